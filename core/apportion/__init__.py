@@ -1,0 +1,1 @@
+"""Apportion: what caused this result, and how much of it?"""

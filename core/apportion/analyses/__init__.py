@@ -1,0 +1,48 @@
+"""Each analysis as one record: its settings, its function and its section of the report.
+
+Projects, the dashboard and the report know analyses only through these records.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Generic, TypeVar
+
+from apportion.report.blocks import Section
+from apportion.results import Progress, Result
+from apportion.settings import Settings
+
+S = TypeVar("S", bound=Settings)
+R = TypeVar("R", bound=Result)
+
+KEYS = (
+    "drivers",
+    "budget",
+    "journeys",
+    "sequences",
+    "experiment",
+    "cohort",
+    "programmes",
+    "instrument",
+    "shocks",
+    "survey",
+)
+"""The modules of this package, in the order of the report."""
+
+
+@dataclass(frozen=True)
+class Analysis(Generic[S, R]):
+    key: str
+    title: str
+    start_page: str
+    """Where the user gives it data and settings."""
+    settings: type[S]
+    run: Callable[[Any, S, Progress], R]
+    """Takes the analysis's own table or, if it builds on another analysis, that one's result."""
+    section: Callable[[R], Section]
+    builds_on: "Analysis[Any, Any] | None" = None
+
+
+def load(key: str) -> Analysis[Any, Any]:
+    analysis: Analysis[Any, Any] = import_module(f"{__name__}.{key}").ANALYSIS
+    return analysis

@@ -1,0 +1,1 @@
+"""Widgets and state that pages share: the only folder that imports Streamlit."""

@@ -1,0 +1,1 @@
+"""What drove a target: roles, states, models, effects, contributions, budgets."""

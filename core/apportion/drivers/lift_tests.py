@@ -1,0 +1,34 @@
+"""Experiments whose results the smooth model takes as evidence."""
+
+import datetime as dt
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from apportion.settings import Options
+
+
+class LiftTest(Options):
+    """Changing a driver by `spend_change` between two dates changed the target by `lift`.
+
+    Both are totals over the test, and the lift includes what carried over after it.
+    """
+
+    driver: str
+    start: dt.date
+    end: dt.date
+    spend_change: float
+    lift: float
+    lower: float
+    upper: float
+    level: float = Field(default=0.95, gt=0, lt=1)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.end < self.start:
+            raise ValueError("A lift test cannot end before it starts.")
+        if self.spend_change == 0:
+            raise ValueError("A lift test needs a change in spend.")
+        if not self.lower <= self.lift <= self.upper or self.lower == self.upper:
+            raise ValueError("A lift test's interval must lie around its lift.")
+        return self

@@ -1,0 +1,85 @@
+"""The one counterfactual interface. Curves, contributions and budgets are written against it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Floats
+from apportion.drivers.settings import Level
+from apportion.results import Check
+
+Basis: TypeAlias = Literal["data", "model"]
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """Each record's own value times a factor: the same pattern over time, larger or smaller."""
+
+    factor: float
+
+
+Scenario: TypeAlias = Mapping[str, Level | Scaled]
+"""What changes, by driver or confounder; all others stay factual.
+
+A level holds in every record, and for all the time before the first, so none of the factual
+values carry over.
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """Some quantities with their doubt: row 0 is the estimate, and any other row is a draw.
+
+    A draw is the same draw in every answer of one model, so arithmetic on `rows` carries the doubt.
+    """
+
+    rows: Floats
+
+    @property
+    def value(self) -> Floats:
+        value: Floats = self.rows[0]
+        return value
+
+    def interval(self, level: float) -> tuple[Floats, Floats]:
+        """Equal-tailed bounds that hold the estimate, or NaN where there are no draws."""
+        if len(self.rows) == 1:
+            return np.full_like(self.value, np.nan), np.full_like(self.value, np.nan)
+        lower, upper = np.quantile(self.rows[1:], [(1 - level) / 2, (1 + level) / 2], axis=0)
+        return np.minimum(lower, self.value), np.maximum(upper, self.value)
+
+
+class DriverModel(Protocol):
+    """A model fitted to `Records`. It answers for the target, in the target's unit."""
+
+    @property
+    def name(self) -> str:
+        """Either "smooth" or "network"."""
+
+    @property
+    def neutral(self) -> Mapping[str, Level]:
+        """Each driver's neutral level, as this model applies it."""
+
+    @property
+    def parameters(self) -> float:
+        """The effective number of parameters."""
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        """What the model knows of its own fit, including the answers it has given so far."""
+
+    def expect(
+        self, scenarios: Sequence[Scenario], *, basis: Basis = "data", draws: bool = True
+    ) -> Estimates:
+        """The mean target in each scenario. Without draws, it is quick enough to optimise over."""
+
+    def predict(self, scenarios: Sequence[Scenario]) -> Floats:
+        """The target in each scenario and record. Its mean over records is `expect`'s estimate."""
+
+    def forecast(self, table: pd.DataFrame, *, draws: bool = True) -> Estimates:
+        """The expected target in new records, typed like `Records.table` but without a target.
+
+        With dates, they come after the fitted records, whose drivers carry over into them.
+        """

@@ -1,0 +1,78 @@
+"""Everything that a user can choose about a driver analysis."""
+
+from collections import Counter
+from typing import Literal, Self, TypeAlias
+
+from pydantic import Field, model_validator
+
+from apportion.drivers.lift_tests import LiftTest
+from apportion.settings import Options, Settings
+from apportion.wording import listing
+
+Level: TypeAlias = float | str
+"""A value of a variable: a number, or the name of a category. No is 0 and yes is 1."""
+Discretizer: TypeAlias = Literal["optimal", "equal_frequency", "equal_width", "tree", "manual"]
+Learner: TypeAlias = Literal[
+    "augmented_naive", "naive", "tree_augmented", "markov_blanket", "augmented_markov_blanket"
+]
+
+MOST_DRIVERS = 100
+MOST_VARIABLES = 300
+MOST_STATES = 100
+MOST_CHOSEN_STATES = 10
+
+
+class StateOptions(Options):
+    """How a numeric variable is cut into states."""
+
+    method: Discretizer = "optimal"
+    count: int | None = Field(default=None, ge=2, le=MOST_STATES)
+    """Without a count, a description-length penalty chooses one."""
+    isolate_zeros: bool = True
+    cuts: tuple[float, ...] = Field(default=(), max_length=MOST_STATES - 1)
+
+
+class NetworkOptions(Options):
+    learner: Learner = "augmented_naive"
+    structural_coefficient: float = Field(default=1.0, gt=0)
+    required_arcs: tuple[tuple[str, str], ...] = ()
+    forbidden_arcs: tuple[tuple[str, str], ...] = ()
+
+
+class DriverSettings(Settings):
+    target: str
+    drivers: tuple[str, ...]
+    confounders: tuple[str, ...] = ()
+    non_confounders: tuple[str, ...] = ()
+    date: str | None = None
+    group: str | None = None
+
+    kinds: dict[str, Literal["activity", "condition"]] = {}
+    """An activity's neutral level is its lowest, a condition's its median. Guessed if not given."""
+    neutral: dict[str, Level] = {}
+
+    model: Literal["auto", "smooth", "network"] = "auto"
+    signs: dict[str, Literal["positive", "negative"]] = {}
+    no_carry_over: tuple[str, ...] = ()
+    lift_tests: tuple[LiftTest, ...] = ()
+
+    states: dict[str, StateOptions] = {}
+    network: NetworkOptions = NetworkOptions()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that has a role."""
+        index = (name for name in (self.date, self.group) if name is not None)
+        return (self.target, *self.drivers, *self.confounders, *self.non_confounders, *index)
+
+    @model_validator(mode="after")
+    def _roles_make_sense(self) -> Self:
+        if not self.drivers:
+            raise ValueError("Choose at least one driver.")
+        if len(self.drivers) > MOST_DRIVERS:
+            raise ValueError(f"{len(self.drivers)} drivers are past the limit of {MOST_DRIVERS}.")
+        if len(self.columns) > MOST_VARIABLES:
+            raise ValueError(f"At most {MOST_VARIABLES} columns can have a role.")
+        if repeated := [name for name, uses in Counter(self.columns).items() if uses > 1]:
+            raise ValueError(f"A column can have one role, but {listing(repeated)} has more.")
+        return self

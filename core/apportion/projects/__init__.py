@@ -1,0 +1,1 @@
+"""A user's work: its data, choices and results, in memory and on disk."""

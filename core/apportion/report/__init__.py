@@ -1,0 +1,1 @@
+"""A result in; a section, an HTML page or a workbook out."""

@@ -1,0 +1,67 @@
+"""The pieces that pages, the HTML report and the workbook are all built from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from apportion import wording
+from apportion.results import Claim, Result
+
+Format: TypeAlias = Literal["number", "percent", "plain"]
+"""How a column of numbers is written; "plain" is for years and identifiers."""
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    title: str
+    figure: go.Figure
+    caption: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Full-precision values under headers for people. The frame's index is not shown."""
+
+    title: str
+    frame: pd.DataFrame
+    caption: str = ""
+    formats: Mapping[str, Format] = field(default_factory=dict)
+    """Numeric columns that are not named here are written as "number"."""
+    terms: Mapping[str, str] = field(default_factory=dict)
+    """What a header means, where that needs saying."""
+
+    def numeric_formats(self) -> dict[str, Format]:
+        numeric = self.frame.select_dtypes("number").columns
+        return {column: self.formats.get(column, "number") for column in numeric}
+
+
+def written(value: float, form: Format) -> str:
+    if form == "plain":
+        return wording.MISSING if pd.isna(value) else f"{value:.15g}"
+    return wording.percent(value) if form == "percent" else wording.number(value)
+
+
+class ChannelShare(NamedTuple):
+    """One method's view of one channel, for setting methods side by side."""
+
+    channel: str
+    method: str
+    share: float
+    """Of all that the method credits to channels."""
+    claim: Claim
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """What one analysis adds to the report."""
+
+    title: str
+    result: Result
+    blocks: tuple[Chart | Table, ...]
+    findings: tuple[str, ...] = ()
+    """Plain sentences besides the result's summary, the most important first."""
+    assumptions: tuple[str, ...] = ()
+    channels: tuple[ChannelShare, ...] = ()

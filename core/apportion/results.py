@@ -1,0 +1,71 @@
+"""The one shape in which every analysis answers."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from math import nan
+from typing import Literal, NamedTuple, TypeAlias
+
+import pandas as pd
+
+Verdict: TypeAlias = Literal["pass", "review", "fail"]
+Claim: TypeAlias = Literal["causal", "assumed", "descriptive"]
+Progress: TypeAlias = Callable[[float, str], None]
+"""Told the fraction done, and what is being done."""
+
+CLAIMS: dict[Claim, str] = {
+    "causal": "Causal",
+    "assumed": "Causal if its assumptions hold",
+    "descriptive": "A correlation, not a cause",
+}
+
+
+def no_progress(fraction: float, doing: str) -> None:
+    """The progress report of a caller who does not want one."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """One reason to trust or doubt a result."""
+
+    name: str
+    verdict: Verdict
+    seen: str
+    next_step: str = ""
+
+
+class Row(NamedTuple):
+    """One row of a result's table."""
+
+    item: str
+    measure: str
+    estimate: float
+    lower: float = nan
+    upper: float = nan
+
+
+def tidy(rows: Iterable[Row]) -> pd.DataFrame:
+    table = pd.DataFrame(list(rows), columns=list(Row._fields))
+    return table.astype({"item": str, "measure": str} | dict.fromkeys(Row._fields[2:], float))
+
+
+def worst_verdict(checks: Iterable[Check]) -> Verdict:
+    seen = {check.verdict for check in checks}
+    return "fail" if "fail" in seen else "review" if "review" in seen else "pass"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Result:
+    """A tidy table, its checks and one plain sentence. Subclasses add what their charts need."""
+
+    table: pd.DataFrame
+    checks: tuple[Check, ...]
+    summary: str
+    claim: Claim
+
+    def measure(self, measure: str) -> pd.DataFrame:
+        """Estimate, lower and upper of one measure, by item."""
+        rows = self.table[self.table["measure"] == measure]
+        return rows.set_index("item").drop(columns="measure")
+
+    def row(self, item: str, measure: str) -> Row:
+        return Row(item, measure, *self.measure(measure).loc[item].to_numpy(float).tolist())

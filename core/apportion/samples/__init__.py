@@ -1,0 +1,1 @@
+"""Seeded simulators with known truth. The demos and the tests share them."""

@@ -1,0 +1,45 @@
+"""Numbers and lists as they are written for people."""
+
+import math
+from collections.abc import Callable, Iterable
+
+MISSING = "–"
+
+
+def number(value: float, *, signed: bool = False) -> str:
+    """Three significant digits, or every whole digit up to a million: 0.0123, 12,345, 1.23M."""
+    if not math.isfinite(value):
+        return MISSING
+    size = abs(value)
+    for unit, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
+        if size >= unit:
+            return number(value / unit, signed=signed) + suffix
+    return _with_sign(f"{size:,.0f}" if size >= 100 else f"{size:.3g}", value, signed)
+
+
+def percent(fraction: float, *, signed: bool = False) -> str:
+    if not math.isfinite(fraction):
+        return MISSING
+    rounded = round(fraction, 3)
+    return _with_sign(f"{abs(rounded):,.1%}", rounded, signed)
+
+
+def interval(lower: float, upper: float, write: Callable[[float], str] = number) -> str:
+    """'1.2 to 3.4', or nothing where there is no interval."""
+    return "" if math.isnan(lower) else f"{write(lower)} to {write(upper)}"
+
+
+def count(amount: int, noun: str, plural: str | None = None) -> str:
+    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def listing(names: Iterable[str], *, most: int = 6) -> str:
+    """'a, b and c', cut short where there are many."""
+    shown = list(names)
+    if len(shown) > most:
+        shown = [*shown[: most - 1], f"{len(shown) - most + 1} more"]
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def _with_sign(digits: str, value: float, signed: bool) -> str:
+    return ("−" if value < 0 else "+" if signed and value > 0 else "") + digits

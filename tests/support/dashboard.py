@@ -1,0 +1,133 @@
+"""A real dashboard server, and a visitor who drives it in Chromium."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.error import URLError
+from urllib.request import urlopen
+
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MS = 120_000
+expect.set_options(timeout=PATIENCE_MS / 2)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serve(home, port=None, command=(sys.executable, "-m", "apportion")):
+    """Yields the address of a dashboard that keeps its projects in `home`."""
+    port = port or free_port()
+    options = ["--server.port", str(port), "--server.headless", "true"]
+    environment = os.environ | {"APPORTION_HOME": str(home)}
+    server = subprocess.Popen([*command, "dashboard", *options], env=environment)
+    address = f"http://127.0.0.1:{port}"
+    try:
+        for _ in range(600):
+            assert server.poll() is None, "the dashboard stopped as it started"
+            try:
+                urlopen(f"{address}/_stcore/health").close()
+                break
+            except (URLError, ConnectionError):
+                time.sleep(0.2)
+        yield address
+    finally:
+        server.kill()
+        server.wait()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield browser
+        browser.close()
+
+
+class Visitor:
+    """One person, in a browser context of their own. Every action waits for the page to finish."""
+
+    def __init__(self, browser, address, **context):
+        self.address = address
+        context = {"viewport": {"width": 1440, "height": 1000}} | context
+        self.page = browser.new_context(**context).new_page()
+        self.page.set_default_timeout(PATIENCE_MS)
+        self.main = self.page.get_by_test_id("stMain")
+
+    def settle(self):
+        idle = self.page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]')
+        calm = 0
+        while calm < 3:
+            self.page.wait_for_timeout(120)
+            calm = calm + 1 if idle.count() else 0
+            idle.wait_for()
+        expect(self.page.get_by_test_id("stException")).to_have_count(0, timeout=1000)
+
+    def open(self, path=""):
+        self.page.goto(f"{self.address}/{path}")
+        self.main.get_by_role("heading").first.wait_for()
+        self.settle()
+
+    def go(self, title):
+        """Follow a link in the navigation."""
+        self.page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
+        self.settle()
+
+    def click(self, name):
+        self.main.get_by_role("button", name=name).first.click()
+        self.settle()
+
+    def tab(self, name):
+        self.main.get_by_role("tab", name=name).click()
+        self.settle()
+
+    def choose(self, label, *options):
+        """Pick options in the list or the multiple choice with this label."""
+        widgets = self.main.locator('[data-testid="stSelectbox"], [data-testid="stMultiSelect"]')
+        named = self.page.get_by_test_id("stWidgetLabel").get_by_text(label, exact=True)
+        box = widgets.filter(has=named).first.locator("input")
+        for option in options:
+            box.click()
+            box.fill(option)
+            self.page.get_by_role("option", name=option, exact=True).first.click()
+            self.page.keyboard.press("Escape")
+            self.settle()
+
+    def fill(self, label, value):
+        box = self.main.get_by_label(label, exact=True).and_(self.page.locator("input")).first
+        box.fill(str(value))
+        box.press("Enter")
+        self.settle()
+
+    def upload(self, *files):
+        with self.page.expect_response(lambda response: "upload_file" in response.url):
+            self.main.locator("input[type=file]").first.set_input_files(list(files))
+        self.settle()
+
+    def download(self, button):
+        """The bytes behind a download button, given by its name or as a locator."""
+        if isinstance(button, str):
+            button = self.main.get_by_role("button", name=button).first
+        with self.page.expect_download() as download:
+            button.click()
+        return download.value.path().read_bytes()
+
+    def sees(self, text):
+        expect(self.main.get_by_text(text).locator("visible=true").first).to_be_visible()
+
+    def screenshot(self, path):
+        """The whole page, however long."""
+        size = self.page.viewport_size
+        height = self.main.evaluate("main => main.scrollHeight")
+        self.page.set_viewport_size({"width": size["width"], "height": height})
+        self.page.wait_for_timeout(1200)
+        self.page.screenshot(path=path)
+        self.page.set_viewport_size(size)
