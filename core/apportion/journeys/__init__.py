@@ -1,0 +1,1 @@
+"""Which touch earned a conversion: rules, Markov, Shapley and incremental credit."""
