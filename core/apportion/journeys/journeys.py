@@ -1,13 +1,25 @@
 """Prepared journeys as flat arrays: what every method and model reads."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Flags, Floats, Ints
 from apportion.markov import Paths
+
+
+class Exposures(NamedTuple):
+    """Each pair of a journey and a channel that it met, by journey and then by channel."""
+
+    journey: Ints
+    channel: Ints
+    of_touch: Ints
+    """For each touch, its exposure."""
+    touches: Ints
+    """The touches, exposure by exposure, and in time order within each."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -24,6 +36,23 @@ class Journeys(Paths):
     """For each journey, its user, numbered from 0. None for grouped paths."""
     traits: pd.DataFrame | None = None
     """A row a journey, as known at its first touch: floats (NaN if blank) and categoricals."""
+
+    @cached_property
+    def exposures(self) -> Exposures:
+        key = self.owner * len(self.channels) + self.codes
+        touches = np.argsort(key, kind="stable")
+        is_new = np.diff(key[touches], prepend=-1) != 0
+        of_touch = np.empty(len(key), np.int64)
+        of_touch[touches] = np.cumsum(is_new) - 1
+        firsts = touches[is_new]
+        return Exposures(self.owner[firsts], self.codes[firsts], of_touch, touches)
+
+    @property
+    def recency(self) -> Floats:
+        """For each touch, its age; without times, how many touches follow it."""
+        if self.ages is not None:
+            return self.ages
+        return np.repeat(self.lengths - 1.0, self.lengths) - self.position
 
     def keep_touches(self, kept: Flags) -> Self:
         """The same journeys with only these touches. Ages stand, and a journey may be empty."""

@@ -1,0 +1,84 @@
+"""What an effect may look like before the data are seen.
+
+An effect is a size times a shape. Each comes from a list, and effects of one family learn from each
+other which entries of the lists are common.
+"""
+
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+
+from apportion.arrays import Floats
+from apportion.journeys.incremental.touches import TouchDesign
+
+SIZES = np.array([0.0, 0.07, 0.2, 0.6, 1.8, -0.07, -0.2, -0.6, -1.8])
+"""On the log odds. A size is normal around one of these, and the first stands for no effect."""
+SPREADS = np.maximum(np.abs(SIZES) / 2, 0.004)
+_CHANNEL_SIZES = np.array([0.25, 0.1, 0.22, 0.22, 0.06, 0.04, 0.05, 0.05, 0.01])
+_EXTRA_SIZES = np.array([0.95, 0.004, 0.01, 0.01, 0.004, 0.004, 0.008, 0.008, 0.002])
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    starts: list[int]
+    """Each effect's first column."""
+    shapes: Floats
+    """Shapes × columns."""
+    traits: tuple[Floats, ...]
+    """The prior chances of each way in which shapes differ. The shapes are all their mixtures."""
+    sizes: Floats
+    """The prior chance of each of `SIZES`."""
+    firmness: float
+    """How many effects' worth of evidence the prior on sizes counts for."""
+
+
+def families(design: TouchDesign) -> list[Family]:
+    starts = design.starts[:-1].tolist()
+    detailed, plain = starts[: design.detailed], starts[design.detailed :]
+    fades, fade_chances = _fades(design.fine_knots, design.typical_age)
+    wears, wear_chances = _wear_outs()
+    shapes = np.einsum("fa,wr->fwra", fades, wears).reshape(len(fades) * len(wears), -1)
+    coarse = _fades(design.coarse_knots, design.typical_age)[0]
+    pairs = [int(design.pair_start(*pair)) for pair in permutations(range(design.detailed), 2)]
+    orders = np.array([[1.0, 0, 0], [1, 1, 0], [0, 0, 1]])
+    by_trait = list(range(design.contrast_start, design.width))
+    found = [
+        Family(detailed, shapes, (fade_chances, wear_chances), _CHANNEL_SIZES, 8),
+        # A second effect on the same columns lets a channel take a shape that is not in the list.
+        Family(detailed, shapes, (fade_chances, wear_chances), _EXTRA_SIZES, 20),
+        Family(plain, coarse, (fade_chances,), _CHANNEL_SIZES, 8),
+        Family(pairs, orders, (np.full(3, 1 / 3),), _EXTRA_SIZES, 20),
+        Family(by_trait, np.ones((1, 1)), (np.ones(1),), _EXTRA_SIZES, 20),
+    ]
+    return [family for family in found if family.starts]
+
+
+def _fades(ages: Floats, typical_age: float) -> tuple[Floats, Floats]:
+    """What is left of a touch at these ages, for half-lives around the typical age."""
+    steps = np.arange(-4.0, 4.0)
+    lives = ages / (typical_age * 2 ** steps[:, None])
+    plausible = np.exp(-((steps / 2.2) ** 2) / 2)
+    plausible /= plausible.sum()
+    kinds = [
+        (0.5**lives, 0.5 * plausible),
+        (1 / (1 + lives), 0.15 * plausible),
+        (0.5 ** (lives[2:7] ** 3), np.full(5, 0.02)),
+        (lives[2:6] * np.exp(1 - lives[2:6]), np.full(4, 0.01)),
+        (np.ones((1, len(ages))), np.array([0.18])),
+        (np.array([ages == 0], float), np.array([0.03])),
+    ]
+    return np.vstack([fade for fade, _ in kinds]), np.concatenate([p for _, p in kinds])
+
+
+def _wear_outs() -> tuple[Floats, Floats]:
+    """The weight of each kind of repeated touch."""
+    earlier, is_latest = np.repeat([0, 1, 2.5], 2), np.tile([False, True], 3)
+    kinds = [
+        (np.ones(6), 0.5),
+        *((left**earlier, 0.09) for left in (0.7, 0.4, 0.0)),
+        *((np.where(is_latest, 1, left), 0.08) for left in (0.5, 0.0)),
+        (1 - 0.7 * earlier, 0.03),
+        (np.minimum(earlier + 0.2, 1), 0.04),
+    ]
+    return np.array([wear for wear, _ in kinds]), np.array([chance for _, chance in kinds])

@@ -1,0 +1,63 @@
+"""Deleting each channel from each journey."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from apportion.arrays import Floats
+from apportion.journeys.incremental.model import IncrementalModel
+from apportion.journeys.journeys import Journeys
+
+
+class Removal:
+    """What a model expects of some journeys as they are, and with one channel deleted."""
+
+    def __init__(self, model: IncrementalModel, journeys: Journeys) -> None:
+        self._model, self._journeys = model, journeys
+        self._columns = model.columns(journeys)
+        touches, of = self._columns.touches, journeys.exposures.journey
+        base, push = model.base_and_push(self._columns)
+        deleted = touches.own @ model.effects + touches.primed @ model.effects
+        self._with = model.respond(base, push)
+        self._without = model.respond(base[of], push[of] - deleted)
+        self.chance: Floats = expit(self._with.log_odds)
+        self.base_chance: Floats = expit(base)
+        """For each journey, with no touch at all."""
+        self.lost: Floats = self.chance[of] - expit(self._without.log_odds)
+        """For each exposure, the chance that goes with it."""
+
+    def total(self, worth: Floats) -> "Totals":
+        """What each channel's deletion loses, where each journey's conversion has this worth."""
+        exposures, touches = self._journeys.exposures, self._columns.touches
+        of, channels = exposures.journey, len(self._journeys.channels)
+        kept = self.chance[of] - self.lost
+        steep_with = (worth * self.chance * (1 - self.chance))[of]
+        steep_without = worth[of] * kept * (1 - kept)
+
+        def by_channel(values: Floats, columns: object, width: int) -> sparse.csr_array:
+            return sparse.csr_array((values, (exposures.channel, columns)), (channels, width))
+
+        def change(before: Floats, after: Floats) -> sparse.csr_array:
+            return by_channel(steep_with * before[of] - steep_without * after, of, len(worth))
+
+        links = zip(self._with.by_link.T, self._without.by_link.T, strict=True)
+        deleted = by_channel(steep_without * self._without.by_push, np.arange(len(of)), len(of))
+        slopes = sparse.hstack(
+            [
+                change(self._with.by_base, self._without.by_base) @ self._columns.traits,
+                np.column_stack([change(*link).sum(axis=1) for link in links]),
+                change(self._with.by_push, self._without.by_push) @ touches.by_journey
+                + deleted @ touches.own
+                + deleted @ touches.primed,
+            ],
+            format="csr",
+        )
+        lost = np.bincount(exposures.channel, worth[of] * self.lost, channels)
+        return Totals(lost, (slopes @ self._model.draws.T).std(axis=1))
+
+
+class Totals(NamedTuple):
+    estimate: Floats
+    standard_error: Floats

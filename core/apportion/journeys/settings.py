@@ -1,0 +1,113 @@
+"""The choices of a journey analysis."""
+
+from typing import Literal, Self, TypeAlias, get_args
+
+from pydantic import Field, PositiveFloat, model_validator
+
+from apportion.settings import Settings
+
+Method: TypeAlias = Literal[
+    "incremental",
+    "first_touch",
+    "last_touch",
+    "last_non_direct",
+    "linear",
+    "u_shaped",
+    "time_decay",
+    "markov",
+    "shapley",
+]
+TimeUnit: TypeAlias = Literal["days", "hours", "minutes", "seconds"]
+METHODS: tuple[Method, ...] = get_args(Method)
+METHOD_TITLES: dict[str, str] = {
+    "incremental": "Incremental",
+    "first_touch": "First touch",
+    "last_touch": "Last touch",
+    "last_non_direct": "Last non-direct",
+    "linear": "Linear",
+    "u_shaped": "U-shaped",
+    "time_decay": "Time decay",
+    "markov": "Markov",
+    "shapley": "Shapley",
+}
+MOST_CHANNELS = 5000
+HIGHEST_ORDER = 12
+
+
+class JourneySettings(Settings):
+    """Name the columns of a touch log, or those of paths: `path`, or else `steps`."""
+
+    user: str | None = None
+    time: str | None = None
+    channel: str | None = None
+    converted: str | None = None
+    """Yes or no, an amount that is above zero on conversions, or the names of events."""
+    conversion_events: tuple[str, ...] = ()
+    """Where `converted` names events, those that count. By default, "purchase"."""
+    conversion_row: Literal["auto", "touch", "own"] = "auto"
+    """Whether a conversion's row is also a touch. Without a channel it never is."""
+    traits: tuple[str, ...] = ()
+    time_unit: TimeUnit | None = None
+    """Of times that are plain numbers. By default days, or seconds where days are too many."""
+
+    path: str | None = None
+    steps: tuple[str, ...] = ()
+    separator: str = Field(default=">", min_length=1)
+    conversions: str | None = None
+    non_conversions: str | None = None
+
+    value: str | None = None
+    look_back_days: PositiveFloat | None = None
+    repeats: Literal["keep", "collapse"] = "keep"
+    """"collapse" counts a run of touches of one channel as one touch: its last."""
+    groups: dict[str, str] = {}
+    """The group that each of these channels is merged into."""
+    costs: dict[str, PositiveFloat] = {}
+
+    methods: tuple[Method, ...] = METHODS
+    order: int | None = Field(default=None, ge=1, le=HIGHEST_ORDER)
+    """Of the Markov chain. By default it is chosen on held-out journeys."""
+    half_life: PositiveFloat = 7.0
+    """Of time decay, in days, or in touches where there are no times."""
+    middle_share: float = Field(default=0.0, ge=0, le=1)
+    """What U-shaped gives to the touches between first and last: 0.2 for 40/20/40."""
+    direct: tuple[str, ...] = ("direct", "(direct)", "(direct) / (none)", "(none)")
+    """The channels that last non-direct passes over."""
+    sample_users: int = Field(default=1_000_000, ge=100)
+    """In a log of more users, models are fitted to about this many. The rest use everyone."""
+
+    @property
+    def is_log(self) -> bool:
+        return self.path is None and not self.steps
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that is read."""
+        log = (self.user, self.time, self.channel, self.converted, *self.traits)
+        paths = (self.path, *self.steps, self.conversions, self.non_conversions)
+        return tuple(name for name in (*(log if self.is_log else paths), self.value) if name)
+
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        names = (self.user, self.channel) if self.is_log else (self.path, *self.steps)
+        return tuple(name for name in names if name)
+
+    @model_validator(mode="after")
+    def _names_one_shape(self) -> Self:
+        log = {role: getattr(self, role) for role in ("user", "time", "channel", "converted")}
+        if self.is_log:
+            if missing := [role for role, name in log.items() if name is None]:
+                raise ValueError(f"Choose the {missing[0]} column of the log, or a path column.")
+        elif any(log.values()) or self.traits or (self.path and self.steps):
+            raise ValueError(
+                "Choose one shape: a touch log (user, time, channel, converted and traits), "
+                "a path column, or step columns."
+            )
+        elif self.conversions is None:
+            raise ValueError("Choose the conversions column.")
+        elif self.look_back_days:
+            raise ValueError("A look-back window needs a touch log: paths have no times.")
+        roles = self.columns[: -1 if self.value else None]
+        if twice := [name for name in roles if roles.count(name) > 1]:
+            raise ValueError(f"The column “{twice[0]}” is chosen for two roles.")
+        return self
