@@ -4,23 +4,51 @@ import argparse
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_OPTIONS = ("sheet", "header_row", "decimal", "date_order", "keep_totals", "keep_case")
+
 
 def add_input(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, xlsx or Parquet")
+    add_reading_options(parser)
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading the file").add_argument
+    add("--sheet", help="of a workbook, by name or number")
+    add("--header-row", type=int, metavar="N", help="the row of column names, counted from 1")
+    add("--decimal", choices=["point", "comma"], help="the decimal mark, where 1,234 is in doubt")
+    add(
+        "--date-order",
+        choices=["day-first", "month-first", "year-first"],
+        help="where 03/04/2026 is in doubt",
+    )
+    add("--keep-totals", action="store_true", help="keep rows that look like totals")
+    add("--keep-case", action="store_true", help="keep “Email” and “email” apart")
+
+
+def reading_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The fields of `ReadOptions` that were given."""
+    given = {name: getattr(args, name, None) for name in _OPTIONS}
+    return {name: value for name, value in given.items() if value not in (None, False)}
 
 
 def read_input(
     args: argparse.Namespace, *, columns: Iterable[str] = (), text_columns: Iterable[str] = ()
 ) -> "pd.DataFrame":
-    """The table in FILE. If `columns` are named, nothing in any other column can stop it."""
+    """The table in FILE. If `columns` are named, it holds only them and the `text_columns`."""
     from apportion.tables import ReadOptions, read_table
 
-    reading = read_table(args.file, ReadOptions(text_columns=tuple(text_columns)))
-    for note in reading.notes:
-        print(note, file=sys.stderr)
+    named = {"columns": [*filter(None, columns)], "text_columns": [*filter(None, text_columns)]}
+    reading = read_table(args.file, ReadOptions.parse(reading_options(args) | named))
+    print_notes(reading.notes)
     return reading.table
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(note, file=sys.stderr)

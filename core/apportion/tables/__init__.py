@@ -1,6 +1,21 @@
 """Files to typed tables: reading, reshaping, joining."""
 
+from apportion.tables.coercion import as_dates, as_numbers, as_yes_no
 from apportion.tables.columns import find_column
-from apportion.tables.reading import Reading, ReadOptions, read_table
+from apportion.tables.layout import Layout, detect_layout
+from apportion.tables.options import AmbiguousColumnError, Question, ReadOptions
+from apportion.tables.reading import Reading, read_table
 
-__all__ = ["ReadOptions", "Reading", "find_column", "read_table"]
+__all__ = [
+    "AmbiguousColumnError",
+    "Layout",
+    "Question",
+    "ReadOptions",
+    "Reading",
+    "as_dates",
+    "as_numbers",
+    "as_yes_no",
+    "detect_layout",
+    "find_column",
+    "read_table",
+]

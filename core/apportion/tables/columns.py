@@ -1,5 +1,8 @@
 """Finding the column that a user means."""
 
+import unicodedata
+from collections.abc import Iterable, Sequence
+
 import pandas as pd
 
 from apportion.errors import InputError
@@ -8,14 +11,30 @@ from apportion.wording import listing
 
 def find_column(table: pd.DataFrame, name: str) -> str:
     """The column called `name`, give or take stray spaces and letter case."""
-    if name in table.columns:
-        return name
-    matches = [column for column in table.columns if _plain(column) == _plain(name)]
-    if len(matches) != 1:
-        known = listing(map(str, table.columns), most=30)
+    return find_name(list(table.columns), name)
+
+
+def find_name(names: Sequence[str], name: str) -> str:
+    matches = matching(names, name)
+    if not matches:
+        known = listing(map(str, names), most=30)
         raise InputError(f"There is no column “{name}”. The columns are {known}.")
+    if len(matches) > 1:
+        raise InputError(f"More than one column is called “{name}”. Give each a name of its own.")
     return matches[0]
 
 
-def _plain(name: object) -> str:
-    return " ".join(str(name).split()).casefold()
+def matching(names: Sequence[str], name: str) -> list[str]:
+    exact = [known for known in names if known == name]
+    return exact or [known for known in names if plain(known) == plain(name)]
+
+
+def plain(name: object) -> str:
+    """A name without the differences that people do not mean."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()
+
+
+def quoted(names: Iterable[object], most: int = 6) -> str:
+    """Names or values for a message, each cut to a readable length."""
+    texts = (" ".join(str(name).split()) for name in names)
+    return listing((f"“{text[:57]}…”" if text[60:] else f"“{text}”" for text in texts), most=most)

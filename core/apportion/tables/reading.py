@@ -1,17 +1,31 @@
 """The one reader behind every page and command."""
 
 import io
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from apportion.settings import Options
-
-
-class ReadOptions(Options):
-    text_columns: tuple[str, ...] = ()
-    """Columns of names or identifiers, which are never read as numbers, dates or gaps."""
+from apportion.errors import InputError
+from apportion.tables import limits, rows
+from apportion.tables.cells import Cells, Grid, is_text, sample
+from apportion.tables.columns import find_name, matching, quoted
+from apportion.tables.conversion import (
+    Converted,
+    Habits,
+    convert,
+    habits_shown,
+    stored_series,
+    to_names,
+)
+from apportion.tables.delimited import read_delimited
+from apportion.tables.layout import open_bytes
+from apportion.tables.numbers import plain_numbers
+from apportion.tables.options import AmbiguousColumnError, Question, ReadOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,9 +33,141 @@ class Reading:
     table: pd.DataFrame
     notes: tuple[str, ...]
     """Whatever was skipped or converted."""
+    questions: tuple[Question, ...] = ()
+    """Columns that are left as text until an option settles them."""
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None
 
 
 def read_table(source: str | Path | bytes, options: ReadOptions | None = None) -> Reading:
+    """A CSV, TSV, workbook or Parquet file as numbers, dates, yes or no, and text."""
+    reading = read_with_questions(source, options)
+    if reading.questions:
+        raise AmbiguousColumnError(reading.questions[0])
+    return reading
+
+
+def read_with_questions(source: str | Path | bytes, options: ReadOptions | None = None) -> Reading:
+    """As `read_table`, but an ambiguous column is left as text, with a question."""
     options = options or ReadOptions()
-    file = io.BytesIO(source) if isinstance(source, bytes) else source
-    return Reading(pd.read_csv(file, dtype=dict.fromkeys(options.text_columns, str)), ())
+    grid = _grid(source, options)
+    rows.drop_filler(grid)
+    if not options.keep_totals:
+        rows.drop_totals(grid)
+    if not len(grid):
+        raise InputError("The file has a header, but no rows below it.")
+    _name_columns(grid, options)
+    converted = _converted(grid, options)
+    table = pd.DataFrame({name: column.values for name, column in converted.items()}, copy=False)
+    questions = tuple(column.question for column in converted.values() if column.question)
+    return Reading(table, (*grid.notes, *_notes(converted)), questions, grid.sheets, grid.sheet)
+
+
+def _grid(source: str | Path | bytes, options: ReadOptions) -> Grid:
+    with open_bytes(source) as file:
+        if not file.seekable():
+            return _grid(file.read(limits.MOST_FILE_BYTES + 1), options)
+        limits.check_bytes(file.seek(0, io.SEEK_END), limits.MOST_FILE_BYTES, "The file")
+        file.seek(0)
+        start = file.read(8)
+        if start.startswith(b"PAR1\x15"):
+            from apportion.tables.parquet import read_parquet
+
+            return read_parquet(file)
+        if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            from apportion.tables.workbooks import read_workbook
+
+            return read_workbook(file, options)
+    if start.startswith(b"\x1f\x8b"):
+        raise InputError("The file is compressed. Unpack it first.")
+    return read_delimited(source, options)
+
+
+def _name_columns(grid: Grid, options: ReadOptions) -> None:
+    """Drop unnamed columns that are empty or number the rows, and give the rest unique names."""
+    repeated = [name for name, uses in Counter(grid.names).items() if name and uses > 1]
+    for name in (*options.columns, *options.text_columns):
+        if matching(repeated, name):
+            find_name(grid.names, name)
+    named: dict[str, Cells] = {}
+    for place, (name, column) in enumerate(zip(grid.names, grid.columns, strict=True), 1):
+        if not name and column.null_count == len(column):
+            continue
+        if name in ("", "Unnamed: 0") and _numbers_the_rows(column):
+            grid.notes.append("Skipped an unnamed column of row numbers.")
+            continue
+        unique, copy = name or f"Column {place}", 1
+        while unique in named or (unique != name and unique in grid.names):
+            unique = f"{name or 'Column'} ({(copy := copy + 1)})"
+        if unique != name:
+            grid.notes.append(f"Named column {place} “{unique}”, as it has no name of its own.")
+        named[unique] = column
+    if not named:
+        raise InputError("The file has no named columns.")
+    grid.names, grid.columns = list(named), list(named.values())
+
+
+def _numbers_the_rows(column: Cells) -> bool:
+    values = plain_numbers(column) if is_text(column) else column.to_numpy()
+    if values is None or values.dtype.kind != "i" or 1700 < values.min() <= values.max() < 2200:
+        return False
+    return len(np.unique(values)) == len(values) and values.max() < 10**7
+
+
+def _converted(grid: Grid, options: ReadOptions) -> dict[str, Converted]:
+    texts = {found for name in options.text_columns for found in matching(grid.names, name)}
+    wanted = {find_name(grid.names, name) for name in options.columns}
+    columns = dict(zip(grid.names, grid.columns, strict=True))
+    heads = {n: _head(c) for n, c in columns.items() if is_text(c) and n not in texts}
+    names = [name for name in columns if not wanted or name in wanted | texts]
+    habits = Habits(options.decimal, options.date_order)
+    grid.columns.clear()  # Each column's text is let go as soon as it is converted.
+
+    def converted(name: str) -> Converted:
+        cells = columns.pop(name)
+        if name in texts:
+            return to_names(name, cells.cast(pa.string()), keep_case=options.keep_case)
+        if not is_text(cells):
+            return Converted(stored_series(cells))
+        found = convert(name, cells, habits, keep_case=options.keep_case)
+        if found.question:
+            columns[name] = cells
+        pa.default_memory_pool().release_unused()
+        return found
+
+    with ThreadPoolExecutor(2) as threads:
+        found = dict(zip(names, threads.map(converted, names), strict=True))
+    if doubtful := [name for name in names if found[name].question]:
+        habits = _habits(grid, habits, [heads[n] for n in names if n in heads], [*heads.values()])
+        found |= {name: converted(name) for name in doubtful}
+    return found
+
+
+def _head(cells: Cells) -> Cells:
+    return pa.chunked_array([sample(cells).to_pylist()], pa.string())
+
+
+def _habits(grid: Grid, given: Habits, used: list[Cells], every: list[Cells]) -> Habits:
+    """What other columns show of the file's habits. Columns in use have the first word."""
+    marks, orders = habits_shown(used)
+    plain_points = grid.origin == "commas" and "comma" not in marks
+    if len(used) < len(every):
+        more_marks, more_orders = habits_shown(every)
+        marks, orders = marks or more_marks, orders or more_orders
+    if grid.origin == "typed" or (grid.origin == "commas" and marks == {"comma"}):
+        marks = set()  # Stored numbers say nothing of typed ones, and "1,2" may be a list.
+    return replace(
+        given,
+        decimal=given.decimal or (marks.pop() if len(marks) == 1 else None),
+        date_order=given.date_order or (orders.pop() if len(orders) == 1 else None),
+        plain_points=plain_points,
+    )
+
+
+def _notes(converted: dict[str, Converted]) -> list[str]:
+    ways = defaultdict(list)
+    for name, column in converted.items():
+        for way in column.ways:
+            ways[way].append(name)
+    read = [f"Read {quoted(names)} {way}." for way, names in ways.items()]
+    return [*read, *(column.note for column in converted.values() if column.note)]

@@ -1,0 +1,94 @@
+"""Columns of text as they come out of a file, before they have a type."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from apportion.errors import InputError
+from apportion.tables import limits
+from apportion.tables.columns import quoted
+
+Cells: TypeAlias = Any
+"""A pyarrow ChunkedArray. Text is trimmed, and null where the cell is empty."""
+
+SAMPLE = 2_000
+GAPS = frozenset(
+    {"-", "--", "---", "–", "—", ".", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none"}
+    | {"\\n", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv"}
+)
+"""What stands for no value among numbers, dates and yes or no. Among names, only `--` does."""
+
+
+@dataclass(eq=False)
+class Grid:
+    names: list[str]
+    columns: list[Cells]
+    origin: Literal["commas", "text", "typed"]
+    """Comma-separated text, other text, or a format whose numbers are stored as numbers."""
+    notes: list[str] = field(default_factory=list)
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def row(self, index: int) -> list[str]:
+        values = (column[index].as_py() for column in self.columns)
+        return ["" if value is None else str(value) for value in values]
+
+
+def is_text(cells: Cells) -> bool:
+    return bool(cells.type == pa.string())
+
+
+def trimmed(cells: Cells) -> Cells:
+    return pa.chunked_array(map(_trimmed, cells.chunks), pa.string())
+
+
+def _trimmed(chunk: pa.Array) -> pa.Array:
+    chunk = pc.utf8_trim_whitespace(chunk)
+    empty = pc.equal(pc.binary_length(chunk), 0)
+    return pc.if_else(empty, None, chunk) if empty.true_count else chunk
+
+
+def sample(cells: Cells, size: int = SAMPLE) -> Cells:
+    """The first filled cells."""
+    head = cells[: 2 * size].drop_null()
+    return (head if len(head) >= size else cells.drop_null())[:size]
+
+
+def distinct(cells: Cells) -> tuple[pa.Array, np.ndarray]:
+    """The distinct values, and each cell's place among them: -1 where it is empty."""
+    if not len(cells):
+        return pa.array([], cells.type), np.zeros(0, int)
+    chunks = cells.dictionary_encode().chunks
+    places = np.concatenate([chunk.indices.fill_null(-1).to_numpy() for chunk in chunks])
+    return chunks[-1].dictionary, places
+
+
+def columns_of(rows: Iterable[tuple[int, Sequence[str]]], width: int) -> list[Cells]:
+    """Numbered rows as columns. Short rows end in empty cells; long ones are refused."""
+    rows, batches, height = iter(rows), [], 0
+    while batch := [_fitted(*row, width) for row in islice(rows, 1 + 200_000 // width)]:
+        height += len(batch)
+        limits.check_shape(height, width)
+        batches.append([pa.array(column, pa.string()) for column in zip(*batch, strict=True)])
+    return [pa.chunked_array([b[place] for b in batches], pa.string()) for place in range(width)]
+
+
+def _fitted(line: int, row: Sequence[str], width: int) -> Sequence[str]:
+    if len(row) == width:
+        return row
+    if not any(cell.strip() for cell in row[width:]):
+        return [*row[:width], *[""] * (width - len(row))]
+    if row[0].startswith("#") and not any(cell[:1].isdigit() for cell in row[1:]):
+        return [",".join(row), *[""] * (width - 1)]
+    raise InputError(
+        f"Line {line} has {len(row)} values, but the header has {width} columns: "
+        f"{quoted([' | '.join(row)])}. Put quotes round a value that holds the separator."
+    )

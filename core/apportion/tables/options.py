@@ -1,0 +1,55 @@
+"""What a user can tell the reader, and what the reader may have to ask."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from pydantic import Field
+
+from apportion.errors import InputError
+from apportion.settings import Options
+
+DecimalMark: TypeAlias = Literal["point", "comma"]
+DateOrder: TypeAlias = Literal["day-first", "month-first", "year-first"]
+
+
+class ReadOptions(Options):
+    sheet: str | None = None
+    """A workbook's sheet, by name or by its number from 1."""
+    header_row: int | None = Field(default=None, ge=1)
+    """The row that holds the column names, counted from 1."""
+    decimal: DecimalMark | None = None
+    """For columns whose own values do not show it."""
+    date_order: DateOrder | None = None
+    """For columns whose own values do not show it."""
+    columns: tuple[str, ...] = ()
+    """If any are named, only these and `text_columns` are returned, and no other can stop it."""
+    text_columns: tuple[str, ...] = ()
+    """Columns of names or identifiers, which are never read as numbers, dates or gaps."""
+    keep_totals: bool = False
+    keep_case: bool = False
+    """Whether values that differ only in letter case stay apart."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """A column that can be read in more than one way."""
+
+    column: str
+    option: Literal["decimal", "date_order"]
+    """The field of `ReadOptions` that settles it."""
+    example: str
+    answers: dict[str, str]
+    """What the example means under each value of the option."""
+
+    @property
+    def doubt(self) -> str:
+        meanings = " or ".join(self.answers.values())
+        return f"In column “{self.column}”, “{self.example}” could mean {meanings}."
+
+
+class AmbiguousColumnError(InputError):
+    def __init__(self, question: Question) -> None:
+        flag = "--" + question.option.replace("_", "-")
+        flags = " or ".join(f"{flag} {answer}" for answer in question.answers)
+        super().__init__(f"{question.doubt} Say which with {flags}.")
+        self.question = question

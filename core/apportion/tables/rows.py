@@ -1,0 +1,193 @@
+"""Rows that are not records: empty ones, comments, units, footnotes and totals."""
+
+import re
+from functools import reduce
+
+import numpy as np
+import pyarrow.compute as pc
+
+from apportion.tables.cells import GAPS, Cells, Grid, is_text, sample
+from apportion.tables.columns import quoted
+from apportion.tables.conversion import Habits, is_value, to_numbers
+from apportion.tables.numbers import MARKS
+from apportion.wording import count
+
+_EDGE = 8
+_WORD = r"totals?|totaux|totale|totaal|sum|summe|gesamt(summe|ergebnis)?|合計|总计"
+_SURE_TOTAL = rf"(?i)^(({_WORD}) ?:.*|(grand|sub|overall)[ -]?totals?\b.*|total g[ée]n[ée]ral)$"
+_MAYBE_TOTAL = rf"(?i)^(({_WORD}|all|overall|average|mean|results from)\b.*|.* total)$"
+
+
+def drop_filler(grid: Grid) -> None:
+    """Drop the rows that hold no record at all."""
+    first, others = grid.columns[0], grid.columns[1:]
+    empty = _all_empty(grid.columns)
+    dropped = {"empty row": empty}
+    if others and is_text(first):
+        alone = _all_empty(others) & ~empty
+        comments = alone & _flags(pc.starts_with(first, "#"))
+        dropped["comment"] = comments
+        dropped["ruled line"] = _all_equal(grid, [r"^:?[-=_*]{3,}:?$"] * len(grid.columns), empty)
+        dropped["footnote"] = _footnotes(first, alone, empty) & ~comments & ~dropped["ruled line"]
+        names = [f"(?i)^\\x{{feff}}?\\Q{name}\\E$" for name in grid.names]
+        if not any("\\E" in name for name in grid.names):
+            dropped["repeated header"] = _all_equal(grid, names, empty)
+    for kind, rows in dropped.items():
+        if kind != "empty row" or rows[: len(rows) - np.argmin(rows[::-1])].any():
+            _note(grid, rows, kind)
+    _keep(grid, ~np.any(list(dropped.values()), axis=0)) if len(grid) else None
+    if len(grid) > 2 and _is_units_row(grid):
+        units = np.arange(len(grid)) == 0
+        _note(grid, units, "row of units")
+        _keep(grid, ~units)
+
+
+def drop_totals(grid: Grid) -> None:
+    """Drop totals at either end, where a label or the sums show that they are totals."""
+    labels = [column for column in grid.columns if is_text(column)]
+    height, totals = len(grid), np.zeros(len(grid), bool)
+    if height < 2 or not labels:
+        return
+    totals |= _flags(pc.match_substring_regex(labels[0], _SURE_TOTAL))
+    suspects = []
+    for edge in (range(min(_EDGE, height)), range(height - 1, max(height - _EDGE, 0) - 1, -1)):
+        for row in edge:
+            if not (totals[row] or _is_suspect(grid, row)):
+                break
+            suspects.append(row)
+    for row in sorted(set(suspects)):
+        totals[row] = totals[row] or _is_total(grid, row, [*suspects, *np.flatnonzero(totals)])
+    if not totals.all():
+        _note(grid, totals, "total row")
+        _keep(grid, ~totals)
+    kept = next(column for column in grid.columns if is_text(column))
+    if len(named := kept.filter(pc.match_substring_regex(kept, f"(?i)^({_WORD})$"))):
+        grid.notes.append(
+            f"Kept {count(len(named), 'row')} called “{named[0]}”, as nothing shows a sum of other "
+            "rows there. If it is one, remove it."
+        )
+
+
+def _is_suspect(grid: Grid, row: int) -> bool:
+    cells = [cell for cell, c in zip(grid.row(row), grid.columns, strict=True) if is_text(c)]
+    words = [cell for cell in cells if cell and not is_value(cell)]
+    unnamed = not cells[0] or cells[0] == "--"
+    return unnamed or any(re.match(_MAYBE_TOTAL, w) or re.match(_SURE_TOTAL, w) for w in words[:3])
+
+
+def _is_total(grid: Grid, row: int, suspects: list[int]) -> bool:
+    others = np.ones(len(grid), bool)
+    others[row] = False
+    body = others.copy()
+    body[suspects] = False
+    body = body if body.any() else others
+    labelled = unnamed = False
+    for cell, column in zip(grid.row(row), grid.columns, strict=True):
+        if not is_text(column):
+            continue
+        if cell in ("", "--"):
+            unnamed = unnamed or not column.filter(body).null_count
+        elif re.match(_SURE_TOTAL, cell):
+            return True
+        elif re.match(_MAYBE_TOTAL, cell):
+            if _holds_values(column.filter(body)):
+                return True
+            labelled = labelled or pc.sum(pc.equal(column, cell)).as_py() == 1
+    if not (labelled or unnamed):
+        return False
+    verdicts = [_compare(c, row, body) for c in grid.columns if c[row].is_valid]
+    if "sum" not in verdicts and not np.array_equal(body, others):
+        verdicts = [_compare(c, row, others) for c in grid.columns if c[row].is_valid]
+    sums = verdicts.count("sum")
+    return sums > 0 and (labelled or sums > verdicts.count("other"))
+
+
+def _compare(column: Cells, row: int, body: np.ndarray) -> str:
+    """Whether a cell is the "sum" of a column's body, lies "within" it as a mean does, or else."""
+    verdict = ""
+    for mark in MARKS:
+        if is_text(column):
+            found = to_numbers("", column, Habits(mark))
+            values = found.values.to_numpy(float) if found else None
+        else:
+            values = column.to_numpy()
+        if values is None or values.dtype.kind not in "if" or np.isnan(values[row]):
+            return ""
+        parts = values[body & ~np.isnan(values)]
+        if not len(parts):
+            return ""
+        # Each printed part may be half a last digit off.
+        digits = next((n for n in range(7) if np.allclose(parts, parts.round(n), 0, 1e-9)), 7)
+        slack = min(10.0**-digits * len(parts) ** 0.5, 1e-3 * abs(parts.sum()))
+        if np.count_nonzero(parts) > 1 and abs(parts.sum() - values[row]) <= slack:
+            return "sum"
+        verdict = "within" if parts.min() <= values[row] <= parts.max() else verdict or "other"
+    return verdict
+
+
+def _footnotes(first: Cells, alone: np.ndarray, empty: np.ndarray) -> np.ndarray:
+    """Lone words below the table, after an empty row or under a column of dates or numbers."""
+    notes = np.zeros(len(alone), bool)
+    records = ~(alone | empty)
+    if not records.any():
+        return notes
+    end = len(records) - int(np.argmax(records[::-1]))
+    typed = _holds_values(first[:end])
+    for row in np.flatnonzero(alone[end : end + 50]) + end:
+        notes[row] = not is_value(first[row].as_py()) and (typed or empty[end:row].any())
+    return notes
+
+
+def _is_units_row(grid: Grid) -> bool:
+    row = grid.row(0)
+    if not all(map(is_text, grid.columns)) or any(re.search(r"\d", cell) for cell in row):
+        return False
+    heads = [cell for cell, c in zip(row, grid.columns, strict=True) if _holds_values(c[1:200])]
+    words = [cell for cell in heads if cell and cell.casefold() not in GAPS]
+    if any(re.match(_MAYBE_TOTAL, word) for word in words):
+        return False
+    return len(words) > 1 or any(re.fullmatch(r"[(\[].*[)\]]|[%$€£]", word) for word in words)
+
+
+def _holds_values(cells: Cells) -> bool:
+    texts = [text for text in sample(cells, 20).to_pylist() if text.casefold() not in GAPS]
+    return sum(map(is_value, texts)) > 0.7 * len(texts)
+
+
+def _all_empty(columns: list[Cells]) -> np.ndarray:
+    if not all(column.null_count for column in columns):
+        return np.zeros(len(columns[0]), bool)
+    return _flags(reduce(pc.and_, map(pc.is_null, columns)))
+
+
+def _all_equal(grid: Grid, patterns: list[str], empty: np.ndarray) -> np.ndarray:
+    """The rows in which every cell is empty or matches its column's pattern, and two are filled."""
+    rows = np.flatnonzero(~empty)
+    filled = np.zeros(len(grid), int)
+    for column, pattern in zip(grid.columns, patterns, strict=True):
+        if not (len(rows) and is_text(column)):
+            return np.zeros(len(grid), bool)
+        found = pc.match_substring_regex(
+            column[:] if len(rows) == len(grid) else column.take(rows), pattern
+        )
+        filled[rows] += _flags(found)
+        rows = rows[_flags(found.fill_null(True))]
+    return np.isin(np.arange(len(grid)), rows[filled[rows] > 1])
+
+
+def _flags(found: Cells) -> np.ndarray:
+    flags: np.ndarray = found.fill_null(False).to_numpy().astype(bool)
+    return flags
+
+
+def _note(grid: Grid, rows: np.ndarray, kind: str) -> None:
+    if rows.any():
+        texts = (" ".join(filter(None, grid.row(int(row)))) for row in np.flatnonzero(rows)[:2])
+        shown = quoted(filter(None, texts))
+        grid.notes.append(f"Skipped {count(int(rows.sum()), kind)}{': ' if shown else ''}{shown}.")
+
+
+def _keep(grid: Grid, rows: np.ndarray) -> None:
+    if not rows.all():
+        for place in range(len(grid.columns)):
+            grid.columns[place] = grid.columns[place].filter(rows)
