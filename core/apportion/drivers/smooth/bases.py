@@ -1,0 +1,102 @@
+"""The fixed functions of one variable from which free-form curves and interactions are built.
+
+Here and throughout the package, a set of features has one row a feature and one column a record.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from apportion.arrays import Floats
+
+BROAD_WAVES = 3
+MOST_PAIRED_CATEGORIES = 8
+
+
+def waves(position: Floats, count: int) -> Floats:
+    """cos(πk × position) for k from 1 to `count`, by Chebyshev's recurrence."""
+    rows = np.empty((count + 1, len(position)))
+    rows[0] = 1
+    rows[1:2] = np.cos(np.pi * position)
+    for k in range(2, count + 1):
+        rows[k] = 2 * rows[1] * rows[k - 1] - rows[k - 2]
+    return rows[1:]
+
+
+def indicators(codes: Floats, count: int) -> Floats:
+    flags: Floats = (codes == np.arange(count)[:, None]).astype(float)
+    return flags
+
+
+@dataclass(frozen=True, eq=False)
+class NumberBasis:
+    low: float
+    span: float
+    skew: float
+    """Stretches the crowded end of the range, so that detail goes where the records are."""
+    wave_count: int
+    knees: Floats
+    """Where the saturating functions of an interaction bend, as shares of the range."""
+    pair_means: Floats
+    pair_mixing: Floats
+
+    @classmethod
+    def of(cls, values: Floats, most_waves: int) -> "NumberBasis":
+        low, span = float(values.min()), float(np.ptp(values)) or 1.0
+        shares = (values - low) / span
+        distinct = len(np.unique(shares.round(9)))
+        middle = float(np.median(shares[shares > 0])) if distinct > 1 else 1.0
+        knees = middle * np.array([1.0, 0.2])[: max(0, min(distinct - 2, 1 + (most_waves > 12)))]
+        skew = float(np.clip(0.4 / middle - 1, 0, 50))
+        count = min(most_waves, distinct - 1) if distinct > 2 else 0
+        size = len(knees) + 1
+        plain = cls(low, span, skew, count, knees, np.zeros((size, 1)), np.eye(size))
+        raw = plain.paired(values)
+        whitening = np.linalg.inv(np.linalg.cholesky(np.cov(raw) + 1e-9 * np.eye(size)))
+        mixing = 0.4 ** np.arange(size)[:, None] * whitening
+        return replace(plain, pair_means=raw.mean(axis=1, keepdims=True), pair_mixing=mixing)
+
+    def line(self, values: Floats) -> Floats:
+        return self.paired(values)[:1]
+
+    def bends(self, values: Floats) -> Floats:
+        """Broad departures from a curve. Beyond the observed range only the line goes on."""
+        position = self._position(values)
+        count = min(self.wave_count, BROAD_WAVES)
+        broad = waves(position, count) / np.arange(1, count + 1)[:, None] ** 2
+        shares = (values - self.low) / self.span
+        inside = shares.clip(0, 1)
+        square = inside * (2 * shares - inside)
+        return np.vstack([3 * shares - 1, 3 * (square - shares), broad])
+
+    def details(self, values: Floats) -> Floats:
+        orders = np.arange(BROAD_WAVES + 1, self.wave_count + 1)[:, None]
+        fine = waves(self._position(values), self.wave_count)[BROAD_WAVES:]
+        details: Floats = fine * (BROAD_WAVES / orders) ** 1.5
+        return details
+
+    def paired(self, values: Floats) -> Floats:
+        """What enters an interaction: a line, then ever smaller corrections for saturation."""
+        shares = (values - self.low) / self.span
+        above = np.maximum(shares, 0)
+        raw = np.vstack([shares, above / (above + self.knees[:, None])])
+        return self.pair_mixing @ (raw - self.pair_means)
+
+    def _position(self, values: Floats) -> Floats:
+        shares = ((values - self.low) / self.span).clip(0, 1)
+        position: Floats = shares * (1 + self.skew) / (1 + self.skew * shares)
+        return position
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryBasis:
+    frequencies: Floats
+
+    def line(self, codes: Floats) -> Floats:
+        """A category that the fit never saw gets the average effect."""
+        flags = indicators(codes, len(self.frequencies))
+        return (flags - self.frequencies[:, None]) * (codes >= 0)
+
+    def paired(self, codes: Floats) -> Floats:
+        commonest = np.argsort(-self.frequencies, kind="stable")[:MOST_PAIRED_CATEGORIES]
+        return 1.5 * self.line(codes)[commonest]

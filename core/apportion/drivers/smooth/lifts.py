@@ -1,0 +1,75 @@
+"""Lift tests as observations of the model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from apportion.arrays import Floats
+from apportion.drivers.lift_tests import LiftTest
+from apportion.drivers.smooth.inputs import Inputs, Reader
+
+_LEAST_OVERLAP = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """The records that a test touched, as they were and as they would have been without it."""
+
+    test: LiftTest
+    variable: int
+    recorded: Inputs
+    untested: Inputs
+    direction: float
+    """1, or -1 where the table cannot include the change, so that it is put on top instead."""
+    overlap: float
+    """The share of the test's periods that are among the records."""
+
+    @property
+    def error(self) -> float:
+        width = self.test.upper - self.test.lower
+        return float(width / 2 / ndtri((1 + self.test.level) / 2))
+
+    def share_seen(self, reader: Reader, latents: Mapping[int, Floats]) -> float:
+        """The share of the lift that falls in the records, and not after them or in gaps."""
+        variable = reader.variables[self.variable]
+        assert variable.response
+        recorded, untested = (
+            inputs.windows(self.variable, variable.lags)
+            for inputs in (self.recorded, self.untested)
+        )
+        change = recorded - untested
+        carried = variable.response.carried(change, latents[self.variable])
+        return self.overlap * max(float(carried.sum() / change[:, 0].sum()), 0.05)
+
+
+def experiment_of(test: LiftTest, reader: Reader, inputs: Inputs) -> Experiment | None:
+    """None where the test cannot be placed among the records."""
+    calendar, names = reader.records.calendar, [variable.name for variable in reader.variables]
+    if calendar is None or test.driver not in names:
+        return None
+    j = names.index(test.driver)
+    variable = reader.variables[j]
+    after = pd.Timestamp(test.end) + pd.Timedelta(days=1)
+    first, stop = calendar.periods(pd.Series([pd.Timestamp(test.start), after]))
+    stop = max(stop, first + 1)
+    during = (inputs.periods >= first) & (inputs.periods < stop)
+    overlap = len(np.unique(inputs.periods[during])) / (stop - first)
+    if variable.response is None or overlap < _LEAST_OVERLAP:
+        return None
+
+    cells = inputs.cells[during]
+    units = variable.unit * (inputs.sizes[during] if variable.per_size else np.ones(len(cells)))
+    series = inputs.series[j].copy()
+    change, spent = test.spend_change * overlap, series[cells] @ units
+    direction = 1.0
+    if variable.response.curve == "saturating" and 0 < change <= spent * 1.02:
+        series[cells] *= max(1 - change / spent, 0)
+    else:
+        direction = -1.0 if variable.response.curve == "saturating" and change > 0 else 1.0
+        series[cells] -= direction * change / units.sum()
+    touched = (inputs.periods >= first) & (inputs.periods < stop + variable.lags - 1)
+    recorded = inputs.take(np.flatnonzero(touched))
+    return Experiment(test, j, recorded, replace(recorded, altered={j: series}), direction, overlap)

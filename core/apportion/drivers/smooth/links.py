@@ -1,0 +1,77 @@
+"""How the sum of the model's terms becomes the expected target."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit, logit
+
+from apportion.arrays import Floats
+
+Family = Literal["continuous", "count", "yes_no"]
+LinkKind = Literal["sum", "positive_sum", "product", "odds"]
+
+_LARGE_COUNT = 50
+# A count's sum is rounded off near zero, over this share of the mean count.
+_SOFTNESS = 0.15
+
+
+def family_of(target: Floats) -> Family:
+    """Large counts, and whole numbers too steady to be counts, are treated as continuous."""
+    if np.isin(target, (0, 1)).all():
+        return "yes_no"
+    whole = target.min() >= 0 and (target == target.round()).all()
+    small = target.min() <= 1 and np.median(target) < _LARGE_COUNT
+    return "count" if whole and small and target.var() > 0.8 * target.mean() else "continuous"
+
+
+@dataclass(frozen=True)
+class Link:
+    """Terms are in `unit`s, about the target's spread, so that one set of priors fits all data."""
+
+    kind: LinkKind
+    level: float
+    """The expected target where the terms add up to zero."""
+    unit: float
+
+    @classmethod
+    def of(cls, kind: LinkKind, family: Family, level: float, spread: float) -> "Link":
+        if kind == "odds":
+            return cls(kind, level, 1.0)
+        if family == "count":
+            spread = min(spread, level)
+        return cls(kind, level, min(spread / level, 1.0) if kind == "product" else spread)
+
+    def mean(self, terms: Floats) -> Floats:
+        scaled = terms * self.unit
+        mean: Floats
+        if self.kind == "sum":
+            mean = self.level + scaled
+        elif self.kind == "product":
+            mean = self.level * np.exp(np.minimum(scaled, 30, out=scaled), out=scaled)
+        elif self.kind == "odds":
+            mean = 1 / (1 + np.exp(np.minimum(-logit(self.level) - scaled, 40)))
+        else:
+            soft = _SOFTNESS * self.level
+            mean = soft * np.logaddexp(0, (self.level + scaled) / soft)
+        return mean
+
+    def slope(self, terms: Floats) -> Floats:
+        if self.kind == "sum":
+            return np.full_like(terms, self.unit)
+        if self.kind == "positive_sum":
+            slope: Floats = expit((self.level + terms * self.unit) / (_SOFTNESS * self.level))
+            return self.unit * slope
+        mean = self.mean(terms)
+        return self.unit * mean * (1 - mean if self.kind == "odds" else 1)
+
+    def terms(self, mean: Floats) -> Floats:
+        """The inverse of `mean`, near enough to start from."""
+        terms: Floats
+        if self.kind == "product":
+            terms = np.log(np.maximum(mean / self.level, 1e-6))
+        elif self.kind == "odds":
+            terms = logit(mean) - logit(self.level)
+        else:
+            terms = mean - self.level
+        return terms / self.unit

@@ -1,0 +1,88 @@
+"""The fitted smooth model: its forms' answers, averaged by their weights."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Floats
+from apportion.drivers.model import Basis, Estimates, Scenario
+from apportion.drivers.records import Records
+from apportion.drivers.settings import Level
+from apportion.drivers.smooth import summaries
+from apportion.drivers.smooth.answers import Answers
+from apportion.drivers.smooth.forms import Form
+from apportion.drivers.smooth.posterior import Posterior
+from apportion.drivers.smooth.scenarios import blends_of
+from apportion.results import Check
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SmoothModel:
+    """A `DriverModel`. Its only distribution of the drivers is the records, so bases coincide."""
+
+    records: Records
+    weighed: tuple[Form, ...]
+    posteriors: tuple[Posterior, ...]
+    checks: tuple[Check, ...]
+
+    @property
+    def name(self) -> str:
+        return "smooth"
+
+    @property
+    def neutral(self) -> Mapping[str, Level]:
+        return self.records.neutral
+
+    @property
+    def parameters(self) -> float:
+        return sum(posterior.weight * posterior.freedom for posterior in self.posteriors)
+
+    def expect(
+        self, scenarios: Sequence[Scenario], *, basis: Basis = "data", draws: bool = True
+    ) -> Estimates:
+        by_form = []
+        for answers in self._answers:
+            means = np.empty((len(answers.posterior.levels) if draws else 1, len(scenarios)))
+            for column, scenario in zip(means.T, scenarios, strict=True):
+                column[:] = answers.expect(blends_of(scenario, answers.variables), draws=draws)
+            by_form.append(means)
+        return self._mixed(by_form)
+
+    def predict(self, scenarios: Sequence[Scenario]) -> Floats:
+        predictions = np.zeros((len(scenarios), len(self.records)))
+        for row, scenario in zip(predictions, scenarios, strict=True):
+            for answers in self._answers:
+                blends = blends_of(scenario, answers.variables)
+                row += answers.posterior.weight * answers.predict(blends)
+        return predictions
+
+    def forecast(self, table: pd.DataFrame, *, draws: bool = True) -> Estimates:
+        return self._mixed([form.forecast(table, draws=draws) for form in self.posteriors])
+
+    @cached_property
+    def forms(self) -> pd.DataFrame:
+        """Each form that was weighed, in words, and its weight."""
+        return summaries.forms(self.records, self.weighed, self.posteriors)
+
+    @cached_property
+    def shapes(self) -> pd.DataFrame:
+        """One row a driver: its curve in words, and its carry-over in periods."""
+        return summaries.shapes(self.records, self.posteriors, self.expect)
+
+    @cached_property
+    def patterns(self) -> pd.DataFrame:
+        """The trends, seasons and interactions in the fit, with the chance that each is real."""
+        return summaries.patterns(self.posteriors)
+
+    @cached_property
+    def _answers(self) -> list[Answers]:
+        return [Answers(posterior) for posterior in self.posteriors]
+
+    def _mixed(self, by_form: Sequence[Floats]) -> Estimates:
+        """Each form has its weight's share of the draws, so they carry the doubt about form."""
+        weighted = zip(self.posteriors, by_form, strict=True)
+        estimate = np.sum([posterior.weight * rows[0] for posterior, rows in weighted], axis=0)
+        return Estimates(np.vstack([estimate, *(rows[1:] for rows in by_form)]))

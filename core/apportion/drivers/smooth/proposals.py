@@ -1,0 +1,72 @@
+"""Where a search starts, and which interactions it tries."""
+
+from itertools import product
+
+import numpy as np
+
+from apportion.arrays import Floats
+from apportion.drivers.smooth.libraries import Collapsed
+from apportion.drivers.smooth.state import State
+from apportion.drivers.smooth.terms import Prior, Term
+
+_DECAYS = (-1.2, 0.0, 0.8, 1.5, 2.2)
+_DELAYS = (0.0, 1.4, 1.8, 2.3, 3.0)
+# A delay's grid point stands for far less of the prior than the point for no delay does.
+_DELAY_HANDICAP = 1.5
+_MOST_PAIRS = 12
+
+
+def with_best_carry_over(state: State) -> State:
+    """Scans a grid of decays and delays, since steps alone cannot leap to a late peak."""
+    variables = state.problem.reader.variables
+    if not state.problem.reader.carries_over:
+        return state
+    delays = _DELAYS if len(state.latents) <= 25 else _DELAYS[:1]
+    grid = np.array(list(product(_DECAYS, delays)))
+    shapes = {}
+    for j, latents in state.latents.items():
+        shapes[j] = np.tile(latents, (1 + len(grid) * (variables[j].lags > 1), 1))
+        shapes[j][1:, :2] = grid if variables[j].lags > 1 else 0
+    collapsed = Collapsed.of(state, shapes)
+    precision = collapsed.precision + np.eye(len(collapsed.pull))
+    chosen = {j: place.start for j, place in collapsed.places.items()}
+    for j, place in [*collapsed.places.items()] * 2:
+        if variables[j].lags == 1:
+            continue
+        rest = [column for k, column in chosen.items() if k != j]
+        shared = np.linalg.solve(precision[np.ix_(rest, rest)], precision[rest, place])
+        own = precision.diagonal()[place] - (shared * precision[rest, place]).sum(axis=0)
+        pull = collapsed.pull[place] - collapsed.pull[rest] @ shared
+        prior = -0.5 * (shapes[j] ** 2).sum(axis=1) - _DELAY_HANDICAP * (shapes[j][:, 1] > 0)
+        chosen[j] = place.start + int(np.argmax(0.5 * pull**2 / own.clip(1e-9) + prior))
+    latents = {j: shapes[j][column - collapsed.places[j].start] for j, column in chosen.items()}
+    return state.but(latents=latents)
+
+
+def promising_pairs(state: State) -> list[Term]:
+    """The new pairs whose products line up best with the residuals."""
+    variables = state.problem.reader.variables
+    scores: Floats | float = 0.0
+    variances: Floats | float = 0.0
+    for rows, features in state.chunks():
+        bases = [features.paired(j) for j in range(len(variables))]
+        stacked = np.vstack(bases)
+        scores += (stacked * (state.weights * state.residuals)[rows]) @ stacked.T
+        squares = stacked**2 * state.weights[rows]
+        variances += squares @ squares.T
+    starts = np.cumsum([0, *map(len, bases[:-1])])
+    excess = np.asarray(scores) ** 2 / (variances + 1e-300) / state.noise.variance - 1
+    by_pair = np.add.reduceat(np.add.reduceat(excess, starts, axis=0), starts, axis=1)
+
+    drivers = sum(variable.is_driver for variable in variables)
+    present = {term.variables for term in state.terms if term.kind == "pair"}
+    proposed = []
+    for j, k in zip(*np.triu_indices(len(variables), 1), strict=True):
+        among_drivers = variables[k].is_driver
+        rivals = drivers**2 / 2 if among_drivers else len(variables) ** 2 / 2
+        chance = min(0.1 if among_drivers else 0.05, 1 / rivals)
+        if (j, k) not in present and by_pair[j, k] > 0:
+            pair = Term("pair", (int(j), int(k)), Prior(chance, 0.1))
+            proposed.append((by_pair[j, k] / 2 + np.log(chance), pair))
+    proposed.sort(key=lambda scored: -scored[0])
+    return [pair for _, pair in proposed[:_MOST_PAIRS]]

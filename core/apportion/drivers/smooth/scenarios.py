@@ -1,0 +1,65 @@
+"""Scenarios as weighted sums of a few standard settings, so that their parts can be cached."""
+
+import math
+from collections.abc import Mapping
+from typing import TypeAlias
+
+from apportion.drivers.model import Scaled, Scenario
+from apportion.drivers.settings import Level
+from apportion.drivers.smooth.variables import Variable
+from apportion.errors import InputError
+
+Setting: TypeAlias = tuple[bool, float]
+"""Whether the number is a factor; if not it is a level, or a category's code."""
+Blend: TypeAlias = tuple[tuple[Setting, float], ...]
+
+FACTUAL: Setting = (True, 1.0)
+# Knots are even in the factor's root, since a saturating curve bends most near zero.
+_KNOTS_TO_ONE = 32
+
+
+def blends_of(scenario: Scenario, variables: Mapping[str, Variable]) -> dict[str, Blend]:
+    """The variables that change. A factor between knots is a cubic blend of the nearest four."""
+    blends = {}
+    for name, change in scenario.items():
+        if name not in variables:
+            raise InputError(f"“{name}” is neither a driver nor a confounder of this model.")
+        variable = variables[name]
+        if not isinstance(change, Scaled):
+            blends[name] = (((False, _number(change, variable)), 1.0),)
+        elif variable.categories is not None:
+            raise InputError(f"“{name}” holds categories, which cannot be scaled.")
+        elif change.factor != 1:
+            blends[name] = _blend(change.factor)
+    return blends
+
+
+def is_scaled(blends: Mapping[str, Blend]) -> bool:
+    return any(is_factor for blend in blends.values() for (is_factor, _), _ in blend)
+
+
+def _number(level: Level, variable: Variable) -> float:
+    if variable.categories is None:
+        return float(level)
+    if str(level) not in variable.categories:
+        raise InputError(f"“{variable.name}” is never “{level}” in the fitted records.")
+    return float(variable.categories.get_indexer([str(level)])[0])
+
+
+def _blend(factor: float) -> Blend:
+    if factor == 0:
+        return (((False, 0.0), 1.0),)
+    position = math.sqrt(abs(factor)) * _KNOTS_TO_ONE
+    if factor < 0 or position < 2 or position.is_integer():
+        return (((True, factor), 1.0),)
+    knot = int(position)
+    t = position - knot
+    weights = (
+        -t * (t - 1) * (t - 2) / 6,
+        (t + 1) * (t - 1) * (t - 2) / 2,
+        -(t + 1) * t * (t - 2) / 2,
+        (t + 1) * t * (t - 1) / 6,
+    )
+    return tuple(
+        ((True, (k / _KNOTS_TO_ONE) ** 2), weight) for k, weight in enumerate(weights, knot - 1)
+    )

@@ -1,0 +1,72 @@
+"""What time alone does to the target: trend, a wandering level, and seasons."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from apportion.arrays import Floats
+from apportion.drivers.smooth.bases import waves
+
+Pattern = Literal[
+    "trend", "swell", "wander", "year", "year_shape", "year_detail", "month", "week", "day"
+]
+
+_YEAR = 365.25
+_CYCLES: dict[Pattern, tuple[float, int, int]] = {
+    "year": (_YEAR, 1, 1),
+    "year_shape": (_YEAR, 2, 3),
+    "year_detail": (_YEAR, 4, 20),
+    "month": (_YEAR / 12, 1, 3),
+    "week": (7.0, 1, 3),
+    "day": (1.0, 1, 6),
+}
+"""Each cycle's length in days, and its first and last harmonic."""
+_MOST_WANDERS = 80
+_SWELLS = 6
+
+
+@dataclass(frozen=True)
+class Seasons:
+    first: float
+    last: float
+    """The fitted periods."""
+    step_days: float
+
+    @property
+    def patterns(self) -> list[Pattern]:
+        days = (self.last - self.first + 1) * self.step_days
+        repeating = [
+            name
+            for name, (length, _, _) in _CYCLES.items()
+            if days >= 1.25 * length and len(self._harmonics(name))
+        ]
+        return ["trend", "swell", "wander", *repeating]
+
+    def features(self, pattern: Pattern, periods: Floats) -> Floats:
+        """After the last period the trend and the seasons go on, and the level stays."""
+        elapsed = (periods - self.first) / max(self.last - self.first, 1)
+        if pattern == "trend":
+            return (2 * elapsed - 1)[None]
+        if pattern in ("swell", "wander"):
+            # Cosines whose sizes fall as 1/k add up to a random walk; as 1/k², to a smooth drift.
+            count, decay = (_SWELLS, 2) if pattern == "swell" else (self._wanders, 1)
+            return waves(elapsed.clip(0, 1), count) / np.arange(1, count + 1)[:, None] ** decay
+        harmonics = self._harmonics(pattern)[:, None]
+        angles = 2 * np.pi * harmonics * periods * self.step_days / _CYCLES[pattern][0]
+        sizes = harmonics[0] / harmonics
+        sizes /= np.linalg.norm(sizes)
+        return np.vstack([sizes * np.sin(angles), sizes * np.cos(angles)])
+
+    def wander_step(self) -> float:
+        """The variance that the level gains in a period, where its coefficients' variance is 1."""
+        return float(np.pi**2 / 2 / max(self.last - self.first, 1))
+
+    @property
+    def _wanders(self) -> int:
+        return int(np.clip((self.last - self.first) // 4, 2, _MOST_WANDERS))
+
+    def _harmonics(self, pattern: Pattern) -> Floats:
+        length, first, last = _CYCLES[pattern]
+        visible = int(length / self.step_days / 2 + 1e-6)
+        return np.arange(first, min(last, visible) + 1, dtype=float)

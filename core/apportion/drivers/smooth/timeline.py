@@ -1,0 +1,44 @@
+"""Records laid out period by period, so that each one's past lies right behind it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from apportion.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """One stretch of cells a group, each led by `lags` cells for the time before its first date."""
+
+    cells: Ints
+    """Each record's cell."""
+    starts: Ints
+    """The cell of each group's first record."""
+    lags: int
+
+    @classmethod
+    def of(cls, groups: Ints, periods: Ints, lags: int) -> "Timeline":
+        order = np.lexsort((periods, groups))
+        first = np.diff(groups[order], prepend=groups[order[0]] - 1) != 0
+        # Nothing reaches across more than `lags` periods, so a longer gap needs no more cells.
+        steps = np.minimum(np.diff(periods[order], prepend=0), lags)
+        sorted_cells = np.cumsum(np.where(first, lags + 1, steps))
+        cells = np.empty_like(sorted_cells)
+        cells[order] = sorted_cells
+        return cls(cells, sorted_cells[first], lags)
+
+    def spread(self, values: Floats, *, from_zero: bool) -> Floats:
+        """A value in every cell. Missing periods are interpolated.
+
+        Before a group's first date the value is its first one, or else zero.
+        """
+        series = np.full(self.cells.max() + 1, np.nan)
+        known = ~np.isnan(values)
+        series[self.cells[known]] = values[known]
+        filled = np.flatnonzero(~np.isnan(series))
+        opening = series[filled[np.searchsorted(filled, self.starts).clip(max=len(filled) - 1)]]
+        lead = self.starts[:, None] - np.arange(1, self.lags + 1)
+        series[lead] = 0.0 if from_zero else opening[:, None]
+        filled = np.flatnonzero(~np.isnan(series))
+        return np.interp(np.arange(len(series)), filled, series[filled])

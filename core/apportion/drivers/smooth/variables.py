@@ -1,0 +1,140 @@
+"""Drivers and confounders in the model's own units and order, whatever their names and scales."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Floats, Ints
+from apportion.drivers.records import Records
+from apportion.drivers.settings import Level
+from apportion.drivers.smooth.bases import CategoryBasis, NumberBasis
+from apportion.drivers.smooth.response import Curve, Response
+
+_ACTIVITY_HELPS = 0.95
+_MOST_LAGS = 120
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    name: str
+    is_driver: bool
+    basis: NumberBasis | CategoryBasis
+    categories: "pd.Index[str] | None" = None
+    unit: float = 1.0
+    per_size: bool = False
+    """Whether it is measured against the size of its group, as spend is and a price is not."""
+    response: Response | None = None
+    is_activity: bool = False
+    chance_positive: float = 0.5
+    """The prior chance that more of the driver raises the target; 0 or 1 if the user knows."""
+
+    @property
+    def lags(self) -> int:
+        return self.response.lags if self.response else 1
+
+    @property
+    def sign(self) -> int:
+        return int(self.chance_positive == 1) - int(self.chance_positive == 0)
+
+    def encode(self, column: "pd.Series[Level]", sizes: Floats) -> Floats:
+        if self.categories is not None:
+            return category_codes(column, self.categories)
+        return self.steady(column.to_numpy(float, na_value=np.nan), sizes)
+
+    def steady(self, level: Floats | float, sizes: Floats) -> Floats:
+        """A level, or a category's code, in the model's unit for groups of these sizes."""
+        return level / self.unit / (sizes if self.per_size else np.ones_like(sizes))
+
+
+def variables_of(records: Records, groups: Ints, sizes: Floats) -> list[Variable]:
+    """`groups` and `sizes` hold each record's group and that group's relative size."""
+    settings = records.settings
+    names = (*settings.drivers, *settings.confounders)
+    rich = len(records) // (4 * sum(records.kinds[name] == "numeric" for name in names) + 1)
+    most_waves = int(np.clip(rich, 3, 24 if len(names) <= 30 else 8))
+    variables = [
+        _category(records, name)
+        if records.kinds[name] == "category"
+        else _number(records, name, groups, sizes, most_waves)
+        for name in names
+    ]
+    target = records.target - records.target.mean()
+
+    def content(variable: Variable) -> tuple[bool, float]:
+        line = variable.basis.line(variable.encode(records.table[variable.name], sizes))
+        return not variable.is_driver, -float(np.linalg.norm(line @ target))
+
+    return sorted(variables, key=content)
+
+
+def category_codes(column: "pd.Series[Level]", categories: "pd.Index[str]") -> Floats:
+    coded = column.astype("category").cat
+    known = np.append(categories.get_indexer(coded.categories.astype(str)), -1)
+    codes: Floats = known[coded.codes.to_numpy()].astype(float)
+    return codes
+
+
+def ranked_categories(records: Records, name: str) -> "pd.Index[str]":
+    """A column's categories, in the order of their total target."""
+    target = records.table[records.settings.target]
+    totals = target.groupby(records.table[name], observed=True).agg(["size", "sum"])
+    return totals.sort_values(["size", "sum"], kind="stable").index.astype(str)
+
+
+def _category(records: Records, name: str) -> Variable:
+    categories = ranked_categories(records, name)
+    codes = category_codes(records.table[name], categories).astype(int)
+    basis = CategoryBasis(np.bincount(codes) / len(codes))
+    return Variable(name, name in records.settings.drivers, basis, categories)
+
+
+def _number(records: Records, name: str, groups: Ints, sizes: Floats, waves: int) -> Variable:
+    settings = records.settings
+    values = records.table[name].to_numpy(float)
+    is_flag = records.kinds[name] == "yes_no"
+    per_size = not is_flag and _grows_with_size(values, groups, sizes)
+    if per_size:
+        values = values / sizes
+    is_driver = name in settings.drivers
+    is_activity = is_driver and settings.kinds.get(name, "activity") == "activity"
+    saturates = is_activity and not is_flag and values.min() >= 0 and values.max() > 0
+    unit = 1.0 if is_flag else values[values > 0].mean() if saturates else 2 * values.std()
+    values = values / (unit or 1.0)
+    basis = NumberBasis.of(values, waves)
+    if not is_driver:
+        return Variable(name, False, basis, unit=unit or 1.0, per_size=per_size)
+
+    sign = settings.signs.get(name)
+    unsigned = _ACTIVITY_HELPS if is_activity else 0.5
+    chance = {"positive": 1.0, "negative": 0.0, None: unsigned}[sign]
+    curve: Curve = "saturating" if saturates else "monotone" if sign and not is_flag else "straight"
+    response = _response(records, name, values, curve, is_activity and not is_flag)
+    return Variable(name, True, basis, None, unit or 1.0, per_size, response, is_activity, chance)
+
+
+def _response(records: Records, name: str, values: Floats, curve: Curve, lasts: bool) -> Response:
+    centre = float(values.mean())
+    if not records.calendar or records.periods is None or name in records.settings.no_carry_over:
+        return Response(curve, centre)
+    a_week = 7 / records.calendar.step_days
+    lags = int(min(max(26 * a_week, 6), _MOST_LAGS, (np.ptp(records.periods) + 1) // 3))
+    if lags < 2:
+        return Response(curve, centre)
+    head = values[:50_000]
+    products = np.array(
+        [head[lag:] @ head[: len(head) - lag] for lag in range(min(lags, len(head)))]
+    )
+    products = np.pad(products / products[0] if products[0] else [1.0], (0, lags))
+    apart = np.abs(np.subtract.outer(np.arange(lags), np.arange(lags)))
+    pace = min(a_week, 24) ** 0.75 * (1.0 if lasts else 0.3)
+    return Response(curve, centre, pace, products[apart])
+
+
+def _grows_with_size(values: Floats, groups: Ints, sizes: Floats) -> bool:
+    """Whether the groups' means are more alike once divided by the groups' sizes."""
+    if values.min() < 0 or np.ptp(sizes) == 0:
+        return False
+    means = pd.DataFrame({"value": values, "size": sizes}).groupby(groups).mean()
+    logs = np.log(means[means["value"] > 0].to_numpy())
+    return len(logs) > 1 and bool(np.var(logs[:, 0] - logs[:, 1]) < np.var(logs[:, 0]))
