@@ -63,3 +63,20 @@ def band(x: Any, lower: Any, upper: Any, colour: str) -> go.Scatter:
         hoverinfo="skip",
         showlegend=False,
     )
+
+
+def short(name: object, most: int = 28) -> str:
+    """A name that fits an axis or a legend. Both ends stay, as either may tell names apart."""
+    text = str(name)
+    return literal(text if len(text) <= most else f"{text[: most - 11]}…{text[-10:]}")
+
+
+def named_ticks(names: Iterable[object]) -> dict[str, Any]:
+    """An axis with these names at 0, 1, 2…, so that none is merged or read as a number."""
+    labels = [short(name) for name in names]
+    return {
+        "tickvals": list(range(len(labels))),
+        "ticktext": labels,
+        "showgrid": False,
+        "zeroline": False,
+    }

@@ -2,9 +2,11 @@
 
 import argparse
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from apportion import wording
+from apportion.errors import InputError
 
 if TYPE_CHECKING:
     from apportion.results import Result
@@ -43,3 +45,10 @@ def _readable(result: "Result") -> str:
         f"{measure:{widths[0]}}  {item:{widths[1]}}  {estimate:>{widths[2]}}  {bounds}".rstrip()
         for measure, item, estimate, bounds in rows
     )
+
+
+def save_file(path: str | Path, content: bytes) -> None:
+    try:
+        Path(path).write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

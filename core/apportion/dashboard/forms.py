@@ -1,20 +1,23 @@
 """Widgets whose values live in the project, so that they outlast a page switch or a refresh."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from datetime import date, timedelta
+from typing import Any, TypeAlias, TypeVar
 
 import streamlit as st
 
 from apportion.dashboard import workspace
 
 T = TypeVar("T")
+Field: TypeAlias = str | tuple[str, ...]
 
 
 class Form:
     """Widgets that edit the choices stored under `name`.
 
-    Under an analysis's key each field is one of its settings, and "a.b" is a nested one. A stored
-    value that is no longer on offer gives way to the default. Other keywords go to Streamlit.
+    Under an analysis's key each field is one of its settings, and "a.b" or ("a", "b") is a nested
+    one. A stored value that is no longer on offer gives way to the default.
+    Other keywords go to Streamlit.
     """
 
     def __init__(self, name: str) -> None:
@@ -22,7 +25,7 @@ class Form:
         self.values = workspace.choices(name)
 
     def select(
-        self, field: str, label: str, options: Sequence[T], default: T | None = None, **more: Any
+        self, field: Field, label: str, options: Sequence[T], default: T | None = None, **more: Any
     ) -> T | None:
         """A drop-down list that can be left empty."""
         stored = self._stored(field, default)
@@ -32,7 +35,7 @@ class Form:
         return selected
 
     def pick(
-        self, field: str, label: str, options: Mapping[T, str], *, row: bool = False, **more: Any
+        self, field: Field, label: str, options: Mapping[T, str], *, row: bool = False, **more: Any
     ) -> T:
         """One of some labelled options, by default the first, as a list or a row of buttons."""
         stored = self._stored(field, None)
@@ -43,39 +46,56 @@ class Form:
         return picked
 
     def several(
-        self, field: str, label: str, options: Sequence[T], default: Sequence[T] = (), **more: Any
+        self, field: Field, label: str, options: Sequence[T], default: Sequence[T] = (), **more: Any
     ) -> list[T]:
         stored = self._stored(field, default)
         value = [item for item in stored if item in options] or list(default if stored else ())
         return st.multiselect(label, options, **self._bind(field, value), **more)
 
-    def number(self, field: str, label: str, default: float | None, **more: Any) -> Any:
+    def number(self, field: Field, label: str, default: float | None, **more: Any) -> Any:
         """Whole numbers if `default` is an int; with a default of None it can be left empty."""
         more |= {"value": None} if default is None else {}
         return st.number_input(label, **self._bind(field, self._stored(field, default)), **more)
 
-    def slider(self, field: str, label: str, default: Any, **more: Any) -> Any:
+    def slider(self, field: Field, label: str, default: Any, **more: Any) -> Any:
         bound = self._bind(field, self._stored(field, default))
         return st.slider(label, **bound, **more)
 
-    def toggle(self, field: str, label: str, default: bool = False, **more: Any) -> bool:
+    def span(self, field: Field, label: str, first: Any, last: Any) -> tuple[Any, Any]:
+        """A part of the range between two dates or whole numbers; at first, all of it."""
+        if first == last:
+            return first, last
+        # JSON has no dates, so what is stored is each end's distance from its limit.
+        step = timedelta(days=1) if isinstance(first, date) else 1
+        (group, leaf), key = self._place(field), f"{self.name}:{field}:{first}:{last}"
+        before, after = group.get(leaf, (0, 0))
+        start, end = first + before * step, last - after * step
+
+        def save() -> None:
+            start, end = st.session_state[key]
+            group[leaf] = [(start - first) // step, (last - end) // step]
+
+        ends = (start, end) if start <= end else (first, last)
+        return st.slider(label, first, last, ends, key=key, on_change=save)
+
+    def toggle(self, field: Field, label: str, default: bool = False, **more: Any) -> bool:
         return st.toggle(label, **self._bind(field, self._stored(field, default)), **more)
 
-    def text(self, field: str, label: str, default: str = "", **more: Any) -> str:
+    def text(self, field: Field, label: str, default: str = "", **more: Any) -> str:
         return str(st.text_input(label, **self._bind(field, self._stored(field, default)), **more))
 
-    def _place(self, field: str) -> tuple[dict[str, Any], str]:
-        *parents, leaf = field.split(".")
+    def _place(self, field: Field) -> tuple[dict[str, Any], str]:
+        *parents, leaf = field.split(".") if isinstance(field, str) else field
         group = self.values
         for parent in parents:
             group = group.setdefault(parent, {})
         return group, leaf
 
-    def _stored(self, field: str, default: Any) -> Any:
+    def _stored(self, field: Field, default: Any) -> Any:
         group, leaf = self._place(field)
         return group.get(leaf, default)
 
-    def _bind(self, field: str, value: Any) -> dict[str, Any]:
+    def _bind(self, field: Field, value: Any) -> dict[str, Any]:
         # Saving in the callback, before the page runs, keeps results above the widget current.
         (group, leaf), key = self._place(field), f"{self.name}:{field}"
         group[leaf] = value

@@ -1,18 +1,24 @@
 """A user's table, checked and typed for the driver models."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Any
 
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
-from apportion.drivers.calendar import Calendar, calendar_of
+from apportion.drivers.calendar import Calendar, calendar_of, check_dates
+from apportion.drivers.column_types import Kind, kind_of, typed_column
+from apportion.drivers.neutral import guess_kinds, neutral_level
+from apportion.drivers.roles import spelled_as, without
 from apportion.drivers.settings import DriverSettings, Level
+from apportion.errors import InputError
 from apportion.results import Check
+from apportion.wording import count, listing
 
-Kind: TypeAlias = Literal["numeric", "yes_no", "category"]
+BASE = "(base)"
+"""The item that stands for the base in results."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,31 +51,111 @@ class Records:
         """Each record's period, counted from the first date; a missing date leaves a gap."""
         return self.calendar.periods(self.table[self.settings.date]) if self.calendar else None
 
+    @cached_property
+    def ranked(self) -> list[str]:
+        """Drivers, confounders and non-confounders, in the order of `by_content`."""
+        return by_content(self.table, self.settings.target, self.settings.explanatory)
+
     def subset(self, positions: Ints) -> "Records":
         """The records at these ascending positions, as for fitting with some held out."""
         return replace(self, table=self.table.iloc[positions])
 
 
 def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
-    typed = pd.DataFrame(index=pd.RangeIndex(len(table)))
-    kinds: dict[str, Kind] = {}
-    for name in settings.columns:
-        column = table[name].reset_index(drop=True)
-        if name == settings.date:
-            typed[name] = pd.to_datetime(column)
-        elif name == settings.group or column.dtype.kind not in "biuf":
-            typed[name], kinds[name] = column.astype("category"), "category"
-        else:
-            typed[name] = column.astype(float)
-            kinds[name] = "yes_no" if column.dropna().isin([0, 1]).all() else "numeric"
-    complete = typed.notna().all(axis=1)
-    order = [name for name in (settings.group, settings.date) if name] or [settings.target]
-    kept = typed[complete].sort_values(order)
-    neutral = {
-        name: settings.neutral.get(
-            name, kept[name].mode()[0] if kinds[name] == "category" else float(kept[name].min())
+    settings = spelled_as(table, settings)
+    if BASE in settings.drivers:
+        raise InputError(f"Results use the name “{BASE}” for the base. Rename that column.")
+    typed = pd.DataFrame({name: typed_column(table[name], settings) for name in settings.columns})
+    # A non-confounder is never held, so a blank in one is no reason to lose a record.
+    gaps = typed.isna()
+    patchy = [name for name in settings.non_confounders if gaps[name].any()]
+    complete = ~gaps.drop(columns=patchy).any(axis=1)
+    kept = typed[complete]
+    _require_rows(len(kept), len(typed), settings)
+
+    idle = [name for name in settings.explanatory if _is_idle(kept[name], name, settings)]
+    checks = [*_blanks(gaps.drop(columns=patchy), complete), *_set_aside(idle, patchy, settings)]
+    settings = without(settings, {*idle, *patchy})
+    if kept[settings.target].nunique() < 2:
+        raise InputError(
+            f"The target “{settings.target}” never changes: nothing is left to explain."
         )
-        for name in settings.drivers
-    }
+    kept, incomplete = kept[list(settings.columns)], typed.loc[~complete, list(settings.columns)]
+    kinds = {name: kind_of(kept[name]) for name in settings.columns if name != settings.date}
+    for name in (name for name in kinds if kinds[name] == "category"):
+        kept[name] = kept[name].cat.remove_unused_categories()
+        incomplete[name] = incomplete[name].cat.set_categories(kept[name].cat.categories)
+
     calendar = calendar_of(kept[settings.date]) if settings.date else None
-    return Records(kept, settings, kinds, neutral, calendar, typed[~complete])
+    if calendar:
+        checks += check_dates(kept, settings, calendar)
+    kept = _ordered(kept, settings)
+    guessed = guess_kinds(kept, settings, kinds)
+    settings = settings.model_copy(
+        update={"kinds": {n: settings.kinds.get(n, guessed[n]) for n in guessed}}
+    )
+    neutral = {name: neutral_level(kept[name], kinds[name], settings) for name in settings.drivers}
+    return Records(kept, settings, kinds, neutral, calendar, incomplete, tuple(checks))
+
+
+def by_content(table: pd.DataFrame, target: str, names: Iterable[str]) -> list[str]:
+    """The most related to the target first: an order that names, units and places cannot change."""
+    outcome = table[target] - table[target].mean()
+
+    def explained(name: str) -> float:
+        column = table[name]
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            column = outcome.groupby(column, observed=True).transform("mean")
+        centred = column - column.mean()
+        sizes = float(centred @ centred) * float(outcome @ outcome)
+        return round(float(centred @ outcome) ** 2 / sizes, 12) if sizes else 0.0
+
+    return sorted(names, key=explained, reverse=True)
+
+
+def _ordered(kept: pd.DataFrame, settings: DriverSettings) -> pd.DataFrame:
+    keys = [name for name in (settings.group, settings.date or settings.target) if name]
+    if not settings.date and not kept[settings.target].is_unique:
+        keys += by_content(kept, settings.target, (*settings.drivers, *settings.confounders))
+    return kept.sort_values(keys)
+
+
+def _require_rows(complete: int, rows: int, settings: DriverSettings) -> None:
+    needed = 10 + 4 * len(settings.drivers) + len(settings.confounders)
+    if complete < needed:
+        blanks = f" without a blank, of {rows:,}" if complete < rows else ""
+        raise InputError(
+            f"Too little data: at least {needed} rows are needed for "
+            f"{count(len(settings.drivers), 'driver')} and "
+            f"{count(len(settings.confounders), 'confounder')}, and there are {complete}{blanks}. "
+            "Add rows, or use fewer columns."
+        )
+
+
+def _is_idle(column: "pd.Series[Any]", name: str, settings: DriverSettings) -> bool:
+    """One odd record says nothing of a driver, but as a confounder it marks a one-off event."""
+    first, second, third = column.iloc[:3]
+    usual = first if first in (second, third) else second
+    return int((column != usual).sum()) <= (name in settings.drivers)
+
+
+def _blanks(gaps: pd.DataFrame, complete: "pd.Series[bool]") -> Iterator[Check]:
+    if not complete.all():
+        columns = (f"{name} ({total:,})" for name, total in gaps.sum().items() if total)
+        lost = int((~complete).sum())
+        seen = f"{lost:,} of {len(gaps):,} rows are left out for blanks in {listing(columns)}."
+        yield Check("Blanks", "review", seen, "Where a blank means no spend, fill it with 0.")
+
+
+def _set_aside(idle: list[str], patchy: list[str], settings: DriverSettings) -> Iterator[Check]:
+    if set(settings.drivers) <= set(idle):
+        raise InputError(f"No driver varies enough to learn from: {listing(settings.drivers)}.")
+    if stray := [name for name in settings.neutral if name not in settings.drivers]:
+        seen = f"Only a driver has a neutral level, so that of {listing(stray)} is not used."
+        yield Check("Set aside", "review", seen, "Make it a driver to credit it.")
+    if idle:
+        seen = f"Constant, or constant but for one record: {listing(idle, most=20)}."
+        yield Check("Set aside", "review", seen, "Their effect is unknown, and stays in the base.")
+    if patchy:
+        seen = f"These non-confounders have blanks, and are left out: {listing(patchy, most=20)}."
+        yield Check("Set aside", "review", seen, "Fill the blanks to see them in the monitors.")

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Literal, Self, TypeAlias
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from apportion.drivers.lift_tests import LiftTest
 from apportion.settings import Options, Settings
@@ -60,10 +60,25 @@ class DriverSettings(Settings):
     network: NetworkOptions = NetworkOptions()
 
     @property
+    def explanatory(self) -> tuple[str, ...]:
+        return (*self.drivers, *self.confounders, *self.non_confounders)
+
+    @property
     def columns(self) -> tuple[str, ...]:
         """Every column that has a role."""
         index = (name for name in (self.date, self.group) if name is not None)
-        return (self.target, *self.drivers, *self.confounders, *self.non_confounders, *index)
+        return (self.target, *self.explanatory, *index)
+
+    # Choices that say nothing are dropped, so that looking at a variable never causes a refit.
+    @field_validator("neutral", mode="before")
+    @classmethod
+    def _only_given_levels(cls, levels: dict[str, Level | None]) -> dict[str, Level]:
+        return {name: level for name, level in levels.items() if level is not None}
+
+    @field_validator("states")
+    @classmethod
+    def _only_changed_states(cls, states: dict[str, StateOptions]) -> dict[str, StateOptions]:
+        return {name: options for name, options in states.items() if options != StateOptions()}
 
     @model_validator(mode="after")
     def _roles_make_sense(self) -> Self:

@@ -1,0 +1,7 @@
+from apportion.analyses import Analysis
+from apportion.drivers import DriverSettings, analyse_drivers
+from apportion.report.drivers import section
+
+ANALYSIS = Analysis(
+    "drivers", "What drove the result", "pages/data.py", DriverSettings, analyse_drivers, section
+)

@@ -1,0 +1,87 @@
+"""The options that describe a driver analysis."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from apportion.commands._input import add_input, read_input
+from apportion.commands._output import print_progress
+
+if TYPE_CHECKING:
+    from apportion.drivers import DriverResult
+
+_REPEATED = {
+    "--confounder": "held fixed, and left in the base",
+    "--non-confounder": "caused by the drivers or the target, so never held",
+    "--condition": "a driver, such as price, whose neutral level is its median",
+    "--activity": "a driver, such as spend, whose neutral level is its lowest",
+    "--positive": "a driver known to raise the target",
+    "--negative": "a driver known to lower the target",
+    "--no-carry-over": "a driver that acts only in its own period",
+}
+
+
+def add_driver_options(parser: argparse.ArgumentParser) -> None:
+    add_input(parser)
+    parser.add_argument("--target", required=True, metavar="Y", help="the result to explain")
+    parser.add_argument("--driver", action="append", required=True, metavar="X", help="repeatable")
+    for option, meaning in _REPEATED.items():
+        parser.add_argument(option, action="append", default=[], metavar="X", help=meaning)
+    parser.add_argument("--date", metavar="D", help="orders the records")
+    parser.add_argument("--group", metavar="G", help="makes a panel, such as of regions")
+    parser.add_argument("--neutral", action="append", default=[], type=named, metavar="X=LEVEL")
+    parser.add_argument("--model", choices=["auto", "network", "smooth"], default="auto")
+    network = parser.add_argument_group("the network")
+    network.add_argument(
+        "--learner",
+        default="augmented_naive",
+        help="naive, tree_augmented, augmented_naive, markov_blanket or augmented_markov_blanket",
+    )
+    network.add_argument("--structural-coefficient", type=float, default=1.0, metavar="ALPHA")
+    for option in ("--require-arc", "--forbid-arc"):
+        network.add_argument(option, nargs=2, action="append", default=[], metavar=("FROM", "TO"))
+    network.add_argument(
+        "--discretizer", default="optimal", help="optimal, equal_frequency, equal_width or tree"
+    )
+    network.add_argument("--states", type=int, metavar="COUNT", help="by default, chosen")
+
+
+def named(text: str) -> tuple[str, str]:
+    """NAME=VALUE, split at the last equals sign because a name may hold one."""
+    name, _, value = text.rpartition("=")
+    if not name or not value:
+        raise argparse.ArgumentTypeError(f"“{text}” is not of the form NAME=VALUE")
+    return name, value
+
+
+def analyse(args: argparse.Namespace, *, more_columns: tuple[str, ...] = ()) -> "DriverResult":
+    from apportion.drivers import DriverSettings, analyse_drivers
+
+    variables = (args.target, *args.driver, *args.confounder, *args.non_confounder)
+    settings = DriverSettings.parse(
+        {
+            "target": args.target,
+            "drivers": args.driver,
+            "confounders": args.confounder,
+            "non_confounders": args.non_confounder,
+            "date": args.date,
+            "group": args.group,
+            "level": args.level,
+            "model": args.model,
+            "neutral": dict(args.neutral),
+            "kinds": dict.fromkeys(args.condition, "condition")
+            | dict.fromkeys(args.activity, "activity"),
+            "signs": dict.fromkeys(args.positive, "positive")
+            | dict.fromkeys(args.negative, "negative"),
+            "no_carry_over": args.no_carry_over,
+            "states": {n: {"method": args.discretizer, "count": args.states} for n in variables},
+            "network": {
+                "learner": args.learner,
+                "structural_coefficient": args.structural_coefficient,
+                "required_arcs": args.require_arc,
+                "forbidden_arcs": args.forbid_arc,
+            },
+        }
+    )
+    groups = [args.group] if args.group else []
+    table = read_input(args, columns=(*settings.columns, *more_columns), text_columns=groups)
+    return analyse_drivers(table, settings, print_progress)

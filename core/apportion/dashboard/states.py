@@ -1,0 +1,70 @@
+"""The controls for one variable's states and its neutral level."""
+
+from functools import partial
+
+import streamlit as st
+
+from apportion.dashboard import show
+from apportion.dashboard.forms import Form
+from apportion.drivers.records import Records
+from apportion.drivers.settings import MOST_STATES
+from apportion.drivers.states import States
+from apportion.errors import InputError
+from apportion.wording import number
+
+METHODS = {
+    "optimal": "Optimal R²",
+    "equal_frequency": "Equal frequency",
+    "equal_width": "Equal width",
+    "tree": "Decision tree on the target",
+    "manual": "Manual cuts",
+}
+
+
+def state_controls(form: Form, name: str) -> None:
+    help_text = "Optimal R² puts the cuts where the states keep the most of the variance."
+    method = form.pick(("states", name, "method"), "Method", METHODS, help=help_text)
+    if method == "manual":
+        _manual_cuts(form, name)
+    else:
+        limits = {"min_value": 2, "max_value": MOST_STATES, "step": 1}
+        label, empty = "Number of states", "Chosen from the data"
+        form.number(("states", name, "count"), label, None, placeholder=empty, **limits)
+    form.toggle(("states", name, "isolate_zeros"), "Give zero a state of its own", default=True)
+
+
+def neutral_controls(form: Form, records: Records, name: str, states: States) -> None:
+    field, now = ("neutral", name), records.neutral[name]
+    if records.kinds[name] != "numeric":
+        labels = dict(zip(states.levels, states.labels, strict=True))
+        usual = f"Default: {labels[now]}"
+        form.select(
+            field, "Neutral state", states.levels, format_func=labels.get, placeholder=usual
+        )
+        return
+    usual = "median" if records.settings.kinds[name] == "condition" else "lowest"
+    placeholder = f"Default: the {usual}, {number(float(now))}"
+    form.number(field, "Neutral level", None, placeholder=placeholder, format="%g")
+    choose = partial(form.values["neutral"].__setitem__, name)
+    key, labels = f"neutral state:{name}", dict(zip(states.levels, states.labels, strict=True))
+    st.selectbox(
+        "Or take a state's mean",
+        list(labels),
+        index=None,
+        format_func=labels.get,  # type: ignore[arg-type]
+        key=key,
+        on_change=lambda: choose(st.session_state[key]),
+    )
+    if usual == "lowest" and float(now) > 0 and records.table[name].min() > 0:
+        st.info(show.literal(f"{name} is never zero, so it is compared with {number(float(now))}."))
+        st.button("Compare with zero instead", on_click=choose, args=(0.0,))
+
+
+def _manual_cuts(form: Form, name: str) -> None:
+    options, key = form.values["states"][name], f"cuts:{name}"
+    stored = " ".join(f"{cut:.15g}" for cut in options.get("cuts", ()))
+    typed = st.text_input("Cuts", stored, key=key, placeholder="Such as 100 250.5 1000")
+    try:
+        options["cuts"] = [float(word.rstrip(",")) for word in typed.replace(";", " ").split()]
+    except ValueError:
+        show.refusal(InputError("Write cuts as plain numbers with spaces between: 100 250.5 1000."))

@@ -1,0 +1,175 @@
+"""The driver analysis, from a table to its result."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from apportion.drivers.choice import Contest, fit, hold_contest
+from apportion.drivers.contributions import Contributions, Layers, contributions, layers
+from apportion.drivers.data_checks import data_checks
+from apportion.drivers.effects import Curve, direct_effect, response_curve, total_effect
+from apportion.drivers.fit_checks import Reading, evidence_check, fit_checks, reading
+from apportion.drivers.model import DriverModel, Estimates
+from apportion.drivers.network import Network, fit_network
+from apportion.drivers.records import BASE, Records, prepare
+from apportion.drivers.settings import DriverSettings, Level
+from apportion.results import Check, Progress, Result, Row, no_progress, tidy
+from apportion.wording import interval, listing, number, percent
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class DriverResult(Result):
+    records: Records
+    model: DriverModel
+    contest: Contest
+    contributions: Contributions
+    readings: dict[str, Reading]
+    _curves: dict[str, Curve] = field(default_factory=dict, repr=False)
+
+    @property
+    def settings(self) -> DriverSettings:
+        return self.records.settings
+
+    @cached_property
+    def network(self) -> Network:
+        """The network, for drawing and for the monitors, whichever model gave the numbers."""
+        return self.model if isinstance(self.model, Network) else fit_network(self.records)
+
+    @cached_property
+    def layers(self) -> Layers:
+        return layers(self.model, self.records, self.contributions)
+
+    def curve(self, name: str) -> Curve:
+        """The response curve of a driver or a confounder."""
+        if name not in self._curves:
+            self._curves[name] = response_curve(self.model, self.records, name)
+        return self._curves[name]
+
+    def per_record(self) -> pd.DataFrame:
+        """Each record's base and contributions. `row` counts the table's rows from 1."""
+        settings, table, prediction = self.settings, self.records.table, self.layers.prediction
+        columns = {"row": table.index.to_numpy() + 1}
+        for role, name in (("group", settings.group), ("date", settings.date)):
+            if name:
+                columns[role] = table[name].to_numpy()
+        actual = self.records.target
+        columns |= {"actual": actual, "prediction": prediction, "residual": actual - prediction}
+        whole = np.where(np.abs(prediction) > 1e-3 * np.abs(actual).mean(), prediction, np.nan)
+        whole = whole if self.contributions.shares_apply else whole * np.nan
+        for kind, parts in self.layers.contributions.items():
+            named = {BASE: self.layers.base(kind)} | dict(
+                zip(settings.drivers, parts.T, strict=True)
+            )
+            columns |= {f"{name}: {kind}": part for name, part in named.items()}
+            columns |= {f"{name}: {kind} share": part / whole for name, part in named.items()}
+        return pd.DataFrame(columns, index=table.index).sort_index().reset_index(drop=True)
+
+
+def analyse_drivers(
+    table: pd.DataFrame, settings: DriverSettings, progress: Progress = no_progress
+) -> DriverResult:
+    """Fit a model of the target, and work out what each driver contributed."""
+    progress(0.0, "Checking the data")
+    records = prepare(table, settings)
+    before_fitting = data_checks(records)
+    progress(0.05, "Trying models on held-out records")
+    contest = hold_contest(records)
+    progress(0.25, "Fitting the model")
+    model = fit(records, contest.chosen, lambda done, doing: progress(0.25 + 0.45 * done, doing))
+    progress(0.7, "Working out contributions")
+    found = contributions(model, records)
+    drivers = records.settings.drivers
+    direct = {name: direct_effect(model, records, name) for name in drivers}
+    rows = tidy(_rows(model, records, found, direct))
+    left_out = model.left_out if isinstance(model, Network) else []
+    unknown = {*left_out, *(pair_name(pair) for pair in found.pairs if set(pair) & set(left_out))}
+    rows.loc[rows["item"].isin(unknown), "estimate"] = np.nan
+
+    progress(0.85, "Running the checks")
+    readings: dict[str, Reading] = {}
+    for j, name in enumerate(drivers):
+        spread = 0.5 if records.kinds[name] == "category" else records.table[name].std()
+        type1 = Estimates(found.bases["data"].type1[:, [j]])
+        swing = Estimates(direct[name].rows * spread)
+        readings[name] = "Left out" if name in left_out else reading(type1, swing, records)
+    checks = (
+        *before_fitting,
+        *fit_checks(model, records, contest, found),
+        evidence_check(readings),
+        _neutral_used(model),
+    )
+    return DriverResult(
+        table=rows,
+        checks=checks,
+        summary=_summary(records, found),
+        claim="assumed",
+        records=records,
+        model=model,
+        contest=contest,
+        contributions=found,
+        readings=readings,
+    )
+
+
+def pair_name(pair: tuple[str, str]) -> str:
+    return " × ".join(pair)
+
+
+def level_name(level: Level) -> str:
+    return level if isinstance(level, str) else number(level)
+
+
+def _rows(
+    model: DriverModel, records: Records, found: Contributions, direct: dict[str, Estimates]
+) -> Iterator[Row]:
+    drivers = records.settings.drivers
+
+    def measured(items: Sequence[str], measure: str, estimates: Estimates) -> Iterator[Row]:
+        bounds = estimates.interval(records.settings.level)
+        for item, *values in zip(items, estimates.value, *bounds, strict=True):
+            yield Row(item, measure, *values)
+
+    yield from measured([*drivers, BASE], "final_share", found.final_shares)
+    for basis, parts in found.bases.items():
+        yield from measured(drivers, f"type1_{basis}", Estimates(parts.type1))
+        yield from measured(drivers, f"type2_{basis}", Estimates(parts.type2))
+        yield from measured([BASE], f"base_{basis}", Estimates(parts.base))
+    yield from measured(drivers, "shapley", Estimates(found.shapley))
+    for name in drivers:
+        yield from measured([name], "direct_effect", direct[name])
+        yield from measured([name], "total_effect", total_effect(model, records, name))
+    for basis, synergy in found.synergy.items():
+        yield from measured(
+            list(map(pair_name, found.pairs)), f"synergy_{basis}", Estimates(synergy)
+        )
+
+
+def _neutral_used(model: DriverModel) -> Check:
+    levels = (f"{name} at {level_name(level)}" for name, level in model.neutral.items())
+    return Check("Compared with", "pass", f"{listing(levels, most=len(model.neutral) + 1)}.")
+
+
+def _summary(records: Records, found: Contributions) -> str:
+    settings = records.settings
+    in_shares = found.shares_apply and found.factual > 0
+    parts = (found.final_shares if in_shares else found.final).rows[:, :-1]
+    write = percent if in_shares else number
+    top = int(np.abs(parts[0]).argmax())
+    together = float(parts[0].sum())
+    (lower,), (upper,) = Estimates(parts[:, [top]]).interval(settings.level)
+    bounds = f" ({text})" if (text := interval(lower, upper, write)) else ""
+    leader, amount = settings.drivers[top], write(parts[0, top])
+    if in_shares:
+        base = f"; the other {percent(1 - together)} is base" if 0 <= together <= 1 else ""
+        effect = f"for {amount} of {settings.target}{bounds}"
+        if len(settings.drivers) == 1:
+            return f"{leader} accounts {effect}{base}."
+        return (
+            f"{leader} matters most, accounting {effect}. All drivers make {write(together)}{base}."
+        )
+    effect = f"{leader} changes {settings.target} by {amount} a record{bounds}"
+    others = f", the most of any driver. Together they change it by {write(together)}."
+    return effect + ("." if len(settings.drivers) == 1 else others)

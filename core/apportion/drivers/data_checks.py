@@ -1,0 +1,98 @@
+"""What can be seen to be wrong before any model is fitted."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Floats
+from apportion.drivers.records import Records
+from apportion.results import Check
+from apportion.wording import listing, number
+
+COPY_CORRELATION = 0.95
+_MOST_ROWS = 20_000
+
+
+def data_checks(records: Records) -> list[Check]:
+    return [*records.checks, _leaks(records), _neutral_levels(records)]
+
+
+def copies(records: Records) -> list[list[str]]:
+    """Sets of variables that nearly copy each other, each with a driver in it."""
+    numbers = _numbers(records)
+    names, matrix = list(numbers.columns), numbers.corr().abs().to_numpy()
+    sets: list[set[str]] = []
+    for first, second in combinations(range(len(names)), 2):
+        pair = {names[first], names[second]}
+        if matrix[first, second] > COPY_CORRELATION and pair & set(records.settings.drivers):
+            joined = pair.union(*(found for found in sets if found & pair))
+            sets = [*(found for found in sets if not found & pair), joined]
+    return [[name for name in names if name in found] for found in sets]
+
+
+def _numbers(records: Records) -> pd.DataFrame:
+    """The numeric drivers and confounders, each less its group's mean where there are groups."""
+    settings, sample = records.settings, _sample(records)
+    held = (*settings.drivers, *settings.confounders)
+    return _within_groups(sample, [n for n in held if records.kinds[n] != "category"], records)
+
+
+def _sample(records: Records) -> pd.DataFrame:
+    return records.table.iloc[:: -(-len(records) // _MOST_ROWS)]
+
+
+def _within_groups(table: pd.DataFrame, names: list[str], records: Records) -> pd.DataFrame:
+    # Everything is large in a large region, which is neither a copy nor a leak.
+    if group := records.settings.group:
+        return table[names] - table.groupby(group, observed=True)[names].transform("mean")
+    return table[names] - table[names].mean()
+
+
+def _leaks(records: Records) -> Check:
+    name, numbers = records.settings.target, _numbers(records)
+    numbers = numbers.loc[:, numbers.std() > 0]
+    target = _within_groups(_sample(records), [name], records)[name]
+    advice = "If it is made from the target or follows from it, make it a non-confounder."
+    if numbers.shape[1] and target.std() > 0:
+        if parts := _parts_of(target.to_numpy(), numbers):
+            seen = f"“{name}” is the sum or difference of {listing(parts)}: that is no cause."
+            return Check("Target leak", "fail", seen, advice)
+        likeness = numbers.corrwith(target).abs()
+        if likeness.max() > 0.98:
+            seen = f"“{likeness.idxmax()}” has a correlation of {likeness.max():.3f} with “{name}”."
+            return Check(
+                "Target leak", "fail" if likeness.max() > 0.998 else "review", seen, advice
+            )
+    return Check("Target leak", "pass", f"No driver or confounder contains “{name}”.")
+
+
+def _parts_of(target: Floats, numbers: pd.DataFrame) -> list[str]:
+    """The columns that add up to the target, but for rounding."""
+    spreads = numbers.std(ddof=0).to_numpy()
+    weights = np.linalg.lstsq(numbers.to_numpy() / spreads, target)[0] / spreads
+    signs = np.where(np.abs(np.abs(weights) - 1) < 0.01, np.sign(weights), 0)
+    exact = (target - numbers.to_numpy() @ signs).std() < 0.01 * target.std()
+    return list(numbers.columns[signs != 0]) if exact else []
+
+
+def _neutral_levels(records: Records) -> Check:
+    outside, never_off = [], []
+    for name, level in records.neutral.items():
+        if isinstance(level, str):
+            continue
+        low, high = records.table[name].min(), records.table[name].max()
+        # Spend that comes within a whisker of zero has, in effect, been seen at zero.
+        if not low - 0.05 * (high - low) <= level <= high + 0.05 * (high - low):
+            outside.append(f"{name} ({number(level)}, seen from {number(low)} to {number(high)})")
+        elif level == low > 0.05 * (high - low) and name not in records.settings.neutral:
+            never_off.append(f"{name} ({number(low)})")
+    if outside:
+        seen = f"An extrapolation: the neutral level is outside the data for {listing(outside)}."
+        advice = "Read these contributions as rough, or choose a level that has been seen."
+        return Check("Neutral levels", "review", seen, advice)
+    if never_off:
+        seen = f"Compared with their lowest level, which is not zero: {listing(never_off)}."
+        advice = "To credit all of a spend, set its neutral to 0. Mark a price as a condition."
+        return Check("Neutral levels", "review", seen, advice)
+    return Check("Neutral levels", "pass", "Every neutral level lies within the data.")

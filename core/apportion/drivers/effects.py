@@ -1,0 +1,109 @@
+"""Response curves, and the direct and total effects that are their slopes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from apportion.arrays import Floats
+from apportion.drivers.model import DriverModel, Estimates
+from apportion.drivers.network import Network
+from apportion.drivers.records import Records
+from apportion.drivers.settings import Level
+
+_CURVE_POINTS = 25
+_DRAWS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """The expected target at each level of one variable, with the others held."""
+
+    name: str
+    levels: list[Level]
+    expected: Estimates
+    change: Estimates
+    """From the neutral level for a driver, and from the factual mean for a confounder."""
+
+
+def response_curve(model: DriverModel, records: Records, name: str) -> Curve:
+    levels = _levels(model, records, name)
+    reference = {name: model.neutral[name]} if name in model.neutral else {}
+    rows = model.expect([reference, *({name: level} for level in levels)], basis="model").rows
+    return Curve(name, levels, Estimates(rows[:, 1:]), Estimates(rows[:, 1:] - rows[:, :1]))
+
+
+def direct_effect(model: DriverModel, records: Records, name: str) -> Estimates:
+    """The response curve's slope at the variable's mean."""
+    ends = _slope_ends(model, records, name)
+    if ends is None:
+        return Estimates(np.full((1, 1), np.nan))
+    rows = model.expect([{name: level} for level in ends], basis="model").rows
+    return Estimates(np.diff(rows) / _distance(*ends))
+
+
+def total_effect(model: DriverModel, records: Records, name: str) -> Estimates:
+    """The same slope with nothing held."""
+    ends = _slope_ends(model, records, name)
+    if ends is None:
+        return Estimates(np.full((1, 1), np.nan))
+    if isinstance(model, Network):
+        return Estimates(np.diff(model.observe(name, ends))[None] / _distance(*ends))
+    # The smooth model has no distribution of the drivers, so the records themselves answer.
+    column = records.table[name]
+    values = (column == ends[1]) if records.kinds[name] == "category" else column
+    return _local_slope(values.to_numpy(float), records)
+
+
+def _levels(model: DriverModel, records: Records, name: str) -> list[Level]:
+    if isinstance(model, Network):
+        return model.states[name].levels
+    column = records.table[name]
+    if records.kinds[name] == "category":
+        return list(column.cat.categories)
+    distinct = np.unique(column)
+    if len(distinct) > _CURVE_POINTS:
+        # Some points follow the records, so that a long tail does not take them all.
+        even = np.linspace(distinct[0], distinct[-1], _CURVE_POINTS - 8)
+        distinct = np.union1d(even, np.quantile(distinct, np.linspace(0.05, 0.9, 8)))
+    return list(distinct.tolist())
+
+
+def _slope_ends(model: DriverModel, records: Records, name: str) -> tuple[Level, Level] | None:
+    """Two levels around the mean. Three or more categories have no slope."""
+    levels = _levels(model, records, name)
+    if len(levels) == 2:
+        from_second = records.kinds[name] == "category" and model.neutral.get(name) == levels[1]
+        return (levels[1], levels[0]) if from_second else (levels[0], levels[1])
+    if len(levels) < 2 or records.kinds[name] == "category":
+        return None
+    values = records.table[name].to_numpy(float)
+    mean, reach = float(values.mean()), 0.05 * float(values.std())
+    if isinstance(model, Network) or len(levels) == len(np.unique(values)) <= 10:
+        above = int(np.searchsorted(np.array(levels, float), mean).clip(1, len(levels) - 1))
+        return levels[above - 1], levels[above]
+    return max(mean - reach, float(levels[0])), min(mean + reach, float(levels[-1]))
+
+
+def _distance(start: Level, end: Level) -> float:
+    return 1.0 if isinstance(start, str) or isinstance(end, str) else end - start
+
+
+def _local_slope(values: Floats, records: Records) -> Estimates:
+    """A kernel-weighted parabola's slope at the mean, with Newey and West's standard error."""
+    from scipy.special import ndtri
+
+    distinct = len(np.unique(values))
+    centred = (values - values.mean()) / values.std()
+    bandwidth = np.inf if distinct <= 3 else max(3 * len(values) ** (-1 / 7), 5 / distinct)
+    design = np.vander(centred, min(distinct, 3), increasing=True)
+    weighted = design * np.exp(-0.5 * (centred / bandwidth) ** 2)[:, None]
+    influence = np.linalg.pinv(weighted.T @ design) @ weighted.T
+    coefficients = influence @ records.target
+    pulls = influence[1] * (records.target - design @ coefficients)
+    window = 1
+    if records.periods is not None:
+        pulls = np.bincount(records.periods, pulls)
+        window = round(len(pulls) ** 0.5)
+    error = np.sqrt((np.convolve(pulls, np.ones(window)) ** 2).sum() / window)
+    spread = np.r_[0, ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS)]
+    return Estimates((coefficients[1] + error * spread)[:, None] / values.std())

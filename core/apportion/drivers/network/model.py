@@ -1,0 +1,186 @@
+"""The network behind the counterfactual interface."""
+
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Floats, Ints
+from apportion.drivers.model import Basis, Estimates, Scaled, Scenario
+from apportion.drivers.network.posterior import Posterior
+from apportion.drivers.network.structure import Arc, Search
+from apportion.drivers.network.tables import TARGET, Family, estimate
+from apportion.drivers.records import Records
+from apportion.drivers.settings import MOST_STATES, Level
+from apportion.drivers.states import States, states_of
+from apportion.results import Check
+from apportion.wording import count, listing
+
+if TYPE_CHECKING:
+    from apportion.drivers.network.matching import JunctionTree, Matched
+
+
+def fit_network(records: Records) -> "Network":
+    settings, options = records.settings, records.settings.network
+    names = [settings.target, *records.ranked]
+    if settings.group and len(records.table[settings.group].cat.categories) <= MOST_STATES:
+        names.append(settings.group)
+    states = {name: states_of(records, name) for name in names}
+    codes = [states[name].codes(records.table[name]) for name in names]
+    sizes = [len(states[name].labels) for name in names]
+
+    def numbered(arcs: Collection[tuple[str, str]]) -> list[Arc]:
+        return sorted((names.index(a), names.index(b)) for a, b in arcs if {a, b} <= set(names))
+
+    parents = Search(
+        codes,
+        sizes,
+        structural_coefficient=options.structural_coefficient,
+        required=numbered(options.required_arcs),
+        forbidden=numbered(options.forbidden_arcs),
+    ).learn(options.learner)
+    families = [estimate(codes, sizes, (*sorted(parents[v]), v)) for v in parents]
+    return Network(records, states, families)
+
+
+class Network:
+    """Implements `DriverModel`. Variables are numbered in the order of `states`."""
+
+    name = "network"
+
+    def __init__(
+        self, records: Records, states: Mapping[str, States], families: Sequence[Family]
+    ) -> None:
+        self.records, self.states, self.families = records, states, families
+        self.names = list(states)
+        self.kept = {self.names[family.variables[-1]]: family.variables[-1] for family in families}
+        settings = records.settings
+        free = {settings.target, *settings.non_confounders}
+        self._held = {name: v for name, v in self.kept.items() if name not in free}
+        self._values = np.array(states[settings.target].levels, float)
+        self._posterior = Posterior(families, self._held.values())
+        self._unmatched: set[Hashable] = set()
+
+    @cached_property
+    def neutral(self) -> Mapping[str, Level]:
+        """The value of the state that holds each driver's neutral level."""
+        return {
+            name: self.states[name].levels[self.states[name].codes([level])[0]]
+            for name, level in self.records.neutral.items()
+        }
+
+    @property
+    def parameters(self) -> float:
+        return sum(f.chances.size - f.chances[..., 0].size for f in self.families)
+
+    @property
+    def arcs(self) -> list[tuple[str, str]]:
+        names = self.names
+        return [(names[v], names[f.variables[-1]]) for f in self.families for v in f.variables[:-1]]
+
+    @cached_property
+    def left_out(self) -> list[str]:
+        """Drivers with no path to the target: the network knows nothing of their effect."""
+        linked = {TARGET}
+        for _ in self.families:
+            linked.update(*(f.variables for f in self.families if linked.intersection(f.variables)))
+        return [name for name in self.records.settings.drivers if self.kept.get(name) not in linked]
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        found, settings = [], self.records.settings
+        if self.left_out:
+            seen = f"The learner left out {listing(self.left_out)}, so their effect is unknown."
+            advice = "The augmented naive learner and the smooth model keep every driver."
+            found.append(Check("Left out of the network", "review", seen, advice))
+        if settings.group and settings.group not in self.states:
+            seen = f"“{settings.group}” has over {MOST_STATES} groups, so the network ignores it."
+            found.append(Check("Groups", "fail", seen, "Use the smooth model, which pools them."))
+        if settings.signs or settings.lift_tests:
+            seen = "The network takes no account of signs or lift tests."
+            found.append(Check("Your knowledge", "review", seen, "Use the smooth model."))
+        if self._unmatched:
+            seen = f"It did not converge in {count(len(self._unmatched), 'scenario')}."
+            advice = (
+                "Variables that almost fix each other cause this: drop one, or use fewer states."
+            )
+            found.append(Check("Likelihood Matching", "fail", seen, advice))
+        return tuple(found)
+
+    def expect(
+        self, scenarios: Sequence[Scenario], *, basis: Basis = "data", draws: bool = True
+    ) -> Estimates:
+        if basis == "model":
+            return Estimates(self._matched_means(scenarios, self._held)[None])
+        totals = np.zeros(len(scenarios))
+        for block, _, means in self._means(self.records.table, scenarios):
+            totals[block] += means.sum(axis=1)
+        return Estimates(totals[None] / len(self.records))
+
+    def predict(self, scenarios: Sequence[Scenario]) -> Floats:
+        return self._predict(self.records.table, scenarios)
+
+    def forecast(self, table: pd.DataFrame, *, draws: bool = True) -> Estimates:
+        return Estimates(self._predict(table, [{}]))
+
+    def observe(self, name: str, levels: Sequence[Level]) -> Floats:
+        """The expected target on seeing each level of one variable, with nothing held."""
+        held = {name: self.kept[name]} if name in self.kept else {}
+        return self._matched_means([{name: level} for level in levels], held)
+
+    def monitor(
+        self, evidence: Mapping[str, int], fixed: Collection[str] = ()
+    ) -> tuple[dict[str, Floats], bool]:
+        """Each variable's distribution given some states, and whether the `fixed` ones held."""
+        wanted = {self.kept[name]: self._tree.marginals[self.kept[name]][None] for name in fixed}
+        for name, state in evidence.items():
+            wanted[self.kept[name]] = np.eye(len(self.states[name].labels))[[state]]
+        marginals, converged = self._tree.match(wanted)
+        return {name: marginals[v][0] for name, v in self.kept.items()}, bool(converged[0])
+
+    @cached_property
+    def _tree(self) -> "JunctionTree":
+        from apportion.drivers.network.matching import JunctionTree
+
+        return JunctionTree(self.families)
+
+    def _matched_means(self, scenarios: Sequence[Scenario], held: Mapping[str, int]) -> Floats:
+        wanted = {v: np.tile(self._tree.marginals[v], (len(scenarios), 1)) for v in held.values()}
+        for name, v in held.items():
+            changes = [scenario.get(name) for scenario in scenarios]
+            for change in set(changes) - {None}:
+                codes = self._codes(self.records.table, name, change)
+                shares = np.bincount(codes, minlength=wanted[v].shape[1]) / len(codes)
+                wanted[v][[other == change for other in changes]] = shares
+        matched: Matched = self._tree.match(wanted, len(scenarios))
+        failed = np.flatnonzero(~matched.converged)
+        self._unmatched.update(frozenset(scenarios[case].items()) for case in failed)
+        return matched.marginals[TARGET] @ self._values
+
+    def _predict(self, table: pd.DataFrame, scenarios: Sequence[Scenario]) -> Floats:
+        predictions = np.empty((len(scenarios), len(table)))
+        for block, rows, means in self._means(table, scenarios):
+            predictions[block, rows] = means
+        return predictions
+
+    def _means(
+        self, table: pd.DataFrame, scenarios: Sequence[Scenario]
+    ) -> Iterator[tuple[slice, slice, Floats]]:
+        held = self._held
+        numbered = [{held[name]: s[name] for name in s if name in held} for s in scenarios]
+        changes = {(v, None) for v in held.values()}.union(*(s.items() for s in numbered))
+        codes: dict[tuple[int, Hashable], Ints] = {
+            (v, change): self._codes(table, self.names[v], change) for v, change in changes
+        }
+        return self._posterior.means(self._values, codes, numbered, len(table))
+
+    def _codes(self, table: pd.DataFrame, name: str, change: Level | Scaled | None) -> Ints:
+        states = self.states[name]
+        if change is None:
+            return states.codes(table[name])
+        if isinstance(change, Scaled):
+            # An optimiser asks for thousands of these at once, so they are kept small.
+            return states.codes(table[name].to_numpy(float) * change.factor).astype(np.int8)
+        return np.broadcast_to(states.codes([change]), len(table))

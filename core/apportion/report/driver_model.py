@@ -1,0 +1,64 @@
+"""Tables about a driver model itself: its states, its neutral levels and its held-out fit."""
+
+import numpy as np
+import pandas as pd
+
+from apportion.charts.model_fit import MODEL_NAMES
+from apportion.drivers import DriverResult
+from apportion.drivers.analysis import level_name
+from apportion.drivers.records import Records
+from apportion.drivers.states import Intervals, States
+from apportion.report.blocks import Table
+
+
+def states_table(records: Records, name: str, states: States) -> Table:
+    counts = np.bincount(states.codes(records.table[name]), minlength=len(states.labels))
+    frame = pd.DataFrame(
+        {"State": states.labels, "Records": counts, "Share": counts / len(records)}
+    )
+    if isinstance(states, Intervals):
+        frame.insert(1, "Mean", states.values)
+    return Table("Its states", frame, formats={"Share": "percent"})
+
+
+def neutral_table(records: Records) -> Table:
+    settings = records.settings
+    defaults = {"activity": "The lowest", "condition": "The median", None: "The commonest"}
+    rows = [
+        (
+            name,
+            level_name(level),
+            "Your choice" if name in settings.neutral else defaults[settings.kinds.get(name)],
+        )
+        for name, level in records.neutral.items()
+    ]
+    return Table(
+        "Every driver's neutral level", pd.DataFrame(rows, columns=["Driver", "Neutral", "Why"])
+    )
+
+
+def contest_table(result: DriverResult) -> Table:
+    contest = result.contest
+    candidates = {
+        **{name: MODEL_NAMES[name] for name in contest.predicted},
+        None: "The plain average",
+    }
+    rows = [
+        (
+            title,
+            contest.error(name),
+            1 - (contest.error(name) / (contest.error(None) or np.nan)) ** 2,
+            "In use" if name == contest.chosen else "",
+        )
+        for name, title in candidates.items()
+    ]
+    return Table(
+        "Held-out fit",
+        pd.DataFrame(rows, columns=["Model", "Typical error", "Explained", "Choice"]),
+        f"Each model was fitted without {contest.described}, and then predicted them.",
+        {"Explained": "percent"},
+        {
+            "Typical error": "The root mean squared error, in the target's unit.",
+            "Explained": "How much of the plain average's squared error the model removes.",
+        },
+    )

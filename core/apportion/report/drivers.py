@@ -1,0 +1,287 @@
+"""The driver analysis as charts and tables, for its pages and its section of the report."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from apportion.charts import contributions as charts
+from apportion.charts import curves
+from apportion.drivers import DriverResult
+from apportion.drivers.analysis import level_name, pair_name
+from apportion.drivers.contributions import Kind
+from apportion.drivers.model import Estimates
+from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
+from apportion.wording import count, interval, listing, number, percent
+
+SynergyBasis: TypeAlias = Literal["mean", "data", "model"]
+
+TERMS = {
+    "Neutral": "What the driver would have been had nobody acted. It is credited against this.",
+    "Share": "The final contribution, as a share of the predicted target.",
+    "Evidence": "Whether the interval shows an effect, rules one out, or allows both.",
+    "Type 1": "What would be lost without this driver, with all the others as they were.",
+    "Type 2": "What this driver does alone, with all the others neutral.",
+    "Normalized": "The mean of Type 1 and Type 2, scaled down if the parts overshoot the whole.",
+    "Shapley": "What the driver adds, averaged over every order of adding the drivers.",
+    "Direct effect": "Change in the target for one more unit, with the other variables held.",
+    "Standardized": "The direct effect in standard deviations of the target and of the driver.",
+    "Elasticity": "Per cent change in the target for 1% more of the driver.",
+    "Total effect": "The same slope with nothing held: a correlation, not a cause.",
+    "Synergy": "What the pair does together, less what each does alone.",
+}
+
+
+def waterfall(result: DriverResult) -> Chart:
+    caption = (
+        "The base is what is expected with every driver neutral. "
+        "The residual is what the model does not explain."
+    )
+    return Chart("From the base to the actual result", charts.waterfall(result), caption)
+
+
+def contribution_table(result: DriverResult) -> Table:
+    found, drivers = result.contributions, result.settings.drivers
+    each = charts.per_record(result).capitalize()
+    headline = found.final_shares if found.shares_apply else found.final
+    frame = pd.DataFrame(
+        {
+            "Driver": [*drivers, "Base"],
+            "Neutral": [*(level_name(result.model.neutral[name]) for name in drivers), ""],
+            each: found.final.value,
+            "Total": found.final.value * len(result.records),
+            "Share": found.final_shares.value,
+            **_intervals(result, headline, percent if found.shares_apply else number),
+            "Evidence": [*result.readings.values(), ""],
+        }
+    )
+    frame = _blank_left_out(result, frame)
+    ranked = frame.iloc[:-1].sort_values(each, ascending=False, kind="stable")
+    frame = pd.concat([ranked, frame.iloc[-1:]]).drop(columns=[] if found.shares_apply else "Share")
+    return Table("Contributions", frame, formats={"Share": "percent"}, terms=TERMS)
+
+
+def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
+    found = result.contributions
+    columns: dict[str, np.ndarray] = {}
+    # The smooth model's two bases coincide.
+    bases = found.bases if result.model.name == "network" else {"data": found.bases["data"]}
+    for basis, parts in bases.items():
+        whole = parts.factual[0, 0] if as_share else 1.0
+        suffix = f", {basis}" if len(bases) > 1 else ""
+        for title, kind in (("Type 1", "type1"), ("Type 2", "type2"), ("Mean", "mean")):
+            columns[title + suffix] = np.r_[parts.raw(kind)[0], parts.base[0]] / whole  # type: ignore[arg-type]
+        normalized = parts.normalized()[0]
+        columns[f"Normalized{suffix}"] = (
+            np.r_[normalized, parts.factual[0] - normalized.sum()] / whole
+        )
+    whole = found.factual if as_share else 1.0
+    columns["Final"] = found.final.value / whole
+    columns["Shapley"] = np.r_[found.shapley[0], found.bases["data"].base[0]] / whole
+    frame = pd.DataFrame({"Driver": [*result.settings.drivers, "Base"], **columns})
+    for measure, title in (
+        ("type1_data", "Type 1"),
+        ("type2_data", "Type 2"),
+        ("shapley", "Shapley"),
+    ):
+        if len(bases) == 1:
+            bounds = result.measure(measure)[["lower", "upper"]].to_numpy() / whole
+            texts = [interval(*sorted(ends), percent if as_share else number) for ends in bounds]  # type: ignore[call-arg]
+            frame.insert(list(frame).index(title) + 1, f"{title} interval", [*texts, ""])
+    caption = "As shares of the predicted target." if as_share else f"{_unit(result)}."
+    if len(bases) > 1:
+        caption += (
+            " The data basis uses each record's values; the model basis, their distributions."
+        )
+    if found.shapley_error > 1e-6 * abs(found.factual):
+        caption += f" Shapley values are sampled, with an error of {number(found.shapley_error)}."
+    terms = {name: TERMS[name.split(",")[0]] for name in columns if name.split(",")[0] in TERMS}
+    formats: dict[str, Format] = dict.fromkeys(columns, "percent" if as_share else "number")
+    return Table("Every measure", _blank_left_out(result, frame), caption, formats, terms)
+
+
+def stacked(
+    result: DriverResult,
+    kind: Kind = "mean",
+    window: charts.Window | None = None,
+    *,
+    with_base: bool = True,
+) -> Chart:
+    values, step = charts.stacked_values(result, kind, window or charts.Window())
+    calendar = result.records.calendar
+    caption = "Layers above zero add to the target, and layers below zero take from it."
+    if step > 1:
+        caption += (
+            f" Each point is the mean of {count(step, calendar.unit if calendar else 'record')}."
+        )
+    title = "Contributions over time" if calendar else "Contributions by record"
+    return Chart(title, charts.stacked(result, values, with_base=with_base), caption)
+
+
+def with_curves(result: DriverResult) -> list[str]:
+    """The drivers and confounders that the model can draw a curve for."""
+    names = (*result.settings.drivers, *result.settings.confounders)
+    if result.model.name == "smooth":
+        return list(names)
+    return [n for n in names if n in result.network.kept and n not in result.network.left_out]
+
+
+def curve_panels(
+    result: DriverResult, names: Sequence[str], *, change: bool, title: str = "Response curves"
+) -> Chart:
+    caption = "One variable moves while the others are held. Grey bars show where the records lie."
+    if result.model.name == "smooth":
+        caption += f" Shading is the {result.settings.level:.0%} interval."
+        caption += " A level is kept up, so carry-over is included." if result.settings.date else ""
+    return Chart(title, curves.panels(result, names, change=change), caption)
+
+
+def effects_table(result: DriverResult) -> Table:
+    records, drivers = result.records, list(result.settings.drivers)
+    numbers = records.table[drivers].select_dtypes("number").reindex(columns=drivers)
+    direct, total = result.measure("direct_effect"), result.measure("total_effect")
+    mean = records.target.mean() if result.contributions.shares_apply else np.nan
+    frame = pd.DataFrame(
+        {
+            "Driver": drivers,
+            "Direct effect": direct["estimate"],
+            "Direct interval": list(map(interval, direct["lower"], direct["upper"])),
+            "Standardized": direct["estimate"] * numbers.std(ddof=0) / records.target.std(),
+            "Elasticity": direct["estimate"] * numbers.mean() / mean,
+            "Total effect": total["estimate"],
+            "Total interval": list(map(interval, total["lower"], total["upper"])),
+        },
+        index=drivers,
+    )
+    if result.model.name == "network":
+        frame = frame.drop(columns=["Direct interval", "Total interval"])
+    caption = "Slopes at each driver's mean. A driver with three or more categories has none."
+    return Table("Direct and total effects", frame, caption, terms=TERMS)
+
+
+def effects_sentence(result: DriverResult) -> str:
+    effects = effects_table(result).frame.dropna(subset="Direct effect")
+    if effects.empty:
+        return "No driver has a slope: compare the levels in the curves."
+    top = effects.loc[effects["Standardized"].abs().fillna(0).idxmax()]
+    direct, total = (number(top[f"{kind} effect"], signed=True) for kind in ("Direct", "Total"))
+    is_switch = result.records.kinds[top["Driver"]] != "numeric"
+    change = "switching" if is_switch else "at its mean, one more unit of"
+    return (
+        f"With the other variables held, {change} {top['Driver']} changes {result.settings.target} "
+        f"by {direct}. With nothing held, it seems to be {total}."
+    )
+
+
+def synergy_pairs(result: DriverResult, basis: SynergyBasis = "mean") -> Table:
+    found = result.contributions
+    synergy = found.mean_synergy if basis == "mean" else Estimates(found.synergy[basis])
+    known = result.measure("synergy_data")["estimate"].notna().to_numpy()
+    lower, upper = synergy.interval(result.settings.level)
+    frame = pd.DataFrame(
+        {
+            "Pair": list(map(pair_name, found.pairs)),
+            "Synergy": np.where(known, synergy.value, np.nan),
+            "Share": np.where(
+                known & found.shares_apply, synergy.value / (found.factual or 1), np.nan
+            ),
+            **_intervals(result, synergy, number),
+            "Evidence": np.select(
+                [~known, np.isnan(lower), lower > 0, upper < 0],
+                ["Left out", "No interval", "Help each other", "Overlap"],
+                "None shown",
+            ),
+        }
+    )
+    ranked = frame.sort_values("Synergy", key=abs, ascending=False, kind="stable")
+    terms = {"Synergy": TERMS["Synergy"], "Share": "Of the predicted target."}
+    return Table("Pairs, largest first", ranked, f"{_unit(result)}.", {"Share": "percent"}, terms)
+
+
+def synergy_matrix(result: DriverResult, basis: SynergyBasis = "mean") -> Chart:
+    as_share = result.contributions.shares_apply and result.contributions.factual > 0
+    values = synergy_pairs(result, basis).frame.sort_index()["Share" if as_share else "Synergy"]
+    caption = "Blue pairs do more together than apart; orange pairs do less. "
+    caption += f"As shares of {result.settings.target}." if as_share else f"{_unit(result)}."
+    figure = charts.synergy_matrix(result, values.to_numpy(), as_share=as_share)
+    return Chart("Synergy matrix", figure, caption)
+
+
+def synergy_sentence(result: DriverResult, basis: SynergyBasis = "mean") -> str:
+    pairs = synergy_pairs(result, basis).frame
+    shown = pairs[~pairs["Evidence"].isin(["None shown", "Left out"])]
+    if shown.empty:
+        return "The data show no pair of drivers doing more, or less, together than apart."
+    top = shown.iloc[0]
+    first, second = result.contributions.pairs[int(shown.index[0])]
+    return (
+        f"{first} and {second} together yield {number(abs(top['Synergy']))} "
+        f"{'more' if top['Synergy'] > 0 else 'less'} {result.settings.target} "
+        f"{charts.per_record(result)} than the sum of what each yields alone."
+    )
+
+
+def section(result: DriverResult) -> Section:
+    blocks: list[Chart | Table] = [waterfall(result), contribution_table(result), stacked(result)]
+    drawn = [name for name in with_curves(result) if name in result.settings.drivers]
+    for start in range(0, len(drawn), 9):
+        title = "Response curves" + (f", from driver {start + 1}" if start else "")
+        blocks.append(curve_panels(result, drawn[start : start + 9], change=True, title=title))
+    blocks.append(effects_table(result))
+    findings = [result.summary]
+    if result.contributions.pairs:
+        blocks += [synergy_matrix(result), synergy_pairs(result)]
+        findings.append(synergy_sentence(result))
+    if idle := [name for name, reading in result.readings.items() if reading == "No effect"]:
+        findings.append(f"The data rule out any sizeable effect of {listing(idle)}.")
+    credit = result.measure("type1_data")["estimate"].dropna()
+    method = f"Drivers ({result.model.name}, Type 1)"
+    shares = (credit / (credit.abs().sum() or 1)).items()
+    return Section(
+        "What drove the result",
+        result,
+        (*blocks, full_report(result)),
+        tuple(findings[1:]),
+        tuple(_assumptions(result)),
+        tuple(ChannelShare(str(name), method, share, result.claim) for name, share in shares),
+    )
+
+
+def _assumptions(result: DriverResult) -> Iterator[str]:
+    settings, records = result.settings, result.records
+    yield "Nothing that is missing from the data moves both a driver and the target."
+    yield result.contest.reason
+    roles = {
+        "Target": [settings.target],
+        "Drivers": settings.drivers,
+        "Confounders, which are held and stay in the base": settings.confounders,
+        "Non-confounders, which are never held": settings.non_confounders,
+        "Date": [settings.date] if settings.date else [],
+        "Group": [settings.group] if settings.group else [],
+        "Neutral levels": [f"{n} at {level_name(at)}" for n, at in result.model.neutral.items()],
+        "Known signs": [f"{name} is {sign}" for name, sign in settings.signs.items()],
+        "Without carry-over": settings.no_carry_over,
+    }
+    yield from (f"{role}: {listing(names, most=300)}." for role, names in roles.items() if names)
+    yield f"{len(records):,} rows were used, and {len(records.incomplete):,} left out for blanks."
+
+
+def _unit(result: DriverResult) -> str:
+    return f"In {result.settings.target} {charts.per_record(result)}"
+
+
+def _intervals(
+    result: DriverResult, estimates: Estimates, write: Callable[[float], str]
+) -> dict[str, list[str]]:
+    level = result.settings.level
+    texts = [
+        interval(low, high, write) for low, high in zip(*estimates.interval(level), strict=True)
+    ]
+    return {f"{level:.0%} interval": texts} if any(texts) else {}
+
+
+def _blank_left_out(result: DriverResult, frame: pd.DataFrame) -> pd.DataFrame:
+    left_out = [*(reading == "Left out" for reading in result.readings.values()), False]
+    frame.loc[left_out, frame.select_dtypes("number").columns] = np.nan
+    return frame

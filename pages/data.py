@@ -1,0 +1,44 @@
+import streamlit as st
+
+from apportion.analyses.drivers import ANALYSIS
+from apportion.dashboard import drivers, roles, show, uploads
+from apportion.drivers.data_checks import data_checks
+from apportion.errors import InputError
+from apportion.wording import count, listing
+
+show.heading("Data", "Bring a table, and say what part each column plays.")
+wanted = "One row a day, week or customer, with the result to explain and whatever may drive it."
+table = uploads.dataset(ANALYSIS, wanted=wanted, prepare=True).table
+roles.fit_to(table)
+
+st.subheader("Roles", anchor=False)
+st.caption(
+    "The **target** is the result to explain. A **driver** gets credit for it. A **confounder**, "
+    "such as a holiday, comes before the drivers: it is held fixed and stays in the base. "
+    "A **non-confounder**, such as web visits, is caused by the drivers, so it is never held. "
+    "A **date** brings carry-over and seasons, and a **group**, such as the region, makes a panel."
+)
+try:
+    records, problem = drivers.records(), None
+except InputError as error:
+    records, problem = None, error
+roles.editor(table, records.settings.kinds if records else {})
+roles.bulk_editor(table)
+if problem:
+    show.refusal(problem)
+assert records is not None
+
+settings = records.settings
+show.sentence(
+    f"Explain {settings.target} by {listing(settings.drivers)}, over "
+    f"{count(len(records), 'record')}, holding {count(len(settings.confounders), 'confounder')}."
+)
+show.checks(data_checks(records))
+confirmed = roles.are_confirmed(table)
+if not confirmed:
+    st.caption("These roles are first guesses. The data cannot settle them, so please check each.")
+if st.button(
+    "See contributions" if confirmed else "Confirm roles and see contributions", type="primary"
+):
+    roles.confirm()
+    st.switch_page("pages/contributions.py")

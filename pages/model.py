@@ -1,0 +1,55 @@
+from functools import partial
+
+import streamlit as st
+
+from apportion.charts import model_fit
+from apportion.dashboard import drivers, roles, show
+from apportion.dashboard.forms import Form
+from apportion.dashboard.network import network_controls
+from apportion.drivers.network.export import xmlbif
+from apportion.drivers.smooth import SmoothModel
+from apportion.report.blocks import Chart, Table
+from apportion.report.driver_model import contest_table
+
+MODELS = {"auto": "Automatic", "smooth": "Smooth", "network": "Network"}
+
+show.heading("Model", "Which model gives the numbers, and how well does it predict?")
+drivers.require_roles()
+form = Form("drivers")
+choice, level = st.columns([3, 2])
+with choice:
+    meaning = (
+        "The smooth model has continuous curves, carry-over and intervals. The network works on "
+        "states. Automatic tries both on records that they have not seen."
+    )
+    form.pick("model", "Model", MODELS, row=True, help=meaning)
+with level:
+    levels = sorted({0.8, 0.9, 0.95, 0.99, form.values.setdefault("level", 0.95)})
+    form.pick("level", "Intervals", {level: f"{level:.0%}" for level in levels}, row=True)
+
+top = st.container()
+fit_tab, smooth_tab, network_tab = st.tabs(["Fit", "Smooth model", "Network"], key="model tab")
+with network_tab:
+    names = [name for name, role in roles.role_of(form.values).items() if role != "Date"]
+    network_controls(form, names)
+with top:
+    result = drivers.result()
+    show.sentence(result.contest.reason)
+    show.checks(result.checks)
+
+with fit_tab:
+    show.table(contest_table(result))
+    show.chart(Chart("Actual against predicted", model_fit.actual_against_predicted(result)))
+with smooth_tab:
+    if isinstance(result.model, SmoothModel):
+        caption = "The result blends these forms, each weighted by how well the data support it."
+        weights = result.model.forms.select_dtypes("number").columns[-1:]
+        show.table(Table("Forms", result.model.forms, caption, dict.fromkeys(weights, "percent")))
+        show.table(Table("What it learned of each driver", result.model.shapes))
+    else:
+        st.info("The network is in use. Choose Smooth above to see the smooth model.")
+with network_tab:
+    caption = "An arc is a dependence that helps to predict. It is not a claim of cause."
+    show.chart(Chart("The network", model_fit.network_graph(result), caption))
+    export = partial(xmlbif, result.network)
+    st.download_button("Download XMLBIF", export, "network.xmlbif", on_click="ignore")

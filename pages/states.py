@@ -1,0 +1,50 @@
+import pandas as pd
+import streamlit as st
+
+from apportion.charts.curves import histogram
+from apportion.dashboard import drivers, roles, show, workspace
+from apportion.dashboard.forms import Form
+from apportion.dashboard.states import neutral_controls, state_controls
+from apportion.drivers.states import states_of
+from apportion.report.blocks import Chart
+from apportion.report.driver_model import neutral_table, states_table
+
+show.heading("States", "Choose what each driver is compared with, and how values become states.")
+drivers.require_roles()
+form, table = Form("drivers"), workspace.project().datasets["drivers"].table
+role_of = roles.role_of(form.values)
+names = {
+    name: f"{name} ({role.lower()})"
+    for name, role in role_of.items()
+    if role not in ("Date", "Group")
+}
+controls, picture = st.columns([1, 2], gap="large")
+
+with controls:
+    name = Form("states").pick(
+        "variable",
+        "Variable",
+        dict(sorted(names.items(), key=lambda item: role_of[item[0]] != "Driver")),
+    )
+    neutral_place = st.container()
+    if pd.api.types.is_numeric_dtype(table[name]) and not table[name].dropna().isin([0, 1]).all():
+        st.markdown(
+            "**States**", help="The network and the monitors use states. The smooth model does not."
+        )
+        state_controls(form, name)
+
+with picture:
+    records = drivers.records()
+    if name not in records.kinds:
+        show.first_step(f"{name} is set aside: the Data page says why.", "pages/data.py")
+    states = states_of(records, name)
+    caption = "Dashed lines are cuts. A state with under 1% of the records joins a neighbour."
+    is_numeric = records.kinds[name] == "numeric"
+    show.chart(Chart(name, histogram(records, name, states), caption if is_numeric else ""))
+    show.table(states_table(records, name, states))
+
+if name in records.neutral:
+    with neutral_place:
+        st.markdown("**Neutral**", help="What the driver would have been had nobody acted.")
+        neutral_controls(form, records, name, states)
+show.table(neutral_table(records))
