@@ -22,6 +22,8 @@ from apportion.wording import interval, listing, number, percent
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class DriverResult(Result):
+    source: pd.DataFrame
+    """The user's whole table. The records' index holds positions in it."""
     records: Records
     model: DriverModel
     contest: Contest
@@ -106,6 +108,7 @@ def analyse_drivers(
         checks=checks,
         summary=_summary(records, found),
         claim="assumed",
+        source=table,
         records=records,
         model=model,
         contest=contest,
