@@ -7,14 +7,17 @@ path; state 0 is the start. Every path ends in conversion or in null.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from apportion.arrays import Floats, Ints
+from apportion.arrays import Flags, Floats, Ints
 
-MOST_DENSE_STATES = 2500
+SKETCH = 256
+"""Paths fall at random into this many groups, whose spread gives the standard errors."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -53,27 +56,96 @@ class Paths:
         """For each touch, how many come before it in its path."""
         return np.arange(len(self.codes)) - np.repeat(self.offsets[:-1], self.lengths)
 
+    @cached_property
+    def value_variance(self) -> float:
+        """Of one conversion's value, judged from how the paths' mean values differ."""
+        converted = self.conversions > 0
+        if self.value is None or converted.sum() < 2:
+            return 0.0
+        counts, value = self.conversions[converted], self.value[converted]
+        spread = counts @ (value / counts - value.sum() / counts.sum()) ** 2
+        return float(spread / (len(counts) - 1))
+
+
+class Level(NamedTuple):
+    """The states of one order. They are also the moves between the states of the order below."""
+
+    of_touch: NDArray[np.int32]
+    channel: Ints
+    """For each state, its latest channel; -1 for the start."""
+    source: Ints
+    """For each state, the state of the order below that came before its latest touch."""
+    shorter: Ints
+    """For each state, the state of the order below that it ends in."""
+
+
+def levels(paths: Paths) -> Iterator[Level]:
+    """The states of order 1, 2, 3 and so on."""
+    width = len(paths.channels)
+    nowhere = np.zeros(width + 1, np.int64)
+    level = Level(paths.codes.astype(np.int32) + 1, np.arange(-1, width), nowhere, nowhere)
+    firsts = paths.offsets[:-1][paths.lengths > 0]
+    while True:
+        yield level
+        keys = np.empty(len(paths.codes), np.int64)
+        keys[1:] = level.of_touch[:-1]
+        keys[firsts] = 0
+        keys *= width
+        keys += paths.codes
+        state, seen = _numbered(keys, len(level.channel) * width)
+        shorter = np.zeros(len(seen) + 1, np.int64)
+        shorter[state] = level.of_touch
+        level = Level(state, np.append(-1, seen % width), np.append(0, seen // width), shorter)
+
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    """How often each move was made, and how often each state was the last."""
+    paths: Paths
+    states: Level
+    moves: Level
 
-    channels: tuple[str, ...]
-    channel: Ints
-    """For each state, its latest channel; -1 for the start."""
-    moves: sparse.csr_array
-    conversions: Floats
-    nulls: Floats
-    value: Floats
+    @cached_property
+    def last_states(self) -> Ints:
+        """For each path; the start, if it is empty."""
+        last, used = np.zeros(len(self.paths), np.int64), self.paths.lengths > 0
+        last[used] = self.states.of_touch[self.paths.offsets[1:][used] - 1]
+        return last
+
+    @cached_property
+    def by_path(self) -> sparse.csr_array:
+        """Paths × moves."""
+        moves = self.moves.of_touch
+        parts = np.ones(len(moves)), moves, self.paths.offsets.astype(np.int32)
+        return sparse.csr_array(parts, shape=(len(self.paths), len(self.moves.channel)))
+
+    def made(self, weights: Floats) -> Floats:
+        """For each move, the weight of the paths that made it."""
+        return np.asarray(weights @ self.by_path)
+
+    def ended(self, weights: Floats) -> Floats:
+        """For each state, the weight of the paths that ended there."""
+        used = weights * (self.paths.lengths > 0)
+        return np.asarray(np.bincount(self.last_states, used, len(self.states.channel)), float)
+
+    @cached_property
+    def counts(self) -> sparse.csr_array:
+        """States × states."""
+        size, cells = len(self.states.channel), (self.moves.source, self.moves.shorter)
+        return sparse.csr_array((self.made(self.paths.weights), cells), shape=(size, size))
 
     @cached_property
     def visits(self) -> Floats:
-        visits: Floats = self.moves.sum(axis=1) + self.conversions + self.nulls
-        return visits
+        return np.asarray(self.counts.sum(axis=1) + self.ended(self.paths.weights))
+
+    @cached_property
+    def rewards(self) -> Floats:
+        """For each state, the conversions that ended there and, if there is any, their value."""
+        outcomes = [self.paths.conversions, self.paths.value]
+        return np.column_stack([self.ended(each) for each in outcomes if each is not None])
 
 
 class Attribution(NamedTuple):
-    """Each holds one number a channel."""
+    """Each holds one number a channel. Without values, each conversion is worth 1."""
 
     conversions: Floats
     value: Floats
@@ -81,52 +153,150 @@ class Attribution(NamedTuple):
     """The relative fall in the chance of conversion when the channel's states lead to null."""
 
 
+class _Removal(NamedTuple):
+    """The chain without one channel."""
+
+    lost: Floats
+    """By outcome."""
+    visits: Floats
+    worth: Floats
+    """States × outcomes: what is still to come from each state."""
+
+
 def attribute(paths: Paths, order: int = 1) -> Attribution:
     """Share out conversions and value by removal effect. Empty paths credit nobody."""
-    return solve(fit(paths, order))
+    chain = fit(paths, order)
+    totals = chain.rewards.sum(axis=0)
+    lost = np.array([removal.lost for removal in _removals(chain)]).reshape(-1, len(totals))
+    return _shared_out(lost, totals)
 
 
 def fit(paths: Paths, order: int = 1) -> Chain:
-    state, states = _states(paths, order)
-    used = paths.lengths > 0
-    before = np.roll(state, 1)
-    before[paths.offsets[:-1][used]] = 0
-    weights = np.repeat(paths.weights, paths.lengths)
-    moves = sparse.coo_array((weights, (before, state)), shape=(states, states)).tocsr()
-    channel = np.full(states, -1)
-    channel[state] = paths.codes
-    last = state[paths.offsets[1:][used] - 1]
-    value = paths.conversions if paths.value is None else paths.value
-    ends = (np.bincount(last, w[used], states) for w in (paths.conversions, paths.nulls, value))
-    return Chain(paths.channels, channel, moves, *ends)
+    return Chain(paths, *islice(levels(paths), order - 1, order + 1))
 
 
-def solve(chain: Chain) -> Attribution:
-    totals = np.array([chain.conversions.sum(), chain.value.sum()])
-    lost = np.array(list(_losses(chain))).reshape(-1, 2)
+def solve(chain: Chain) -> tuple[Attribution, Attribution]:
+    """The exact attribution, and its standard errors."""
+    noise, totals = _Noise(chain), chain.rewards.sum(axis=0)
+    lost = np.zeros((len(chain.paths.channels), len(totals), 1))
+    shifts = np.zeros((len(lost), len(totals), SKETCH))
+    for code, removal in enumerate(_removals(chain)):
+        lost[code, :, 0], shifts[code] = removal.lost, noise.in_totals - noise.in_kept(removal)
+    share = _ratio(lost, lost.sum(axis=0))
+    scale = _ratio(totals[:, None], lost.sum(axis=0))
+    credit_shifts = share * noise.in_totals + scale * (shifts - share * shifts.sum(axis=0))
+    effect = _ratio(lost[:, 0], totals[:1])
+    effect_shifts = _ratio(shifts[:, 0] - effect * noise.in_totals[0], totals[:1])
+    error = np.linalg.norm(credit_shifts, axis=-1)
+    errors = Attribution(error[:, 0], error[:, -1], np.linalg.norm(effect_shifts, axis=-1))
+    return _shared_out(lost[:, :, 0], totals), errors
+
+
+def _shared_out(lost: Floats, totals: Floats) -> Attribution:
     credit = totals * _ratio(lost, lost.sum(axis=0))
-    return Attribution(credit[:, 0], credit[:, 1], _ratio(lost[:, 0], totals[0]))
+    return Attribution(credit[:, 0], credit[:, -1], _ratio(lost[:, 0], totals[:1]))
 
 
-def _losses(chain: Chain) -> Iterator[Floats]:
-    """For each channel, the conversions and the value that are lost without it."""
+def _removals(chain: Chain) -> Iterator[_Removal]:
     per_visit = _ratio(np.ones(len(chain.visits)), chain.visits)
-    steps = sparse.diags_array(per_visit) @ chain.moves
-    rewards = np.column_stack([chain.conversions, chain.value]) * per_visit[:, None]
-    stays = np.linalg.inv(np.eye(len(per_visit)) - steps.toarray())
+    steps = sparse.csr_array(sparse.diags_array(per_visit) @ chain.counts)
+    is_small = len(per_visit) <= min(max(800, 4 * len(chain.paths.channels)), 6000)
+    solver = _by_one_inverse if is_small else _by_sparse_solves
+    return solver(chain, steps, chain.rewards * per_visit[:, None])
+
+
+def _by_one_inverse(chain: Chain, steps: sparse.csr_array, rewards: Floats) -> Iterator[_Removal]:
+    """With N = (I − Q)⁻¹ and a channel's states S, the loss is (sN)ₛ (Nₛₛ)⁻¹ (Nr)ₛ."""
+    stays = np.linalg.inv(np.eye(len(rewards)) - steps.toarray())
     worth = stays @ rewards
-    for code in range(len(chain.channels)):
-        own = np.flatnonzero(chain.channel == code)
-        yield chain.visits[own] @ np.linalg.solve(stays[np.ix_(own, own)], worth[own])
+    for code in range(len(chain.paths.channels)):
+        own = np.flatnonzero(chain.states.channel == code)
+        inner = np.linalg.inv(stays[np.ix_(own, own)])
+        arrivals = chain.visits[own] @ inner
+        yield _Removal(
+            arrivals @ worth[own],
+            chain.visits - arrivals @ stays[own],
+            worth - stays[:, own] @ (inner @ worth[own]),
+        )
 
 
-def _states(paths: Paths, order: int) -> tuple[Ints, int]:
-    state = paths.codes + 1
-    for lag in range(1, order):
-        earlier = np.where(paths.position >= lag, np.roll(paths.codes, lag) + 1, 0)
-        state = np.unique(state * (len(paths.channels) + 1) + earlier, return_inverse=True)[1] + 1
-    return state, int(state.max(initial=0)) + 1
+def _by_sparse_solves(chain: Chain, steps: sparse.csr_array, rewards: Floats) -> Iterator[_Removal]:
+    """Each solve is for what the removal changes, which keeps rare channels' effects precise."""
+    backward = sparse.csr_array(steps.T)
+    everywhere = np.ones(len(rewards), bool)
+    worth = np.column_stack([_settle(steps, everywhere, reward) for reward in rewards.T])
+    for code in range(len(chain.paths.channels)):
+        free = chain.states.channel != code
+        barred = _settle(backward, free, chain.visits * ~free)
+        forgone = np.column_stack([_settle(steps, free, each * ~free) for each in worth.T])
+        yield _Removal(chain.visits[0] * forgone[0], chain.visits - barred, worth - forgone)
+
+
+def _settle(steps: sparse.csr_array, free: Flags, given: Floats) -> Floats:
+    """The x that equals `given`, plus `steps @ x` where `free`."""
+    from scipy.sparse.linalg import LinearOperator, bicgstab, spsolve
+
+    size = np.linalg.norm(given)
+    if size == 0:
+        return given
+    system = LinearOperator(steps.shape, lambda x: x - free * (steps @ x), dtype=float)
+    target = given / size
+    found, _ = bicgstab(system, target, target + 1e-9, rtol=1e-13, maxiter=300)
+    if not np.linalg.norm(system @ found - target) < 1e-11:
+        # Very long paths stall the iteration; they are also the ones that factorise cheaply.
+        masked = sparse.diags_array(free.astype(float)) @ steps
+        found = spsolve(sparse.csc_array(sparse.eye_array(len(free)) - masked), target)
+    return np.asarray(found * size)
+
+
+class _Noise:
+    """The delta method, with each path's counts jolted by their own Poisson standard deviation."""
+
+    def __init__(self, chain: Chain) -> None:
+        paths, rng = chain.paths, np.random.default_rng(0)
+        group = rng.permutation(len(paths)) % SKETCH
+        signs = (rng.integers(0, 2, (3, len(paths))) * 2.0 - 1) * (paths.lengths > 0)
+        root = np.sqrt(paths.conversions)
+        outcomes = [signs[0] * root]
+        if paths.value is not None:
+            own_spread = signs[1] * root * np.sqrt(paths.value_variance * (paths.conversions > 1))
+            outcomes.append(signs[0] * _ratio(paths.value, root) + own_spread)
+        weights = outcomes[0] + signs[2] * np.sqrt(paths.nulls)
+
+        def by_group(jolts: Floats, columns: Ints, width: int) -> sparse.coo_array:
+            return sparse.coo_array((jolts, (group, columns)), shape=(SKETCH, width))
+
+        self._chain, states = chain, len(chain.visits)
+        self._moves = by_group(weights, np.arange(len(paths)), len(paths)).tocsr() @ chain.by_path
+        self._ends, *self._rewards = (
+            by_group(jolts, chain.last_states, states) for jolts in (weights, *outcomes)
+        )
+        self._starts = np.bincount(group, weights, SKETCH)
+        self.in_totals = np.array([np.bincount(group, jolts, SKETCH) for jolts in outcomes])
+
+    def in_kept(self, removal: _Removal) -> Floats:
+        """Outcomes × groups: how each group's jolt moves what is left after a removal."""
+        moves, reach = self._chain.moves, _ratio(removal.visits, self._chain.visits)
+        return np.array(
+            [
+                self._starts * worth[0]
+                + self._moves @ (reach[moves.source] * (worth[moves.shorter] - worth[moves.source]))
+                + rewards @ reach
+                - self._ends @ (reach * worth)
+                for worth, rewards in zip(removal.worth.T, self._rewards, strict=True)
+            ]
+        )
+
+
+def _numbered(keys: Ints, bound: int) -> tuple[NDArray[np.int32], Ints]:
+    """Each key's place among the distinct keys, from 1, and those keys in order."""
+    if bound > 4 * len(keys) + 1000:
+        seen, place = np.unique(keys, return_inverse=True)
+        return place.astype(np.int32) + 1, seen
+    is_seen = np.zeros(bound, bool)
+    is_seen[keys] = True
+    return np.cumsum(is_seen, dtype=np.int32)[keys], np.flatnonzero(is_seen)
 
 
 def _ratio(top: Floats, bottom: Floats) -> Floats:
-    return np.divide(top, bottom, out=np.zeros_like(top), where=bottom != 0)
+    return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom != 0)

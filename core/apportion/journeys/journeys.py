@@ -1,11 +1,14 @@
 """Prepared journeys as flat arrays: what every method and model reads."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from apportion.arrays import Flags, Floats, Ints
 from apportion.markov import Paths
@@ -54,6 +57,15 @@ class Journeys(Paths):
             return self.ages
         return np.repeat(self.lengths - 1.0, self.lengths) - self.position
 
+    def written(self) -> list[str]:
+        """Each path as text."""
+        names = np.array(self.channels, object)[self.codes]
+        return [" > ".join(names[start:stop]) for start, stop in pairwise(self.offsets)]
+
+    def with_ages(self) -> Self:
+        """Without times, positions become ages, so that deleting a touch does not move the rest."""
+        return replace(self, ages=self.recency)
+
     def keep_touches(self, kept: Flags) -> Self:
         """The same journeys with only these touches. Ages stand, and a journey may be empty."""
         return replace(
@@ -72,7 +84,8 @@ class Journeys(Paths):
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         lengths = self.lengths[rows]
         offsets = offsets_of(lengths)
-        touches = np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], lengths)
+        touches = np.repeat(self.offsets[rows] - offsets[:-1], lengths)
+        touches += np.arange(len(touches))
         return replace(
             self,
             codes=self.codes[touches],
@@ -85,24 +98,73 @@ class Journeys(Paths):
             traits=None if self.traits is None else self.traits.iloc[rows].reset_index(drop=True),
         )
 
+    def converting(self) -> Self:
+        """Those with a conversion and a touch."""
+        return replace(self, traits=None).take((self.conversions > 0) & (self.lengths > 0))
+
+    def in_batches(self, touches: int = 4_000_000) -> Iterator[Self]:
+        """A few at a time, so that working arrays stay small."""
+        cuts = np.searchsorted(self.offsets[:-1], np.arange(touches, len(self.codes), touches))
+        if not len(cuts):
+            return iter([self])
+        return (self.take(rows) for rows in np.split(np.arange(len(self)), cuts))
+
+    @staticmethod
+    def joined(parts: "Sequence[Journeys]") -> "Journeys":
+        """The paths of several batches, without their times, users or traits."""
+        values = [part.value for part in parts if part.value is not None]
+        return Journeys(
+            channels=parts[0].channels,
+            codes=np.concatenate([part.codes for part in parts]),
+            offsets=offsets_of(np.concatenate([part.lengths for part in parts])),
+            conversions=np.concatenate([part.conversions for part in parts]),
+            nulls=np.concatenate([part.nulls for part in parts]),
+            value=np.concatenate(values) if values else None,
+        )
+
     def split(self, held_out: float = 0.2, seed: int = 0) -> tuple[Self, Self]:
         """Journeys to fit and journeys to score. No user is in both.
 
         The people who share a grouped path are split one by one, so a path may be in both.
         """
-        rng = np.random.default_rng(seed)
         if self.user is not None:
-            scored = (rng.random(self.user.max(initial=0) + 1) < held_out)[self.user]
+            users = self.user.max(initial=0) + 1
+            scored = (np.random.default_rng(seed).random(users) < held_out)[self.user]
             return self.take(~scored), self.take(scored)
-
-        def drawn(counts: Floats) -> Floats:
-            part, whole = np.modf(counts)
-            extra = part * (rng.random(len(counts)) < held_out)
-            return np.asarray(rng.binomial(whole.astype(np.int64), held_out) + extra)
-
-        conversions, nulls = drawn(self.conversions), drawn(self.nulls)
+        conversions, nulls = self.draw_counts(held_out, seed)
         rest = self._recounted(self.conversions - conversions, self.nulls - nulls)
         return rest, self._recounted(conversions, nulls)
+
+    def draw_counts(self, fraction: float, seed: int = 0) -> tuple[Floats, Floats]:
+        """The conversions and nulls of a random part of the people on each path."""
+        rng = np.random.default_rng(seed)
+        part, whole = np.modf([self.conversions, self.nulls])
+        drawn = rng.binomial(whole.astype(np.int64), fraction)
+        conversions, nulls = drawn + part * (rng.random(part.shape) < fraction)
+        return conversions, nulls
+
+    def grouped(self) -> "Journeys":
+        """One entry for each distinct path, in an order that depends on the paths alone."""
+        prints = np.concatenate([batch._fingerprints() for batch in self.in_batches()])
+        distinct, path = np.unique(prints, return_inverse=True)
+        first = np.empty(len(distinct), np.int64)
+        first[path] = np.arange(len(path))
+        bare = replace(self, ages=None, user=None, traits=None).take(first)
+        return replace(
+            bare,
+            conversions=sums(path, self.conversions),
+            nulls=sums(path, self.nulls),
+            value=None if self.value is None else sums(path, self.value),
+        )
+
+    def _fingerprints(self) -> NDArray[np.uint64]:
+        """Sums of products of random 64-bit numbers, which unlike paths all but never share."""
+        by_position = random_keys(int(self.lengths.max(initial=0)), seed=1)
+        terms = random_keys(len(self.channels))[self.codes]
+        terms *= by_position[self.position]
+        running = np.zeros(len(terms) + 1, np.uint64)
+        np.cumsum(terms, out=running[1:])
+        return np.diff(running[self.offsets])
 
     def _recounted(self, conversions: Floats, nulls: Floats) -> Self:
         kept = conversions / np.where(self.conversions > 0, self.conversions, 1)
@@ -113,3 +175,13 @@ class Journeys(Paths):
 
 def offsets_of(lengths: Ints) -> Ints:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def sums(groups: Ints, values: Floats, count: int = 0) -> Floats:
+    """The sum of the values in each group."""
+    return np.asarray(np.bincount(groups, values, count), float)
+
+
+def random_keys(count: int, seed: int = 0) -> NDArray[np.uint64]:
+    """The same odd numbers every time."""
+    return np.random.default_rng(seed).integers(0, 2**64, count, np.uint64) | np.uint64(1)

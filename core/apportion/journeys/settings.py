@@ -73,8 +73,8 @@ class JourneySettings(Settings):
     """What U-shaped gives to the touches between first and last: 0.2 for 40/20/40."""
     direct: tuple[str, ...] = ("direct", "(direct)", "(direct) / (none)", "(none)")
     """The channels that last non-direct passes over."""
-    sample_users: int = Field(default=1_000_000, ge=100)
-    """In a log of more users, models are fitted to about this many. The rest use everyone."""
+    sample_rows: int = Field(default=5_000_000, ge=1000)
+    """In a longer log, models are fitted to a sample of users with about this many rows."""
 
     @property
     def is_log(self) -> bool:

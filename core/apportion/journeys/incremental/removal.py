@@ -1,14 +1,13 @@
 """Deleting each channel from each journey."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from apportion.arrays import Floats
+from apportion.arrays import Floats, Ints
 from apportion.journeys.incremental.model import IncrementalModel
-from apportion.journeys.journeys import Journeys
+from apportion.journeys.journeys import Journeys, sums
+from apportion.journeys.prepared import Estimate
 
 
 class Removal:
@@ -28,22 +27,27 @@ class Removal:
         self.lost: Floats = self.chance[of] - expit(self._without.log_odds)
         """For each exposure, the chance that goes with it."""
 
-    def total(self, worth: Floats) -> "Totals":
+    def by_channel(self, worth: Floats) -> Floats:
         """What each channel's deletion loses, where each journey's conversion has this worth."""
+        journey, channel = self._journeys.exposures[:2]
+        return sums(channel, worth[journey] * self.lost, len(self._journeys.channels))
+
+    def total(self, worth: Floats) -> Estimate:
+        """The same, with errors from carrying the parameters' draws along the loss's slopes."""
         exposures, touches = self._journeys.exposures, self._columns.touches
         of, channels = exposures.journey, len(self._journeys.channels)
         kept = self.chance[of] - self.lost
         steep_with = (worth * self.chance * (1 - self.chance))[of]
         steep_without = worth[of] * kept * (1 - kept)
 
-        def by_channel(values: Floats, columns: object, width: int) -> sparse.csr_array:
+        def gathered(values: Floats, columns: Ints, width: int) -> sparse.csr_array:
             return sparse.csr_array((values, (exposures.channel, columns)), (channels, width))
 
         def change(before: Floats, after: Floats) -> sparse.csr_array:
-            return by_channel(steep_with * before[of] - steep_without * after, of, len(worth))
+            return gathered(steep_with * before[of] - steep_without * after, of, len(worth))
 
         links = zip(self._with.by_link.T, self._without.by_link.T, strict=True)
-        deleted = by_channel(steep_without * self._without.by_push, np.arange(len(of)), len(of))
+        deleted = gathered(steep_without * self._without.by_push, np.arange(len(of)), len(of))
         slopes = sparse.hstack(
             [
                 change(self._with.by_base, self._without.by_base) @ self._columns.traits,
@@ -54,10 +58,4 @@ class Removal:
             ],
             format="csr",
         )
-        lost = np.bincount(exposures.channel, worth[of] * self.lost, channels)
-        return Totals(lost, (slopes @ self._model.draws.T).std(axis=1))
-
-
-class Totals(NamedTuple):
-    estimate: Floats
-    standard_error: Floats
+        return Estimate(self.by_channel(worth), (slopes @ self._model.draws.T).std(axis=1))

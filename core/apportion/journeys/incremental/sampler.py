@@ -16,7 +16,7 @@ _SHAPE_FIRMNESS = 4.0
 def sample_effects(
     families: list[Family], curvature: Floats, pull: Floats, sweeps: int, start: Floats | None
 ) -> tuple[Floats, Floats]:
-    """Draws of β, whose log likelihood is pull·β − β·curvature·β / 2, and the chain's last state."""
+    """Draws of β, with log likelihood pull·β − β·curvature·β / 2, and the chain's last state."""
     rng = np.random.default_rng(0)
     chains = [_Chain(family, curvature) for family in families]
     effects = np.zeros((len(families), len(pull))) if start is None else start.copy()

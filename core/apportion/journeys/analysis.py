@@ -1,0 +1,160 @@
+"""Credit for each channel by each method."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from apportion import markov
+from apportion.errors import DoesNotApplyError, InputError
+from apportion.journeys import findings
+from apportion.journeys.coalitions import shapley_credit
+from apportion.journeys.incremental.credit import IncrementalCredit, incremental_credit
+from apportion.journeys.logs.sources import LogFile, prepare_source
+from apportion.journeys.markov_order import choose_order
+from apportion.journeys.names import costs_by_channel
+from apportion.journeys.paths import prepare_paths
+from apportion.journeys.prepared import Credit, Estimate, Prepared
+from apportion.journeys.result import BASE, NO_TOUCH, JourneyResult
+from apportion.journeys.rules import RULES, rule_credit
+from apportion.journeys.settings import METHODS, JourneySettings
+from apportion.results import Check, Progress, Row, no_progress, tidy
+from apportion.wording import number
+
+_HEADLINES = ("incremental", "markov", "shapley")
+
+
+def prepare_journeys(
+    table: Any, settings: JourneySettings, progress: Progress = no_progress
+) -> Prepared:
+    """`table` is a data frame, an Ibis table, a file's path or a `LogFile`."""
+    source = LogFile(table) if isinstance(table, str | Path) else table
+    if settings.is_log:
+        return prepare_source(source, settings, progress)
+    if isinstance(source, LogFile):
+        source = source.load(settings)
+    return prepare_paths(source if isinstance(source, pd.DataFrame) else source.execute(), settings)
+
+
+def analyse_journeys(
+    table: Any, settings: JourneySettings, progress: Progress = no_progress
+) -> JourneyResult:
+    """Credit channels for conversions. `table` is as for `prepare_journeys`."""
+    if not settings.methods:
+        raise InputError("Choose at least one method.")
+    prepared = prepare_journeys(table, settings, _part(progress, 0, 0.25))
+    if not prepared.paths.conversions.any():
+        name = settings.converted or settings.conversions
+        raise InputError(
+            f"No conversion in “{name}” follows a touch, so there is nothing to credit."
+        )
+    rows = _Rows(prepared, settings)
+    checks = [*prepared.checks, *findings.data_checks(prepared, settings)]
+    credits: dict[str, Credit] = {}
+    order = fit = games = None
+    if "incremental" in settings.methods:
+        fit = _incremental(prepared, settings, checks, _part(progress, 0.25, 0.85))
+    if fit:
+        credits["incremental"] = fit.credit
+    progress(0.85, "Sharing out conversions")
+    for rule in RULES.keys() & settings.methods:
+        from_engine = prepared.time_decay if rule == "time_decay" else None
+        credits[rule] = from_engine or rule_credit(rule, prepared.converters, settings)
+    extras = list(_fit_rows(fit))
+    if "markov" in settings.methods:
+        progress(0.88, "Solving the Markov chain")
+        if (order := settings.order) is None:
+            checks.append(findings.order_check(choice := choose_order(prepared.paths)))
+            order = choice.order
+        counted, valued, effects = map(Estimate, *markov.solve(markov.fit(prepared.paths, order)))
+        credits["markov"] = Credit(counted, None if prepared.value is None else valued)
+        extras += rows.of("removal_effect", effects, lowest=0, highest=1)
+    if "shapley" in settings.methods:
+        progress(0.94, "Playing the Shapley games")
+        games = shapley_credit(prepared.paths)
+        credits["shapley"] = games.credit
+        if error := games.sampling_error.max():
+            seen = f"Large games were sampled, with a standard error of at most {number(error)}."
+            checks.append(Check("Shapley", "pass", f"{seen} The intervals include it."))
+    methods = tuple(m for m in dict.fromkeys((*_HEADLINES, *METHODS)) if m in credits)
+    result = JourneyResult(
+        table=tidy([*(row for m in methods for row in rows.of_method(m, credits[m])), *extras]),
+        checks=tuple(checks),
+        summary="",
+        claim="assumed" if fit else "descriptive",
+        settings=settings,
+        prepared=prepared,
+        methods=methods,
+        order=order,
+        incremental_fit=fit,
+        shapley_fit=games,
+    )
+    return replace(result, summary=findings.summary(result))
+
+
+def _incremental(
+    prepared: Prepared, settings: JourneySettings, checks: list[Check], progress: Progress
+) -> IncrementalCredit | None:
+    journeys = prepared.journeys
+    scale = prepared.paths.conversions.sum() / max(journeys.conversions.sum(), 1)
+    try:
+        fit = incremental_credit(journeys, scale if prepared.is_sample else 1.0, progress)
+    except DoesNotApplyError as error:
+        if set(settings.methods) == {"incremental"}:
+            raise
+        checks.append(Check("Incremental", "review", str(error)))
+        return None
+    checks += findings.incremental_checks(fit, journeys)
+    return fit
+
+
+def _fit_rows(fit: IncrementalCredit | None) -> Iterator[Row]:
+    if fit:
+        yield Row(BASE, "incremental_base", fit.base)
+        yield Row("incremental", "auc", fit.held_out.auc)
+        yield Row("incremental", "pr_auc", fit.held_out.pr_auc)
+        yield Row("incremental", "aure", fit.aure)
+
+
+class _Rows:
+    """Estimates by channel as rows of the table."""
+
+    def __init__(self, prepared: Prepared, settings: JourneySettings) -> None:
+        self._prepared, self._channels = prepared, prepared.paths.channels
+        self._costs = costs_by_channel(self._channels, settings)
+        self._reach = NormalDist().inv_cdf((1 + settings.level) / 2)
+
+    def of(
+        self, measure: str, found: Estimate, lowest: float = -np.inf, highest: float = np.inf
+    ) -> list[Row]:
+        margin = self._reach * found.standard_error
+        lower, upper = np.clip([found.estimate - margin, found.estimate + margin], lowest, highest)
+        columns = zip(self._channels, found.estimate, lower, upper, strict=True)
+        return [
+            Row(item, measure, *numbers) for item, *numbers in columns if np.isfinite(numbers[0])
+        ]
+
+    def of_method(self, method: str, credit: Credit) -> Iterator[Row]:
+        prepared = self._prepared
+        credited = prepared.converters if method in RULES else prepared.paths
+        untouched = prepared.conversions - credited.conversions.sum()
+        has_untouched = method != "incremental" and untouched > 1e-6
+        may_harm = method in ("incremental", "shapley")
+        yield from self.of(method, credit.conversions, -np.inf if may_harm else 0)
+        if has_untouched and NO_TOUCH not in self._channels:
+            yield Row(NO_TOUCH, method, untouched)
+        if credit.value and prepared.value is not None and credited.value is not None:
+            lowest = -np.inf if may_harm or (credited.value < 0).any() else 0
+            yield from self.of(f"{method}_value", credit.value, lowest)
+            if has_untouched and NO_TOUCH not in self._channels:
+                yield Row(NO_TOUCH, f"{method}_value", prepared.value - credited.value.sum())
+        estimate, error = credit.value or credit.conversions
+        yield from self.of(f"{method}_roi", Estimate(estimate / self._costs, error / self._costs))
+
+
+def _part(progress: Progress, start: float, end: float) -> Progress:
+    return lambda done, doing: progress(start + (end - start) * done, doing)

@@ -1,0 +1,140 @@
+"""A journey analysis in words: its sentence, its checks, and where its methods disagree."""
+
+import numpy as np
+
+from apportion.journeys.incremental.credit import IncrementalCredit
+from apportion.journeys.journeys import Journeys, sums
+from apportion.journeys.markov_order import OrderChoice
+from apportion.journeys.prepared import Prepared
+from apportion.journeys.result import NO_TOUCH, JourneyResult
+from apportion.journeys.settings import METHOD_TITLES, JourneySettings
+from apportion.results import Check
+from apportion.wording import count, interval, listing, number, percent
+
+
+def summary(result: JourneyResult) -> str:
+    method, total = result.methods[0], result.prepared.conversions
+    credit = result.measure(method).iloc[: len(result.journeys.channels)]
+    best = str(credit["estimate"].idxmax())
+    estimate, lower, upper = credit.loc[best].to_numpy(float)
+    if (fit := result.incremental_fit) is None:
+        who = "" if result.journeys.nulls.any() else " The data hold converters only."
+        return (
+            f"By {METHOD_TITLES[method]} credit, {best} gets the most: {number(estimate)} of "
+            f"{_whole(total)} conversions.{who} This describes who was there, not what they caused."
+        )
+    if not has_clear_effect(result):
+        return (
+            f"No channel clearly adds conversions: about {number(fit.base)} of the "
+            f"{_whole(total)} would have come with no touch at all."
+        )
+    return (
+        f"{best} adds the most: without its touches, {number(estimate)} of the {_whole(total)} "
+        f"conversions would be lost ({result.settings.level:.0%} interval "
+        f"{interval(lower, upper)}). About {percent(fit.base / total)} would have come with no "
+        "touch at all."
+    )
+
+
+def has_clear_effect(result: JourneyResult) -> bool:
+    return bool((result.measure("incremental")["lower"] > 0).any())
+
+
+def disagreement(result: JourneyResult) -> str:
+    """The channel on which the headline and another method are furthest apart."""
+    headline, *others = result.methods
+    if not others or (result.incremental and not has_clear_effect(result)):
+        return ""
+    shares = result.shares()
+    gaps = shares[others].sub(shares[headline], axis=0)
+    channel = str(gaps.abs().max(axis=1).idxmax())
+    # Where another method flatters a channel, that is the gap that misleads a budget.
+    if gaps.max(axis=None) > 0.5 * gaps.abs().max(axis=None):
+        channel = str(gaps.max(axis=1).idxmax())
+    other = str(gaps.loc[channel].abs().idxmax())
+    ours, theirs = (float(shares[method][channel]) for method in (headline, other))
+    if gaps.abs().max(axis=None) < 0.02:
+        return "The methods agree: no channel's share differs by as much as two points."
+    why = ""
+    if headline == "incremental" and theirs > ours:
+        why = " It is often present, but deleting its touches would lose less than that."
+    return (
+        f"The methods disagree most on {channel}: {METHOD_TITLES[other]} gives it "
+        f"{percent(theirs)} of the credit, and {METHOD_TITLES[headline]} {percent(ours)}.{why}"
+    )
+
+
+def data_checks(prepared: Prepared, settings: JourneySettings) -> list[Check]:
+    rule = {
+        "keep": "Every touch counts, even when it repeats the channel before it.",
+        "collapse": "A run of touches of one channel counts as one touch, at the run's end.",
+    }
+    checks = [Check("Repeated touches", "pass", rule[settings.repeats])]
+    if not prepared.paths.nulls.any():
+        seen = "Every journey converted, so the credit describes converters and nobody else."
+        checks.append(Check("Converters only", "review", seen, "Add those that did not convert."))
+    if (untouched := prepared.conversions - prepared.converters.conversions.sum()) > 1e-6:
+        where = " in the look-back window" if settings.look_back_days else ""
+        seen = f"{_whole(untouched)} of the conversions had no touch before them{where}."
+        checks.append(Check("No touch", "review", f"{seen} They are listed as {NO_TOUCH}."))
+    if prepared.journeys.ages is None and {"time_decay", "incremental"} & set(settings.methods):
+        seen = "Paths have no times, so a touch's age is the number of touches after it."
+        checks.append(Check("Ages", "pass", seen))
+    return checks
+
+
+def order_check(choice: OrderChoice) -> Check:
+    seen = f"The chain remembers the last {count(choice.order, 'touch', 'touches')}."
+    if choice.highest_tried > choice.order:
+        seen += f" Order {choice.highest_tried} predicted held-out journeys no better."
+    else:
+        seen += " No higher order was tried."
+    return Check("Markov order", "pass", seen)
+
+
+def incremental_checks(fit: IncrementalCredit, journeys: Journeys) -> list[Check]:
+    auc, error = fit.held_out.auc, fit.held_out.auc_error
+    seen = f"On held-out users the AUC is {auc:.3f}, where 0.5 is a coin's toss."
+    checks = [Check("Prediction", "pass", seen)]
+    if not auc - 2 * error > 0.5:
+        seen = "On held-out users the model does no better than chance."
+        checks = [Check("Prediction", "review", seen, "There is no signal, or too little data.")]
+    traits = [] if journeys.traits is None else list(journeys.traits.columns)
+    if traits:
+        checks.append(Check("Keen users", "pass", f"Users are compared within {listing(traits)}."))
+    else:
+        checks.append(
+            Check(
+                "Keen users",
+                "review",
+                "No traits were used, so a channel that follows keen users is credited with them.",
+                "In a touch log, add traits that were known before the first touch.",
+            )
+        )
+    if (converted := journeys.conversions.sum()) < 500:
+        seen = f"{_whole(converted)} conversions are few, so effects lean toward zero."
+        checks.append(Check("Conversions", "review", seen, "Read the intervals, or add data."))
+    if gates := _gates(journeys):
+        checks.append(
+            Check(
+                "Steps of converting",
+                "fail",
+                f"Nearly every converter, or nobody else, met {listing(gates)}. That looks like "
+                "part of converting, such as a checkout, and not like a cause.",
+                "Remove those touches from the data: they hide the other channels' effects.",
+            )
+        )
+    return checks
+
+
+def _gates(journeys: Journeys) -> list[str]:
+    of, channel = journeys.exposures[:2]
+    width, outcomes = len(journeys.channels), (journeys.conversions, journeys.nulls)
+    converters, others = (sums(channel, each[of], width) for each in outcomes)
+    needed = (converters >= 0.99 * outcomes[0].sum()) & (others < 0.6 * outcomes[1].sum())
+    enough = (others <= 0.01 * converters) & (outcomes[1].sum() > outcomes[0].sum())
+    return [journeys.channels[c] for c in np.flatnonzero((needed | enough) & (converters >= 20))]
+
+
+def _whole(amount: float) -> str:
+    return f"{amount:,.0f}" if amount % 1 == 0 else number(amount)

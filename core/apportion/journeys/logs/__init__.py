@@ -1,0 +1,1 @@
+"""From a log of touches to journeys: one Ibis query, on DuckDB or on Spark."""

@@ -1,0 +1,123 @@
+"""One pass over a log: its channels, its totals, and the rows that cannot be used."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import ibis
+import pandas as pd
+
+from apportion.errors import InputError
+from apportion.journeys.logs import cells
+from apportion.journeys.logs.rows import UntidyLogError
+from apportion.journeys.names import name_channels, plain
+from apportion.journeys.settings import MOST_CHANNELS, JourneySettings
+from apportion.results import Check
+from apportion.wording import count, listing
+
+_MOST_GROUPS = 40 * MOST_CHANNELS
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    channels: tuple[str, ...]
+    codes: pd.DataFrame
+    """The `code` of each `label` and `converted` that make a touch."""
+    rows: int
+    conversions: float
+    value: float | None
+    start: int
+    """The earliest time."""
+    checks: tuple[Check, ...]
+
+
+def has_user(rows: Any) -> Any:
+    if rows.user.type().is_string():
+        return rows.user.fill_null("").strip().notin(cells.NOBODY)
+    return rows.user.notnull()
+
+
+def take_census(connection: Any, rows: Any, settings: JourneySettings) -> Census:
+    value = rows.value if settings.value else ibis.literal(0.0) * rows.time
+    query = rows.group_by(
+        label=rows.label.fill_null(""),
+        converted=rows.converted.fill_null(False),
+        has_user=has_user(rows),
+        has_time=rows.time.notnull(),
+    ).aggregate(
+        rows=rows.count(),
+        answered=rows.converted.count(),
+        value=value.sum(),
+        valued=value.count(),
+        start=rows.time.min(),
+        misread=rows.misread.cast("int32").max(),
+    )
+    found = connection.to_pyarrow(query.head(_MOST_GROUPS)).to_pandas()
+    if found["misread"].any():
+        raise UntidyLogError("Some times or values in the log are not written like the first ones.")
+    if len(found) == _MOST_GROUPS:
+        raise InputError(f"“{settings.channel}” holds far more than {MOST_CHANNELS:,} channels.")
+    used = found[found["has_user"] & found["has_time"]].sort_values(["label", "converted"])
+    markers = _conversion_labels(used, settings)
+    touches = used[~(used["converted"] & used["label"].map(plain).isin(markers))]
+    naming = name_channels(touches["label"].tolist(), touches["rows"], settings)
+    if not naming.channels:
+        raise InputError("No row has a user, a time and a channel, so there are no journeys.")
+    codes = touches[["label", "converted"]].assign(code=naming.codes)
+    conversions = used[used["converted"]]
+    checks = [_unused_rows(found, settings)]
+    if markers and settings.conversion_row == "auto":
+        checks.append(own_rows_check(f"are labelled {listing(sorted(markers))}"))
+    if blanks := int((conversions["rows"] - conversions["valued"]).sum()):
+        seen = f"{count(blanks, 'conversion')} have no value, so they add nothing to value credit."
+        checks.append(Check("Values", "review", seen, f"Fill in “{settings.value}” if you can."))
+    return Census(
+        naming.channels,
+        codes[codes["code"] >= 0].reset_index(drop=True),
+        int(used["rows"].sum()),
+        float(conversions["rows"].sum()),
+        float(conversions["value"].sum()) if settings.value else None,
+        int(used["start"].min()),
+        tuple(checks),
+    )
+
+
+def own_rows_check(evidence: str) -> Check:
+    return Check(
+        "Conversion rows",
+        "review",
+        f"The conversions {evidence}, so they were read as rows of their own and not as touches.",
+        "If they are touches too, say so in the settings (--conversion-row touch).",
+    )
+
+
+def _conversion_labels(used: pd.DataFrame, settings: JourneySettings) -> set[str]:
+    """Labels that mark a conversion. As channels they would give the outcome away."""
+    counts = used.groupby([used["label"].map(plain), "converted"])["rows"].sum()
+    counts = counts.unstack(fill_value=0).reindex(columns=[False, True], fill_value=0)
+    elsewhere, converting = (counts[flag].drop("", errors="ignore") for flag in counts.columns)
+    if settings.conversion_row != "auto" or not elsewhere.any():
+        return set(converting.index) if settings.conversion_row == "own" else set()
+    on_nearly_all = converting >= 0.98 * converting.sum()
+    is_word = converting.index.isin(cells.CONVERSION_WORDS)
+    only_there = (elsewhere == 0) & ((converting >= 20) | (is_word & on_nearly_all))
+    stamped = on_nearly_all & (converting >= 50) & (elsewhere < elsewhere.sum() / 2)
+    return set(converting.index[only_there | stamped])
+
+
+def _unused_rows(found: pd.DataFrame, settings: JourneySettings) -> Check:
+    is_idle = (found["label"].str.strip() == "") & ~found["converted"]
+    causes = {
+        "no user": ~found["has_user"],
+        "no time": found["has_user"] & ~found["has_time"],
+        "neither a channel nor a conversion": found["has_user"] & found["has_time"] & is_idle,
+    }
+    parts = []
+    for cause, rows in causes.items():
+        total, converting = (int(found["rows"][r].sum()) for r in (rows, rows & found["converted"]))
+        among = f" ({count(converting, 'conversion')})" if converting else ""
+        parts += [f"{count(total, 'row')} with {cause}{among}"] if total else []
+    seen = f"Left out {listing(parts)}." if parts else f"All {found['rows'].sum():,} rows are used."
+    if blanks := int((found["rows"] - found["answered"]).sum()):
+        seen += f" {count(blanks, 'blank')} in “{settings.converted}” count as no conversion."
+    advice = "Fill in the blanks to have those rows counted." if parts else ""
+    return Check("Rows", "review" if parts else "pass", seen, advice)

@@ -1,0 +1,130 @@
+"""Connections to the engines, and files opened on them without being loaded."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import ibis
+
+from apportion.errors import InputError
+from apportion.tables import detect_layout
+
+DUCKDB_MEMORY = "1500MB"
+"""Past this, DuckDB spills to a temporary folder."""
+
+
+@contextmanager
+def duckdb() -> Iterator[Any]:
+    with tempfile.TemporaryDirectory(prefix="apportion-") as spill:
+        connection = ibis.duckdb.connect(
+            memory_limit=DUCKDB_MEMORY,
+            temp_directory=spill,
+            threads=min(os.cpu_count() or 1, 8),
+            preserve_insertion_order=False,
+            autoinstall_known_extensions=False,
+        )
+        connection.raw_sql("SET enable_progress_bar = false")
+        try:
+            yield connection
+        finally:
+            connection.disconnect()
+
+
+@contextmanager
+def spark(address: str | None = None) -> Iterator[Any]:
+    """`address` is a master, or starts with sc:// for Spark Connect. By default, this machine."""
+    try:
+        from pyspark.errors import PySparkException
+        from pyspark.sql import SparkSession
+    except ImportError as error:
+        raise InputError("Spark is an extra: pip install 'apportion[spark]'.") from error
+
+    builder = SparkSession.builder.appName("Apportion").config("spark.sql.session.timeZone", "UTC")
+    if address and address.startswith("sc://"):
+        builder = builder.remote(address)
+    elif address and not address.startswith("local"):
+        builder = builder.master(address)
+    else:
+        builder = builder.master(address or "local[*]").config(
+            map={
+                "spark.driver.host": "127.0.0.1",
+                "spark.driver.bindAddress": "127.0.0.1",
+                "spark.driver.memory": "3g",
+                "spark.ui.enabled": "false",
+                "spark.ui.showConsoleProgress": "false",
+                "spark.sql.shuffle.partitions": 2 * (os.cpu_count() or 1),
+            }
+        )
+    try:
+        session = builder.getOrCreate()
+    except Exception as error:  # Java's own failures arrive as several unrelated types.
+        raise InputError(
+            f"Spark did not start: {first_line(error)} It needs Java 17 or later, or the address "
+            "of a running cluster."
+        ) from error
+    try:
+        yield ibis.pyspark.connect(session)
+    except PySparkException as error:
+        raise InputError(f"Spark stopped: {first_line(error)}") from error
+    finally:
+        session.stop()
+
+
+def is_parquet(location: str) -> bool:
+    """A folder, or an address such as s3a://bucket/touches, is taken to hold Parquet files."""
+    if "://" in location or Path(location).is_dir():
+        return True
+    with Path(location).open("rb") as file:
+        return file.read(5) == b"PAR1\x15"
+
+
+def open_file(connection: Any, location: str) -> Any | None:
+    """The file as a table of the engine's, or None if it is too untidy to be read there."""
+    is_spark, path = connection.name == "pyspark", Path(location)
+    if "://" in location:
+        if not is_spark:
+            raise InputError("Files at an address are read by Spark: add --engine spark.")
+        return connection.read_parquet(location)
+    if any(mark in str(path.resolve()) for mark in "*?[]{}"):
+        return None  # Both engines would take the name for a pattern.
+    if is_parquet(location):
+        files = path / "**" / "*.parquet" if path.is_dir() and not is_spark else path
+        return connection.read_parquet(str(files.resolve()))
+    layout = detect_layout(path)
+    names = layout.names
+    is_plain = layout.encoding == "utf-8" and layout.delimiter in ",\t" and not layout.spaced
+    if (
+        not is_plain
+        or layout.data_line != 1
+        or len({n.casefold() for n in names if n}) < len(names)
+    ):
+        return None
+    shared = {"header": True, "sep": layout.delimiter, "quote": '"', "escape": '"'}
+    if is_spark:
+        schema = ", ".join("`{}` string".format(name.replace("`", "``")) for name in names)
+        return connection.read_csv(
+            str(path.resolve()), schema=schema, mode="FAILFAST", inferSchema=False, **shared
+        )
+    columns = dict.fromkeys(names, "string")
+    return connection.read_csv(
+        path.resolve(), columns=columns, auto_detect=False, strict_mode=True, **shared
+    )
+
+
+def first_line(error: Exception) -> str:
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)
+
+
+def read_errors(connection: Any) -> tuple[type[Exception], ...]:
+    """What the engine raises on a malformed file."""
+    if connection.name == "pyspark":
+        from py4j.protocol import Py4JJavaError
+        from pyspark.errors import PySparkException
+
+        return PySparkException, Py4JJavaError
+    from duckdb import ConversionException, InvalidInputException, IOException
+
+    return ConversionException, InvalidInputException, IOException

@@ -1,0 +1,66 @@
+"""Signs that a log says, before a conversion, that one is coming."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Floats
+from apportion.journeys.journeys import Journeys, sums
+from apportion.results import Check
+
+REPEAT = "(converted before)"
+"""A trait that every log with repeat conversions is given."""
+
+
+def copies_last_touch(journeys: Journeys) -> bool:
+    """Whether conversions are rows of their own that carry over the channel of the row before."""
+    ends = journeys.offsets[1:]
+    if journeys.conversions.sum() < 50 or not journeys.nulls.any():
+        return False
+    repeats = (journeys.lengths > 1) & (journeys.codes[ends - 1] == journeys.codes[ends - 2])
+    converters, rest = (
+        np.average(repeats, weights=w) for w in (journeys.conversions, journeys.nulls)
+    )
+    return bool(converters >= 0.98 and rest < 0.9)
+
+
+def without_leaking_traits(journeys: Journeys) -> tuple[Journeys, list[Check]]:
+    """Set aside traits that were filled in or changed by converting.
+
+    Only each user's first journey is looked at: later ones may rightly know of a conversion.
+    """
+    if journeys.traits is None or journeys.user is None:
+        return journeys, []
+    is_first = np.diff(journeys.user, prepend=-1) != 0
+    converted, firsts = journeys.conversions[is_first], journeys.traits[is_first]
+    leaking = [n for n in firsts.columns if n != REPEAT and _foretells(firsts[n], converted)]
+    checks = [
+        Check(
+            "Traits",
+            "review",
+            f"Some values of “{name}” are seen only on users who converted, so it seems to be "
+            "known only afterwards. It was set aside.",
+            "Use its value from before the first touch, if you have it.",
+        )
+        for name in leaking
+    ]
+    kept = journeys.traits.drop(columns=leaking)
+    return replace(journeys, traits=kept if len(kept.columns) else None), checks
+
+
+def _foretells(trait: "pd.Series[Any]", converted: Floats) -> bool:
+    """Whether some class of values converts all but always, which chance cannot explain."""
+    if not 0 < converted.sum() < 0.9 * len(converted):
+        return False
+    level = pd.factorize(trait)[0] + 1
+    classes = [level, level > 0, level != np.bincount(level).argmax()]
+    if trait.dtype.kind == "f":
+        classes.append((trait.rank(pct=True).fillna(-0.01) * 20 + 1).to_numpy(np.int64))
+    for members in (np.asarray(each, np.int64) for each in classes):
+        users, conversions = np.bincount(members), sums(members, converted)
+        surprise = -conversions * np.log(converted.mean())
+        if ((conversions >= 0.99 * users) & (surprise > 12 + np.log(len(users)))).any():
+            return True
+    return False

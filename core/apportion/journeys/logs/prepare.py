@@ -1,0 +1,188 @@
+"""Running the queries, and laying what comes back into flat arrays."""
+
+from dataclasses import replace
+from math import ceil
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from apportion.arrays import Floats
+from apportion.journeys.journeys import Journeys, offsets_of
+from apportion.journeys.logs import cells, queries
+from apportion.journeys.logs.census import Census, own_rows_check, take_census
+from apportion.journeys.logs.leaks import REPEAT, copies_last_touch, without_leaking_traits
+from apportion.journeys.logs.rows import Rows
+from apportion.journeys.prepared import Credit, Estimate, Prepared, in_window
+from apportion.journeys.settings import JourneySettings
+from apportion.results import Check, Progress
+from apportion.wording import percent
+
+SHARD_ROWS = 5_000_000
+"""DuckDB cannot spill the lists that it collects, so it takes users a shard at a time."""
+
+
+def prepare_log(
+    connection: Any, rows: Rows, settings: JourneySettings, progress: Progress
+) -> Prepared:
+    progress(0, "Counting touches")
+    census = take_census(connection, rows.table, settings)
+    is_large = census.rows > settings.sample_rows
+    prepared = (_aggregated if is_large else _whole)(connection, rows, census, settings, progress)
+    if settings.conversion_row == "auto" and copies_last_touch(prepared.journeys):
+        again = settings.model_copy(update={"conversion_row": "own"})
+        prepared = prepare_log(connection, rows, again, progress)
+        check = own_rows_check("repeat the channel of the row before them")
+        return replace(prepared, checks=(*prepared.checks, check))
+    journeys, leaks = without_leaking_traits(prepared.journeys)
+    notes = [Check("Reading", "pass", note) for note in rows.notes if note]
+    checks = (*census.checks, *notes, *prepared.checks, *_ties(journeys), *leaks)
+    return replace(prepared, journeys=journeys, checks=checks)
+
+
+def _shards(connection: Any, rows: Rows, census: Census, settings: JourneySettings) -> list[Any]:
+    count = ceil(census.rows / SHARD_ROWS) if connection.name == "duckdb" else 1
+    table = rows.table
+    user = table.user.strip() if table.user.type().is_string() else table.user
+    parts = [table.filter((user.hash() % count).abs() == shard) for shard in range(count)]
+    return [queries.journeys_query(p, census, settings) for p in (parts if count > 1 else [table])]
+
+
+def _whole(
+    connection: Any, rows: Rows, census: Census, settings: JourneySettings, progress: Progress
+) -> Prepared:
+    progress(0.3, "Building journeys")
+    found = [connection.to_pyarrow(each) for each in _shards(connection, rows, census, settings)]
+    journeys, details = _journeys(pa.concat_tables(found), census, settings)
+    converters = journeys
+    if settings.look_back_days:
+        converters = journeys.keep_touches(in_window(journeys, details, settings.look_back_days))
+    return Prepared(
+        journeys=journeys,
+        paths=journeys.grouped(),
+        converters=converters.converting(),
+        conversions=census.conversions,
+        value=census.value,
+        details=details,
+    )
+
+
+def _aggregated(
+    connection: Any, rows: Rows, census: Census, settings: JourneySettings, progress: Progress
+) -> Prepared:
+    fraction, shards = (
+        settings.sample_rows / census.rows,
+        _shards(connection, rows, census, settings),
+    )
+    samples, decay, paths, converters = [], [], [], []
+    for done, shard in enumerate(shards):
+        progress(0.1 + 0.9 * done / len(shards), "Building journeys")
+        name = f"apportion_journeys_{id(shard)}"
+        journeys = _kept(connection, shard, name)
+        samples.append(connection.to_pyarrow(queries.sample_query(journeys, fraction)))
+        decay.append(connection.to_pyarrow(queries.time_decay_query(journeys, settings)))
+        found = connection.to_pyarrow(queries.paths_query(journeys, settings))
+        (connection.drop_table if connection.name == "duckdb" else connection.drop_view)(name)
+        paths.append(part := _paths(found, census))
+        if settings.look_back_days:
+            part = part.keep_touches(part.position >= found["stale"].to_numpy()[part.owner])
+        converters.append(part.converting())
+    sample, details = _journeys(pa.concat_tables(samples), census, settings)
+    seen = (
+        f"The rules, Markov and Shapley use all {census.rows:,} rows. Fitted models, overlap and "
+        f"time to convert use a random {percent(fraction)} of users: {len(sample):,} journeys."
+    )
+    return Prepared(
+        journeys=sample,
+        paths=_merged(paths),
+        converters=_merged(converters),
+        conversions=census.conversions,
+        value=census.value,
+        details=details,
+        time_decay=_time_decay(pa.concat_tables(decay).to_pandas(), census),
+        checks=(Check("Sample", "pass", seen),),
+    )
+
+
+def _kept(connection: Any, journeys: Any, name: str) -> Any:
+    """Three queries read the journeys, so the engine keeps them."""
+    if connection.name == "duckdb":
+        return connection.create_table(name, journeys, temp=True)
+    view = connection.create_view(name, journeys, overwrite=True)
+    connection.raw_sql(f"CACHE TABLE {name}")
+    return view
+
+
+def _merged(parts: list[Journeys]) -> Journeys:
+    joined = Journeys.joined(parts)
+    parts.clear()
+    return joined.grouped()
+
+
+def _paths(found: pa.Table, census: Census) -> Journeys:
+    conversions = _floats(found["converted"])
+    people = _floats(found["journeys"]) if "journeys" in found.column_names else 1
+    return Journeys(
+        channels=census.channels,
+        codes=pc.list_flatten(found["path"]).to_numpy().astype(np.int64),
+        offsets=offsets_of(pc.list_value_length(found["path"]).to_numpy()),
+        conversions=conversions,
+        nulls=people - conversions,
+        value=None if census.value is None else _floats(found["value"]),
+    )
+
+
+def _journeys(
+    found: pa.Table, census: Census, settings: JourneySettings
+) -> tuple[Journeys, pd.DataFrame]:
+    found = found.sort_by([("user", "ascending"), ("number", "ascending")])
+    paths, times = _paths(found, census), pc.list_flatten(found["times"]).to_numpy()
+    latest = times[paths.offsets[1:] - 1]
+    details = found.select(["user", "number"]).to_pandas()
+    waits = (found["end"].to_numpy() - latest) / cells.DAY
+    details["wait"] = np.where(paths.conversions > 0, waits, np.nan)
+    traits = {
+        name: cells.read_trait(found[f"trait_{place}"].to_pandas().rename(name))
+        for place, name in enumerate(sorted(settings.traits))
+    }
+    if (is_repeat := details["number"] > 1).any():
+        traits[REPEAT] = is_repeat.astype(float)
+    is_new_user = details["user"].ne(details["user"].shift()).to_numpy(bool, na_value=True)
+    return replace(
+        paths,
+        ages=(np.repeat(latest, paths.lengths) - times) / cells.DAY,
+        user=np.cumsum(is_new_user) - 1,
+        traits=pd.DataFrame(traits) if traits else None,
+    ), details
+
+
+def _time_decay(found: pd.DataFrame, census: Census) -> Credit:
+    totals = found.groupby("code").sum().reindex(range(len(census.channels)), fill_value=0.0)
+    counted, valued = (
+        Estimate(totals[name].to_numpy(float), totals[f"{name}_variance"].to_numpy(float) ** 0.5)
+        for name in ("conversions", "value")
+    )
+    return Credit(counted, None if census.value is None else valued)
+
+
+def _ties(journeys: Journeys) -> list[Check]:
+    is_tied = (np.diff(journeys.recency) == 0) & (np.diff(journeys.codes) != 0)
+    is_tied[journeys.offsets[1:-1] - 1] = False
+    if not is_tied.any():
+        return []
+    share = is_tied.sum() / len(journeys.codes)
+    seen = (
+        f"{percent(share)} of touches share their time with another channel's. They were put in "
+        "an order that favours no channel and does not depend on the order of rows."
+    )
+    if share < 0.05:
+        return [Check("Ties in time", "pass", seen)]
+    return [
+        Check("Ties in time", "review", seen, "Finer times would sharpen first and last touch.")
+    ]
+
+
+def _floats(column: pa.ChunkedArray) -> Floats:
+    return np.asarray(column.to_numpy(), float)

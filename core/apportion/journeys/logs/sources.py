@@ -1,0 +1,82 @@
+"""Where a log comes from: a frame, a table that is already on an engine, or a file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+
+from apportion.errors import InputError
+from apportion.journeys.prepared import Prepared
+from apportion.journeys.settings import JourneySettings
+from apportion.results import Progress
+from apportion.tables import ReadOptions, find_column, read_table
+
+STREAMED_BYTES = 20_000_000
+"""Smaller CSV files always go through the reader, which takes untidy ones too."""
+
+
+@dataclass(frozen=True)
+class LogFile:
+    """A file, or a folder of Parquet files, that is streamed where it is tidy enough."""
+
+    location: str | Path
+    engine: Literal["duckdb", "spark"] = "duckdb"
+    spark_address: str | None = None
+    read: Callable[[], pd.DataFrame] | None = None
+    """How to load it otherwise. By default, with the reader's default options."""
+    may_stream: bool = True
+
+    def load(self, settings: JourneySettings) -> pd.DataFrame:
+        if self.read:
+            return self.read()
+        options = ReadOptions(columns=settings.columns, text_columns=settings.text_columns)
+        return read_table(self.location, options).table
+
+
+def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -> Prepared:
+    from apportion.journeys.logs import engines, rows
+    from apportion.journeys.logs.prepare import prepare_log
+
+    if isinstance(source, pd.DataFrame):
+        with engines.duckdb() as connection:
+            return prepare_log(connection, rows.from_frame(source, settings), settings, progress)
+    if not isinstance(source, LogFile):
+        typed = rows.from_engine(source, settings)
+        return prepare_log(source.get_backend(), typed, settings, progress)
+    is_spark = source.engine == "spark"
+    with engines.spark(source.spark_address) if is_spark else engines.duckdb() as connection:
+        doubt = ""
+        try:
+            if typed_rows := _streamed(connection, source, settings):
+                return prepare_log(connection, typed_rows, settings, progress)
+        except (rows.UntidyLogError, *engines.read_errors(connection)) as error:
+            doubt = engines.first_line(error)
+            if not Path(source.location).is_file():
+                raise InputError(f"Cannot read “{source.location}”: {doubt}") from error
+        try:
+            frame = source.load(settings)
+        except InputError as error:
+            if doubt and "past the limit" in str(error):
+                raise InputError(f"The file is too large to be tidied here. {doubt}") from error
+            raise
+        return prepare_log(connection, rows.from_frame(frame, settings), settings, progress)
+
+
+def _streamed(connection: Any, file: LogFile, settings: JourneySettings) -> Any:
+    from apportion.journeys.logs import engines, rows
+
+    location, path = str(file.location), Path(file.location)
+    if not file.may_stream or not ("://" in location or path.is_file() or path.is_dir()):
+        return None
+    is_parquet = engines.is_parquet(location)
+    if not is_parquet and path.stat().st_size < STREAMED_BYTES:
+        return None
+    raw = engines.open_file(connection, location)
+    if raw is None:
+        return None
+    if not is_parquet:
+        header = pd.DataFrame(columns=list(raw.columns))
+        raw = raw.select(*{find_column(header, name) for name in settings.columns}).cache()
+    return rows.from_engine(raw, settings)

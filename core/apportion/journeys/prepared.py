@@ -1,0 +1,54 @@
+"""Input of any shape, made ready for the methods."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Flags, Floats
+from apportion.journeys.journeys import Journeys
+from apportion.results import Check
+
+
+class Estimate(NamedTuple):
+    """Each holds one number a channel."""
+
+    estimate: Floats
+    standard_error: Floats
+
+
+class Credit(NamedTuple):
+    conversions: Estimate
+    value: Estimate | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Prepared:
+    journeys: Journeys
+    """What models are fitted to: every journey with a touch, or those of a sample of users."""
+    paths: Journeys
+    """Every journey with a touch, grouped by path."""
+    converters: Journeys
+    """Every converting journey, with only the touches in the window before its conversion."""
+    conversions: float
+    """All of them, with a touch or without."""
+    value: float | None
+    details: pd.DataFrame | None = None
+    """From a log, for each of `journeys`: its `user`, its `number` among theirs, and its `wait`,
+    the days from last touch to conversion. No model may read it."""
+    time_decay: Credit | None = None
+    """From the engine, where the log was too large to bring its times back."""
+    checks: tuple[Check, ...] = ()
+
+    @property
+    def is_sample(self) -> bool:
+        return self.time_decay is not None
+
+
+def in_window(journeys: Journeys, details: pd.DataFrame | None, days: float | None) -> Flags:
+    """The touches that the rules may credit: those within the window before the conversion."""
+    if days is None or details is None:
+        return np.ones(len(journeys.codes), bool)
+    before = journeys.recency + details["wait"].fillna(0).to_numpy()[journeys.owner]
+    return np.asarray(before <= days + 1e-11)
