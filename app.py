@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from apportion.dashboard import show
+from apportion.dashboard import show, visitors, workspace
 
 PAGES = {
     "": [
@@ -55,9 +56,9 @@ def main() -> None:
     }
     page = st.navigation(sections, expanded=True)
     st.session_state["page"] = f"pages/{page.url_path or 'home'}.py"
-    with show.refusals():
+    with workspace.autosave(), show.refusals():
         page.run()
 
 
 # As a callable, the navigation also runs when the first visit after a start is a deep link.
-app = st.App(main)
+app = st.App(main, middleware=[Middleware(visitors.VisitorCookie)])

@@ -1,59 +1,206 @@
 """A project in memory."""
 
 import hashlib
+import threading
+import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-import pandas as pd
+from pandas import DataFrame
 
+from apportion import analyses
 from apportion.analyses import Analysis, R, S
-from apportion.results import Progress, no_progress
+from apportion.errors import DoesNotApplyError, InputError
+from apportion.projects.datasets import Dataset, SourceFile, texts_in
+from apportion.projects.records import Record, bare
+from apportion.results import Progress, Result, no_progress
+from apportion.tables.columns import plain
+from apportion.tables.options import AmbiguousColumnError, ReadOptions
+from apportion.tables.reading import Reading
+from apportion.tables.recipe import Recipe
 
+__all__ = ["Dataset", "Project"]
 
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    table: pd.DataFrame
-    source: str
-    notes: tuple[str, ...] = ()
-    sample: str | None = None
-
-    @cached_property
-    def digest(self) -> str:
-        content = pd.util.hash_pandas_object(self.table, index=False).to_numpy().tobytes()
-        return hashlib.sha256(repr(list(self.table.dtypes.items())).encode() + content).hexdigest()
+RELEASE = version("apportion")
+UNTITLED = "Untitled"
+_RESULTS_KEPT = 3
 
 
 @dataclass(eq=False)
 class Project:
-    name: str = "Untitled"
+    name: str = UNTITLED
     datasets: dict[str, Dataset] = field(default_factory=dict)
     """By the key of the analysis that reads them."""
     choices: dict[str, dict[str, Any]] = field(default_factory=dict)
     """As JSON: under an analysis's key its settings, which may be unfinished; else a page's."""
-    weights: dict[str, pd.DataFrame] = field(default_factory=dict)
-    """What was trained and is too slow to train again."""
-    _results: dict[str, tuple[str, Any]] = field(default_factory=dict)
+    weights: dict[str, DataFrame] = field(default_factory=dict)
+    """What was trained and is too slow to train again. Replace a frame; never change one."""
+    records: dict[str, Record] = field(default_factory=dict)
+    """The last result of each analysis, as it is saved."""
+    about: dict[str, str] = field(default_factory=dict)
+    """For a group of choices, the key of the data that they are about."""
+    changes: dict[str, str] = field(default_factory=dict)
+    """How an analysis's result differs from the one that was saved with the project."""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    _results: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
+    _locks: dict[str, threading.Lock] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def open(cls, path: str | Path) -> "Project":
+        """A project file, or a folder in which the dashboard keeps a project."""
+        from apportion.projects.storage import open_project
+
+        return open_project(path)
+
+    def save(self, path: str | Path) -> None:
+        """Write the project as one file. An earlier file there is replaced whole or not at all."""
+        from apportion.projects.storage import project_bytes, write_atomically
+
+        try:
+            write_atomically(Path(path), project_bytes(self))
+        except OSError as error:
+            raise InputError(f"Cannot write “{path}”: {error.strerror}.") from error
+
+    def load(
+        self,
+        key: str,
+        *sources: str | Path | DataFrame,
+        options: ReadOptions | None = None,
+        recipe: Recipe | None = None,
+    ) -> Dataset:
+        """Give an analysis its data. Newer copies of its files go through the same steps."""
+        files = [
+            SourceFile(f"table {number}", Reading(source.reset_index(drop=True), ()))
+            if isinstance(source, DataFrame)
+            else SourceFile.read(Path(source).name, source, options)
+            for number, source in enumerate(sources, 1)
+        ]
+        old = self.datasets.get(key) if recipe is None else None
+        renewed = old.renewed(files, self.choices.get(key, {})) if old else None
+        dataset = renewed or Dataset.of(files, recipe)
+        if dataset.problem:
+            raise InputError(dataset.problem)
+        self.set_data(key, dataset)
+        return dataset
+
+    def set_data(self, key: str, dataset: Dataset) -> None:
+        self.datasets[key] = dataset
+        for name, record in list(self.records.items()):
+            if record.dataset == key and record.digest != dataset.digest:
+                self._results.pop(name, None)
+                self.changes.pop(name, None)
+
+    def take_choices(self, key: str) -> dict[str, dict[str, Any]]:
+        """Remove and return all the choices that are about an analysis's data."""
+        names = [name for name in list(self.choices) if key in (name, self.about.get(name))]
+        return {name: self.choices.pop(name) for name in names}
 
     def settings(self, analysis: Analysis[S, R]) -> S:
         return analysis.settings.parse(self.choices.get(analysis.key, {}))
 
     def fingerprint(self, analysis: Analysis[S, R]) -> str:
         """Changes whenever the data or settings behind a result do."""
-        parent = analysis.builds_on
-        source = self.fingerprint(parent) if parent else self.datasets[analysis.key].digest
-        settings = self.settings(analysis).model_dump_json()
-        return hashlib.sha256((source + settings).encode()).hexdigest()
+        return self._inputs(analysis).fingerprint
 
     def is_current(self, analysis: Analysis[S, R]) -> bool:
-        return self._results.get(analysis.key, ("",))[0] == self.fingerprint(analysis)
+        return self.fingerprint(analysis) in self._results.get(analysis.key, {})
 
     def result(self, analysis: Analysis[S, R], progress: Progress = no_progress) -> R:
         """The analysis's result for today's data and settings, computed at most once."""
-        if not self.is_current(analysis):
-            fingerprint, settings = self.fingerprint(analysis), self.settings(analysis)
-            parent = analysis.builds_on
-            source = self.result(parent, progress) if parent else self.datasets[analysis.key].table
-            self._results[analysis.key] = fingerprint, analysis.run(source, settings, progress)
-        result: R = self._results[analysis.key][1]
+        result: R = self._result(self._inputs(analysis), progress)
         return result
+
+    def runnable(self) -> Iterator[Analysis[Any, Any]]:
+        """Each analysis that has its data and complete settings, in the order of the report."""
+        for key in analyses.KEYS:
+            if not find_spec(f"{analyses.__name__}.{key}"):
+                continue
+            analysis = analyses.load(key)
+            try:
+                self._inputs(analysis)
+            except InputError:
+                continue
+            yield analysis
+
+    def results(
+        self, progress: Progress = no_progress
+    ) -> Iterator[tuple[Analysis[Any, Any], Result]]:
+        """Each analysis that can run and applies to its data, with its result."""
+        for analysis in self.runnable():
+            try:
+                yield analysis, self.result(analysis, progress)
+            except DoesNotApplyError:
+                continue
+
+    def _inputs(self, analysis: Analysis[Any, Any]) -> "_Inputs":
+        parent = self._inputs(analysis.builds_on) if analysis.builds_on else None
+        dataset = parent.dataset if parent else self.datasets.get(analysis.key)
+        if dataset is None:
+            raise InputError(f"The project has no data for “{analysis.title}”.")
+        if dataset.problem:
+            raise InputError(dataset.problem)
+        settings = self.settings(analysis)
+        for question in dataset.questions:
+            if plain(question.column) in map(plain, texts_in(settings.model_dump())):
+                raise AmbiguousColumnError(question)
+        return _Inputs(analysis, dataset, settings, parent)
+
+    def _result(self, inputs: "_Inputs", progress: Progress) -> Any:
+        key, fingerprint = inputs.analysis.key, inputs.fingerprint
+        result = self._results.get(key, {}).get(fingerprint)
+        if result is None:
+            parent = inputs.parent
+            source = self._result(parent, progress) if parent else inputs.dataset.table
+            with self._locks.setdefault(key, threading.Lock()):
+                kept = self._results.get(key, {})
+                result = kept.get(fingerprint)
+                if result is None:
+                    result = inputs.analysis.run(source, inputs.settings, progress)
+                    self._record(inputs, result)
+                    recent = list(kept.items())[1 - _RESULTS_KEPT :]
+                    self._results[key] = dict([*recent, (fingerprint, result)])
+        self._record(inputs, result)
+        return result
+
+    def _record(self, inputs: "_Inputs", result: Result) -> None:
+        key, old = inputs.analysis.key, self.records.get(inputs.analysis.key)
+        if old and old.result.table is result.table:
+            return
+        self.changes[key] = old.change_to(result) if old and inputs.gave(old) else ""
+        chain = inputs.chain
+        settings = tuple(link.settings.model_dump(mode="json") for link in chain)
+        root = chain[-1].analysis.key
+        self.records[key] = Record(bare(result), root, inputs.dataset.digest, settings, RELEASE)
+        self.about[key] = root
+
+
+@dataclass(frozen=True)
+class _Inputs:
+    """All that a result depends on, fixed at one moment: choices may change during a fit."""
+
+    analysis: Analysis[Any, Any]
+    dataset: Dataset
+    settings: Any
+    parent: "_Inputs | None"
+
+    @property
+    def chain(self) -> list["_Inputs"]:
+        return [self, *(self.parent.chain if self.parent else ())]
+
+    @property
+    def fingerprint(self) -> str:
+        source = self.parent.fingerprint if self.parent else self.dataset.digest
+        return hashlib.sha256((source + self.settings.model_dump_json()).encode()).hexdigest()
+
+    def gave(self, record: Record) -> bool:
+        try:
+            return record.digest == self.dataset.digest and all(
+                link.analysis.settings.parse(saved) == link.settings
+                for link, saved in zip(self.chain, record.settings, strict=True)
+            )
+        except ValueError:
+            return False

@@ -31,7 +31,7 @@ def load_parquet(file: BinaryIO) -> pa.Table:
         limits.check_bytes(size, limits.MOST_UNPACKED_BYTES, "Unpacked, the file")
         # A long text that is stored once can stand in every row, so it is measured while packed.
         flat = [f.name for f in stored.schema_arrow if not pa.types.is_nested(f.type)]
-        packed = pq.ParquetFile(file, read_dictionary=flat).read()
+        packed = pq.ParquetFile(file, read_dictionary=flat, page_checksum_verification=True).read()
         size = sum(_unpacked_bytes(chunk) for column in packed.columns for chunk in column.chunks)
         limits.check_bytes(size, limits.MOST_UNPACKED_BYTES, "Unpacked, the file")
         return packed.cast(stored.schema_arrow)
@@ -40,8 +40,8 @@ def load_parquet(file: BinaryIO) -> pa.Table:
 
 
 def _unpacked_bytes(chunk: pa.Array) -> int:
-    if pa.types.is_dictionary(chunk.type):
-        lengths = pc.binary_length(chunk.dictionary.cast(pa.large_string(), safe=False))
+    if pa.types.is_dictionary(chunk.type) and not pa.types.is_primitive(chunk.type.value_type):
+        lengths = pc.binary_length(chunk.dictionary)
         return int(pc.sum(lengths.take(chunk.indices)).as_py() or 0)
     return int(chunk.nbytes)
 

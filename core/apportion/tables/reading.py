@@ -13,6 +13,7 @@ import pyarrow as pa
 from apportion.errors import InputError
 from apportion.tables import limits, rows
 from apportion.tables.cells import Cells, Grid, is_text, sample
+from apportion.tables.coercion import text_cells
 from apportion.tables.columns import find_name, matching, quoted
 from apportion.tables.conversion import (
     Converted,
@@ -61,6 +62,23 @@ def read_with_questions(source: str | Path | bytes, options: ReadOptions | None 
     table = pd.DataFrame({name: column.values for name, column in converted.items()}, copy=False)
     questions = tuple(column.question for column in converted.values() if column.question)
     return Reading(table, (*grid.notes, *_notes(converted)), questions, grid.sheets, grid.sheet)
+
+
+def answered(reading: Reading, options: ReadOptions) -> Reading:
+    """A reading with those of its questions settled that the options answer."""
+    habits = Habits(options.decimal, options.date_order)
+    settled = {
+        question.column: convert(
+            question.column, text_cells(reading.table[question.column]), habits
+        )
+        for question in reading.questions
+        if getattr(options, question.option) in question.answers
+    }
+    if not settled:
+        return reading
+    table = reading.table.assign(**{name: column.values for name, column in settled.items()})
+    left = tuple(question for question in reading.questions if question.column not in settled)
+    return replace(reading, table=table, notes=(*reading.notes, *_notes(settled)), questions=left)
 
 
 def _grid(source: str | Path | bytes, options: ReadOptions) -> Grid:

@@ -1,0 +1,153 @@
+"""The table of an analysis, and the files and steps behind it."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from apportion.errors import InputError
+from apportion.tables.columns import plain
+from apportion.tables.options import Question, ReadOptions
+from apportion.tables.preparing import Done, prepare
+from apportion.tables.reading import Reading, answered, read_with_questions
+from apportion.tables.recipe import FileSteps, Recipe, guess_steps
+
+MOST_FILES = 30
+_MOST_KEPT_BYTES = 100_000_000
+
+
+def digest_of(table: pd.DataFrame) -> str:
+    """Differs wherever two tables do."""
+    content = pd.util.hash_pandas_object(table).to_numpy().tobytes()
+    return hashlib.sha256(repr(list(table.dtypes.items())).encode() + content).hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class SourceFile:
+    name: str
+    reading: Reading
+    """Its ambiguous columns stay text here, so that an answer can be changed."""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    content: bytes | None = None
+    """For reading it in another way. It is never saved: other sheets may be private."""
+
+    @classmethod
+    def read(
+        cls, name: str, source: str | Path | bytes, options: ReadOptions | None = None
+    ) -> "SourceFile":
+        options = options or ReadOptions()
+        unanswered = options.model_copy(update={"decimal": None, "date_order": None})
+        reading = read_with_questions(source, unanswered)
+        if (options.decimal or options.date_order) and not reading.questions:
+            reading = read_with_questions(source, options)
+        small = isinstance(source, bytes) and len(source) <= _MOST_KEPT_BYTES
+        return cls(name, reading, options, source if small and isinstance(source, bytes) else None)
+
+    @cached_property
+    def settled(self) -> Reading:
+        return answered(self.reading, self.options)
+
+    @property
+    def columns(self) -> set[str]:
+        return set(map(plain, self.reading.table.columns))
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    table: pd.DataFrame
+    source: str
+    notes: tuple[str, ...] = ()
+    sample: str | None = None
+    files: tuple[SourceFile, ...] = ()
+    recipe: Recipe | None = None
+    steps: tuple[Done, ...] = ()
+    """What the recipe did."""
+    problem: str = ""
+    """Why the recipe cannot be followed. Nothing is analysed until it can."""
+
+    @classmethod
+    def of(cls, files: Sequence[SourceFile], recipe: Recipe | None = None) -> "Dataset":
+        """The table that a recipe makes of some files. Several files need one, or get a guess."""
+        if len(files) > MOST_FILES:
+            raise InputError(f"{len(files)} files are past the limit of {MOST_FILES}.")
+        if len(files) > 1 and not (recipe and recipe.files):
+            recipe = (recipe or Recipe()).model_copy(update={"files": first_steps(files)})
+        lead = {file: f"{file.name}: " if len(files) > 1 else "" for file in files}
+        notes = tuple(lead[file] + note for file in files for note in file.settled.notes)
+        source = " + ".join(file.name for file in files)
+        read = cls(files[0].settled.table, source, notes, files=tuple(files), recipe=recipe)
+        if recipe is None:
+            return read
+        try:
+            prepared = prepare([file.settled.table for file in files], recipe)
+        except InputError as error:
+            return replace(read, problem=str(error))
+        return replace(read, table=prepared.table, steps=prepared.steps)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.table)
+
+    @cached_property
+    def size(self) -> int:
+        """Roughly the bytes that it holds in memory."""
+        tables = {id(t): t for t in (self.table, *(file.reading.table for file in self.files))}
+        contents = sum(len(file.content or b"") for file in self.files)
+        return contents + sum(int(table.memory_usage().sum()) for table in tables.values())
+
+    @property
+    def questions(self) -> list[Question]:
+        """Those that are still open."""
+        return [question for file in self.files for question in file.settled.questions]
+
+    def place_of(self, file: SourceFile, choices: Mapping[str, Any]) -> int | None:
+        """Which of the files this one is a newer copy of, if any."""
+        used = self.recipe.files if self.recipe and self.recipe.files else [None] * len(self.files)
+        scores = {}
+        for place, (old, steps) in enumerate(zip(self.files, used, strict=False)):
+            named = {*texts_in(choices), *texts_in(steps.model_dump() if steps else {})}
+            shared = len(old.columns & file.columns) / len(old.columns | file.columns)
+            needed = old.columns & set(map(plain, named))
+            if needed <= file.columns and (shared >= 0.5 or len(needed) > 1):
+                scores[place] = (shared, old.name == file.name)
+        best = [place for place, score in scores.items() if score == max(scores.values())]
+        return best[0] if len(best) == 1 else None
+
+    def renewed(self, files: Sequence[SourceFile], choices: Mapping[str, Any]) -> "Dataset | None":
+        """The same steps and answers on newer copies of some files; None if any is a stranger."""
+        current, replaced = list(self.files), set()
+        for file in files:
+            place = self.place_of(file, choices)
+            if place is None or place in replaced:
+                return None
+            replaced.add(place)
+            answers = current[place].options.model_dump(include={"decimal", "date_order"})
+            given = file.options.model_dump(exclude_defaults=True)
+            current[place] = replace(file, options=ReadOptions.parse(answers | given))
+        return Dataset.of(current, self.recipe)
+
+
+def first_steps(
+    files: Sequence[SourceFile], known: Sequence[FileSteps] = ()
+) -> tuple[FileSteps, ...]:
+    """The known steps of the first files, and a guess for each of the rest."""
+    steps = list(known)
+    for file in files[len(known) :]:
+        label = Path(file.name).stem
+        while label in (earlier.label for earlier in steps):
+            label += f" {len(steps) + 1}"
+        steps.append(guess_steps(file.settled.table, label))
+    return tuple(steps)
+
+
+def texts_in(choices: object) -> Iterator[str]:
+    """Every text among some choices' values, and so every column that they name."""
+    if isinstance(choices, str):
+        yield choices
+    elif isinstance(choices, Mapping | list | tuple):
+        for value in list(choices.values() if isinstance(choices, Mapping) else choices):
+            yield from texts_in(value)

@@ -1,0 +1,110 @@
+"""Projects on disk: as one zip file, or as a folder with the same members."""
+
+import io
+import os
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from apportion.errors import InputError
+from apportion.projects.manifest import MANIFEST, damaged, describe, read_manifest, restore
+from apportion.projects.project import Project
+from apportion.tables import limits
+from apportion.tables.layout import open_bytes
+from apportion.tables.parquet import load_parquet
+
+SUFFIX = ".apportion"
+MOST_MANIFEST_BYTES = 20 * limits.MB
+
+
+def project_bytes(project: Project) -> bytes:
+    manifest, tables = describe(project)
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr(zipfile.ZipInfo(MANIFEST), manifest, zipfile.ZIP_DEFLATED)
+        for name, table in tables.items():
+            archive.writestr(zipfile.ZipInfo(name), _parquet(table))
+    return file.getvalue()
+
+
+def open_project(source: str | Path | bytes) -> Project:
+    """A project from its file, that file's bytes, or its folder."""
+    try:
+        if not isinstance(source, bytes) and Path(source).is_dir():
+            folder = Path(source)
+            return _restored(lambda name: (folder / name).read_bytes())
+        with open_bytes(source) as file, zipfile.ZipFile(file) as archive:
+            limits.check_archive(archive, limits.MOST_UNPACKED_BYTES)
+            size = archive.getinfo(MANIFEST).file_size
+            limits.check_bytes(size, MOST_MANIFEST_BYTES, f"The project's {MANIFEST}")
+            return _restored(
+                lambda name: archive.open(name).read(archive.getinfo(name).file_size + 1)
+            )
+    except InputError:
+        raise
+    except (KeyError, FileNotFoundError) as error:
+        raise damaged("a part of it is missing") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+        raise damaged("it cannot be unpacked") from error
+
+
+def save_folder(project: Project, folder: Path) -> None:
+    """Write what has changed. The manifest goes last, so a crash leaves the previous state."""
+    manifest, tables = describe(project)
+    if (folder / MANIFEST).exists() and (folder / MANIFEST).read_bytes() == manifest:
+        return
+    (folder / "tables").mkdir(parents=True, exist_ok=True)
+    for name, table in tables.items():
+        if not (folder / name).exists():
+            write_atomically(folder / name, _parquet(table))
+    write_atomically(folder / MANIFEST, manifest)
+    for path in (folder / "tables").iterdir():
+        if f"tables/{path.name}" not in tables:
+            path.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def _restored(read: Callable[[str], bytes]) -> Project:
+    room = limits.MOST_UNPACKED_BYTES
+
+    @cache
+    def table(name: str) -> pd.DataFrame:
+        nonlocal room
+        stored = load_parquet(io.BytesIO(read(name)))
+        if (room := room - stored.nbytes) < 0:
+            raise InputError("Unpacked, the project's tables are past the limit on size.")
+        try:
+            frame: pd.DataFrame = stored.to_pandas()
+        except (pa.ArrowException, TypeError, AttributeError) as error:
+            raise damaged("a table cannot be read") from error
+        return frame
+
+    return restore(read_manifest(read(MANIFEST)), table)
+
+
+def _parquet(table: pd.DataFrame) -> bytes:
+    try:
+        stored = pa.Table.from_pandas(table)
+    except pa.ArrowException:  # A column from Python may mix numbers and text.
+        mixed = table.columns[table.dtypes == np.object_]
+        stored = pa.Table.from_pandas(table.astype(dict.fromkeys(mixed, "string")))
+    pq.write_table(stored, file := io.BytesIO(), compression="zstd", write_page_checksum=True)
+    return file.getvalue()

@@ -1,0 +1,103 @@
+"""Calendar periods, and rolling a regular series up to longer ones."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from apportion.errors import InputError
+from apportion.tables import limits
+from apportion.tables.recipe import Period, Summary, Weekday
+
+PERIODS: tuple[Period, ...] = get_args(Period)
+WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
+DAY = pd.Timedelta(days=1)
+MOST_PREPARED_CELLS = 50_000_000
+_MONTHS: dict[Period, int] = {"year": 12, "quarter": 3, "month": 1}
+
+
+@dataclass(frozen=True)
+class Step:
+    """The length of a period, and for weeks the day they start on."""
+
+    period: Period
+    week_start: Weekday = "Monday"
+
+    @property
+    def _code(self) -> str:
+        last_day = WEEKDAYS[WEEKDAYS.index(self.week_start) - 1]
+        return f"W-{last_day[:3].upper()}" if self.period == "week" else self.period[0].upper()
+
+    def starts(self, dates: Any) -> pd.DatetimeIndex:
+        """The first day of each date's period."""
+        return pd.DatetimeIndex(dates).to_period(self._code).start_time.as_unit("us")
+
+    def ends(self, dates: Any) -> pd.DatetimeIndex:
+        return pd.DatetimeIndex(dates).to_period(self._code).end_time.normalize().as_unit("us")
+
+    def every(self, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
+        return pd.period_range(first, last, freq=self._code).start_time.as_unit("us")
+
+
+def step_of(dates: "pd.Series[pd.Timestamp]") -> Step:
+    """The period that each of these dates stands for. Irregular dates are days."""
+    days = pd.DatetimeIndex(dates.unique()).sort_values()
+    if len(days) < 2:
+        return Step("day")
+    if days.is_month_start.all() or days.is_month_end.all() or len(set(days.day)) == 1:
+        apart = np.gcd.reduce(np.diff(days.year * 12 + days.month))
+        return Step(next(period for period, months in _MONTHS.items() if apart % months == 0))
+    if len(set(days.dayofweek)) == 1:
+        return Step("week", WEEKDAYS[days[0].dayofweek])
+    return Step("day")
+
+
+def combine(table: pd.DataFrame, keys: list[str], summaries: Mapping[str, Summary]) -> pd.DataFrame:
+    """One row for each value of the keys. A column without a summary keeps its commonest value."""
+    if not table.duplicated(keys).any():
+        return table.set_index(keys).sort_index()
+    groups = table.groupby(keys)
+    columns = {}
+    for name in table.columns.drop(keys):
+        if name not in summaries:
+            counts = table.groupby([*keys, name]).size().sort_values(ascending=False, kind="stable")
+            columns[name] = counts.index.to_frame(index=False).groupby(keys)[name].first()
+        else:
+            column = groups[name]
+            columns[name] = column.sum(min_count=1) if summaries[name] == "sum" else column.mean()
+    return pd.DataFrame(columns).reindex(groups.size().index)
+
+
+def on_every_date(table: pd.DataFrame, dates: pd.DatetimeIndex) -> pd.DataFrame:
+    """A table indexed by date, or by date and group, with a row for each of these dates."""
+    levels = [dates, *(table.index.unique(name) for name in table.index.names[1:])]
+    limits.check_shape(int(np.prod(list(map(len, levels)))), table.shape[1], MOST_PREPARED_CELLS)
+    index = pd.MultiIndex.from_product(levels, names=table.index.names)
+    return table.reindex(index if len(levels) > 1 else index.get_level_values(0))
+
+
+def rolled_up(
+    table: pd.DataFrame, own: Step, step: Step, summaries: Mapping[str, Summary]
+) -> tuple[pd.DataFrame, pd.DatetimeIndex]:
+    """A complete series in longer periods, and the periods that it covers only in part.
+
+    A sum with an unknown part is unknown. A week that spans two months is shared out by its days.
+    """
+    keys = [str(name) for name in table.index.names]
+    date, sums = keys[0], [name for name, summary in summaries.items() if summary == "sum"]
+    if PERIODS.index(step.period) < PERIODS.index(own.period):
+        raise InputError(f"Rows that each hold a {own.period} cannot be split into {step.period}s.")
+    rows = table.reset_index()
+    first, last = rows[date].min(), own.ends(rows[date]).max()
+    if own.period == "week":
+        rows[sums] = rows[sums] / 7
+        rows = pd.concat([rows.assign(**{date: rows[date] + n * DAY}) for n in range(7)])
+        rows = rows.reset_index(drop=True)
+    rows[date] = step.starts(rows[date])
+    rolled = combine(rows, keys, summaries)
+    unknown = rows[sums].isna().groupby([rows[key] for key in keys]).any()
+    rolled[sums] = rolled[sums].mask(unknown)
+    periods = step.every(first, last)
+    return rolled, periods[(periods < first) | (step.ends(periods) > last)]

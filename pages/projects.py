@@ -1,0 +1,96 @@
+"""The visitor's projects: name, download, open, start and delete."""
+
+from functools import partial
+from zoneinfo import ZoneInfo
+
+import streamlit as st
+
+from apportion.dashboard import files, show, visitors, workspace
+from apportion.projects.library import Entry
+from apportion.projects.project import UNTITLED, Project
+from apportion.projects.storage import SUFFIX, open_project, project_bytes
+from apportion.wording import count, listing
+
+library, project = workspace.library(), workspace.project()
+
+
+def rename() -> None:
+    project.name = st.session_state["project name"].strip() or UNTITLED
+
+
+@st.dialog("Delete this project?")
+def confirm_deletion(entry: Entry) -> None:
+    st.markdown(
+        f"The data, choices and results of **{show.literal(entry.name)}** will be removed from "
+        "the server for good. A copy that you downloaded still opens."
+    )
+    if st.button("Delete for good", type="primary"):
+        library.delete(entry.id)
+        st.rerun()
+
+
+def list_entry(entry: Entry) -> None:
+    saved = entry.saved.astimezone(ZoneInfo(st.context.timezone or "UTC"))
+    is_open = entry.id == project.id
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(gap=None):
+            st.markdown(f"**{show.literal(entry.name)}**{' :green-badge[Open]' * is_open}")
+            holds = entry.problem or listing(entry.sources, most=4) or "No data yet"
+            st.caption(show.literal(f"{holds} · saved {saved.day} {saved:%b %Y, %H:%M}"))
+        if not (is_open or entry.problem) and st.button("Open", key=f"open:{entry.id}"):
+            workspace.switch_to(library.open(entry.id))
+            st.rerun()
+        if st.button("Delete", key=f"delete:{entry.id}", type="tertiary", icon=":material/delete:"):
+            confirm_deletion(entry)
+
+
+show.heading("Projects", "Your data, choices and results are saved as you work. Only you see them.")
+if visitors.lasting_identity() is None:
+    st.warning(
+        "This browser sent no cookie, so your projects will not be found after a refresh. "
+        "Download the project to keep it."
+    )
+
+with st.container(border=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.session_state["project name"] = project.name
+        st.text_input(
+            "Name of the open project", key="project name", max_chars=80, on_change=rename
+        )
+        st.download_button(
+            "Download project",
+            partial(project_bytes, project),
+            show.file_name(project.name) + SUFFIX,
+            "application/zip",
+            help="One file with the data, choices and results. It opens in any Apportion.",
+            on_click="ignore",
+            type="primary",
+            icon=":material/download:",
+            disabled=not project.datasets,
+        )
+        if st.button("New project", icon=":material/add:"):
+            workspace.switch_to(Project())
+            st.rerun()
+    for key, data in list(project.datasets.items()):
+        size = f"{count(len(data.table), 'row')}, {count(data.table.shape[1], 'column')}"
+        st.markdown(
+            f":blue-badge[{show.literal(key.title())}] {show.literal(data.source)} · {size}"
+        )
+        record = project.records.get(key)
+        if record and record.digest == data.digest:
+            st.caption(f"Last result: {show.literal(record.result.summary)}")
+    if not project.datasets:
+        st.caption("There is no data in it yet. Upload a file on an analysis's first page.")
+
+if entries := library.entries():
+    st.subheader("Saved projects", anchor=False)
+    for saved_entry in entries:
+        list_entry(saved_entry)
+
+st.subheader("Open a project file", anchor=False)
+with files.uploaded("project file", f"A file that ends in {SUFFIX}") as given:
+    for _, content in given:
+        workspace.switch_to(open_project(content))
+files.show_refusal()
+if st.user.get("is_logged_in"):
+    st.button("Log out", on_click=st.logout, type="tertiary")
