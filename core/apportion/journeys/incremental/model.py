@@ -45,7 +45,7 @@ class IncrementalModel:
     traits: TraitDesign
     touches: TouchDesign
     usual_odds: float
-    """The log odds of converting over all journeys."""
+    """The mean of the base, around which the gain is 1."""
     mean: Floats
     """Of the parameters: the traits', then the link's, then the touches'."""
     draws: Floats
@@ -120,6 +120,8 @@ def refit(
     columns = model.columns(journeys)
     for step in range(12):
         progress(1 - 0.7**step, "Fitting the chance of conversion")
+        base = model.base_and_push(columns)[0]
+        model = replace(model, usual_odds=float(np.average(base, weights=journeys.weights)))
         curvature, slope = _approximate(model, columns, journeys)
         moved = _posterior(model, curvature, slope, 30)
         before = _log_likelihood(model, columns, journeys)

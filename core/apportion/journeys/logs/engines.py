@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import ibis
 
@@ -71,6 +72,22 @@ def spark(address: str | None = None) -> Iterator[Any]:
         raise InputError(f"Spark stopped: {first_line(error)}") from error
     finally:
         session.stop()
+
+
+@contextmanager
+def kept(connection: Any, query: Any) -> Iterator[Any]:
+    """A query's rows, worked out once for several others to read."""
+    name = f"apportion_{uuid4().hex}"
+    # Ibis 12 cannot drop a table under SQLGlot 30, and so cannot release its own `cache`.
+    if connection.name == "pyspark":
+        table, kind = connection.create_view(name, query), "VIEW"
+        connection.raw_sql(f"CACHE TABLE {name}")
+    else:
+        table, kind = connection.create_table(name, query, temp=True), "TABLE"
+    try:
+        yield table
+    finally:
+        connection.raw_sql(f"DROP {kind} {name}")
 
 
 def is_parquet(location: str) -> bool:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from apportion.arrays import Floats
 from apportion.journeys.journeys import Journeys, offsets_of
-from apportion.journeys.logs import cells, queries
+from apportion.journeys.logs import cells, engines, queries
 from apportion.journeys.logs.census import Census, own_rows_check, take_census
 from apportion.journeys.logs.leaks import REPEAT, copies_last_touch, without_leaking_traits
 from apportion.journeys.logs.rows import Rows
@@ -79,12 +79,10 @@ def _aggregated(
     samples, decay, paths, converters = [], [], [], []
     for done, shard in enumerate(shards):
         progress(0.1 + 0.9 * done / len(shards), "Building journeys")
-        name = f"apportion_journeys_{id(shard)}"
-        journeys = _kept(connection, shard, name)
-        samples.append(connection.to_pyarrow(queries.sample_query(journeys, fraction)))
-        decay.append(connection.to_pyarrow(queries.time_decay_query(journeys, settings)))
-        found = connection.to_pyarrow(queries.paths_query(journeys, settings))
-        (connection.drop_table if connection.name == "duckdb" else connection.drop_view)(name)
+        with engines.kept(connection, shard) as journeys:
+            samples.append(connection.to_pyarrow(queries.sample_query(journeys, fraction)))
+            decay.append(connection.to_pyarrow(queries.time_decay_query(journeys, settings)))
+            found = connection.to_pyarrow(queries.paths_query(journeys, settings))
         paths.append(part := _paths(found, census))
         if settings.look_back_days:
             part = part.keep_touches(part.position >= found["stale"].to_numpy()[part.owner])
@@ -104,15 +102,6 @@ def _aggregated(
         time_decay=_time_decay(pa.concat_tables(decay).to_pandas(), census),
         checks=(Check("Sample", "pass", seen),),
     )
-
-
-def _kept(connection: Any, journeys: Any, name: str) -> Any:
-    """Three queries read the journeys, so the engine keeps them."""
-    if connection.name == "duckdb":
-        return connection.create_table(name, journeys, temp=True)
-    view = connection.create_view(name, journeys, overwrite=True)
-    connection.raw_sql(f"CACHE TABLE {name}")
-    return view
 
 
 def _merged(parts: list[Journeys]) -> Journeys:

@@ -1,6 +1,7 @@
 """Where a log comes from: a frame, a table that is already on an engine, or a file."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -49,8 +50,8 @@ def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -
     with engines.spark(source.spark_address) if is_spark else engines.duckdb() as connection:
         doubt = ""
         try:
-            if typed_rows := _streamed(connection, source, settings):
-                return prepare_log(connection, typed_rows, settings, progress)
+            if prepared := _streamed(connection, source, settings, progress):
+                return prepared
         except (rows.UntidyLogError, *engines.read_errors(connection)) as error:
             doubt = engines.first_line(error)
             if not Path(source.location).is_file():
@@ -64,8 +65,11 @@ def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -
         return prepare_log(connection, rows.from_frame(frame, settings), settings, progress)
 
 
-def _streamed(connection: Any, file: LogFile, settings: JourneySettings) -> Any:
+def _streamed(
+    connection: Any, file: LogFile, settings: JourneySettings, progress: Progress
+) -> Prepared | None:
     from apportion.journeys.logs import engines, rows
+    from apportion.journeys.logs.prepare import prepare_log
 
     location, path = str(file.location), Path(file.location)
     if not file.may_stream or not ("://" in location or path.is_file() or path.is_dir()):
@@ -76,7 +80,8 @@ def _streamed(connection: Any, file: LogFile, settings: JourneySettings) -> Any:
     raw = engines.open_file(connection, location)
     if raw is None:
         return None
-    if not is_parquet:
-        header = pd.DataFrame(columns=list(raw.columns))
-        raw = raw.select(*{find_column(header, name) for name in settings.columns}).cache()
-    return rows.from_engine(raw, settings)
+    progress(0, "Reading the file")
+    header = pd.DataFrame(columns=list(raw.columns))
+    raw = raw.select(*sorted({find_column(header, name) for name in settings.columns}))
+    with nullcontext(raw) if is_parquet else engines.kept(connection, raw) as table:
+        return prepare_log(connection, rows.from_engine(table, settings), settings, progress)
