@@ -1,7 +1,7 @@
 """Widgets for one uploaded file: taking it, previewing it, and asking how to read it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +16,7 @@ from apportion.tables.columns import quoted
 from apportion.tables.options import Question
 from apportion.wording import count
 
-_PREVIEW_ROWS, _PREVIEW_COLUMNS, _PREVIEW_LETTERS, _MOST_NOTES = 100, 100, 200, 30
+_PREVIEW_ROWS, _PREVIEW_COLUMNS, _PREVIEW_LETTERS = 100, 100, 200
 
 
 @contextmanager
@@ -59,14 +59,8 @@ def show_refusal() -> None:
 
 
 def read(name: str, content: bytes, old: Dataset | None = None) -> SourceFile:
-    """An upload, read in the way chosen for an earlier file if that gives the same columns."""
-    for file in old.files if old else ():
-        if file.options.model_dump(exclude_defaults=True, exclude={"decimal", "date_order"}):
-            with suppress(InputError):
-                if (same := SourceFile.read(name, content, file.options)).columns == file.columns:
-                    return same
     try:
-        return SourceFile.read(name, content)
+        return SourceFile.read_like(old.files if old else (), name, content)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
 
@@ -76,11 +70,9 @@ def preview(data: Dataset) -> None:
     with table:
         show_table(data.table, "Preview of the data")
     if notes:
-        notes.markdown("**Skipped or converted**")
-        for note in data.notes[:_MOST_NOTES]:
-            notes.caption(show.literal(note))
-        if len(data.notes) > _MOST_NOTES:
-            notes.text_area("The rest", "\n".join(data.notes[_MOST_NOTES:]), disabled=True)
+        with notes.container(height=248 if len(data.notes) > 3 else "content", gap="xsmall"):
+            st.markdown("**Skipped or converted**")
+            st.caption("\n\n".join(map(show.literal, data.notes)))
 
 
 def show_table(table: pd.DataFrame, about: str) -> None:

@@ -33,19 +33,19 @@ def steps(key: str, data: Dataset) -> None:
         if data.recipe is None:
             _suggest(key, data)
     # The label stays the same, since a new label would close the panel at each step.
-    label = "Prepare :gray[· campaigns to channels, join files, roll up, date range, gaps]"
+    label = "**Prepare** · campaigns to channels, join files, roll up, date range, gaps"
     with st.expander(label, data.recipe is not None, icon=":material/construction:"):
         tabs = st.tabs([show.literal(file.name[:40]) for file in data.files])
         for place, tab in enumerate(tabs):
             with tab:
                 _file_steps(key, data, recipe, place)
-        st.divider()
+        st.markdown("**The whole table**")
         _table_steps(_Fields(key, recipe, None))
         _offer_another(key, data, recipe)
         if data.steps:
             st.markdown(f"**What was done**{done}")
             for step in data.steps:
-                where = f" :gray[{show.literal(step.file)}]" if step.file else ""
+                where = f" ({show.literal(step.file)})" if step.file else ""
                 st.markdown(f":material/check: **{step.step}**{where} · {show.literal(step.did)}")
             files.show_table(data.table, "The prepared table")
             st.download_button(

@@ -2,6 +2,7 @@
 
 import copy
 import weakref
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ def dataset(analysis: Analysis[Any, Any], *, wanted: str, prepare: bool = False)
     if data is None:
         with st.container(border=True):
             st.markdown(show.literal(wanted))
+
             _offer_upload(key, "Upload a file", several=prepare)
             _offer_samples(key, "Or try a sample whose true answer is known")
         files.show_refusal()
@@ -50,7 +52,8 @@ def dataset(analysis: Analysis[Any, Any], *, wanted: str, prepare: bool = False)
         if prepare and data.files:
             preparing.steps(key, data)
     if data.problem:
-        show.refusal(InputError(data.problem))
+        doubts = [question.doubt for question in data.questions[:1]]
+        show.refusal(InputError(f"{doubts[0]} Say which above." if doubts else data.problem))
     return data
 
 
@@ -58,7 +61,7 @@ def _headline(data: Dataset) -> str:
     rows, columns = data.table.shape
     sample = " :blue-badge[Sample]" if data.sample else ""
     size = f"{count(rows, 'row')}, {count(columns, 'column')}"
-    return f"**{show.literal(data.source[:120])}**{sample} · {size} :gray[· preview or replace]"
+    return f"**{show.literal(data.source[:120])}**{sample} · {size} · preview or replace"
 
 
 def _offer_samples(key: str, invitation: str) -> None:
@@ -88,9 +91,17 @@ def _adopt(key: str, new: list[SourceFile]) -> None:
     project = workspace.project()
     old = project.datasets.get(key)
     renewed = old.renewed(new, project.choices.get(key, {})) if old else None
+    if old and not renewed and key in project.records:
+        _set_aside(project, key)
     _replace(key, renewed or fresh, None if renewed else {})
     if project.name == UNTITLED:
         project.name = Path(new[0].name).stem[:80]
+
+
+def _set_aside(project: Project, key: str) -> None:
+    """Work that had reached a result is kept as a project of its own."""
+    with suppress(OSError):
+        workspace.library().save(project.part(key))
 
 
 def _replace(key: str, data: Dataset, choices: dict[str, dict[str, Any]] | None) -> None:

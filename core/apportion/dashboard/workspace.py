@@ -57,6 +57,8 @@ def choices(name: str) -> dict[str, Any]:
 def uses_data_of(analysis: Analysis[Any, Any]) -> Analysis[Any, Any]:
     """The analysis whose data this one rests on. The page's choices are about that data."""
     root = uses_data_of(analysis.builds_on) if analysis.builds_on else analysis
+    if root is not analysis:
+        project().about[analysis.key] = root.key
     if visit := _visit.get():
         visit.data.add(root.key)
     return root

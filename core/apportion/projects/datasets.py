@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,7 @@ from apportion.tables.recipe import FileSteps, Recipe, guess_steps
 
 MOST_FILES = 30
 _MOST_KEPT_BYTES = 100_000_000
+_NO_ANSWERS = {"decimal": None, "date_order": None}
 
 
 def digest_of(table: pd.DataFrame) -> str:
@@ -40,12 +42,38 @@ class SourceFile:
         cls, name: str, source: str | Path | bytes, options: ReadOptions | None = None
     ) -> "SourceFile":
         options = options or ReadOptions()
-        unanswered = options.model_copy(update={"decimal": None, "date_order": None})
-        reading = read_with_questions(source, unanswered)
+        reading = read_with_questions(source, options.model_copy(update=_NO_ANSWERS))
         if (options.decimal or options.date_order) and not reading.questions:
             reading = read_with_questions(source, options)
-        small = isinstance(source, bytes) and len(source) <= _MOST_KEPT_BYTES
-        return cls(name, reading, options, source if small and isinstance(source, bytes) else None)
+        if isinstance(source, bytes) and (reading.sheets or len(source) <= _MOST_KEPT_BYTES):
+            return cls(name, reading, options, source)
+        return cls(name, reading, options)
+
+    @classmethod
+    def read_like(
+        cls,
+        earlier: Sequence["SourceFile"],
+        name: str,
+        source: str | Path | bytes,
+        options: ReadOptions | None = None,
+    ) -> "SourceFile":
+        """Read with the sheet and header chosen for an earlier file, if that gives its columns."""
+        given = options.model_dump(exclude_defaults=True) if options else {}
+        for file in earlier:
+            if way := file.options.model_dump(exclude_defaults=True, exclude=set(_NO_ANSWERS)):
+                with suppress(InputError):
+                    same = cls.read(name, source, ReadOptions.parse(way | given))
+                    if same.columns == file.columns:
+                        return same
+        return cls.read(name, source, options)
+
+    def followed_by(self, newer: "SourceFile | None") -> "SourceFile":
+        """The newer file, with this one's answers to its questions."""
+        if newer is None:
+            return self
+        answers = self.options.model_dump(include=set(_NO_ANSWERS))
+        given = newer.options.model_dump(exclude_defaults=True)
+        return replace(newer, options=ReadOptions.parse(answers | given))
 
     @cached_property
     def settled(self) -> Reading:
@@ -104,7 +132,7 @@ class Dataset:
         """Those that are still open."""
         return [question for file in self.files for question in file.settled.questions]
 
-    def place_of(self, file: SourceFile, choices: Mapping[str, Any]) -> int | None:
+    def _place_of(self, file: SourceFile, choices: Mapping[str, Any]) -> int | None:
         """Which of the files this one is a newer copy of, if any."""
         used = self.recipe.files if self.recipe and self.recipe.files else [None] * len(self.files)
         scores = {}
@@ -119,16 +147,18 @@ class Dataset:
 
     def renewed(self, files: Sequence[SourceFile], choices: Mapping[str, Any]) -> "Dataset | None":
         """The same steps and answers on newer copies of some files; None if any is a stranger."""
-        current, replaced = list(self.files), set()
-        for file in files:
-            place = self.place_of(file, choices)
-            if place is None or place in replaced:
-                return None
-            replaced.add(place)
-            answers = current[place].options.model_dump(include={"decimal", "date_order"})
-            given = file.options.model_dump(exclude_defaults=True)
-            current[place] = replace(file, options=ReadOptions.parse(answers | given))
-        return Dataset.of(current, self.recipe)
+        places = {self._place_of(file, choices): file for file in files}
+        if None not in places and len(places) == len(files):
+            every = [old.followed_by(places.get(place)) for place, old in enumerate(self.files)]
+            return Dataset.of(every, self.recipe)
+        if not self.files or any(f.columns != self.files[0].columns for f in (*self.files, *files)):
+            return None
+        recipe = self.recipe  # Parts of one table, such as its months, give way to other parts.
+        if recipe and recipe.files:
+            labelled = ({"label": Path(file.name).stem} for file in files)
+            steps = tuple(recipe.files[0].model_copy(update=label) for label in labelled)
+            recipe = recipe.model_copy(update={"files": steps})
+        return Dataset.of([self.files[0].followed_by(file) for file in files], recipe)
 
 
 def first_steps(

@@ -1,5 +1,6 @@
 """A project in memory."""
 
+import copy
 import hashlib
 import threading
 import uuid
@@ -73,15 +74,17 @@ class Project:
         recipe: Recipe | None = None,
     ) -> Dataset:
         """Give an analysis its data. Newer copies of its files go through the same steps."""
+        old = self.datasets.get(key) if recipe is None else None
         files = [
             SourceFile(f"table {number}", Reading(source.reset_index(drop=True), ()))
             if isinstance(source, DataFrame)
-            else SourceFile.read(Path(source).name, source, options)
+            else SourceFile.read_like(old.files if old else (), Path(source).name, source, options)
             for number, source in enumerate(sources, 1)
         ]
-        old = self.datasets.get(key) if recipe is None else None
         renewed = old.renewed(files, self.choices.get(key, {})) if old else None
         dataset = renewed or Dataset.of(files, recipe)
+        if dataset.problem and dataset.questions:
+            raise AmbiguousColumnError(dataset.questions[0])
         if dataset.problem:
             raise InputError(dataset.problem)
         self.set_data(key, dataset)
@@ -96,8 +99,21 @@ class Project:
 
     def take_choices(self, key: str) -> dict[str, dict[str, Any]]:
         """Remove and return all the choices that are about an analysis's data."""
-        names = [name for name in list(self.choices) if key in (name, self.about.get(name))]
-        return {name: self.choices.pop(name) for name in names}
+        return {name: self.choices.pop(name) for name in self._choices_about(key)}
+
+    def part(self, key: str) -> "Project":
+        """A new project with one analysis's data, and the choices and results that rest on it."""
+        return Project(
+            f"{self.name}: {self.datasets[key].source}"[:80],
+            {key: self.datasets[key]},
+            {name: copy.deepcopy(self.choices[name]) for name in self._choices_about(key)},
+            dict(self.weights),
+            {name: record for name, record in self.records.items() if record.dataset == key},
+            dict(self.about),
+        )
+
+    def _choices_about(self, key: str) -> list[str]:
+        return [name for name in list(self.choices) if key in (name, self.about.get(name))]
 
     def settings(self, analysis: Analysis[S, R]) -> S:
         return analysis.settings.parse(self.choices.get(analysis.key, {}))

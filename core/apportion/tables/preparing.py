@@ -46,17 +46,39 @@ def prepare(tables: Sequence[pd.DataFrame], recipe: Recipe | None = None) -> Pre
         steps.model_copy(update={"label": steps.label or f"file {number}"})
         for number, steps in enumerate(files, 1)
     )
+    tables, files, done = _stacked(tables, files)
     if len(tables) == 1 and not _reshapes(files[0], recipe):
-        return _in_range(tables[0], files[0], recipe, None, [])
+        return _in_range(tables[0], files[0], recipe, None, done)
     series = [file_series(table, steps) for table, steps in zip(tables, files, strict=True)]
     step = _common_step(series, recipe)
     widest = min(one.span[0] for one in series), max(one.span[1] for one in series)
     for one, steps in zip(series, files, strict=True):
         one.settle_gaps(steps, widest)
         one.roll_up(step, keep_partial=recipe.keep_partial)
-    done = [Done(title, one.label, did) for one in series for title, did in one.done]
+    done += [Done(title, one.label, did) for one in series for title, did in one.done]
     table = series[0].table.reset_index() if len(series) == 1 else _joined(series, step, done)
     return _in_range(table, files[0], recipe, step, done)
+
+
+def _stacked(
+    tables: Sequence[pd.DataFrame], files: tuple[FileSteps, ...]
+) -> tuple[list[pd.DataFrame], tuple[FileSteps, ...], list[Done]]:
+    """Files with the same columns and no date in common are parts of one, such as its months."""
+    kept: list[tuple[pd.DataFrame, FileSteps]] = []
+    done = []
+    for table, steps in zip(tables, files, strict=True):
+        for place, (above, first) in enumerate(kept):
+            if first.date is None or set(above.columns) != set(table.columns):
+                continue
+            date = find_column(table, first.date)
+            if not as_dates(table[date]).dropna().isin(as_dates(above[date])).any():
+                kept[place] = pd.concat([above, table], ignore_index=True), first
+                did = f"Added its {count(len(table), 'row')} to {first.label}, whose steps apply."
+                done.append(Done("Stack", steps.label, did))
+                break
+        else:
+            kept.append((table, steps))
+    return [table for table, _ in kept], tuple(steps for _, steps in kept), done
 
 
 def _reshapes(steps: FileSteps, recipe: Recipe) -> bool:

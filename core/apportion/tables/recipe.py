@@ -73,7 +73,7 @@ class Recipe(Options):
 def guess_summary(column: "pd.Series[Any]") -> Summary:
     """Amounts add up. Prices, rates and yes or no do not."""
     is_level = re.search(_LEVEL, re.sub("(?<=[a-z])(?=[A-Z])", " ", str(column.name)), re.I)
-    is_flag = column.dtype.kind == "b" or set(column.dropna().unique()[:3]) == {0, 1}
+    is_flag = column.dtype.kind == "b" or (column.abs().max() == 1 and not (column % 1).any())
     return "mean" if is_level or is_flag else "sum"
 
 

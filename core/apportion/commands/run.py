@@ -1,0 +1,80 @@
+"""`apportion run`: repeat a saved analysis, on its own data or on newer files."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from apportion.commands import Subcommands
+from apportion.commands._input import add_reading_options, print_notes, reading_options
+from apportion.commands._output import add_output, present, print_progress
+from apportion.errors import InputError
+from apportion.wording import listing
+
+if TYPE_CHECKING:
+    from apportion.analyses import Analysis
+    from apportion.projects import Project
+
+
+def register(subcommands: Subcommands) -> None:
+    parser = subcommands.add_parser("run", help="repeat a project's analysis, on new data if given")
+    parser.add_argument("project", type=Path, metavar="PROJECT", help="a project's file or folder")
+    parser.add_argument(
+        "--data",
+        type=Path,
+        action="extend",
+        nargs="+",
+        metavar="FILE",
+        help="takes the place of the project's file with the same columns; may be repeated",
+    )
+    parser.add_argument("--analysis", metavar="NAME", help="where the project holds several")
+    parser.add_argument("--save", type=Path, metavar="PROJECT", help="write the updated project")
+    add_reading_options(parser)
+    add_output(parser)
+    parser.set_defaults(run=run, level=None)
+
+
+def run(args: argparse.Namespace) -> None:
+    from apportion.projects import Project
+
+    project = Project.open(args.project)
+    analysis = _chosen(project, args.analysis)
+    key = (analysis.builds_on or analysis).key
+    if args.data:
+        _renew(project, key, args)
+    if args.level is not None:
+        for name in {key, analysis.key}:
+            project.choices.setdefault(name, {})["level"] = args.level
+    args.level = project.settings(analysis).level
+    result = project.result(analysis, print_progress)
+    print_notes(filter(None, project.changes.values()))
+    if args.save:
+        project.save(args.save)
+    present(analysis.key, result, args)
+
+
+def _chosen(project: "Project", name: str | None) -> "Analysis[Any, Any]":
+    from apportion.analyses import KEYS, load
+
+    held = [key for key in KEYS if key in project.datasets]
+    name = "drivers" if name == "contributions" else name
+    if name in KEYS:
+        return load(name)
+    if not held:
+        raise InputError("The project holds no data.")
+    if name or len(held) > 1:
+        raise InputError(
+            f"The project holds data for {listing(held, most=10)}. Say which with --analysis."
+        )
+    return load(held[0])
+
+
+def _renew(project: "Project", key: str, args: argparse.Namespace) -> None:
+    from apportion.tables import ReadOptions
+
+    old = project.datasets.get(key)
+    data = project.load(key, *args.data, options=ReadOptions.parse(reading_options(args)))
+    print_notes([*data.notes, *map(str, data.steps)])
+    if kept := [file.name for file in data.files if old and file in old.files]:
+        print_notes([f"Used the project's own copy of {listing(kept)}."])
+    if old and old.steps and data.recipe is not old.recipe and not data.steps:
+        print_notes(["The columns are not those of the project's files, so no step was repeated."])
