@@ -1,0 +1,206 @@
+"""What each driver costs, and how far its spend can move before the data fall silent."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from math import inf, nan
+
+import numpy as np
+import pandas as pd
+
+from apportion.drivers.analysis import DriverResult
+from apportion.drivers.budget.settings import ReturnsSettings
+from apportion.drivers.model import Scaled, Scenario
+from apportion.drivers.settings import DriverSettings
+from apportion.errors import InputError
+from apportion.results import Check
+from apportion.tables import as_numbers, find_column
+from apportion.wording import count, listing, number
+
+STRAYS = 0.2
+"""The data speak for a plan while at most this share of the active records leave their range."""
+_UNKNOWN = "its effect is unknown"
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A driver, or a column of fixed spend. Amounts are per record."""
+
+    name: str
+    spend: float = 0.0
+    above_neutral: float = nan
+    """The spend that bought the contribution; NaN where too little did to divide by."""
+    level: float = nan
+    """The column's mean."""
+    stuck: str = ""
+    """Why its pattern cannot be scaled, if it cannot."""
+    supported: tuple[float, float] = (0.0, inf)
+    """The factors between which the data speak."""
+
+    @property
+    def amount(self) -> float:
+        """What a scenario changes: the spend or, for a free driver, its mean."""
+        return self.spend or self.level
+
+    @property
+    def is_unknown(self) -> bool:
+        return self.stuck == _UNKNOWN
+
+    def strays(self, amount: float) -> bool:
+        floor, ceiling = self.supported
+        return not self.stuck and not floor - 1e-9 <= amount / self.amount <= ceiling + 1e-9
+
+
+Channels = Mapping[str, Channel]
+
+
+def channels_of(
+    drivers: DriverResult, settings: ReturnsSettings
+) -> tuple[dict[str, Channel], list[Check]]:
+    source, fitted = drivers.source, drivers.settings.drivers
+    costs = {
+        find_column(source, name): find_column(source, cost) if isinstance(cost, str) else cost
+        for name, cost in settings.costs.items()
+    }
+    fixed = [find_column(source, name) for name in settings.fixed_spend]
+    unfitted = [name for name in dict.fromkeys([*fixed, *costs]) if name not in fitted]
+    for name in unfitted:
+        if name in drivers.settings.columns:
+            raise InputError(f"“{name}” is not a driver, so it has no cost and is never moved.")
+    costs = {name: costs.get(name, default_cost(drivers, name)) for name in (*fitted, *unfitted)}
+    _refuse_double_counting(costs)
+    checks = [check for cost in costs.values() for check in _blanks(drivers, cost)]
+    channels = {name: _channel(drivers, name, cost) for name, cost in costs.items()}
+    return channels, checks
+
+
+def default_cost(drivers: DriverResult, name: str) -> float | str:
+    if name not in drivers.settings.drivers:
+        return name
+    is_amount = drivers.records.kinds[name] == "numeric" and drivers.records.table[name].mean() > 0
+    return name if is_amount and drivers.settings.kinds[name] == "activity" else 0.0
+
+
+def set_aside_spend(drivers: DriverResult, asked: DriverSettings) -> list[str]:
+    """The drivers that were asked for but not fitted, where they look like spend."""
+    conditions = [name for name, kind in asked.kinds.items() if kind == "condition"]
+    skipped = {*drivers.settings.drivers, *(find_column(drivers.source, n) for n in conditions)}
+    names = []
+    for name in (find_column(drivers.source, name) for name in asked.drivers):
+        with suppress(InputError):
+            if name not in skipped:
+                values = _in_records(drivers, name)
+                if values.min() >= 0 and values.max() != 1:
+                    names.append(name)
+    return names
+
+
+def channel_named(drivers: DriverResult, channels: Channels, name: str) -> Channel:
+    name = find_column(drivers.source, name) if name not in channels else name
+    if name not in channels:
+        raise InputError(
+            f"“{name}” is not among the fitted drivers, so it is never moved. "
+            f"The drivers are {listing(channels, most=20)}."
+        )
+    return channels[name]
+
+
+def scenario_of(channels: Channels, amounts: Mapping[str, float]) -> Scenario:
+    """Each driver's own pattern over time, scaled to its new amount."""
+    return {
+        name: Scaled(amount / channels[name].amount)
+        for name, amount in amounts.items()
+        if not channels[name].stuck and amount != channels[name].amount
+    }
+
+
+def range_check(channels: Channels, amounts: Mapping[str, float]) -> Check:
+    name = "Observed range"
+    beyond = [
+        f"{channel.name} at {number(amounts[channel.name])} (the data cover "
+        f"{' to '.join(number(factor * channel.amount) for factor in channel.supported)})"
+        for channel in channels.values()
+        if channel.name in amounts and channel.strays(amounts[channel.name])
+    ]
+    if not beyond:
+        return Check(name, "pass", "Every driver stays where the data can speak.")
+    seen = f"Outside the observed range: {listing(beyond, most=10)}."
+    return Check(name, "review", seen, "The curve is a guess there. Move in steps, and measure.")
+
+
+def _channel(drivers: DriverResult, name: str, cost: float | str) -> Channel:
+    records = drivers.records
+    kind = records.kinds.get(name)
+    if kind == "category":
+        return _category(drivers, name, cost)
+    values = _in_records(drivers, name)
+    level, price = float(values.mean()), cost
+    if isinstance(price, str):
+        paid = _in_records(drivers, price)
+        if kind is None:
+            return Channel(name, _spend(price, paid.mean()), stuck=_UNKNOWN)
+        # Where a cost is blank, the record is priced like the others.
+        bought = values[paid.notna()].sum()
+        price = float(paid.sum() / bought) if bought > 0 else nan
+    spend = _spend(name, price * level) if price else 0.0
+    if kind is None or drivers.readings[name] == "Left out":
+        return Channel(name, spend, level=level, stuck=_UNKNOWN)
+
+    departures = values - float(drivers.model.neutral[name])
+    # Around a neutral level in the middle of the data, extra and saved spend cancel out.
+    is_one_sided = spend > 0 and departures.mean() > 0.25 * departures.abs().mean()
+    above = price * float(departures.mean()) if is_one_sided else nan
+    if kind == "yes_no":
+        return Channel(name, spend, above, level, "it is a yes/no column")
+    if level <= 0 or (values < 0).mean() > 0.05:
+        return Channel(name, spend, above, level, "it is often negative")
+    return Channel(name, spend, above, level, supported=_supported(drivers, values))
+
+
+def _category(drivers: DriverResult, name: str, cost: float | str) -> Channel:
+    stuck = "it holds categories"
+    if not cost:
+        return Channel(name, stuck=stuck)
+    if not isinstance(cost, str) or cost == name:
+        raise InputError(f"“{name}” holds categories, so its cost must be another column.")
+    paid = _in_records(drivers, cost)
+    spend = _spend(cost, paid.mean())
+    above = spend - paid[drivers.records.table[name] == drivers.model.neutral[name]].mean()
+    return Channel(name, spend, above if above > 0.01 * spend else nan, stuck=stuck)
+
+
+def _spend(name: str, spend: float) -> float:
+    if not spend >= 0:
+        raise InputError(f"The spend on “{name}” is blank or adds up to less than zero.")
+    return float(spend)
+
+
+def _supported(drivers: DriverResult, values: "pd.Series[float]") -> tuple[float, float]:
+    """A small region's records say nothing of a large region's spend, so ranges are by group."""
+    group = drivers.settings.group
+    keys = drivers.records.table[group] if group else np.zeros(len(values), int)
+    groups, active = values.groupby(keys, observed=True), values > 0
+    floors, ceilings = ((groups.transform(end) / values)[active] for end in ("min", "max"))
+    return max(float(floors.quantile(1 - STRAYS)), 0.0), float(ceilings.quantile(STRAYS))
+
+
+def _in_records(drivers: DriverResult, name: str) -> "pd.Series[float]":
+    table = drivers.records.table
+    if name in drivers.settings.drivers and drivers.records.kinds[name] != "category":
+        return table[name]
+    return as_numbers(drivers.source[name]).iloc[table.index].set_axis(table.index)
+
+
+def _refuse_double_counting(costs: Mapping[str, float | str]) -> None:
+    for column in {cost for cost in costs.values() if isinstance(cost, str)}:
+        if len(payers := [name for name, cost in costs.items() if cost == column]) > 1:
+            raise InputError(
+                f"“{column}” is the cost of {listing(payers)}, so it would be counted twice. "
+                "Give each its own cost, or make one of them free."
+            )
+
+
+def _blanks(drivers: DriverResult, cost: float | str) -> Iterator[Check]:
+    if isinstance(cost, str) and (blanks := int(_in_records(drivers, cost).isna().sum())):
+        seen = f"“{cost}” is blank in {count(blanks, 'record')}, which are priced like the others."
+        yield Check("Blank costs", "review", seen, "Where a blank means no spend, fill it with 0.")

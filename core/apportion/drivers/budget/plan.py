@@ -1,0 +1,191 @@
+"""The budget plan: the best split of a total, the least spend for a goal, or the most profit."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Floats
+from apportion.drivers.analysis import DriverResult
+from apportion.drivers.budget.channels import range_check
+from apportion.drivers.budget.limits import Limit, limits_of, total_range
+from apportion.drivers.budget.returns import (
+    TARGET,
+    ReturnsResult,
+    analyse_returns,
+    measured,
+    slopes,
+)
+from apportion.drivers.budget.search import Search
+from apportion.drivers.budget.settings import BudgetSettings
+from apportion.drivers.budget.verdicts import gain_sentence, plan_checks
+from apportion.errors import InputError
+from apportion.results import Progress, Result, Row, no_progress, tidy
+from apportion.wording import number
+
+_FRONTIER_TOTALS = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Planner:
+    """The search, in terms of named drivers. A plan gives the spend on every one of them."""
+
+    returns: ReturnsResult
+    limits: Mapping[str, Limit]
+
+    def split(self, total: float) -> dict[str, float]:
+        held = sum(self._plan(np.zeros(len(self._open))).values())
+        return self._best(self._search, total - held)
+
+    def most_profit(self, value: float) -> dict[str, float]:
+        def profit(spends: Floats) -> Floats:
+            return value * self._outcome(spends) - spends.sum(axis=1)
+
+        return self._best(replace(self._search, outcome=profit), None)
+
+    def reach(self, goal: float) -> dict[str, float]:
+        search, returns = self._search, self.returns
+        peak = search.best(None, self._today) if self._open else None
+        most = peak.outcome if peak else float(self._outcome(self._today[None])[0])
+        if most < goal:
+            raise InputError(
+                f"The bounds cannot meet a goal of {goal:,.6g}. The most that they allow is "
+                f"{most:,.6g} in {returns.drivers.settings.target} {returns.each}. "
+                "Lower the goal, or widen the bounds."
+            )
+        return self._plan(search.cheapest(goal, self._today, peak).spends if peak else self._today)
+
+    @cached_property
+    def _open(self) -> list[str]:
+        """In order of content, so that the user's order of drivers cannot change a plan."""
+        ranked = self.returns.drivers.records.ranked
+        return [name for name in ranked if name in self.limits and self.limits[name].is_open]
+
+    @cached_property
+    def _today(self) -> Floats:
+        return np.array([self.returns.channels[name].spend for name in self._open])
+
+    @cached_property
+    def _search(self) -> Search:
+        limits = [self.limits[name] for name in self._open]
+        low, high = np.array([(limit.low, limit.high) for limit in limits]).reshape(-1, 2).T
+        return Search(self._outcome, low, high)
+
+    def _best(self, search: Search, total: float | None) -> dict[str, float]:
+        return self._plan(search.best(total, self._today).spends if self._open else self._today)
+
+    def _plan(self, spends: Floats) -> dict[str, float]:
+        returns = self.returns
+        held = {
+            n: ends.low for n, ends in self.limits.items() if returns.channels[n].spend or ends.low
+        }
+        return held | dict(zip(self._open, spends.tolist(), strict=True))
+
+    def _outcome(self, spends: Floats) -> Floats:
+        return self.returns.expect([self._plan(row) for row in spends], draws=False).value
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BudgetResult(Result):
+    returns: ReturnsResult
+    settings: BudgetSettings
+    limits: Mapping[str, Limit]
+    planned: Mapping[str, float]
+    """The spend on each driver that is not free."""
+
+    @property
+    def total(self) -> float:
+        return sum(self.planned.values())
+
+    @cached_property
+    def splits(self) -> list[Mapping[str, float]]:
+        """The best plan at totals that run from the least to the most that the bounds allow."""
+        planner, (least, most) = Planner(self.returns, self.limits), total_range(self.limits)
+        totals = np.linspace(least, most, _FRONTIER_TOTALS)
+        others = totals[np.abs(totals - self.total) > 0.01 * (most - least) + 1e-9 * most]
+        plans = [self.planned, *map(planner.split, others)]
+        return sorted(plans, key=lambda plan: sum(plan.values()))
+
+    @cached_property
+    def frontier(self) -> pd.DataFrame:
+        """For each of `splits`: its total, the expected target, and the gain on today."""
+        level, rows = self.returns.level, self.returns.expect([{}, *self.splits]).rows
+        gains = [measured("", "", column - rows[:, 0], level)[2:] for column in rows.T[1:]]
+        frontier = pd.DataFrame(gains, columns=["gain", "gain_lower", "gain_upper"])
+        frontier.insert(0, "total", [sum(plan.values()) for plan in self.splits])
+        frontier.insert(1, "expected", rows[0, 1:])
+        return frontier.join(pd.DataFrame(self.splits).add_prefix("spend: "))
+
+
+def analyse_budget(
+    drivers: DriverResult,
+    settings: BudgetSettings = BudgetSettings(),  # noqa: B008 (it is frozen)
+    progress: Progress = no_progress,
+) -> BudgetResult:
+    """Plan the spend on a fitted driver analysis. Nothing is refitted."""
+    returns = analyse_returns(drivers, settings, progress)
+    limits = limits_of(returns, settings)
+    progress(0.2, "Searching for the best plan")
+    planner = Planner(returns, limits)
+    if settings.goal is not None:
+        planned = planner.reach(settings.goal)
+    elif settings.most_profit and settings.value:
+        planned = planner.most_profit(settings.value)
+    else:
+        planned = planner.split(returns.spend if settings.total is None else settings.total)
+
+    progress(0.9, "Working out the gain")
+    expected = returns.expect([{}, planned]).rows
+    table = pd.concat([returns.table, tidy(_rows(returns, planned, expected))], ignore_index=True)
+    gain = measured(TARGET, "gain", np.diff(expected), returns.level)
+    margins = table[table["measure"] == "marginal_roi_planned"].set_index("item")["estimate"]
+    checks = plan_checks(returns, limits, planned, np.diff(expected)[:, 0], margins.to_dict())
+    return BudgetResult(
+        table=table,
+        checks=(*checks, range_check(returns.channels, planned), *returns.checks),
+        summary=_summary(returns, settings, planned, gain),
+        claim=returns.claim,
+        returns=returns,
+        settings=settings,
+        limits=limits,
+        planned=planned,
+    )
+
+
+def _rows(returns: ReturnsResult, planned: Mapping[str, float], expected: Floats) -> Iterator[Row]:
+    value, level = returns.value or 1.0, returns.level
+    margins = slopes(returns.drivers, returns.channels, planned, draws=False)
+    for name in returns.channels:
+        yield Row(name, "spend_planned", planned.get(name, 0.0))
+        yield Row(name, "marginal_roi_planned", value * margins.get(name, [np.nan])[0])
+    yield measured(TARGET, "expected_now", expected[:, 0], level)
+    yield measured(TARGET, "expected_planned", expected[:, 1], level)
+    yield measured(TARGET, "gain", np.diff(expected), level)
+    if returns.value:
+        extra = sum(planned.values()) - returns.spend
+        yield measured(TARGET, "profit_gain", value * np.diff(expected) - extra, level)
+
+
+def _summary(
+    returns: ReturnsResult, settings: BudgetSettings, planned: Mapping[str, float], gain: Row
+) -> str:
+    moves = {name: spend - returns.channels[name].spend for name, spend in planned.items()}
+    total, each = sum(planned.values()), returns.each
+    if max(map(abs, moves.values())) <= 1e-6 * returns.spend:
+        return f"Within these bounds, no plan improves on today's {number(total)} {each}."
+    spend = f"{number(total)} {each}"
+    if abs(total - returns.spend) <= 1e-6 * returns.spend:
+        lead = f"The best split of today's {spend}"
+    else:
+        spend += f", against {number(returns.spend)} today"
+        lead = f"The best split of {spend},"
+        if settings.goal is not None:
+            lead = f"The least spend that reaches {number(settings.goal)} is {spend}. It"
+        elif settings.most_profit:
+            lead = f"Profit is greatest at a spend of {spend}. That"
+    most, least = max(moves, key=moves.__getitem__), min(moves, key=moves.__getitem__)
+    changes = [f"adds most to {most}"] * (moves[most] > 0)
+    changes += [f"takes most from {least}"] * (moves[least] < 0)
+    return f"{lead} {gain_sentence(returns, gain)}. The plan {' and '.join(changes)}."

@@ -1,0 +1,179 @@
+"""What each driver brought back for its cost."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+
+from apportion.drivers.analysis import DriverResult
+from apportion.drivers.budget.channels import Channel, Channels, channels_of, scenario_of
+from apportion.drivers.budget.settings import ReturnsSettings
+from apportion.drivers.model import Estimates
+from apportion.errors import DoesNotApplyError
+from apportion.results import Check, Progress, Result, Row, no_progress, tidy, worst_verdict
+from apportion.wording import interval, listing, number
+
+TARGET = "(target)"
+"""The item that stands for the target in results."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ReturnsResult(Result):
+    drivers: DriverResult
+    channels: Channels
+    value: float | None
+    level: float
+
+    @property
+    def paid(self) -> list[str]:
+        return [name for name, channel in self.channels.items() if channel.spend]
+
+    @property
+    def spend(self) -> float:
+        return sum(channel.spend for channel in self.channels.values())
+
+    @property
+    def each(self) -> str:
+        """What one record is, as in "per week"."""
+        calendar, group = self.drivers.records.calendar, self.drivers.settings.group
+        return (
+            f"per {group + ' and ' if group else ''}{calendar.unit}" if calendar else "per record"
+        )
+
+    def expect(self, plans: Sequence[Mapping[str, float]], *, draws: bool = True) -> Estimates:
+        """The mean target under each plan of new amounts."""
+        scenarios = [scenario_of(self.channels, amounts) for amounts in plans]
+        return self.drivers.model.expect(scenarios, draws=draws)
+
+
+def analyse_returns(
+    drivers: DriverResult,
+    settings: ReturnsSettings = ReturnsSettings(),  # noqa: B008 (it is frozen)
+    progress: Progress = no_progress,
+) -> ReturnsResult:
+    """Set each driver's Type 1 contribution, on the data basis, against its cost."""
+    progress(0.0, "Working out returns")
+    channels, checks = channels_of(drivers, settings)
+    if not any(channel.spend for channel in channels.values()):
+        raise DoesNotApplyError(
+            "No driver has a cost, so there is no return and no budget. "
+            "Give a driver a unit price, or name the column that holds its spend."
+        )
+    level = settings.level if "level" in settings.model_fields_set else drivers.settings.level
+    rows = list(_rows(drivers, channels, settings.value or 1.0, level))
+    return ReturnsResult(
+        table=tidy(rows),
+        checks=(_model_check(drivers), *checks, *_basis_checks(drivers, channels)),
+        summary=_summary(rows, drivers.settings.target, settings.value),
+        claim=drivers.claim,
+        drivers=drivers,
+        channels=channels,
+        value=settings.value,
+        level=level,
+    )
+
+
+def measured(item: str, measure: str, rows: np.ndarray, level: float) -> Row:
+    """One quantity's estimate and draws, as a row of a result."""
+    (lower,), (upper,) = Estimates(rows.reshape(-1, 1)).interval(level)
+    return Row(item, measure, float(rows.flat[0]), float(lower), float(upper))
+
+
+def slopes(
+    drivers: DriverResult, channels: Channels, at: Mapping[str, float], *, draws: bool = True
+) -> dict[str, np.ndarray]:
+    """The change in the target for one more unit of spend on each driver, from the plan `at`."""
+    # The network answers in steps, so only a wide stride sees its slope.
+    back, on = (0.1, 0.1) if drivers.model.name == "network" else (0.0, 0.01)
+    ends = {
+        name: (max(now - back * channel.spend, 0), now + on * channel.spend)
+        for name, channel in channels.items()
+        if channel.spend and not channel.stuck
+        for now in [at.get(name, channel.spend)]
+    }
+    plans = [{**at, name: end} for name in ends for end in ends[name]]
+    scenarios = [tuple(scenario_of(channels, plan).items()) for plan in plans]
+    distinct = list(dict.fromkeys(scenarios))
+    answers = drivers.model.expect([dict(s) for s in distinct] or [{}], draws=draws).rows
+    answers = answers[:, [distinct.index(scenario) for scenario in scenarios]]
+    return {
+        name: (answers[:, 2 * j + 1] - answers[:, 2 * j]) / (high - low)
+        for j, (name, (low, high)) in enumerate(ends.items())
+    }
+
+
+def _rows(drivers: DriverResult, channels: Channels, value: float, level: float) -> Iterator[Row]:
+    type1 = dict(
+        zip(drivers.settings.drivers, drivers.contributions.bases["data"].type1.T, strict=True)
+    )
+    type1 = {name: rows for name, rows in type1.items() if drivers.readings[name] != "Left out"}
+    marginal, unknown = slopes(drivers, channels, {}), np.array([nan])
+    total = sum(channel.spend for channel in channels.values())
+    priced = [name for name in type1 if channels[name].spend]
+    # Sizes are added up, so that a harmful driver cannot push the others' shares past 100%.
+    effect = sum(np.abs(type1[name]) for name in priced)
+    effect = np.where(effect > 0, effect, nan)
+    for name, channel in channels.items():
+        contribution = type1.get(name, unknown)
+        yield Row(name, "spend_now", channel.spend)
+        yield measured(name, "type1_data", contribution, level)
+        yield measured(name, "roi", value * contribution / channel.above_neutral, level)
+        yield measured(name, "marginal_roi", value * marginal.get(name, unknown), level)
+        yield _cost_per_outcome(channel, measured(name, "", contribution, level))
+        yield Row(name, "spend_share", channel.spend / total)
+        share = contribution / effect if name in priced else unknown
+        yield measured(name, "effect_share", share, level)
+
+
+def _cost_per_outcome(channel: Channel, contribution: Row) -> Row:
+    """It has no upper bound where the contribution may be nothing."""
+    outcomes = (contribution.estimate, contribution.upper, contribution.lower)
+    costs = [channel.above_neutral / size if size > 0 else nan for size in outcomes]
+    return Row(channel.name, "cost_per_outcome", *(costs if outcomes[0] > 0 else [nan]))
+
+
+def _model_check(drivers: DriverResult) -> Check:
+    verdict = worst_verdict(drivers.checks)
+    if verdict == "pass":
+        return Check("The model", verdict, "The model behind these figures passes its checks.")
+    doubts = dict.fromkeys(check.name for check in drivers.checks if check.verdict == verdict)
+    seen = f"The model behind these figures has checks to read: {listing(doubts)}."
+    return Check("The model", verdict, seen, "Read them before you move money.")
+
+
+def _basis_checks(drivers: DriverResult, channels: Channels) -> Iterator[Check]:
+    seen = "A return is Type 1 on the data basis, divided by the spend above the neutral level."
+    yield Check("What a return rests on", "pass", seen)
+    paid = [channel for channel in channels.values() if channel.spend]
+    if partly := [c for c in paid if c.above_neutral < 0.995 * c.spend]:
+        parts = (f"{c.name} ({number(c.above_neutral)} of {number(c.spend)})" for c in partly)
+        seen = f"Only part of the spend lies above the neutral level for {listing(parts, most=10)}."
+        advice = "For the return on all of it, set the neutral level to 0."
+        yield Check("Neutral spend", "review", seen, advice)
+    if blind := [c.name for c in paid if np.isnan(c.above_neutral)]:
+        seen = (
+            f"There is no return for {listing(blind, most=10)}: the effect is unknown, or no "
+            "spend lies above the neutral level. The spend still counts in the total."
+        )
+        yield Check("No return", "review", seen)
+
+
+def _summary(rows: Sequence[Row], target: str, value: float | None) -> str:
+    def ranked(measure: str) -> list[Row]:
+        known = (row for row in rows if row.measure == measure and not np.isnan(row.estimate))
+        return sorted(known, key=lambda row: -row.estimate)
+
+    average, marginal = ranked("roi"), ranked("marginal_roi")
+    if not average:
+        return "No driver has both a known effect and spend above its neutral level."
+    best = average[0]
+    bounds = f" ({text})" if (text := interval(best.lower, best.upper)) else ""
+    lead = f"{best.item} returns{' the most:' if average[1:] else ''} {number(best.estimate)}"
+    sentence = f"{lead}{'' if value else f' in {target}'} for each 1 spent{bounds}."
+    if marginal[1:]:
+        first, last = (
+            f"{row.item} ({number(row.estimate)})" for row in (marginal[0], marginal[-1])
+        )
+        sentence += f" The next 1 earns most in {first} and least in {last}."
+    return sentence

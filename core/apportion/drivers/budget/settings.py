@@ -1,0 +1,59 @@
+"""What a user can say about costs and about a plan. Every amount is per record."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from apportion.settings import Settings
+
+
+class ReturnsSettings(Settings):
+    """Unless `level` is given, intervals have the driver analysis's level."""
+
+    costs: dict[str, float | str] = {}
+    """By driver: the column that holds its spend, or the price of one unit (0 if it is free).
+
+    By default a numeric activity costs itself, and any other driver is free.
+    """
+    fixed_spend: tuple[str, ...] = ()
+    """Columns of spend that the model leaves out. They count in the total, and never move."""
+    value: float | None = Field(default=None, gt=0)
+    """What one unit of the target is worth, in the currency of the costs."""
+
+    @model_validator(mode="after")
+    def _prices_are_not_negative(self) -> Self:
+        for name, cost in self.costs.items():
+            if not isinstance(cost, str) and cost < 0:
+                raise ValueError(f"The price of “{name}” cannot be negative.")
+        return self
+
+
+class BudgetSettings(ReturnsSettings):
+    """Without a total, a goal or `most_profit`, the plan splits today's total."""
+
+    total: float | None = Field(default=None, ge=0)
+    goal: float | None = None
+    """The target to reach with the least spend."""
+    most_profit: bool = False
+    """Choose the total too, so that the target's value less the spend is greatest."""
+
+    bounds: dict[str, tuple[float | None, float | None]] = {}
+    """The least and the most to spend on a driver. An end that is None keeps its default."""
+    locked: tuple[str, ...] = ()
+    reach: float = Field(default=0.5, gt=0, le=100)
+    """How far default bounds lie from today's spend, as a fraction, where the data allow it."""
+
+    @model_validator(mode="after")
+    def _asks_for_one_plan(self) -> Self:
+        if (self.total is not None) + (self.goal is not None) + self.most_profit > 1:
+            raise ValueError("Ask for one of a total, a goal and the most profit.")
+        if self.most_profit and self.value is None:
+            raise ValueError(
+                "Profit needs the value of one unit of the target: 1 if it is profit already."
+            )
+        for name, (low, high) in self.bounds.items():
+            if min(low or 0, high or 0) < 0:
+                raise ValueError(f"The bounds of “{name}” cannot be negative.")
+            if low is not None and high is not None and low > high:
+                raise ValueError(f"The lower bound of “{name}” is above its upper bound.")
+        return self
