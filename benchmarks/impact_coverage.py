@@ -1,0 +1,157 @@
+"""How often the impact analyses' 95% intervals hold the truth, in seeded simulations.
+
+    python benchmarks/impact_coverage.py [--runs 400] [--first-seed 0] [WORD ...]
+
+Words pick the worlds whose names hold them. Every other run has no effect at all. With 400 runs
+a true 95% is measured to within about two points.
+"""
+
+import argparse
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from apportion import impact
+from apportion.samples.cohort import Market, adoption, launch
+from apportion.samples.experiment import offers
+from apportion.samples.instrument import recommendation
+from apportion.samples.programmes import overlapping
+from apportion.samples.sample import Simulation
+from apportion.samples.shocks import recommender_log
+from apportion.samples.survey import satisfaction
+
+CALM = Market(season=0, shocks=0, persistence=0)
+
+
+def two_arms(seed, on, *, yes_no=False):
+    """Arms of unequal size and spread, on a skewed metric or a rare yes."""
+    rng = np.random.default_rng(seed)
+    arm = rng.random(2000) < 0.3
+    lift = on * (0.02 if yes_no else 0.3)
+    y = rng.random(2000) < 0.05 + lift * arm if yes_no else rng.exponential(1 + lift * arm)
+    choices = {"arm": "arm", "control": "0", "metrics": ["y"]}
+    return Simulation(pd.DataFrame({"arm": arm * 1, "y": y}), choices, {("1", "lift"): lift})
+
+
+def visits(seed, on):
+    """Users with from one to many rows, and no word of it in the settings."""
+    rng = np.random.default_rng(seed)
+    user = np.repeat(np.arange(300), rng.geometric(0.2, 300))
+    y = rng.normal(size=300)[user] + rng.normal(size=len(user)) + on * (user % 2)
+    table = pd.DataFrame({"user_id": user, "arm": user % 2, "y": y})
+    return Simulation(table, {"arm": "arm", "control": "0", "metrics": ["y"]}, {("1", "lift"): on})
+
+
+def cohort(seed, on, units=300, **world):
+    made = adoption(units, 8.0 * on, seed, **world)
+    truth = {key: value for key, value in made.truth.items() if key[1] == "impact"}
+    return Simulation(made.table, {**made.choices, "other_dates": []}, truth)
+
+
+def parallel(seed, on):
+    made = cohort(seed, on, market=Market(periods=8, growth=0), starts=(2, 4))
+    truth = {("(treatment)", "impact_vs_untreated"): made.truth["(treatment)", "impact"]}
+    return Simulation(made.table, made.choices, truth)
+
+
+def series(seed, on, **choices):
+    made = launch(40.0 * on, seed)
+    truth = {("(treatment)", "impact"): 40.0 * on}
+    return Simulation(made.table, {**made.choices, **choices}, truth)
+
+
+def programmes(seed, on, synergy=0.0, **world):
+    return overlapping(400, (6.0 * on, 3.0 * on, 0.0), seed, synergy=synergy * on, **world)
+
+
+def instrument(seed, on, instruments=("homepage slot", "radio mention"), strength=1.0):
+    made = recommendation(500, 0.05 * on, seed, strength=strength)
+    return Simulation(made.table, {**made.choices, "instruments": instruments}, made.truth)
+
+
+def survey(seed, on, rows):
+    return satisfaction(rows, seed) if on else satisfaction(rows, seed, slopes=(0.0,) * 5)
+
+
+WORLDS = {
+    "experiment": {
+        "skewed numbers, unequal arms": two_arms,
+        "a rare yes or no": partial(two_arms, yes_no=True),
+        "repeated rows of one user": visits,
+        "three arms over time, with variance reduction": lambda s, on: offers(300, 1.5 * on, s),
+    },
+    "cohort": {
+        "growers choose the treatment; season, shocks, leavers": cohort,
+        "the same, compounding": partial(cohort, market=Market(compounding=True, growth=0.8)),
+        "the same, 40 units": partial(cohort, units=40),
+        "the same, lasting noise": partial(cohort, market=Market(persistence=0.9)),
+        "treated after a bad month": partial(cohort, after_dip=1),
+        "treated after a bad quarter, on one date": partial(cohort, after_dip=3, starts=(24, 24)),
+        "all treated; growth only": partial(cohort, untreated=0, market=CALM),
+        "all treated on one date; growth only": partial(
+            cohort, untreated=0, market=CALM, starts=(24, 24)
+        ),
+        "all treated; season and shocks": partial(cohort, untreated=0),
+        "all treated on one date; season and shocks": partial(cohort, untreated=0, starts=(26, 26)),
+        "all treated; compounding": partial(
+            cohort, untreated=0, market=CALM._replace(compounding=True, growth=0.8)
+        ),
+        "too short to forecast: difference in differences": parallel,
+        "one series with three controls": series,
+        "one series alone": partial(series, controls=[]),
+    },
+    "programmes": {
+        "effects that add up; season and shocks": programmes,
+        "a synergy": partial(programmes, synergy=4.0),
+        "all treated; growth only": partial(programmes, untreated=0, market=CALM),
+    },
+    "instrument": {
+        "two strong instruments": instrument,
+        "one middling instrument (F near 15)": partial(
+            instrument, instruments=["homepage slot"], strength=0.3
+        ),
+        "one weak instrument (F near 3)": partial(
+            instrument, instruments=["homepage slot"], strength=0.12
+        ),
+    },
+    "shocks": {"four in ten break the rule": lambda s, on: recommender_log(100, 0.03 * on, s)},
+    "survey": {
+        "100 answers": partial(survey, rows=100),
+        "1,000 answers": partial(survey, rows=1000),
+    },
+}
+
+
+def coverage(key, world, seeds):
+    """The share of intervals that hold the truth: with an effect, and with none."""
+    analyse = getattr(impact, f"analyse_{key}")
+    settings = getattr(impact, f"{key.title()}Settings")
+    held = {True: [], False: []}
+    for seed in seeds:
+        made = world(seed, seed % 2)
+        result = analyse(made.table, settings.parse(made.choices))
+        for (item, measure), truth in made.truth.items():
+            row = result.row(item, measure)
+            held[bool(seed % 2)].append(row.lower <= truth <= row.upper)
+    return np.mean(held[True]), np.mean(held[False])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--runs", type=int, default=400)
+    parser.add_argument("--first-seed", type=int, default=0)
+    args = parser.parse_args()
+    seeds = range(args.first_seed, args.first_seed + args.runs)
+    print("| Analysis | World | All runs | With an effect | With none |\n|---|---|---|---|---|")
+    for key, worlds in WORLDS.items():
+        for name, world in worlds.items():
+            if not args.words or any(word in f"{key}: {name}" for word in args.words):
+                some, none = coverage(key, world, seeds)
+                shares = " | ".join(f"{share:.1%}" for share in ((some + none) / 2, some, none))
+                print(f"| {key} | {name} | {shares} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

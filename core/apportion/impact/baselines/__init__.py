@@ -1,0 +1,1 @@
+"""What each treated unit would have done untreated: its own trend plus the shared movement."""

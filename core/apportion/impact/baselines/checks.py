@@ -1,0 +1,71 @@
+"""Reasons to trust or doubt a baseline."""
+
+import numpy as np
+
+from apportion import wording
+from apportion.impact.baselines.contest import SHORTEST_HISTORY, Baseline, earlier
+from apportion.impact.baselines.forecast import Forecast
+from apportion.impact.estimates import Estimate, bounds_text, excludes_zero
+from apportion.impact.panel import Panel
+from apportion.results import Check
+
+
+def placebo(baseline: Baseline, lead: int | None) -> tuple[Estimate | None, Check]:
+    """The impact of a date on which nothing happened, `lead` periods before the real one."""
+    forecast = baseline.forecast
+    task, unit = forecast.task, forecast.task.panel.timeline.unit
+    lead = lead or max(1, int(np.median(task.history[task.panel.treated].sum(axis=1))) // 4)
+    pretend = earlier(task, lead)
+    if pretend is None:
+        seen = f"The history is too short for a pretend date {wording.count(lead, unit)} early."
+        return None, Check("Placebo date", "review", seen, "Add history, or try a later one.")
+    found = Forecast(forecast.forecaster, pretend).mean()
+    row = found.row("", "", task.level)
+    seen = (
+        f"A pretend date {wording.count(lead, unit)} early shows an impact of "
+        f"{wording.number(row.estimate, signed=True)}{bounds_text(row, task.level)}."
+    )
+    if not excludes_zero(row) or abs(found.value) < 1e-9 * np.nanmax(np.abs(task.panel.values)):
+        return found, Check("Placebo date", "pass", seen)
+    if task.run_up.periods:
+        return found, Check("Placebo date", "review", seen, "The run-up accounts for some of it.")
+    grave = found.p_value < 0.005 and abs(found.value) > abs(forecast.gaps.mean()) / 4
+    advice = "Nothing had happened yet, so the baseline may be off by as much. Check the dates."
+    return found, Check("Placebo date", "fail" if grave else "review", seen, advice)
+
+
+def baseline_checks(baseline: Baseline, panel: Panel) -> list[Check]:
+    forecast = baseline.forecast
+    task, unit = forecast.task, panel.timeline.unit
+    smape = baseline.scores["smape"][baseline.scores["verdict"] == "Chosen"].iloc[0]
+    seen = (
+        f"“{forecast.forecaster.name}” missed the last 30% of the history by "
+        f"{wording.percent(smape)} (SMAPE)."
+    )
+    advice = "The metric is hard to forecast, or close to zero. Rely on the interval."
+    checks = [
+        Check("Forecast", "pass", seen)
+        if smape < 0.15
+        else Check("Forecast", "review", seen, advice)
+    ]
+    if short := int(panel.after.any(axis=1).sum() - task.wanted.any(axis=1).sum()):
+        seen = (
+            f"The forecast leaves out {wording.count(short, 'treated unit')} with too little "
+            f"history; it needs {wording.count(SHORTEST_HISTORY, unit)}."
+        )
+        checks.append(Check("History", "review", seen, "Add earlier data to include them."))
+    if task.run_up.periods:
+        seen = (
+            f"Units had an unusual {wording.count(task.run_up.periods, unit)} just before "
+            "treatment. Their return to normal is in the baseline, and is not credited."
+        )
+        advice = "If the treatment itself began earlier, correct the dates."
+        checks.append(Check("Run-up", "review", seen, advice))
+    if forecast.follows_untreated or (len(task.controls) and forecast.forecaster.uses_untreated):
+        seen = "The baseline follows the seasons and shocks seen where there was no treatment."
+        checks.append(Check("Outside events", "pass", seen))
+    else:
+        seen = "Too few untreated units show what else happened after treatment, so it is forecast."
+        advice = "Add untreated units or control series if something else changed at that time."
+        checks.append(Check("Outside events", "review", seen, advice))
+    return checks

@@ -1,0 +1,158 @@
+"""One forecaster's baseline for every treated unit, and the error of any sum of its gaps."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Flags, Floats, Ints
+from apportion.impact.baselines import movement
+from apportion.impact.baselines.trends import RunUp, Trends, fading, noise_of
+from apportion.impact.estimates import (
+    FEWEST_PEERS,
+    Estimate,
+    centred,
+    critical_value,
+    from_influence,
+)
+from apportion.impact.panel import Panel
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    name: str
+    degree: int
+    """Of each unit's own trend."""
+    scale: Literal["additive", "proportional", "log"] = "additive"
+    """How the shared movement reaches a unit: alike, by the unit's size, or as a percentage."""
+    uses_untreated: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Forecast the `wanted` cells of a panel from its `history`."""
+
+    panel: Panel
+    history: Flags
+    wanted: Flags
+    controls: Floats
+    """Series × periods that predict the panel, each with a weight of its own."""
+    seasons: tuple[float, ...]
+    level: float
+    run_up: RunUp = RunUp()  # noqa: RUF009
+
+    @cached_property
+    def cells(self) -> tuple[Ints, Ints]:
+        unit, period = np.nonzero(self.wanted)
+        return unit, period
+
+    @cached_property
+    def since_start(self) -> Ints:
+        return self.cells[1] - self.panel.start[self.cells[0]]
+
+
+class Forecast:
+    """Each unit's own trend, plus the movement that the untreated and not yet treated share."""
+
+    def __init__(self, forecaster: Forecaster, task: Task) -> None:
+        self.forecaster, self.task = forecaster, task
+        panel, logged = task.panel, forecaster.scale == "log"
+        say = np.ones(len(panel.start)) if forecaster.uses_untreated else 1.0 * panel.treated
+        history = task.history
+        values = np.where(history, panel.values, float(logged))
+        values = np.log(values) if logged else values
+        self._size = say * _sizes(values, history) if forecaster.scale == "proportional" else say
+        self._trends = trends = Trends(history, panel.start, forecaster.degree, task.run_up)
+
+        information = trends.information(self._size)
+        sums = say @ ((values - trends.fitted(values)) * history)
+        self._inverse = np.linalg.pinv(information, rcond=1e-9, hermitian=True)
+        fitted = self._fitted(values, self._inverse @ sums)
+        self._residuals = (values - fitted) * history * say[:, None]
+        self.persistence, understated = 0.0, 1.0
+        spare = history.sum(axis=1) - trends.terms
+        degrees = max(0, round(say @ spare - np.vdot(self._inverse, information)))
+        if degrees:
+            self.persistence, understated = noise_of(self._residuals, trends, say > 0)
+
+        self._movement = None
+        witnesses = history[~panel.treated & (say > 0)].sum(axis=0)
+        if self._few or witnesses[task.wanted.any(axis=0)].min() < FEWEST_PEERS:
+            variance = np.vdot(self._residuals, self._residuals) * understated / max(degrees, 1)
+            noise = movement.Noise(float(variance), degrees, self.persistence)
+            controls = task.controls if forecaster.uses_untreated else task.controls[:0]
+            controls = np.log(controls) if logged else controls
+            self._movement = movement.infer(information, sums, noise, task.seasons, controls)
+            fitted = self._fitted(values, self._movement.path)
+        if logged:
+            # A forecast of the logarithm is not the logarithm of the mean.
+            squares = ((values - fitted) ** 2 * history).sum(axis=1, keepdims=True)
+            variances = squares * understated / np.maximum(spare, 1)[:, None]
+            fitted += variances * (1 - trends.leverage(self.persistence)) / 2
+            fitted = np.exp(fitted.clip(max=values[history].max() + 30))
+        self.baseline = fitted
+        self.gaps = (panel.values - fitted)[task.wanted]
+
+    @property
+    def follows_untreated(self) -> bool:
+        """Whether untreated units showed the shared movement, so that it was not forecast."""
+        return self._movement is None
+
+    def scatter(self, kind: Ints | None = None) -> Floats:
+        """The gaps less those of cells of the same kind and age, whose effects should be alike."""
+        periods = self.baseline.shape[1]
+        kind = np.zeros_like(self.task.since_start) if kind is None else kind
+        age = pd.factorize(kind * 2 * periods + self.task.since_start)[0]
+        return centred(self.gaps, pd.factorize(age * periods + self.task.cells[1])[0], age, kind)
+
+    def total(self, weights: Floats, scatter: Floats | None = None) -> Estimate:
+        """A weighted sum of the gaps between actual and baseline, one weight a wanted cell."""
+        used = np.flatnonzero(weights)
+        unit, period, weights = self.task.cells[0][used], self.task.cells[1][used], weights[used]
+        value = float(weights @ self.gaps[used])
+        scatter = self._scatter if scatter is None else scatter
+        own = np.bincount(unit, weights * scatter[used], len(self._size))
+        if self.forecaster.scale == "log":
+            weights = weights * self.baseline[unit, period]
+        shared = self._exposure(unit, period, weights * self._size[unit])
+        if self._movement is None:
+            return from_influence(value, own - self._residuals @ (self._inverse @ shared))
+
+        level, noise_units, variance = self.task.level, 0.0, 0.0
+        owners = np.unique(unit)
+        if len(owners) < FEWEST_PEERS:
+            correlation = fading(self.persistence, len(shared))
+            for mine in (unit == owner for owner in owners):
+                exposure = self._exposure(unit[mine], period[mine], weights[mine])
+                noise_units += exposure @ correlation @ exposure
+        else:
+            variance = (from_influence(value, own).margin(level) / critical_value(level)) ** 2
+        margin = self._movement.margin(shared, noise_units, variance, level)
+        return Estimate(value, margin / critical_value(level))
+
+    def mean(self) -> Estimate:
+        return self.total(np.full(len(self.gaps), 1 / len(self.gaps)))
+
+    @cached_property
+    def _few(self) -> bool:
+        return bool(self.task.wanted.any(axis=1).sum() < FEWEST_PEERS)
+
+    @cached_property
+    def _scatter(self) -> Floats:
+        return self.scatter()
+
+    def _exposure(self, unit: Ints, period: Ints, weights: Floats) -> Floats:
+        """How a weighted sum of gaps moves with a change, by period, in the units' values."""
+        direct = np.bincount(period, weights, self.baseline.shape[1])
+        return direct - self._trends.pull(unit, period, weights)
+
+    def _fitted(self, values: Floats, path: Floats) -> Floats:
+        shared = np.outer(self._size, path)
+        return self._trends.fitted(values - shared) + shared
+
+
+def _sizes(values: Floats, history: Flags) -> Floats:
+    means: Floats = values.sum(axis=1) / history.sum(axis=1)
+    return means / means.mean()

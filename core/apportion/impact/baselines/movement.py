@@ -1,0 +1,173 @@
+"""The movement that all units share, in periods where no untreated units show it.
+
+It is a Gaussian process made of shocks, a season and any control series. Many such accounts are
+weighed by how well they explain the history, and the interval covers all that remain plausible.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr
+
+from apportion.arrays import Floats
+from apportion.impact.baselines.trends import fading
+
+_SHOCK_SIZES = 10 ** np.arange(-0.5, 6.1, 0.5)
+_SEASON_SIZES = np.array([0.1, 1, 10, 300])
+_CONTROL_SIZES = np.array([0.01, 0.3, 3, 30, 300, 10_000])
+_ACCOUNTS_KEPT = 100
+_MOST_HARMONICS = 6
+_MOST_CONTROL_FACTORS = 20
+
+
+class Noise(NamedTuple):
+    """Units' own noise, as measured between units. A single series has no such measure."""
+
+    variance: float
+    degrees: float
+    persistence: float
+
+
+@dataclass(frozen=True, eq=False)
+class Movement:
+    path: Floats
+    """The best guess, by period."""
+    _view: Floats
+    _gain: Floats
+    _kernels: list[Floats]
+    _sizes: Floats
+    """Accounts × kernels, as multiples of the noise."""
+    _noise: Floats
+    _degrees: float
+
+    def margin(self, weights: Floats, noise_units: float, variance: float, level: float) -> float:
+        """Half the interval of `weights @ path` plus independent errors.
+
+        Those are `noise_units` times the variance of the noise, and a known `variance`.
+        """
+        through = weights @ self._gain
+        missed = weights - through @ self._view
+        parts = np.array([missed @ kernel @ missed for kernel in self._kernels]).clip(0)
+        shared = self._sizes @ parts + through @ through + noise_units
+        spread = np.sqrt(self._noise * shared + variance).clip(1e-150)
+        trials = np.geomspace(spread.min() / 100, spread.max() * 100, 60)
+        for _ in range(3):
+            held = 2 * stdtr(self._degrees, trials[:, None] / spread).mean(axis=1) - 1
+            above = int(np.searchsorted(held, level).clip(1, len(trials) - 1))
+            margin = float(np.interp(level, held, trials))
+            trials = np.linspace(trials[above - 1], trials[above], 5)
+        return margin
+
+
+def infer(
+    information: Floats,
+    residual_sums: Floats,
+    noise: Noise,
+    seasons: tuple[float, ...],
+    controls: Floats,
+) -> Movement:
+    """The movement behind the sums, by period, of the residuals around units' own trends."""
+    periods = len(information)
+    view, seen = _whitened(information, residual_sums, noise.persistence)
+    units = information.diagonal().max()
+    shocks = [kernel / units for kernel in _shocks(periods, len(seen))]
+    cycles = [waves / np.sqrt(units) for waves in _cycles(periods, seasons, len(seen))]
+    factors = _factors(controls, view)
+    known = noise.degrees * max(noise.variance, 1e-7 * float(np.mean(seen**2)))
+    degrees = noise.degrees + len(seen)
+
+    # With many units, the absence of shared shocks is a common case that can be told from the rest.
+    calm = 0.85 if noise.degrees else 0.4
+    shock_sizes = np.append(0, _SHOCK_SIZES)
+    shock_prior = np.append(calm, np.full(len(_SHOCK_SIZES), (1 - calm) / len(_SHOCK_SIZES)))
+    sizes, scores, squares = [], [], []
+    for shock, kernel in enumerate(shocks):
+        strength, axes = np.linalg.eigh(view @ kernel @ view.T)
+        spread = 1 + shock_sizes[:, None] * strength.clip(0)
+        for cycle, waves in enumerate(cycles):
+            season_sizes = _SEASON_SIZES if waves.size else [0.0]
+            pairs = np.array(list(product(season_sizes, _CONTROL_SIZES if factors.size else [0.0])))
+            both = pairs * (1 + shock_sizes[:, None, None])
+            features = axes.T @ (view @ np.column_stack([waves, factors]))
+            prior = np.repeat(both, [waves.shape[1], factors.shape[1]], axis=2)
+            log_volume, square = _fit(axes.T @ seen, spread, features, prior)
+            chance = shock_prior[:, None] / len(pairs) / (len(cycles) if waves.size else 1)
+            misfit = degrees * np.log(known + square + 1e-300)
+            scores.append((np.log(chance) - (log_volume + misfit) / 2).ravel())
+            squares.append(square.ravel())
+            size = np.zeros((*square.shape, len(shocks) + len(cycles) + 1))
+            size[..., shock] = shock_sizes[:, None]
+            size[..., [len(shocks) + cycle, -1]] = both
+            sizes.append(size.reshape(square.size, -1))
+
+    score = np.concatenate(scores)
+    weight = np.cumsum(np.exp(score - score.max()))
+    kept = np.searchsorted(weight, (np.arange(_ACCOUNTS_KEPT) + 0.5) / _ACCOUNTS_KEPT * weight[-1])
+    kept_sizes = np.concatenate(sizes)[kept]
+    variances = (known + np.concatenate(squares)[kept]) / degrees + 1e-300
+    kernels = [*shocks, *(each @ each.T for each in (*cycles, factors))]
+    typical = np.average(kept_sizes, axis=0, weights=variances / variances.max())
+    reach = view @ sum(size * kernel for size, kernel in zip(typical, kernels, strict=True))
+    gain = np.linalg.solve(reach @ view.T + np.eye(len(seen)), reach).T
+    used = np.flatnonzero(typical)
+    kernels = [kernels[each] for each in used]
+    return Movement(gain @ seen, view, gain, kernels, kept_sizes[:, used], variances, degrees)
+
+
+def _whitened(information: Floats, sums: Floats, persistence: float) -> tuple[Floats, Floats]:
+    """A matrix and a vector such that vector = matrix @ movement + independent noise."""
+    strength, axes = np.linalg.eigh(information)
+    known = strength > 1e-9 * strength[-1]
+    root, axes = np.sqrt(strength[known]), axes[:, known]
+    colour = np.linalg.cholesky(axes.T @ fading(persistence, len(sums)) @ axes)
+    solved = np.linalg.solve(colour, np.column_stack([(axes * root).T, sums @ axes / root]))
+    return solved[:, :-1], solved[:, -1]
+
+
+def _fit(seen: Floats, spread: Floats, features: Floats, prior: Floats) -> tuple[Floats, Floats]:
+    """Log determinant and quadratic form under diag(spread) + features · diag(prior) · featuresᵀ."""
+    scaled = features.T / spread[:, None, :]
+    root = np.sqrt(prior)
+    inner = (scaled @ features)[:, None] * root[..., None] * root[..., None, :]
+    inner += np.eye(features.shape[1])
+    reach = (scaled @ seen)[:, None] * root
+    explained = (np.linalg.solve(inner, reach[..., None])[..., 0] * reach).sum(axis=-1)
+    log_volume = np.log(spread).sum(axis=1)[:, None] + np.linalg.slogdet(inner)[1]
+    return log_volume, ((seen**2 / spread).sum(axis=1)[:, None] - explained).clip(0)
+
+
+def _shocks(periods: int, known: int) -> list[Floats]:
+    """Shocks that pass, linger, stay or bend the trend."""
+    time = np.arange(1.0, periods + 1)
+    early, late = np.minimum.outer(time, time), np.maximum.outer(time, time)
+    passing, staying = np.eye(periods), early / 10
+    bending = early**2 * (3 * late - early) * 5 / max(known, 10) ** 3
+    lingering = [fading(persistence, periods) for persistence in (0.3, 0.6, 0.85)]
+    return [passing, *lingering, staying, bending, passing + staying]
+
+
+def _cycles(periods: int, seasons: tuple[float, ...], known: int) -> Iterator[Floats]:
+    """No season, each season that the history is long enough to show, and those together."""
+    yield np.zeros((periods, 0))
+    found = []
+    for length in seasons:
+        if known >= 0.6 * length:
+            harmonic = np.arange(1, min(_MOST_HARMONICS, int(length / 2)) + 1)
+            angle = 2 * np.pi * np.outer(np.arange(periods), harmonic) / length
+            found.append(np.hstack([np.cos(angle), np.sin(angle)]) / np.tile(harmonic, 2) ** 0.5)
+    yield from found
+    if len(found) > 1:
+        yield np.hstack(found)
+
+
+def _factors(controls: Floats, view: Floats) -> Floats:
+    """The main patterns in the control series (series × periods), each series scaled alike."""
+    moved = np.linalg.norm(controls @ view.T, axis=1) / np.sqrt(len(view))
+    moving = moved > 1e-9 * np.abs(controls).max(axis=1, initial=0)
+    scaled = controls[moving] / moved[moving, None]
+    scaled -= scaled.mean(axis=1, keepdims=True)
+    patterns, strength, _ = np.linalg.svd(scaled.T, full_matrices=False)
+    return (patterns * strength)[:, :_MOST_CONTROL_FACTORS] / np.sqrt(max(1, len(scaled)))  # type: ignore[no-any-return]

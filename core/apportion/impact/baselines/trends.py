@@ -1,0 +1,147 @@
+"""Every unit's own trend, by least squares on its history, for all units at once."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from apportion.arrays import Flags, Floats, Ints
+
+
+class RunUp(NamedTuple):
+    """A dip or a spike just before treatment, which would have faded by itself."""
+
+    periods: int = 0
+    persistence: float = 0.0
+    """The part of a passing deviation that is left a period later."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Cohort:
+    """Units that start together, and so share their terms."""
+
+    units: Ints
+    terms: Floats
+    """Periods × terms."""
+    history: Floats
+    """Units × periods, or a single row where all the units have the same history."""
+    inverse: Floats
+    """For each row of `history`, the inverse of the terms' cross-products."""
+
+    def solve(self, products: Floats) -> Floats:
+        if len(self.history) == 1:
+            return products @ self.inverse[0]  # type: ignore[no-any-return]
+        return np.einsum("uab,ub->ua", self.inverse, products)  # type: ignore[no-any-return]
+
+    def by_history(self, values: Floats) -> Floats:
+        return values.sum(axis=0, keepdims=True) if len(self.history) == 1 else values
+
+
+class Trends:
+    def __init__(self, history: Flags, start: Ints, degree: int, run_up: RunUp) -> None:
+        self.history = history
+        self.degree = degree
+        self._cohorts = [
+            _cohort(np.flatnonzero(start == first), history, int(first), degree, run_up)
+            for first in np.unique(start)
+        ]
+        self.terms = np.zeros(len(start))
+        """How many coefficients each unit has."""
+        for cohort in self._cohorts:
+            self.terms[cohort.units] = cohort.terms.shape[1]
+
+    def fitted(self, values: Floats) -> Floats:
+        """The trends through the history in `values`, over all periods."""
+        fitted = np.empty(values.shape)
+        for cohort in self._cohorts:
+            products = (values[cohort.units] * cohort.history) @ cohort.terms
+            fitted[cohort.units] = cohort.solve(products) @ cohort.terms.T
+        return fitted
+
+    def information(self, size: Floats) -> Floats:
+        """Periods × periods: what the residuals can tell about a movement that units share."""
+        periods = self.history.shape[1]
+        information = np.zeros((periods, periods))
+        for cohort in self._cohorts:
+            weight = cohort.by_history(size[cohort.units])
+            information[np.diag_indices(periods)] += weight @ cohort.history
+            for direction in np.moveaxis(np.linalg.cholesky(cohort.inverse), 2, 0):
+                basis = cohort.history * (direction @ cohort.terms.T)
+                information -= (basis.T * weight) @ basis
+        return information
+
+    def pull(self, unit: Ints, period: Ints, weight: Floats) -> Floats:
+        """How a weighted sum of forecasts, one a cell, depends on each period of history."""
+        cells = csr_array((weight, (unit, period)), shape=self.history.shape)
+        pull = np.zeros(self.history.shape[1])
+        for cohort in self._cohorts:
+            coefficients = cohort.solve(cohort.by_history(cells[cohort.units] @ cohort.terms))
+            pull += ((cohort.history.T @ coefficients) * cohort.terms).sum(axis=1)
+        return pull
+
+    def leverage(self, persistence: float) -> Floats:
+        """The variance of each forecast, as a multiple of the variance of the noise."""
+        leverage = np.empty(self.history.shape)
+        correlation = fading(persistence, self.history.shape[1])
+        for cohort in self._cohorts:
+            terms = cohort.terms
+            past = terms * cohort.history.any(axis=0)[:, None]
+            reach = terms @ np.linalg.pinv(past.T @ past)
+            independent = (reach * terms).sum(axis=1)
+            persistent = (reach @ (past.T @ correlation @ past) * reach).sum(axis=1)
+            own = cohort.inverse.reshape(len(cohort.history), -1) @ _pairs(terms).T
+            leverage[cohort.units] = own * persistent / independent
+        return leverage
+
+
+def fading(persistence: float, periods: int) -> Floats:
+    """The correlations of noise that keeps a fixed part of itself from one period to the next."""
+    time = np.arange(periods)
+    return (persistence**time)[np.abs(time - time[:, None])]
+
+
+def noise_of(residuals: Floats, trends: Trends, used: Flags) -> tuple[float, float]:
+    """The noise's persistence, and the factor by which residuals understate its variance.
+
+    Taking a trend out of a short history hides much of the persistence, so the residuals' is
+    matched to what each true value would have left in a history of the usual length.
+    """
+    history = trends.history[used]
+    neighbours = np.count_nonzero(history[:, 1:] & history[:, :-1])
+    lengths = history.sum(axis=1)
+    length = min(120, round(float(np.average(lengths, weights=lengths))))
+    squares = np.vdot(residuals, residuals)
+    if not neighbours or not squares or length < trends.degree + 4:
+        return 0.0, 1.0
+    products = np.einsum("ut,ut->", residuals[:, 1:], residuals[:, :-1])
+    seen = (products / neighbours) / (squares / lengths.sum())
+    terms = np.vander(np.linspace(-1, 1, length), trends.degree + 1)
+    detrend = np.eye(length) - terms @ np.linalg.pinv(terms)
+    candidates = np.linspace(0, 0.95, 20)
+    left = np.array([detrend @ fading(each, length) @ detrend for each in candidates])
+    variance = left.trace(axis1=1, axis2=2)
+    expected = left.trace(1, axis1=1, axis2=2) / (length - 1) / (variance / length)
+    persistence = float(np.interp(seen, expected, candidates))
+    return persistence, float(variance[0] / np.interp(persistence, candidates, variance))
+
+
+def _cohort(units: Ints, history: Flags, start: int, degree: int, run_up: RunUp) -> _Cohort:
+    periods = history.shape[1]
+    own = history[units]
+    own = own[:1] if (own == own[0]).all() else own
+    time = np.arange(periods)
+    past = time[own.any(axis=0)]
+    terms = np.vander((time - past.mean()) / max(1, np.ptp(past)), degree + 1)
+    peaks = start - 1 - np.arange(run_up.periods if start < periods else 0)
+    terms = np.column_stack([terms, run_up.persistence ** np.abs(time[:, None] - peaks)])
+    size = terms.shape[1]
+    products = (own @ _pairs(terms)).reshape(-1, size, size)
+    # A unit that was not seen in a period of the run-up gets no term for that period.
+    unused = np.arange(degree + 1, size)
+    products[:, unused, unused] += 1e12 * ~own[:, peaks]
+    return _Cohort(units, terms, own.astype(float), np.linalg.inv(products))
+
+
+def _pairs(terms: Floats) -> Floats:
+    return (terms[:, :, None] * terms[:, None, :]).reshape(len(terms), -1)

@@ -1,0 +1,106 @@
+"""A user's columns as the arrays that the analyses work on."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from apportion import wording
+from apportion.arrays import Flags, Floats, Ints
+from apportion.errors import InputError
+from apportion.results import Check
+from apportion.tables import as_numbers, find_column
+
+MOST_CATEGORIES = 200
+
+
+class Labels(NamedTuple):
+    codes: Ints
+    """Each row's place in `names`, or -1 for a blank."""
+    names: list[str]
+
+    def find(self, name: str) -> int | None:
+        plain = [plain_label(known) for known in self.names]
+        return plain.index(plain_label(name)) if plain_label(name) in plain else None
+
+
+def column(table: pd.DataFrame, name: str) -> "pd.Series[Any]":
+    return table[find_column(table, name)]
+
+
+def numbers(table: pd.DataFrame, name: str) -> Floats:
+    """A column of numbers or of yes and no, with NaN for blanks."""
+    return as_numbers(column(table, name)).to_numpy(float)
+
+
+def labels(table: pd.DataFrame, name: str) -> Labels:
+    """A column of a few names, in alphabetical order. Spaces and letter case do not count."""
+    codes, found = pd.factorize(column(table, name))
+    if len(found) > 5 * MOST_CATEGORIES:
+        raise InputError(f"“{name}” holds {len(found):,} different values, too many for groups.")
+    spelled = [label_text(value) for value in found]
+    uses = np.bincount(codes + 1, minlength=len(found) + 1)[1:]
+    commonest = {plain_label(text): text for _, text in sorted(zip(uses, spelled, strict=True))}
+    keys = sorted(filter(None, commonest))
+    place = {key: code for code, key in enumerate(keys)}
+    recode = np.array([*(place.get(plain_label(text), -1) for text in spelled), -1])
+    return Labels(recode[codes], [commonest[key] for key in keys])
+
+
+def identifiers(table: pd.DataFrame, name: str) -> tuple[Ints, "pd.Index[Any]"]:
+    """Each row's place among a column's sorted identifiers (-1 for a blank), and those."""
+    values = column(table, name)
+    if values.dtype.kind not in "biufM":
+        values = values.astype("string").str.strip().replace("", None)
+    codes, found = pd.factorize(values, sort=True)
+    return codes.astype(np.int64), pd.Index(found)
+
+
+def regressors(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    """A column of numbers as it is; a column of names as one indicator a name but the first."""
+    try:
+        return pd.DataFrame({name: numbers(table, name)})
+    except InputError:
+        values = column(table, name).dropna()
+        if pd.to_numeric(values.astype(str), errors="coerce").notna().mean() > 0.5:
+            raise  # Numbers with a slip of the pen among them are not a list of names.
+    codes, names = labels(table, name)
+    if len(names) > MOST_CATEGORIES:
+        raise InputError(f"“{name}” holds {len(names):,} names; the limit is {MOST_CATEGORIES}.")
+    return pd.DataFrame(
+        {
+            f"{name}: {names[code]}": np.where(codes < 0, np.nan, codes == code)
+            for code in range(min(1, len(names) - 1), len(names))
+        }
+    )
+
+
+def label_text(value: object) -> str:
+    whole = isinstance(value, float) and value.is_integer()
+    return " ".join((f"{value:.0f}" if whole else str(value)).split())
+
+
+def plain_label(text: str) -> str:
+    return " ".join(text.split()).casefold()
+
+
+def require_one_role_each(table: pd.DataFrame, names: Iterable[str | None]) -> None:
+    found = [find_column(table, name) for name in names if name is not None]
+    for name in found:
+        if found.count(name) > 1:
+            raise InputError(f"“{name}” is chosen twice. Give each column one role.")
+    if table.empty:
+        raise InputError("The table has no rows.")
+
+
+def complete_rows(blanks: dict[str, Flags]) -> tuple[Flags, list[Check]]:
+    """The rows with no blank in any of these columns, and word of those left out."""
+    kept = ~np.logical_or.reduce(list(blanks.values()))
+    if kept.all():
+        return kept, []
+    where = wording.listing(f"“{name}”" for name, blank in blanks.items() if blank.any())
+    if not kept.any():
+        raise InputError(f"Every row has a blank in {where}.")
+    seen = f"Left out {wording.count(int((~kept).sum()), 'row')} with a blank in {where}."
+    return kept, [Check("Blanks", "review", seen, "Fill them in if they are not random.")]

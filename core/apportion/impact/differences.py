@@ -1,0 +1,84 @@
+"""Difference in differences for staggered starts, after Callaway and Sant'Anna (2021).
+
+Each treated unit's change since its last untreated period is set against the mean change of the
+never treated over the same dates.
+"""
+
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Floats
+from apportion.impact.estimates import Estimate, centred, from_influence
+from apportion.impact.panel import Panel
+
+
+@dataclass(frozen=True, eq=False)
+class Differences:
+    overall: Estimate
+    """The mean per treated unit and period."""
+    by_age: dict[int, Estimate]
+    """By periods since treatment; before it they should be zero."""
+    pre_trend_p: float
+    """Small where the two groups were already moving apart; NaN where that cannot be tested."""
+
+
+def difference_in_differences(panel: Panel, ramp_up: int = 0) -> Differences | None:
+    """None where no treated unit can be compared with a never treated one."""
+    periods = len(panel.timeline)
+    never = np.flatnonzero(~panel.treated & panel.seen.any(axis=1))
+    seen = panel.seen[never].astype(float)
+    values = np.nan_to_num(panel.values[never])
+    pairs = seen.T @ seen
+    sums = seen.T @ values
+    usual = np.divide(sums - sums.T, pairs, out=np.full(pairs.shape, nan), where=pairs > 0)
+
+    treated = np.flatnonzero(panel.treated & panel.before.any(axis=1))
+    start = panel.start[treated]
+    base = periods - 1 - panel.before[treated, ::-1].argmax(axis=1)
+    gaps = panel.values[treated] - panel.values[treated, base][:, None] - usual[base]
+    gaps[np.arange(len(treated)), base] = nan
+    unit, period = np.nonzero(~np.isnan(gaps))
+    age = period - start[unit]
+    if not (age >= ramp_up).any():
+        return None
+
+    gap = gaps[unit, period]
+    place, ages = pd.factorize(age, sort=True)
+    scatter = centred(gap, pd.factorize(place * periods + period)[0], place.astype(np.int64))
+    pair = base[unit] * periods + period
+    # A never treated unit's influence, by pair of dates, is its deviation from the usual change.
+    per_pair = np.where(pairs > 1, 1 / np.sqrt((pairs * (pairs - 1)).clip(1)), 0)
+    complete = bool(seen.all())
+    usual = np.nan_to_num(usual)
+
+    def combined(weights: Floats) -> Estimate:
+        used = np.flatnonzero(weights)
+        weights = weights[used]
+        value = float(weights @ gap[used])
+        own = np.bincount(unit[used], weights * scatter[used])
+        if min(len(never), np.count_nonzero(np.bincount(unit[used]))) < 2:
+            return Estimate(value)
+        reach = np.bincount(pair[used], weights, periods**2).reshape(periods, -1) * per_pair
+        if complete:
+            others = values @ (reach.sum(axis=0) - reach.sum(axis=1)) - np.vdot(reach, usual)
+        else:
+            first, then = np.nonzero(reach)
+            others = np.zeros(len(never))
+            for date in np.unique(first):
+                dates = then[first == date]
+                change = values[:, dates] - values[:, [date]] - usual[date, dates]
+                others += seen[:, date] * ((change * seen[:, dates]) @ reach[date, dates])
+        return from_influence(value, np.concatenate([own, others]))
+
+    cells = np.bincount(place)
+    by_age = {int(each): combined((place == at) / cells[at]) for at, each in enumerate(ages)}
+    leads = [estimate.p_value for each, estimate in by_age.items() if each < 0][-4:]
+    pre_trend_p = nan
+    if leads:
+        lead_time = np.where(age < 0, base[unit] - period, 0.0)
+        drift = combined(lead_time / (lead_time @ lead_time)).p_value
+        pre_trend_p = float(np.minimum(1, 2 * np.minimum(drift, len(leads) * np.min(leads))))
+    return Differences(combined((age >= ramp_up) / (age >= ramp_up).sum()), by_age, pre_trend_p)

@@ -1,0 +1,1 @@
+"""Randomised experiments: planning them, checking them and reading them."""

@@ -1,0 +1,76 @@
+"""Whether an experiment's arms look randomly assigned."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from apportion import wording
+from apportion.errors import InputError
+from apportion.impact import columns
+from apportion.impact.estimates import p_text
+from apportion.impact.experiments.comparisons import group_of
+from apportion.impact.experiments.design import Design
+from apportion.impact.settings import ExperimentSettings
+from apportion.results import Check
+
+NOTABLE_DIFFERENCE = 0.1
+
+
+def split_check(design: Design, settings: ExperimentSettings) -> Check:
+    """A sample ratio mismatch usually means that some users were lost from one arm."""
+    planned = {columns.plain_label(name): size for name, size in settings.split.items()}
+    keys = [columns.plain_label(name) for name in design.arms]
+    for name, key in zip(design.arms, keys, strict=True):
+        if planned and key not in planned:
+            raise InputError(f"The planned split has no share for the arm “{name}”.")
+    plan = np.array([planned.get(key, 1.0) for key in keys])
+    expected = plan / plan.sum() * design.sizes.sum()
+    p_value = float(chdtrc(len(keys) - 1, ((design.sizes - expected) ** 2 / expected).sum()))
+    sizes = wording.listing(
+        f"{n} {size:,}" for n, size in zip(design.arms, design.sizes, strict=True)
+    )
+    against = "the planned split" if planned else "an equal split"
+    if p_value >= 0.001:
+        return Check("Split", "pass", f"The sizes ({sizes}) fit {against} ({p_text(p_value)}).")
+    seen = f"The sizes ({sizes}) do not fit {against} ({p_text(p_value)})."
+    advice = "Find out why users are missing from an arm before trusting the result."
+    if planned:
+        return Check("Split", "fail", seen, advice)
+    return Check("Split", "review", seen, f"If it was meant to be unequal, give the plan. {advice}")
+
+
+def balance(table: pd.DataFrame, design: Design, names: tuple[str, ...]) -> pd.DataFrame:
+    """Each trait's difference from the control, in standard deviations, with its p-value."""
+    found = []
+    for name in names:
+        for trait, column in columns.regressors(table, name).items():
+            values = column.to_numpy(float)
+            groups = [
+                group_of(
+                    values[rows], None if design.unit is None else design.unit[rows], "unit_mean"
+                )
+                for rows in design.members
+            ]
+            control = groups[design.control]
+            for arm, group in zip(design.arms, groups, strict=True):
+                if group is not control and min(len(group.values), len(control.values)) >= 2:
+                    gap = group.mean.minus(control.mean)
+                    spread = np.sqrt((group.values.var(ddof=1) + control.values.var(ddof=1)) / 2)
+                    difference = gap.value / (spread or abs(gap.value) or 1)
+                    found.append((trait, arm, difference, gap.p_value))
+    return pd.DataFrame(found, columns=["trait", "arm", "difference", "p_value"])
+
+
+def balance_check(found: pd.DataFrame) -> Check:
+    unlikely = found[found["p_value"] < 0.01 / len(found)]
+    shown = unlikely if len(unlikely) else found
+    worst = shown.iloc[int(shown["difference"].abs().argmax())]
+    seen = (
+        f"The largest difference is {wording.number(abs(worst['difference']))} standard deviations, "
+        f"in “{worst['trait']}” for {worst['arm']}"
+    )
+    if unlikely.empty:
+        return Check("Balance", "pass", f"{seen}, which chance can explain.")
+    advice = "The arms differed before the test. Check that they were assigned at random."
+    grave = abs(worst["difference"]) > NOTABLE_DIFFERENCE
+    return Check("Balance", "fail" if grave else "review", f"{seen}: more than chance.", advice)

@@ -1,0 +1,176 @@
+"""Which kinds of engagement go with a high survey score?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from apportion import wording
+from apportion.arrays import Flags, Floats
+from apportion.errors import InputError
+from apportion.impact import columns
+from apportion.impact.estimates import bounds_text, critical_value, mean_of
+from apportion.impact.r2_shares import MOST_EXACT, shares_of
+from apportion.impact.scales import scores
+from apportion.impact.settings import SurveySettings
+from apportion.results import Check, Progress, Result, Row, no_progress, tidy
+
+ALL_DRIVERS = "(all drivers)"
+_JACKKNIFE_GROUPS = 60
+_NEAR_COPY = 0.95
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SurveyResult(Result):
+    settings: SurveySettings
+    scorers: pd.DataFrame
+    """By driver: its mean among `high` and `low` scorers, and its standard deviation."""
+    high_from: float
+    low_to: float
+
+
+def analyse_survey(
+    table: pd.DataFrame, settings: SurveySettings, progress: Progress = no_progress
+) -> SurveyResult:
+    answers, checks = _answers(table, settings)
+    level, outcome = settings.level, answers[settings.outcome].to_numpy(float)
+    varied = sorted(name for name in settings.drivers if answers[name].nunique() > 1)
+    if constant := [f"“{name}”" for name in settings.drivers if name not in varied]:
+        if not varied:
+            raise InputError("Every driver is the same for everybody.")
+        seen = f"Set aside {wording.listing(constant)}, which everybody has alike."
+        checks.append(Check("Constant drivers", "review", seen))
+
+    progress(0.2, "Sharing out R²")
+    shares, errors, degrees = _shares(answers[[*varied, settings.outcome]].to_numpy(float))
+    bounded = _bounded(shares, errors * critical_value(level, degrees))
+    by_name = dict(zip([*varied, ALL_DRIVERS], bounded, strict=True))
+    found = [Row(name, "r2_share", *by_name.get(name, (0.0,))) for name in settings.drivers]
+    found.append(Row(ALL_DRIVERS, "r2", *by_name[ALL_DRIVERS]))
+
+    high, low = _scorers(outcome, settings)
+    scorers = {}
+    for name in varied:
+        values = answers[name].to_numpy(float)
+        means = mean_of(values[high]), mean_of(values[low])
+        scorers[name] = means[0].value, means[1].value, values.std()
+        found += [
+            means[0].minus(means[1]).row(name, "high_minus_low", level),
+            Row(name, "correlation", float(np.corrcoef(values, outcome)[0, 1])),
+            mean_of((values - values.min()) / np.ptp(values)).row(name, "performance", level),
+        ]
+    checks += _checks(answers[varied], by_name[ALL_DRIVERS][0])
+    return SurveyResult(
+        table=tidy(found),
+        checks=tuple(checks),
+        summary=_summary(found, settings),
+        claim="descriptive",
+        settings=settings,
+        scorers=pd.DataFrame(list(scorers.values()), varied, ["high", "low", "spread"]),
+        high_from=float(outcome[high].min()),
+        low_to=float(outcome[low].max()),
+    )
+
+
+def _answers(table: pd.DataFrame, settings: SurveySettings) -> tuple[pd.DataFrame, list[Check]]:
+    names = [settings.outcome, *settings.drivers]
+    columns.require_one_role_each(table, names)
+    read = {name: scores(table, name, settings.order) for name in names}
+    kept, checks = columns.complete_rows({name: np.isnan(read[name][0]) for name in names})
+    answers = pd.DataFrame({name: values[kept] for name, (values, _) in read.items()})
+    for words in dict.fromkeys(tuple(words) for _, words in read.values() if words):
+        checks.append(
+            Check("Words as scores", "pass", f"From lowest to highest: {', '.join(words)}.")
+        )
+    if len(answers) < (needed := 2 * len(settings.drivers) + 6):
+        raise InputError(
+            f"Too little data: {wording.count(len(settings.drivers), 'driver')} need at least "
+            f"{needed} complete rows, and there are {len(answers)}."
+        )
+    if answers[settings.outcome].nunique() < 2:
+        raise InputError(f"“{settings.outcome}” is the same for everybody.")
+    return answers, checks
+
+
+def _shares(values: Floats) -> tuple[Floats, Floats, int]:
+    """The shares and then their sum; their jackknife errors; and the errors' degrees of freedom."""
+    # Sorting by content first makes the groups independent of the order of the rows.
+    ranks = pd.DataFrame(values).rank(method="dense")
+    in_order = np.argsort(pd.util.hash_pandas_object(ranks, index=False).to_numpy())
+    values = ((values - values.mean(axis=0)) / values.std(axis=0))[in_order]
+    groups = min(len(values), _JACKKNIFE_GROUPS)
+    shuffled = np.random.default_rng(0).permutation(np.column_stack([values, np.ones(len(values))]))
+    parts = np.array([part.T @ part for part in np.array_split(shuffled, groups)])
+    moments = parts.sum(axis=0) - np.concatenate([parts[:1] * 0, parts])
+    sums = moments[:, :-1, -1:]
+    covariances = moments[:, :-1, :-1] - sums * sums.mT / moments[:, -1:, -1:]
+    spread = np.sqrt(covariances.diagonal(axis1=1, axis2=2).clip(1e-3))
+    correlations = covariances / spread[:, :, None] / spread[:, None, :]
+    found = shares_of(correlations)
+    shares = np.column_stack([found.values, found.values.sum(axis=1)])
+    variance = (groups - 1) * shares[1:].var(axis=0) + np.append(found.standard_error[0], 0) ** 2
+    return shares[0].clip(0), np.sqrt(variance), groups - 1
+
+
+def _bounded(shares: Floats, margins: Floats) -> list[tuple[float, float, float]]:
+    """Intervals that are symmetric in the root of a share, as for a correlation, and reach zero."""
+    root = np.sqrt(shares)
+    reach = np.minimum(margins / (2 * root.clip(1e-12)), np.sqrt(2 * margins))
+    bounds = np.clip([root - reach, root + reach], 0, 1) ** 2
+    return list(zip(shares.tolist(), *bounds.tolist(), strict=True))
+
+
+def _scorers(outcome: Floats, settings: SurveySettings) -> tuple[Flags, Flags]:
+    """High and low scorers: by default those nearest to the top and the bottom third."""
+    levels, counts = np.unique(outcome, return_counts=True)
+    at_most = counts.cumsum()[:-1] / len(outcome)
+    low_to = (
+        levels[np.abs(at_most - 1 / 3).argmin()] if settings.low_to is None else settings.low_to
+    )
+    high_from = settings.high_from
+    if high_from is None:
+        high_from = levels[np.abs(at_most - 2 / 3).argmin() + 1]
+    high, low = outcome >= high_from, outcome <= low_to
+    if low_to >= high_from or not (high.any() and low.any()):
+        raise InputError(
+            f"Scores run from {levels[0]:g} to {levels[-1]:g}. Low scorers (up to {low_to:g}) and "
+            f"high scorers (from {high_from:g}) must be two separate groups within that."
+        )
+    return high, low
+
+
+def _checks(drivers: pd.DataFrame, r2: float) -> list[Check]:
+    rows, count = drivers.shape
+    seen = f"There are {rows:,} complete rows for {wording.count(count, 'driver')}."
+    advice = "With under 15 a driver, chance inflates the shares."
+    checks = [
+        Check("Enough answers", "pass", seen)
+        if rows >= 15 * count
+        else Check("Enough answers", "review", seen, advice)
+    ]
+    alike = np.abs(np.triu(drivers.corr().to_numpy(), 1))
+    if alike.max() > _NEAR_COPY:
+        first, second = drivers.columns[list(np.unravel_index(alike.argmax(), alike.shape))]
+        seen = f"“{first}” and “{second}” nearly copy each other, so they share their credit."
+        checks.append(Check("Distinct drivers", "review", seen, "Quote the sum of their shares."))
+    if r2 > 0.99:
+        seen = "The drivers give the score almost exactly."
+        checks.append(Check("Leak", "review", seen, "Check that it is not computed from them."))
+    if count > MOST_EXACT:
+        seen = (
+            f"Past {MOST_EXACT} drivers the shares are sampled; the intervals include that error."
+        )
+        checks.append(Check("Sampling", "pass", seen))
+    return checks
+
+
+def _summary(found: list[Row], settings: SurveySettings) -> str:
+    top = max((row for row in found if row.measure == "r2_share"), key=lambda row: row.estimate)
+    by_key = {row[:2]: row.estimate for row in found}
+    direction = "higher" if by_key[top.item, "correlation"] > 0 else "lower"
+    return (
+        f"The drivers account for {wording.percent(by_key[ALL_DRIVERS, 'r2'])} of the variation in "
+        f"{settings.outcome}; the largest part, {wording.percent(top.estimate)}"
+        f"{bounds_text(top, settings.level, wording.percent)}, is {top.item}, which goes with "
+        f"{direction} scores."
+    )

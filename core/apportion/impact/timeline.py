@@ -1,0 +1,122 @@
+"""Periods that may be dates, years or plain numbers, counted from the first."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Floats
+from apportion.drivers.calendar import Calendar, calendar_of
+from apportion.errors import InputError
+from apportion.impact.columns import label_text
+from apportion.tables import as_dates, as_numbers
+
+MOST_PERIODS = 4000
+_SEASONS = {"day": (7.0, 365.25), "week": (365.25 / 7,), "month": (12.0,), "quarter": (4.0,)}
+_USUAL_SEASONS = (4.0, 7.0, 12.0, 52.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    labels: "pd.Index[Any]"
+    """Every period from the first to the last, as a date or a number."""
+    calendar: Calendar | None = None
+    step: float = 1.0
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def unit(self) -> str:
+        if self.calendar:
+            return self.calendar.unit
+        return "year" if self.step == 1 and 1800 < self.labels[0] < 2200 else "period"
+
+    @property
+    def seasons(self) -> tuple[float, ...]:
+        """The lengths, in periods, of the cycles that may be present."""
+        return _SEASONS.get(self.unit, ()) if self.calendar else _USUAL_SEASONS
+
+    def name(self, period: int) -> str:
+        label = self.labels[period]
+        return f"{label:%Y-%m-%d}" if self.calendar else label_text(label)
+
+    def place(self, values: "pd.Series[Any]") -> Floats:
+        """The period that each value falls in, NaN for a blank. It may lie outside the timeline."""
+        codes, found = pd.factorize(values)
+        if found.empty:
+            return np.full(len(values), np.nan)
+        places = self._place(_moments(pd.Series(found, name=values.name)))
+        return np.append(places, np.nan)[codes]
+
+    def period_of(self, moment: str) -> int:
+        """The period of a date or a number that the user typed."""
+        place = self.place(pd.Series([moment], name="start"))[0]
+        if not 0 <= place < len(self):
+            span = f"{self.name(0)} to {self.name(-1)}"
+            raise InputError(f"“{moment}” is outside the periods, which run from {span}.")
+        return int(place)
+
+    def _place(self, moments: "pd.Series[Any]") -> Floats:
+        if (moments.dtype.kind == "M") != bool(self.calendar):
+            if self.calendar and self.unit == "year":
+                return np.asarray(moments - self.calendar.first.year, dtype=float)
+            wanted = "dates" if self.calendar else "numbers"
+            raise InputError(f"“{moments.name}” must hold {wanted}, as the periods do.")
+        if not self.calendar:
+            steps = (moments - self.labels[0]) / self.step
+        elif size := self.calendar.step_months:
+            first = self.calendar.first
+            months = (moments.dt.year - first.year) * 12 + moments.dt.month - first.month
+            # A quarter or a year that is named by its last day began some months before.
+            steps = (months + (size - 1) * first.is_month_end) / size
+        else:
+            steps = (moments - self.calendar.first) / pd.Timedelta(days=self.calendar.step_days)
+        return np.floor(steps.to_numpy(dtype=float, na_value=np.nan) + 1e-6)
+
+
+def timeline_of(values: "pd.Series[Any]") -> Timeline:
+    distinct = pd.Series(values.dropna().unique(), name=values.name)
+    moments = _moments(distinct).dropna().drop_duplicates().sort_values()
+    if moments.empty:
+        raise InputError(f"“{values.name}” holds no periods.")
+    first, last = moments.iloc[0], moments.iloc[-1]
+    if moments.dtype.kind == "M":
+        calendar = calendar_of(moments)
+        later = _within_limit(int(calendar.periods(moments)[-1]), values.name)
+        return Timeline(pd.DatetimeIndex([first, *calendar.following(first, later)]), calendar)
+    step = float(moments.diff().min()) if len(moments) > 1 else 1.0
+    later = _within_limit(int((last - first) / step + 1e-6), values.name)
+    return Timeline(pd.Index(first + step * np.arange(later + 1)), step=step)
+
+
+def without_zeros(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Blanks in place of the 0 that stands for "never"."""
+    if values.dtype.kind == "M":
+        return values
+    zeros = [value for value in values.dropna().unique() if label_text(value) in ("0", "0.0", "")]
+    return values.mask(values.isin(zeros))
+
+
+def _within_limit(later: int, name: object) -> int:
+    if later >= MOST_PERIODS:
+        raise InputError(
+            f"“{name}” spans {later + 1:,} periods and the limit is {MOST_PERIODS:,}. "
+            "Look for a stray date, or add the rows up by day, week or month."
+        )
+    return later
+
+
+def _moments(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Dates or numbers. Numbers such as 202403 are months."""
+    if values.dtype.kind == "M":
+        return as_dates(values)
+    try:
+        found = as_numbers(values).astype(float)
+    except InputError:
+        return as_dates(values)
+    if (found.between(190001, 219912) & (found % 100).between(1, 12)).all():
+        months = {"year": found // 100, "month": found % 100, "day": 1}
+        return pd.to_datetime(pd.DataFrame(months)).rename(values.name)
+    return found
