@@ -1,0 +1,150 @@
+"""Train sequence networks on prepared journeys, credit channels, and hold the contest."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+
+from apportion.journeys import scores
+from apportion.journeys.incremental.credit import expected_value
+from apportion.journeys.journeys import Journeys
+from apportion.journeys.names import costs_by_channel
+from apportion.journeys.neural import contest, findings
+from apportion.journeys.neural.credit import credit_channels
+from apportion.journeys.neural.result import INNER, Entrant, SequenceResult
+from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
+from apportion.journeys.neural.splits import Splits
+from apportion.journeys.neural.trained import Curve, Trained, weight_names
+from apportion.journeys.result import BASE, JourneyResult
+from apportion.results import Progress, Row, no_progress, tidy
+
+
+def train_networks(
+    journeys: Journeys,
+    settings: SequenceSettings,
+    progress: Progress = no_progress,
+    watch: Callable[[Kind, Curve], None] = lambda kind, curve: None,
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each network's weights and their name, as it finishes.
+
+    `progress` is told of every step, and can stop the training by raising an exception.
+    """
+    splits = Splits.of(journeys)
+    from apportion.journeys.neural.trainer import train
+
+    names = weight_names(journeys, settings)
+    for done, (kind, name) in enumerate(names.items()):
+        part = _part(progress, done / len(names), (done + 1) / len(names))
+        yield name, train(kind, splits, settings, part, partial(watch, kind)).as_table()
+
+
+def analyse_sequences(
+    source: JourneyResult,
+    settings: SequenceSettings | None = None,
+    progress: Progress = no_progress,
+    *,
+    weights: Mapping[str, pd.DataFrame] | None = None,
+) -> SequenceResult:
+    """Networks that have `weights` from these journeys and settings are not trained again."""
+    settings, journeys, kept = settings or SequenceSettings(), source.journeys, dict(weights or {})
+    names = weight_names(journeys, settings)
+    if lacking := tuple(kind for kind, name in names.items() if name not in kept):
+        wanted = settings.model_copy(update={"networks": lacking})
+        kept |= train_networks(journeys, wanted, _part(progress, 0, 0.7))
+        progress = _part(progress, 0.7, 1)
+    splits = Splits.of(journeys)
+    from apportion.journeys.neural.network import Network
+
+    trained = {
+        kind: Trained.from_table(
+            kept[name], Network.untrained(kind, splits.reader, splits.training, settings)
+        )
+        for kind, name in names.items()
+    }
+    result = _hold_contest(source, settings, splits, trained, progress)
+    return replace(
+        result,
+        table=tidy([*_credit_rows(result), *_score_rows(result)]),
+        checks=tuple(findings.checks(result)),
+        summary=findings.summary(result),
+    )
+
+
+def _hold_contest(
+    source: JourneyResult,
+    settings: SequenceSettings,
+    splits: Splits,
+    trained: Mapping[Kind, Trained],
+    progress: Progress,
+) -> SequenceResult:
+    journeys, held_out = source.journeys, splits.held_out
+    rival = contest.fit_rival(journeys, _part(progress, 0, 0.1))
+    worth = (
+        None if journeys.value is None else expected_value(rival.model, journeys, journeys.value)
+    )
+    # Where the journeys are a sample of the log, credit is scaled up to the whole.
+    scale = source.prepared.paths.conversions.sum() / journeys.conversions.sum()
+    everyone = replace(
+        splits.everyone, conversions=scale * journeys.conversions, nulls=scale * journeys.nulls
+    )
+    entrants, credits = {}, {}
+    for done, (kind, each) in enumerate(trained.items()):
+        progress(0.1 + 0.7 * done / len(trained), f"{NETWORK_TITLES[kind]}: crediting channels")
+        chance, credit = each.scored.predict(held_out), credit_channels(each.final, everyone, worth)
+        entrants[kind] = Entrant(each, chance, credit, contest.lead(held_out, chance, rival.chance))
+        credits |= {str(kind): credit.removal, f"{kind}_{INNER[kind]}": credit.inner}
+    credits |= contest.plain_credits(source, rival)
+    best = min(trained, key=lambda kind: min(trained[kind].curve.validation))
+    judge = trained[best].scored
+    chances = {str(kind): each.chance for kind, each in entrants.items()}
+    chances["incremental"] = rival.chance
+    return SequenceResult(
+        table=tidy([]),
+        checks=(),
+        summary="",
+        claim="assumed",
+        settings=settings,
+        source=source,
+        held_out=held_out,
+        entrants=entrants,
+        rival=rival,
+        best=best,
+        over_traits=contest.lead(held_out, chances[best], judge.base_chance(held_out)),
+        rankings={name: scores.ranking(held_out, chance) for name, chance in chances.items()},
+        credits=credits,
+        curves=contest.removal_curves(judge.predict, held_out, credits, _part(progress, 0.8, 1)),
+    )
+
+
+def _credit_rows(result: SequenceResult) -> Iterator[Row]:
+    channels = result.held_out.channels
+    costs = costs_by_channel(channels, result.source.settings)
+    for kind, (_, _, credit, _) in result.entrants.items():
+        measures = {str(kind): credit.removal, f"{kind}_{INNER[kind]}": credit.inner}
+        if credit.value is not None:
+            measures[f"{kind}_value"] = credit.value
+        measures[f"{kind}_roi"] = measures.get(f"{kind}_value", credit.removal) / costs
+        for measure, values in measures.items():
+            pairs = zip(channels, values, strict=True)
+            yield from (Row(name, measure, value) for name, value in pairs if np.isfinite(value))
+        yield Row(BASE, f"{kind}_base", credit.base)
+
+
+def _score_rows(result: SequenceResult) -> Iterator[Row]:
+    reach = NormalDist().inv_cdf((1 + result.settings.level) / 2)
+    for name, ranking in result.rankings.items():
+        auc, margin = ranking.auc, reach * ranking.auc_error
+        yield Row(name, "auc", auc, max(auc - margin, 0), min(auc + margin, 1))
+        yield Row(name, "pr_auc", ranking.pr_auc)
+    for kind, entrant in result.entrants.items():
+        size, error = entrant.over_plain
+        yield Row(kind, "auc_over_incremental", size, size - reach * error, size + reach * error)
+    for name, curve in result.curves.items():
+        yield Row(name, "aure", curve.aure)
+
+
+def _part(progress: Progress, start: float, end: float) -> Progress:
+    return lambda done, doing: progress(start + (end - start) * done, doing)

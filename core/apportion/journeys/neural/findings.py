@@ -1,0 +1,134 @@
+"""The contest in words: its sentence and its checks."""
+
+import numpy as np
+
+from apportion.journeys.neural.contest import CLEAR
+from apportion.journeys.neural.result import TITLES, SequenceResult
+from apportion.results import Check
+from apportion.wording import count, listing, number, percent
+
+_FEW_CONVERSIONS = 2000
+_FAR_APART = 0.15
+"""Of the credit, moved from one channel to another."""
+
+
+def summary(result: SequenceResult) -> str:
+    title, auc = TITLES[result.best], result.rankings[result.best].auc
+    if not result.has_signal:
+        but = ", all of it from users' traits" if _beats_chance(result) else ""
+        return (
+            "There is no signal in the touches: they do not help to tell held-out users who "
+            f"convert from those who do not (AUC {auc:.3f}{but}; a coin's toss is 0.5). "
+            "The networks' credit is noise, and no guide to a budget."
+        )
+    plain, credit = result.rankings["incremental"].auc, result.credits[result.best]
+    several = len(result.entrants) > 1
+    if result.entrants[result.best].over_plain.is_clear:
+        verdict = f"{title} predicts held-out users better than the plain Incremental model"
+    elif several and not _winners(result):
+        verdict = f"No network does clearly better than the plain Incremental model, even {title}"
+    else:
+        verdict = f"{title} does no better than the plain Incremental model, beyond chance"
+    return (
+        f"{verdict} (AUC {auc:.3f} against {plain:.3f}). By its removal credit, "
+        f"{result.held_out.channels[credit.argmax()]} adds the most: {number(credit.max())} of "
+        f"the {result.source.prepared.conversions:,.0f} conversions would be lost without it."
+    )
+
+
+def checks(result: SequenceResult) -> list[Check]:
+    found = [_signal(result), _against_plain(result), _calibration(result), *_data(result)]
+    if result.has_signal:
+        found.append(_agreement(result))
+    limit = result.settings.most_rounds
+    learning = [
+        TITLES[k] for k, each in result.entrants.items() if each.trained.curve.kept == limit
+    ]
+    if learning:
+        seen = f"{listing(learning)} reached the limit of {count(limit, 'round')} still learning."
+        found.append(Check("Training", "review", seen, "Allow more rounds."))
+    if any(each.credit.is_sampled for each in result.entrants.values()):
+        seen = "Removal credit was measured on a large random sample of journeys, and scaled up."
+        found.append(Check("Sampling", "pass", seen))
+    return found
+
+
+def _beats_chance(result: SequenceResult) -> bool:
+    ranking = result.rankings[result.best]
+    return ranking.auc - 0.5 > max(CLEAR * ranking.auc_error, 1e-9)
+
+
+def _winners(result: SequenceResult) -> list[str]:
+    return [TITLES[kind] for kind, each in result.entrants.items() if each.over_plain.is_clear]
+
+
+def _signal(result: SequenceResult) -> Check:
+    auc = result.rankings[result.best].auc
+    seen = (
+        f"On held-out users {TITLES[result.best]} has an AUC of {auc:.3f} with the touches and "
+        f"{auc - result.over_traits.size:.3f} without them."
+    )
+    if result.has_signal:
+        return Check("Signal", "pass", seen)
+    advice = "Do not act on this credit. If the data are small, more may show an effect."
+    return Check("Signal", "fail", f"There is no signal beyond chance. {seen}", advice)
+
+
+def _against_plain(result: SequenceResult) -> Check:
+    name, winners = "Against the plain model", _winners(result)
+    rest = [TITLES[kind] for kind in result.entrants if TITLES[kind] not in winners]
+    no_better = f"No better than the Incremental model, beyond chance: {listing(rest)}."
+    if not winners:
+        return Check(name, "review", no_better, "Prefer Incremental credit, which has intervals.")
+    better = f"Clearly better than the Incremental model: {listing(winners)}."
+    return Check(name, "pass", f"{better} {no_better}" if rest else better)
+
+
+def _calibration(result: SequenceResult) -> Check:
+    chance, held_out = result.entrants[result.best].chance, result.held_out
+    expected, seen = held_out.weights @ chance, held_out.conversions.sum()
+    said = (
+        f"Of held-out users, {number(expected)} conversions were expected and {number(seen)} came."
+    )
+    if abs(expected - seen) > max(3.5 * np.sqrt(expected), 0.05 * seen):
+        return Check("Calibration", "review", said, "Look for a few users with many conversions.")
+    return Check("Calibration", "pass", said)
+
+
+def _agreement(result: SequenceResult) -> Check:
+    shares = result.shares()
+    others = [method for method in ("incremental", *result.entrants) if method != result.best]
+    gaps = shares[others].sub(shares[result.best], axis=0).abs().sum() / 2
+    seen = (
+        f"{TITLES[result.best]} is furthest from {TITLES[str(gaps.idxmax())]}: they put "
+        f"{percent(gaps.max())} of the credit on different channels."
+    )
+    if gaps.max() > _FAR_APART:
+        return Check("Agreement", "review", seen, "Trust only what the fitted models agree on.")
+    return Check("Agreement", "pass", seen)
+
+
+def _data(result: SequenceResult) -> list[Check]:
+    journeys, found = result.source.journeys, []
+    if journeys.ages is None:
+        seen = "The data have no times, so the networks use positions: each gap is one step."
+        found.append(Check("Times", "review", seen, "A touch log would show real gaps."))
+    if journeys.traits is None:
+        seen = (
+            "The networks have no traits, so a channel that follows keen users gets their credit."
+        )
+        found.append(Check("Traits", "review", seen, "In a touch log, add users' traits."))
+    if (converted := journeys.conversions.sum()) < _FEW_CONVERSIONS:
+        seen = f"{converted:,.0f} conversions are few for a network, so its credit is rough."
+        found.append(Check("Size of the data", "review", seen, "Add data if you can."))
+    width = result.entrants[result.best].trained.final.reader.width
+    unread = journeys.weights @ np.maximum(journeys.lengths - width, 0)
+    if share := unread / (journeys.weights @ journeys.lengths):
+        seen = (
+            f"The networks read each journey's last {width} touches. The rest, "
+            f"{percent(share) if share >= 0.001 else 'under 0.1%'} of all touches, get no credit."
+        )
+        is_many = share > 0.01
+        advice = "Collapse repeated touches, or set a look-back window." if is_many else ""
+        found.append(Check("Long journeys", "review" if is_many else "pass", seen, advice))
+    return found + [check for check in result.source.checks if check.verdict == "fail"]

@@ -1,0 +1,177 @@
+"""Journeys as a network reads them: several to a row, so that little is padding."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apportion.arrays import Floats, Ints
+from apportion.journeys.incremental.traits import TraitDesign
+from apportion.journeys.journeys import Journeys, offsets_of
+
+SLOTS = 2048
+"""In a batch. Every batch has one shape, so each function is compiled once."""
+WIDTHS = (32, 64, 128, 256)
+AGE_QUANTILES = (0.1, 0.3, 0.55, 0.8, 0.97)
+GAP_QUANTILES = (0.04, 0.12, 0.24, 0.38, 0.52, 0.66, 0.8, 0.93)
+NEVER = 1e9
+"""The gap before a journey's first touch."""
+
+
+class Batch(NamedTuple):
+    """Each is steps × rows. A slot holds a touch, a journey without touches, or padding."""
+
+    channel: Any
+    presence: Any
+    """1 for a touch and 0 for an empty one."""
+    age: Any
+    gap: Any
+    """Since the touch before. Like `age`, in typical ages."""
+    position: Any
+    end: Any
+    """The flat index of the slot at which this slot's journey ends."""
+    trait_columns: Any
+    trait_values: Any
+    """With `trait_columns`, the journey's entries in the traits' design, along a third axis."""
+
+
+class Placed(NamedTuple):
+    """A batch, and where its journeys and touches lie in it."""
+
+    batch: Batch
+    journeys: Ints
+    ends: Ints
+    """For each of `journeys`, the flat index of its last slot."""
+    touches: Ints
+    """For each slot, its touch, or -1."""
+
+    def at_ends(self, values: Floats) -> NDArray[np.float32]:
+        """One value for each of all the journeys, laid out like the batch."""
+        laid = np.zeros(self.touches.shape, np.float32)
+        laid.flat[self.ends] = values[self.journeys]
+        return laid
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    """What is learned from the data before training: scales of time, traits and a row's width."""
+
+    channels: int
+    traits: TraitDesign
+    trait_entries: int
+    typical_age: float
+    age_spans: Floats
+    gap_spans: Floats
+    """Short to long stretches of time, in typical ages, so that no unit of time is special."""
+    width: int
+    """Of a longer journey, only this many of the latest touches are read."""
+
+    @classmethod
+    def learn(cls, journeys: Journeys) -> Self:
+        """Reads no outcome."""
+        ages, weights = journeys.recency, journeys.weights[journeys.owner]
+        age_spans = _spans(ages, weights, AGE_QUANTILES)
+        gap_spans = _spans(-np.diff(ages), weights[1:], GAP_QUANTILES)
+        typical = float(np.median(age_spans))
+        touches = journeys.weights @ journeys.lengths
+        width = next(
+            width
+            for width in WIDTHS
+            if width == WIDTHS[-1]
+            or journeys.weights @ np.minimum(journeys.lengths, width) >= 0.99 * touches
+        )
+        traits = TraitDesign.learn(journeys)
+        entries = int(np.diff(traits.columns(journeys)[0].indptr).max())
+        spans = age_spans / typical, gap_spans / typical
+        return cls(len(journeys.channels), traits, entries, typical, *spans, width)
+
+    def readable(self, journeys: Journeys) -> Journeys:
+        """Without the touches that are too far back, and with positions where times are lacking."""
+        journeys = journeys.with_ages()
+        if journeys.lengths.max(initial=0) <= self.width:
+            return journeys
+        return journeys.keep_touches(self.is_read(journeys))
+
+    def is_read(self, journeys: Journeys) -> NDArray[np.bool_]:
+        return np.asarray(journeys.lengths[journeys.owner] - journeys.position <= self.width)
+
+    def batches(self, journeys: Journeys, order: Ints | None = None) -> Iterator[Placed]:
+        return self.source(journeys).batches(np.arange(len(journeys)) if order is None else order)
+
+    def source(self, journeys: Journeys) -> "Source":
+        design = self.traits.columns(journeys)[0]
+        counts = np.diff(design.indptr)
+        used = np.arange(max(self.trait_entries, counts.max(initial=0))) < counts[:, None]
+        columns, values = np.zeros(used.shape, np.int32), np.zeros(used.shape, np.float32)
+        columns[used], values[used] = design.indices, design.data
+        # One more touch at the end, for the slots that hold none.
+        ages = np.append(journeys.recency / self.typical_age, 0)
+        codes = np.append(journeys.codes, 0).astype(np.int32)
+        return Source(self.width, journeys.offsets, codes, ages, columns, values)
+
+
+def _spans(times: Floats, weights: Floats, quantiles: tuple[float, ...]) -> Floats:
+    """Quantiles of the times that are above zero."""
+    used = np.flatnonzero(times > 0)
+    used = used[:: max(1, len(used) // 100_000)]
+    if not len(used):
+        return np.ones(len(quantiles))
+    return np.quantile(times[used], quantiles, weights=weights[used], method="inverted_cdf")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Journeys from which batches are cut. It holds no outcome."""
+
+    width: int
+    offsets: Ints
+    codes: NDArray[np.int32]
+    ages: Floats
+    trait_columns: NDArray[np.int32]
+    trait_values: NDArray[np.float32]
+
+    def batches(self, order: Ints) -> Iterator[Placed]:
+        """These journeys in this order. One that does not fit in a row starts the next."""
+        lengths = np.minimum(self.offsets[order + 1] - self.offsets[order], self.width)
+        filled = offsets_of(np.maximum(lengths, 1))
+        next_row = np.searchsorted(filled, filled + self.width, side="right") - 1
+        start = 0
+        while start < len(order):
+            bounds = [start]
+            for _ in range(SLOTS // self.width):
+                bounds.append(next_row[bounds[-1]])
+            chosen = slice(start, bounds[-1])
+            row = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+            step = filled[chosen] - filled[bounds][row]
+            yield self._place(order[chosen], lengths[chosen], row, step)
+            start = bounds[-1]
+
+    def _place(self, journeys: Ints, lengths: Ints, row: Ints, step: Ints) -> Placed:
+        rows, taken = SLOTS // self.width, np.maximum(lengths, 1)
+        owner = np.repeat(np.arange(len(journeys)), taken)
+        position = np.arange(len(owner)) - offsets_of(taken)[owner]
+        slots = (step[owner] + position) * rows + row[owner]
+        ends = (step + taken - 1) * rows + row
+
+        def laid(values: Any, padding: Any, dtype: type) -> Any:
+            spread = np.full(SLOTS, padding, dtype)
+            spread[slots] = values
+            return spread.reshape(self.width, rows)
+
+        first = (self.offsets[journeys + 1] - lengths)[owner]
+        touches = laid(np.where(lengths[owner] > 0, first + position, -1), -1, np.int64)
+        positions, of_slot = laid(position, 0, np.int32), laid(journeys[owner], 0, np.int64)
+        ages = self.ages[touches]
+        batch = Batch(
+            channel=self.codes[touches],
+            presence=(touches >= 0).astype(np.float32),
+            age=ages.astype(np.float32),
+            gap=np.where(positions > 0, np.roll(ages, 1, axis=0) - ages, NEVER).astype(np.float32),
+            position=positions,
+            end=laid(ends[owner], np.arange(SLOTS), np.int32),
+            trait_columns=self.trait_columns.take(of_slot, axis=0),
+            trait_values=self.trait_values.take(of_slot, axis=0),
+        )
+        return Placed(batch, journeys, ends, touches)

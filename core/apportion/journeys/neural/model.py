@@ -1,0 +1,134 @@
+"""What all five networks share: how touches and traits go in, and how log odds come out.
+
+log odds = base(traits) + gain(base) × bend(push), where push adds up what each touch's state says.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from apportion.journeys.neural.encoders import ENCODERS, Prior, Priors, Weights, matrix, zeros
+from apportion.journeys.neural.inputs import AGE_QUANTILES, GAP_QUANTILES, Batch, Reader
+from apportion.journeys.neural.settings import WITH_ATTENTION, Kind
+
+_TRAIT_UNITS = 8
+_FADES = len(AGE_QUANTILES) + 1
+"""The last is no fading at all."""
+_TIMINGS = _FADES + len(GAP_QUANTILES)
+compiled = partial(jax.jit, static_argnums=0)
+
+
+class Layout(NamedTuple):
+    """All that compiled code depends on."""
+
+    kind: Kind
+    shapes: tuple[tuple[str, tuple[int, ...]], ...]
+
+
+class Anchors(NamedTuple):
+    """Weights are `start + spread × moves`, and moves have a standard normal prior."""
+
+    start: Array
+    spread: Array
+    age_spans: Array
+    gap_spans: Array
+    usual_odds: Array
+
+
+class Output(NamedTuple):
+    log_odds: Array
+    """Meaningful at the slot where a journey ends."""
+    attention: Array
+
+
+def design(
+    kind: Kind, units: int, reader: Reader, usual_odds: float, seed: int
+) -> tuple[Layout, Anchors]:
+    rng, channels = np.random.default_rng(seed), reader.channels
+    trait_spreads = np.minimum(np.diag(np.linalg.inv(reader.traits.precision)) ** 0.5, 1.0)
+    # At first each unit sees the touch through one stretch of age or of gap.
+    timing = np.eye(_TIMINGS + _TRAIT_UNITS)[:, np.arange(units) % _TIMINGS]
+    timing[:, -units // 8 :] = np.eye(len(timing))[:, [_FADES - 1]]
+    priors: Priors = {
+        "base": Prior(np.zeros(len(trait_spreads)), trait_spreads),
+        "traits": Prior(rng.normal(0, 0.2, (len(trait_spreads), _TRAIT_UNITS)), 0.3),
+        "traits out": zeros(_TRAIT_UNITS, spread=0.3),
+        "size": zeros(channels, spread=0.5),
+        "shared size": zeros(1, spread=0.3),
+        "fade": zeros(channels, _FADES, spread=0.7),
+        "shared fade": zeros(_FADES, spread=1.5),
+        "channel": Prior(rng.normal(0, 0.7, (channels, units)), 0.3),
+        "shared channel": Prior(rng.normal(0, 0.3, units), 0.3),
+        "timing": Prior(timing, 0.25),
+        "read": zeros(units, spread=0.25 * (32 / units) ** 0.5),
+        "link": Prior(np.array([0.3, 0.0]), np.array([0.4, 0.08])),
+    } | ENCODERS[kind].priors(rng, units)
+    if kind in WITH_ATTENTION:
+        priors["attention"] = matrix(rng, units, units)
+        priors["attention bias"] = zeros(units, spread=0.3)
+        priors["attention query"] = zeros(units, spread=0.2 * (32 / units) ** 0.5)
+    starts = [start.ravel() for start, _ in priors.values()]
+    spreads = [np.broadcast_to(spread, start.shape).ravel() for start, spread in priors.values()]
+    spans = reader.age_spans, reader.gap_spans
+    anchors = np.concatenate(starts), np.concatenate(spreads), *spans, usual_odds
+    return (
+        Layout(kind, tuple((name, start.shape) for name, (start, _) in priors.items())),
+        Anchors(*(jax.device_put(np.asarray(each, np.float32)) for each in anchors)),
+    )
+
+
+def weights_of(layout: Layout, anchors: Anchors, moves: Array) -> Weights:
+    cuts = np.cumsum([np.prod(shape) for _, shape in layout.shapes])[:-1]
+    parts = jnp.split(anchors.start + anchors.spread * moves, cuts)
+    return {name: p.reshape(shape) for (name, shape), p in zip(layout.shapes, parts, strict=True)}
+
+
+def forward(layout: Layout, anchors: Anchors, moves: Array, batch: Batch) -> Output:
+    weights = weights_of(layout, anchors, moves)
+    by_column = jnp.column_stack([weights["base"], weights["traits"]])
+    of_user = (by_column[batch.trait_columns] * batch.trait_values[..., None]).sum(axis=2)
+    traits = jnp.tanh(of_user[..., 1:])
+    keenness = of_user[..., 0] + traits @ weights["traits out"]
+
+    freshness = jnp.exp(-batch.age[..., None] * jnp.append(1 / anchors.age_spans, 0))
+    closeness = 1 / (1 + (batch.gap[..., None] / anchors.gap_spans) ** 2)
+    # A touch's own effect is a size that fades. The encoder adds what depends on the others.
+    sizes = weights["size"] + weights["shared size"]
+    fades = sizes[:, None] * jax.nn.softmax(weights["fade"] + weights["shared fade"])
+    by_channel = jnp.hstack([fades, weights["channel"] + weights["shared channel"]])
+    own, identity = jnp.split(by_channel[batch.channel] * batch.presence[..., None], [_FADES], -1)
+    context = jnp.concatenate([freshness, closeness, traits], axis=-1) @ weights["timing"]
+    states = ENCODERS[layout.kind].encode(weights, identity * context, batch)
+    effects = (own * freshness).sum(axis=-1) + states @ weights["read"]
+
+    attention = jnp.ones_like(effects)
+    if layout.kind in WITH_ATTENTION:
+        # The softmax's mean of the states, times its total, so that two touches outweigh one.
+        keys = jnp.tanh(states @ weights["attention"] + weights["attention bias"])
+        attention = jnp.exp(keys @ weights["attention query"])
+    pushes = jax.ops.segment_sum((attention * effects).ravel(), batch.end.ravel(), effects.size)
+    push = pushes.reshape(effects.shape)
+    bend, damping = weights["link"]
+    bent = push + bend * (3 * jnp.tanh(push / 3) - push)
+    return Output(anchors.usual_odds + keenness + jnp.exp(-damping * keenness) * bent, attention)
+
+
+predict = compiled(forward)
+
+
+@compiled
+def presence_slopes(
+    layout: Layout, anchors: Anchors, moves: Array, batch: Batch
+) -> tuple[Array, Array]:
+    """The log odds, and their slopes in how present each touch is."""
+
+    def total(presence: Array) -> tuple[Array, Array]:
+        log_odds = forward(layout, anchors, moves, batch._replace(presence=presence)).log_odds
+        return log_odds.sum(), log_odds
+
+    slopes, log_odds = jax.grad(total, has_aux=True)(batch.presence)
+    return log_odds, slopes

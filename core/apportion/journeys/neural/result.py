@@ -1,0 +1,105 @@
+"""What a contest between sequence networks hands back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Floats, Ints
+from apportion.errors import InputError
+from apportion.journeys.journeys import Journeys
+from apportion.journeys.neural.contest import RANDOM, Lead, Rival
+from apportion.journeys.neural.credit import NetworkCredit, inner_by_touch, removal_by_touch
+from apportion.journeys.neural.settings import (
+    NETWORK_TITLES,
+    NETWORKS,
+    WITH_ATTENTION,
+    Kind,
+    SequenceSettings,
+)
+from apportion.journeys.neural.trained import Trained, weight_names
+from apportion.journeys.result import JourneyResult
+from apportion.journeys.scores import Ranking, RemovalCurve
+from apportion.journeys.settings import METHOD_TITLES
+from apportion.results import Result
+from apportion.wording import listing
+
+INNER = {kind: "attention" if kind in WITH_ATTENTION else "gradients" for kind in NETWORKS}
+"""Each network's other credit."""
+TITLES = {
+    **METHOD_TITLES,
+    **NETWORK_TITLES,
+    **{f"{kind}_{way}": f"{NETWORK_TITLES[kind]}, by {way}" for kind, way in INNER.items()},
+    RANDOM: "Random order",
+}
+
+
+class Entrant(NamedTuple):
+    trained: Trained
+    chance: Floats
+    """Of each held-out journey."""
+    credit: NetworkCredit
+    over_plain: Lead
+    """Its AUC less the Incremental model's."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SequenceResult(Result):
+    """For each network N, the table has each channel's N (removal credit), N_attention or
+    N_gradients, N_value and N_roi, as the data allow; and each method's auc, pr_auc and aure."""
+
+    settings: SequenceSettings
+    source: JourneyResult
+    held_out: Journeys
+    entrants: Mapping[Kind, Entrant]
+    rival: Rival
+    best: Kind
+    """By validation loss. It is the judge of the removal curves."""
+    over_traits: Lead
+    """The best network's AUC, less its AUC without any touch."""
+    rankings: Mapping[str, Ranking]
+    """Of the held-out journeys, by each network and by the Incremental model."""
+    credits: Mapping[str, Floats]
+    curves: Mapping[str, RemovalCurve]
+
+    @property
+    def has_signal(self) -> bool:
+        return self.over_traits.is_clear
+
+    @property
+    def weights(self) -> dict[str, pd.DataFrame]:
+        """What `analyse_sequences` takes in place of training again."""
+        names = weight_names(self.source.journeys, self.settings)
+        return {names[kind]: each.trained.as_table() for kind, each in self.entrants.items()}
+
+    def shares(self) -> pd.DataFrame:
+        """Channels × methods: the share of all that a method credits, harm counted by its size."""
+        table = pd.DataFrame(dict(self.credits), index=list(self.held_out.channels))
+        return (table / table.abs().sum()).fillna(0.0)
+
+    def by_touch(self, kind: Kind, rows: Ints | Sequence[int] | None = None) -> pd.DataFrame:
+        """Each touch's credit in these of the source's journeys: by default, those that converted.
+
+        `removal` and `gradients` are chances of converting; `attention` adds up to 1 a journey.
+        """
+        if kind not in self.entrants:
+            raise InputError(f"“{kind}” was not trained. These were: {listing(self.entrants)}.")
+        network, everyone = self.entrants[kind].trained.final, self.source.journeys
+        chosen = np.flatnonzero(everyone.conversions) if rows is None else np.array(rows, np.int64)
+        whole = everyone.take(chosen)
+        read, is_read = network.reader.readable(whole), network.reader.is_read(whole)
+        table = pd.DataFrame({"journey": chosen[whole.owner]})
+        if (details := self.source.prepared.details) is not None:
+            table["user"] = details["user"].to_numpy()[table["journey"]]
+        table["touch"] = whole.position + 1
+        table["channel"] = pd.Categorical.from_codes(whole.codes, pd.Index(whole.channels))
+        if whole.ages is not None:
+            table["age_days"] = whole.ages
+        table["chance"] = network.predict(read)[whole.owner]
+        table["base_chance"] = network.base_chance(read)[whole.owner]
+        for name, credit in (("removal", removal_by_touch), (INNER[kind], inner_by_touch)):
+            table[name] = 0.0
+            table.loc[is_read, name] = credit(network, read)
+        return table
