@@ -40,5 +40,5 @@ for question, answer, analyses, (page, action) in PARTS:
         for sample in (s for key in analyses for s in samples if s.analysis == key):
             button, story = demos.columns([2, 3], vertical_alignment="center")
             story.caption(show.literal(sample.story))
-            if button.button(sample.title, key=f"sample:{sample.key}", width="stretch"):
+            if button.button(sample.title, key=f"sample:{sample.key}", width="stretch", wrap=True):
                 workspace.open_sample(sample)

@@ -6,6 +6,7 @@ from apportion.dashboard import drivers, roles, show, workspace
 from apportion.dashboard.forms import Form
 from apportion.dashboard.states import neutral_controls, state_controls
 from apportion.drivers.states import states_of
+from apportion.errors import InputError
 from apportion.report.blocks import Chart
 from apportion.report.driver_model import neutral_table, states_table
 
@@ -34,7 +35,12 @@ with controls:
         state_controls(form, name)
 
 with picture:
-    records = drivers.records()
+    try:
+        records = drivers.records()
+    except InputError as error:
+        if form.values.get("neutral"):
+            st.button("Use the default neutral levels", on_click=form.values["neutral"].clear)
+        show.refusal(error, "pages/data.py")
     if name not in records.kinds:
         show.first_step(f"{name} is set aside: the Data page says why.", "pages/data.py")
     states = states_of(records, name)

@@ -91,15 +91,26 @@ class Visitor:
 
     def choose(self, label, *options):
         """Pick options in the list or the multiple choice with this label."""
-        widgets = self.main.locator('[data-testid="stSelectbox"], [data-testid="stMultiSelect"]')
-        named = self.page.get_by_test_id("stWidgetLabel").get_by_text(label, exact=True)
-        box = widgets.filter(has=named).first.locator("input")
+        box = self._box(label)
         for option in options:
             box.click()
             box.fill(option)
             self.page.get_by_role("option", name=option, exact=True).first.click()
             self.page.keyboard.press("Escape")
             self.settle()
+
+    def choose_all(self, label, typed):
+        """Pick every option of a multiple choice that matches what is typed."""
+        self._box(label).click()
+        self._box(label).fill(typed)
+        self.page.get_by_role("option", name="Select").first.click()
+        self.page.keyboard.press("Escape")
+        self.settle()
+
+    def _box(self, label):
+        widgets = self.main.locator('[data-testid="stSelectbox"], [data-testid="stMultiSelect"]')
+        named = self.page.get_by_test_id("stWidgetLabel").get_by_text(label, exact=True)
+        return widgets.filter(has=named).first.locator("input")
 
     def fill(self, label, value):
         box = self.main.get_by_label(label, exact=True).and_(self.page.locator("input")).first

@@ -33,7 +33,7 @@ def waterfall(result: DriverResult) -> go.Figure:
     order = [len(drivers), *np.argsort(-values[:-1], kind="stable")]
     names = [*([*drivers, "Base"][j] for j in order), "Residual", "Actual"]
     sizes = np.r_[values[order], actual - found.factual, actual]
-    sizes[np.abs(sizes) < 1e-7 * np.abs(sizes).max()] = 0
+    sizes[np.abs(sizes) < 1e-5 * np.abs(sizes).max()] = 0
     starts = np.r_[0, np.cumsum(sizes[:-2]), 0]
     labels = [number(size, signed=0 < j < len(sizes) - 1) for j, size in enumerate(sizes)]
     notes = [interval(lower[j], upper[j]) for j in order] + ["", ""]

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from apportion.arrays import Floats
+from apportion.arrays import Floats, Ints
 from apportion.charts import style
 from apportion.charts.contributions import driver_colours
 from apportion.drivers import DriverResult
@@ -49,7 +49,7 @@ def panels(result: DriverResult, names: Sequence[str], *, change: bool) -> go.Fi
         curve[0].hovertemplate = "%{x}: %{y:,.4~r}<extra></extra>"
         where = go.Bar(
             x=at,
-            y=0.16 * span * counts / counts.max(),
+            y=0.16 * span * np.minimum(counts / _tallest(counts), 1),
             base=low - 0.2 * span,
             width=width,
             marker_color=style.translucent(style.MUTED, 0.4),
@@ -102,9 +102,13 @@ def histogram(records: Records, name: str, states: States) -> go.Figure:
     counts, width = np.histogram(column[~apart], edges)[0], edges[1] - edges[0]
     bars = [go.Bar(x=edges[:-1] + width / 2, y=counts, width=width * 0.92, marker_color=colour)]
     if apart.any():
-        zeros = {"x": [0], "y": [apart.sum()], "width": width / 2, "marker_color": style.BASE}
-        bars.append(go.Bar(**zeros, name="Exactly 0"))
+        height = min(apart.sum(), _tallest(np.r_[counts, apart.sum()]))
+        zeros = {"x": [0], "y": [height], "width": width / 2, "marker_color": style.BASE}
+        bars.append(go.Bar(**zeros, hovertext=f"{apart.sum():,} zeros", hoverinfo="text"))
     figure = style.figure(*bars, x=name, y="Records")
+    if apart.any():
+        label = {"text": f"{apart.sum():,} zeros", "xanchor": "left", "xshift": 6, "yshift": -10}
+        figure.add_annotation(x=0, y=height, showarrow=False, **label)
     line = {"color": style.MUTED, "dash": "dash", "width": 1.5}
     across = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": line}
     shapes = [across | {"x0": cut, "x1": cut} for cut in states.cuts]
@@ -113,6 +117,12 @@ def histogram(records: Records, name: str, states: States) -> go.Figure:
             x=records.neutral[name], y=1, yref="paper", text="neutral", ax=0, ay=-20
         )
     return figure.update_layout(shapes=shapes, barmode="overlay", showlegend=False)
+
+
+def _tallest(counts: Ints) -> float:
+    """The top of a histogram's scale. One towering bar, as of zeros, must not flatten the rest."""
+    second, first = np.sort(counts)[-2:]
+    return float(min(first, 3 * second) or first)
 
 
 def _heights(result: DriverResult, name: str, change: bool) -> tuple[Floats, Floats, Floats]:

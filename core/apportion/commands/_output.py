@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,12 +10,22 @@ from apportion import wording
 from apportion.errors import InputError
 
 if TYPE_CHECKING:
+    from apportion.report.overview import Report
     from apportion.results import Result
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=["table", "csv"], default="table")
     parser.add_argument("--level", type=float, default=0.95, help="of intervals (default 0.95)")
+    parser.set_defaults(reading_notes=())
+    add_report_options(parser)
+
+
+def add_report_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the report").add_argument
+    add("--report", metavar="HTML", help="save a report for stakeholders")
+    add("--workbook", metavar="XLSX", help="save its tables as a workbook")
+    add("--title", default="", help="of the report")
 
 
 def print_progress(fraction: float, doing: str) -> None:
@@ -22,8 +33,39 @@ def print_progress(fraction: float, doing: str) -> None:
         print(f"{fraction:4.0%} {doing}", file=sys.stderr)
 
 
-def present(key: str, result: "Result", args: argparse.Namespace) -> None:
-    """Print the result of the analysis called `key`: checks to standard error, the rest out."""
+def present(
+    key: str,
+    result: "Result",
+    args: argparse.Namespace,
+    *,
+    reported: Mapping[str, "Result"] | None = None,
+) -> None:
+    """Print the result of the analysis called `key`, and save any report that was asked for.
+
+    The report is of this result alone, unless `reported` gives the results of several analyses.
+    """
+    print_result(result, args)
+    if args.report or args.workbook:
+        from apportion import analyses
+        from apportion.report.overview import DEFAULT_TITLE, Report
+
+        results = (reported or {key: result}).items()
+        sections = [analyses.load(name).section(found) for name, found in results]
+        notes = [f"The data came from {args.file.name}.", *args.reading_notes]
+        save_report(Report(args.title or DEFAULT_TITLE, sections, notes), args)
+
+
+def save_report(report: "Report", args: argparse.Namespace) -> None:
+    from apportion.report.document import html_report
+    from apportion.report.workbook import workbook
+
+    for path, write in ((args.report, html_report), (args.workbook, workbook)):
+        if path:
+            save_file(path, write(report), args)
+
+
+def print_result(result: "Result", args: argparse.Namespace) -> None:
+    """Checks go to standard error, and the rest to standard output."""
     for check in result.checks:
         line = f"[{check.verdict}] {check.name}: {check.seen} {check.next_step}"
         print(line.rstrip(), file=sys.stderr)
@@ -47,7 +89,11 @@ def _readable(result: "Result") -> str:
     )
 
 
-def save_file(path: str | Path, content: bytes) -> None:
+def save_file(path: str | Path, content: bytes, args: argparse.Namespace) -> None:
+    """Write one of a command's outputs, but never over one of its inputs."""
+    inputs = (getattr(args, name, None) for name in ("file", "project"))
+    if any(read and Path(path).resolve() == Path(read).resolve() for read in inputs):
+        raise InputError(f"{path} is the file being read. Choose another name to write to.")
     try:
         Path(path).write_bytes(content)
     except OSError as error:

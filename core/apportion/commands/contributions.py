@@ -23,6 +23,6 @@ def run(args: argparse.Namespace) -> None:
     result = analyse(args)
     present("drivers", result, args)
     if args.per_record:
-        save_file(args.per_record, csv_bytes(result.per_record()))
+        save_file(args.per_record, csv_bytes(result.per_record()), args)
     if args.xmlbif:
-        save_file(args.xmlbif, xmlbif(result.network))
+        save_file(args.xmlbif, xmlbif(result.network), args)

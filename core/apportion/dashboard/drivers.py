@@ -17,7 +17,7 @@ from apportion.wording import interval
 
 def require_roles() -> None:
     """Stop the page unless there is a table whose roles the user has confirmed."""
-    dataset = workspace.project().datasets.get(ANALYSIS.key)
+    dataset = workspace.project().datasets.get(workspace.uses_data_of(ANALYSIS).key)
     if dataset is None:
         show.first_step("First upload a table, or open a sample.", ANALYSIS.start_page)
     if not roles.are_confirmed(dataset.table):

@@ -117,7 +117,7 @@ def editor(table: pd.DataFrame, guessed_kinds: Mapping[str, str]) -> None:
         column_config=config,
         disabled=["Column", "Holds"],
         placeholder="",
-        height=min(36 + 35 * len(frame), 560),
+        height="content" if len(frame) <= 16 else 560,
         key=key,
         on_change=partial(_apply_edits, key, frame),
     )
@@ -131,7 +131,10 @@ def bulk_editor(table: pd.DataFrame) -> None:
 
     columns, role, button = st.columns([4, 2, 1.3], vertical_alignment="bottom")
     label = "Change several columns at once"
-    chosen = columns.multiselect(label, list(table.columns), key="roles:columns")
+    hint = "Type part of a name to select all that match"
+    chosen = columns.multiselect(
+        label, list(table.columns), key="roles:columns", placeholder=hint, filter_mode="contains"
+    )
     wanted = role.selectbox("To the role", [*ROLES, UNUSED], index=1, key="roles:role")
     too_many = len(chosen) > 1 and ROLES.get(wanted) in _SINGLE
     button.button("Set role", on_click=apply, disabled=not chosen or too_many, width="stretch")

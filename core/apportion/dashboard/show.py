@@ -69,11 +69,16 @@ def chart(block: Chart) -> None:
 
 def table(block: Table) -> None:
     _title(block)
-    styled = block.frame.head(MOST_ROWS).style
-    for column, form in block.numeric_formats().items():
+    styled, formats = block.frame.head(MOST_ROWS).style, block.numeric_formats()
+    for column, form in formats.items():
         styled = styled.format(partial(written, form=form), subset=[column], na_rep="–")
-    terms = {name: st.column_config.Column(help=term) for name, term in block.terms.items()}
-    st.dataframe(styled, hide_index=True, column_config=terms, placeholder="–", alt=block.title)
+    columns = {
+        name: st.column_config.Column(
+            help=block.terms.get(name), alignment="right" if name in formats else None
+        )
+        for name in block.frame.columns
+    }
+    st.dataframe(styled, hide_index=True, column_config=columns, placeholder="–", alt=block.title)
     if len(block.frame) > MOST_ROWS:
         st.caption(f"The first {MOST_ROWS:,} of {len(block.frame):,} rows. The file has them all.")
     st.download_button(

@@ -1,5 +1,6 @@
 """Reading a column as its role needs it: as dates, numbers, yes/no or categories."""
 
+import calendar
 from contextlib import suppress
 from typing import Any, Literal, TypeAlias
 
@@ -47,4 +48,9 @@ def _mostly_numbers(column: "pd.Series[Any]") -> bool:
 
 
 def _categories(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    return column.astype("string").astype("category")
+    categories = column.astype("string").astype("category")
+    present = set(categories.cat.categories)
+    for names in (calendar.day_name, calendar.day_abbr, calendar.month_name, calendar.month_abbr):
+        if present <= set(names):
+            return categories.cat.reorder_categories([name for name in names if name in present])
+    return categories

@@ -167,10 +167,11 @@ def effects_sentence(result: DriverResult) -> str:
     top = effects.loc[effects["Standardized"].abs().fillna(0).idxmax()]
     direct, total = (number(top[f"{kind} effect"], signed=True) for kind in ("Direct", "Total"))
     is_switch = result.records.kinds[top["Driver"]] != "numeric"
-    change = "switching" if is_switch else "at its mean, one more unit of"
+    name = top["Driver"]
+    change = f"Switching {name}" if is_switch else f"Around its mean, one more unit of {name}"
     return (
-        f"With the other variables held, {change} {top['Driver']} changes {result.settings.target} "
-        f"by {direct}. With nothing held, it seems to be {total}."
+        f"{change} changes {result.settings.target} by {direct}, with the other variables held. "
+        f"With nothing held, the change seems to be {total}."
     )
 
 
@@ -229,7 +230,7 @@ def section(result: DriverResult) -> Section:
         title = "Response curves" + (f", from driver {start + 1}" if start else "")
         blocks.append(curve_panels(result, drawn[start : start + 9], change=True, title=title))
     blocks.append(effects_table(result))
-    findings = [result.summary]
+    findings = []
     if result.contributions.pairs:
         blocks += [synergy_matrix(result), synergy_pairs(result)]
         findings.append(synergy_sentence(result))
@@ -242,7 +243,7 @@ def section(result: DriverResult) -> Section:
         "What drove the result",
         result,
         (*blocks, full_report(result)),
-        tuple(findings[1:]),
+        (*findings, effects_sentence(result)),
         tuple(_assumptions(result)),
         tuple(ChannelShare(str(name), method, share, result.claim) for name, share in shares),
     )

@@ -112,7 +112,7 @@ def true_contributions(
         truth[name, "type2_data"] = worth([name]) - worth([])
     for a, b in combinations(neutral, 2):
         truth[f"{a} × {b}", "synergy_data"] = worth([a, b]) - worth([a]) - worth([b]) + worth([])
-    return truth
+    return {key: round(value, 9) for key, value in truth.items()}
 
 
 SAMPLES = (

@@ -1,0 +1,79 @@
+"""A whole report: its sections, and what can be said across them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from importlib.metadata import version
+
+import pandas as pd
+
+from apportion.report.blocks import Format, Section, Table
+from apportion.results import CLAIMS, Check, Verdict, worst_verdict
+from apportion.wording import count, listing
+
+DEFAULT_TITLE = "What caused the result"
+VERDICTS: dict[Verdict, str] = {
+    "pass": "Sound",
+    "review": "Use with care",
+    "fail": "Do not act on this yet",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    title: str
+    sections: Sequence[Section]
+    notes: Sequence[str] = ()
+    """Where the data came from, what was done to them, and any analysis that is missing."""
+    made: date = field(default_factory=date.today)
+
+    @property
+    def imprint(self) -> str:
+        return f"Made with Apportion {version('apportion')} on {self.made:%Y-%m-%d}"
+
+    @property
+    def findings(self) -> list[str]:
+        """Three sentences: each analysis's answer first, and then their further findings."""
+        answers = [section.result.summary for section in self.sections]
+        further = [finding for section in self.sections for finding in section.findings]
+        return list(dict.fromkeys(answers + further))[:3]
+
+    @property
+    def checks(self) -> list[Check]:
+        return list(dict.fromkeys(c for section in self.sections for c in section.result.checks))
+
+    @property
+    def verdict(self) -> Verdict:
+        return worst_verdict(self.checks)
+
+    @property
+    def trust(self) -> str:
+        """Why the verdict is what it is."""
+        if self.verdict == "pass":
+            return "Every check passes. Each section lists the assumptions that no check can test."
+        worst = dict.fromkeys(check.name for check in self.checks if check.verdict == self.verdict)
+        state = "failed" if self.verdict == "fail" else "to review"
+        return (
+            f"{count(len(worst), 'check')} {state}: {listing(worst)}. The sections say what to do."
+        )
+
+    def side_by_side(self) -> Table | None:
+        """Each method's share for every channel that two methods speak of."""
+        views = [view for section in self.sections for view in section.channels]
+        spelling = {view.channel.strip().casefold(): view.channel for view in reversed(views)}
+        shares: dict[str, dict[str, float]] = {}
+        for view in views:
+            channel = spelling[view.channel.strip().casefold()]
+            shares.setdefault(channel, {})[f"{view.method}: {CLAIMS[view.claim].lower()}"] = (
+                view.share
+            )
+        compared = {channel: methods for channel, methods in shares.items() if len(methods) > 1}
+        if not compared:
+            return None
+        frame = pd.DataFrame.from_dict(compared, orient="index")
+        formats: dict[str, Format] = dict.fromkeys(frame.columns, "percent")
+        caption = (
+            "Each figure is a share of all that the method credits to its own channels. "
+            "Where they disagree, act on a causal method."
+        )
+        return Table("Methods side by side", frame.reset_index(names="Channel"), caption, formats)

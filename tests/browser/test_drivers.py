@@ -1,0 +1,124 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from apportion.samples.drivers import synergy
+
+
+def set_role(visitor, role, *columns):
+    visitor.choose("Change several columns at once", *columns)
+    visitor.choose("To the role", role)
+    visitor.click("Set role")
+
+
+def answer(visitor):
+    return visitor.main.locator(".answer").first.inner_text()
+
+
+def test_the_retail_file_from_upload_to_every_result(visitor, shared, tmp_path):
+    file = shared / "data" / "sibylhe_retail_data.csv"
+    retail = pd.read_csv(file)
+    visitor.open("data")
+    visitor.upload(file)
+    visitor.sees("Explain sales by")
+    for prefix, role in (("mdip_", "Not used"), ("mdsp_", "Driver"), ("me_", "Confounder")):
+        visitor.choose_all("Change several columns at once", prefix)
+        visitor.choose("To the role", role)
+        visitor.click("Set role")
+    set_role(visitor, "Confounder", "st_ct", "mrkdn_valadd_edw", "mrkdn_pdm")
+    visitor.click("Confirm roles")
+
+    visitor.sees("matters most")
+    visitor.sees("Contributions over time")
+    each = pd.read_csv(io.BytesIO(visitor.download("Download every record")))
+    parts = each.filter(regex=": mean$")
+    assert set(parts) == {f"{name}: mean" for name in ["(base)", *retail.filter(like="mdsp_")]}
+    assert (parts.sum(axis=1) + each["residual"]).to_numpy() == pytest.approx(retail["sales"])
+    visitor.go("Response curves")
+    visitor.sees("Direct and total effects")
+    expect(visitor.main.locator(".annotation-text")).to_have_count(10)
+    visitor.go("Synergy")
+    expect(visitor.main.locator(".heatmaplayer image")).to_be_visible()
+
+    visitor.go("Budget")
+    expect(visitor.main.locator(".js-plotly-plot").first).to_be_visible()
+    visitor.go("Report")
+    (tmp_path / "report.html").write_bytes(visitor.download("Download the report"))
+    visitor.page.goto((tmp_path / "report.html").as_uri())
+    expect(visitor.page.locator("section")).to_have_count(2)
+
+
+def test_pages_opened_too_early_say_what_comes_first(visitor):
+    visitor.open("synergy")
+    visitor.sees("First upload a table")
+    for page in ("States", "Model", "Contributions", "Response curves"):
+        visitor.go(page)
+        visitor.sees("First upload a table")
+
+
+def test_simpsons_paradox_in_the_curves_and_the_monitors(visitor):
+    visitor.open()
+    visitor.click("Simpson's paradox")
+    visitor.sees("Direct and total effects")
+    visitor.tab("Monitors")
+    visitor.choose("Treated", "= Yes")
+    recovered = visitor.main.get_by_test_id("stColumn").first
+    expect(recovered).to_contain_text("50.0%")
+    visitor.click("Fix the other")
+    expect(recovered).to_contain_text("40.0%")
+
+
+def test_choices_survive_a_page_switch_and_change_the_result(visitor, tmp_path):
+    names = {"X1": "__brand__ <b>x</b>", "X2": "US$5k-US$9k", "X3": "=1+1.5"}
+    table = synergy(rows=600).table.rename(columns=names)
+    table["memo"] = np.nan
+    table.to_csv(tmp_path / "mix.csv", index=False)
+    visitor.open("data")
+    visitor.upload(tmp_path / "mix.csv")
+    visitor.go("Contributions")
+    visitor.sees("First confirm")
+    visitor.go("Data")
+    visitor.click("Confirm roles")
+    visitor.sees("__brand__ <b>x</b> matters most")
+    expect(visitor.main.locator(".ytick", has_text="__brand__ <b>x</b>")).to_have_count(1)
+    before = answer(visitor)
+
+    visitor.go("States")
+    visitor.choose("Variable", "=1+1.5 (driver)")
+    visitor.fill("Neutral level", 5)
+    visitor.choose("Method", "Manual cuts")
+    visitor.fill("Cuts", "2, six")
+    visitor.sees("Write cuts as plain numbers")
+    visitor.fill("Cuts", "2 6")
+    visitor.go("Contributions")
+    assert answer(visitor) != before
+    visitor.go("States")
+    expect(visitor.main.get_by_label("Cuts", exact=True)).to_have_value("2 6")
+
+    visitor.go("Model")
+    visitor.main.get_by_role("radio", name="Network").click()
+    visitor.sees("You chose the network")
+    visitor.tab("Network")
+    visitor.choose("Arc from", "US$5k-US$9k")
+    visitor.choose("To", "=1+1.5")
+    visitor.click("Require")
+    visitor.sees("required: US$5k-US$9k → =1+1.5")
+    assert visitor.download("Download XMLBIF").count(b"<GIVEN>US_5k_US_9k</GIVEN>") == 1
+    visitor.go("Synergy")
+    visitor.sees("__brand__ <b>x</b> and US$5k-US$9k together")
+
+
+def test_a_role_is_changed_in_the_table(visitor):
+    visitor.open()
+    visitor.click("Three drivers and a synergy")
+    visitor.go("Data")
+    grid = visitor.main.get_by_test_id("stDataFrame").locator("visible=true").last
+    grid.click(position={"x": 30, "y": 50})
+    for key in ("ArrowRight", "Enter"):
+        visitor.page.wait_for_timeout(300)
+        visitor.page.keyboard.press(key)
+    visitor.page.get_by_role("option", name="Confounder", exact=True).click()
+    visitor.sees("Explain Y by X2 and X3")

@@ -1,0 +1,101 @@
+import io
+import zipfile
+
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+
+from apportion.cli import main
+from apportion.drivers import DriverSettings, analyse_drivers
+from apportion.projects import Project
+from apportion.report import drivers
+from apportion.report.blocks import ChannelShare, Section
+from apportion.report.document import html_report
+from apportion.report.overview import Report
+from apportion.report.workbook import workbook
+from apportion.results import Check, Result, tidy
+from apportion.samples.drivers import synergy
+
+NAMES = {"X1": "=1+1", "X2": "</script><b>x</b>", "X3": "{=SUM(A1)}"}
+
+
+@pytest.fixture(scope="module")
+def result():
+    table = synergy(rows=400).table.rename(columns=NAMES)
+    return analyse_drivers(table, DriverSettings(target="Y", drivers=list(NAMES.values())))
+
+
+@pytest.fixture(scope="module")
+def report(result):
+    return Report("<i>Review</i>", [drivers.section(result)])
+
+
+def section(summary, verdict="pass", channels=()):
+    checks = (Check(f"{summary} check", verdict, "Seen."),)
+    found = Result(table=tidy([]), checks=checks, summary=summary, claim="causal")
+    return Section(summary, found, (), (f"More on {summary}",), channels=channels)
+
+
+def test_the_waterfall_reconciles_to_the_actuals(result):
+    bars = drivers.waterfall(result).figure.data[0]
+    assert sum(bars.x[:-1]) == pytest.approx(result.source["Y"].mean(), rel=1e-4)
+    assert bars.x[-1] == pytest.approx(result.source["Y"].mean())
+
+
+def test_a_negative_layer_hangs_below_zero():
+    table = synergy(rows=300).table.eval("Y = Y - 5 * X3")
+    harmed = analyse_drivers(table, DriverSettings(target="Y", drivers=["X1", "X2", "X3"]))
+    layers = [trace for trace in drivers.stacked(harmed).figure.data if trace.stackgroup]
+    assert all((trace.y <= 0).all() for trace in layers if trace.stackgroup == "losses")
+    assert any(trace.name == "X3" and trace.y.min() < -20 for trace in layers)
+    assert sum(trace.y for trace in layers) == pytest.approx(harmed.per_record()["prediction"])
+
+
+def test_the_page_keeps_names_as_text_and_loads_nothing(report):
+    page = BeautifulSoup(html_report(report), "html.parser")
+    assert page.h1.text == "<i>Review</i>"
+    assert set(NAMES.values()) <= {cell.text for cell in page.find_all("td")}
+    assert len(page.find_all("script")) == 2
+    assert not page.select("[src], link")
+    assert len(page.select(".findings li")) == 3
+
+
+def test_the_workbook_has_exact_numbers_and_no_formula(report, result):
+    content = workbook(report)
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        assert b"<f" not in archive.read("xl/worksheets/sheet2.xml")
+    sheet = pd.read_excel(io.BytesIO(content), sheet_name=1, header=None, engine="calamine")
+    row = sheet[(sheet[0] == "=1+1") & (sheet[1] == "shapley")]
+    assert row.iloc[0, 2] == pytest.approx(result.row("=1+1", "shapley").estimate, rel=1e-14)
+
+
+def test_findings_and_the_verdict_span_the_sections():
+    report = Report("", [section("A", "review"), section("B", "fail")])
+    assert report.findings == ["A", "B", "More on A"]
+    assert (report.verdict, report.trust.split(".")[0]) == ("fail", "1 check failed: B check")
+
+
+def test_methods_meet_on_the_channels_that_they_share():
+    mix = (ChannelShare("Search", "Mix", 0.4, "assumed"), ChannelShare("TV", "Mix", 0.6, "assumed"))
+    rule = (ChannelShare("search", "Last touch", 0.9, "descriptive"),)
+    assert Report("", [section("A", channels=mix)]).side_by_side() is None
+    table = Report("", [section("A", channels=mix), section("B", channels=rule)]).side_by_side()
+    assert table.frame.to_dict("records") == [
+        {
+            "Channel": "Search",
+            "Mix: causal if its assumptions hold": 0.4,
+            "Last touch: a correlation, not a cause": 0.9,
+        }
+    ]
+
+
+def test_the_report_command_covers_a_saved_project(tmp_path, capsys):
+    sample, project = synergy(rows=300), Project("Spring review")
+    project.load("drivers", sample.table)
+    project.choices["drivers"] = dict(sample.choices)
+    project.save(saved := tmp_path / "p.apportion")
+    assert main(["report", str(saved), "--report", str(tmp_path / "r.html")]) == 0
+    page = BeautifulSoup((tmp_path / "r.html").read_bytes(), "html.parser")
+    assert (page.h1.text, len(page.find_all("section"))) == ("Spring review", 2)
+    assert main(["report", str(saved), "--workbook", str(saved)]) == 2
+    assert "is the file being read" in capsys.readouterr().err
