@@ -7,6 +7,7 @@ in a process of its own; imports are not timed, but count towards peak memory.
 """
 
 import argparse
+import os
 import sys
 import tempfile
 import time
@@ -31,7 +32,7 @@ def write(folder, megabytes):
             pc.if_else(whole < 1000, rest, grouped), ",", part, " €", ""
         )
 
-    random, rows = np.random.default_rng(0), int(megabytes * 1e6 / 73)
+    random, rows = np.random.default_rng(0), int(megabytes * 1e6 / 72)
     labels = {
         "date": np.datetime64("2020-01-01") + random.integers(0, 2000, rows),
         "region": pa.array([f"Region {n}" for n in range(40)]).take(random.integers(0, 40, rows)),
@@ -62,6 +63,7 @@ def measured(reader, path):
 
 
 def main(megabytes):
+    os.environ.pop("OMP_NUM_THREADS", None)  # Arrow obeys it and pandas does not.
     with tempfile.TemporaryDirectory() as folder:
         run_process(sys.executable, __file__, "--write", folder, "--megabytes", megabytes)
         clean, euros = Path(folder, "clean.csv"), Path(folder, "euros.csv")

@@ -50,11 +50,12 @@ def one_spelling(column: str, cells: Cells) -> tuple[Cells, str]:
     """Values that differ only in case or spacing, each in its commonest form; and what changed."""
     if names_identifiers(column) or _are_tokens(cells):
         return cells, ""
-    texts, places = distinct(cells)
+    texts = pc.unique(cells).drop_null()
     keys = pc.utf8_lower(pc.utf8_normalize(texts, "NFKC"))
     keys = pc.binary_join(pc.utf8_split_whitespace(keys), " ").dictionary_encode()
     if len(keys.dictionary) == len(texts):
         return cells, ""
+    places = pc.index_in(cells, texts).fill_null(-1).to_numpy()
     uses = np.bincount(places[places >= 0], minlength=len(texts))
     forms = pd.DataFrame({"key": keys.indices.to_numpy(), "uses": uses, "text": texts.to_pandas()})
     forms = forms.assign(length=forms["text"].str.len(), shouts=forms["text"].str.isupper())

@@ -17,6 +17,7 @@ Cells: TypeAlias = Any
 """A pyarrow ChunkedArray. Text is trimmed, and null where the cell is empty."""
 
 SAMPLE = 2_000
+_SPACES = [chr(code).encode() for code in range(0x3001) if chr(code).isspace()]
 GAPS = frozenset(
     {"-", "--", "---", "–", "—", ".", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none"}
     | {"\\n", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv"}
@@ -50,10 +51,32 @@ def trimmed(cells: Cells) -> Cells:
     return pa.chunked_array(map(_trimmed, cells.chunks), pa.string())
 
 
+def cell_bytes(chunk: pa.Array) -> tuple[np.ndarray, bytes]:
+    """Where each cell starts, and all the cells' bytes."""
+    chunk = chunk.fill_null("") if chunk.null_count else chunk
+    _, offsets, data = chunk.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
+    return starts - starts[0], data[starts[0] : starts[-1]].to_pybytes() if data else b""
+
+
 def _trimmed(chunk: pa.Array) -> pa.Array:
+    if _is_trim(chunk):
+        return chunk
     chunk = pc.utf8_trim_whitespace(chunk)
     empty = pc.equal(pc.binary_length(chunk), 0)
     return pc.if_else(empty, None, chunk) if empty.true_count else chunk
+
+
+def _is_trim(chunk: pa.Array) -> bool:
+    """Much quicker than trimming, and most files need none."""
+    starts, data = cell_bytes(chunk)
+    if not data or np.count_nonzero(np.diff(starts)) < len(chunk) - chunk.null_count:
+        return False
+    letters = np.frombuffer(data, np.uint8)
+    if data.isascii() and letters.min() > ord(" "):
+        return True
+    firsts, lasts = (letters.take(ends, mode="clip").tobytes() for ends in (starts, starts - 1))
+    return not any(space[:1] in firsts or space[-1:] in lasts for space in _SPACES)
 
 
 def sample(cells: Cells, size: int = SAMPLE) -> Cells:

@@ -65,7 +65,7 @@ def text_series(cells: Cells) -> "pd.Series[str]":
 
 def to_numbers(name: str, cells: Cells, habits: Habits) -> Converted | None:
     if (values := numbers.plain_numbers(cells)) is not None:
-        return Converted(pd.Series(values, copy=not values.flags.writeable))
+        return Converted(number_series(values))
     if not (written := numbers.written_numbers(cells)):
         return None
     if not (mark := _decimal_mark(written, habits)):
@@ -163,6 +163,10 @@ def stored_series(cells: Cells) -> "pd.Series[Any]":
     """A column that the file stores with its type."""
     if pa.types.is_boolean(cells.type) and cells.null_count:
         return pd.Series(cells.to_pandas(), dtype="boolean")
-    if pa.types.is_timestamp(cells.type):
+    if pa.types.is_timestamp(cells.type) and cells.type != pa.timestamp("us"):
         cells = pc.local_timestamp(cells).cast(pa.timestamp("us"), safe=False)
-    return pd.Series(cells.to_numpy(), copy=True)
+    return number_series(cells.to_numpy())
+
+
+def number_series(values: np.ndarray) -> "pd.Series[Any]":
+    return pd.Series(values, copy=not values.flags.writeable)

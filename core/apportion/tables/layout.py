@@ -57,7 +57,7 @@ def detect_layout(source: str | Path | bytes, header_row: int | None = None) -> 
     """The layout of a delimited text file of any size."""
     encoding = _encoding(source)
     with open_text(source, encoding) as file:
-        text = file.read(4 * _BLOCK).removeprefix("\ufeff")
+        text = file.read(_BLOCK).removeprefix("\ufeff")
     if text.count("\0", 0, 1000) > 3 or re.match(r"\s*(\{\s*\"|\[\s*\{|<[?!]|<html|%PDF)", text):
         raise InputError("This is not a table. Save it as CSV, TSV, xlsx or Parquet.")
     lines = list(islice(io.StringIO(text, newline=""), HEAD_ROWS + (header_row or 0)))

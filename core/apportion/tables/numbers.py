@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from apportion.tables.cells import GAPS, Cells, distinct, sample
+from apportion.tables.cells import GAPS, Cells, cell_bytes, distinct, sample
 from apportion.tables.options import DecimalMark
 
 MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
@@ -103,7 +103,7 @@ class WrittenNumbers:
         for chunk in self.cells.chunks:
             rows = slice(start, start := start + len(chunk))
             ends = np.r_[0, lengths[self.places[rows]].cumsum()].astype(np.int32)
-            digits = _text(ends, _bytes(chunk)[1].translate(point, dropped), signs[rows] != 0)
+            digits = _text(ends, cell_bytes(chunk)[1].translate(point, dropped), signs[rows] != 0)
             values[rows] = digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
         values *= signs
         if powers.any():
@@ -178,16 +178,8 @@ def _any_match(cells: Cells, pattern: str) -> bool:
     return any(pc.match_substring_regex(chunk, pattern).true_count for chunk in cells.chunks)
 
 
-def _bytes(chunk: pa.Array) -> tuple[np.ndarray, bytes]:
-    """Where each cell starts, and all the cells' bytes."""
-    chunk = chunk.fill_null("") if chunk.null_count else chunk
-    _, offsets, data = chunk.buffers()
-    starts = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
-    return starts - starts[0], data[starts[0] : starts[-1]].to_pybytes() if data else b""
-
-
 def _nines(chunk: pa.Array) -> tuple[np.ndarray, bytes, np.ndarray]:
-    starts, data = _bytes(chunk)
+    starts, data = cell_bytes(chunk)
     return starts, data.translate(_NINES), np.diff(starts) > 0
 
 

@@ -52,9 +52,7 @@ def read_with_questions(source: str | Path | bytes, options: ReadOptions | None 
     """As `read_table`, but an ambiguous column is left as text, with a question."""
     options = options or ReadOptions()
     grid = _grid(source, options)
-    rows.drop_filler(grid)
-    if not options.keep_totals:
-        rows.drop_totals(grid)
+    rows.keep_records(grid, keep_totals=options.keep_totals)
     if not len(grid):
         raise InputError("The file has a header, but no rows below it.")
     _name_columns(grid, options)
@@ -136,7 +134,7 @@ def _converted(grid: Grid, options: ReadOptions) -> dict[str, Converted]:
     texts = {found for name in options.text_columns for found in matching(grid.names, name)}
     wanted = {find_name(grid.names, name) for name in options.columns}
     columns = dict(zip(grid.names, grid.columns, strict=True))
-    heads = {n: _head(c) for n, c in columns.items() if is_text(c) and n not in texts}
+    heads = {name: _head(cells) for name, cells in columns.items() if name not in texts}
     names = [name for name in columns if not wanted or name in wanted | texts]
     habits = Habits(options.decimal, options.date_order)
     grid.columns.clear()  # Each column's text is let go as soon as it is converted.
@@ -150,10 +148,9 @@ def _converted(grid: Grid, options: ReadOptions) -> dict[str, Converted]:
         found = convert(name, cells, habits, keep_case=options.keep_case)
         if found.question:
             columns[name] = cells
-        pa.default_memory_pool().release_unused()
         return found
 
-    with ThreadPoolExecutor(2) as threads:
+    with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as threads:
         found = dict(zip(names, threads.map(converted, names), strict=True))
     if doubtful := [name for name in names if found[name].question]:
         habits = _habits(grid, habits, [heads[n] for n in names if n in heads], [*heads.values()])
@@ -162,7 +159,10 @@ def _converted(grid: Grid, options: ReadOptions) -> dict[str, Converted]:
 
 
 def _head(cells: Cells) -> Cells:
-    return pa.chunked_array([sample(cells).to_pylist()], pa.string())
+    """A copy of the first values as text, which does not keep the whole column in memory."""
+    return pa.chunked_array(
+        [pa.concat_arrays([pa.array([], cells.type), *sample(cells).chunks])]
+    ).cast(pa.string())
 
 
 def _habits(grid: Grid, given: Habits, used: list[Cells], every: list[Cells]) -> Habits:

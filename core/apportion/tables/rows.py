@@ -4,9 +4,10 @@ import re
 from functools import reduce
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from apportion.tables.cells import GAPS, Cells, Grid, is_text, sample
+from apportion.tables.cells import GAPS, SAMPLE, Cells, Grid, is_text, sample
 from apportion.tables.columns import quoted
 from apportion.tables.conversion import Habits, is_value, to_numbers
 from apportion.tables.numbers import MARKS
@@ -18,7 +19,33 @@ _SURE_TOTAL = rf"(?i)^(({_WORD}) ?:.*|(grand|sub|overall)[ -]?totals?\b.*|total 
 _MAYBE_TOTAL = rf"(?i)^(({_WORD}|all|overall|average|mean|results from)\b.*|.* total)$"
 
 
-def drop_filler(grid: Grid) -> None:
+def keep_records(grid: Grid, *, keep_totals: bool) -> None:
+    labelled = _may_hold_labels(grid)
+    if labelled or all(column.null_count for column in grid.columns[1:]):
+        _drop_filler(grid)
+    if len(grid) > 2 and _is_units_row(grid):
+        units = np.arange(len(grid)) == 0
+        _note(grid, units, "row of units")
+        _keep(grid, ~units)
+    if not keep_totals and len(grid) > 1:
+        _drop_totals(grid, labelled=labelled)
+
+
+def _may_hold_labels(grid: Grid) -> bool:
+    """One quick look for any of the labels below, which most large files have none of."""
+    place = next((place for place, column in enumerate(grid.columns) if is_text(column)), None)
+    if place is None:
+        return False
+    cells, name = grid.columns[place], grid.names[place].replace("\\E", "")
+    if len(pc.unique(cells[:SAMPLE])) < SAMPLE / 2:
+        cells = pc.unique(cells)
+    elif all(end[:1].isdigit() for end in filter(None, pc.min_max(cells).as_py().values())):
+        return False
+    pattern = rf"(?i)^(\x{{feff}}|[-=_*:]{{3}}|#|\Q{name}\E$|grand|sub|overall|{_WORD})"
+    return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
+
+
+def _drop_filler(grid: Grid) -> None:
     """Drop the rows that hold no record at all."""
     first, others = grid.columns[0], grid.columns[1:]
     empty = _all_empty(grid.columns)
@@ -33,22 +60,17 @@ def drop_filler(grid: Grid) -> None:
         if not any("\\E" in name for name in grid.names):
             dropped["repeated header"] = _all_equal(grid, names, empty)
     for kind, rows in dropped.items():
-        if kind != "empty row" or rows[: len(rows) - np.argmin(rows[::-1])].any():
+        if kind != "empty row" or np.any(rows[:-1] & ~rows[1:]):  # Not those at the very end.
             _note(grid, rows, kind)
-    _keep(grid, ~np.any(list(dropped.values()), axis=0)) if len(grid) else None
-    if len(grid) > 2 and _is_units_row(grid):
-        units = np.arange(len(grid)) == 0
-        _note(grid, units, "row of units")
-        _keep(grid, ~units)
+    _keep(grid, ~np.any(list(dropped.values()), axis=0))
 
 
-def drop_totals(grid: Grid) -> None:
+def _drop_totals(grid: Grid, *, labelled: bool) -> None:
     """Drop totals at either end, where a label or the sums show that they are totals."""
     labels = [column for column in grid.columns if is_text(column)]
     height, totals = len(grid), np.zeros(len(grid), bool)
-    if height < 2 or not labels:
-        return
-    totals |= _flags(pc.match_substring_regex(labels[0], _SURE_TOTAL))
+    if labelled:
+        totals |= _flags(pc.match_substring_regex(labels[0], _SURE_TOTAL))
     suspects = []
     for edge in (range(min(_EDGE, height)), range(height - 1, max(height - _EDGE, 0) - 1, -1)):
         for row in edge:
@@ -60,6 +82,11 @@ def drop_totals(grid: Grid) -> None:
     if not totals.all():
         _note(grid, totals, "total row")
         _keep(grid, ~totals)
+    if labelled:
+        _warn_of_kept_totals(grid)
+
+
+def _warn_of_kept_totals(grid: Grid) -> None:
     kept = next(column for column in grid.columns if is_text(column))
     if len(named := kept.filter(pc.match_substring_regex(kept, f"(?i)^({_WORD})$"))):
         grid.notes.append(
@@ -68,10 +95,14 @@ def drop_totals(grid: Grid) -> None:
         )
 
 
+def _can_label(column: Cells) -> bool:
+    return is_text(column) or pa.types.is_timestamp(column.type)
+
+
 def _is_suspect(grid: Grid, row: int) -> bool:
-    cells = [cell for cell, c in zip(grid.row(row), grid.columns, strict=True) if is_text(c)]
+    cells = [cell for cell, c in zip(grid.row(row), grid.columns, strict=True) if _can_label(c)]
     words = [cell for cell in cells if cell and not is_value(cell)]
-    unnamed = not cells[0] or cells[0] == "--"
+    unnamed = cells[:1] in ([""], ["--"])
     return unnamed or any(re.match(_MAYBE_TOTAL, w) or re.match(_SURE_TOTAL, w) for w in words[:3])
 
 
@@ -83,10 +114,10 @@ def _is_total(grid: Grid, row: int, suspects: list[int]) -> bool:
     body = body if body.any() else others
     labelled = unnamed = False
     for cell, column in zip(grid.row(row), grid.columns, strict=True):
-        if not is_text(column):
+        if not _can_label(column):
             continue
         if cell in ("", "--"):
-            unnamed = unnamed or not column.filter(body).null_count
+            unnamed = unnamed or not (_flags(pc.is_null(column)) & body).any()
         elif re.match(_SURE_TOTAL, cell):
             return True
         elif re.match(_MAYBE_TOTAL, cell):
@@ -140,9 +171,10 @@ def _footnotes(first: Cells, alone: np.ndarray, empty: np.ndarray) -> np.ndarray
 
 def _is_units_row(grid: Grid) -> bool:
     row = grid.row(0)
-    if not all(map(is_text, grid.columns)) or any(re.search(r"\d", cell) for cell in row):
+    if any(re.search(r"\d", cell) for cell in row):
         return False
-    heads = [cell for cell, c in zip(row, grid.columns, strict=True) if _holds_values(c[1:200])]
+    cells = zip(row, grid.columns, strict=True)
+    heads = [cell for cell, column in cells if is_text(column) and _holds_values(column[1:200])]
     words = [cell for cell in heads if cell and cell.casefold() not in GAPS]
     if any(re.match(_MAYBE_TOTAL, word) for word in words):
         return False
