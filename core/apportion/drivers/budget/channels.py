@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from math import inf, nan
 
-import numpy as np
 import pandas as pd
 
 from apportion.drivers.analysis import DriverResult
+from apportion.drivers.budget.observed import Observed
 from apportion.drivers.budget.settings import ReturnsSettings
 from apportion.drivers.model import Scaled, Scenario
 from apportion.drivers.settings import DriverSettings
@@ -17,8 +17,7 @@ from apportion.results import Check
 from apportion.tables import as_numbers, find_column
 from apportion.wording import count, listing, number
 
-STRAYS = 0.2
-"""The data speak for a plan while at most this share of the active records leave their range."""
+OBSERVED_RANGE = "Observed range"
 _UNKNOWN = "its effect is unknown"
 
 
@@ -34,8 +33,8 @@ class Channel:
     """The column's mean."""
     stuck: str = ""
     """Why its pattern cannot be scaled, if it cannot."""
-    supported: tuple[float, float] = (0.0, inf)
-    """The factors between which the data speak."""
+    observed: Observed | None = None
+    """Where it can be scaled."""
 
     @property
     def amount(self) -> float:
@@ -46,9 +45,17 @@ class Channel:
     def is_unknown(self) -> bool:
         return self.stuck == _UNKNOWN
 
+    @property
+    def supported(self) -> tuple[float, float]:
+        """The factors between which the data speak."""
+        return self.observed.supported if self.observed else (0.0, inf)
+
     def strays(self, amount: float) -> bool:
         floor, ceiling = self.supported
         return not self.stuck and not floor - 1e-9 <= amount / self.amount <= ceiling + 1e-9
+
+    def share_beyond(self, amount: float) -> float:
+        return self.observed.share_beyond(amount / self.amount) if self.observed else 0.0
 
 
 Channels = Mapping[str, Channel]
@@ -115,7 +122,6 @@ def scenario_of(channels: Channels, amounts: Mapping[str, float]) -> Scenario:
 
 
 def range_check(channels: Channels, amounts: Mapping[str, float]) -> Check:
-    name = "Observed range"
     beyond = [
         f"{channel.name} at {number(amounts[channel.name])} (the data cover "
         f"{' to '.join(number(factor * channel.amount) for factor in channel.supported)})"
@@ -123,9 +129,11 @@ def range_check(channels: Channels, amounts: Mapping[str, float]) -> Check:
         if channel.name in amounts and channel.strays(amounts[channel.name])
     ]
     if not beyond:
-        return Check(name, "pass", "Every driver stays where the data can speak.")
+        return Check(OBSERVED_RANGE, "pass", "Every driver stays where the data can speak.")
     seen = f"Outside the observed range: {listing(beyond, most=10)}."
-    return Check(name, "review", seen, "The curve is a guess there. Move in steps, and measure.")
+    return Check(
+        OBSERVED_RANGE, "review", seen, "The curve is a guess there. Move in steps, and measure."
+    )
 
 
 def _channel(drivers: DriverResult, name: str, cost: float | str) -> Channel:
@@ -154,7 +162,7 @@ def _channel(drivers: DriverResult, name: str, cost: float | str) -> Channel:
         return Channel(name, spend, above, level, "it is a yes/no column")
     if level <= 0 or (values < 0).mean() > 0.05:
         return Channel(name, spend, above, level, "it is often negative")
-    return Channel(name, spend, above, level, supported=_supported(drivers, values))
+    return Channel(name, spend, above, level, observed=Observed.of(records, name))
 
 
 def _category(drivers: DriverResult, name: str, cost: float | str) -> Channel:
@@ -173,15 +181,6 @@ def _spend(name: str, spend: float) -> float:
     if not spend >= 0:
         raise InputError(f"The spend on “{name}” is blank or adds up to less than zero.")
     return float(spend)
-
-
-def _supported(drivers: DriverResult, values: "pd.Series[float]") -> tuple[float, float]:
-    """A small region's records say nothing of a large region's spend, so ranges are by group."""
-    group = drivers.settings.group
-    keys = drivers.records.table[group] if group else np.zeros(len(values), int)
-    groups, active = values.groupby(keys, observed=True), values > 0
-    floors, ceilings = ((groups.transform(end) / values)[active] for end in ("min", "max"))
-    return max(float(floors.quantile(1 - STRAYS)), 0.0), float(ceilings.quantile(STRAYS))
 
 
 def _in_records(drivers: DriverResult, name: str) -> "pd.Series[float]":

@@ -9,7 +9,7 @@ import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
-from apportion.drivers.budget.channels import range_check
+from apportion.drivers.budget.channels import range_check, scenario_of
 from apportion.drivers.budget.limits import Limit, limits_of, total_range
 from apportion.drivers.budget.returns import (
     TARGET,
@@ -98,6 +98,12 @@ class BudgetResult(Result):
     @property
     def total(self) -> float:
         return sum(self.planned.values())
+
+    @property
+    def moves(self) -> dict[str, float]:
+        """The plan as a what-if: the new spends whose effect the model knows."""
+        channels = self.returns.channels
+        return {name: self.planned[name] for name in scenario_of(channels, self.planned)}
 
     @cached_property
     def splits(self) -> list[Mapping[str, float]]:

@@ -50,11 +50,13 @@ def project(
 
     dates, starts = np.unique(future[date], return_index=True)
     is_rate = records.kinds[records.settings.target] == "yes_no"
-    shares = 1 / np.diff(starts, append=len(future)) if is_rate else 1.0
+    sizes = np.diff(starts, append=len(future))
+    shares = 1 / sizes if is_rate else 1.0
     now = np.add.reduceat(model.forecast(future).rows, starts, axis=1) * shares
     then = (
         np.add.reduceat(model.forecast(changed).rows, starts, axis=1) * shares if changes else now
     )
+    then = then + returns.allowance(changes, len(then))[:, None] * sizes * shares
     lower, upper = Estimates(then).interval(returns.level)
     table = pd.DataFrame(
         {

@@ -1,12 +1,14 @@
 """What each driver brought back for its cost."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import nan
 
 import numpy as np
 
+from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
+from apportion.drivers.budget import doubt
 from apportion.drivers.budget.channels import Channel, Channels, channels_of, scenario_of
 from apportion.drivers.budget.settings import ReturnsSettings
 from apportion.drivers.model import Estimates
@@ -16,6 +18,7 @@ from apportion.wording import interval, listing, number
 
 TARGET = "(target)"
 """The item that stands for the target in results."""
+_CURVE_POINTS = 21
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -24,6 +27,9 @@ class ReturnsResult(Result):
     channels: Channels
     value: float | None
     level: float
+    _curves: dict[tuple[str, float], tuple[Floats, Floats]] = field(
+        default_factory=dict, repr=False
+    )
 
     @property
     def paid(self) -> list[str]:
@@ -44,7 +50,21 @@ class ReturnsResult(Result):
     def expect(self, plans: Sequence[Mapping[str, float]], *, draws: bool = True) -> Estimates:
         """The mean target under each plan of new amounts."""
         scenarios = [scenario_of(self.channels, amounts) for amounts in plans]
-        return self.drivers.model.expect(scenarios, draws=draws)
+        rows = self.drivers.model.expect(scenarios, draws=draws).rows
+        if draws:
+            rows = rows + np.column_stack([self.allowance(plan, len(rows)) for plan in plans])
+        return Estimates(rows)
+
+    def spend_curve(self, name: str, top: float) -> tuple[Floats, Floats]:
+        """Spends on one driver from 0 to `top`, and what each adds with the others as today."""
+        if (name, top) not in self._curves:
+            spends = top * np.linspace(0, 1, _CURVE_POINTS) ** 1.5
+            expected = self.expect([{name: spend} for spend in spends], draws=False).value
+            self._curves[name, top] = spends, expected - expected[0]
+        return self._curves[name, top]
+
+    def allowance(self, amounts: Mapping[str, float], rows: int) -> Floats:
+        return doubt.allowance(self.drivers, self.channels, amounts, rows)
 
 
 def analyse_returns(
@@ -74,7 +94,7 @@ def analyse_returns(
     )
 
 
-def measured(item: str, measure: str, rows: np.ndarray, level: float) -> Row:
+def measured(item: str, measure: str, rows: Floats, level: float) -> Row:
     """One quantity's estimate and draws, as a row of a result."""
     (lower,), (upper,) = Estimates(rows.reshape(-1, 1)).interval(level)
     return Row(item, measure, float(rows.flat[0]), float(lower), float(upper))
@@ -82,7 +102,7 @@ def measured(item: str, measure: str, rows: np.ndarray, level: float) -> Row:
 
 def slopes(
     drivers: DriverResult, channels: Channels, at: Mapping[str, float], *, draws: bool = True
-) -> dict[str, np.ndarray]:
+) -> dict[str, Floats]:
     """The change in the target for one more unit of spend on each driver, from the plan `at`."""
     # The network answers in steps, so only a wide stride sees its slope.
     back, on = (0.1, 0.1) if drivers.model.name == "network" else (0.0, 0.01)

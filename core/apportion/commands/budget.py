@@ -1,0 +1,130 @@
+"""`apportion budget`."""
+
+import argparse
+import math
+import sys
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from apportion.commands import Subcommands
+from apportion.commands._drivers import add_driver_options, analyse, named
+from apportion.commands._output import add_output, present, print_progress, save_file
+from apportion.errors import InputError
+
+if TYPE_CHECKING:
+    from apportion.drivers.budget import BudgetResult
+
+
+def register(subcommands: Subcommands) -> None:
+    parser = subcommands.add_parser("budget", help="returns, and the best split of a budget")
+    add_driver_options(parser)
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+
+    add = parser.add_argument_group(
+        "costs; by default a numeric activity costs itself"
+    ).add_argument
+    add("--cost", **repeated, type=named, metavar="X=COLUMN", help="the column with its spend")
+    add("--price", **repeated, type=_amount, metavar="X=PRICE", help="of one unit of a driver")
+    add("--free", **repeated, metavar="X", help="a driver that costs nothing")
+    add("--fixed-spend", **repeated, metavar="COLUMN", help="spend that is not in the model")
+    add("--value", type=float, help="what one unit of the target is worth")
+
+    add = parser.add_argument_group("the plan; every amount is per record").add_argument
+    add("--total", type=float, metavar="AMOUNT", help="to split; by default today's")
+    add("--goal", type=float, metavar="LEVEL", help="find the least spend that reaches it")
+    add("--most-profit", action="store_true", help="choose the total too; needs --value")
+    add("--bounds", **repeated, type=_bounds, metavar="X=LOW:HIGH", help="either end may be empty")
+    add("--lock", **repeated, metavar="X", help="keep its spend as it is")
+    add("--reach", type=float, metavar="FRACTION", help="of default bounds (0.5 is ±50%%)")
+    add("--frontier", metavar="CSV", help="save the best plan at each of several totals")
+
+    add = parser.add_argument_group("what if").add_argument
+    add("--what-if", **repeated, type=_amount, metavar="X=AMOUNT", help="a spend of your own")
+    add("--projection", metavar="CSV", help="save the coming periods of the what-if, or the plan")
+    add("--periods", type=int, metavar="N", help="to project; by default a quarter of a year")
+    add_output(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    from apportion.drivers import DriverSettings
+    from apportion.drivers.budget import BudgetSettings, analyse_budget
+    from apportion.drivers.budget.channels import set_aside_spend
+
+    costs = [*args.cost, *args.price, *((name, 0.0) for name in args.free)]
+    choices = {
+        "costs": _once_each(costs, "cost"),
+        "bounds": _once_each(args.bounds, "pair of bounds"),
+        "locked": args.lock,
+        **{name: getattr(args, name) for name in ("value", "total", "goal", "most_profit")},
+        **({} if args.reach is None else {"reach": args.reach}),
+    }
+    BudgetSettings.parse(choices)  # A slip in these is reported before the fit, not after it.
+    drivers = analyse(args, more_columns=(*dict(args.cost).values(), *args.fixed_spend))
+    kinds = dict.fromkeys(args.condition, "condition")
+    asked = DriverSettings.parse({"target": args.target, "drivers": args.driver, "kinds": kinds})
+    choices["fixed_spend"] = [*set_aside_spend(drivers, asked), *args.fixed_spend]
+    result = analyse_budget(drivers, BudgetSettings.parse(choices), print_progress)
+
+    shown = _with_what_if(result, _once_each(args.what_if, "what-if"))
+    shown = replace(shown, checks=tuple(dict.fromkeys((*drivers.checks, *shown.checks))))
+    present("budget", shown, args, reported={"drivers": drivers, "budget": result})
+    _save_tables(result, args)
+
+
+def _with_what_if(result: "BudgetResult", amounts: dict[str, float]) -> "BudgetResult":
+    import pandas as pd
+
+    from apportion.drivers.budget import what_if
+
+    if not amounts:
+        return result
+    found = what_if(result.returns, amounts)
+    return replace(
+        result,
+        table=pd.concat([result.table, found.table], ignore_index=True),
+        checks=(*result.checks, replace(found.checks[0], name="Observed range of the what-if")),
+        summary=f"{result.summary}\nWhat if: {found.summary}",
+    )
+
+
+def _save_tables(result: "BudgetResult", args: argparse.Namespace) -> None:
+    from apportion.drivers.budget import project
+    from apportion.report.spreadsheets import csv_bytes
+
+    if args.frontier:
+        save_file(args.frontier, csv_bytes(result.frontier), args)
+    if args.projection:
+        projection = project(result.returns, dict(args.what_if) or result.moves, args.periods)
+        print(f"Projection: {projection.assumption}", file=sys.stderr)
+        save_file(args.projection, csv_bytes(projection.table), args)
+
+
+def _once_each(pairs: list[tuple[str, Any]], what: str) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    for name, value in pairs:
+        if given.setdefault(name, value) != value:
+            raise InputError(f"“{name}” is given more than one {what}.")
+    return given
+
+
+def _amount(text: str) -> tuple[str, float]:
+    name, value = named(text)
+    return name, _number(value)
+
+
+def _bounds(text: str) -> tuple[str, tuple[float | None, float | None]]:
+    name, value = named(text)
+    low, colon, high = (part.strip() for part in value.partition(":"))
+    if not colon:
+        raise argparse.ArgumentTypeError(f"“{text}” is not of the form NAME=LOW:HIGH")
+    return name, (_number(low) if low else None, _number(high) if high else None)
+
+
+def _number(text: str) -> float:
+    try:
+        if math.isfinite(value := float(text)):
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"“{text}” is not a plain number, such as 1500 or 0.25")

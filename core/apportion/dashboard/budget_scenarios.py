@@ -1,0 +1,124 @@
+"""The What-if page's controls. Scenarios are stored as factors, which outlast a change of costs."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+
+import streamlit as st
+
+from apportion.dashboard import budget, show, workspace
+from apportion.drivers.budget import ReturnsResult, WhatIfResult, what_if
+from apportion.drivers.budget.what_if import MOST_FACTOR
+from apportion.errors import InputError
+from apportion.wording import listing, number, percent
+
+MOST_KEPT = 20
+_COLUMNS = 3
+
+
+def factors() -> dict[str, float]:
+    current: dict[str, float] = workspace.choices("what_if").setdefault("factors", {})
+    return current
+
+
+def kept() -> dict[str, dict[str, float]]:
+    scenarios: dict[str, dict[str, float]] = workspace.choices("what_if").setdefault("kept", {})
+    return scenarios
+
+
+def outcome(returns: ReturnsResult, scenario: Mapping[str, float]) -> WhatIfResult:
+    """Answers are remembered, so that an edit works out one scenario and not every kept one."""
+    owner, known = st.session_state.get("what_if:answers", (None, {}))
+    if owner is not returns or len(known) > 10 * MOST_KEPT:
+        known = {}
+        st.session_state["what_if:answers"] = returns, known
+    key = tuple(sorted(scenario.items()))
+    if key not in known:
+        amounts = {name: factor * returns.channels[name].amount for name, factor in key}
+        known[key] = what_if(returns, amounts)
+    found: WhatIfResult = known[key]
+    return found
+
+
+def editor(returns: ReturnsResult) -> None:
+    current, names = factors(), _movable(returns)
+    for name in set(current) - set(names):
+        del current[name]
+    columns = st.columns(_COLUMNS)
+    for place, name in enumerate(names):
+        if place and not place % _COLUMNS:
+            columns = st.columns(_COLUMNS)
+        channel, factor = returns.channels[name], current.get(name, 1.0)
+        size = math.floor(math.log10(channel.amount))
+        with columns[place % _COLUMNS]:
+            st.number_input(
+                f"{show.literal(name)} {'spend' if channel.spend else 'mean'}",
+                min_value=0.0,
+                step=5 * 10.0 ** (size - 2) * (4 if channel.amount > 4 * 10**size else 1),
+                format=f"%.{max(2 - size, 0)}f",
+                **budget.kept_as(
+                    f"amount:{name}", factor * channel.amount, partial(_set, name, channel.amount)
+                ),
+            )
+            change = f" · {percent(factor - 1, signed=True)}" if name in current else ""
+            st.caption(f"Today {number(channel.amount)}{change}")
+    with st.container(horizontal=True):
+        st.button(
+            "Back to today", on_click=current.clear, disabled=not current, icon=":material/undo:"
+        )
+        if st.button("Start from the best plan", icon=":material/savings:"):
+            _start_from_plan(returns)
+
+
+def keeper(returns: ReturnsResult) -> dict[str, WhatIfResult]:
+    """Controls to keep, load and remove scenarios. Returns the outcomes of the kept ones."""
+    scenarios, current = kept(), factors()
+
+    def keep() -> None:
+        numbered = (f"Scenario {n}" for n in range(1, MOST_KEPT + 2))
+        name = st.session_state["scenario:name"].strip()
+        scenarios[name or next(n for n in numbered if n not in scenarios)] = dict(current)
+        st.session_state["scenario:name"] = ""
+
+    def load(name: str) -> None:
+        workspace.choices("what_if")["factors"] = dict(scenarios[name])
+
+    is_full = len(scenarios) >= MOST_KEPT
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        about = f"Up to {MOST_KEPT} are kept. A name in use replaces that scenario."
+        st.text_input("Name", key="scenario:name", max_chars=60, help=about, width=280)
+        st.button(
+            "Keep this scenario", on_click=keep, type="primary", disabled=is_full or not current
+        )
+        if scenarios:
+            chosen = st.selectbox("Kept scenario", list(scenarios), width=240)
+            st.button("Load", on_click=load, args=(chosen,))
+            st.button("Remove", on_click=scenarios.pop, args=(chosen, None))
+    movable = set(_movable(returns))
+    if stale := [name for name, scenario in scenarios.items() if not set(scenario) <= movable]:
+        st.caption(
+            show.literal(f"Not shown, as they change what is no longer a driver: {listing(stale)}.")
+        )
+    return {name: outcome(returns, s) for name, s in scenarios.items() if name not in stale}
+
+
+def _movable(returns: ReturnsResult) -> list[str]:
+    movable = (name for name, channel in returns.channels.items() if not channel.stuck)
+    return sorted(movable, key=lambda name: not returns.channels[name].spend)
+
+
+def _set(name: str, today: float, amount: float) -> None:
+    factors().pop(name, None)
+    if not math.isclose(amount, today):
+        factors()[name] = min(amount / today, MOST_FACTOR)
+
+
+def _start_from_plan(returns: ReturnsResult) -> None:
+    try:
+        moves = budget.plan().moves
+    except InputError as error:
+        st.error(show.literal(error))
+        return
+    planned = {name: spend / returns.channels[name].spend for name, spend in moves.items()}
+    workspace.choices("what_if")["factors"] = planned
+    st.rerun()

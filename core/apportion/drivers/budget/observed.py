@@ -1,0 +1,41 @@
+"""How far a driver's pattern can be scaled before it leaves what the records have seen."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from apportion.arrays import Floats
+from apportion.drivers.records import Records
+
+STRAYS = 0.2
+"""The data speak for a plan while at most this share of the active records leave their range."""
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """The records in which the driver was on, each with the factors that keep it in range."""
+
+    values: Floats
+    floors: Floats
+    ceilings: Floats
+
+    @classmethod
+    def of(cls, records: Records, name: str) -> "Observed":
+        # A large region's records say nothing of such spend in a small one.
+        column, group = records.table[name], records.settings.group
+        keys = records.table[group] if group else np.zeros(len(column), int)
+        groups, active = column.groupby(keys, observed=True), (column > 0).to_numpy()
+        values = column.to_numpy(float)[active]
+        least, most = (groups.transform(end).to_numpy(float)[active] for end in ("min", "max"))
+        return cls(values, least.clip(min=0) / values, most / values)
+
+    @cached_property
+    def supported(self) -> tuple[float, float]:
+        floor, ceiling = np.quantile(self.floors, 1 - STRAYS), np.quantile(self.ceilings, STRAYS)
+        return float(floor), float(ceiling)
+
+    def share_beyond(self, factor: float) -> float:
+        """The share of a change that takes records past their range."""
+        beyond = np.abs(factor - np.clip(factor, self.floors, self.ceilings))
+        return float(np.average(beyond, weights=self.values) / abs(factor - 1))

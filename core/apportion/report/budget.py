@@ -1,0 +1,195 @@
+"""Returns and the plan as charts and tables, for their pages and their section of the report."""
+
+from collections.abc import Iterator, Mapping
+from math import isnan
+
+import numpy as np
+import pandas as pd
+
+from apportion.charts import budget as charts
+from apportion.drivers.budget import BudgetResult, ReturnsResult
+from apportion.drivers.budget.returns import TARGET
+from apportion.report.blocks import Chart, Section, Table
+from apportion.report.drivers import TERMS as DRIVER_TERMS
+from apportion.wording import interval, listing, number
+
+TERMS = {
+    "Type 1": DRIVER_TERMS["Type 1"],
+    "Return": "Type 1 for each 1 spent above the neutral level: the return on investment.",
+    "Marginal return": "What the next 1 of spend would bring.",
+    "Cost per outcome": "The spend above the neutral level, for each unit of Type 1.",
+    "Share of effect": "Of the Type 1 contributions of the drivers that cost something.",
+    "Limit that binds": "What stops this spend from moving further.",
+}
+_MOST_CURVES = 12
+
+
+def by_return(returns: ReturnsResult) -> list[str]:
+    """The drivers that cost something, the best return first."""
+    ranked = returns.measure("roi").loc[returns.paid]
+    return list(ranked.sort_values("estimate", ascending=False, kind="stable").index)
+
+
+def return_unit(returns: ReturnsResult) -> str:
+    target = returns.drivers.settings.target
+    return f"{f'Value of {target}' if returns.value else target} for each 1 spent"
+
+
+def intervals(frame: pd.DataFrame) -> list[str]:
+    return [
+        f"{number(lower)} or more" if isnan(upper) and not isnan(lower) else interval(lower, upper)
+        for lower, upper in zip(frame["lower"], frame["upper"], strict=True)
+    ]
+
+
+def without_blanks(frame: pd.DataFrame) -> pd.DataFrame:
+    """Less the columns that say nothing, such as a network's intervals."""
+    return frame.loc[:, (frame != "").any()]
+
+
+def returns_chart(returns: ReturnsResult) -> Chart:
+    names = by_return(returns)
+    series = {
+        "Return": returns.measure("roi").loc[names],
+        "Marginal return": returns.measure("marginal_roi").loc[names],
+    }
+    caption = (
+        "Return is what the spend so far brought. Marginal return is what the next 1 would bring, "
+        "so it shows where money should go."
+    )
+    if returns.drivers.model.name == "smooth":
+        caption += f" Lines are {returns.level:.0%} intervals."
+    figure = charts.dots(names, series, return_unit(returns), mark=1 if returns.value else None)
+    return Chart("Return and marginal return", figure, caption)
+
+
+def channel_table(returns: ReturnsResult) -> Table:
+    names = by_return(returns)
+    columns: dict[str, object] = {"Driver": names}
+    for title, measure, bounds in (
+        ("Spend", "spend_now", None),
+        ("Type 1", "type1_data", None),
+        ("Return", "roi", "Return interval"),
+        ("Marginal return", "marginal_roi", "Marginal interval"),
+        ("Cost per outcome", "cost_per_outcome", "Cost interval"),
+    ):
+        found = returns.measure(measure).loc[names]
+        columns[title] = found["estimate"].to_numpy()
+        columns |= {bounds: intervals(found)} if bounds else {}
+    caption = (
+        f"Spend and contribution are {returns.each}. Returns rest on the Type 1 contribution on "
+        "the data basis: what would be lost without the driver."
+    )
+    if free := [name for name in returns.channels if name not in names]:
+        caption += f" Without a cost: {listing(free, most=10)}."
+    return Table("Channels", without_blanks(pd.DataFrame(columns)), caption, terms=TERMS)
+
+
+def shares_chart(returns: ReturnsResult) -> Chart:
+    names = by_return(returns)
+    series = {
+        "Share of spend": list(returns.measure("spend_share")["estimate"][names]),
+        "Share of effect": list(returns.measure("effect_share")["estimate"][names]),
+    }
+    caption = "A driver whose share of the effect beats its share of spend pulls its weight."
+    figure = charts.paired_bars(names, series, "", shares=True)
+    return Chart("Share of spend against share of effect", figure, caption)
+
+
+def spend_curves(returns: ReturnsResult, planned: Mapping[str, float] | None = None) -> list[Chart]:
+    """One chart, or none where no spend can be steered."""
+    steerable = (name for name in returns.paid if not returns.channels[name].stuck)
+    names = sorted(steerable, key=lambda name: -returns.channels[name].spend)
+    caption = f"Rings mark today's spend{', and diamonds the plan' if planned else ''}. "
+    caption += "One driver moves at a time. A line is dotted outside the observed range."
+    if len(names) > _MOST_CURVES:
+        caption += f" The {_MOST_CURVES} largest spends are drawn."
+    figure = charts.spend_curves(returns, names[:_MOST_CURVES], planned or {})
+    return [Chart("What each level of spend brings", figure, caption)] if names else []
+
+
+def plan_chart(result: BudgetResult) -> Chart:
+    plan = plan_table(result).frame.iloc[:-1]
+    series = {title: list(plan[title]) for title in ("Today", "Planned")}
+    figure = charts.paired_bars(list(plan["Driver"]), series, f"Spend {result.returns.each}")
+    return Chart("Current against proposed budget", figure)
+
+
+def plan_table(result: BudgetResult) -> Table:
+    returns, limits = result.returns, result.limits
+    margins = result.measure("marginal_roi_planned")["estimate"]
+    rows = [
+        (
+            name,
+            returns.channels[name].spend,
+            spend,
+            limits[name].low,
+            limits[name].high,
+            margins[name],
+            limits[name].binding(spend),
+        )
+        for name, spend in sorted(result.planned.items(), key=lambda item: -item[1])
+    ]
+    least, most = (sum(row[place] for row in rows) for place in (3, 4))
+    rows.append(("Total", returns.spend, result.total, least, most, np.nan, ""))
+    headers = ["Driver", "Today", "Planned", "Least", "Most", "Marginal return", "Limit that binds"]
+    frame = pd.DataFrame(rows, columns=headers)
+    frame.insert(3, "Change", frame["Planned"] / frame["Today"].where(frame["Today"] > 0) - 1)
+    caption = f"Spend {returns.each}. Each driver keeps its own pattern over time."
+    terms = TERMS | {"Marginal return": "What the next 1 would bring, once the plan is in place."}
+    return Table("The plan", frame, caption, {"Change": "percent"}, terms)
+
+
+def frontier_chart(result: BudgetResult) -> Chart:
+    caption = "The best split of each total that the bounds allow."
+    if result.returns.drivers.model.name == "smooth":
+        caption += f" Shading is the {result.returns.level:.0%} interval of the gain on today."
+    return Chart("The best outcome for each total", charts.frontier(result), caption)
+
+
+def frontier_table(result: BudgetResult) -> Table:
+    points = result.frontier
+    frame = pd.DataFrame(
+        {
+            "Total": points["total"],
+            "Expected": points["expected"],
+            "Gain on today": points["gain"],
+            "Interval": list(map(interval, points["gain_lower"], points["gain_upper"])),
+            **{f"{name} spend": points[f"spend: {name}"] for name in result.planned},
+        }
+    )
+    return Table("The best split of each total", without_blanks(frame))
+
+
+def has_frontier(result: BudgetResult) -> bool:
+    return any(limit.is_open for limit in result.limits.values())
+
+
+def section(result: BudgetResult) -> Section:
+    returns = result.returns
+    blocks = [channel_table(returns), returns_chart(returns), shares_chart(returns)]
+    blocks += [plan_chart(result), plan_table(result)]
+    blocks += [frontier_chart(result)] if has_frontier(result) else []
+    findings = (returns.summary,)
+    return Section(
+        "Where the money should go", result, tuple(blocks), findings, tuple(_assumptions(result))
+    )  # type: ignore[arg-type]
+
+
+def _assumptions(result: BudgetResult) -> Iterator[str]:
+    returns, settings = result.returns, result.settings
+    yield "A return is Type 1 on the data basis, divided by the spend above the neutral level."
+    yield (
+        "A plan scales each driver's own pattern over time, at today's unit costs. "
+        "Carry-over is treated alike in the current and the proposed plan."
+    )
+    now = result.row(TARGET, "expected_now").estimate
+    yield f"Today is the mean of the records: {number(now)} for {number(returns.spend)} of spend."
+    costs = (
+        f"{name} {f'costs “{cost}”' if isinstance(cost, str) else f'costs {cost:g} a unit'}"
+        for name, cost in settings.costs.items()
+    )
+    if settings.costs:
+        yield f"Costs: {listing(costs, most=300)}."
+    if settings.value:
+        yield f"One unit of {returns.drivers.settings.target} is worth {settings.value:g}."

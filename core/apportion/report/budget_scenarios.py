@@ -1,0 +1,123 @@
+"""What-ifs, projections and lift tests as charts and tables."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from apportion.charts import budget as charts
+from apportion.charts.contributions import per_record
+from apportion.drivers import DriverResult
+from apportion.drivers.budget import Projection, ReturnsResult, WhatIfResult
+from apportion.drivers.budget.returns import TARGET
+from apportion.drivers.records import Records
+from apportion.report.blocks import Chart, Table
+from apportion.report.budget import TERMS, intervals, without_blanks
+from apportion.results import Result
+from apportion.wording import count, interval, listing, number
+
+
+def comparison(
+    returns: ReturnsResult, scenarios: Mapping[str, WhatIfResult]
+) -> tuple[Chart, Table]:
+    found = list(scenarios.values())
+    gains = pd.concat([each.measure("gain_what_if") for each in found], ignore_index=True)
+    changed = [name for name in returns.channels if any(name in each.amounts for each in found)]
+    frame = pd.DataFrame(
+        {
+            "Scenario": list(scenarios),
+            "Total spend": [each.spend for each in found],
+            "Expected": [each.row(TARGET, "expected_what_if").estimate for each in found],
+            "Gain on today": gains["estimate"],
+            "Interval": intervals(gains),
+            "Range": [
+                "Observed" if each.checks[0].verdict == "pass" else "Outside" for each in found
+            ],
+        }
+    )
+    for name in changed:
+        channel = returns.channels[name]
+        amounts = [each.amounts.get(name, channel.amount) for each in found]
+        frame[f"{name} ({'spend' if channel.spend else 'mean'})"] = amounts
+    axis = f"Change in {returns.drivers.settings.target} {returns.each}, against today"
+    terms = {"Range": "Whether every driver stays where the data can speak."}
+    return (
+        Chart("Scenarios compared", charts.dots(list(scenarios), {"Gain": gains}, axis)),
+        Table("Each scenario", without_blanks(frame), f"Amounts {returns.each}.", terms=terms),
+    )
+
+
+def projection(returns: ReturnsResult, found: Projection, *, changed: bool) -> tuple[Chart, Table]:
+    drivers, table, gain = returns.drivers, found.table, found.gain
+    calendar, caption = drivers.records.calendar, found.assumption
+    if table["lower"].notna().all():
+        caption += f" Shading is the {returns.level:.0%} interval of the expected value."
+    if changed and calendar:
+        bounds = f" ({text})" if (text := interval(gain.lower, gain.upper)) else ""
+        extra = number((table["spend_changed"] - table["spend_now"]).sum(), signed=True)
+        caption = (
+            f"Over {count(len(table), calendar.unit)}, the scenario changes "
+            f"{drivers.settings.target} by {number(gain.estimate, signed=True)}{bounds} and spend "
+            f"by {extra}. {caption}"
+        )
+    frame = pd.DataFrame(
+        {
+            "Date": table["date"].astype(str),
+            "Spend, as things are": table["spend_now"],
+            "Expected, as things are": table["expected_now"],
+            "Spend, this scenario": table["spend_changed"] if changed else "",
+            "Expected, this scenario": table["expected_changed"] if changed else "",
+            "Interval": intervals(table),
+        }
+    )
+    return (
+        Chart("The coming periods", charts.projection(drivers, found, changed=changed), caption),
+        Table("Each coming period", without_blanks(frame)),
+    )
+
+
+def calibration_sentence(before: DriverResult, after: DriverResult) -> str:
+    moves = [
+        f"{name} from {number(before.row(name, 'type1_data').estimate)} to "
+        f"{number(after.row(name, 'type1_data').estimate)}"
+        for name in tested(after.records)
+    ]
+    tests = "lift test moves" if len(after.settings.lift_tests) == 1 else "lift tests move"
+    each = f"{after.settings.target} {per_record(after)}"
+    return f"The {tests} the contribution of {listing(moves)}, in {each}."
+
+
+def tested(records: Records) -> list[str]:
+    names = dict.fromkeys(test.driver for test in records.settings.lift_tests)
+    return [name for name in names if records.kinds[name] != "category"]
+
+
+def contributions_compared(before: DriverResult, after: DriverResult) -> Chart:
+    names = list(after.settings.drivers)
+    series = {
+        "Records alone": before.measure("type1_data").loc[names],
+        "With lift tests": after.measure("type1_data").loc[names],
+    }
+    axis = f"Type 1 contribution, in {after.settings.target} {per_record(after)}"
+    caption = f"Type 1: {TERMS['Type 1']} Lines are {after.settings.level:.0%} intervals."
+    return Chart("Contributions before and after", charts.dots(names, series, axis), caption)
+
+
+def curve_compared(before: DriverResult, after: DriverResult, name: str) -> Chart:
+    figure = charts.curves_compared({"Records alone": before, "With lift tests": after}, name)
+    return Chart(f"The response curve of {name}, before and after", figure)
+
+
+def returns_compared(before: ReturnsResult, after: ReturnsResult) -> Table:
+    names = after.paid
+    frame = pd.DataFrame({"Driver": names})
+    for title, measure in (("Return", "roi"), ("Marginal", "marginal_roi")):
+        for when, result in (("before", before), ("after", after)):
+            frame[f"{title} {when}"] = _of(result, measure, names)["estimate"].to_numpy()
+            if measure == "roi":
+                frame[f"Interval {when}"] = intervals(_of(result, measure, names))
+    terms = {"Return before": TERMS["Return"], "Marginal before": TERMS["Marginal return"]}
+    return Table("Returns before and after", without_blanks(frame), terms=terms)
+
+
+def _of(result: Result, measure: str, names: Sequence[str]) -> pd.DataFrame:
+    return result.measure(measure).loc[list(names)]

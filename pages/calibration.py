@@ -1,0 +1,43 @@
+from contextlib import suppress
+
+import streamlit as st
+
+from apportion.dashboard import budget, drivers, show
+from apportion.dashboard import budget_lift_tests as lift_tests
+from apportion.errors import InputError
+from apportion.report import budget_scenarios as blocks
+
+show.heading("Lift tests", "Did an experiment measure a driver? Let it correct the model.")
+drivers.require_roles()
+answer = st.container()
+lift_tests.listed()
+records = drivers.records()
+if records.calendar is None:
+    show.first_step(
+        "A lift test is placed by its dates. First choose a date column.", "pages/data.py"
+    )
+with st.expander("Add a lift test", expanded=not lift_tests.stored(), icon=":material/add:"):
+    lift_tests.adder(records)
+
+with answer:
+    if not blocks.tested(records):
+        show.sentence(
+            "There is no lift test yet. Records can credit a driver with demand that it merely "
+            "follows; an experiment cannot be fooled that way."
+        )
+        st.stop()
+    after = budget.fitted()
+    if after.model.name != "smooth":
+        show.first_step(
+            "Only the smooth model takes lift tests. Choose it first.", "pages/model.py"
+        )
+    before = lift_tests.without_tests()
+    show.sentence(blocks.calibration_sentence(before, after))
+    if verdicts := [check for check in after.checks if check.name.startswith("Lift test")]:
+        show.checks(verdicts, expanded=True)
+
+show.chart(blocks.contributions_compared(before, after))
+with suppress(InputError):  # Without costs there are no returns, and the rest still holds.
+    show.table(blocks.returns_compared(budget.returns_of(before), budget.returns_of(after)))
+show.blocks(*(blocks.curve_compared(before, after, name) for name in blocks.tested(records)))
+drivers.truth(after, {"type1_data": "Type 1, with lift tests"})

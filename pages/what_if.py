@@ -1,0 +1,45 @@
+import streamlit as st
+
+from apportion.dashboard import budget, show
+from apportion.dashboard import budget_scenarios as scenarios
+from apportion.dashboard.forms import Form
+from apportion.drivers.budget import project
+from apportion.drivers.budget.projection import MOST_PERIODS, usual_periods
+from apportion.drivers.budget.returns import TARGET
+from apportion.report import budget_scenarios as blocks
+
+show.heading("What if", "Change the spend, and see what the model expects.")
+returns = budget.required_returns()
+answer = st.container()
+with st.container(border=True):
+    st.caption(show.literal(f"Amounts {returns.each}. Each driver keeps its pattern over time."))
+    scenarios.editor(returns)
+current = scenarios.outcome(returns, scenarios.factors())
+with answer:
+    show.answer(current)
+    budget.headline(returns, current.spend, current.row(TARGET, "gain_what_if"), "Scenario")
+with st.container():
+    budget.warn_outside_range(current)
+
+compared = scenarios.keeper(returns)
+if compared:
+    if current.amounts and current not in compared.values():
+        compared = {"(being edited)": current} | compared
+    show.blocks(*blocks.comparison(returns, compared))
+
+records = returns.drivers.records
+if records.calendar is None:
+    st.caption("With a date column, this page also projects the coming periods.")
+    st.stop()
+st.divider()
+picture = st.container()
+label = f"{records.calendar.unit.capitalize()}s to project"
+periods = Form("what_if").number(
+    "periods", label, usual_periods(records), min_value=1, max_value=MOST_PERIODS, width=240
+)
+with picture, show.refusals():
+    coming = project(returns, current.amounts, periods)
+    chart, table = blocks.projection(returns, coming, changed=bool(current.amounts))
+    show.chart(chart)
+with st.expander("The projection as a table"):
+    show.table(table)
