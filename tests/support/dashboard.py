@@ -96,7 +96,9 @@ class Visitor:
             box.click()
             box.fill(option)
             self.page.get_by_role("option", name=option, exact=True).first.click()
-            self.page.keyboard.press("Escape")
+            # Escape closes a multiple choice, but it would clear a single one.
+            if box.locator('xpath=ancestor::*[@data-testid="stMultiSelect"]').count():
+                self.page.keyboard.press("Escape")
             self.settle()
 
     def choose_all(self, label, typed):
