@@ -1,7 +1,7 @@
 """One form's answers to scenarios, put together from cached parts."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import Any, TypeAlias
@@ -133,7 +133,8 @@ class _View:
     def _steady(self, j: int, level: float) -> Features:
         """One record a group, at a level that has always held."""
         reader = self.posterior.reader
-        features = self.posterior.features(self.inputs.take(np.zeros(len(reader.sizes), int)))
+        groups = np.arange(len(reader.sizes))
+        features = self.posterior.features(replace(self.inputs.take(0 * groups), groups=groups))
         features.windows[j] = reader.variables[j].steady(level, reader.sizes)[:, None]
         return features
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from apportion.arrays import Floats
+from apportion.arrays import Floats, Ints
 
 BROAD_WAVES = 3
 MOST_PAIRED_CATEGORIES = 8
@@ -23,17 +23,42 @@ def waves(position: Floats, count: int) -> Floats:
     return rows[1:]
 
 
-def indicators(codes: Floats, count: int) -> Floats:
+def indicators(codes: Floats | Ints, count: int) -> Floats:
     flags: Floats = (codes == np.arange(count)[:, None]).astype(float)
     return flags
+
+
+@dataclass(frozen=True)
+class Extent:
+    """The values over which a free-form curve may bend."""
+
+    low: float
+    span: float
+    skew: float
+    """Stretches the crowded end of the range, so that detail goes where the records are."""
+
+    @classmethod
+    def of(cls, values: Floats) -> "Extent":
+        low, span = float(values.min()), float(np.ptp(values))
+        if span == 0:
+            return cls(low, 1.0, 0.0)
+        middle = np.median(values[values > low] - low) / span
+        return cls(low, span, float(np.clip(0.4 / max(middle, 1e-3) - 1, 0, 50)))
+
+    def shares(self, values: Floats) -> Floats:
+        return (values - self.low) / self.span
+
+    def position(self, values: Floats) -> Floats:
+        shares = self.shares(values).clip(0, 1)
+        position: Floats = shares * (1 + self.skew) / (1 + self.skew * shares)
+        return position
 
 
 @dataclass(frozen=True, eq=False)
 class NumberBasis:
     low: float
     span: float
-    skew: float
-    """Stretches the crowded end of the range, so that detail goes where the records are."""
+    extent: Extent
     wave_count: int
     knees: Floats
     """Where the saturating functions of an interaction bend, as shares of the range."""
@@ -47,13 +72,12 @@ class NumberBasis:
         distinct = len(np.unique(shares.round(9)))
         middle = float(np.median(shares[shares > 0])) if distinct > 1 else 1.0
         knees = middle * np.array([1.0, 0.2])[: max(0, min(distinct - 2, 1 + (most_waves > 12)))]
-        skew = float(np.clip(0.4 / middle - 1, 0, 50))
         count = min(most_waves, distinct - 1) if distinct > 2 else 0
         size = len(knees) + 1
-        plain = cls(low, span, skew, count, knees, np.zeros((size, 1)), np.eye(size))
+        plain = cls(low, span, Extent.of(values), count, knees, np.zeros((size, 1)), np.eye(size))
         raw = plain.paired(values)
-        whitening = np.linalg.inv(np.linalg.cholesky(np.cov(raw) + 1e-9 * np.eye(size)))
-        mixing = 0.4 ** np.arange(size)[:, None] * whitening
+        covariance = np.cov(raw) + 1e-9 * np.eye(size) if distinct > 1 else np.eye(size)
+        mixing = 0.4 ** np.arange(size)[:, None] * np.linalg.inv(np.linalg.cholesky(covariance))
         return replace(plain, pair_means=raw.mean(axis=1, keepdims=True), pair_mixing=mixing)
 
     def line(self, values: Floats) -> Floats:
@@ -61,17 +85,17 @@ class NumberBasis:
 
     def bends(self, values: Floats) -> Floats:
         """Broad departures from a curve. Beyond the observed range only the line goes on."""
-        position = self._position(values)
+        position = self.extent.position(values)
         count = min(self.wave_count, BROAD_WAVES)
         broad = waves(position, count) / np.arange(1, count + 1)[:, None] ** 2
-        shares = (values - self.low) / self.span
+        shares = self.extent.shares(values)
         inside = shares.clip(0, 1)
         square = inside * (2 * shares - inside)
         return np.vstack([3 * shares - 1, 3 * (square - shares), broad])
 
     def details(self, values: Floats) -> Floats:
         orders = np.arange(BROAD_WAVES + 1, self.wave_count + 1)[:, None]
-        fine = waves(self._position(values), self.wave_count)[BROAD_WAVES:]
+        fine = waves(self.extent.position(values), self.wave_count)[BROAD_WAVES:]
         details: Floats = fine * (BROAD_WAVES / orders) ** 1.5
         return details
 
@@ -81,11 +105,6 @@ class NumberBasis:
         above = np.maximum(shares, 0)
         raw = np.vstack([shares, above / (above + self.knees[:, None])])
         return self.pair_mixing @ (raw - self.pair_means)
-
-    def _position(self, values: Floats) -> Floats:
-        shares = ((values - self.low) / self.span).clip(0, 1)
-        position: Floats = shares * (1 + self.skew) / (1 + self.skew * shares)
-        return position
 
 
 @dataclass(frozen=True, eq=False)

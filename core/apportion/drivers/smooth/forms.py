@@ -9,7 +9,7 @@ from apportion.drivers.smooth.inputs import Reader
 from apportion.drivers.smooth.links import Family, Link, LinkKind
 from apportion.drivers.smooth.noise import Noise
 from apportion.drivers.smooth.state import Problem, State
-from apportion.drivers.smooth.terms import plain_terms
+from apportion.drivers.smooth.terms import Term, plain_terms, time_terms
 
 _LINK_WORDS: dict[LinkKind, str] = {
     "sum": "Drivers add to the base",
@@ -29,7 +29,9 @@ class Form:
 
     def describe(self, *, grouped: bool, carries_over: bool) -> str:
         words = _LINK_WORDS[self.link]
-        if grouped and self.link != "odds":
+        if grouped and self.link == "product":
+            words += ", with spend set against each group's size" if self.sized else ""
+        elif grouped and self.link != "odds":
             words += ", scaled to each group's size" if self.sized else ", alike in every group"
         if carries_over:
             start = "began on" if self.from_zero else "was already running before"
@@ -77,6 +79,6 @@ def first_state(reader: Reader, form: Form, family: Family) -> State:
         for j, variable in enumerate(reader.variables)
         if variable.response
     }
-    constant, *terms = (term for term in plain_terms(reader) if term.kind != "latents")
+    terms = time_terms(reader) + [term for term in plain_terms(reader) if term.kind != "latents"]
     empty = State(problem, {}, {}, np.zeros(len(counts)), noise, latents)
-    return empty.with_terms([constant], 30.0**2).with_terms(terms, 0.1)
+    return empty.with_terms([Term("constant")], 30.0**2).with_terms(terms, 0.1)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from apportion.arrays import Floats, Ints
 from apportion.drivers.records import Records
+from apportion.drivers.smooth.bases import Extent, NumberBasis
 from apportion.drivers.smooth.seasons import Seasons
 from apportion.drivers.smooth.timeline import Timeline
 from apportion.drivers.smooth.variables import (
@@ -84,12 +85,22 @@ class Reader:
             sizes[:-1] = np.where(relative > 0, relative, relative[relative > 0].min())
         seasons = None
         if records.calendar and periods is not None:
-            seasons = Seasons(periods.min(), periods.max(), records.calendar.step_days)
+            step = records.calendar.step_days
+            seasons = Seasons(periods.min(), periods.max(), step, shared=len(counts) > 2)
         return cls(records, variables_of(records, codes, sizes[codes]), names, sizes, seasons)
 
     @property
     def carries_over(self) -> bool:
         return any(variable.lags > 1 for variable in self.variables)
+
+    def rebased(self, carried: Mapping[int, Floats]) -> "Reader":
+        """Free-form curves bend only where these variables' carried values lie."""
+        variables = list(self.variables)
+        for j, values in carried.items():
+            basis = variables[j].basis
+            assert isinstance(basis, NumberBasis)
+            variables[j] = replace(variables[j], basis=replace(basis, extent=Extent.of(values)))
+        return replace(self, variables=variables)
 
     def read(self, table: pd.DataFrame | None = None, *, from_zero: bool) -> Inputs:
         """The fitted records or new ones. `from_zero` puts no activity before the first date."""

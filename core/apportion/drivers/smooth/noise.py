@@ -13,6 +13,8 @@ _OVERDISPERSIONS = np.geomspace(1e-4, 30, 23)
 # A group's own noise level counts as much as the common one once it has this many records.
 _GROUP_PRIOR_RECORDS = 12
 _MOST_JUDGED = 20_000
+_MOST_FREAKS = 6
+_MOST_RECORDS_WITH_FREAKS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,8 @@ class Noise:
     """Continuous noise grows as the expected target to this power."""
     overdispersion: float = 1e-4
     """A count's variance is mean + overdispersion × mean²."""
+    freaks: Floats | float = 1.0
+    """How much wider each record's noise is than usual."""
 
     def spreads(self, mean: Floats, groups: Ints) -> Floats:
         if self.family == "yes_no":
@@ -37,7 +41,21 @@ class Noise:
         if self.family == "count":
             return np.sqrt(np.maximum(mean + self.overdispersion * mean**2, 1e-9))
         spreads: Floats = self.group_spreads[groups] * np.exp(self.power * self._logs(mean))
-        return spreads
+        return spreads * self.freaks
+
+    def with_freaks(self, target: Floats, mean: Floats, groups: Ints) -> "Noise":
+        """Discounts a few wild periods, which a curve or an interaction would else bend to fit.
+
+        Only a few, because discounting a whole long tail would bias the mean.
+        """
+        if self.family != "continuous" or len(target) > _MOST_RECORDS_WITH_FREAKS:
+            return self
+        usual = self.spreads(mean, groups) / self.freaks * np.sqrt(self.variance)
+        excess = np.abs(target - mean) / usual / (np.sqrt(2 * np.log(len(target))) + 0.3)
+        worst = np.argsort(excess)[len(target) - min(_MOST_FREAKS, len(target) // 30) :]
+        freaks = np.ones(len(target))
+        freaks[worst] = np.maximum(excess[worst], 1) ** 2
+        return replace(self, freaks=freaks)
 
     def refitted(self, target: Floats, mean: Floats, groups: Ints) -> "Noise":
         """The noise whose pattern of spreads suits these residuals, at the same overall size."""
@@ -47,7 +65,7 @@ class Noise:
         if self.family == "count":
             fits = [_count_likelihood(target[some], mean[some], a) for a in _OVERDISPERSIONS]
             return replace(self, overdispersion=_weighted_mean(_OVERDISPERSIONS, np.array(fits)))
-        squares = (target - mean) ** 2 + 1e-6 * self.variance
+        squares = ((target - mean) / self.freaks) ** 2 + 1e-6 * self.variance
         logs = self._logs(mean)
         centred = logs[some] - logs[some].mean()
         sizes = np.exp(-2 * _POWERS[:, None] * centred) @ squares[some]

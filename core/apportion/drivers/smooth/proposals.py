@@ -14,6 +14,7 @@ _DELAYS = (0.0, 1.4, 1.8, 2.3, 3.0)
 # A delay's grid point stands for far less of the prior than the point for no delay does.
 _DELAY_HANDICAP = 1.5
 _MOST_PAIRS = 12
+_MOST_LOCAL_COEFFICIENTS = 300
 
 
 def with_best_carry_over(state: State) -> State:
@@ -70,3 +71,38 @@ def promising_pairs(state: State) -> list[Term]:
             proposed.append((by_pair[j, k] / 2 + np.log(chance), pair))
     proposed.sort(key=lambda scored: -scored[0])
     return [pair for _, pair in proposed[:_MOST_PAIRS]]
+
+
+def promising_locals(state: State) -> list[Term]:
+    """The variables whose effect the residuals suggest is different from group to group."""
+    variables, count = state.problem.reader.variables, len(state.levels)
+    if not 2 <= count <= _MOST_LOCAL_COEFFICIENTS:
+        return []
+    terms = [
+        Term(
+            "local", (j,), Prior(0.3, 0.15), state.latents[j][None] if j in state.latents else None
+        )
+        for j, variable in enumerate(variables)
+        if variable.categories is None
+    ]
+    sums = np.zeros((len(terms), 5, count))
+    for rows, features in state.chunks():
+        weights, residuals = state.weights[rows], state.residuals[rows]
+        for term, totals in zip(terms, sums, strict=True):
+            effect = features.effect(term)[0] * weights
+            products = (
+                weights**2,
+                weights * effect,
+                effect**2,
+                weights * residuals,
+                effect * residuals,
+            )
+            totals += [np.bincount(features.inputs.groups, part, count) for part in products]
+    # A score test of each group's slope, with the group's level taken out.
+    weight, first, second, level, slope = sums.transpose(1, 0, 2)
+    centre = first / weight.clip(1e-300)
+    information = (second - centre * first).clip(0) * state.noise.variance
+    excess = ((slope - centre * level) ** 2 - information).sum(axis=1)
+    scores = excess / np.sqrt(2 * (information**2).sum(axis=1) + 1e-300)
+    best = np.argsort(-scores)[: _MOST_LOCAL_COEFFICIENTS // count]
+    return [terms[i] for i in best if scores[i] > 1]

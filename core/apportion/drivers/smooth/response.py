@@ -14,7 +14,8 @@ from apportion.arrays import Floats
 
 Curve = Literal["saturating", "monotone", "straight"]
 
-_CURVE_LATENTS = {"saturating": 2, "monotone": 1, "straight": 0}
+SATURATION_LATENTS = 2
+_CURVE_LATENTS = {"saturating": SATURATION_LATENTS, "monotone": 1, "straight": 0}
 # One driver in six is expected to peak after the period of its spend.
 _DELAY_THRESHOLD = 1.0
 _RISE_TO_FALL = 1.5
@@ -73,9 +74,10 @@ class Response:
 
     def saturation(self, latents: Floats) -> tuple[Floats, Floats]:
         """A Hill curve's half-way point, in typical levels, and its steepness."""
-        bounded = latents.clip(-6, 6)
-        half = np.exp(1.4 * np.sinh(bounded[..., -2] / 2))
-        steepness = 1.3 * np.exp(1.05 * np.sinh(bounded[..., -1] / 3))
+        # Narrow near the usual curve, with long tails for lines, roots and steps.
+        bounded = latents.clip(-5, 5)
+        half = np.exp(0.95 * np.sinh(bounded[..., -2] / 1.7))
+        steepness = 1.35 * np.exp(0.54 * np.sinh(bounded[..., -1] / 2))
         return half, steepness
 
     def heights(self, carried: Floats, latents: Floats) -> Floats:
@@ -88,9 +90,9 @@ class Response:
             bent: Floats = offset + skew * (np.hypot(offset, 0.5) - 0.5)
             return bent
         half, steepness = (part[..., None] for part in self.saturation(latents))
-        power = (np.maximum(carried, 0) / self._typical(latents)) ** steepness
+        power = (carried / self._typical(latents)).clip(0, 1e5) ** steepness
         knee = half**steepness
-        heights: Floats = (1 + knee) * power / (power + knee)
+        heights: Floats = (1 + knee) * (power / (power + knee))
         return heights
 
     def values(self, windows: Floats, latents: Floats) -> Floats:

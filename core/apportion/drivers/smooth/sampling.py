@@ -8,15 +8,20 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr, ndtri_exp
+from scipy.special import expit, log_ndtr, ndtr, ndtri_exp
 
 from apportion.arrays import Floats, Ints
 from apportion.drivers.smooth.libraries import Collapsed, Library
+from apportion.drivers.smooth.response import SATURATION_LATENTS
 from apportion.drivers.smooth.shrinkage import SIZE_TAILS, common_scale_posterior
 
 CHAINS = 128
 _OFFERED = 32
 """The candidates that a chain weighs against its present one in each update."""
+_NO_EFFECT = 0.2
+"""The prior chance that a driver does nothing at all."""
+_KINSHIP = 0.55
+"""The prior correlation between two drivers' saturation latents."""
 
 
 class Sample(NamedTuple):
@@ -65,6 +70,14 @@ class _Chains:
             ((library.recipes @ self.precision[place, place]) * library.recipes).sum(axis=1).clip(0)
             for library, place in zip(self.libraries, self.places, strict=True)
         ]
+        self.saturations = {
+            i: libraries[j].candidates[:, -SATURATION_LATENTS:]
+            for i, j in enumerate(libraries)
+            if (response := variables[j].response) and response.curve == "saturating"
+        }
+        self.squares = {i: (latents**2).sum(axis=1) for i, latents in self.saturations.items()}
+        self.expected_size = collapsed.state.problem.expected_size
+        self.usual = np.zeros((CHAINS, SATURATION_LATENTS))
         modes = [place.start for place in self.places]
         self.owners = np.repeat(np.arange(len(modes)), np.diff([*modes, len(self.pull)]))
         self.choices: Ints = np.zeros((CHAINS, len(modes)), np.int64)
@@ -83,29 +96,49 @@ class _Chains:
             self._update_driver(i)
         for _ in range(2 * (len(self.places) > 1)):
             self._slide()
-        shape, rate = common_scale_posterior(self.variances)
-        scale = self.rng.standard_gamma(shape, CHAINS) / rate
-        gammas = self.rng.standard_gamma((SIZE_TAILS + 1) / 2, self.sizes.shape)
+        self._update_priors()
+
+    def _update_priors(self) -> None:
+        """What the drivers share: the scale of their sizes, and their usual saturation."""
+        rng = self.rng
+        shape, rate = common_scale_posterior(self.variances, self.expected_size)
+        scale = rng.standard_gamma(shape, CHAINS) / rate
+        gammas = rng.standard_gamma((SIZE_TAILS + (self.sizes != 0)) / 2)
         self.variances = (SIZE_TAILS * scale[:, None] + self.sizes**2) / 2 / gammas
+        total = sum(latents[self.choices[:, i]] for i, latents in self.saturations.items())
+        precision = 1 / _KINSHIP + len(self.saturations) / (1 - _KINSHIP)
+        shocks = rng.standard_normal(self.usual.shape) * np.sqrt(precision)
+        self.usual = (total / (1 - _KINSHIP) + shocks) / precision
+
+    def _log_priors(self, i: int, offered: Ints) -> Floats:
+        log_priors = self.libraries[i].log_weights[offered]
+        if i in self.saturations:
+            latents = self.saturations[i][offered]
+            alike = (latents @ self.usual[:, :, None])[..., 0] / (1 - _KINSHIP)
+            log_priors += alike - self.squares[i][offered] * _KINSHIP / (1 - _KINSHIP) / 2
+        return log_priors
 
     def _update_driver(self, i: int) -> None:
-        """Draws a shape with its size integrated out, and then the size."""
+        """Draws a shape with its size integrated out, and then the size, which may be zero."""
         library, place, rng = self.libraries[i], self.places[i], self.rng
         self.curves[:, place] = 0
         pull = self.pull[place] - self.curves @ self.precision[:, place]
         count = len(library.recipes)
         offered = rng.integers(count, size=(CHAINS, _OFFERED if count > 1 else 1))
         offered[:, 0] = self.choices[:, i]
-        recipes = library.recipes[offered]
-        roots = np.sqrt(self.curvatures[i][offered] + 1 / self.variances[:, i, None])
+        recipes, variances = library.recipes[offered], self.variances[:, i, None]
+        roots = np.sqrt(self.curvatures[i][offered] + 1 / variances)
         scores = (recipes @ pull[:, :, None])[..., 0] / roots
         chance = self.chances[i]
         if chance in (0, 1):
             allowed = log_ndtr(scores if chance else -scores)
         else:
             allowed = np.log(1 - chance + (2 * chance - 1) * ndtr(scores))
-        fits = scores**2 / 2 - np.log(roots) + allowed + library.log_weights[offered]
-        running = np.exp(fits - fits.max(axis=1, keepdims=True)).cumsum(axis=1)
+        odds = 2 * (1 - _NO_EFFECT) / _NO_EFFECT / np.sqrt(variances)
+        acting = scores**2 / 2 + allowed + np.log(odds / roots)
+        fits = np.maximum(acting, 0) + np.log1p(np.exp(-np.abs(acting).clip(max=40)))
+        fits += self._log_priors(i, offered)
+        running = np.exp((fits - fits.max(axis=1, keepdims=True)).clip(-80)).cumsum(axis=1)
         best = (running < rng.random((CHAINS, 1)) * running[:, -1:]).sum(axis=1)
         at = np.arange(CHAINS), best
 
@@ -113,16 +146,18 @@ class _Chains:
         rising = chance if chance in (0, 1) else chance * ndtr(score) / np.exp(allowed[at])
         signs = np.where(rng.random(CHAINS) < rising, 1, -1)
         tail = ndtri_exp(np.log1p(-rng.random(CHAINS)) + log_ndtr(signs * score))
-        self.sizes[:, i] = (score - signs * tail) / roots[at]
+        acts = rng.random(CHAINS) < expit(acting[at])
+        self.sizes[:, i] = acts * (score - signs * tail) / roots[at]
         self.choices[:, i], self.recipes[:, place] = offered[at], recipes[at]
         self.curves[:, place] = recipes[at] * self.sizes[:, i, None]
 
     def _slide(self) -> None:
         """Moves all sizes along a line, so that drivers that copy each other can trade places."""
-        line = self.rng.standard_normal(self.sizes.shape) @ self.ridges
+        line = self.rng.standard_normal(self.sizes.shape) @ self.ridges * (self.sizes != 0)
         change = self.recipes * line[:, self.owners]
         pushed = change @ self.precision
         bend = (pushed * change).sum(axis=1).clip(0) + (line**2 / self.variances).sum(axis=1)
+        bend += 1e-12
         slope = change @ self.pull - (pushed * self.curves).sum(axis=1)
         slope -= (line * self.sizes / self.variances).sum(axis=1)
         distance = slope / bend + self.rng.standard_normal(CHAINS) / np.sqrt(bend)

@@ -74,6 +74,8 @@ class Search:
         moved = self._line_search(tuned, step, normal.level_steps(step))
         problem = state.problem
         refitted = noise.refitted(problem.target, moved.mean, problem.inputs.groups)
+        if problem.reader.seasons:
+            refitted = refitted.with_freaks(problem.target, moved.mean, problem.inputs.groups)
         self.state = moved.with_noise(refitted)
 
     def _tuned_variances(self, mean: Floats) -> dict[Term, float]:
@@ -81,7 +83,8 @@ class Search:
         state, covariance = self.state, self.covariance
         variances = dict(state.variances)
         curves = [term for term in state.terms if term.kind == "curve"]
-        shape, rate = common_scale_posterior(np.array([variances[t] for t in curves]).clip(1e-3))
+        sizes = np.array([variances[term] for term in curves]).clip(1e-3)
+        shape, rate = common_scale_posterior(sizes, state.problem.expected_size)
         for term, place in state.places.items():
             old, own = variances[term], covariance[place, place]
             if term.prior:

@@ -6,10 +6,19 @@ from typing import Literal
 import numpy as np
 
 from apportion.arrays import Floats
-from apportion.drivers.smooth.bases import waves
+from apportion.drivers.smooth.bases import indicators, waves
 
 Pattern = Literal[
-    "trend", "swell", "wander", "year", "year_shape", "year_detail", "month", "week", "day"
+    "trend",
+    "swell",
+    "wander",
+    "shocks",
+    "year",
+    "year_shape",
+    "year_detail",
+    "month",
+    "week",
+    "day",
 ]
 
 _YEAR = 365.25
@@ -24,6 +33,7 @@ _CYCLES: dict[Pattern, tuple[float, int, int]] = {
 """Each cycle's length in days, and its first and last harmonic."""
 _MOST_WANDERS = 80
 _SWELLS = 6
+_MOST_SHOCKS = 400
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,8 @@ class Seasons:
     last: float
     """The fitted periods."""
     step_days: float
+    shared: bool
+    """Whether enough groups share the periods to tell each period's own shock from noise."""
 
     @property
     def patterns(self) -> list[Pattern]:
@@ -41,6 +53,8 @@ class Seasons:
             for name, (length, _, _) in _CYCLES.items()
             if days >= 1.25 * length and len(self._harmonics(name))
         ]
+        if self.shared and self.last - self.first < _MOST_SHOCKS:
+            repeating.append("shocks")
         return ["trend", "swell", "wander", *repeating]
 
     def features(self, pattern: Pattern, periods: Floats) -> Floats:
@@ -48,6 +62,8 @@ class Seasons:
         elapsed = (periods - self.first) / max(self.last - self.first, 1)
         if pattern == "trend":
             return (2 * elapsed - 1)[None]
+        if pattern == "shocks":
+            return indicators(periods - self.first, int(self.last - self.first) + 1)
         if pattern in ("swell", "wander"):
             # Cosines whose sizes fall as 1/k add up to a random walk; as 1/k², to a smooth drift.
             count, decay = (_SWELLS, 2) if pattern == "swell" else (self._wanders, 1)

@@ -17,6 +17,7 @@ _VARIANCES = np.exp(2 * _LOG_SIZES)
 _LOG_SIZE_SPREAD = 1.0
 # A variance of exactly zero would hide what the data say about the term.
 LEAST_FREEDOM = 1e-4
+SIZE_TAILS = 8
 
 
 class Support(NamedTuple):
@@ -56,12 +57,10 @@ def support(prior: Prior, variance: float, mean: Floats, covariance: Floats) -> 
     return Support(kept, present.sum() / total, freedom, averaged, averaged - at_kept)
 
 
-# Drivers' sizes are Student's t around zero with a common scale, whose square is exponential.
-SIZE_TAILS = 4
-SCALE_MEAN = 1.0
+def common_scale_posterior(variances: Floats, expected_size: float) -> tuple[float, Floats]:
+    """Drivers' sizes are Student's t around zero with one scale, whose square is exponential.
 
-
-def common_scale_posterior(variances: Floats) -> tuple[float, Floats]:
-    """The gamma shape and rate of the squared scale, given each driver's variance (last axis)."""
+    This is that square's gamma shape and rate, given each driver's variance (the last axis).
+    """
     shape = 1 + variances.shape[-1] * SIZE_TAILS / 2
-    return shape, 1 / SCALE_MEAN + SIZE_TAILS / 2 * (1 / variances).sum(axis=-1)
+    return shape, 1 / expected_size**2 + SIZE_TAILS / 2 * (1 / variances).sum(axis=-1)

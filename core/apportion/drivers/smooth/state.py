@@ -15,6 +15,8 @@ from apportion.drivers.smooth.moments import Moments, Normal
 from apportion.drivers.smooth.noise import Noise
 from apportion.drivers.smooth.terms import Features, Term
 
+_USUAL_SIZE = 0.7
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -28,6 +30,16 @@ class Problem:
     level_variance: float
     """The prior of each group's level."""
     experiments: tuple[Experiment, ...] = ()
+
+    @cached_property
+    def expected_size(self) -> float:
+        """Of a driver's effect, in units: within the target's spread, and its share of the mean."""
+        link = self.link
+        if link.kind == "odds" or self.target.min() < 0:
+            return _USUAL_SIZE
+        whole = (1 if link.kind == "product" else link.level) / link.unit
+        drivers = sum(variable.is_driver for variable in self.reader.variables)
+        return min(_USUAL_SIZE, float(_USUAL_SIZE * whole / drivers**0.8))
 
     @cached_property
     def follows(self) -> Flags:
@@ -177,9 +189,10 @@ class State:
     def _features(self) -> Features | None:
         if len(self.problem.inputs) > CHUNK:
             return None
-        if self.known and self.known.inputs is self.problem.inputs:
-            return self.known.at(self.latents)
-        return Features(self.problem.reader, self.problem.inputs, self.latents)
+        known, problem = self.known, self.problem
+        if known and known.inputs is problem.inputs and known.reader is problem.reader:
+            return known.at(self.latents)
+        return Features(problem.reader, problem.inputs, self.latents)
 
     def _total(self, features: Features) -> Floats:
         levels = (self.problem.level_means + self.levels)[features.inputs.groups]

@@ -16,6 +16,7 @@ _PATTERN_WORDS = {
     "trend": "Trend",
     "swell": "Curved trend",
     "wander": "Wandering level",
+    "shocks": "Shocks that all groups share",
     "year": "Yearly season",
     "year_shape": "Uneven yearly season",
     "year_detail": "Short yearly peaks",
@@ -25,6 +26,7 @@ _PATTERN_WORDS = {
     "pair": "Interaction of {} and {}",
     "bends": "Free-form curve of {}",
     "details": "Fine detail in the curve of {}",
+    "local": "An effect of {} that differs between groups",
     "hidden": "A hidden cause that moves with {}",
 }
 _LEAST_SHOWN_CHANCE = 0.5

@@ -7,12 +7,14 @@ from typing import Literal, NamedTuple, cast
 import numpy as np
 
 from apportion.arrays import Floats
-from apportion.drivers.smooth.bases import BROAD_WAVES, NumberBasis
+from apportion.drivers.smooth.bases import BROAD_WAVES, NumberBasis, indicators
 from apportion.drivers.smooth.inputs import Inputs, Reader
 from apportion.drivers.smooth.response import Response
 from apportion.drivers.smooth.seasons import Pattern
 
-Kind = Literal["constant", "curve", "latents", "line", "bends", "details", "pair", "hidden"]
+Kind = Literal[
+    "constant", "curve", "latents", "line", "bends", "details", "pair", "local", "hidden"
+]
 _STEP = 1e-5
 
 
@@ -29,7 +31,8 @@ class Term:
 
     A "curve" is a driver's response; its `shapes`, if it has any, stand in for the one shape that
     the driver's latents give. "latents" are those latents themselves, whose features are the
-    model's slopes along them. "hidden" follows a driver's factual values without being its effect.
+    model's slopes along them. "local" is each group's departure from a variable's common effect.
+    "hidden" follows a driver's factual values without being its effect.
     """
 
     kind: Kind | Pattern
@@ -48,6 +51,7 @@ _TIME_PRIORS: dict[Pattern, Prior] = {
     "trend": Prior(0.9, 0.5),
     "swell": Prior(0.3, 0.3),
     "wander": Prior(0.3, 0.3),
+    "shocks": Prior(0.5, 0.15),
     "year": Prior(0.9, 0.5),
     "year_shape": Prior(0.4, 0.25),
     "year_detail": Prior(0.2, 0.25),
@@ -57,11 +61,14 @@ _TIME_PRIORS: dict[Pattern, Prior] = {
 }
 
 
+def time_terms(reader: Reader) -> list[Term]:
+    patterns = reader.seasons.patterns if reader.seasons else []
+    return [Term(pattern, prior=_TIME_PRIORS[pattern]) for pattern in patterns]
+
+
 def plain_terms(reader: Reader) -> list[Term]:
-    """Time, a line for each confounder, and a parametric curve for each driver."""
-    terms = [Term("constant")]
-    if reader.seasons:
-        terms += [Term(name, prior=_TIME_PRIORS[name]) for name in reader.seasons.patterns]
+    """A line for each confounder, and a parametric curve for each driver."""
+    terms = []
     for j, variable in enumerate(reader.variables):
         if variable.response is None:
             terms.append(Term("line", (j,), Prior(1.0, 0.4)))
@@ -151,6 +158,13 @@ class Features:
     def paired(self, j: int) -> Floats:
         return self.reader.variables[j].basis.paired(self.carried(j))
 
+    def effect(self, term: Term) -> Floats:
+        """What a local term scales: a driver's curve or a confounder's line."""
+        j = term.variables[0]
+        if term.shapes is None:
+            return self.paired(j)[:1]
+        return self._response(j).values(self.window(j), term.shapes)
+
     def _response(self, j: int) -> Response:
         return cast(Response, self.reader.variables[j].response)
 
@@ -167,6 +181,8 @@ class Features:
             return products.reshape(-1, len(self.inputs))
         if term.kind == "line":
             return basis.line(self.carried(j))
+        if term.kind == "local":
+            return indicators(self.inputs.groups, len(self.reader.sizes) - 1) * self.effect(term)
         if term.kind == "hidden":
             assert term.shapes is not None
             facts = self.inputs.windows(j, self.reader.variables[j].lags, factual=True)

@@ -53,19 +53,14 @@ def variables_of(records: Records, groups: Ints, sizes: Floats) -> list[Variable
     names = (*settings.drivers, *settings.confounders)
     rich = len(records) // (4 * sum(records.kinds[name] == "numeric" for name in names) + 1)
     most_waves = int(np.clip(rich, 3, 24 if len(names) <= 30 else 8))
-    variables = [
+    return [
         _category(records, name)
         if records.kinds[name] == "category"
         else _number(records, name, groups, sizes, most_waves)
-        for name in names
+        for role in (settings.drivers, settings.confounders)
+        for name in records.ranked
+        if name in role
     ]
-    target = records.target - records.target.mean()
-
-    def content(variable: Variable) -> tuple[bool, float]:
-        line = variable.basis.line(variable.encode(records.table[variable.name], sizes))
-        return not variable.is_driver, -float(np.linalg.norm(line @ target))
-
-    return sorted(variables, key=content)
 
 
 def category_codes(column: "pd.Series[Level]", categories: "pd.Index[str]") -> Floats:

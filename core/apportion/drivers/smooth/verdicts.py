@@ -3,13 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from apportion.drivers.lift_tests import LiftTest
 from apportion.drivers.records import Records
+from apportion.drivers.smooth.noise import Noise
 from apportion.results import Check
-from apportion.wording import number
+from apportion.wording import listing, number
 
 _CONFLICT = 2.5
 _UNSETTLED = 2.0
+_FREAKISH = 2.0
 
 
 class Foresight(NamedTuple):
@@ -27,6 +31,19 @@ def convergence_check(unsettled: float) -> Iterator[Check]:
             "review",
             "The smooth model's fit was still improving when it stopped.",
             "Look for drivers that copy each other, and for extreme values in the target.",
+        )
+
+
+def freak_check(noise: Noise, records: Records) -> Iterator[Check]:
+    discounted = np.flatnonzero(np.asarray(noise.freaks) > _FREAKISH)
+    if len(discounted):
+        dates = records.table[str(records.settings.date)].iloc[discounted]
+        yield Check(
+            "Unusual periods",
+            "review",
+            f"The target is far from anything that the model can explain on "
+            f"{listing(sorted(set(dates.dt.strftime('%Y-%m-%d'))))}, so those records count less.",
+            "Correct them if they are errors. If something happened, add it as a confounder.",
         )
 
 

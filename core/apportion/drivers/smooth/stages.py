@@ -1,0 +1,150 @@
+"""The order in which each form is built up: plain curves first, then whatever they leave over."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from apportion.arrays import Ints
+from apportion.drivers.records import Records
+from apportion.drivers.smooth.forms import Form, first_state, forms_for
+from apportion.drivers.smooth.inputs import CHUNK, Reader
+from apportion.drivers.smooth.links import family_of
+from apportion.drivers.smooth.proposals import (
+    promising_locals,
+    promising_pairs,
+    with_best_carry_over,
+)
+from apportion.drivers.smooth.search import Search
+from apportion.drivers.smooth.state import Problem, State
+from apportion.drivers.smooth.terms import free_form_terms, plain_terms, time_terms
+from apportion.results import Progress
+
+HOPELESS = 15.0
+"""A gap in log evidence that further steps are not expected to close."""
+_FAINT = 1e-4
+"""The prior variance with which a doubtful term enters."""
+_RUN = 60
+
+
+class Effort(NamedTuple):
+    steps: int
+    tolerance: float
+    candidates: int
+    sweeps: int
+
+
+def searched_forms(records: Records, progress: Progress, effort: Effort) -> dict[Form, Search]:
+    """Every form at its mode. Where records are many, forms are compared on a sample."""
+    family = family_of(records.target)
+    forms = forms_for(records, family)
+    readers = {sized: Reader.of(records, sized=sized) for sized in {form.sized for form in forms}}
+    rows = _sample_of(records)
+    searches = {}
+    for done, form in enumerate(forms):
+        progress(0.5 * done / len(forms), "Learning curves and carry-over")
+        searches[form] = _plain(_part(first_state(readers[form.sized], form, family), rows), effort)
+
+    progress(0.5, "Looking for bends and interactions")
+    best = -np.inf
+    for form in sorted(forms, key=lambda form: -searches[form].evidence):
+        _widen(searches[form], effort, rival=best)
+        best = max(best, searches[form].evidence)
+    for form in forms:
+        search = searches[form]
+        if search.evidence > best - HOPELESS and _starts_active(search.state.problem):
+            searches[replace(form, from_zero=True)] = _from_zero(search, rows, effort)
+    if rows is None:
+        return searches
+
+    progress(0.6, "Fitting all the records")
+    winner = max(searches, key=lambda form: searches[form].evidence)
+    whole = Search(_reread(searches[winner].state, from_zero=winner.from_zero))
+    _offer(whole, effort._replace(steps=2), trial_steps=1)
+    lost = {form: replace(search, evidence=-np.inf) for form, search in searches.items()}
+    return lost | {winner: whole}
+
+
+def _plain(state: State, effort: Effort) -> Search:
+    search = Search(state)
+    search.run(3, effort.tolerance)
+    search.drop_idle_terms()
+    latents = [term for term in plain_terms(state.problem.reader) if term.kind == "latents"]
+    search.state = with_best_carry_over(search.state).with_terms(latents, 1.0)
+    search.run(effort.steps, 3 * effort.tolerance)
+    return search
+
+
+def _widen(search: Search, effort: Effort, rival: float = -np.inf) -> None:
+    """Offers more terms for as long as they change the fit, and the form can still win."""
+    for _ in range(3):
+        before = search.evidence
+        _offer(search, effort)
+        gain = search.evidence - before
+        if gain < HOPELESS or search.evidence + gain / 2 < rival - HOPELESS:
+            return
+
+
+def _offer(search: Search, effort: Effort, trial_steps: int = 2) -> None:
+    state = _rebased(search.state)
+    reader = state.problem.reader
+    offered = time_terms(reader) + free_form_terms(reader)
+    offered += promising_pairs(state) + promising_locals(state)
+    present = {(term.kind, term.variables) for term in state.terms}
+    new = {(t.kind, t.variables): t for t in offered if (t.kind, t.variables) not in present}
+    search.supports = {t: s for t, s in search.supports.items() if (t.kind, t.variables) not in new}
+    search.state = state.with_terms(list(new.values()), _FAINT)
+    search.run(trial_steps, effort.tolerance)
+    search.drop_idle_terms()
+    search.run(effort.steps, effort.tolerance)
+
+
+def _rebased(state: State) -> State:
+    """Carry-over narrows a driver's range, and a free-form curve must not bend outside it."""
+    reader = state.problem.reader
+    carrying = [j for j, variable in enumerate(reader.variables) if variable.lags > 1]
+    if not carrying or len(state.problem.inputs) > CHUNK:
+        return state
+    _, features = next(state.chunks())
+    rebased = reader.rebased({j: features.carried(j) for j in carrying})
+    return state.but(problem=replace(state.problem, reader=rebased))
+
+
+def _from_zero(warm: Search, rows: Ints | None, effort: Effort) -> Search:
+    cold = warm.copy(_part(_reread(warm.state, from_zero=True), rows))
+    cold.run(effort.steps, effort.tolerance)
+    if cold.evidence > warm.evidence + HOPELESS:
+        _widen(cold, effort)
+    return cold
+
+
+def _reread(state: State, *, from_zero: bool) -> State:
+    reader = state.problem.reader
+    inputs = reader.read(from_zero=from_zero)
+    return state.but(problem=replace(state.problem, inputs=inputs, target=reader.records.target))
+
+
+def _starts_active(problem: Problem) -> bool:
+    inputs = problem.inputs
+    firsts = inputs.cells[np.diff(inputs.groups, prepend=-1) != 0]
+    return any(
+        variable.is_activity and variable.lags > 1 and series[firsts - 1].any()
+        for variable, series in zip(problem.reader.variables, inputs.series, strict=True)
+    )
+
+
+def _sample_of(records: Records) -> Ints | None:
+    """With dates, runs of consecutive records, so that correlated noise still shows."""
+    if len(records) <= CHUNK:
+        return None
+    run = _RUN if records.calendar else 1
+    starts = np.random.default_rng(0).choice(len(records) // run, CHUNK // run, replace=False)
+    rows: Ints = (run * np.sort(starts)[:, None] + np.arange(run)).ravel()
+    return rows
+
+
+def _part(state: State, rows: Ints | None) -> State:
+    if rows is None:
+        return state
+    inputs, target = state.problem.inputs.take(rows), state.problem.target[rows]
+    return state.but(problem=replace(state.problem, inputs=inputs, target=target))
