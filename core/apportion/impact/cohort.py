@@ -11,8 +11,8 @@ from apportion.errors import DoesNotApplyError, InputError
 from apportion.impact import columns
 from apportion.impact.aligned import aligned_curves, mean_gaps
 from apportion.impact.baselines.checks import baseline_checks, placebo
-from apportion.impact.baselines.contest import FORECASTERS, Baseline, best_baseline, task_for
-from apportion.impact.baselines.forecast import Forecast, Task
+from apportion.impact.baselines.contest import Baseline, best_baseline, task_for
+from apportion.impact.baselines.forecast import FORECASTERS, Forecast, Task
 from apportion.impact.differences import Differences, difference_in_differences
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero, p_text
 from apportion.impact.panel import Panel, Rows

@@ -50,11 +50,12 @@ def labels(table: pd.DataFrame, name: str) -> Labels:
 
 def identifiers(table: pd.DataFrame, name: str) -> tuple[Ints, "pd.Index[Any]"]:
     """Each row's place among a column's sorted identifiers (-1 for a blank), and those."""
-    values = column(table, name)
-    if values.dtype.kind not in "biufM":
-        values = values.astype("string").str.strip().replace("", None)
-    codes, found = pd.factorize(values, sort=True)
-    return codes.astype(np.int64), pd.Index(found)
+    codes, found = pd.factorize(column(table, name))
+    names = pd.Series(found)
+    if names.dtype.kind not in "biufM":
+        names = names.astype("string").str.strip().replace("", None)
+    recode, found = pd.factorize(names, sort=True)
+    return np.append(recode, -1)[codes], pd.Index(found)
 
 
 def regressors(table: pd.DataFrame, name: str) -> pd.DataFrame:

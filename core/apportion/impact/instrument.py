@@ -70,7 +70,7 @@ def analyse_instrument(
     classical_f = reduced_form(left, instruments, spare, None, classical=True).f_statistic(0, 1)
     robust_f, safe = form.f_statistic(0, 1), form.anderson_rubin(level)
     strength = min(classical_f, robust_f)
-    weak = strength < WEAK_F and not np.isnan(safe[0])
+    weak = strength < WEAK_F
     headline = Row(name, "effect", effect.value, *(safe if weak else effect.interval(level)))
     leak = form.tolerable_leak(level) if excludes_zero(headline) else 0.0
     found = [

@@ -11,8 +11,8 @@ from apportion.errors import DoesNotApplyError, InputError
 from apportion.impact import columns
 from apportion.impact.aligned import aligned_curves, mean_gaps
 from apportion.impact.baselines.checks import baseline_checks, placebo
-from apportion.impact.baselines.contest import FORECASTERS, best_baseline, task_for
-from apportion.impact.baselines.forecast import Forecast
+from apportion.impact.baselines.contest import best_baseline, task_for
+from apportion.impact.baselines.forecast import FORECASTERS, Forecast
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero
 from apportion.impact.panel import Rows
 from apportion.impact.settings import ProgrammesSettings

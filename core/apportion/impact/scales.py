@@ -27,7 +27,7 @@ _SCALES = (
             f"(very|strongly|highly) ({no})|({no}) strongly",
             no,
             f"(somewhat|slightly|fairly|mostly) ({no})",
-            f"neutral|undecided|neither.*|ok|okay",
+            "neutral|undecided|neither.*|ok|okay",
             f"(somewhat|slightly|fairly|mostly) ({yes})",
             yes,
             f"(very|strongly|highly) ({yes})|({yes}) strongly",

@@ -20,7 +20,7 @@ from apportion.impact.timeline import timeline_of
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 
 RECOMMENDATIONS = "(recommendations)"
-VALID, BROKEN, UNCHECKED = "Valid", "Direct visits moved too", "No direct visits to check"
+VALID, BROKEN = "Valid", "Direct visits moved too"
 _COUNTS = ["visits", "referred", "direct"]
 _SHORTEST_WINDOW = 6
 _FEW_PRODUCTS = 20
@@ -133,13 +133,12 @@ def _shocks(log: pd.DataFrame, screen: float) -> pd.DataFrame:
     extra = deviation.mul(deviation["shock"], axis=0).groupby(log["window"]).sum()
     squares = (deviation["direct"] ** 2).groupby(log["window"]).sum()
     explained = (extra["direct"] ** 2 / (extra["shock"] * squares)).clip(upper=1 - 1e-12)
+    explained = explained.where(windows["direct"].max() > windows["direct"].min(), 0.0)
     degrees = windows.size() - 2
     shocks = windows[["product", "recommended"]].first()
     shocks["period"] = log.loc[windows["visits"].idxmax(), "period"].array
     shocks["p_value"] = 2 * stdtr(degrees, -np.sqrt(degrees * explained / (1 - explained)))
-    shocks["verdict"] = np.select(
-        [windows["direct"].max() == 0, shocks["p_value"] < screen], [UNCHECKED, BROKEN], VALID
-    )
+    shocks["verdict"] = np.where(shocks["p_value"] < screen, BROKEN, VALID)
     shocks["extra_visits"], shocks["extra_referred"] = extra["visits"], extra["referred"]
     return shocks.assign(rate=extra["referred"] / extra["visits"])
 
@@ -161,7 +160,7 @@ def _checks(shocks: pd.DataFrame, plain: Estimate, plain_there: Estimate) -> lis
     products = shocks.loc[shocks["verdict"] == VALID, "product"].nunique()
     screened = (
         f"Of {wording.count(len(shocks), 'shock')}, {tally.get(BROKEN, 0):,} were set aside as direct "
-        f"visits moved too, and {tally.get(UNCHECKED, 0):,} as there were none to check."
+        "visits moved too."
     )
     enough = f"The {tally[VALID]:,} valid shocks are on {products:,} products."
     typical = (

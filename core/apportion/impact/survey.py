@@ -54,10 +54,13 @@ def analyse_survey(
         values = answers[name].to_numpy(float)
         means = mean_of(values[high]), mean_of(values[low])
         scorers[name] = means[0].value, means[1].value, values.std()
+        correlation = float(np.corrcoef(values, outcome)[0, 1])
+        height = (values - values.min()) / np.ptp(values)
+        harmful = correlation < -2 / np.sqrt(len(values))
         found += [
             means[0].minus(means[1]).row(name, "high_minus_low", level),
-            Row(name, "correlation", float(np.corrcoef(values, outcome)[0, 1])),
-            mean_of((values - values.min()) / np.ptp(values)).row(name, "performance", level),
+            Row(name, "correlation", correlation),
+            mean_of(1 - height if harmful else height).row(name, "performance", level),
         ]
     checks += _checks(answers[varied], by_name[ALL_DRIVERS][0])
     return SurveyResult(

@@ -1,7 +1,7 @@
 """What the instruments alone say, for tests that hold however weak they are."""
 
 from dataclasses import dataclass
-from math import inf, nan
+from math import inf
 
 import numpy as np
 from scipy.special import fdtri
@@ -44,13 +44,16 @@ class ReducedForm:
 
         angles = np.linspace(-1, 1, 201) * (np.pi / 2 - 1e-9)
         inside = np.flatnonzero([excess(angle) <= 0 for angle in angles])
+        # The test also rejects when instruments disagree, which must not narrow the range.
+        usual = centre.interval(level) if self.slopes.shape[1] > 1 else (inf, -inf)
         if not len(inside):
-            return nan, nan
+            return usual
         first, last = inside[0], inside[-1]
         if first == 0 or last == len(angles) - 1:
             return -inf, inf
         lower = brentq(excess, angles[first - 1], angles[first])
-        return effect_at(lower), effect_at(brentq(excess, angles[last], angles[last + 1]))
+        upper = brentq(excess, angles[last], angles[last + 1])
+        return min(effect_at(lower), usual[0]), max(effect_at(upper), usual[1])
 
     def effect(self, leak: float) -> Estimate:
         """The effect if this share of the instruments' link with the outcome bypassed the treatment.

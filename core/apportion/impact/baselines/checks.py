@@ -3,8 +3,8 @@
 import numpy as np
 
 from apportion import wording
-from apportion.impact.baselines.contest import SHORTEST_HISTORY, Baseline, earlier
-from apportion.impact.baselines.forecast import Forecast
+from apportion.impact.baselines.contest import Baseline
+from apportion.impact.baselines.forecast import SHORTEST_HISTORY, Forecast
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero
 from apportion.impact.panel import Panel
 from apportion.results import Check
@@ -15,7 +15,7 @@ def placebo(baseline: Baseline, lead: int | None) -> tuple[Estimate | None, Chec
     forecast = baseline.forecast
     task, unit = forecast.task, forecast.task.panel.timeline.unit
     lead = lead or max(1, int(np.median(task.history[task.panel.treated].sum(axis=1))) // 4)
-    pretend = earlier(task, lead)
+    pretend = task.earlier(lead)
     if pretend is None:
         seen = f"The history is too short for a pretend date {wording.count(lead, unit)} early."
         return None, Check("Placebo date", "review", seen, "Add history, or try a later one.")
@@ -27,7 +27,7 @@ def placebo(baseline: Baseline, lead: int | None) -> tuple[Estimate | None, Chec
     )
     if not excludes_zero(row) or abs(found.value) < 1e-9 * np.nanmax(np.abs(task.panel.values)):
         return found, Check("Placebo date", "pass", seen)
-    if task.run_up.periods:
+    if task.run_up.is_clear:
         return found, Check("Placebo date", "review", seen, "The run-up accounts for some of it.")
     grave = found.p_value < 0.005 and abs(found.value) > abs(forecast.gaps.mean()) / 4
     advice = "Nothing had happened yet, so the baseline may be off by as much. Check the dates."
@@ -54,10 +54,10 @@ def baseline_checks(baseline: Baseline, panel: Panel) -> list[Check]:
             f"history; it needs {wording.count(SHORTEST_HISTORY, unit)}."
         )
         checks.append(Check("History", "review", seen, "Add earlier data to include them."))
-    if task.run_up.periods:
+    if task.run_up.is_clear:
         seen = (
-            f"Units had an unusual {wording.count(task.run_up.periods, unit)} just before "
-            "treatment. Their return to normal is in the baseline, and is not credited."
+            "Units had a dip or a spike just before treatment. Their return to normal is in the "
+            "baseline, and is not credited."
         )
         advice = "If the treatment itself began earlier, correct the dates."
         checks.append(Check("Run-up", "review", seen, advice))

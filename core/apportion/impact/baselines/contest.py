@@ -7,25 +7,14 @@ import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.errors import DoesNotApplyError, InputError
-from apportion.impact.baselines.forecast import Forecast, Forecaster, Task
-from apportion.impact.baselines.trends import RunUp
+from apportion.impact.baselines.forecast import FORECASTERS, SHORTEST_HISTORY, Forecast, Task
+from apportion.impact.baselines.history import inspect_history
 from apportion.impact.estimates import FEWEST_PEERS, Estimate
 from apportion.impact.panel import Panel
 from apportion.impact.settings import ForecasterKey
 from apportion.results import Progress
 
-FORECASTERS: dict[ForecasterKey, Forecaster] = {
-    "line": Forecaster("Straight line", 1),
-    "proportional": Forecaster("Straight line, swings in proportion", 1, "proportional"),
-    "growth": Forecaster("Steady growth rate", 1, "log"),
-    "curve": Forecaster("Curved trend", 2),
-    "alone": Forecaster("Straight line, ignoring the untreated", 1, uses_untreated=False),
-    "flat": Forecaster("No trend of its own", 0),
-}
-SHORTEST_HISTORY = 5
 FITTED_SHARE = 0.7
-_LONGEST_RUN_UP = 4
-_MOST_UNITS_FOR_RUN_UP = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,39 +51,31 @@ def task_for(panel: Panel, seasons: tuple[float, ...], level: float) -> Task:
     return Task(panel, panel.before, panel.after, controls, seasons, level)
 
 
-def earlier(task: Task, periods: int) -> Task | None:
-    """The same task with a pretend date, or None where that leaves too little history."""
-    panel = task.panel.brought_forward(periods)
-    panel = panel.only(panel.before.sum(axis=1) >= SHORTEST_HISTORY - 1)
-    if not panel.after.any():
-        return None
-    return Task(panel, panel.before, panel.after, task.controls, task.seasons, task.level)
-
-
 def best_baseline(task: Task, chosen: ForecasterKey | None, progress: Progress) -> Baseline:
     progress(0.1, "Looking for a dip or a spike before treatment")
-    task = _with_run_up(task)
-    trial = _trial(task)
     keys = _entrants(task)
+    run_up, logs_fit_better = inspect_history(task, can_log="growth" in keys)
+    task = replace(task, run_up=run_up)
+    trial = _trial(task)
     if chosen and chosen not in keys:
         raise InputError(f"“{FORECASTERS[chosen].name}” does not apply to this data.")
-    smape, miss, noise, logs_fit_better = {}, {}, 0.0, False
+    smape, miss, noise = {}, {}, np.inf
     for done, key in enumerate(keys):
         progress(0.2 + 0.5 * done / len(keys), f"Trying: {FORECASTERS[key].name}")
         forecast = Forecast(FORECASTERS[key], trial)
         smape[key], miss[key] = _errors(forecast)
-        if key == "line":
-            noise = max(forecast.mean().error, 1e-9 * float(np.nanmax(np.abs(task.panel.values))))
-            logs_fit_better = _noise_grows_with_size(forecast)
+        if key in ("line", "growth"):
+            noise = min(noise, forecast.mean().error)
 
     # A forecaster needs a clearer win the more its forecasts scatter, or the more it assumes.
     head_start = {"line": 1.0, "proportional": 0.05, "growth": 0.02, "curve": 0.005, "alone": 0.005}
     if logs_fit_better:
-        head_start |= {"proportional": 0.5, "growth": 2.0}
+        head_start |= {"proportional": 0.5, "growth": 4.0}
     head_start["flat"] = 1.0 if len(task.controls) and task.panel.treated.sum() == 1 else 0.0
     scores = pd.DataFrame({"smape": smape})
+    noise = max(noise, 1e-9 * float(np.nanmax(np.abs(task.panel.values))), 1e-100)
     eligible = [chosen] if chosen else [key for key in keys if head_start[key]]
-    misfit = pd.Series({key: (miss[key] / (noise or 1)) ** 2 / 2 for key in eligible})
+    misfit = pd.Series({key: (miss[key] / noise) ** 2 / 2 for key in eligible})
     odds = np.exp(misfit.min() - misfit) * (1.0 if chosen else pd.Series(head_start)[eligible])
     scores["plausibility"] = (odds / odds.sum()).reindex(keys, fill_value=0.0)
     winner = keys[int(scores["plausibility"].argmax())]
@@ -118,7 +99,6 @@ def _entrants(task: Task) -> list[ForecasterKey]:
     applies = {
         "proportional": lowest >= 0 and len(task.panel.start) >= FEWEST_PEERS and highest > 0,
         "growth": min(lowest, task.controls.min(initial=1)) > 0,
-        "curve": task.history.sum(axis=1).min() >= SHORTEST_HISTORY + task.run_up.periods,
         "alone": len(task.controls) > 0 or not task.panel.treated.all(),
     }
     return [key for key in FORECASTERS if applies.get(key, True)]
@@ -128,7 +108,7 @@ def _trial(task: Task) -> Task:
     """Fit on the first 70% of each treated unit's history, and score on the rest."""
     history = task.history
     treated = task.panel.treated[:, None]
-    if task.run_up.periods:
+    if task.run_up.is_clear:
         trail = np.log(0.1) / np.log(max(task.run_up.persistence, 0.01))
         settled = task.panel.since_start < -task.run_up.periods - int(trail)
         history = history & (~treated | settled | (history.cumsum(axis=1) <= SHORTEST_HISTORY))
@@ -147,47 +127,3 @@ def _errors(forecast: Forecast) -> tuple[float, float]:
     size = np.abs(actual) + np.abs(actual - missed)
     smape = np.divide(2 * np.abs(missed), size, out=np.zeros(len(size)), where=size > 0)
     return float(np.average(smape, weights=units)), float(np.abs(missed).sum() / units.sum())
-
-
-def _noise_grows_with_size(forecast: Forecast) -> bool:
-    """Whether errors are likelier as percentages than as amounts."""
-    history = forecast.task.history
-    actual, fitted = forecast.task.panel.values[history], forecast.baseline[history]
-    size = (np.abs(actual) + np.abs(fitted)).clip(1e-100)
-    errors = actual - fitted
-    return bool(
-        np.mean((errors / size) ** 2) * np.exp(2 * np.log(size).mean()) < np.mean(errors**2)
-    )
-
-
-def _with_run_up(task: Task) -> Task:
-    """Find units chosen for an unusual spell, whose return to normal is no effect of treatment."""
-    panel = task.panel
-    lengths = task.history[panel.treated].sum(axis=1)
-    if len(lengths) < FEWEST_PEERS:
-        return task
-    stride = -(-len(panel.start) // _MOST_UNITS_FOR_RUN_UP)
-    some = replace(task, panel=panel.only(np.arange(len(panel.start)) % stride == 0))
-    longest = min(_LONGEST_RUN_UP, int(np.median(lengths)) - SHORTEST_HISTORY)
-    for periods in range(longest, 0, -1):
-        pretend = earlier(some, periods)
-        if (
-            pretend is None
-            or not (first := pretend.wanted & (pretend.panel.since_start == 0)).any()
-        ):
-            continue
-        pretend = replace(pretend, wanted=first)
-        straight = Forecast(FORECASTERS["line"], pretend)
-        # A bend in the trend also lifts the last periods, but leaves a curved trend nothing to see.
-        if (step := straight.mean()).p_value < 0.002:
-            curved = Forecast(FORECASTERS["curve"], pretend).mean()
-            if curved.p_value < 0.05 and curved.value * step.value > 0:
-                return _after_run_up(task, RunUp(periods, straight.persistence))
-    return task
-
-
-def _after_run_up(task: Task, run_up: RunUp) -> Task:
-    settled = task.history & (task.panel.since_start < -run_up.periods)
-    kept = ~task.panel.treated | (settled.sum(axis=1) >= 3)
-    panel = task.panel.only(kept)
-    return replace(task, panel=panel, history=panel.before, wanted=panel.after, run_up=run_up)

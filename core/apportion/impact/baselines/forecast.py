@@ -18,6 +18,7 @@ from apportion.impact.estimates import (
     from_influence,
 )
 from apportion.impact.panel import Panel
+from apportion.impact.settings import ForecasterKey
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,17 @@ class Forecaster:
     scale: Literal["additive", "proportional", "log"] = "additive"
     """How the shared movement reaches a unit: alike, by the unit's size, or as a percentage."""
     uses_untreated: bool = True
+
+
+FORECASTERS: dict[ForecasterKey, Forecaster] = {
+    "line": Forecaster("Straight line", 1),
+    "proportional": Forecaster("Straight line, swings in proportion", 1, "proportional"),
+    "growth": Forecaster("Steady growth rate", 1, "log"),
+    "curve": Forecaster("Curved trend", 2),
+    "alone": Forecaster("Straight line, ignoring the untreated", 1, uses_untreated=False),
+    "flat": Forecaster("No trend of its own", 0),
+}
+SHORTEST_HISTORY = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +63,14 @@ class Task:
     @cached_property
     def since_start(self) -> Ints:
         return self.cells[1] - self.panel.start[self.cells[0]]
+
+    def earlier(self, periods: int) -> "Task | None":
+        """The same task with a pretend date, or None where that leaves too little history."""
+        panel = self.panel.brought_forward(periods)
+        panel = panel.only(panel.before.sum(axis=1) >= SHORTEST_HISTORY - 1)
+        if not panel.after.any():
+            return None
+        return Task(panel, panel.before, panel.after, self.controls, self.seasons, self.level)
 
 
 class Forecast:

@@ -16,6 +16,10 @@ from apportion.arrays import Floats
 from apportion.impact.baselines.trends import fading
 
 _SHOCK_SIZES = 10 ** np.arange(-0.5, 6.1, 0.5)
+_SHARED_ODDS = (2.0, 2.0, 2.0, 0.5, 0.2, 0.05, 0.15)
+"""Before the data, for each kind in `_shocks`: as the shocks that many units share."""
+_SERIES_ODDS = (0.5, 1.0, 1.0, 0.3, 2.0, 0.2, 2.0)
+"""The same for a single series, which more often wanders off and stays there."""
 _SEASON_SIZES = np.array([0.1, 1, 10, 300])
 _CONTROL_SIZES = np.array([0.01, 0.3, 3, 30, 300, 10_000])
 _ACCOUNTS_KEPT = 100
@@ -80,7 +84,7 @@ def infer(
     degrees = noise.degrees + len(seen)
 
     # With many units, the absence of shared shocks is a common case that can be told from the rest.
-    calm = 0.85 if noise.degrees else 0.4
+    calm, odds = (0.85, _SHARED_ODDS) if noise.degrees else (0.4, _SERIES_ODDS)
     shock_sizes = np.append(0, _SHOCK_SIZES)
     shock_prior = np.append(calm, np.full(len(_SHOCK_SIZES), (1 - calm) / len(_SHOCK_SIZES)))
     sizes, scores, squares = [], [], []
@@ -94,7 +98,9 @@ def infer(
             features = axes.T @ (view @ np.column_stack([waves, factors]))
             prior = np.repeat(both, [waves.shape[1], factors.shape[1]], axis=2)
             log_volume, square = _fit(axes.T @ seen, spread, features, prior)
-            chance = shock_prior[:, None] / len(pairs) / (len(cycles) if waves.size else 1)
+            chance = (
+                odds[shock] * shock_prior[:, None] / len(pairs) / (len(cycles) if waves.size else 1)
+            )
             misfit = degrees * np.log(known + square + 1e-300)
             scores.append((np.log(chance) - (log_volume + misfit) / 2).ravel())
             squares.append(square.ravel())
@@ -146,7 +152,7 @@ def _shocks(periods: int, known: int) -> list[Floats]:
     passing, staying = np.eye(periods), early / 10
     bending = early**2 * (3 * late - early) * 5 / max(known, 10) ** 3
     lingering = [fading(persistence, periods) for persistence in (0.3, 0.6, 0.85)]
-    return [passing, *lingering, staying, bending, passing + staying]
+    return [passing, *lingering, staying, bending, lingering[0] + 2 * staying]
 
 
 def _cycles(periods: int, seasons: tuple[float, ...], known: int) -> Iterator[Floats]:

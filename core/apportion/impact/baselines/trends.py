@@ -10,11 +10,22 @@ from apportion.arrays import Flags, Floats, Ints
 
 
 class RunUp(NamedTuple):
-    """A dip or a spike just before treatment, which would have faded by itself."""
+    """The last periods before treatment, each of which gets a term of its own that then fades.
+
+    Units are often picked for a dip or a spike, and their return to normal is no effect.
+    """
 
     periods: int = 0
     persistence: float = 0.0
     """The part of a passing deviation that is left a period later."""
+    is_clear: bool = False
+    """Whether the data shows a run-up. If not, only long histories spare periods against one."""
+
+    @property
+    def history_needed(self) -> Ints:
+        """For each of the periods, from the last backwards."""
+        place = np.arange(1, self.periods + 1)
+        return place + 4 if self.is_clear else place * 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +35,8 @@ class _Cohort:
     units: Ints
     terms: Floats
     """Periods × terms."""
+    used: Ints
+    """For each row of `history`, how many of the terms it has."""
     history: Floats
     """Units × periods, or a single row where all the units have the same history."""
     inverse: Floats
@@ -49,7 +62,7 @@ class Trends:
         self.terms = np.zeros(len(start))
         """How many coefficients each unit has."""
         for cohort in self._cohorts:
-            self.terms[cohort.units] = cohort.terms.shape[1]
+            self.terms[cohort.units] = cohort.used
 
     def fitted(self, values: Floats) -> Floats:
         """The trends through the history in `values`, over all periods."""
@@ -133,14 +146,18 @@ def _cohort(units: Ints, history: Flags, start: int, degree: int, run_up: RunUp)
     time = np.arange(periods)
     past = time[own.any(axis=0)]
     terms = np.vander((time - past.mean()) / max(1, np.ptp(past)), degree + 1)
-    peaks = start - 1 - np.arange(run_up.periods if start < periods else 0)
+    lengths = own.sum(axis=1, keepdims=True)
+    needed = run_up.history_needed[(run_up.history_needed <= lengths.max()) & (start < periods)]
+    peaks = start - 1 - np.arange(len(needed))
     terms = np.column_stack([terms, run_up.persistence ** np.abs(time[:, None] - peaks)])
     size = terms.shape[1]
     products = (own @ _pairs(terms)).reshape(-1, size, size)
-    # A unit that was not seen in a period of the run-up gets no term for that period.
-    unused = np.arange(degree + 1, size)
-    products[:, unused, unused] += 1e12 * ~own[:, peaks]
-    return _Cohort(units, terms, own.astype(float), np.linalg.inv(products))
+    # A vast penalty takes a term away from a unit that cannot spare or did not see its period.
+    lacking = ~own[:, peaks] | (lengths < needed)
+    diagonal = np.arange(degree + 1, size)
+    products[:, diagonal, diagonal] += 1e12 * lacking
+    used = size - lacking.sum(axis=1)
+    return _Cohort(units, terms, used, own.astype(float), np.linalg.inv(products))
 
 
 def _pairs(terms: Floats) -> Floats:

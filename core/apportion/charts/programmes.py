@@ -1,0 +1,28 @@
+"""The gain over the baseline, split between programmes."""
+
+import plotly.graph_objects as go
+
+from apportion.charts import style
+from apportion.charts.impact import line, mark_start
+from apportion.impact import ProgrammesResult
+
+
+def layers(result: ProgrammesResult) -> go.Figure:
+    gap = result.curves["mean"] - result.curves["baseline"]
+    bars = [
+        go.Bar(
+            x=result.layers.index,
+            y=result.layers[name],
+            name=style.short(name),
+            marker_color=colour,
+            hovertemplate="%{y:,.3~r}",
+        )
+        for name, colour in style.colours(result.layers.columns).items()
+    ]
+    figure = style.figure(
+        *bars,
+        line(gap.index, gap, "Actual less baseline", style.MUTED),
+        x=f"{result.period_name.capitalize()}s since the first programme",
+        y=f"Gain in {result.settings.metric} a unit",
+    )
+    return mark_start(figure.update_layout(barmode="relative"), -0.5, "First programme ")

@@ -1,0 +1,55 @@
+"""What the impact commands share. Each option's `dest` is the name of a setting."""
+
+import argparse
+from typing import TYPE_CHECKING, TypeVar
+
+from apportion.commands import Subcommands
+from apportion.commands._input import add_input
+from apportion.commands._output import add_output
+
+if TYPE_CHECKING:
+    from apportion.settings import Options
+
+OptionsT = TypeVar("OptionsT", bound="Options")
+
+
+def add_command(subcommands: Subcommands, name: str, about: str) -> argparse.ArgumentParser:
+    parser = subcommands.add_parser(name, help=about, description=about)
+    add_input(parser)
+    add_output(parser)
+    return parser
+
+
+def add_repeated(
+    parser: argparse.ArgumentParser, flag: str, dest: str, about: str, *, required: bool = False
+) -> None:
+    parser.add_argument(
+        flag,
+        dest=dest,
+        action="append",
+        required=required,
+        metavar=flag.removeprefix("--").upper(),
+        help=f"{about}; may be repeated",
+    )
+
+
+def add_panel_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--period", required=True, help="the column of dates, years or numbers")
+    parser.add_argument("--metric", required=True)
+    parser.add_argument(
+        "--forecaster",
+        choices=["line", "proportional", "growth", "curve", "alone", "flat"],
+        help="in place of the contest's winner",
+    )
+    parser.add_argument("--season", type=float, help="its length in periods")
+
+
+def named_number(text: str) -> tuple[str, float]:
+    """NAME=NUMBER, or a number alone."""
+    name, _, number = text.rpartition("=")
+    return name, float(number)
+
+
+def settings_from(kind: type[OptionsT], args: argparse.Namespace, **more: object) -> OptionsT:
+    given = {name: getattr(args, name, None) for name in kind.model_fields} | more
+    return kind.parse({name: value for name, value in given.items() if value is not None})

@@ -1,0 +1,106 @@
+"""`apportion experiment`, `apportion sample-size` and `apportion assign`."""
+
+import argparse
+import sys
+from typing import TYPE_CHECKING
+
+from apportion.commands import Subcommands
+from apportion.commands._impact import add_command, add_repeated, named_number, settings_from
+from apportion.commands._input import add_input, read_input
+from apportion.commands._output import present, print_progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from apportion.impact import ExperimentSettings
+
+
+def register(subcommands: Subcommands) -> None:
+    parser = add_command(subcommands, "experiment", "compare the arms of a randomised test")
+    add = parser.add_argument
+    add("--arm", required=True, help="the column of arms")
+    add("--control", required=True, metavar="NAME", help="the arm to compare with")
+    add_repeated(parser, "--metric", "metrics", "a number, or a yes or no", required=True)
+    add("--test", choices=["auto", "welch", "student", "paired", "mann_whitney", "proportions"])
+    add("--correction", choices=["holm", "bonferroni", "fdr_bh", "none"], help="default holm")
+    add("--unit", help="the column of users, whose rows are not independent or are paired")
+    add("--independent-rows", action="store_true", help="do not look for such a column")
+    add("--per", choices=["row", "unit_mean", "unit_total"], help="what the lift is a mean of")
+    add_repeated(parser, "--before", "before", "a column from before the test, to reduce variance")
+    add_repeated(parser, "--confounder", "confounders", "a column that should be balanced")
+    add("--period", help="the column of dates, for the area between the curves")
+    add("--start", help="the first treated period")
+    add("--lower-is-better", action="store_true")
+    add("--cost", action="append", type=named_number, metavar="[ARM=]AMOUNT", help="in total")
+    add("--value", type=float, help="what one unit of the first metric is worth (default 1)")
+    _add_split(parser)
+    parser.set_defaults(run=run)
+
+    parser = subcommands.add_parser("sample-size", help="how many units each arm of a test needs")
+    add = parser.add_argument
+    add("--lift", type=float, required=True, help="the smallest difference worth finding")
+    add("--spread", type=float, help="for a number: its standard deviation")
+    add("--rate", type=float, help="for a yes or no: today's rate, such as 0.05")
+    add("--arms", type=int, help="the control included (default 2)")
+    add("--power", type=float, help="default 0.8")
+    add("--level", type=float, help="default 0.95")
+    add("--correlation", type=float, help="of the metric with a column from before the test")
+    parser.set_defaults(run=run_sample_size)
+
+    parser = subcommands.add_parser("assign", help="print a table with balanced random arms")
+    add_input(parser)
+    _add_split(parser)
+    parser.add_argument("--unit", help="rows of one unit stay together")
+    add_repeated(parser, "--balance", "balance", "a column to balance")
+    parser.add_argument("--seed", type=int)
+    parser.set_defaults(run=run_assign)
+
+
+def run(args: argparse.Namespace) -> None:
+    from apportion.impact import ExperimentSettings, analyse_experiment
+
+    costs = dict(args.cost or ())
+    cost, split = costs.pop("", None), dict(args.split or ())
+    settings = settings_from(ExperimentSettings, args, cost=cost, costs=costs, split=split)
+    present("experiment", analyse_experiment(_read(args, settings), settings, print_progress), args)
+
+
+def run_sample_size(args: argparse.Namespace) -> None:
+    from apportion.impact import SampleSizeSettings, sample_size
+
+    settings = settings_from(SampleSizeSettings, args)
+    each = sample_size(settings)
+    print(f"{each:,} units in each arm, {each * settings.arms:,} in all.")
+
+
+def run_assign(args: argparse.Namespace) -> None:
+    from apportion.impact import AssignmentSettings, assign_arms
+
+    settings = settings_from(AssignmentSettings, args, split=args.split and dict(args.split))
+    table = read_input(args, text_columns=[args.unit])
+    assign_arms(table, settings).to_csv(sys.stdout, index=False, lineterminator="\n")
+
+
+def _add_split(parser: argparse.ArgumentParser) -> None:
+    about = "an arm's planned share; give one for each arm (default equal)"
+    parser.add_argument(
+        "--split", action="append", type=named_number, metavar="ARM=SHARE", help=about
+    )
+
+
+def _read(args: argparse.Namespace, settings: "ExperimentSettings") -> "pd.DataFrame":
+    from apportion.impact.columns import plain_label
+    from apportion.tables import AmbiguousColumnError
+
+    used = [*settings.metrics, *settings.before, *settings.confounders, args.period]
+    opaque = [settings.arm, args.unit]
+    if settings.unit or settings.independent_rows:
+        return read_input(args, columns=used, text_columns=opaque)
+    # A column of users may be anywhere, so all are read, and those in doubt are left as text.
+    while True:
+        try:
+            return read_input(args, text_columns=opaque)
+        except AmbiguousColumnError as error:
+            if plain_label(error.question.column) in map(plain_label, filter(None, used)):
+                raise
+            opaque.append(error.question.column)

@@ -1,0 +1,149 @@
+"""What the impact pages share: choosing columns, tabs of detail, and a sample's truth."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from apportion import wording
+from apportion.analyses import Analysis
+from apportion.dashboard import show, uploads, workspace
+from apportion.dashboard.forms import Form
+from apportion.impact.baselines.forecast import FORECASTERS
+from apportion.impact.timeline import timeline_of
+from apportion.report.blocks import Chart, Table
+from apportion.results import Result
+from apportion.samples.catalogue import all_samples
+from apportion.settings import Settings
+
+PERIODS = "date|day|week|month|quarter|year|period|time"
+UNITS = r"customer|user|unit|account|client|store|region|county|member|(^|[\W_])id$"
+_LEVELS = {0.95: "95%", 0.9: "90%", 0.8: "80%", 0.99: "99%"}
+
+
+class Roles(Form):
+    """An analysis's settings, with a first guess at each column from its name."""
+
+    def __init__(self, key: str, table: pd.DataFrame) -> None:
+        super().__init__(key)
+        self.table = table
+        self.names = list(map(str, table.columns))
+        self.taken: list[str] = []
+
+    def free(self, pattern: str = "", kinds: str = "") -> list[str]:
+        """Columns with no role yet, whose name holds the pattern and whose type is of a kind."""
+        return [
+            name
+            for name in self.names
+            if name not in self.taken
+            and re.search(pattern, name, re.IGNORECASE)
+            and (not kinds or self.table[name].dtype.kind in kinds)
+        ]
+
+    def measures(self) -> list[str]:
+        """Free columns of numbers that do not look like identifiers."""
+        return self.free(r"^(?!.*(^|[\W_])(id|rownames|index|year)$)", "biuf")
+
+    def column(
+        self, field: str, label: str, guesses: Sequence[str] = (), help: str = ""
+    ) -> str | None:
+        name = self.select(field, label, self.names, next(iter(guesses), None), help=help or None)
+        self.taken += [name] if name else []
+        return name
+
+    def columns(
+        self, field: str, label: str, guesses: Sequence[str] = (), help: str = ""
+    ) -> list[str]:
+        names = self.several(field, label, self.names, guesses, help=help or None)
+        self.taken += names
+        return names
+
+    def period(self) -> str | None:
+        return self.column("period", "Period", self.free(PERIODS) or self.free(kinds="M"))
+
+    def periods(self, period: str | None) -> list[str]:
+        if period is None:
+            return []
+        timeline = timeline_of(self.table[period])
+        return [timeline.name(each) for each in range(len(timeline))]
+
+    def level(self) -> None:
+        stored = self.values.get("level", 0.95)
+        self.pick("level", "Interval", _LEVELS | {stored: f"{stored * 100:g}%"})
+
+    def forecasting(self) -> None:
+        first, second, third = st.columns(3)
+        with first:
+            self.select(
+                "forecaster",
+                "Forecaster",
+                list(FORECASTERS),
+                format_func=lambda key: FORECASTERS[key].name,
+                placeholder="The contest's winner",
+            )
+        with second:
+            self.number("season", "Periods in a season", None, min_value=2.0, placeholder="Found")
+        with third:
+            self.level()
+
+    def worth(self) -> None:
+        first, second = st.columns(2)
+        with first:
+            about = "Of the treatment, in all. It gives the return on investment."
+            self.number("cost", "Cost", None, min_value=0.0, help=about)
+        with second:
+            about = "In the money of the cost, such as the margin on a sale."
+            self.number("value", "Value of one unit of the metric", 1.0, min_value=0.0, help=about)
+
+
+@contextmanager
+def roles(analysis: Analysis[Any, Any], *, wanted: str) -> Iterator[Roles]:
+    """The table and then a panel for its settings, which is shut where they are already right."""
+    data = uploads.dataset(analysis, wanted=wanted)
+    with st.expander("Columns and settings", expanded=not data.sample, icon=":material/tune:"):
+        yield Roles(analysis.key, data.table)
+
+
+def need(**chosen: object) -> None:
+    """Stop the page until these have been chosen."""
+    if missing := [name.replace("_", " ") for name, value in chosen.items() if not value]:
+        st.info(f"Choose the {wording.listing(missing)} above.", icon=":material/arrow_upward:")
+        st.stop()
+
+
+def tabs(groups: Mapping[str, Sequence[Chart | Table]]) -> None:
+    filled = {name: blocks for name, blocks in groups.items() if blocks}
+    if filled:
+        for tab, blocks in zip(st.tabs(list(filled)), filled.values(), strict=True):
+            with tab:
+                show.blocks(*blocks)
+
+
+def truth(analysis: Analysis[Any, Any], result: Result, *same: str) -> tuple[Table, ...]:
+    """A sample's true values beside ours, while the settings called `same` are as simulated."""
+    project = workspace.project()
+    sample = project.datasets[analysis.key].sample
+    if sample is None:
+        return ()
+    choices, known = _simulated(sample)
+    simulated: Settings = analysis.settings.parse(choices)
+    if any(getattr(simulated, name) != getattr(project.settings(analysis), name) for name in same):
+        return ()
+    rows = [
+        (item, measure.replace("_", " "), known[item, measure], estimate, wording.interval(*bounds))
+        for item, measure, estimate, *bounds in result.table.itertuples(index=False)
+        if (item, measure) in known
+    ]
+    frame = pd.DataFrame(rows, columns=["Item", "Measure", "Truth", "Estimate", "Interval"])
+    caption = "This sample was made by a known rule, so the right answers are known."
+    return (Table("The estimates beside the truth", frame, caption),) if rows else ()
+
+
+@cache
+def _simulated(sample: str) -> tuple[Mapping[str, Any], Mapping[tuple[str, str], float]]:
+    simulation = all_samples()[sample].simulate()
+    return simulation.choices, simulation.truth

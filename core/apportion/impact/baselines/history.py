@@ -1,0 +1,58 @@
+"""What the history says before any contest: the kind of noise, and any run-up to treatment."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from apportion.impact.baselines.forecast import FORECASTERS, Forecast, Task
+from apportion.impact.baselines.trends import RunUp
+from apportion.impact.estimates import FEWEST_PEERS
+
+_USUAL_RUN_UP = 3
+_MOST_UNITS = 10_000
+
+
+def inspect_history(task: Task, *, can_log: bool) -> tuple[RunUp, bool]:
+    """The run-up to guard against, and whether the noise grows with the size of the metric.
+
+    A run-up too small to detect can still bias a trend by more than its error, so some is assumed.
+    """
+    panel = task.panel
+    stride = -(-len(panel.start) // _MOST_UNITS)
+    some = np.zeros(len(panel.start), dtype=bool)
+    some[::stride] = True
+    if panel.treated.sum() <= _MOST_UNITS:
+        some |= panel.treated
+    panel = panel.only(some)
+    task = replace(task, panel=panel, history=panel.before, wanted=panel.after)
+    pretend = task.earlier(1)
+    if pretend is None:
+        return RunUp(), False
+    straight = Forecast(FORECASTERS["line"], pretend)
+    logs_fit_better = can_log and _noise_grows_with_size(straight)
+    if pretend.wanted.sum() < FEWEST_PEERS:
+        return RunUp(), logs_fit_better
+
+    usual = FORECASTERS["growth" if logs_fit_better else "line"]
+    trials = {1: Forecast(usual, pretend) if logs_fit_better else straight}
+    if longer := task.earlier(_USUAL_RUN_UP):
+        trials[_USUAL_RUN_UP] = Forecast(usual, longer)
+    persistence = trials[max(trials)].persistence
+    for periods, forecast in reversed(trials.items()):
+        step = forecast.mean()
+        if step.p_value < 0.005 and abs(step.value) > 1e-9 * np.nanmax(np.abs(panel.values)):
+            # A bend in the trend also lifts the last periods, but a curved trend takes that up.
+            curved = Forecast(FORECASTERS["curve"], forecast.task).mean()
+            if curved.value / step.value > 0.4:
+                spell = max(_USUAL_RUN_UP, periods + 1)
+                return RunUp(spell, persistence, is_clear=True), logs_fit_better
+    return RunUp(_USUAL_RUN_UP, persistence), logs_fit_better
+
+
+def _noise_grows_with_size(forecast: Forecast) -> bool:
+    """Whether the errors are clearly likelier as percentages than as amounts."""
+    history = forecast.task.history
+    actual, fitted = forecast.task.panel.values[history], forecast.baseline[history]
+    size, errors = actual + np.abs(fitted), actual - fitted
+    as_percentages = np.mean((errors / size) ** 2) * np.exp(2 * np.log(size).mean())
+    return bool(as_percentages < np.mean(errors**2) * np.exp(-6 / len(errors)))

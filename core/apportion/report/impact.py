@@ -1,0 +1,49 @@
+"""Blocks that several impact analyses share."""
+
+from collections.abc import Callable, Iterable
+
+import pandas as pd
+
+from apportion import wording
+from apportion.report.blocks import Table
+
+
+def with_bounds(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Estimate, lower and upper under headers for people."""
+    return frame.rename(columns={"estimate": name, "lower": "From", "upper": "To"})
+
+
+def interval_terms(level: float) -> dict[str, str]:
+    return {
+        "From": f"The lower end of the {level * 100:g}% interval.",
+        "To": f"The upper end of the {level * 100:g}% interval.",
+    }
+
+
+def intervals(frame: pd.DataFrame, write: Callable[[float], str] = wording.number) -> list[str]:
+    bounds: Iterable[tuple[float, float]] = zip(frame["lower"], frame["upper"], strict=True)
+    return [wording.interval(lower, upper, write) for lower, upper in bounds]
+
+
+def figures(title: str, table: pd.DataFrame, names: dict[str, str], level: float) -> Table:
+    """The named measures of a result with one item."""
+    rows = table.set_index("measure").drop(columns="item")
+    rows = rows.loc[[measure for measure in names if measure in rows.index]]
+    frame = with_bounds(rows.rename(index=names), "Estimate").reset_index(names="Figure")
+    return Table(title, frame, terms=interval_terms(level))
+
+
+def contest(scores: pd.DataFrame) -> Table:
+    frame = scores.sort_values("smape").reset_index()
+    return Table(
+        "The forecaster contest",
+        frame.set_axis(["Forecaster", "SMAPE", "Plausibility", "Verdict"], axis=1),
+        "Each was fitted to the first 70% of the time before treatment and scored on the rest. "
+        "Where scores differ by no more than chance, the steadier forecaster wins. One that ignores "
+        "units' own growth is only a yardstick.",
+        formats={"SMAPE": "percent", "Plausibility": "percent"},
+        terms={
+            "SMAPE": "Symmetric mean absolute percentage error of the mean curve. Lower is better.",
+            "Plausibility": "The weight it gets in the interval, which allows for a wrong winner.",
+        },
+    )

@@ -1,0 +1,79 @@
+"""An instrument's blocks."""
+
+import pandas as pd
+
+from apportion import wording
+from apportion.charts import instrument as charts
+from apportion.charts.impact import intervals
+from apportion.impact import InstrumentResult
+from apportion.report import impact
+from apportion.report.blocks import Chart, Section, Table
+
+MEASURES = {
+    "effect": "Instrumented effect",
+    "naive_effect": "Plain slope",
+    "effect_weak_safe": "Effect, with an interval that holds for a weak instrument",
+    "first_stage_f": "First-stage F: the instruments' strength",
+    "robust_f": "First-stage F under the chosen errors",
+    "sargan_p": "Sargan's p: small where the instruments disagree",
+}
+
+
+def effects(result: InstrumentResult) -> Chart:
+    settings = result.settings
+    frame = result.table.set_index("measure").loc[["naive_effect", "effect"]].rename(index=MEASURES)
+    axis = f"Change in {settings.outcome} for one more unit of {settings.treatment}"
+    caption = (
+        "The plain slope includes what hidden causes do to both. The instrument leaves that out."
+    )
+    return Chart("Plain against instrumented", intervals({"Effect": frame}, axis), caption)
+
+
+def diagram(result: InstrumentResult) -> Chart:
+    caption = (
+        "The instrument must move the treatment, be unrelated to the hidden causes, and reach the "
+        "outcome by no other path. The last is the exclusion restriction."
+    )
+    return Chart("The causal diagram", charts.diagram(result), caption)
+
+
+def slopes(result: InstrumentResult) -> Chart:
+    caption = "The points differ only by the instruments, so the line through them is the effect."
+    return Chart("Where the effect comes from", charts.slopes(result), caption)
+
+
+def leaks(result: InstrumentResult) -> Chart:
+    caption = "The effect and its interval if the exclusion restriction fails by so much."
+    return Chart("How far the restriction may fail", charts.leaks(result), caption)
+
+
+def tables(result: InstrumentResult) -> tuple[Table, Table]:
+    level = result.settings.level
+    kinds: pd.DataFrame = impact.with_bounds(result.by_errors.rename(index=str.title), "Effect")
+    errors = Table(
+        "Under each kind of errors",
+        kinds.rename(columns={"standard_error": "Standard error"}).reset_index(names="Errors"),
+        "Robust errors allow the noise to differ between rows; clustered ones, to be shared in groups.",
+        terms=impact.interval_terms(level),
+    )
+    return impact.figures("The figures", result.table, MEASURES, level), errors
+
+
+def section(result: InstrumentResult) -> Section:
+    settings = result.settings
+    leak = result.row(settings.treatment, "tolerable_leak").estimate
+    room = (
+        f"The conclusion holds unless over {wording.percent(leak)} of the instruments' link with "
+        f"{settings.outcome} takes another path."
+    )
+    return Section(
+        "Instrument",
+        result,
+        (effects(result), diagram(result), slopes(result), leaks(result), *tables(result)),
+        (room,) if leak else (),
+        (
+            f"{wording.listing(settings.instruments)}: as good as random once the controls are held, "
+            f"and reaching {settings.outcome} only through {settings.treatment}.",
+            "The effect is that among the cases which the instruments move.",
+        ),
+    )

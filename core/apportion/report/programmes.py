@@ -1,0 +1,83 @@
+"""The blocks of overlapping programmes."""
+
+import pandas as pd
+
+from apportion.charts import programmes as charts
+from apportion.charts.impact import intervals
+from apportion.impact import ProgrammesResult
+from apportion.report import impact
+from apportion.report.blocks import Chart, Section, Table
+
+
+def parts(result: ProgrammesResult) -> Chart:
+    series = {"Shapley": result.measure("shapley"), "Markov": result.measure("markov")}
+    return Chart(
+        "Each programme's part of the gain",
+        intervals(series, f"Total gain in {result.settings.metric}", bars=True),
+        "Shapley credits what a programme adds when it joins the others: decide on this one. "
+        "Markov credits being on the path to a gain, so it also rewards merely being present.",
+    )
+
+
+def layers(result: ProgrammesResult) -> Chart:
+    caption = "The area between actual and baseline, in Shapley's parts. Before the start it should be flat."
+    return Chart("The gain over time", charts.layers(result), caption)
+
+
+def split(result: ProgrammesResult) -> Table:
+    frame = pd.DataFrame(index=result.reach.index)
+    for measure in ("shapley", "markov"):
+        found, name = result.measure(measure), measure.title()
+        frame[name], frame[f"{name} interval"] = found["estimate"], impact.intervals(found)
+    frame["One at a time"] = result.reach["one_at_a_time"]
+    return Table(
+        "The split",
+        frame.reset_index(names="Programme"),
+        "Shapley and Markov each add up to the area. One at a time, shared gains count twice.",
+        terms={
+            "One at a time": "All the gain seen while the programme ran, whatever else ran too."
+        },
+    )
+
+
+def overlap(result: ProgrammesResult) -> Table:
+    shares = result.overlap.add_prefix("Also in ").assign(
+        **{"In any other": result.reach["in_any_other"]}
+    )
+    frame = pd.concat([result.reach["units"].rename("Units"), shares], axis=1)
+    return Table(
+        "Overlap",
+        frame.reset_index(names="Programme"),
+        "Of the units in each programme, the share that is in another too.",
+        formats=dict.fromkeys(shares.columns, "percent"),
+    )
+
+
+def combinations(result: ProgrammesResult) -> Table:
+    frame = result.combinations.reset_index()
+    headers = ["Running together", "Unit periods", "Mean gain"]
+    caption = (
+        "What each set of programmes is worth, a unit and period, while exactly that set runs."
+    )
+    return Table("Combinations", frame.set_axis(headers, axis=1), caption)
+
+
+def units(result: ProgrammesResult) -> Table:
+    frame = result.units.reset_index().set_axis(
+        ["Unit", "Actual", "Baseline", "Periods", "Gain"], axis=1
+    )
+    caption = "Totals since each unit's first programme. One unit's gain is mostly noise."
+    return Table("Each unit's baseline", frame, caption, formats={"Unit": "plain"})
+
+
+def section(result: ProgrammesResult) -> Section:
+    tables = split(result), overlap(result), combinations(result), impact.contest(result.contest)
+    return Section(
+        "Overlapping programmes",
+        result,
+        (parts(result), layers(result), *tables),
+        assumptions=(
+            "Without the programmes, each unit would have kept to its trend and the shared movement.",
+            "A set of programmes is worth about the same to the units that take different sets.",
+        ),
+    )

@@ -1,0 +1,80 @@
+"""A survey's blocks."""
+
+import pandas as pd
+
+from apportion import wording
+from apportion.charts import survey as charts
+from apportion.charts.impact import intervals
+from apportion.impact import SurveyResult
+from apportion.report import impact
+from apportion.report.blocks import Chart, Section, Table
+
+
+def _ranked(result: SurveyResult) -> pd.DataFrame:
+    shares = result.measure("r2_share").loc[result.scorers.index]
+    return shares.sort_values("estimate", ascending=False)
+
+
+def shares(result: SurveyResult) -> Chart:
+    axis = f"Share of the variation in {result.settings.outcome}"
+    return Chart(
+        "What goes with the score",
+        intervals({"Share": _ranked(result)}, axis, percent=True, bars=True),
+        "Shapley shares of R²: what a driver adds, averaged over every order of adding them. "
+        "Drivers that overlap share their credit.",
+    )
+
+
+def scorers(result: SurveyResult) -> Chart:
+    gaps = result.measure("high_minus_low").div(result.scorers["spread"], axis=0)
+    axis = "High scorers less low scorers, in standard deviations"
+    return Chart(
+        "High against low scorers",
+        intervals({"Gap": gaps.loc[_ranked(result).index]}, axis),
+        f"High scorers gave {result.high_from:g} or more, and low scorers {result.low_to:g} or less.",
+    )
+
+
+def priorities(result: SurveyResult) -> Chart:
+    caption = (
+        "Performance is how near a driver's mean lies to its best value seen: its highest, or its "
+        "lowest if it goes with low scores. Try the top left first, in an experiment."
+    )
+    return Chart(
+        "Importance against performance", charts.importance_and_performance(result), caption
+    )
+
+
+def figures(result: SurveyResult) -> Table:
+    ranked = _ranked(result)
+    gaps = result.measure("high_minus_low").loc[ranked.index]
+    columns = {
+        "Share of R²": ranked["estimate"],
+        "Interval": impact.intervals(ranked, wording.percent),
+        "Correlation": result.measure("correlation")["estimate"],
+        "High scorers": result.scorers["high"],
+        "Low scorers": result.scorers["low"],
+        "Interval of the gap": impact.intervals(gaps),
+        "Performance": result.measure("performance")["estimate"],
+    }
+    return Table(
+        "Every driver",
+        pd.DataFrame(columns, ranked.index).reset_index(names="Driver"),
+        formats={"Share of R²": "percent", "Performance": "percent"},
+        terms={
+            "Share of R²": "The shares add up to R², the part of the variation that is explained.",
+            "High scorers": "The driver's mean among them.",
+        },
+    )
+
+
+def section(result: SurveyResult) -> Section:
+    return Section(
+        "Survey",
+        result,
+        (shares(result), scorers(result), priorities(result), figures(result)),
+        assumptions=(
+            "Happy customers may engage more because they are happy: this shows no cause.",
+            "Those who answered are like those who did not, and the steps of a scale are equal.",
+        ),
+    )

@@ -1,0 +1,65 @@
+import streamlit as st
+
+from apportion.analyses.cohort import ANALYSIS
+from apportion.dashboard import impact_parts, show, workspace
+from apportion.report import cohort as blocks
+
+WANTED = (
+    "One row a unit and period, with the metric and the date on which the unit was treated. "
+    "Or one row a period, with the metric and any control series."
+)
+
+show.heading("Cohort", "Did the treatment change the path that its units were already on?")
+with impact_parts.roles(ANALYSIS, wanted=WANTED) as form:
+    first, second, third, fourth = st.columns(4)
+    with first:
+        period = form.period()
+    several = bool(period) and not form.table[period].is_unique
+    with second:
+        guesses = form.free(impact_parts.UNITS) or form.free(kinds="O")
+        about = "Customers, stores or regions. Leave it empty for a single series."
+        unit = form.column("unit", "Unit", guesses if several else (), about)
+    with third:
+        guesses = form.free("first|start|adopt|_at$") or form.free("treat") or form.free(kinds="M")
+        about = "Each unit's date, blank or 0 for the never treated. Or give one start for all."
+        treated_at = form.column("treated_at", "Treated at", guesses if several else (), about)
+    with fourth:
+        metric = form.column("metric", "Metric", form.measures())
+    first, second = st.columns(2)
+    dates = form.names if treated_at else form.periods(period)
+    with first:
+        start = form.select(
+            "start", "One start for all", [] if treated_at else dates, disabled=bool(treated_at)
+        )
+    with second:
+        about = "For a single series: columns that move with it and were not treated."
+        form.several(
+            "controls",
+            "Control series",
+            [] if unit else form.names,
+            help=about,
+            disabled=bool(unit),
+        )
+    timing, forecast, worth = st.tabs(["Dates", "Forecast", "Cost"])
+    with timing:
+        first, second, third = st.columns(3)
+        with first:
+            about = "Such as signing against first use. They are compared with the date above."
+            form.several("other_dates", "Other event dates", dates, help=about)
+        with second:
+            about = "Periods to leave out while the treatment takes hold."
+            form.number("ramp_up", "Ramp-up", 0, min_value=0, help=about)
+        with third:
+            about = "A pretend date this many periods before the real one should show no impact."
+            form.number("placebo", "Placebo lead", None, min_value=1, step=1, help=about)
+    with forecast:
+        form.forecasting()
+    with worth:
+        form.worth()
+impact_parts.need(period=period, metric=metric, treatment_date=treated_at or start)
+
+result = workspace.result(ANALYSIS)
+show.answer(result)
+show.blocks(*blocks.headline(result))
+impact_parts.tabs(blocks.details(result))
+show.blocks(*impact_parts.truth(ANALYSIS, result, "metric", "treated_at", "start", "ramp_up"))

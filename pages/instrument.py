@@ -1,0 +1,97 @@
+import streamlit as st
+
+from apportion.analyses import instrument, shocks
+from apportion.dashboard import impact_parts, show, workspace
+from apportion.dashboard.forms import Form
+from apportion.report import instrument as blocks
+from apportion.report import shocks as shock_blocks
+
+MODES = {"instrument": "I have an instrument", "shocks": "Find shocks in a recommender's log"}
+ERRORS = {"robust": "Robust", "classical": "Classical"}
+LOG_COLUMNS = {
+    "product": ("Product", "^product|item|treatment.*id", ""),
+    "recommended": ("Recommended product", "recommend|outcome.*id", ""),
+    "direct": ("Direct visits", "direct|aux", "To the recommended product, by any other way."),
+    "referred": ("Referred visits", "refer|click|outcome", "To the recommended product, from it."),
+    "visits": ("Visits to the product", "visit|view|treatment_val", ""),
+}
+
+
+def given_instrument() -> None:
+    wanted = "One row a case, with the outcome, the treatment and what nudged it at random."
+    with impact_parts.roles(instrument.ANALYSIS, wanted=wanted) as form:
+        first, second, third = st.columns(3)
+        with first:
+            outcome = form.column("outcome", "Outcome", form.free("outcome|^y$"))
+            form.pick("errors", "Errors", ERRORS, help="Robust ones allow the noise to vary.")
+        with second:
+            treatment = form.column("treatment", "Treatment", form.free("treat|^x$"))
+            form.column("cluster", "Clusters", help="Groups whose rows are not independent.")
+        with third:
+            about = "What moved the treatment, and reaches the outcome by no other path."
+            instruments = form.columns(
+                "instruments", "Instruments", form.free(r"instr|^z\d*$"), about
+            )
+            form.level()
+        form.columns("controls", "Controls", help="Known causes to hold fixed.")
+    impact_parts.need(outcome=outcome, treatment=treatment, instruments=instruments)
+    result = workspace.result(instrument.ANALYSIS)
+    show.answer(result)
+    show.blocks(blocks.effects(result), blocks.diagram(result))
+    impact_parts.tabs(
+        {
+            "If the restriction fails": [blocks.leaks(result)],
+            "The two slopes": [blocks.slopes(result)],
+            "Figures": blocks.tables(result),
+        }
+    )
+    show.blocks(*impact_parts.truth(instrument.ANALYSIS, result, "outcome", "treatment"))
+
+
+def recommender_log() -> None:
+    wanted = (
+        "One row a day, product and product that it recommends: visits to the first, and referred "
+        "and direct visits to the second."
+    )
+    with impact_parts.roles(shocks.ANALYSIS, wanted=wanted) as form:
+        places = st.columns(3)
+        with places[0]:
+            dates = form.free("^date$") or form.free(impact_parts.PERIODS)
+            chosen = {"period": form.column("period", "Period", dates)}
+        for place, (field, (label, pattern, about)) in enumerate(LOG_COLUMNS.items(), 1):
+            with places[place % 3]:
+                chosen[field] = form.column(field, label, form.free(pattern), about)
+        first, second, third, fourth = st.columns(4)
+        with first:
+            form.number("window", "Periods in a window", 15, min_value=6)
+        with second:
+            form.number(
+                "shock_size", "Size of a shock", 3.0, help="Times the window's median visits."
+            )
+        with third:
+            about = "The p-value below which direct visits count as moved. Higher is stricter."
+            form.number("screen", "Screen", 0.3, help=about)
+        with fourth:
+            form.level()
+    impact_parts.need(**chosen)
+    result = workspace.result(shocks.ANALYSIS)
+    show.answer(result)
+    show.chart(shock_blocks.rates(result))
+    for side, example in zip(st.columns(2), shock_blocks.examples(result), strict=False):
+        with side:
+            show.chart(example)
+    show.table(shock_blocks.found(result))
+    show.blocks(*impact_parts.truth(shocks.ANALYSIS, result, *LOG_COLUMNS))
+
+
+show.heading("Instrument", "The treatment was not random, but something nudged it. What did it do?")
+page = Form("instrument_page")
+# A table that has just arrived, such as a sample opened from Home, brings its own mode forward.
+datasets, seen = workspace.project().datasets, page.values.setdefault("seen", {})
+for key in MODES:
+    if key in datasets and seen.get(key) != datasets[key].source:
+        page.values["mode"], seen[key] = key, datasets[key].source
+if page.pick("mode", "Data", MODES, row=True, label_visibility="collapsed") == "instrument":
+    given_instrument()
+else:
+    recommender_log()

@@ -1,0 +1,45 @@
+import io
+
+import pandas as pd
+
+from apportion.samples.survey import satisfaction
+
+
+def test_the_guide_leads_to_an_experiment_that_can_be_read_planned_and_assigned(visitor):
+    visitor.open("impact_guide")
+    visitor.main.get_by_role("link", name="Open Experiment").click()
+    visitor.settle()
+    visitor.click("Offer test")
+    visitor.sees("Free delivery changed spend by")
+    visitor.sees("The estimates beside the truth")
+    visitor.main.get_by_text("Sample size", exact=True).click()
+    visitor.sees("8,158 units in each arm")
+    visitor.main.get_by_text("Random assignment", exact=True).click()
+    visitor.settle()
+    assigned = pd.read_csv(io.BytesIO(visitor.download("Download the assignment")))
+    assert assigned.groupby("arm")["customer"].nunique().tolist() == [1500, 1500]
+
+
+def test_each_sample_gives_its_answer(visitor):
+    visitor.open("cohort")
+    visitor.click("Feature adoption")
+    visitor.sees("the treatment changed usage by")
+    visitor.go("Programmes")
+    visitor.click("Customer programmes")
+    visitor.sees("the largest part is Training")
+    visitor.go("Instrument")
+    visitor.click("A shock that breaks the rule")
+    visitor.sees("The instruments give different effects")
+    visitor.main.get_by_text("Find shocks in a recommender's log").click()
+    visitor.settle()
+    visitor.click("Recommender log")
+    visitor.sees("A shock that is set aside")
+
+
+def test_an_uploaded_survey_is_read_without_a_choice_and_follows_a_change(visitor, tmp_path):
+    satisfaction(200).table.to_csv(tmp_path / "survey.csv", index=False)
+    visitor.open("survey")
+    visitor.upload(tmp_path / "survey.csv")
+    visitor.sees("is Days active, which goes with higher scores")
+    visitor.fill("High scorers gave at least", 99)
+    visitor.sees("must be two separate groups")

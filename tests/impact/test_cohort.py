@@ -1,0 +1,180 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from apportion.errors import InputError
+from apportion.impact import CohortSettings, analyse_cohort
+from apportion.samples.cohort import Market, adoption, launch
+
+ROLES = {"unit": "unit", "period": "period", "metric": "y", "treated_at": "start"}
+OPTIONS = ("--unit", "unit", "--period", "period", "--metric", "y", "--treated-at", "start")
+
+
+def analyse(table, choices=ROLES, **more):
+    return analyse_cohort(table, CohortSettings.parse({**choices, **more}))
+
+
+def panel(values, start):
+    """Periods count from 1; a start of 0 is never."""
+    unit, period = np.nonzero(~np.isnan(values))
+    columns = {"unit": unit, "period": period + 1, "y": values[unit, period]}
+    return pd.DataFrame(columns | {"start": np.asarray(start)[unit]})
+
+
+def exact_lines(effect=3.0, units=40):
+    rng = np.random.default_rng(0)
+    start = np.where(np.arange(units) % 2, rng.integers(10, 16, units), 0)
+    time = np.arange(1, 21)
+    values = rng.normal(50, 9, (units, 1)) + np.outer(1 + (start > 0) + rng.random(units), time)
+    return values + effect * ((time >= start[:, None]) & (start[:, None] > 0)), start
+
+
+def holds(row, truth):
+    return row.lower <= truth <= row.upper
+
+
+def impact(result, measure="impact"):
+    return result.row("(treatment)", measure)
+
+
+def test_county_employment_gives_the_published_differences(shared, command):
+    file = shared / "data/mpdta.csv"
+    roles = {"unit": "countyreal", "period": "year", "metric": "lemp", "treated_at": "first.treat"}
+    by_age = analyse(pd.read_csv(file), roles).event_study["estimate"].loc[0:]
+    assert by_age.tolist() == pytest.approx([-0.0199, -0.0510, -0.1373, -0.1008], abs=5e-5)
+    options = [
+        part for role, name in roles.items() for part in ("--" + role.replace("_", "-"), name)
+    ]
+    found = command("cohort", file, *options).table
+    assert found.loc["impact_vs_untreated", "estimate"].item() == pytest.approx(-0.03995, abs=5e-6)
+    assert "impact" not in found.index
+
+
+def test_causal_impacts_simulated_series_lands_in_its_interval(shared, command):
+    wide = pd.read_csv(shared / "data/causalimpact_arma_data.csv").rename_axis("period")
+    wide.loc[70:, "y"] += 5
+    row = impact(
+        analyse(wide.reset_index(), {"period": "period", "metric": "y"}, start=70, controls=["X"])
+    )
+    assert 4.26 < row.estimate < 5.47
+    assert holds(row, 5)
+    long = wide.rename_axis(columns="unit").stack().rename("y").reset_index()
+    found = command("cohort", long.assign(start=70 * (long["unit"] == "y")), *OPTIONS).table
+    assert found.loc["impact"].to_numpy()[0] == pytest.approx(row[2:])
+
+
+def test_causal_impacts_comparison_shows_no_effect(shared, command):
+    controls = [part for number in "123" for part in ("--control", f"NOT_CHANGED_{number}")]
+    call = ("cohort", shared / "data/causalimpact_comparison_data.csv", "--period", "DATE")
+    found = command(*call, "--metric", "CHANGED", "--start", "2019-07-15", *controls).table
+    estimate, lower, upper = found.loc["impact"].to_numpy()[0]
+    assert -2076 < estimate < 832
+    assert lower < 0 < upper
+
+
+@pytest.mark.parametrize("untreated", [True, False])
+def test_without_noise_the_effect_is_exact_and_growth_earns_nothing(untreated):
+    values, start = exact_lines()
+    kept = (start > 0) | untreated
+    result = analyse(panel(values[kept], start[kept]))
+    assert impact(result)[2:] == pytest.approx([3, 3, 3], abs=1e-6)
+    assert all(check.verdict != "fail" for check in result.checks)
+
+
+def test_growers_who_choose_the_treatment_mislead_only_the_comparison():
+    made = adoption(effect=0, seed=1)
+    result = analyse(made.table, made.choices)
+    assert holds(impact(result), 0)
+    assert impact(result, "impact_vs_untreated").lower > 1
+    assert {check.name: check.verdict for check in result.checks}["Parallel trends"] == "review"
+
+
+@pytest.mark.parametrize(
+    ("world", "winner"),
+    [
+        ({}, "Straight line"),
+        ({"market": Market(compounding=True, growth=1.5)}, "Steady growth rate"),
+        ({"after_dip": 2}, "Straight line"),
+    ],
+)
+def test_the_contest_finds_the_form_of_the_world(world, winner):
+    made = adoption(3000, **world)
+    result = analyse(made.table, made.choices)
+    assert result.contest.query("verdict == 'Chosen'").index.item() == winner
+    assert holds(impact(result), made.truth["(treatment)", "impact"])
+    assert ("Run-up" in [check.name for check in result.checks]) == ("after_dip" in world)
+
+
+def test_units_that_leave_do_not_bend_the_curves():
+    values = np.repeat(np.arange(100.0, 130)[:, None], 20, axis=1)
+    values[:15, 14:] = np.nan
+    curves = analyse(panel(values, [11] * 30)).curves
+    assert curves["units"].tolist() == [30] * 14 + [15] * 6
+    levels = curves[["mean", "median", "lower_quartile", "upper_quartile", "baseline"]]
+    assert np.ptp(levels.to_numpy(), axis=0) == pytest.approx(0, abs=1e-6)
+
+
+def test_the_drawn_area_is_the_total_and_a_ramp_up_is_left_out():
+    made = adoption(400)
+    result = analyse(made.table, made.choices, ramp_up=2)
+    after = result.curves.loc[2:]
+    area = (after["mean"] - after["baseline"]) @ after["units"]
+    assert impact(result, "total_impact").estimate == pytest.approx(area)
+    assert impact(result, "roi").estimate == pytest.approx(area / 25_000)
+    assert holds(impact(result), 8)
+    first_gaps = result.candidates.query("ramp_up == 0").set_index("date")["first_gap"]
+    assert first_gaps["adopted"] > 1.5 > abs(first_gaps["signed"])
+
+
+def test_a_placebo_catches_a_treatment_that_began_earlier():
+    values, start = exact_lines(10)
+    noisy = values + np.random.default_rng(0).normal(size=values.shape)
+    result = analyse(panel(noisy, np.where(start, start + 3, 0)), placebo=3)
+    assert holds(impact(result, "placebo_impact"), 10)
+    assert {check.name: check.verdict for check in result.checks}["Placebo date"] != "pass"
+
+
+def test_one_series_is_read_against_its_controls():
+    made = launch()
+    row = impact(analyse(made.table, made.choices))
+    assert holds(row, 40)
+    assert row.lower > 0
+
+
+def test_periods_may_be_dates_in_any_order_with_zero_for_never(command):
+    values, start = exact_lines()
+    rng = np.random.default_rng(0)
+    values[rng.random(values.shape) < 0.05] = np.nan
+    table = panel(values + rng.normal(size=values.shape), start)
+    months = pd.date_range("2023-12-01", periods=21, freq="MS")
+    mid_month = (months + pd.Timedelta(days=14)).strftime("%Y-%m-%d")
+    dated = table.assign(period=months[table["period"]], start=mid_month[table["start"]])
+    dated.loc[table["start"] == 0, "start"] = "0"
+    measures = ["impact", "impact_vs_untreated"]
+    expected = command("cohort", table, *OPTIONS).table.loc[measures]
+    found = command("cohort", dated.sample(frac=1, random_state=0), *OPTIONS).table.loc[measures]
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-3)
+
+
+def test_a_gap_in_one_untreated_unit_barely_moves_the_interval():
+    made = adoption(300, leaving=0)
+    gap = made.table.index[made.table["adopted"].isna()][0]
+    whole, holed = (
+        analyse(t, made.choices).event_study for t in (made.table, made.table.drop(gap))
+    )
+    pd.testing.assert_frame_equal(whole.loc[0:], holed.loc[0:])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda table: pd.concat([table, table[:1]]), "2 rows for 1"),
+        (lambda table: table.assign(start=0), "no unit was treated"),
+        (lambda table: table.assign(start=3), "5 periods of history"),
+        (lambda table: table.assign(start=table["period"]), "more than one start"),
+        (lambda table: table.assign(start="2024-01-15"), "must hold numbers"),
+    ],
+)
+def test_bad_panels_are_refused_with_the_cause(spoil, message):
+    with pytest.raises(InputError, match=message):
+        analyse(spoil(panel(*exact_lines())))

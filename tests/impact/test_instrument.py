@@ -1,0 +1,118 @@
+import numpy as np
+import pandas as pd
+import pytest
+from linearmodels.datasets import card
+from linearmodels.iv import IV2SLS
+from statsmodels.api import OLS
+
+from apportion.errors import InputError
+from apportion.impact import InstrumentSettings, ShocksSettings, analyse_instrument, analyse_shocks
+from apportion.samples.instrument import recommendation, with_broken_instrument
+from apportion.samples.shocks import recommender_log
+
+CONTROLS = ["exper", "expersq", "black", "smsa", "south", "smsa66"]
+CONTROLS += [f"reg66{region}" for region in range(2, 10)]
+SCHOOLING = {
+    "outcome": "lwage",
+    "treatment": "educ",
+    "instruments": ["nearc4"],
+    "controls": CONTROLS,
+}
+
+
+def analyse(table, choices, **more):
+    return analyse_instrument(table, InstrumentSettings.parse({**choices, **more}))
+
+
+@pytest.fixture(scope="module")
+def men():
+    return card.load().assign(one=1.0)
+
+
+def test_cards_schooling_data_gives_the_published_figures(men, command):
+    roles = ["--outcome", "lwage", "--treatment", "educ", "--instrument", "nearc4"]
+    roles += [part for name in CONTROLS for part in ("--control", name)]
+    found = command("instrument", men, *roles, "--errors", "classical").table["estimate"]
+    figures = [found[each, "educ"] for each in ("effect", "standard_error", "naive_effect")]
+    assert figures == pytest.approx([0.131504, 0.054964, 0.074693], abs=5e-7)
+    assert found["first_stage_f", "educ"] == pytest.approx(13.256, abs=5e-4)
+
+
+@pytest.mark.parametrize("cluster", [None, "age"])
+def test_errors_and_sargan_agree_with_a_fit_that_keeps_the_controls(men, cluster):
+    both = ["nearc4", "nearc2"]
+    result = analyse(men, SCHOOLING, instruments=both, cluster=cluster)
+    options = {"cov_type": "clustered", "clusters": men[cluster]} if cluster else {}
+    model = IV2SLS(men["lwage"], men[["one", *CONTROLS]], men["educ"], men[both])
+    fit = model.fit(debiased=True, **options)
+    assert result.row("educ", "standard_error").estimate == pytest.approx(fit.std_errors["educ"])
+    assert result.row("educ", "sargan_p").estimate == pytest.approx(fit.sargan.pval)
+
+
+def test_the_weak_safe_bounds_are_where_the_instrument_turns_significant(men):
+    row = analyse(men, SCHOOLING).row("educ", "effect_weak_safe")
+    for bound in row[3:]:
+        fit = OLS(men["lwage"] - bound * men["educ"], men[["one", "nearc4", *CONTROLS]])
+        assert fit.fit(cov_type="HC1", use_t=True).pvalues["nearc4"] == pytest.approx(0.05)
+
+
+def test_at_the_tolerable_leak_the_interval_touches_zero(men):
+    result = analyse(men, SCHOOLING)
+    link = OLS(men["lwage"], men[["one", "nearc4", *CONTROLS]]).fit().params["nearc4"]
+    leaked = result.row("educ", "tolerable_leak").estimate * link * men["nearc4"]
+    corrected = analyse(men.assign(lwage=men["lwage"] - leaked), SCHOOLING)
+    assert corrected.row("educ", "effect_weak_safe").lower == pytest.approx(0, abs=1e-8)
+
+
+def test_a_valid_shock_finds_the_truth_and_a_broken_one_is_caught():
+    sound, broken = (
+        analyse(m.table, m.choices) for m in (recommendation(), with_broken_instrument())
+    )
+    effect, naive = (sound.row("visits to book", each) for each in ("effect", "naive_effect"))
+    assert effect.lower < 0.05 < effect.upper < naive.lower
+    assert [result.checks[1].verdict for result in (sound, broken)] == ["pass", "fail"]
+
+
+def test_a_useless_instrument_gives_no_bounds():
+    made = recommendation(strength=0)
+    result = analyse(made.table, made.choices)
+    assert result.row("visits to book", "effect")[3:] == (-np.inf, np.inf)
+    assert "without bounds" in result.summary
+
+
+def test_redundant_controls_and_names_as_controls_change_nothing():
+    made = recommendation()
+    table = made.table.assign(day=np.where(made.table["weekend"], "Weekend", "Weekday"), same=1)
+    found = analyse(table, made.choices, controls=["weekend", "day", "same"])
+    pd.testing.assert_frame_equal(found.table, analyse(table, made.choices).table)
+    with pytest.raises(InputError, match="do not move"):
+        analyse(table, made.choices, instruments=["day"])
+
+
+def test_shocks_that_move_direct_visits_are_set_aside():
+    made = recommender_log()
+    result = analyse_shocks(
+        made.table.sample(frac=1, random_state=0), ShocksSettings(**made.choices)
+    )
+    causal, plain = (
+        result.row("(recommendations)", f"{each}_rate") for each in ("causal", "plain")
+    )
+    assert causal.lower < 0.03 < causal.upper < plain.lower / 2
+    unscreened = analyse_shocks(made.table, ShocksSettings(**made.choices, screen=1e-300))
+    assert unscreened.row("(recommendations)", "causal_rate").lower > 0.04
+
+
+def test_amazons_causal_rate_is_below_its_plain_rate(shared, command):
+    roles = {
+        "--period": "date",
+        "--product": "treatment_tseries_id",
+        "--recommended": "outcome_tseries_id",
+        "--visits": "treatment_val",
+        "--referred": "outcome_val",
+        "--direct": "aux_outcome_val",
+    }
+    file = shared / "data/splitdoor_amazon_sample.csv"
+    found = command("shocks", file, *(part for pair in roles.items() for part in pair)).table
+    plain, causal = (found.loc[f"{each}_rate", "estimate"].item() for each in ("plain", "causal"))
+    assert plain == pytest.approx(0.01376, abs=5e-6)
+    assert 0 < causal < plain

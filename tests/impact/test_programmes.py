@@ -1,0 +1,77 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from apportion.impact import ProgrammesSettings, analyse_programmes
+from apportion.samples.cohort import Market
+from apportion.samples.programmes import NAMES, overlapping
+
+NOISELESS = Market(noise=0, shocks=0, season=0)
+
+
+def analyse(made, table=None, **more):
+    settings = ProgrammesSettings.parse({**made.choices, **more})
+    return analyse_programmes(made.table if table is None else table, settings)
+
+
+def test_without_noise_shapley_gives_each_effect_and_half_the_synergy():
+    made = overlapping(200, synergy=4, market=NOISELESS)
+    result = analyse(made)
+    for key, truth in made.truth.items():
+        assert result.row(*key).estimate == pytest.approx(truth, abs=5)
+
+
+def test_both_splits_and_the_drawn_layers_add_up_to_the_area(command):
+    made = overlapping(300)
+    options = [part for name in NAMES for part in ("--programme", name)]
+    roles = ("--unit", "customer", "--period", "month", "--metric", "usage")
+    found = command("programmes", made.table, *roles, *options).table["estimate"]
+    area = found["total_impact"].item()
+    assert [found["shapley"].sum(), found["markov"].sum()] == pytest.approx([area, area])
+    result = analyse(made)
+    drawn = result.layers.mul(result.curves["units"], axis=0).sum()
+    assert drawn.to_dict() == pytest.approx(found["shapley"].to_dict())
+    assert result.units["gain"].sum() == pytest.approx(area)
+    assert result.reach["one_at_a_time"].sum() > 1.2 * area
+
+
+def test_the_order_of_rows_and_programmes_changes_nothing():
+    made = overlapping(200)
+    shuffled = analyse(made, made.table.sample(frac=1, random_state=0), programmes=NAMES[::-1])
+    tables = [
+        r.table.set_index(["item", "measure"]).sort_index() for r in (analyse(made), shuffled)
+    ]
+    pd.testing.assert_frame_equal(*tables)
+
+
+def test_the_overlap_table_counts_units():
+    made = overlapping(200)
+    joined = made.table.drop_duplicates("customer")[list(NAMES)].notna()
+    result = analyse(made)
+    trained = joined[joined["Training"]]
+    assert result.overlap.loc["Training"].tolist() == pytest.approx(trained.mean().tolist())
+    assert result.reach["in_any_other"]["Training"] == pytest.approx(
+        (trained.sum(axis=1) > 1).mean()
+    )
+    assert "not safe" in result.checks[0].next_step
+
+
+def test_programmes_that_never_meet_are_safe_alone_and_both_methods_agree():
+    made = overlapping(200, (6.0, 0.0, 0.0), market=NOISELESS)
+    first_half = made.table["customer"] < "C00100"
+    start = made.table["Training"]
+    table = made.table.assign(A=start.where(first_half), B=start.mask(first_half))
+    result = analyse(made, table, programmes=["A", "B"])
+    assert result.checks[0].verdict == "pass"
+    parts = [result.measure(measure)["estimate"].to_numpy() for measure in ("shapley", "markov")]
+    np.testing.assert_allclose(*parts, rtol=1e-4)
+
+
+def test_twin_programmes_share_evenly_and_are_flagged():
+    made = overlapping(200)
+    table = made.table.assign(Twin=made.table["Training"], Empty=None)
+    result = analyse(made, table, programmes=["Training", "Twin", "Empty"])
+    for measure in ("shapley", "markov"):
+        training, twin, empty = result.measure(measure)["estimate"]
+        assert (training, empty) == pytest.approx((twin, 0))
+    assert {"Separation", "Reach"} <= {check.name for check in result.checks}

@@ -1,0 +1,34 @@
+import pandas as pd
+import pytest
+
+from apportion import analyses
+from apportion.report.blocks import Chart
+from apportion.results import no_progress
+from apportion.samples import cohort, experiment, instrument, programmes, shocks, survey
+
+MODULES = (cohort, experiment, instrument, programmes, shocks, survey)
+SAMPLES = [sample for module in MODULES for sample in module.SAMPLES]
+
+
+def marked_up(choice, names):
+    if isinstance(choice, list):
+        return [marked_up(each, names) for each in choice]
+    return names.get(choice, choice)
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.key)
+def test_each_sample_has_a_section_in_which_names_stay_text(sample):
+    made, analysis = sample.simulate(), analyses.load(sample.analysis)
+    names = {name: f"<i>{name}" for name in made.table.columns}
+    table = made.table.rename(columns=names)
+    untouched = table.copy()
+    choices = {field: marked_up(choice, names) for field, choice in made.choices.items()}
+    result = analysis.run(table, analysis.settings.parse(choices), no_progress)
+    pd.testing.assert_frame_equal(table, untouched)
+    assert "95% interval" in result.summary
+    blocks = analysis.section(result).blocks
+    assert len({block.title for block in blocks}) == len(blocks)
+    charts = [block for block in blocks if isinstance(block, Chart)]
+    assert charts
+    for chart in charts:
+        assert "<i>" not in str(chart.figure.to_plotly_json())
