@@ -34,6 +34,11 @@ class Removal:
 
     def total(self, worth: Floats) -> Estimate:
         """The same, with errors from carrying the parameters' draws along the loss's slopes."""
+        spread = (self.slopes(worth) @ self._model.draws.T).std(axis=1)
+        return Estimate(self.by_channel(worth), spread)
+
+    def slopes(self, worth: Floats) -> sparse.csr_array:
+        """Channels × parameters."""
         exposures, touches = self._journeys.exposures, self._columns.touches
         of, channels = exposures.journey, len(self._journeys.channels)
         kept = self.chance[of] - self.lost
@@ -48,7 +53,7 @@ class Removal:
 
         links = zip(self._with.by_link.T, self._without.by_link.T, strict=True)
         deleted = gathered(steep_without * self._without.by_push, np.arange(len(of)), len(of))
-        slopes = sparse.hstack(
+        return sparse.hstack(
             [
                 change(self._with.by_base, self._without.by_base) @ self._columns.traits,
                 np.column_stack([change(*link).sum(axis=1) for link in links]),
@@ -58,4 +63,3 @@ class Removal:
             ],
             format="csr",
         )
-        return Estimate(self.by_channel(worth), (slopes @ self._model.draws.T).std(axis=1))

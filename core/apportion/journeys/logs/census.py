@@ -7,7 +7,7 @@ import ibis
 import pandas as pd
 
 from apportion.errors import InputError
-from apportion.journeys.logs import cells
+from apportion.journeys.logs import cells, engines
 from apportion.journeys.logs.rows import UntidyLogError
 from apportion.journeys.names import name_channels, plain
 from apportion.journeys.settings import MOST_CHANNELS, JourneySettings
@@ -27,21 +27,16 @@ class Census:
     value: float | None
     start: int
     """The earliest time."""
+    end: int
     checks: tuple[Check, ...]
 
 
-def has_user(rows: Any) -> Any:
-    if rows.user.type().is_string():
-        return rows.user.fill_null("").strip().notin(cells.NOBODY)
-    return rows.user.notnull()
-
-
-def take_census(connection: Any, rows: Any, settings: JourneySettings) -> Census:
+def take_census(rows: Any, settings: JourneySettings) -> Census:
     value = rows.value if settings.value else ibis.literal(0.0) * rows.time
     query = rows.group_by(
         label=rows.label.fill_null(""),
         converted=rows.converted.fill_null(False),
-        has_user=has_user(rows),
+        has_user=rows.user.notnull(),
         has_time=rows.time.notnull(),
     ).aggregate(
         rows=rows.count(),
@@ -49,9 +44,10 @@ def take_census(connection: Any, rows: Any, settings: JourneySettings) -> Census
         value=value.sum(),
         valued=value.count(),
         start=rows.time.min(),
+        end=rows.time.max(),
         misread=rows.misread.cast("int32").max(),
     )
-    found = connection.to_pyarrow(query.head(_MOST_GROUPS)).to_pandas()
+    found = engines.fetch(query.head(_MOST_GROUPS)).to_pandas()
     if found["misread"].any():
         raise UntidyLogError("Some times or values in the log are not written like the first ones.")
     if len(found) == _MOST_GROUPS:
@@ -77,6 +73,7 @@ def take_census(connection: Any, rows: Any, settings: JourneySettings) -> Census
         float(conversions["rows"].sum()),
         float(conversions["value"].sum()) if settings.value else None,
         int(used["start"].min()),
+        int(used["end"].max()),
         tuple(checks),
     )
 

@@ -9,6 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 import ibis
+import pyarrow as pa
 
 from apportion.errors import InputError
 from apportion.tables import detect_layout
@@ -43,12 +44,14 @@ def spark(address: str | None = None) -> Iterator[Any]:
     except ImportError as error:
         raise InputError("Spark is an extra: pip install 'apportion[spark]'.") from error
 
+    is_ours = SparkSession.getActiveSession() is None
     builder = SparkSession.builder.appName("Apportion").config("spark.sql.session.timeZone", "UTC")
     if address and address.startswith("sc://"):
         builder = builder.remote(address)
     elif address and not address.startswith("local"):
         builder = builder.master(address)
     else:
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         builder = builder.master(address or "local[*]").config(
             map={
                 "spark.driver.host": "127.0.0.1",
@@ -71,17 +74,52 @@ def spark(address: str | None = None) -> Iterator[Any]:
     except PySparkException as error:
         raise InputError(f"Spark stopped: {first_line(error)}") from error
     finally:
-        session.stop()
+        if is_ours:
+            session.stop()
+
+
+def fetch(query: Any) -> pa.Table:
+    connection = query.get_backend()
+    if connection.name == "pyspark":  # Ibis would carry every list through Python, cell by cell.
+        return connection.raw_sql(connection.compile(query)).toArrow()
+    return connection.to_pyarrow(query)
+
+
+def upload(connection: Any, table: pa.Table) -> Any:
+    """A table of ours, on the engine until the connection ends."""
+    name = _fresh_name()
+    if connection.name == "pyspark":  # Through pandas, whole numbers with blanks would be rounded.
+        session = connection.raw_sql("SELECT 1").sparkSession
+        session.createDataFrame(table).createOrReplaceTempView(name)
+    else:
+        connection.con.register(name, table)
+    return connection.table(name)
+
+
+def microseconds(moment: Any) -> Any:
+    """Since 1970. Ibis has no word for this that both engines understand."""
+    is_spark = moment.get_backend().name == "pyspark"
+    moment = moment.cast("timestamp('UTC')") if is_spark else moment
+    name = "unix_micros" if is_spark else "epoch_us"
+
+    @ibis.udf.scalar.builtin(name=name, signature=((moment.type(),), "int64"))  # type: ignore[untyped-decorator]
+    def since_1970(moment: Any) -> Any: ...
+
+    return since_1970(moment)
+
+
+def _fresh_name() -> str:
+    return f"apportion_{uuid4().hex}"
 
 
 @contextmanager
 def kept(connection: Any, query: Any) -> Iterator[Any]:
     """A query's rows, worked out once for several others to read."""
-    name = f"apportion_{uuid4().hex}"
+    name = _fresh_name()
     # Ibis 12 cannot drop a table under SQLGlot 30, and so cannot release its own `cache`.
     if connection.name == "pyspark":
-        table, kind = connection.create_view(name, query), "VIEW"
-        connection.raw_sql(f"CACHE TABLE {name}")
+        connection.raw_sql(f"CACHE TABLE {name} AS {connection.compile(query)}")
+        table, kind = connection.table(name), "VIEW"
     else:
         table, kind = connection.create_table(name, query, temp=True), "TABLE"
     try:

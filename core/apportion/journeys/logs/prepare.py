@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from apportion.arrays import Floats
+from apportion.arrays import Floats, Ints
 from apportion.journeys.journeys import Journeys, offsets_of
-from apportion.journeys.logs import cells, engines, queries
+from apportion.journeys.logs import cells, engines, steps
 from apportion.journeys.logs.census import Census, own_rows_check, take_census
 from apportion.journeys.logs.leaks import REPEAT, copies_last_touch, without_leaking_traits
+from apportion.journeys.logs.queries import Queries
 from apportion.journeys.logs.rows import Rows
 from apportion.journeys.prepared import Credit, Estimate, Prepared, in_window
 from apportion.journeys.settings import JourneySettings
@@ -22,15 +23,17 @@ from apportion.wording import percent
 
 SHARD_ROWS = 5_000_000
 """DuckDB cannot spill the lists that it collects, so it takes users a shard at a time."""
+_ORDER = ["user", "number"]
 
 
 def prepare_log(
     connection: Any, rows: Rows, settings: JourneySettings, progress: Progress
 ) -> Prepared:
     progress(0, "Counting touches")
-    census = take_census(connection, rows.table, settings)
+    census = take_census(rows.table, settings)
     is_large = census.rows > settings.sample_rows
-    prepared = (_aggregated if is_large else _whole)(connection, rows, census, settings, progress)
+    queries, shards = Queries(connection, census, settings), _shards(rows.table, census)
+    prepared = (_aggregated if is_large else _whole)(queries, shards, census, settings, progress)
     if settings.conversion_row == "auto" and copies_last_touch(prepared.journeys):
         again = settings.model_copy(update={"conversion_row": "own"})
         prepared = prepare_log(connection, rows, again, progress)
@@ -42,20 +45,23 @@ def prepare_log(
     return replace(prepared, journeys=journeys, checks=checks)
 
 
-def _shards(connection: Any, rows: Rows, census: Census, settings: JourneySettings) -> list[Any]:
-    count = ceil(census.rows / SHARD_ROWS) if connection.name == "duckdb" else 1
-    table = rows.table
-    user = table.user.strip() if table.user.type().is_string() else table.user
-    parts = [table.filter((user.hash() % count).abs() == shard) for shard in range(count)]
-    return [queries.journeys_query(p, census, settings) for p in (parts if count > 1 else [table])]
+def _shards(rows: Any, census: Census) -> list[Any]:
+    count = ceil(census.rows / SHARD_ROWS) if rows.get_backend().name == "duckdb" else 1
+    if count == 1:
+        return [rows]
+    return [rows.filter((rows.user.hash() % count).abs() == shard) for shard in range(count)]
 
 
 def _whole(
-    connection: Any, rows: Rows, census: Census, settings: JourneySettings, progress: Progress
+    queries: Queries,
+    shards: list[Any],
+    census: Census,
+    settings: JourneySettings,
+    progress: Progress,
 ) -> Prepared:
     progress(0.3, "Building journeys")
-    found = [connection.to_pyarrow(each) for each in _shards(connection, rows, census, settings)]
-    journeys, details = _journeys(pa.concat_tables(found), census, settings)
+    found = [engines.fetch(queries.journeys(shard).order_by(_ORDER)) for shard in shards]
+    journeys, details = _journeys(found, queries.day, census, settings)
     converters = journeys
     if settings.look_back_days:
         converters = journeys.keep_touches(in_window(journeys, details, settings.look_back_days))
@@ -70,24 +76,26 @@ def _whole(
 
 
 def _aggregated(
-    connection: Any, rows: Rows, census: Census, settings: JourneySettings, progress: Progress
+    queries: Queries,
+    shards: list[Any],
+    census: Census,
+    settings: JourneySettings,
+    progress: Progress,
 ) -> Prepared:
-    fraction, shards = (
-        settings.sample_rows / census.rows,
-        _shards(connection, rows, census, settings),
-    )
+    fraction = settings.sample_rows / census.rows
     samples, decay, paths, converters = [], [], [], []
     for done, shard in enumerate(shards):
         progress(0.1 + 0.9 * done / len(shards), "Building journeys")
-        with engines.kept(connection, shard) as journeys:
-            samples.append(connection.to_pyarrow(queries.sample_query(journeys, fraction)))
-            decay.append(connection.to_pyarrow(queries.time_decay_query(journeys, settings)))
-            found = connection.to_pyarrow(queries.paths_query(journeys, settings))
-        paths.append(part := _paths(found, census))
+        with engines.kept(shard.get_backend(), queries.journeys(shard)) as journeys:
+            samples.append(engines.fetch(queries.sample(journeys, fraction).order_by(_ORDER)))
+            decay.append(engines.fetch(queries.time_decay(journeys)))
+            found = engines.fetch(queries.paths(journeys))
+        codes = pc.list_flatten(found["path"]).to_numpy().astype(np.int64)
+        paths.append(part := _paths(found, found["path"], codes, census))
         if settings.look_back_days:
             part = part.keep_touches(part.position >= found["stale"].to_numpy()[part.owner])
         converters.append(part.converting())
-    sample, details = _journeys(pa.concat_tables(samples), census, settings)
+    sample, details = _journeys(samples, queries.day, census, settings)
     seen = (
         f"The rules, Markov and Shapley use all {census.rows:,} rows. Fitted models, overlap and "
         f"time to convert use a random {percent(fraction)} of users: {len(sample):,} journeys."
@@ -110,13 +118,13 @@ def _merged(parts: list[Journeys]) -> Journeys:
     return joined.grouped()
 
 
-def _paths(found: pa.Table, census: Census) -> Journeys:
+def _paths(found: pa.Table, lists: pa.ChunkedArray, codes: Ints, census: Census) -> Journeys:
     conversions = _floats(found["converted"])
     people = _floats(found["journeys"]) if "journeys" in found.column_names else 1
     return Journeys(
         channels=census.channels,
-        codes=pc.list_flatten(found["path"]).to_numpy().astype(np.int64),
-        offsets=offsets_of(pc.list_value_length(found["path"]).to_numpy()),
+        codes=codes,
+        offsets=offsets_of(pc.list_value_length(lists).to_numpy()),
         conversions=conversions,
         nulls=people - conversions,
         value=None if census.value is None else _floats(found["value"]),
@@ -124,13 +132,17 @@ def _paths(found: pa.Table, census: Census) -> Journeys:
 
 
 def _journeys(
-    found: pa.Table, census: Census, settings: JourneySettings
+    parts: list[pa.Table], day: int, census: Census, settings: JourneySettings
 ) -> tuple[Journeys, pd.DataFrame]:
-    found = found.sort_by([("user", "ascending"), ("number", "ascending")])
-    paths, times = _paths(found, census), pc.list_flatten(found["times"]).to_numpy()
+    found = pa.concat_tables(parts)
+    if len(parts) > 1:
+        found = found.sort_by([(name, "ascending") for name in _ORDER])
+    packed = pc.list_flatten(found["steps"]).to_numpy()
+    paths = _paths(found, found["steps"], steps.code_of(packed), census)
+    times = steps.time_of(packed)
     latest = times[paths.offsets[1:] - 1]
-    details = found.select(["user", "number"]).to_pandas()
-    waits = (found["end"].to_numpy() - latest) / cells.DAY
+    details = found.select(_ORDER).to_pandas()
+    waits = (found["end"].to_numpy() - latest) / day
     details["wait"] = np.where(paths.conversions > 0, waits, np.nan)
     traits = {
         name: cells.read_trait(found[f"trait_{place}"].to_pandas().rename(name))
@@ -141,7 +153,7 @@ def _journeys(
     is_new_user = details["user"].ne(details["user"].shift()).to_numpy(bool, na_value=True)
     return replace(
         paths,
-        ages=(np.repeat(latest, paths.lengths) - times) / cells.DAY,
+        ages=(np.repeat(latest, paths.lengths) - times) / day,
         user=np.cumsum(is_new_user) - 1,
         traits=pd.DataFrame(traits) if traits else None,
     ), details

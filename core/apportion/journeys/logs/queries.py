@@ -6,121 +6,120 @@ from typing import Any
 import ibis
 import pyarrow as pa
 
+from apportion.journeys.logs import engines, steps
 from apportion.journeys.logs.cells import DAY
-from apportion.journeys.logs.census import Census, has_user
-from apportion.journeys.settings import MOST_CHANNELS, JourneySettings
-
-_PRIME = 1_000_003
+from apportion.journeys.logs.census import Census
+from apportion.journeys.settings import JourneySettings
 
 
-def journeys_query(rows: Any, census: Census, settings: JourneySettings) -> Any:
-    """A row a journey: user, number, path, times, converted, end, value and traits."""
-    touches = _numbered(_coded(rows, census), settings)
-    if settings.look_back_days:
-        journey = ibis.window(group_by=[touches.user, touches.number])
-        latest = touches.code.notnull().ifelse(touches.time, None).max().over(journey)
-        is_recent = latest - touches.time <= _window(settings)
-        touches = touches.mutate(code=is_recent.ifelse(touches.code, None))
-    is_touch = touches.code.notnull()
-    more = {name: touches[name].max(where=touches.is_first) for name in _traits(rows)}
-    if settings.value:
-        more["value"] = touches.value.sum(where=touches.converted).fill_null(0.0)
-    # Spark cannot collect in order, so each code travels with its place and is sorted afterwards.
-    journeys = touches.group_by("user", "number").aggregate(
-        path=(touches.place * MOST_CHANNELS + touches.code).collect(where=is_touch),
-        times=touches.time.collect(where=is_touch),
-        converted=touches.converted.cast("int32").max(),
-        end=touches.time.max(),
-        **more,
-    )
-    journeys = journeys.filter(journeys.path.length() > 0)
-    return journeys.mutate(
-        user=journeys.user.cast("string"),
-        path=journeys.path.sort().map(lambda step: (step % MOST_CHANNELS).cast("int16")),
-        times=journeys.times.sort(),
-    )
+class Queries:
+    def __init__(self, connection: Any, census: Census, settings: JourneySettings) -> None:
+        self._census, self._settings = census, settings
+        self._codes = engines.upload(connection, pa.Table.from_pandas(census.codes))
+        self.day = steps.ticks_per_day(census.end - census.start)
+        days = settings.look_back_days
+        self._window = min(round(days * self.day), 2**62) if days else None
 
+    def journeys(self, rows: Any) -> Any:
+        """A row a journey: user, number, steps, converted, end, value and traits."""
+        touches = self._numbered(self._packed(rows))
+        if self._window is not None:
+            time = steps.time_of(touches.step)
+            latest = touches.is_touch.ifelse(time, None).max().over(group_by=["user", "number"])
+            touches = touches.mutate(is_touch=touches.is_touch & (latest - time <= self._window))
+        more = {name: touches[name].max(where=touches.is_first) for name in _traits(rows)}
+        if self._settings.value:
+            more["value"] = touches.value.sum(where=touches.converted == 1).fill_null(0.0)
+        journeys = touches.group_by("user", "number").aggregate(
+            steps=touches.step.collect(where=touches.is_touch),
+            converted=touches.converted.max(),
+            end=steps.time_of(touches.step.max()),
+            **more,
+        )
+        journeys = journeys.filter(journeys.steps.length() > 0)
+        # Spark cannot collect in order, so the steps are sorted afterwards.
+        return journeys.mutate(user=journeys.user.cast("string"), steps=journeys.steps.sort())
 
-def sample_query(journeys: Any, fraction: float) -> Any:
-    """The journeys of the same users on every engine."""
-    return journeys.filter(journeys.user.hexdigest("md5") < f"{int(fraction * 16**8):08x}")
+    def sample(self, journeys: Any, fraction: float) -> Any:
+        """The journeys of the same users on every engine."""
+        return journeys.filter(journeys.user.hexdigest("md5") < f"{int(fraction * 16**8):08x}")
 
+    def paths(self, journeys: Any) -> Any:
+        """Journeys by path, and by how many leading touches are too old for the rules."""
+        keys = {"path": journeys.steps.map(lambda step: steps.code_of(step).cast("int16"))}
+        if self._window is not None:
+            stale = journeys.steps.filter(lambda s: journeys.end - steps.time_of(s) > self._window)
+            keys["stale"] = stale.length()
+        value = {"value": journeys.value.sum()} if self._settings.value else {}
+        return journeys.group_by(**keys).aggregate(
+            converted=journeys.converted.sum(), journeys=journeys.count(), **value
+        )
 
-def paths_query(journeys: Any, settings: JourneySettings) -> Any:
-    """Journeys by path and by how many leading touches are too old for the rules."""
-    keys = {"path": journeys.path}
-    if settings.look_back_days:
-        keys["stale"] = journeys.times.length() - _creditable_times(journeys, settings).length()
-    value = {"value": journeys.value.sum()} if settings.value else {}
-    return journeys.group_by(**keys).aggregate(
-        converted=journeys.converted.sum(), journeys=journeys.count(), **value
-    )
+    def time_decay(self, journeys: Any) -> Any:
+        """By channel, the time decay rule's credit and the sum of its squares."""
+        converters = journeys.filter(journeys.converted == 1)
+        touches = converters.select(
+            "user",
+            "number",
+            "end",
+            latest=steps.time_of(converters.steps.maxs()),
+            value=converters.value if self._settings.value else 1.0,
+            step=converters.steps.unnest(),
+        )
+        time = steps.time_of(touches.step)
+        rate = log(2) / (self._settings.half_life * self.day)
+        weight = ((time - touches.latest).cast("float64") * rate).exp()
+        touches = touches.mutate(code=steps.code_of(touches.step), time=time, weight=weight)
+        if self._window is not None:
+            touches = touches.filter(touches.end - touches.time <= self._window)
+        met = touches.group_by("user", "number", "code").aggregate(
+            weight=touches.weight.sum(), value=touches.value.max()
+        )
+        met = met.mutate(share=met.weight / met.weight.sum().over(group_by=["user", "number"]))
+        return met.group_by("code").aggregate(
+            conversions=met.share.sum(),
+            conversions_variance=(met.share**2).sum(),
+            value=(met.share * met.value).sum(),
+            value_variance=((met.share * met.value) ** 2).sum(),
+        )
 
+    def _packed(self, rows: Any) -> Any:
+        """The rows that are touches, conversions or both."""
+        rows = rows.filter(rows.user.notnull(), rows.time.notnull())
+        rows = rows.mutate(
+            label=rows.label.fill_null(""), converted=rows.converted.fill_null(False)
+        )
+        rows = rows.left_join(self._codes, ["label", "converted"]).select(*rows.columns, "code")
+        rows = rows.filter(rows.code.notnull() | rows.converted)
+        time = rows.time - self._census.start
+        time = time if self.day == DAY else (time // (DAY // self.day)).cast("int64")
+        converted = rows.converted.cast("int32")
+        return rows.select(
+            "user",
+            *self._carried(rows),
+            converted=converted,
+            step=steps.pack(time, converted, rows.code.fill_null(steps.NO_CHANNEL)),
+        )
 
-def time_decay_query(journeys: Any, settings: JourneySettings) -> Any:
-    """By channel, the time decay rule's credit and the sum of its squares."""
-    converters = journeys.filter(journeys.converted == 1)
-    touches = converters.mutate(code=converters.path).unnest("code", offset="place")
-    time, latest = touches.times[touches.place], touches.times[touches.times.length() - 1]
-    weight = ((time - latest).cast("float64") / (settings.half_life * DAY) * log(2)).exp()
-    touches = touches.mutate(weight=weight, value=touches.value if settings.value else 1.0)
-    if settings.look_back_days:
-        touches = touches.filter(touches.end - touches.times[touches.place] <= _window(settings))
-    met = touches.group_by("user", "number", "code").aggregate(
-        weight=touches.weight.sum(), value=touches.value.max()
-    )
-    met = met.mutate(share=met.weight / met.weight.sum().over(group_by=[met.user, met.number]))
-    return met.group_by("code").aggregate(
-        conversions=met.share.sum(),
-        conversions_variance=(met.share**2).sum(),
-        value=(met.share * met.value).sum(),
-        value_variance=((met.share * met.value) ** 2).sum(),
-    )
+    def _numbered(self, rows: Any) -> Any:
+        """Each row with the number of its journey among its user's."""
+        order = ["step", *self._carried(rows)]
+        so_far = ibis.window(group_by="user", order_by=order, preceding=None, following=0)
+        in_order = ibis.window(group_by="user", order_by=order)
+        code = steps.code_of(rows.step)
+        is_touch = code != steps.NO_CHANNEL
+        if self._settings.repeats == "collapse":
+            is_repeated = (code.lead().over(in_order) == code).fill_null(False)
+            is_touch &= ~is_repeated | (rows.converted == 1)
+        first = {"is_first": rows.converted.lag().over(in_order).fill_null(1) == 1}
+        return rows.mutate(
+            is_touch=is_touch,
+            number=(rows.converted.sum().over(so_far) - rows.converted + 1).cast("int32"),
+            **(first if self._settings.traits else {}),
+        )
 
-
-def _coded(rows: Any, census: Census) -> Any:
-    """The rows that are touches, conversions or both."""
-    rows = rows.filter(has_user(rows), rows.time.notnull())
-    rows = rows.mutate(
-        user=rows.user.strip() if rows.user.type().is_string() else rows.user,
-        time=rows.time - census.start,
-        label=rows.label.fill_null(""),
-        converted=rows.converted.fill_null(False),
-    )
-    codes = ibis.memtable(pa.Table.from_pandas(census.codes))
-    kept = [name for name in rows.columns if name not in ("label", "misread")]
-    coded = rows.left_join(codes, ["label", "converted"]).select(*kept, "code")
-    return coded.filter(coded.code.notnull() | coded.converted)
-
-
-def _numbered(rows: Any, settings: JourneySettings) -> Any:
-    """Each row with its place among its user's, and the number of its journey."""
-    # Touches at one instant are shuffled by that instant: the alphabet would favour some channels.
-    shuffle = (rows.time % 999_983 * 618_033 + 314_159) % (_PRIME - 1) + 1
-    tie = shuffle * (rows.code.fill_null(-1) + 1) % _PRIME + rows.converted.cast("int64") * _PRIME
-    rows = rows.mutate(tie=tie.cast("int32"))
-    order = ["time", "tie", *(["value"] if settings.value else []), *_traits(rows)]
-    so_far = ibis.window(group_by="user", order_by=order, preceding=None, following=0)
-    in_order = ibis.window(group_by="user", order_by=order)
-    converted, code = rows.converted.cast("int32"), rows.code
-    if settings.repeats == "collapse":
-        is_repeated = (code.lead().over(in_order) == code).fill_null(False) & ~rows.converted
-        code = is_repeated.ifelse(None, code)
-    first = {"is_first": rows.converted.lag().over(in_order).fill_null(True)}
-    return rows.mutate(
-        code=code,
-        place=ibis.row_number().over(in_order),
-        number=(converted.sum().over(so_far) - converted + 1).cast("int32"),
-        **(first if settings.traits else {}),
-    )
-
-
-def _creditable_times(journeys: Any, settings: JourneySettings) -> Any:
-    return journeys.times.filter(lambda time: journeys.end - time <= _window(settings))
-
-
-def _window(settings: JourneySettings) -> int:
-    return round(min(settings.look_back_days or 0, 1e6) * DAY)
+    def _carried(self, rows: Any) -> list[str]:
+        return [*(["value"] if self._settings.value else []), *_traits(rows)]
 
 
 def _traits(rows: Any) -> list[str]:

@@ -1,14 +1,15 @@
 """A log as typed rows on an engine: user, time, label, converted, value and trait_0 onward."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 
-import ibis
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from apportion.errors import InputError
-from apportion.journeys.logs import cells
+from apportion.journeys.logs import cells, engines
 from apportion.journeys.settings import JourneySettings
 from apportion.tables import as_numbers, find_column
 
@@ -26,7 +27,7 @@ class UntidyLogError(InputError):
     """The engine cannot be trusted to read this log as the reader would."""
 
 
-def from_frame(frame: pd.DataFrame, settings: JourneySettings) -> Rows:
+def from_frame(connection: Any, frame: pd.DataFrame, settings: JourneySettings) -> Rows:
     def column(name: str | None) -> "pd.Series[Any]":
         return frame[find_column(frame, str(name))].reset_index(drop=True)
 
@@ -46,25 +47,31 @@ def from_frame(frame: pd.DataFrame, settings: JourneySettings) -> Rows:
         typed[f"trait_{place}"] = (
             as_numbers(trait) if trait.dtype.kind in "biuf" else cells.as_text(trait)
         )
-    table = ibis.memtable(pa.table({name: pa.array(values) for name, values in typed.items()}))
-    return Rows(table.mutate(misread=False), (times.note, conversions.note))
+    table = engines.upload(
+        connection, pa.table({name: pa.array(values) for name, values in typed.items()})
+    )
+    return Rows(
+        table.mutate(user=_users(table.user), misread=False), (times.note, conversions.note)
+    )
 
 
-def from_engine(raw: Any, settings: JourneySettings) -> Rows:
-    """The reader interprets the first rows, and the engine must agree with it on them."""
+@contextmanager
+def from_engine(raw: Any, settings: JourneySettings, *, keep: bool = False) -> Iterator[Rows]:
+    """The reader interprets the first rows, and the engine must agree with it on them.
+
+    With `keep`, the engine holds on to the rows, so that text is parsed only once.
+    """
     header = pd.DataFrame(columns=list(raw.columns))
 
     def column(name: str | None) -> Any:
         return raw[find_column(header, str(name))]
 
     time, time_note = _times(column(settings.time), settings)
-    converted, converted_note = _conversions(column(settings.converted), settings)
-    user = column(settings.user)
     typed = {
-        "user": user.cast("int64") if user.type().is_signed_integer() else _text(user),
+        "user": _users(column(settings.user)),
         "time": time,
         "label": _text(column(settings.channel)),
-        "converted": converted,
+        "converted": column(settings.converted),
         "misread": _is_filled(column(settings.time)) & time.isnull(),
     }
     if settings.value:
@@ -73,14 +80,26 @@ def from_engine(raw: Any, settings: JourneySettings) -> Rows:
     for place, name in enumerate(sorted(settings.traits)):
         trait = column(name)
         typed[f"trait_{place}"] = _number(trait) if trait.type().is_numeric() else _text(trait)
-    return Rows(raw.select(**typed), (time_note, converted_note))
+    query = raw.select(**typed)
+    with engines.kept(raw.get_backend(), query) if keep else nullcontext(query) as table:
+        converted, converted_note = _conversions(table.converted, settings)
+        yield Rows(table.mutate(converted=converted), (time_note, converted_note))
+
+
+def _users(column: Any) -> Any:
+    """Null where nobody is named."""
+    if column.type().is_signed_integer():
+        return column.cast("int64")
+    text = _text(column)
+    text = (text.startswith(" ") | text.endswith(" ")).ifelse(text.strip(), text)
+    return text.isin(cells.NOBODY).ifelse(None, text)
 
 
 def _times(column: Any, settings: JourneySettings) -> tuple[Any, str]:
     if column.type().is_temporal():
-        return _microseconds(column.cast("timestamp")), ""
+        return engines.microseconds(column), ""
     table = column.name("cell").as_table()
-    head = table.filter(_is_filled(table.cell)).head(_HEAD).to_pyarrow()["cell"].to_pandas()
+    head = engines.fetch(table.filter(_is_filled(table.cell)).head(_HEAD))["cell"].to_pandas()
     try:
         expected, note = cells.read_times(head.rename(column.get_name()), settings)
     except InputError as error:
@@ -89,7 +108,9 @@ def _times(column: Any, settings: JourneySettings) -> tuple[Any, str]:
         raise UntidyLogError(f"Give the unit of “{column.get_name()}” with --time-unit.")
     if head.astype(str).str.match(r"\d{4}-\d\d-\d\d").all() and len(head):
         zoned = head.str.contains(r":\d\d\S* ?(?:Z|UTC|[+-]\d)").any()
-        return _microseconds(column.try_cast("timestamp('UTC')" if zoned else "timestamp")), note
+        return engines.microseconds(
+            column.try_cast("timestamp('UTC')" if zoned else "timestamp")
+        ), note
     given = pd.to_numeric(head, errors="coerce").to_numpy(float)
     for scale in (*cells.UNITS.values(), 1000, 1, 0.001) if len(head) else ():
         if (abs(given * scale - expected.to_numpy(float, na_value=np.nan)) <= 1).all():
@@ -101,19 +122,15 @@ def _conversions(column: Any, settings: JourneySettings) -> tuple[Any, str]:
     if column.type().is_boolean():
         return column, ""
     cell = _number(column) if column.type().is_numeric() else column.cast("string")
-    seen = cell.name("cell").as_table().distinct().head(_MOST_EVENTS).to_pyarrow()["cell"]
-    distinct = seen.drop_null().to_pandas().rename(column.get_name())
+    seen = engines.fetch(cell.name("cell").as_table().distinct().head(_MOST_EVENTS))["cell"]
+    distinct = seen.drop_null().to_pandas().rename(settings.converted)
     flags, note = cells.read_conversions(distinct, settings)
     if len(seen) < _MOST_EVENTS:
         known = cell.isin(distinct[flags.notna()].tolist())
         return known.ifelse(cell.isin(distinct[flags.fillna(False)].tolist()), None), note
     if not column.type().is_numeric():
-        raise UntidyLogError(f"Write “{column.get_name()}” as 1 or 0.")
+        raise UntidyLogError(f"Write “{settings.converted}” as 1 or 0.")
     return cell > 0, note
-
-
-def _microseconds(moment: Any) -> Any:
-    return moment.epoch_seconds().cast("int64") * 1_000_000 + moment.microsecond() % 1_000_000
 
 
 def _number(column: Any) -> Any:

@@ -1,7 +1,6 @@
 """Where a log comes from: a frame, a table that is already on an engine, or a file."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +11,7 @@ from apportion.errors import InputError
 from apportion.journeys.prepared import Prepared
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Progress
-from apportion.tables import ReadOptions, find_column, read_table
+from apportion.tables import ReadOptions, read_table
 
 STREAMED_BYTES = 20_000_000
 """Smaller CSV files always go through the reader, which takes untidy ones too."""
@@ -42,10 +41,12 @@ def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -
 
     if isinstance(source, pd.DataFrame):
         with engines.duckdb() as connection:
-            return prepare_log(connection, rows.from_frame(source, settings), settings, progress)
+            return prepare_log(
+                connection, rows.from_frame(connection, source, settings), settings, progress
+            )
     if not isinstance(source, LogFile):
-        typed = rows.from_engine(source, settings)
-        return prepare_log(source.get_backend(), typed, settings, progress)
+        with rows.from_engine(source, settings) as typed:
+            return prepare_log(source.get_backend(), typed, settings, progress)
     is_spark = source.engine == "spark"
     with engines.spark(source.spark_address) if is_spark else engines.duckdb() as connection:
         doubt = ""
@@ -62,7 +63,9 @@ def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -
             if doubt and "past the limit" in str(error):
                 raise InputError(f"The file is too large to be tidied here. {doubt}") from error
             raise
-        return prepare_log(connection, rows.from_frame(frame, settings), settings, progress)
+        return prepare_log(
+            connection, rows.from_frame(connection, frame, settings), settings, progress
+        )
 
 
 def _streamed(
@@ -81,7 +84,5 @@ def _streamed(
     if raw is None:
         return None
     progress(0, "Reading the file")
-    header = pd.DataFrame(columns=list(raw.columns))
-    raw = raw.select(*sorted({find_column(header, name) for name in settings.columns}))
-    with nullcontext(raw) if is_parquet else engines.kept(connection, raw) as table:
-        return prepare_log(connection, rows.from_engine(table, settings), settings, progress)
+    with rows.from_engine(raw, settings, keep=not is_parquet) as typed:
+        return prepare_log(connection, typed, settings, progress)
