@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from scipy import sparse
 from apportion.arrays import Flags, Floats, Ints
 
 SKETCH = 256
-"""Paths fall at random into this many groups, whose spread gives the standard errors."""
+"""Paths are jolted at random in this many groups, whose spread gives the standard errors."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -254,8 +254,8 @@ class _Noise:
 
     def __init__(self, chain: Chain) -> None:
         paths, rng = chain.paths, np.random.default_rng(0)
-        group = rng.permutation(len(paths)) % SKETCH
-        signs = (rng.integers(0, 2, (3, len(paths))) * 2.0 - 1) * (paths.lengths > 0)
+        group = np.arange(len(paths)) * SKETCH // len(paths)
+        signs = (rng.integers(0, 2, (3, len(paths)), np.int8) * 2.0 - 1) * (paths.lengths > 0)
         root = np.sqrt(paths.conversions)
         outcomes = [signs[0] * root]
         if paths.value is not None:
@@ -263,13 +263,12 @@ class _Noise:
             outcomes.append(signs[0] * _ratio(paths.value, root) + own_spread)
         weights = outcomes[0] + signs[2] * np.sqrt(paths.nulls)
 
-        def by_group(jolts: Floats, columns: Ints, width: int) -> sparse.coo_array:
-            return sparse.coo_array((jolts, (group, columns)), shape=(SKETCH, width))
-
-        self._chain, states = chain, len(chain.visits)
-        self._moves = by_group(weights, np.arange(len(paths)), len(paths)).tocsr() @ chain.by_path
+        self._chain, states, moves = chain, len(chain.visits), chain.moves
+        firsts = np.searchsorted(group, np.arange(SKETCH + 1))
+        made = np.repeat(weights, paths.lengths), moves.of_touch, paths.offsets[firsts]
+        self._moves = _summed(*made, len(moves.channel))
         self._ends, *self._rewards = (
-            by_group(jolts, chain.last_states, states) for jolts in (weights, *outcomes)
+            _summed(jolts, chain.last_states, firsts, states) for jolts in (weights, *outcomes)
         )
         self._starts = np.bincount(group, weights, SKETCH)
         self.in_totals = np.array([np.bincount(group, jolts, SKETCH) for jolts in outcomes])
@@ -286,6 +285,12 @@ class _Noise:
                 for worth, rewards in zip(removal.worth.T, self._rewards, strict=True)
             ]
         )
+
+
+def _summed(values: Floats, columns: Any, bounds: Ints, width: int) -> Any:
+    """A matrix whose rows lie end to end; dense where that is smaller."""
+    matrix = sparse.csr_array((values, columns, bounds.astype(np.int32)), (len(bounds) - 1, width))
+    return matrix.toarray() if matrix.shape[0] * width < len(values) else matrix
 
 
 def _numbered(keys: Ints, bound: int) -> tuple[NDArray[np.int32], Ints]:

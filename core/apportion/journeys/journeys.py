@@ -86,6 +86,9 @@ class Journeys(Paths):
         offsets = offsets_of(lengths)
         touches = np.repeat(self.offsets[rows] - offsets[:-1], lengths)
         touches += np.arange(len(touches))
+        return self._picked(rows, touches, offsets)
+
+    def _picked(self, rows: Ints | slice, touches: Ints | slice, offsets: Ints) -> Self:
         return replace(
             self,
             codes=self.codes[touches],
@@ -105,9 +108,13 @@ class Journeys(Paths):
     def in_batches(self, touches: int = 4_000_000) -> Iterator[Self]:
         """A few at a time, so that working arrays stay small."""
         cuts = np.searchsorted(self.offsets[:-1], np.arange(touches, len(self.codes), touches))
-        if not len(cuts):
-            return iter([self])
-        return (self.take(rows) for rows in np.split(np.arange(len(self)), cuts))
+        return (self._between(*bounds) for bounds in pairwise([0, *cuts, len(self)]))
+
+    def _between(self, start: int, stop: int) -> Self:
+        offsets = self.offsets[start : stop + 1]
+        return self._picked(
+            slice(start, stop), slice(offsets[0], offsets[-1]), offsets - offsets[0]
+        )
 
     @staticmethod
     def joined(parts: "Sequence[Journeys]") -> "Journeys":
@@ -145,13 +152,13 @@ class Journeys(Paths):
 
     def grouped(self) -> "Journeys":
         """One entry for each distinct path, in an order that depends on the paths alone."""
-        prints = np.concatenate([batch._fingerprints() for batch in self.in_batches()])
+        bare = replace(self, ages=None, user=None, traits=None)
+        prints = np.concatenate([batch._fingerprints() for batch in bare.in_batches(200_000)])
         distinct, path = np.unique(prints, return_inverse=True)
         first = np.empty(len(distinct), np.int64)
         first[path] = np.arange(len(path))
-        bare = replace(self, ages=None, user=None, traits=None).take(first)
         return replace(
-            bare,
+            bare.take(first),
             conversions=sums(path, self.conversions),
             nulls=sums(path, self.nulls),
             value=None if self.value is None else sums(path, self.value),

@@ -12,7 +12,7 @@ from apportion.journeys.journeys import Journeys, sums
 HIGHEST_TRIED = 4
 MOST_WORK = 3_000_000
 """States × channels, past which solving an order would take longer than all other methods."""
-_BACKING = (1.0, 10.0, 100.0, 1000.0)
+_BACKING = (3.0, 30.0, 500.0)
 """How many visits' worth of the order below a state's own counts are mixed with."""
 
 

@@ -2,13 +2,17 @@
 
 import ast
 import json
+import os
 import re
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
@@ -23,6 +27,8 @@ from apportion.wording import count, listing
 
 _REPEATED = re.compile(r"(.*\S)\s+×\s*([1-9]\d{0,3})")
 """How Google Analytics writes a run of one channel."""
+_LIST = re.compile(r"""\s*\[\s*(["'].*["']\s*)?\]\s*""")
+_BATCH_ROWS = 20_000
 
 
 def prepare_paths(table: pd.DataFrame, settings: JourneySettings) -> Prepared:
@@ -44,15 +50,10 @@ def prepare_paths(table: pd.DataFrame, settings: JourneySettings) -> Prepared:
         checks.append(Check("Values", "review", seen))
         value = value * (conversions > 0)
     if settings.path:
-        steps, is_list = _split(column(settings.path), settings.separator)
-        labels, lengths = (
-            pc.list_flatten(steps),
-            pc.list_value_length(steps).fill_null(0).to_numpy(),
-        )
+        cells, is_list = _split(column(settings.path), settings.separator)
     else:
-        labels, is_list = _steps([column(name) for name in settings.steps]), False
-        lengths = np.full(len(table), len(settings.steps))
-    channels, codes, offsets = _coded(labels, offsets_of(lengths), is_list, settings)
+        cells, is_list = [_steps([column(name) for name in settings.steps])], False
+    channels, codes, offsets = _coded(cells, is_list, settings)
     rows = Journeys(
         channels=channels,
         codes=codes,
@@ -90,21 +91,36 @@ def _amounts(column: "pd.Series[Any]", checks: list[Check], *, signed: bool = Fa
     return np.nan_to_num(amounts)
 
 
-def _split(column: "pd.Series[Any]", separator: str) -> tuple[Any, bool]:
-    """Each row's labels, and whether they were written as lists."""
-    filled = column.dropna().head(100)
+class _Cells(NamedTuple):
+    """Some rows' steps, end to end, as places in a list of labels."""
+
+    labels: list[str | None]
+    places: NDArray[np.int32]
+    lengths: Ints
+
+
+def _encoded(lists: Any) -> _Cells:
+    found = pc.list_flatten(lists).dictionary_encode(null_encoding="encode")
+    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
+    return _Cells(found.dictionary.to_pylist(), found.indices.to_numpy(), lengths)
+
+
+def _split(column: "pd.Series[Any]", separator: str) -> tuple[list[_Cells], bool]:
+    """The rows' steps, and whether they were written as lists."""
+    filled, lists = column.head(1000).dropna(), pa.list_(pa.string())
     if len(filled) and all(isinstance(cell, list | tuple | np.ndarray) for cell in filled):
-        return pa.array(column, from_pandas=True).cast(pa.list_(pa.string())), True
+        return [_encoded(pa.array(column.to_numpy(), from_pandas=True).cast(lists))], True
     text = as_text(column)
-    if len(filled) and all(
-        re.fullmatch(r"""\s*\[\s*(["'].*["']\s*)?\]\s*""", str(c)) for c in filled
-    ):
+    if len(filled) and all(_LIST.fullmatch(str(cell)) for cell in filled):
         cells = enumerate(text.fillna("[]"), start=1)
-        return pa.array([_listed(cell, row) for row, cell in cells], pa.list_(pa.string())), True
-    texts = pa.array(text)
-    if separator == ">" and _has_tags(texts):
-        return pc.split_pattern_regex(texts, r"\s+>\s+"), False
-    return pc.split_pattern(texts, separator), False
+        return [_encoded(pa.array([_listed(cell, row) for row, cell in cells], lists))], True
+    pieces = [batch["text"] for batch in pa.table({"text": text}).to_batches(_BATCH_ROWS)]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
+        if separator == ">" and any(list(threads.map(_has_tags, pieces))):
+            split = partial(pc.split_pattern_regex, pattern=r"\s+>\s+")
+        else:
+            split = partial(pc.split_pattern, pattern=separator)
+        return list(threads.map(lambda piece: _encoded(split(piece)), pieces)), False
 
 
 def _has_tags(texts: Any) -> bool:
@@ -121,25 +137,28 @@ def _listed(cell: str, row: int) -> list[str]:
         raise InputError(f"The path in row {row:,} is not a list like those above it.") from error
 
 
-def _steps(columns: "list[pd.Series[Any]]") -> Any:
-    """The cells, row by row."""
-    stacked = pa.array(pd.concat([as_text(column) for column in columns]))
-    return stacked.take(np.arange(len(stacked)).reshape(len(columns), -1).T.ravel())
+def _steps(columns: "list[pd.Series[Any]]") -> _Cells:
+    places, labels = pd.factorize(pd.concat([as_text(column) for column in columns]))
+    by_row = (places.reshape(len(columns), -1).T.ravel() + 1).astype(np.int32)
+    return _Cells([None, *labels], by_row, np.full(len(columns[0]), len(columns)))
 
 
 def _coded(
-    labels: Any, offsets: Ints, is_list: bool, settings: JourneySettings
+    parts: list[_Cells], is_list: bool, settings: JourneySettings
 ) -> tuple[tuple[str, ...], Ints, Ints]:
     """Channels, codes and offsets, with blank steps dropped and runs written out."""
-    encoded = labels.dictionary_encode(null_encoding="encode")
-    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
-    place = encoded.indices.to_numpy()
-    names = [(label or "").strip() for label in encoded.dictionary.to_pylist()]
+    index: dict[str, int] = {}
+    renumbered = []
+    for part in parts:
+        places = [index.setdefault((label or "").strip(), len(index)) for label in part.labels]
+        renumbered.append(np.array(places, np.int32).take(part.places))
+    place, names = np.concatenate(renumbered, dtype=np.int64), list(index)
+    offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
     times, known = np.array([bool(name) for name in names], np.int64), set(names)
-    for index, name in enumerate(names):
+    for at, name in enumerate(names):
         # Outside a list, "Banner 300 × 250" is a name unless "Banner 300" is one too.
         if (run := _REPEATED.fullmatch(name)) and (is_list or run[1] in known):
-            names[index], times[index] = run[1], int(run[2])
+            names[at], times[at] = run[1], int(run[2])
     naming = name_channels(names, np.bincount(place, minlength=len(names)) * times, settings)
     if not naming.channels:
         raise InputError("Every path is empty.")

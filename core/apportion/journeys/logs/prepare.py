@@ -138,7 +138,9 @@ def _journeys(
     if len(parts) > 1:
         found = found.sort_by([(name, "ascending") for name in _ORDER])
     packed = pc.list_flatten(found["steps"]).to_numpy()
-    paths = _paths(found, found["steps"], steps.code_of(packed), census)
+    pieces = np.array_split(packed, len(packed) // 50_000 + 1)  # Each fits the processor's cache.
+    codes = np.concatenate([steps.code_of(piece) for piece in pieces])
+    paths = _paths(found, found["steps"], codes, census)
     times = steps.time_of(packed)
     latest = times[paths.offsets[1:] - 1]
     details = found.select(_ORDER).to_pandas()
@@ -150,7 +152,8 @@ def _journeys(
     }
     if (is_repeat := details["number"] > 1).any():
         traits[REPEAT] = is_repeat.astype(float)
-    is_new_user = details["user"].ne(details["user"].shift()).to_numpy(bool, na_value=True)
+    users = found["user"]
+    is_new_user = np.append(True, pc.not_equal(users[1:], users[:-1]).to_numpy())[: len(found)]
     return replace(
         paths,
         ages=(np.repeat(latest, paths.lengths) - times) / day,
