@@ -28,8 +28,8 @@ import pandas as pd
 from ChannelAttribution import heuristic_models, markov_model
 paths = pd.read_csv(sys.argv[1])
 def markov(order):
-    quiet = dict(verbose=False, flg_pro=False)
-    return lambda: markov_model(paths, "path", "conversions", var_null="nulls", order=order, **quiet)
+    options = dict(var_null="nulls", order=order, verbose=False, flg_pro=False)
+    return lambda: markov_model(paths, "path", "conversions", **options)
 jobs = [lambda: heuristic_models(paths, "path", "conversions", flg_pro=False), markov(1), markov(3)]
 print(json.dumps([min(timeit.repeat(job, number=1, repeat=3)) for job in jobs]))
 """

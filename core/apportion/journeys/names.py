@@ -1,6 +1,6 @@
 """From the labels in a file to channels: spellings that are one name, and the user's groups."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,39 +19,38 @@ class Naming(NamedTuple):
     channels: tuple[str, ...]
     codes: Ints
     """For each label, its place in `channels`; -1 if it is blank."""
-    sources: tuple[str, ...]
-    """The channels before they were grouped."""
 
 
 def name_channels(
     labels: Sequence[str], counts: Iterable[float], settings: JourneySettings
 ) -> Naming:
     """Labels that differ only in case or spaces take their commonest spelling."""
+    same = _sameness(settings)
     seen: dict[str, float] = {}
     for label, count in zip(labels, counts, strict=True):
         seen[label.strip()] = seen.get(label.strip(), 0) + count
     seen.pop("", None)
     spelling: dict[str, str] = {}
     for label in sorted(seen, key=lambda label: (-seen[label], label)):
-        spelling.setdefault(plain(label), label)
-    sources = tuple(sorted(spelling.values(), key=plain))
+        spelling.setdefault(same(label), label)
+    sources = tuple(sorted(spelling.values(), key=_alphabetical))
     for source, group in settings.groups.items():
-        if plain(source) not in spelling:
+        if same(source) not in spelling:
             raise InputError(f"There is no channel “{source}” to merge. {known(sources)}")
         if not group.strip():
             raise InputError(f"Name the group that “{source}” is merged into.")
-    groups = {plain(source): group.strip() for source, group in settings.groups.items()}
-    titles = spelling | {plain(group): group for group in sorted(groups.values())}
-    final = {key: titles[plain(groups.get(key, key))] for key in spelling}
-    channels = tuple(sorted(set(final.values()), key=plain))
+    groups = {same(source): group.strip() for source, group in settings.groups.items()}
+    titles = spelling | {same(group): group for group in sorted(groups.values())}
+    final = {key: titles[same(groups.get(key, key))] for key in spelling}
+    channels = tuple(sorted(set(final.values()), key=_alphabetical))
     if len(channels) > MOST_CHANNELS:
         raise InputError(
             f"There are {len(channels):,} channels, and the most is {MOST_CHANNELS:,}. "
             "Check that the right column was chosen, or merge channels into groups."
         )
     places = {name: place for place, name in enumerate(channels)}
-    codes = [places[final[plain(label)]] if label.strip() else -1 for label in labels]
-    return Naming(channels, np.array(codes, np.int64), sources)
+    codes = [places[final[same(label)]] if label.strip() else -1 for label in labels]
+    return Naming(channels, np.array(codes, np.int64))
 
 
 def known(channels: Iterable[str]) -> str:
@@ -60,14 +59,23 @@ def known(channels: Iterable[str]) -> str:
 
 def costs_by_channel(channels: Sequence[str], settings: JourneySettings) -> Floats:
     """NaN where none is given. The costs of merged channels add up to their group's."""
-    groups = {plain(source): plain(group) for source, group in settings.groups.items()}
-    places = {plain(name): place for place, name in enumerate(channels)}
+    same = _sameness(settings)
+    groups = {same(source): same(group) for source, group in settings.groups.items()}
+    places = {same(name): place for place, name in enumerate(channels)}
     costs = np.zeros(len(channels))
     for name, cost in settings.costs.items():
-        place = places.get(groups.get(plain(name), plain(name)))
+        place = places.get(groups.get(same(name), same(name)))
         if place is None:
             raise InputError(
                 f"There is a cost for “{name}”, but no such channel. {known(channels)}"
             )
         costs[place] += cost
     return np.where(costs > 0, costs, np.nan)
+
+
+def _sameness(settings: JourneySettings) -> Callable[[str], str]:
+    return str.strip if settings.keep_case else plain
+
+
+def _alphabetical(name: str) -> tuple[str, str]:
+    return plain(name), name

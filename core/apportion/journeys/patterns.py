@@ -9,6 +9,7 @@ from apportion.arrays import Floats, Ints
 from apportion.journeys.journeys import Journeys, sums
 from apportion.journeys.prepared import Prepared
 
+OTHER, MORE, END = -1, -2, -3
 _DURATIONS = {
     "At once": 0.0,
     "Within an hour": 1 / 24,
@@ -34,6 +35,30 @@ def top_paths(paths: Journeys, most: int = 200) -> pd.DataFrame:
     table = {"path": top.written(), "journeys": top.weights, "conversions": top.conversions}
     value = {} if top.value is None else {"value": top.value}
     return pd.DataFrame(table | {"rate": top.conversions / top.weights} | value)
+
+
+def flows(paths: Journeys, shown: Ints, steps: int) -> pd.DataFrame:
+    """Links from a node at one step to a node at the next, with their conversions and nulls.
+
+    A node is a place in `shown`, or else `OTHER`; after the last step come `MORE` and `END`.
+    """
+    node_of = np.full(len(paths.channels), OTHER)
+    node_of[shown] = np.arange(len(shown))
+    links = []
+    for step in range(steps + 1):
+        here = np.flatnonzero(paths.lengths > step)
+        at, goes_on = paths.offsets[here] + step, paths.lengths[here] > step + 1
+        source = node_of[paths.codes[at]] if step < steps else MORE
+        following = node_of[paths.codes[at + goes_on]] if step + 1 < steps else MORE
+        link = {
+            "step": step,
+            "source": source,
+            "target": np.where(goes_on & (step < steps), following, END),
+            "conversions": paths.conversions[here],
+            "nulls": paths.nulls[here],
+        }
+        links.append(pd.DataFrame(link).groupby(["step", "source", "target"]).sum())
+    return pd.concat(links).reset_index()
 
 
 def transitions(paths: Journeys) -> Floats:

@@ -62,6 +62,8 @@ class JourneySettings(Settings):
     """"collapse" counts a run of touches of one channel as one touch: its last."""
     groups: dict[str, str] = {}
     """The group that each of these channels is merged into."""
+    keep_case: bool = False
+    """Whether names that differ only in letter case are different channels."""
     costs: dict[str, PositiveFloat] = {}
 
     methods: tuple[Method, ...] = METHODS

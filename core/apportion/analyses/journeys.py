@@ -1,0 +1,12 @@
+from apportion.analyses import Analysis
+from apportion.journeys import JourneySettings, analyse_journeys
+from apportion.report.journeys import section
+
+ANALYSIS = Analysis(
+    "journeys",
+    "Which touch earned the sale",
+    "pages/journey_data.py",
+    JourneySettings,
+    analyse_journeys,
+    section,
+)

@@ -1,0 +1,243 @@
+"""The blocks of a journey analysis, for its pages and for the report."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from apportion import wording
+from apportion.charts import journeys as credit_charts
+from apportion.charts import journeys_paths as path_charts
+from apportion.journeys import JourneyResult, findings, patterns
+from apportion.journeys.names import costs_by_channel
+from apportion.journeys.settings import METHOD_TITLES
+from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
+
+MOST_DRAWN = 15
+TERMS = {
+    "Incremental": "The conversions that would be lost if the channel's touches were deleted.",
+    "First touch": "Descriptive. All credit goes to a journey's first touch.",
+    "Last touch": "Descriptive. All credit goes to a journey's last touch.",
+    "Last non-direct": "Descriptive. All credit goes to the last touch that is not a direct visit.",
+    "Linear": "Descriptive. Every touch of a journey gets the same.",
+    "U-shaped": "Descriptive. The first and last touches get the most.",
+    "Time decay": "Descriptive. A touch's credit halves with each half-life of age.",
+    "Markov": "Descriptive. Shared by how many paths to conversion pass through the channel.",
+    "Shapley": "Descriptive. What the channel adds, on average, to the rate of a set of channels.",
+}
+
+
+def headline(
+    result: JourneyResult, suffix: str = "", truth: Mapping[str, float] | None = None
+) -> Chart:
+    """`suffix` is "_value" for credit in money."""
+    method, unit = result.methods[0], "Value" if suffix else "Conversions"
+    found = result.measure(method + suffix).loc[_drawn(result)]
+    level = f"Whiskers are {result.settings.level:.0%} intervals.{_cut_short(result)}"
+    if method != "incremental":
+        title = METHOD_TITLES[method]
+        figure = credit_charts.interval_bars(found, f"{unit} credited")
+        return Chart(f"{title} credit", figure, f"{TERMS[title]} {level}")
+    return Chart(
+        "What each channel adds",
+        credit_charts.interval_bars(found, f"{unit} lost without the channel", truth),
+        "Incremental credit: what would be lost if one channel's touches were deleted and the "
+        f"rest stayed. It leaves out what would have come anyway. {level}",
+    )
+
+
+def side_by_side(result: JourneyResult, suffix: str = "") -> Chart:
+    kind = "The marks are descriptive" if result.incremental else "All of these are descriptive"
+    return Chart(
+        "The methods side by side",
+        credit_charts.methods_side_by_side(result.shares(suffix).loc[_drawn(result)]),
+        f"{kind}: they share out every conversion, so they reward being present."
+        + _cut_short(result),
+    )
+
+
+def credit_table(result: JourneyResult, suffix: str = "") -> Table:
+    first = result.measure(result.methods[0] + suffix)
+    credit = {METHOD_TITLES[m]: result.measure(m + suffix)["estimate"] for m in result.methods}
+    frame = pd.concat(credit, axis=1, sort=False)
+    bounds = first.reindex(frame.index)[["lower", "upper"]].to_numpy()
+    frame.insert(1, "Interval", [wording.interval(*pair) for pair in bounds])
+    frame = frame.sort_values(frame.columns[0], ascending=False, kind="stable")
+    return Table(
+        f"{'Value' if suffix else 'Conversions'} credited",
+        frame.rename_axis("Channel").reset_index(),
+        terms=TERMS
+        | {"Interval": f"The {result.settings.level:.0%} interval of the first method."},
+    )
+
+
+def returns_table(result: JourneyResult) -> Table:
+    method, channels = result.methods[0], pd.Index(result.journeys.channels)
+    costs = pd.Series(costs_by_channel(list(channels), result.settings), channels).dropna()
+    found, title = result.measure(f"{method}_roi"), METHOD_TITLES[method]
+    conversions = result.measure(method)["estimate"][costs.index]
+    frame = pd.DataFrame(
+        {
+            "Cost": costs,
+            "Cost per conversion": costs / conversions.where(conversions > 0),
+            "Return": found["estimate"],
+            "Interval": [wording.interval(*pair) for pair in found[["lower", "upper"]].to_numpy()],
+        }
+    )
+    if method != "last_touch" and "last_touch" in result.methods:
+        frame["Return by last touch"] = result.measure("last_touch_roi")["estimate"]
+    unit = "conversions" if result.prepared.value is None else "value"
+    return Table(
+        "Returns",
+        frame.sort_values("Return", ascending=False).rename_axis("Channel").reset_index(),
+        f"Return is the {unit} credited by {title} for each unit of cost.",
+    )
+
+
+def main_paths(result: JourneyResult, *, converters_only: bool = True) -> Chart:
+    whose = "journeys that converted" if converters_only else "all journeys"
+    figure = path_charts.sankey(result.prepared.paths, converters_only=converters_only)
+    return Chart(
+        "The main paths", figure, f"The first four touches of {whose}, from left to right."
+    )
+
+
+def top_paths(result: JourneyResult) -> Table:
+    frame = patterns.top_paths(result.prepared.paths).rename(columns=str.capitalize)
+    frame = frame if result.journeys.nulls.any() else frame.drop(columns=["Journeys", "Rate"])
+    return Table("The paths with the most conversions", frame, formats={"Rate": "percent"})
+
+
+def transitions(result: JourneyResult) -> Chart:
+    paths = result.prepared.paths
+    shown = patterns.busiest(paths, MOST_DRAWN)
+    names = [paths.channels[code] for code in shown]
+    chances = patterns.transitions(paths)[np.ix_([0, *(shown + 1)], [*shown, -2, -1])]
+    frame = pd.DataFrame(chances, ["(start)", *names], [*names, "(converted)", "(left)"])
+    caption = "After the row's channel, the chance of each next step." + _busiest_only(result)
+    return Chart("Transitions", path_charts.share_matrix(frame, x="To", y="From"), caption)
+
+
+def removal_effects(result: JourneyResult) -> Chart:
+    found = result.measure("removal_effect").nlargest(MOST_DRAWN, "estimate")
+    return Chart(
+        "Removal effects",
+        credit_charts.interval_bars(found, "Fall in the chance of conversion", share=True),
+        f"In the Markov chain of order {result.order}, if everyone who reached the channel left. "
+        "People would find other ways, so this overstates what a channel causes.",
+    )
+
+
+def path_lengths(result: JourneyResult) -> Chart:
+    counts = patterns.lengths(result.prepared.paths)
+    more = "+" * bool(result.prepared.paths.lengths.max() > len(counts))
+    counts.index = pd.Index([*map(str, counts.index[:-1]), f"{len(counts)}{more}"])
+    groups = {"Converted": counts["conversions"]}
+    groups["Did not convert"] = counts["journeys"] - counts["conversions"]
+    shares = {name: each / each.sum() for name, each in groups.items() if each.sum() > 1e-9}
+    return Chart("Path length", path_charts.share_bars(shares, x="Touches", y="Share of journeys"))
+
+
+def time_to_convert(result: JourneyResult) -> tuple[Chart, ...]:
+    days = patterns.days_to_convert(result.prepared)
+    if days is None or not len(days):
+        return ()
+    shares = {"Converted": patterns.durations(days)}
+    figure = path_charts.share_bars(shares, x="From the first touch", y="Share of conversions")
+    return (Chart("Time to convert", figure),)
+
+
+def audience(result: JourneyResult) -> tuple[Chart, Table]:
+    """The overlap matrix, and the conversion rates of visitors and non-visitors."""
+    found = patterns.Audience(result.journeys)
+    who = "journeys" if result.journeys.user is None else "users"
+    shares = found.overlap(patterns.busiest(result.journeys, MOST_DRAWN))
+    visitors = found.visitors().sort_values("visitors", ascending=False, kind="stable")
+    shares = shares.mask(np.eye(len(shares), dtype=bool))
+    shares.insert(len(shares), "(any other)", visitors["overlap_any"], allow_duplicates=True)
+    headers = {
+        "visitors": "Visitors",
+        "visitor_rate": "Visitors who converted",
+        "non_visitor_rate": "Others who converted",
+        "overlap_any": "Also met another",
+    }
+    formats: dict[str, Format] = dict.fromkeys(list(headers.values())[1:], "percent")
+    return Chart(
+        "Overlap",
+        path_charts.share_matrix(shares, x="Also met", y="Met"),
+        f"Of the {who} that met the row's channel, the share that also met the column's."
+        + _busiest_only(result),
+    ), Table(
+        "Visitors and non-visitors",
+        visitors.rename(columns=headers).rename_axis("Channel or page").reset_index(),
+        "The gap is descriptive: those with long journeys meet more of everything.",
+        formats,
+    )
+
+
+def path_sentence(result: JourneyResult) -> str:
+    paths, days = result.prepared.paths, patterns.days_to_convert(result.prepared)
+    touches = np.average(paths.lengths, weights=paths.conversions)
+    several = np.average(paths.lengths > 1, weights=paths.conversions)
+    sentence = (
+        f"A conversion takes {touches:.1f} touches on average, and "
+        f"{wording.percent(float(several))} take more than one."
+    )
+    if days is not None and len(days) and (median := float(np.median(days))) > 0:
+        span = f"{median:.1f} days" if median >= 1 else f"{wording.number(24 * median)} hours"
+        sentence += f" Half come within {span} of the first touch."
+    return sentence
+
+
+def section(result: JourneyResult) -> Section:
+    blocks: list[Chart | Table] = [headline(result)]
+    blocks += [side_by_side(result)] if len(result.methods) > 1 else []
+    blocks += [credit_table(result)]
+    blocks += [] if result.prepared.value is None else [credit_table(result, "_value")]
+    blocks += [returns_table(result)] if result.settings.costs else []
+    assumptions = [
+        "The rules, Markov and Shapley describe who was present, and not what it caused."
+    ]
+    if result.incremental:
+        assumptions.insert(
+            0,
+            "Incremental credit is causal if users with the same traits meet channels for reasons "
+            "that are unrelated to their wish to convert, and deleting one touch changes no other.",
+        )
+    shares = result.shares()
+    compared = [m for m in result.methods if m in (result.methods[0], "markov", "last_touch")]
+    if result.incremental and not findings.has_clear_effect(result):
+        compared.remove("incremental")  # Shares of next to nothing are noise.
+    return Section(
+        "Which touch earned the sale",
+        result,
+        (*blocks, main_paths(result)),
+        tuple(filter(None, (findings.disagreement(result), path_sentence(result)))),
+        tuple(assumptions),
+        tuple(
+            ChannelShare(
+                str(channel),
+                METHOD_TITLES[m],
+                share,
+                "assumed" if m == "incremental" else "descriptive",
+            )
+            for m in compared
+            for channel, share in shares[m].items()
+        ),
+    )
+
+
+def _drawn(result: JourneyResult) -> pd.Index:
+    """The channels that any method credits most, in the headline's order."""
+    shares = result.shares()
+    largest = shares.loc[shares.abs().max(axis=1).nlargest(MOST_DRAWN).index]
+    return largest.sort_values(result.methods[0], ascending=False, kind="stable").index
+
+
+def _cut_short(result: JourneyResult) -> str:
+    count = len(result.journeys.channels)
+    return f" The {MOST_DRAWN} largest of {count:,} channels." if count > MOST_DRAWN else ""
+
+
+def _busiest_only(result: JourneyResult) -> str:
+    return _cut_short(result).replace("largest", "busiest")

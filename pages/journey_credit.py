@@ -1,0 +1,47 @@
+import streamlit as st
+
+from apportion.analyses.journeys import ANALYSIS
+from apportion.dashboard import journeys, show, workspace
+from apportion.dashboard.forms import Form
+from apportion.journeys.findings import disagreement
+from apportion.report import journeys as blocks
+from apportion.report.spreadsheets import csv_bytes
+
+show.heading("Credit", "Which touches earned the conversions?")
+if ANALYSIS.key not in workspace.project().datasets:
+    workspace.result(ANALYSIS)
+answer = st.container()
+options = st.expander("Methods and settings", icon=":material/tune:")
+# Drawn before the result, so that a choice that stops the analysis can be taken back.
+with options:
+    journeys.choose_methods()
+with answer:
+    result = workspace.result(ANALYSIS)
+    show.answer(result)
+with options:
+    journeys.choose_direct(result)
+
+suffix = ""
+if result.prepared.value is not None:
+    units = {"conversions": "Conversions", "value": "Value"}
+    unit = Form("journey_credit").pick("unit", "Credit for", units, row=True)
+    suffix = "_value" if unit == "value" else ""
+truth, truth_table = journeys.truth(result, suffix)
+show.chart(blocks.headline(result, suffix, truth))
+if len(result.methods) > 1:
+    if sentence := disagreement(result):
+        show.sentence(sentence)
+    show.chart(blocks.side_by_side(result, suffix))
+show.table(blocks.credit_table(result, suffix))
+if result.settings.costs:
+    show.table(blocks.returns_table(result))
+show.blocks(*truth_table)
+st.download_button(
+    "Download each journey's credit",
+    lambda: csv_bytes(result.by_journey()),
+    "credit-by-journey.csv",
+    "text/csv",
+    help="A row for each journey and channel. Markov credits channels only, so it has no column.",
+    on_click="ignore",
+    icon=":material/download:",
+)

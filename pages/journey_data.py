@@ -1,0 +1,33 @@
+import streamlit as st
+
+from apportion.analyses.journeys import ANALYSIS
+from apportion.dashboard import journeys, show, uploads, workspace
+from apportion.errors import InputError
+from apportion.wording import count, number
+
+WANTED = (
+    "A log with a row for each touch (user, time, channel, converted), or a table of paths such as "
+    "“Search > Email” with their conversions. Google Analytics exports work as they are. Include "
+    "those who did not convert, if you can: they show what channels add."
+)
+
+show.heading("Journey data", "Who met which channel, and who converted?")
+data = uploads.dataset(ANALYSIS, wanted=WANTED)
+answer = st.container()
+st.subheader("Columns", anchor=False)
+journeys.choose_columns(data)
+with answer:
+    try:
+        prepared = journeys.preview(data)
+    except InputError as error:
+        show.refusal(workspace.for_a_page(error))
+    paths = prepared.paths
+    show.sentence(
+        f"{number(paths.weights.sum())} journeys through {count(len(paths.channels), 'channel')}, "
+        f"with {number(prepared.conversions)} conversions."
+    )
+    show.checks(prepared.checks)
+    st.page_link("pages/journey_credit.py", label="See the credit", icon=":material/arrow_forward:")
+st.subheader("Channels", anchor=False)
+st.caption("Optional. Give channels one name to merge them, and costs to see their returns.")
+journeys.edit_channels(prepared)

@@ -1,0 +1,40 @@
+import io
+
+import pandas as pd
+from playwright.sync_api import expect
+
+
+def test_the_sample_shows_credit_and_paths_and_its_download_adds_up(visitor):
+    visitor.open("journey_credit")
+    visitor.sees("There is no data yet")
+    visitor.go("Journey data")
+    visitor.click("An online shop's customer journeys")
+    visitor.sees("Paid search adds the most")
+    visitor.sees("The methods disagree most on")
+    visitor.sees("The estimates beside the truth")
+    credit = pd.read_csv(io.BytesIO(visitor.download("Download each journey's credit")))
+    converters = credit.loc[credit["conversions"] > 0, "user"].nunique()
+    assert round(credit["linear"].sum()) == round(credit["shapley"].sum()) == converters
+    visitor.go("Paths")
+    visitor.sees("A conversion takes")
+    visitor.tab("Transitions")
+    visitor.sees("Removal effects")
+
+
+def test_an_upload_of_paths_keeps_its_names_and_choices_and_never_shows_an_old_result(
+    visitor, tmp_path
+):
+    file = tmp_path / "paths.csv"
+    file.write_text("path,conversions\n<b>x</b> > <b>x</b> > <b>x</b> > =1+1,40\n=1+1,10\n")
+    visitor.open("journey_data")
+    visitor.upload(file)
+    visitor.sees("50 journeys through 2 channels")
+    visitor.go("Credit")
+    visitor.sees("The data hold converters only")
+    visitor.go("Paths")
+    visitor.sees("A conversion takes 3.4 touches")
+    expect(visitor.main.locator(".sankey").get_by_text("<b>x</b>").first).to_be_visible()
+    visitor.go("Journey data")
+    visitor.choose("When a channel repeats", "Count a run as one touch")
+    visitor.go("Paths")
+    visitor.sees("A conversion takes 1.8 touches")
