@@ -1,11 +1,12 @@
 """What the money pages share: their choices, the returns, and the editor of costs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from apportion.analyses.budget import ANALYSIS
 from apportion.analyses.drivers import ANALYSIS as DRIVERS
@@ -110,15 +111,22 @@ def value_input(found: DriverResult) -> None:
         min_value=0.0,
         format="%g",
         placeholder="Not given",
+        width=420,
         help="In the currency of the costs: an order's margin, say, or 1 if the target is money. "
         "With it, returns are in money, and 1 is break-even.",
     )
 
 
+def grid(names: Sequence[str]) -> Iterator[tuple[str, DeltaGenerator]]:
+    """Each name with its cell, three to a row."""
+    for start in range(0, len(names), 3):
+        yield from zip(names[start : start + 3], st.columns(3), strict=False)
+
+
 def costs_editor(found: DriverResult) -> None:
     costs = workspace.choices(ANALYSIS.key)["costs"]
     spare = found.source.drop(columns=found.settings.target).select_dtypes("number").columns
-    for name in found.settings.drivers:
+    for name, cell in grid(found.settings.drivers):
         default = default_cost(found, name)
         cost = costs.get(name, default)
         ways = [_ITSELF, _PRICE] * (found.records.kinds[name] != "category") + [_FREE]
@@ -126,8 +134,7 @@ def costs_editor(found: DriverResult) -> None:
         way = _FREE if not cost else _ITSELF if cost == name else _PRICE
         way = _COLUMN + cost if isinstance(cost, str) and cost != name else way
         save = partial(_save_cost, costs, name, default)
-        left, right = st.columns([3, 2])
-        left.selectbox(
+        cell.selectbox(
             f"Cost of {show.literal(name)}",
             list(dict.fromkeys([*ways, way])),
             **kept_as(f"cost:{name}", way, partial(_save_way, save, name)),
@@ -135,7 +142,7 @@ def costs_editor(found: DriverResult) -> None:
         if way == _PRICE:
             label = f"Price of one unit of {show.literal(name)}"
             bound = kept_as(f"price:{name}", float(cost), save)
-            right.number_input(label, min_value=0.0, format="%g", **bound)
+            cell.number_input(label, min_value=0.0, format="%g", **bound)
 
 
 def truth(returns: ReturnsResult) -> None:

@@ -13,7 +13,6 @@ from apportion.errors import InputError
 from apportion.wording import listing, number, percent
 
 MOST_KEPT = 20
-_COLUMNS = 3
 
 
 def factors() -> dict[str, float]:
@@ -44,13 +43,10 @@ def editor(returns: ReturnsResult) -> None:
     current, names = factors(), _movable(returns)
     for name in set(current) - set(names):
         del current[name]
-    columns = st.columns(_COLUMNS)
-    for place, name in enumerate(names):
-        if place and not place % _COLUMNS:
-            columns = st.columns(_COLUMNS)
+    for name, cell in budget.grid(names):
         channel, factor = returns.channels[name], current.get(name, 1.0)
         size = math.floor(math.log10(channel.amount))
-        with columns[place % _COLUMNS]:
+        with cell.container(gap=None):
             st.number_input(
                 f"{show.literal(name)} {'spend' if channel.spend else 'mean'}",
                 min_value=0.0,

@@ -18,7 +18,7 @@ from apportion.wording import count, interval, listing, number
 
 def comparison(
     returns: ReturnsResult, scenarios: Mapping[str, WhatIfResult]
-) -> tuple[Chart, Table]:
+) -> tuple[Chart, Table, Table]:
     found = list(scenarios.values())
     gains = pd.concat([each.measure("gain_what_if") for each in found], ignore_index=True)
     changed = [name for name in returns.channels if any(name in each.amounts for each in found)]
@@ -34,15 +34,16 @@ def comparison(
             ],
         }
     )
-    for name in changed:
-        channel = returns.channels[name]
-        amounts = [each.amounts.get(name, channel.amount) for each in found]
-        frame[f"{name} ({'spend' if channel.spend else 'mean'})"] = amounts
+    today = {name: returns.channels[name].amount for name in changed}
+    amounts = pd.DataFrame({"Driver": changed, "Today": list(today.values())})
+    for title, each in scenarios.items():
+        amounts[f"“{title}”"] = list((today | dict(each.amounts)).values())
     axis = f"Change in {returns.drivers.settings.target} {returns.each}, against today"
     terms = {"Range": "Whether every driver stays where the data can speak."}
     return (
         Chart("Scenarios compared", charts.dots(list(scenarios), {"Gain": gains}, axis)),
         Table("Each scenario", without_blanks(frame), f"Amounts {returns.each}.", terms=terms),
+        Table("What each scenario changes", amounts, "Spend or, for a free driver, its mean."),
     )
 
 

@@ -12,9 +12,6 @@ from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget.channels import Channels, scenario_of
 
-MISFIT = 0.0
-"""The standard error of each driver's move inside the observed range, as a share of its effect."""
-
 
 def allowance(
     drivers: DriverResult, channels: Channels, amounts: Mapping[str, float], rows: int
@@ -27,6 +24,6 @@ def allowance(
         return np.zeros(rows)
     alone = drivers.model.expect([{}, *({name: moves[name]} for name in moves)], draws=False).value
     guessed = np.array([channels[name].share_beyond(amounts[name]) for name in moves])
-    error = np.linalg.norm((alone[1:] - alone[0]) * np.hypot(MISFIT, guessed))
+    error = np.linalg.norm((alone[1:] - alone[0]) * guessed)
     normal = np.random.default_rng(0).permutation(ndtri((np.arange(rows - 1) + 0.5) / (rows - 1)))
     return np.concatenate([[0.0], error * normal])

@@ -1,7 +1,7 @@
 """The budget plan: the best split of a total, the least spend for a goal, or the most profit."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget.channels import range_check, scenario_of
 from apportion.drivers.budget.limits import Limit, limits_of, total_range
+from apportion.drivers.budget.planner import Planner
 from apportion.drivers.budget.returns import (
     TARGET,
     ReturnsResult,
@@ -18,73 +19,12 @@ from apportion.drivers.budget.returns import (
     measured,
     slopes,
 )
-from apportion.drivers.budget.search import Search
 from apportion.drivers.budget.settings import BudgetSettings
 from apportion.drivers.budget.verdicts import gain_sentence, plan_checks
-from apportion.errors import InputError
 from apportion.results import Progress, Result, Row, no_progress, tidy
 from apportion.wording import number
 
 _FRONTIER_TOTALS = 9
-
-
-@dataclass(frozen=True, eq=False)
-class Planner:
-    """The search, in terms of named drivers. A plan gives the spend on every one of them."""
-
-    returns: ReturnsResult
-    limits: Mapping[str, Limit]
-
-    def split(self, total: float) -> dict[str, float]:
-        held = sum(self._plan(np.zeros(len(self._open))).values())
-        return self._best(self._search, total - held)
-
-    def most_profit(self, value: float) -> dict[str, float]:
-        def profit(spends: Floats) -> Floats:
-            return value * self._outcome(spends) - spends.sum(axis=1)
-
-        return self._best(replace(self._search, outcome=profit), None)
-
-    def reach(self, goal: float) -> dict[str, float]:
-        search, returns = self._search, self.returns
-        peak = search.best(None, self._today) if self._open else None
-        most = peak.outcome if peak else float(self._outcome(self._today[None])[0])
-        if most < goal:
-            raise InputError(
-                f"The bounds cannot meet a goal of {goal:,.6g}. The most that they allow is "
-                f"{most:,.6g} in {returns.drivers.settings.target} {returns.each}. "
-                "Lower the goal, or widen the bounds."
-            )
-        return self._plan(search.cheapest(goal, self._today, peak).spends if peak else self._today)
-
-    @cached_property
-    def _open(self) -> list[str]:
-        """In order of content, so that the user's order of drivers cannot change a plan."""
-        ranked = self.returns.drivers.records.ranked
-        return [name for name in ranked if name in self.limits and self.limits[name].is_open]
-
-    @cached_property
-    def _today(self) -> Floats:
-        return np.array([self.returns.channels[name].spend for name in self._open])
-
-    @cached_property
-    def _search(self) -> Search:
-        limits = [self.limits[name] for name in self._open]
-        low, high = np.array([(limit.low, limit.high) for limit in limits]).reshape(-1, 2).T
-        return Search(self._outcome, low, high)
-
-    def _best(self, search: Search, total: float | None) -> dict[str, float]:
-        return self._plan(search.best(total, self._today).spends if self._open else self._today)
-
-    def _plan(self, spends: Floats) -> dict[str, float]:
-        returns = self.returns
-        held = {
-            n: ends.low for n, ends in self.limits.items() if returns.channels[n].spend or ends.low
-        }
-        return held | dict(zip(self._open, spends.tolist(), strict=True))
-
-    def _outcome(self, spends: Floats) -> Floats:
-        return self.returns.expect([self._plan(row) for row in spends], draws=False).value
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

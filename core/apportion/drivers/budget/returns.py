@@ -105,7 +105,7 @@ def slopes(
 ) -> dict[str, Floats]:
     """The change in the target for one more unit of spend on each driver, from the plan `at`."""
     # The network answers in steps, so only a wide stride sees its slope.
-    back, on = (0.1, 0.1) if drivers.model.name == "network" else (0.0, 0.01)
+    back, on = (0.1, 0.1) if drivers.model.name == "network" else (0.0, 0.002)
     ends = {
         name: (max(now - back * channel.spend, 0), now + on * channel.spend)
         for name, channel in channels.items()

@@ -7,7 +7,7 @@ ones. The model itself judges every move, so a plan only ever improves.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, product
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,8 +20,10 @@ Outcome: TypeAlias = Callable[[Floats], Floats]
 
 _NODES = 13
 _LEAST_STEPS, _STEPS_A_DRIVER = 400, 30
-_MOST_PROBES = 64
-_RESTARTS = 4
+_MOST_COALITIONS = 64
+_MOST_PAIRED = 30
+_SCATTERED = 128
+_LEAST_RESTARTS, _RESTARTS_TIMES_DRIVERS = 3, 32
 _MOST_ROUNDS = 30
 _STRIDES = np.array([[1.0], [0.5], [0.25]])
 _ROUNDING = 1e-12
@@ -38,6 +40,10 @@ class Search:
     low: Floats
     high: Floats
     """Above `low` for every driver."""
+    sketch: Outcome | None = None
+    """A quicker stand-in for the outcome. It only suggests moves."""
+    negligible: float = 1e-3
+    """Interactions under this share of the outcome's range call for no distant starts."""
 
     def best(self, total: float | None, start: Floats) -> Plan:
         """The best split of a total, or of any total. It is no worse than a feasible `start`."""
@@ -66,6 +72,9 @@ class Search:
     @property
     def _spans(self) -> Floats:
         return self.high - self.low
+
+    def _sketched(self, plans: Floats) -> Floats:
+        return (self.sketch or self.outcome)(plans)
 
     def _judged(self, spends: Floats) -> Plan:
         return Plan(spends, float(self.outcome(spends[None])[0]))
@@ -125,7 +134,7 @@ class Search:
         trials = np.tile(now, (sum(map(len, nodes)), 1))
         movers = np.repeat(np.arange(len(now)), list(map(len, nodes)))
         trials[np.arange(len(trials)), movers] = np.concatenate(nodes)
-        gains = self.outcome(trials) - plan.outcome
+        gains = self._sketched(trials) - plan.outcome
         # Of moves that are equally good, such as between two useless drivers, make the least.
         friction = 100 * _ROUNDING * max(abs(plan.outcome), np.abs(gains).max()) / step
         levels, curves = [], []
@@ -142,34 +151,33 @@ class Search:
         return Splits.of(curves), levels
 
     def _distant_starts(self, total: float | None) -> Iterator[Plan]:
-        """The best of many plans that back a few drivers in full, unless the curves add up."""
+        """The best of many plans that back only some drivers, unless the curves add up."""
         count = len(self.low)
-        if count < 2:
+        backed = _coalitions(count)
+        if count < 2 or self._adds_up(backed):
             return
-        if 2**count <= _MOST_PROBES:
-            backed = np.array(list(product((0, 1), repeat=count)))
-        else:
-            rng = np.random.default_rng(0)
-            backed = rng.random((_MOST_PROBES, count)) < rng.uniform(0.1, 0.7, (_MOST_PROBES, 1))
-        corners = self.low + backed * self._spans
-        if self._adds_up(corners, backed):
-            return
-        probes = np.array([self._fitted(corner, total) for corner in corners])
-        outcomes, chosen = self.outcome(probes), []
+        scattered = np.random.default_rng(0).uniform(-0.6, 1.2, (_SCATTERED, count)).clip(0, 1)
+        corners = self.low + np.vstack([backed, backed / 2, scattered]) * self._spans
+        probes = np.unique([self._fitted(corner, total) for corner in corners], axis=0)
+        outcomes = self._sketched(probes)
+        chosen: list[Floats] = []
         for place in np.argsort(-outcomes, kind="stable"):
-            if all(np.abs((probes[place] - probes[c]) / self._spans).max() > 0.3 for c in chosen):
-                chosen.append(place)
-                yield Plan(probes[place], float(outcomes[place]))
-            if len(chosen) == _RESTARTS:
+            if all(np.abs((probes[place] - other) / self._spans).max() > 0.3 for other in chosen):
+                chosen.append(probes[place])
+                yield self._judged(probes[place])
+            if len(chosen) == max(_LEAST_RESTARTS, _RESTARTS_TIMES_DRIVERS // count):
                 return
 
-    def _adds_up(self, corners: Floats, backed: Floats) -> bool:
+    def _adds_up(self, backed: Floats) -> bool:
         """Tried half-way too, since peaked curves may be alike at both ends."""
-        singles = np.vstack([self.low, self.low + np.diag(self._spans)])
+        count = len(self.low)
+        trials = np.vstack([np.zeros(count), np.eye(count), backed[backed.sum(axis=1) > 1][-16:]])
         for share in (1.0, 0.5):
-            outcomes = self.outcome(self.low + share * (np.vstack([singles, corners]) - self.low))
-            alone, together = np.split(outcomes[1:] - outcomes[0], [len(self.low)])
-            if np.abs(together - backed @ alone).max() > 1e-3 * np.ptp(outcomes):
+            outcomes = self._sketched(self.low + share * trials * self._spans)
+            gains = outcomes - outcomes[0]
+            if np.abs(gains - trials @ gains[1 : count + 1]).max() > self.negligible * np.ptp(
+                outcomes
+            ):
                 return False
         return True
 
@@ -198,6 +206,16 @@ class Search:
             middle = self._judged((short + enough.spends) / 2)
             short, enough = (short, middle) if middle.outcome >= goal else (middle.spends, enough)
         return enough
+
+
+def _coalitions(count: int) -> Floats:
+    """Sets of drivers, as rows of 0 and 1: all of them, or the pairs and a sample of the rest."""
+    if 2**count <= _MOST_COALITIONS:
+        return np.array(list(product((0.0, 1.0), repeat=count)))
+    alone, rng = np.eye(count), np.random.default_rng(0)
+    pairs = [first + second for first, second in combinations(alone[:_MOST_PAIRED], 2)]
+    sizes = rng.uniform(0.2, 0.8, (_MOST_COALITIONS // 2, 1))
+    return np.vstack([alone, pairs, rng.random((len(sizes), count)) < sizes, np.ones(count)])
 
 
 def _spends(splits: Splits, levels: list[Floats], steps: int) -> Floats:

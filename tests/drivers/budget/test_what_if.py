@@ -1,0 +1,72 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from apportion.drivers import DriverSettings, analyse_drivers
+from apportion.drivers.budget import BudgetSettings, analyse_returns, project, what_if
+from apportion.errors import DoesNotApplyError, InputError
+from apportion.samples.budget import hidden_demand
+
+
+def test_a_what_if_matches_the_truth_and_warns_outside_the_range(drivers, table, truth):
+    returns = analyse_returns(drivers, BudgetSettings(costs={"views": 0}))
+    found = what_if(returns, {"TV": 0.7 * table["tv"].mean(), "views": 1.2 * table["views"].mean()})
+    changed = table.assign(tv=0.7 * table["tv"], views=1.2 * table["views"])
+    gain = found.row("(target)", "gain_what_if")
+    assert gain.lower < (truth(changed) - truth(table)).mean() < gain.upper
+    assert found.spend == pytest.approx(returns.spend - 0.3 * table["tv"].mean())
+    assert found.checks[0].verdict == "pass"
+    assert what_if(returns, {"tv": 1000}).checks[0].verdict == "review"
+
+
+def test_no_spend_loses_exactly_the_type_1_contribution(drivers):
+    gain = what_if(analyse_returns(drivers), {"search": 0}).row("(target)", "gain_what_if")
+    assert -gain.estimate == pytest.approx(drivers.row("search", "type1_data").estimate)
+
+
+@pytest.mark.parametrize("amounts", [{"tv": -1}, {"tv": np.nan}, {"promo": 1}, {"weather": 3}])
+def test_what_cannot_be_changed_is_refused(drivers, amounts):
+    with pytest.raises(InputError, match=next(iter(amounts))):
+        what_if(analyse_returns(drivers), amounts)
+
+
+def test_a_projection_needs_dates(drivers):
+    with pytest.raises(DoesNotApplyError):
+        project(analyse_returns(drivers), {})
+
+
+def test_a_projection_follows_the_calendar_and_adds_up_the_groups():
+    rng, days, ahead = np.random.default_rng(0), 400, 40
+    dates = pd.date_range("2024-01-01", periods=days + ahead)
+    table = pd.DataFrame({"day": np.tile(dates, 2), "shop": np.repeat(["a", "b"], len(dates))})
+    table["weekday"], table["payday"] = table["day"].dt.day_name(), table["day"].dt.day == 25
+    table["ads"] = np.concatenate([np.resize(rng.gamma(3, 30, 364), len(dates)) for _ in "ab"])
+    mean = 500 + 80 * table["payday"] + 40 * (table["weekday"] == "Sunday") + 0.5 * table["ads"]
+    is_past = table["day"] < dates[days]
+    past = table.assign(sales=mean + rng.normal(0, 3, len(table)))[is_past]
+    roles = {"drivers": ["ads"], "confounders": ["weekday", "payday"], "group": "shop"}
+    settings = DriverSettings(target="sales", date="day", model="smooth", **roles)
+    returns = analyse_returns(analyse_drivers(past, settings))
+
+    found = project(returns, {"ads": 1.2 * past["ads"].mean()}, ahead)
+    coming = table.assign(mean=mean)[~is_past].groupby("day")[["mean", "ads"]].sum()
+    assert found.table["date"].tolist() == list(dates[days:])
+    assert found.table["spend_changed"].to_numpy() == pytest.approx(1.2 * coming["ads"])
+    assert found.table["expected_now"].to_numpy() == pytest.approx(coming["mean"], rel=0.006)
+    assert found.gain.lower < 0.1 * coming["ads"].sum() < found.gain.upper
+    with pytest.raises(InputError, match="1 to 1,000"):
+        project(returns, {}, 5000)
+
+
+def test_a_lift_test_moves_a_confounded_return_to_the_truth():
+    sample = hidden_demand()
+    truth = sample.truth["Search", "roi"]
+    before, after = (
+        analyse_returns(analyse_drivers(sample.table, DriverSettings(**choices))).row(
+            "Search", "roi"
+        )
+        for choices in (sample.choices | {"lift_tests": ()}, sample.choices)
+    )
+    assert before.lower > truth
+    assert after.lower < truth < after.upper
+    assert abs(after.estimate - truth) < abs(before.estimate - truth) / 2
