@@ -23,6 +23,12 @@ def waves(position: Floats, count: int) -> Floats:
     return rows[1:]
 
 
+def _within_reach(shares: Floats) -> Floats:
+    """Shares of an observed range, levelling off once they are half that range beyond it."""
+    near = shares.clip(-0.5, 1.5)
+    return near + 0.5 * np.tanh(2 * (shares - near))
+
+
 def indicators(codes: Floats | Ints, count: int) -> Floats:
     flags: Floats = (codes == np.arange(count)[:, None]).astype(float)
     return flags
@@ -46,7 +52,7 @@ class Extent:
         return cls(low, span, float(np.clip(0.4 / max(middle, 1e-3) - 1, 0, 50)))
 
     def shares(self, values: Floats) -> Floats:
-        return (values - self.low) / self.span
+        return _within_reach((values - self.low) / self.span)
 
     def position(self, values: Floats) -> Floats:
         shares = self.shares(values).clip(0, 1)
@@ -81,10 +87,12 @@ class NumberBasis:
         return replace(plain, pair_means=raw.mean(axis=1, keepdims=True), pair_mixing=mixing)
 
     def line(self, values: Floats) -> Floats:
-        return self.paired(values)[:1]
+        shares = (values[None] - self.low) / self.span
+        line: Floats = self.pair_mixing[0, 0] * (shares - self.pair_means[0])
+        return line
 
     def bends(self, values: Floats) -> Floats:
-        """Broad departures from a curve. Beyond the observed range only the line goes on."""
+        """Broad departures from a curve. Beyond the observed range they go on straight."""
         position = self.extent.position(values)
         count = min(self.wave_count, BROAD_WAVES)
         broad = waves(position, count) / np.arange(1, count + 1)[:, None] ** 2
@@ -101,7 +109,7 @@ class NumberBasis:
 
     def paired(self, values: Floats) -> Floats:
         """What enters an interaction: a line, then ever smaller corrections for saturation."""
-        shares = (values - self.low) / self.span
+        shares = _within_reach((values - self.low) / self.span)
         above = np.maximum(shares, 0)
         raw = np.vstack([shares, above / (above + self.knees[:, None])])
         return self.pair_mixing @ (raw - self.pair_means)

@@ -69,6 +69,12 @@ def _posterior(form: Form, search: Search, weight: float, draws: int, effort: Ef
     collapsed = Collapsed.of(state, {j: library.shapes for j, library in libraries.items()})
     sweeps = max(_QUICK.sweeps, round(effort.sweeps * weight**0.5))
     drawn = sample(collapsed, libraries, draws, sweeps, rng)
+    latent_draws = drawn.latents
+    for term, found in search.supports.items():
+        # A free-form curve follows the mode's carry-over, of which the sampler then learns little.
+        if term.kind == "bends" and found.chance > 0.5 and (j := term.variables[0]) in places:
+            covariance = search.covariance[places[j], places[j]]
+            latent_draws[j] = rng.multivariate_normal(state.latents[j], covariance, draws)
     coefficients, levels = collapsed.completed(drawn.curves, rng)
     return Posterior(
         form=form,
@@ -77,7 +83,7 @@ def _posterior(form: Form, search: Search, weight: float, draws: int, effort: Ef
         link=state.problem.link,
         inputs=state.problem.inputs,
         latents=state.latents,
-        latent_draws=drawn.latents,
+        latent_draws=latent_draws,
         coefficients={t: coefficients[:, place] for t, place in collapsed.state.places.items()},
         levels=np.column_stack([levels, levels.mean(axis=1)]),
         supports={t: search.supports[t] for t in state.terms if t in search.supports},

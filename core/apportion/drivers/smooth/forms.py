@@ -79,6 +79,8 @@ def first_state(reader: Reader, form: Form, family: Family) -> State:
         for j, variable in enumerate(reader.variables)
         if variable.response
     }
-    terms = time_terms(reader) + [term for term in plain_terms(reader) if term.kind != "latents"]
+    terms = time_terms(reader, inputs) + [
+        term for term in plain_terms(reader) if term.kind != "latents"
+    ]
     empty = State(problem, {}, {}, np.zeros(len(counts)), noise, latents)
     return empty.with_terms([Term("constant")], 30.0**2).with_terms(terms, 0.1)

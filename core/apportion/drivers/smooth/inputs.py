@@ -32,6 +32,8 @@ class Inputs:
     """A group that the fit never saw is -1."""
     sizes: Floats
     periods: Floats
+    from_zero: bool
+    """Whether there was no activity before the first date."""
     altered: Mapping[int, Floats] = field(default_factory=dict)
     """Series that differ from the facts, by variable."""
 
@@ -136,7 +138,7 @@ class Reader:
                 timeline.spread(column, from_zero=from_zero and variable.is_activity)
                 for variable, column in zip(self.variables, columns, strict=True)
             ]
-        inputs = Inputs(columns, cells, codes, self.sizes[codes], periods.astype(float))
+        inputs = Inputs(columns, cells, codes, self.sizes[codes], periods.astype(float), from_zero)
         return inputs.take(slice(-count, None))
 
     def _lines(self, tables: list[pd.DataFrame], codes: Ints) -> Ints:

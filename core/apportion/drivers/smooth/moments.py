@@ -57,10 +57,12 @@ class Moments:
             return
         self._links += int(follows.sum())
         leads = np.append(follows[1:], False)
-        lagged = (values[:, 1:] * follows[1:]) @ values[:, :-1].T
+        changes = np.diff(values, axis=1)
+        changes *= follows[1:]
         firsts, lasts = values[:, ~follows], values[:, ~leads]
-        self._products[1] -= lagged + lagged.T
-        self._products[2] += square - firsts @ firsts.T - lasts @ lasts.T
+        inside = square - firsts @ firsts.T - lasts @ lasts.T
+        self._products[1] += changes @ changes.T - square - inside
+        self._products[2] += inside
         neighbours = np.roll(weights, 1) * follows + np.roll(weights, -1) * leads
         inner = weights * (follows.astype(float) + leads - 1)
         self._by_group[1][:, groups[runs]] -= np.add.reduceat(rows * neighbours, runs, axis=1)

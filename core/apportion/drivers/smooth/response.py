@@ -75,9 +75,11 @@ class Response:
     def saturation(self, latents: Floats) -> tuple[Floats, Floats]:
         """A Hill curve's half-way point, in typical levels, and its steepness."""
         # Narrow near the usual curve, with long tails for lines, roots and steps.
-        bounded = latents.clip(-5, 5)
-        half = np.exp(0.95 * np.sinh(bounded[..., -2] / 1.7))
-        steepness = 1.35 * np.exp(0.54 * np.sinh(bounded[..., -1] / 2))
+        far, steep = np.moveaxis(latents[..., -SATURATION_LATENTS:].clip(-5, 5), -1, 0)
+        half = np.exp(0.5 * far + 0.05 * far**3)
+        # A curve that saturates far beyond the data is more likely straight than convex.
+        usual = 1 + 0.45 / (1 + (half / 2.5) ** 2)
+        steepness = usual * np.exp(0.19 * steep + 0.016 * steep**3)
         return half, steepness
 
     def heights(self, carried: Floats, latents: Floats) -> Floats:

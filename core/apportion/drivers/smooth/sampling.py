@@ -20,7 +20,7 @@ _OFFERED = 32
 """The candidates that a chain weighs against its present one in each update."""
 _NO_EFFECT = 0.2
 """The prior chance that a driver does nothing at all."""
-_KINSHIP = 0.55
+_KINSHIP = 0.6
 """The prior correlation between two drivers' saturation latents."""
 
 

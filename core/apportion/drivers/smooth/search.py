@@ -35,15 +35,18 @@ class Search:
     """Of the coefficients, as of the last step."""
     unsettled: float = np.inf
     """What the last step gained, in log density."""
+    _trends: dict[Term, tuple[bool | None, float]] = field(default_factory=dict)
 
     def copy(self, state: State) -> "Search":
         return replace(self, state=state, supports=dict(self.supports))
 
     def run(self, most_steps: int, tolerance: float) -> None:
-        for _ in range(most_steps):
-            before = self.evidence
+        self._trends = {}
+        # Among many records, a given gain moves the answers by less.
+        tolerance *= min(1 + len(self.state.problem.target) / 1000, 5)
+        for done in range(most_steps):
             self._step()
-            if max(self.unsettled, abs(self.evidence - before)) < tolerance:
+            if done and self.unsettled < tolerance:
                 return
 
     def drop_idle_terms(self) -> None:
@@ -87,17 +90,21 @@ class Search:
         shape, rate = common_scale_posterior(sizes, state.problem.expected_size)
         for term, place in state.places.items():
             old, own = variances[term], covariance[place, place]
+            rose, pace = self._trends.get(term, (None, 1.0))
             if term.prior:
-                self.supports[term] = support(term.prior, old, mean[place], own)
+                self.supports[term] = support(term.prior, old, mean[place], own, pace)
                 new = self.supports[term].variance
             elif term.kind == "curve":
                 sign = state.problem.reader.variables[term.variables[0]].sign
                 new = _size_variance(old, mean[place][0], own[0, 0], float(shape / rate), sign)
             else:
                 continue
-            change = 1 / new - 1 / old
+            # A variance that keeps turning back takes ever shorter steps.
+            turned = rose is not None and rose != (new > old)
+            self._trends[term] = new > old, pace / 2 if turned else min(1.4 * pace, 1.0)
             if abs(np.log(new / old)) < 0.02:
                 continue
+            change = 1 / new - 1 / old
             columns = covariance[:, place]
             gain = np.linalg.solve(own + np.eye(len(own)) / change, columns.T).T
             mean -= gain @ mean[place]

@@ -12,6 +12,7 @@ Pattern = Literal[
     "trend",
     "swell",
     "wander",
+    "opening",
     "shocks",
     "year",
     "year_shape",
@@ -33,6 +34,7 @@ _CYCLES: dict[Pattern, tuple[float, int, int]] = {
 """Each cycle's length in days, and its first and last harmonic."""
 _MOST_WANDERS = 80
 _SWELLS = 6
+_OPENING_LIVES = np.array([1.0, 3.0, 8.0])
 _MOST_SHOCKS = 400
 
 
@@ -62,6 +64,10 @@ class Seasons:
         elapsed = (periods - self.first) / max(self.last - self.first, 1)
         if pattern == "trend":
             return (2 * elapsed - 1)[None]
+        if pattern == "opening":
+            # Whatever carried over from before the first date and was not foreseen.
+            lives = _OPENING_LIVES * np.sqrt(7 / self.step_days)
+            return np.exp((self.first - periods).clip(max=0) / lives[:, None])
         if pattern == "shocks":
             return indicators(periods - self.first, int(self.last - self.first) + 1)
         if pattern in ("swell", "wander"):

@@ -31,8 +31,13 @@ class Support(NamedTuple):
     """What the log evidence gains by averaging over variances in place of keeping this one."""
 
 
-def support(prior: Prior, variance: float, mean: Floats, covariance: Floats) -> Support:
-    """From the term's posterior mean and covariance under its present prior variance."""
+def support(
+    prior: Prior, variance: float, mean: Floats, covariance: Floats, pace: float
+) -> Support:
+    """From the term's posterior mean and covariance under its present prior variance.
+
+    The variance goes only the share `pace` of the way to its new value, in logarithms.
+    """
     left, axes = np.linalg.eigh(covariance / variance)
     left = left.clip(1e-14, 1)
     precisions = (1 / left - 1) / variance
@@ -51,6 +56,7 @@ def support(prior: Prior, variance: float, mean: Floats, covariance: Floats) -> 
     freedoms = (gains / (1 + gains)).sum(axis=1)
     freedom = max(present @ freedoms / total, LEAST_FREEDOM)
     kept = float(np.exp(2 * np.interp(np.log(freedom), np.log(freedoms), _LOG_SIZES)))
+    kept = variance * (kept / variance) ** pace
     gain = kept * precisions
     at_kept = 0.5 * (kept * pulls / (1 + gain) - np.log1p(gain)).sum()
     averaged = top + np.log(total)

@@ -24,6 +24,8 @@ HOPELESS = 15.0
 """A gap in log evidence that further steps are not expected to close."""
 _FAINT = 1e-4
 """The prior variance with which a doubtful term enters."""
+_TELLING_GAIN = 0.15
+"""Per record: enough to cut the noise by a quarter, and so to uncover finer terms."""
 _RUN = 60
 
 
@@ -81,14 +83,15 @@ def _widen(search: Search, effort: Effort, rival: float = -np.inf) -> None:
         before = search.evidence
         _offer(search, effort)
         gain = search.evidence - before
-        if gain < HOPELESS or search.evidence + gain / 2 < rival - HOPELESS:
+        changed = gain > max(HOPELESS, _TELLING_GAIN * len(search.state.problem.target))
+        if not changed or search.evidence + gain / 2 < rival - HOPELESS:
             return
 
 
 def _offer(search: Search, effort: Effort, trial_steps: int = 2) -> None:
     state = _rebased(search.state)
     reader = state.problem.reader
-    offered = time_terms(reader) + free_form_terms(reader)
+    offered = time_terms(reader, state.problem.inputs) + free_form_terms(reader)
     offered += promising_pairs(state) + promising_locals(state)
     present = {(term.kind, term.variables) for term in state.terms}
     new = {(t.kind, t.variables): t for t in offered if (t.kind, t.variables) not in present}
@@ -111,7 +114,9 @@ def _rebased(state: State) -> State:
 
 
 def _from_zero(warm: Search, rows: Ints | None, effort: Effort) -> Search:
-    cold = warm.copy(_part(_reread(warm.state, from_zero=True), rows))
+    openings = [term for term in warm.supports if term.kind == "opening"]
+    cold = warm.copy(_part(_reread(warm.state.without(openings), from_zero=True), rows))
+    cold.supports = {term: found for term, found in cold.supports.items() if term not in openings}
     cold.run(effort.steps, effort.tolerance)
     if cold.evidence > warm.evidence + HOPELESS:
         _widen(cold, effort)

@@ -68,7 +68,10 @@ def shapes(
         curve = "One effect for each category"
         if records.kinds[name] != "category":
             values = records.table[name]
-            high = values.quantile(0.98) if values.quantile(0.98) > values.min() else values.max()
+            group = records.settings.group
+            by_group = values.groupby(records.table[group] if group else 0 * values, observed=True)
+            high = by_group.quantile(0.98).median()
+            high = high if high > values.min() else values.max()
             count = 2 if values.nunique() == 2 else _LEVELS
             levels = np.linspace(values.min(), high, count)
             curve = _curve_words(expect([{name: float(level)} for level in levels]).rows)

@@ -51,6 +51,7 @@ _TIME_PRIORS: dict[Pattern, Prior] = {
     "trend": Prior(0.9, 0.5),
     "swell": Prior(0.3, 0.3),
     "wander": Prior(0.3, 0.3),
+    "opening": Prior(0.3, 0.3),
     "shocks": Prior(0.5, 0.15),
     "year": Prior(0.9, 0.5),
     "year_shape": Prior(0.4, 0.25),
@@ -61,8 +62,10 @@ _TIME_PRIORS: dict[Pattern, Prior] = {
 }
 
 
-def time_terms(reader: Reader) -> list[Term]:
+def time_terms(reader: Reader, inputs: Inputs) -> list[Term]:
     patterns = reader.seasons.patterns if reader.seasons else []
+    if reader.carries_over and not inputs.from_zero:
+        patterns.append("opening")
     return [Term(pattern, prior=_TIME_PRIORS[pattern]) for pattern in patterns]
 
 

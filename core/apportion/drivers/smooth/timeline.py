@@ -31,14 +31,24 @@ class Timeline:
     def spread(self, values: Floats, *, from_zero: bool) -> Floats:
         """A value in every cell. Missing periods are interpolated.
 
-        Before a group's first date the value is its first one, or else zero.
+        Going back from a group's first date, the value fades to its mean over the opening periods.
+        It is zero there if it is zero on that date, or `from_zero`.
         """
         series = np.full(self.cells.max() + 1, np.nan)
         known = ~np.isnan(values)
         series[self.cells[known]] = values[known]
         filled = np.flatnonzero(~np.isnan(series))
-        opening = series[filled[np.searchsorted(filled, self.starts).clip(max=len(filled) - 1)]]
-        lead = self.starts[:, None] - np.arange(1, self.lags + 1)
-        series[lead] = 0.0 if from_zero else opening[:, None]
+        if not len(filled):
+            return series
+        first = series[filled[np.searchsorted(filled, self.starts).clip(max=len(filled) - 1)], None]
+        before = np.arange(1, self.lags + 1)
+        lead = self.starts[:, None] - before
+        series[lead] = first
         filled = np.flatnonzero(~np.isnan(series))
-        return np.interp(np.arange(len(series)), filled, series[filled])
+        series = np.interp(np.arange(len(series)), filled, series[filled])
+
+        ends = np.append(self.starts[1:] - self.lags, len(series))[:, None] - 1
+        opening = series[np.minimum(self.starts[:, None] + np.arange(self.lags), ends)]
+        usual = opening.mean(axis=1, keepdims=True)
+        series[lead] = 0 if from_zero else (first != 0) * (usual + (first - usual) * 0.5**before)
+        return series
