@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import streamlit as st
 
 from apportion.analyses.drivers import ANALYSIS
@@ -18,16 +20,13 @@ st.caption(
     "A **non-confounder**, such as web visits, is caused by the drivers, so it is never held. "
     "A **date** brings carry-over and seasons, and a **group**, such as the region, makes a panel."
 )
-try:
-    records, problem = drivers.records(), None
-except InputError as error:
-    records, problem = None, error
-roles.editor(table, records.settings.kinds if records else {})
+kinds = {}
+with suppress(InputError):  # The roles must show, for that is where most errors are mended.
+    kinds = drivers.records().settings.kinds
+roles.editor(table, kinds)
 roles.bulk_editor(table)
-if problem:
-    show.refusal(problem)
-assert records is not None
 
+records = drivers.records()
 settings = records.settings
 show.sentence(
     f"Explain {settings.target} by {listing(settings.drivers)}, over "

@@ -8,8 +8,8 @@ from apportion.dashboard.forms import Form
 from apportion.dashboard.network import network_controls
 from apportion.drivers.network.export import xmlbif
 from apportion.drivers.smooth import SmoothModel
-from apportion.report.blocks import Chart, Table
-from apportion.report.driver_model import contest_table
+from apportion.report.blocks import Chart
+from apportion.report.driver_model import contest_table, smooth_tables
 
 MODELS = {"auto": "Automatic", "smooth": "Smooth", "network": "Network"}
 
@@ -42,10 +42,7 @@ with fit_tab:
     show.chart(Chart("Actual against predicted", model_fit.actual_against_predicted(result)))
 with smooth_tab:
     if isinstance(result.model, SmoothModel):
-        caption = "The result blends these forms, each weighted by how well the data support it."
-        weights = result.model.forms.select_dtypes("number").columns[-1:]
-        show.table(Table("Forms", result.model.forms, caption, dict.fromkeys(weights, "percent")))
-        show.table(Table("What it learned of each driver", result.model.shapes))
+        show.blocks(*smooth_tables(result.model))
     else:
         st.info("The network is in use. Choose Smooth above to see the smooth model.")
 with network_tab:

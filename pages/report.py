@@ -27,16 +27,11 @@ with sections_column:
 with st.spinner("Gathering the results"):
     report = project_report(project, title=title, keys=keys or titles)
 
+name = show.file_name(report.title)
+download = partial(st.download_button, on_click="ignore", icon=":material/download:")
 with st.container(horizontal=True):
-    for label, write, ending, kind in (
-        ("Download the report", html_report, "html", "primary"),
-        ("Download the workbook", workbook, "xlsx", "secondary"),
-    ):
-        name = f"{show.file_name(report.title)}.{ending}"
-        file = partial(write, report)
-        st.download_button(
-            label, file, name, on_click="ignore", type=kind, icon=":material/download:"
-        )  # type: ignore[arg-type]
+    download("Download the report", partial(html_report, report), f"{name}.html", type="primary")
+    download("Download the workbook", partial(workbook, report), f"{name}.xlsx")
 st.caption("The report is one HTML file that works offline. Print it for a PDF.")
 
 st.subheader("Findings", anchor=False)

@@ -96,7 +96,7 @@ def stacked_values(result: DriverResult, kind: Kind, window: Window) -> tuple[pd
     if not values.index.is_unique:
         is_rate = records.kinds[settings.target] == "yes_no"
         values = values.groupby(level=0).agg("mean" if is_rate else "sum")
-    values = values.sort_index().loc[window.start : window.end]  # type: ignore[misc]
+    values = values.sort_index().loc[window.start : window.end]
     step = max(1, -(-len(values) // MOST_STEPS))
     if step > 1 and records.calendar and records.calendar.unit == "day":
         step = -(-step // 7) * 7  # Whole weeks, or the weekly rhythm would show as a false wave.

@@ -27,7 +27,7 @@ def panels(result: DriverResult, names: Sequence[str], *, change: bool) -> go.Fi
     figure = style.figure(height=60 + (270 if rows > 1 else 320) * rows)
     titles = [style.short(name, 36) for name in names]
     make_subplots(rows, columns, figure=figure, subplot_titles=titles, vertical_spacing=0.28 / rows)
-    axes = {}
+    axes: dict[str, object] = {}
     for place, (name, (value, lower, upper)) in enumerate(shown.items()):
         colour, levels = driver_colours(result).get(name, style.MUTED), result.curve(name).levels
         column, suffix = result.records.table[name], str(place + 1) if place else ""

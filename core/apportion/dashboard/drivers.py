@@ -54,9 +54,9 @@ def truth(found: DriverResult, measures: Mapping[str, str]) -> None:
     ):
         return
     rows = [
-        (row.item, measures[row.measure], known[key], row.estimate, interval(row.lower, row.upper))
-        for row in found.table.itertuples()
-        if (key := (row.item, row.measure)) in known and row.measure in measures
+        (item, measures[measure], known[item, measure], estimate, interval(lower, upper))
+        for item, measure, estimate, lower, upper in found.table.to_numpy()
+        if (item, measure) in known and measure in measures
     ]
     if rows:
         frame = pd.DataFrame(rows, columns=["Item", "Measure", "Truth", "Estimate", "Interval"])

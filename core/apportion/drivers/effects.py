@@ -51,7 +51,7 @@ def total_effect(model: DriverModel, records: Records, name: str) -> Estimates:
     # The smooth model has no distribution of the drivers, so the records themselves answer.
     column = records.table[name]
     values = (column == ends[1]) if records.kinds[name] == "category" else column
-    return _local_slope(values.to_numpy(float), records)
+    return _local_slope(np.asarray(values, float), records)
 
 
 def _levels(model: DriverModel, records: Records, name: str) -> list[Level]:

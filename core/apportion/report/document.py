@@ -1,5 +1,7 @@
 """The report as one HTML file, which needs no network and prints well."""
 
+from typing import Any
+
 import pandas as pd
 import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -42,11 +44,11 @@ def _figure_json(chart: Chart) -> str:
 def _cells(table: Table) -> list[list[str]]:
     formats = table.numeric_formats()
 
-    def cell(column: str, value: object) -> str:
-        if pd.isna(value):  # type: ignore[call-overload]
+    def cell(column: str, value: Any) -> str:
+        if pd.isna(value):
             return MISSING
         if column in formats:
-            return written(float(value), formats[column])  # type: ignore[arg-type]
+            return written(float(value), formats[column])
         return (
             str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else str(value)
         )

@@ -1,5 +1,7 @@
 """Tables about a driver model itself: its states, its neutral levels and its held-out fit."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -7,8 +9,10 @@ from apportion.charts.model_fit import MODEL_NAMES
 from apportion.drivers import DriverResult
 from apportion.drivers.analysis import level_name
 from apportion.drivers.records import Records
+from apportion.drivers.smooth import SmoothModel
 from apportion.drivers.states import Intervals, States
 from apportion.report.blocks import Table
+from apportion.wording import interval
 
 
 def states_table(records: Records, name: str, states: States) -> Table:
@@ -39,7 +43,7 @@ def neutral_table(records: Records) -> Table:
 
 def contest_table(result: DriverResult) -> Table:
     contest = result.contest
-    candidates = {
+    candidates: dict[str | None, str] = {
         **{name: MODEL_NAMES[name] for name in contest.predicted},
         None: "The plain average",
     }
@@ -62,3 +66,27 @@ def contest_table(result: DriverResult) -> Table:
             "Explained": "How much of the plain average's squared error the model removes.",
         },
     )
+
+
+def smooth_tables(model: SmoothModel) -> Iterator[Table]:
+    """What the smooth model learned, and which forms it blends."""
+    shapes, calendar = model.shapes, model.records.calendar
+    frame = pd.DataFrame({"Driver": shapes["driver"], "Curve": shapes["curve"]})
+    terms = {
+        "Half-life": "How long its effect takes to halve, after its peak.",
+        "Peak delay": "How long after the spend its effect is strongest.",
+    }
+    if calendar:
+        bounds = map(
+            interval, shapes["half_life_lower"].round(1), shapes["half_life_upper"].round(1)
+        )
+        frame["Half-life"], frame["Its interval"] = shapes["half_life"].round(1), list(bounds)
+        frame["Peak delay"] = shapes["peak_delay"].round(1)
+    caption = f"Times are in {calendar.unit}s." if calendar else ""
+    yield Table("What it learned of each driver", frame, caption, terms=terms)
+    if len(model.patterns):
+        patterns = model.patterns.rename(columns=str.capitalize)
+        caption = "With the chance that each is real."
+        yield Table("Other patterns that it found", patterns, caption, {"Chance": "percent"})
+    caption = "The result blends these forms, each weighted by how well the data support it."
+    yield Table("Forms", model.forms.rename(columns=str.capitalize), caption, {"Weight": "percent"})

@@ -164,7 +164,7 @@ def effects_sentence(result: DriverResult) -> str:
     effects = effects_table(result).frame.dropna(subset="Direct effect")
     if effects.empty:
         return "No driver has a slope: compare the levels in the curves."
-    top = effects.loc[effects["Standardized"].abs().fillna(0).idxmax()]
+    top = effects.iloc[int(effects["Standardized"].abs().fillna(0).argmax())]
     direct, total = (number(top[f"{kind} effect"], signed=True) for kind in ("Direct", "Total"))
     is_switch = result.records.kinds[top["Driver"]] != "numeric"
     name = top["Driver"]

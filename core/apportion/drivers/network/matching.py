@@ -113,8 +113,7 @@ class JunctionTree:
 
 
 def _marginal(belief: Floats, clique: Clique, kept: Clique) -> Floats:
-    axes = [0, *(1 + clique.index(v) for v in kept)]
-    summed: Floats = np.einsum(belief, list(range(belief.ndim)), axes)
+    summed: Floats = belief.sum(tuple(1 + i for i, v in enumerate(clique) if v not in kept))
     return summed
 
 

@@ -19,7 +19,7 @@ from apportion.results import Check
 from apportion.wording import count, listing
 
 if TYPE_CHECKING:
-    from apportion.drivers.network.matching import JunctionTree, Matched
+    from apportion.drivers.network.matching import JunctionTree
 
 
 def fit_network(records: Records) -> "Network":
@@ -154,10 +154,11 @@ class Network:
                 codes = self._codes(self.records.table, name, change)
                 shares = np.bincount(codes, minlength=wanted[v].shape[1]) / len(codes)
                 wanted[v][[other == change for other in changes]] = shares
-        matched: Matched = self._tree.match(wanted, len(scenarios))
-        failed = np.flatnonzero(~matched.converged)
+        matched = self._tree.match(wanted, len(scenarios))
+        failed = np.flatnonzero(~matched.converged).tolist()
         self._unmatched.update(frozenset(scenarios[case].items()) for case in failed)
-        return matched.marginals[TARGET] @ self._values
+        means: Floats = matched.marginals[TARGET] @ self._values
+        return means
 
     def _predict(self, table: pd.DataFrame, scenarios: Sequence[Scenario]) -> Floats:
         predictions = np.empty((len(scenarios), len(table)))
