@@ -1,9 +1,9 @@
 """How often the impact analyses' 95% intervals hold the truth, in seeded simulations.
 
-    python benchmarks/impact_coverage.py [--runs 400] [--first-seed 0] [WORD ...]
+    python benchmarks/impact_coverage.py [--runs 50] [--first-seed 0] [WORD ...]
 
-Words pick the worlds whose names hold them. Every other run has no effect at all. With 400 runs
-a true 95% is measured to within about two points.
+Words pick the worlds whose names hold them. Every other run has no effect at all. With 300 runs
+(about ten minutes) a true 95% is measured to within 2.5 points in one world.
 """
 
 import argparse
@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from apportion import impact
-from apportion.samples.cohort import Market, adoption, launch
+from apportion.samples.cohort import Market, adoption, launch, long_table
 from apportion.samples.experiment import offers
 from apportion.samples.instrument import recommendation
 from apportion.samples.programmes import overlapping
@@ -47,6 +47,30 @@ def cohort(seed, on, units=300, **world):
     made = adoption(units, 8.0 * on, seed, **world)
     truth = {key: value for key, value in made.truth.items() if key[1] == "impact"}
     return Simulation(made.table, {**made.choices, "other_dates": []}, truth)
+
+
+def other_panel(seed, on, paths, treated):
+    """A panel of another make, in which the first `treated` of 200 units gain 1."""
+    rng, time = np.random.default_rng(seed), np.arange(24)
+    start = np.where(np.arange(200) < treated, rng.integers(14, 19, 200), np.inf)
+    values = paths(rng, time, np.isfinite(start)[:, None]) + on * (time >= start[:, None])
+    choices = {"unit": "customer", "period": "month", "metric": "usage", "treated_at": "adopted"}
+    return Simulation(long_table(values, adopted=start), choices, {("(treatment)", "impact"): on})
+
+
+def counts(rng, time, treated):
+    size = rng.gamma(2, 2, (200, 1)) * (1 + treated)
+    return rng.poisson(size * (1 + 0.01 * time) * (1 + 0.3 * np.sin(time * np.pi / 6)))
+
+
+def lines_with_percentage_noise(rng, time, treated):
+    lines = rng.lognormal(4, 0.7, (200, 1)) * (1 + (0.01 + 0.02 * treated) * time)
+    return lines * rng.lognormal(0, 0.1, lines.shape)
+
+
+def wandering_market(rng, time, _):
+    lines = rng.normal(100, 9, (200, 1)) + rng.normal(0.3, 0.2, (200, 1)) * time
+    return lines + rng.normal(0, 3, len(time)).cumsum() + rng.normal(0, 2, lines.shape)
 
 
 def parallel(seed, on):
@@ -88,6 +112,13 @@ WORLDS = {
         "the same, lasting noise": partial(cohort, market=Market(persistence=0.9)),
         "treated after a bad month": partial(cohort, after_dip=1),
         "treated after a bad quarter, on one date": partial(cohort, after_dip=3, starts=(24, 24)),
+        "small counts, seasonal": partial(other_panel, paths=counts, treated=100),
+        "straight growth, noise in percent": partial(
+            other_panel, paths=lines_with_percentage_noise, treated=100
+        ),
+        "three treated units in a wandering market": partial(
+            other_panel, paths=wandering_market, treated=3
+        ),
         "all treated; growth only": partial(cohort, untreated=0, market=CALM),
         "all treated on one date; growth only": partial(
             cohort, untreated=0, market=CALM, starts=(24, 24)
@@ -137,20 +168,27 @@ def coverage(key, world, seeds):
     return np.mean(held[True]), np.mean(held[False])
 
 
+def print_row(key, name, some, none):
+    shares = " | ".join(f"{share:.1%}" for share in ((some + none) / 2, some, none))
+    print(f"| {key} | {name} | {shares} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
-    parser.add_argument("--runs", type=int, default=400)
+    parser.add_argument("--runs", type=int, default=50)
     parser.add_argument("--first-seed", type=int, default=0)
     args = parser.parse_args()
     seeds = range(args.first_seed, args.first_seed + args.runs)
     print("| Analysis | World | All runs | With an effect | With none |\n|---|---|---|---|---|")
     for key, worlds in WORLDS.items():
+        found = []
         for name, world in worlds.items():
             if not args.words or any(word in f"{key}: {name}" for word in args.words):
-                some, none = coverage(key, world, seeds)
-                shares = " | ".join(f"{share:.1%}" for share in ((some + none) / 2, some, none))
-                print(f"| {key} | {name} | {shares} |", flush=True)
+                found.append(coverage(key, world, seeds))
+                print_row(key, name, *found[-1])
+        if len(found) > 1:
+            print_row(key, "**all these worlds**", *np.mean(found, axis=0))
 
 
 if __name__ == "__main__":

@@ -41,7 +41,9 @@ for have, needs, page, claim in METHODS:
     with st.container(border=True):
         left, right = st.columns([4, 1], vertical_alignment="center")
         left.markdown(f"**{have}** :blue-badge[{CLAIMS[claim]}]  \n{needs}")
-        right.page_link(f"pages/{page}.py", label=f"Open {page.title()}")
+        right.page_link(
+            f"pages/{page}.py", label=f"Open {page.title()}", icon=":material/arrow_forward:"
+        )
 st.caption(
     "None of these? Comparing those who chose a treatment with those who did not is no answer: "
     "they differed before it. Plan an experiment."

@@ -17,7 +17,7 @@ def test_the_guide_leads_to_an_experiment_that_can_be_read_planned_and_assigned(
     visitor.main.get_by_text("Random assignment", exact=True).click()
     visitor.settle()
     assigned = pd.read_csv(io.BytesIO(visitor.download("Download the assignment")))
-    assert assigned.groupby("arm")["customer"].nunique().tolist() == [1500, 1500]
+    assert assigned.groupby("arm")["customer"].nunique().tolist() == [2000, 2000]
 
 
 def test_each_sample_gives_its_answer(visitor):

@@ -18,7 +18,7 @@ def importance_and_performance(result: SurveyResult) -> go.Figure:
         y=importance,
         mode="markers+text",
         text=[style.short(name) if at < _MOST_LABELS else "" for at, name in enumerate(names)],
-        textposition=["middle right", "middle left"] * len(names),
+        textposition=["top right", "top left"] * len(names),
         hovertext=list(map(style.literal, names)),
         hovertemplate="%{hovertext}<br>Importance %{y:.1%}, performance %{x:.0%}<extra></extra>",
         marker={"size": 13, "color": style.ACCENT},
@@ -36,5 +36,7 @@ def importance_and_performance(result: SurveyResult) -> go.Figure:
     for (x, y), text in corners.items():
         corner = {"xref": "paper", "yref": "paper", "font_color": style.MUTED}
         figure.add_annotation(x=x, y=y, text=text, showarrow=False, **corner)
-    figure.update_xaxes(tickformat=".0%", range=[0, 1])
+    figure.update_xaxes(
+        tickformat=".0%", range=[performance.min() - 0.08, performance.max() + 0.08]
+    )
     return figure.update_yaxes(tickformat=".0%", zeroline=False)

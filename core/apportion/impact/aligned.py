@@ -56,4 +56,5 @@ def _aligned(panel: Panel, values: Floats) -> Floats:
 
 
 def _summary(values: Floats) -> Floats:
-    return np.array([values.mean(), *np.quantile(values, [0.25, 0.5, 0.75])])
+    places = np.array([0.25, 0.5, 0.75]) * (len(values) - 1)
+    return np.append(values.mean(), np.interp(places, np.arange(len(values)), np.sort(values)))

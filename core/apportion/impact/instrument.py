@@ -27,7 +27,7 @@ class InstrumentResult(Result):
     by_errors: pd.DataFrame
     """The effect's standard error and bounds under each kind of errors."""
     leaks: pd.DataFrame
-    """The effect and its bounds, by the share of the instruments' link that bypasses the treatment."""
+    """The effect and its bounds, by the share of the instruments' link that takes another path."""
     bins: pd.DataFrame
     """Mean treatment and outcome, controls taken out, in bins of what the instruments predict."""
 
@@ -204,7 +204,10 @@ def _summary(effect: Row, naive: Estimate, settings: InstrumentSettings) -> str:
     amount = wording.number(effect.estimate, signed=True) + bounds_text(effect, settings.level)
     plain = f"the plain slope is {wording.number(naive.value, signed=True)}"
     if excludes_zero(effect):
-        return f"One more unit of {settings.treatment} changes {settings.outcome} by {amount}; {plain}."
+        return (
+            f"One more unit of {settings.treatment} changes {settings.outcome} by {amount}; "
+            f"{plain}."
+        )
     return (
         f"The instrument shows no clear effect of {settings.treatment} on {settings.outcome}: "
         f"{amount} a unit; {plain}."

@@ -142,7 +142,7 @@ def _credit(sets: Ints, cells: Ints, programmes: int) -> Floats:
 
 
 def _markov_parts(forecast: Forecast, starts: Ints, active: Ints, area: Estimate) -> list[Estimate]:
-    """The area, shared by removal effect. Errors are from leaving out one group of units at a time."""
+    """The area, shared by removal effect. Errors come from a jackknife over groups of units."""
     owners, owner = np.unique(forecast.task.cells[0], return_inverse=True)
     gain = np.bincount(owner, forecast.gaps)
     programmes = starts.shape[1]

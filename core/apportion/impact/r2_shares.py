@@ -40,7 +40,7 @@ def _every_r2(flat: Floats) -> Floats:
 
 
 def _r2_along_orders(flat: Floats, coalitions: Flags) -> Floats:
-    """R² of coalitions that grow by one driver at a time, from nobody to everybody, run after run."""
+    """R² of coalitions that grow by one driver at a time, from none to all, run after run."""
     drivers = coalitions.shape[1]
     order = np.argsort(-coalitions.reshape(-1, drivers + 1, drivers).sum(axis=1), axis=1)
     order = np.column_stack([order, np.full(len(order), drivers)]).T
@@ -53,6 +53,6 @@ def _r2_along_orders(flat: Floats, coalitions: Flags) -> Floats:
 
 
 def _swept(left: Floats) -> Floats:
-    """The covariances of the other columns once the first is held. A redundant one changes nothing."""
+    """The other columns' covariances once the first is held. A redundant one changes nothing."""
     pivot = np.where(left[0, 0] > _REDUNDANT, left[0, 0], np.inf)
     return left[1:, 1:] - left[1:, :1] * (left[:1, 1:] / pivot)  # type: ignore[no-any-return]

@@ -118,7 +118,7 @@ def _usual(answers: list[str]) -> dict[str, float] | None:
             if re.fullmatch(pattern, word)
         }
         if len(steps) == len(answers):
-            # Questionnaires pick some of the steps. Those that oppose come in pairs around a middle.
+            # Questionnaires use only some steps. Opposites come in pairs around a middle.
             used = set(steps.values())
             if len(scale) == 9:
                 used |= {8 - step for step in used}

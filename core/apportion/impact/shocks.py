@@ -51,7 +51,8 @@ def analyse_shocks(
             "at least two products need one. Add data, or lower the size of a shock."
         )
     level = settings.level
-    causal = _rate(valid["product"], valid["extra_referred"], valid["extra_visits"])
+    # Each shock counts by its window's visits, as it does in the plain rate.
+    causal = _rate(valid["product"], valid["rate"] * valid["visits"], valid["visits"])
     plain = _rate(log["product"], log["referred"], log["visits"])
     same = log[log["window"].isin(valid.index)]
     plain_there = _rate(same["product"], same["referred"], same["visits"])
@@ -77,7 +78,8 @@ def analyse_shocks(
         summary=(
             f"A recommendation causes a visit {_rate_text(causal.value)} of the time"
             f"{bounds_text(found[0], level, _rate_text)}, against a plain click-through rate of "
-            f"{_rate_text(plain.value)}."
+            f"{_rate_text(plain_there.value)} around the same shocks and {_rate_text(plain.value)} "
+            "overall."
         ),
         claim="assumed",
         settings=settings,
@@ -140,7 +142,7 @@ def _shocks(log: pd.DataFrame, screen: float) -> pd.DataFrame:
     shocks["p_value"] = 2 * stdtr(degrees, -np.sqrt(degrees * explained / (1 - explained)))
     shocks["verdict"] = np.where(shocks["p_value"] < screen, BROKEN, VALID)
     shocks["extra_visits"], shocks["extra_referred"] = extra["visits"], extra["referred"]
-    return shocks.assign(rate=extra["referred"] / extra["visits"])
+    return shocks.assign(visits=windows["visits"].sum(), rate=extra["referred"] / extra["visits"])
 
 
 def _rate(product: pd.Series, referred: pd.Series, visits: pd.Series) -> Estimate:
@@ -159,8 +161,8 @@ def _checks(shocks: pd.DataFrame, plain: Estimate, plain_there: Estimate) -> lis
     tally = shocks["verdict"].value_counts()
     products = shocks.loc[shocks["verdict"] == VALID, "product"].nunique()
     screened = (
-        f"Of {wording.count(len(shocks), 'shock')}, {tally.get(BROKEN, 0):,} were set aside as direct "
-        "visits moved too."
+        f"Of {wording.count(len(shocks), 'shock')}, {tally.get(BROKEN, 0):,} were set aside as "
+        "direct visits moved too."
     )
     enough = f"The {tally[VALID]:,} valid shocks are on {products:,} products."
     typical = (

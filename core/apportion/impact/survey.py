@@ -42,11 +42,10 @@ def analyse_survey(
         checks.append(Check("Constant drivers", "review", seen))
 
     progress(0.2, "Sharing out R²")
-    shares, errors, degrees = _shares(answers[[*varied, settings.outcome]].to_numpy(float))
-    bounded = _bounded(shares, errors * critical_value(level, degrees))
-    by_name = dict(zip([*varied, ALL_DRIVERS], bounded, strict=True))
+    shares = _shares(answers[[*varied, settings.outcome]].to_numpy(float), level)
+    by_name, r2 = dict(zip(varied, shares.tolist(), strict=True)), float(shares[:, 0].sum())
     found = [Row(name, "r2_share", *by_name.get(name, (0.0,))) for name in settings.drivers]
-    found.append(Row(ALL_DRIVERS, "r2", *by_name[ALL_DRIVERS]))
+    found.append(Row(ALL_DRIVERS, "r2", r2))
 
     high, low = _scorers(outcome, settings)
     scorers = {}
@@ -62,7 +61,7 @@ def analyse_survey(
             Row(name, "correlation", correlation),
             mean_of(1 - height if harmful else height).row(name, "performance", level),
         ]
-    checks += _checks(answers[varied], by_name[ALL_DRIVERS][0])
+    checks += _checks(answers[varied], r2)
     return SurveyResult(
         table=tidy(found),
         checks=tuple(checks),
@@ -95,8 +94,8 @@ def _answers(table: pd.DataFrame, settings: SurveySettings) -> tuple[pd.DataFram
     return answers, checks
 
 
-def _shares(values: Floats) -> tuple[Floats, Floats, int]:
-    """The shares and then their sum; their jackknife errors; and the errors' degrees of freedom."""
+def _shares(values: Floats, level: float) -> Floats:
+    """Drivers × estimate, lower and upper, by a jackknife over groups of rows."""
     # Sorting by content first makes the groups independent of the order of the rows.
     ranks = pd.DataFrame(values).rank(method="dense")
     in_order = np.argsort(pd.util.hash_pandas_object(ranks, index=False).to_numpy())
@@ -110,17 +109,15 @@ def _shares(values: Floats) -> tuple[Floats, Floats, int]:
     spread = np.sqrt(covariances.diagonal(axis1=1, axis2=2).clip(1e-3))
     correlations = covariances / spread[:, :, None] / spread[:, None, :]
     found = shares_of(correlations)
-    shares = np.column_stack([found.values, found.values.sum(axis=1)])
-    variance = (groups - 1) * shares[1:].var(axis=0) + np.append(found.standard_error[0], 0) ** 2
-    return shares[0].clip(0), np.sqrt(variance), groups - 1
-
-
-def _bounded(shares: Floats, margins: Floats) -> list[tuple[float, float, float]]:
-    """Intervals that are symmetric in the root of a share, as for a correlation, and reach zero."""
-    root = np.sqrt(shares)
-    reach = np.minimum(margins / (2 * root.clip(1e-12)), np.sqrt(2 * margins))
-    bounds = np.clip([root - reach, root + reach], 0, 1) ** 2
-    return list(zip(shares.tolist(), *bounds.tolist(), strict=True))
+    shares, left_out = found.values[0].clip(1e-300), found.values[1:]
+    error = np.sqrt((groups - 1) * left_out.var(axis=0) + found.standard_error[0] ** 2)
+    # A share is a square, so its root behaves like a correlation, even when the truth is zero.
+    root_error = np.minimum(error / (2 * np.sqrt(shares)), np.sqrt(error))
+    bias = (groups - 1) * (left_out.mean(axis=0) - shares)
+    root = np.sqrt((shares - (bias - root_error**2).clip(0)).clip(0))
+    reach = critical_value(level, groups - 1) * root_error
+    lower, upper = np.clip([root - reach, root + reach], 0, 1) ** 2
+    return np.column_stack([shares, lower, np.maximum(upper, shares)]).round(15)
 
 
 def _scorers(outcome: Floats, settings: SurveySettings) -> tuple[Flags, Flags]:

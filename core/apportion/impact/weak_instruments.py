@@ -56,7 +56,7 @@ class ReducedForm:
         return min(effect_at(lower), usual[0]), max(effect_at(upper), usual[1])
 
     def effect(self, leak: float) -> Estimate:
-        """The effect if this share of the instruments' link with the outcome bypassed the treatment.
+        """The effect if this share of the instruments' link with the outcome took another path.
 
         After Conley, Hansen and Rossi (2012).
         """

@@ -81,9 +81,7 @@ def section(result: CohortResult) -> Section:
     if "roi" in found:
         row = result.row(TREATMENT, "roi")
         size = wording.number(row.estimate)
-        findings.append(
-            f"The treatment returned {size} for each 1 of cost{bounds_text(row, level)}."
-        )
+        findings.append(f"The treatment returned {size} times its cost{bounds_text(row, level)}.")
     assumed = (
         "Untreated, the treated units would have moved like the never treated."
         if result.contest is None

@@ -39,7 +39,7 @@ def lifts(result: ExperimentResult, metric: str) -> Chart:
 
 def over_time(result: ExperimentResult, metric: str) -> Chart:
     caption = "The shaded area between an arm and the control is its impact on one unit."
-    return Chart(f"{metric} over time", charts.arms_over_time(result, metric), caption)
+    return Chart(f"Mean {metric} over time", charts.arms_over_time(result, metric), caption)
 
 
 def comparisons(result: ExperimentResult) -> Table:
@@ -51,6 +51,8 @@ def comparisons(result: ExperimentResult) -> Table:
     }
     frame = _measures(result, *names).rename(columns=names)
     frame.insert(3, "Interval", impact.intervals(result.measure("lift").loc[frame.index]))
+    for name in ("p", "Corrected p"):
+        frame[name] = ["< 0.001" if p < 0.001 else wording.number(p) for p in frame[name]]
     frame["Test"] = [TEST_NAMES[result.tests[metric]] for _, metric in result.items]
     terms = {
         "Lift": "The arm's mean less the control's.",
@@ -66,10 +68,13 @@ def chances(result: ExperimentResult) -> Table:
         "chance_best": "Chance to be the best",
         "expected_loss": "Expected loss",
     }
+    frame = _measures(result, *names)
+    negligible = frame["expected_loss"] < result.measure("lift")["estimate"].abs() / 1000
+    frame.loc[negligible, "expected_loss"] = 0.0
     better = "Lower" if result.settings.lower_is_better else "Higher"
     return Table(
         "The Bayesian reading",
-        _measures(result, *names).rename(columns=names),
+        frame.rename(columns=names),
         f"With no prior opinion about the arms. {better} counts as better.",
         formats={names["chance_to_win"]: "percent", names["chance_best"]: "percent"},
         terms={"Expected loss": "What choosing this arm gives up, on average, against the best."},
@@ -84,9 +89,9 @@ def returns(result: ExperimentResult) -> Table:
             found = found.reindex(frame.index)
             frame[name], frame[f"{name}: interval"] = found["estimate"], impact.intervals(found)
     terms = {
-        "Area a unit": "The gap between the arm's curve and the control's, added up over the test.",
+        "Area a unit": "The gap between this curve and the control's, added up over the test.",
         "Incremental total": "The lift, over everybody in the arm.",
-        "Return": "The value of the incremental total ÷ the cost. Above 1, the arm paid for itself.",
+        "Return": "The value of the incremental total ÷ the cost. Above 1, it paid for itself.",
     }
     return Table("What each arm added", frame, terms=terms)
 
@@ -110,7 +115,7 @@ def section(result: ExperimentResult) -> Section:
     metrics, level = result.settings.metrics, result.settings.level
     drawn = [chart for each in metrics[:_MOST_METRICS_DRAWN] for chart in pictures(result, each)]
     findings = [
-        f"{arm} returned {wording.number(row.estimate)} for each 1 of cost{bounds_text(row, level)}."
+        f"{arm} returned {wording.number(row.estimate)} times its cost{bounds_text(row, level)}."
         for (arm, _), item in result.items.items()
         if item in result.measure("roi").index and (row := result.row(item, "roi"))
     ]
@@ -121,7 +126,7 @@ def section(result: ExperimentResult) -> Section:
         (*drawn, *tables),
         tuple(findings),
         (
-            "Units were assigned to arms at random, and one unit's arm did not affect another unit.",
+            "Units were assigned at random, and one unit's arm did not affect another unit.",
             "The test ran for its planned length; stopping when it looks good overstates the lift.",
         ),
     )

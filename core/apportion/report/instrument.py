@@ -53,7 +53,7 @@ def tables(result: InstrumentResult) -> tuple[Table, Table]:
     errors = Table(
         "Under each kind of errors",
         kinds.rename(columns={"standard_error": "Standard error"}).reset_index(names="Errors"),
-        "Robust errors allow the noise to differ between rows; clustered ones, to be shared in groups.",
+        "Robust errors let the noise differ between rows; clustered ones let groups share it.",
         terms=impact.interval_terms(level),
     )
     return impact.figures("The figures", result.table, MEASURES, level), errors
@@ -72,7 +72,7 @@ def section(result: InstrumentResult) -> Section:
         (effects(result), diagram(result), slopes(result), leaks(result), *tables(result)),
         (room,) if leak else (),
         (
-            f"{wording.listing(settings.instruments)}: as good as random once the controls are held, "
+            f"{wording.listing(settings.instruments)}: as good as random given the controls, "
             f"and reaching {settings.outcome} only through {settings.treatment}.",
             "The effect is that among the cases which the instruments move.",
         ),

@@ -20,7 +20,7 @@ def parts(result: ProgrammesResult) -> Chart:
 
 
 def layers(result: ProgrammesResult) -> Chart:
-    caption = "The area between actual and baseline, in Shapley's parts. Before the start it should be flat."
+    caption = "Actual less baseline, in Shapley's parts. Before the start it should be flat."
     return Chart("The gain over time", charts.layers(result), caption)
 
 
@@ -77,7 +77,7 @@ def section(result: ProgrammesResult) -> Section:
         result,
         (parts(result), layers(result), *tables),
         assumptions=(
-            "Without the programmes, each unit would have kept to its trend and the shared movement.",
+            "Untreated, each unit would have kept to its own trend and to the shared movement.",
             "A set of programmes is worth about the same to the units that take different sets.",
         ),
     )

@@ -31,7 +31,7 @@ def scorers(result: SurveyResult) -> Chart:
     return Chart(
         "High against low scorers",
         intervals({"Gap": gaps.loc[_ranked(result).index]}, axis),
-        f"High scorers gave {result.high_from:g} or more, and low scorers {result.low_to:g} or less.",
+        f"High scorers gave {result.high_from:g} or more; low scorers, {result.low_to:g} or less.",
     )
 
 

@@ -37,7 +37,7 @@ SAMPLES = (
     Sample(
         "recommender_log",
         "Recommender log",
-        "Most clicks on a recommendation would have happened anyway. Surges of visitors show how many.",
+        "Most clicks on a recommendation would have come anyway. Surges of visitors show how many.",
         "shocks",
         "pages/instrument.py",
         recommender_log,

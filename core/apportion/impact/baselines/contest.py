@@ -70,7 +70,7 @@ def best_baseline(task: Task, chosen: ForecasterKey | None, progress: Progress) 
     # A forecaster needs a clearer win the more its forecasts scatter, or the more it assumes.
     head_start = {"line": 1.0, "proportional": 0.05, "growth": 0.02, "curve": 0.005, "alone": 0.005}
     if logs_fit_better:
-        head_start |= {"proportional": 0.5, "growth": 4.0}
+        head_start |= {"proportional": 1.5, "growth": 3.5}
     head_start["flat"] = 1.0 if len(task.controls) and task.panel.treated.sum() == 1 else 0.0
     scores = pd.DataFrame({"smape": smape})
     noise = max(noise, 1e-9 * float(np.nanmax(np.abs(task.panel.values))), 1e-100)

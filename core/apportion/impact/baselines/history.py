@@ -6,7 +6,8 @@ import numpy as np
 
 from apportion.impact.baselines.forecast import FORECASTERS, Forecast, Task
 from apportion.impact.baselines.trends import RunUp
-from apportion.impact.estimates import FEWEST_PEERS
+from apportion.impact.estimates import FEWEST_PEERS, mean_of
+from apportion.impact.panel import Panel
 
 _USUAL_RUN_UP = 3
 _MOST_UNITS = 10_000
@@ -15,7 +16,8 @@ _MOST_UNITS = 10_000
 def inspect_history(task: Task, *, can_log: bool) -> tuple[RunUp, bool]:
     """The run-up to guard against, and whether the noise grows with the size of the metric.
 
-    A run-up too small to detect can still bias a trend by more than its error, so some is assumed.
+    A run-up too small to detect can still bias a trend by more than its error, so where units look
+    picked, one is assumed.
     """
     panel = task.panel
     stride = -(-len(panel.start) // _MOST_UNITS)
@@ -46,7 +48,17 @@ def inspect_history(task: Task, *, can_log: bool) -> tuple[RunUp, bool]:
             if curved.value / step.value > 0.4:
                 spell = max(_USUAL_RUN_UP, periods + 1)
                 return RunUp(spell, persistence, is_clear=True), logs_fit_better
-    return RunUp(_USUAL_RUN_UP, persistence), logs_fit_better
+    # Where the shared movement must be forecast, the last periods are too precious to spare.
+    guarded = straight.follows_untreated and _treated_differ(panel)
+    return RunUp(_USUAL_RUN_UP * guarded, persistence), logs_fit_better
+
+
+def _treated_differ(panel: Panel) -> bool:
+    """Whether the treated stood higher or lower than the rest, as units picked by the metric do."""
+    values = np.where(panel.before, panel.values, 0)
+    usual = values.sum(axis=0) / panel.before.sum(axis=0).clip(1)
+    standing = (values - usual).mean(axis=1, where=panel.before)
+    return mean_of(standing[panel.treated]).minus(mean_of(standing[~panel.treated])).p_value < 0.05
 
 
 def _noise_grows_with_size(forecast: Forecast) -> bool:

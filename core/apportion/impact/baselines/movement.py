@@ -20,11 +20,11 @@ _SHARED_ODDS = (2.0, 2.0, 2.0, 0.5, 0.2, 0.05, 0.15)
 """Before the data, for each kind in `_shocks`: as the shocks that many units share."""
 _SERIES_ODDS = (0.5, 1.0, 1.0, 0.3, 2.0, 0.2, 2.0)
 """The same for a single series, which more often wanders off and stays there."""
-_SEASON_SIZES = np.array([0.1, 1, 10, 300])
-_CONTROL_SIZES = np.array([0.01, 0.3, 3, 30, 300, 10_000])
+_SEASON_SIZES = np.array([0.2, 3, 100])
+_CONTROL_SIZES = np.array([0.01, 1, 10, 100, 5000])
 _ACCOUNTS_KEPT = 100
 _MOST_HARMONICS = 6
-_MOST_CONTROL_FACTORS = 20
+_MOST_CONTROL_FACTORS = 8
 
 
 class Noise(NamedTuple):
@@ -134,15 +134,19 @@ def _whitened(information: Floats, sums: Floats, persistence: float) -> tuple[Fl
 
 
 def _fit(seen: Floats, spread: Floats, features: Floats, prior: Floats) -> tuple[Floats, Floats]:
-    """Log determinant and quadratic form under diag(spread) + features · diag(prior) · featuresᵀ."""
-    scaled = features.T / spread[:, None, :]
-    root = np.sqrt(prior)
-    inner = (scaled @ features)[:, None] * root[..., None] * root[..., None, :]
-    inner += np.eye(features.shape[1])
-    reach = (scaled @ seen)[:, None] * root
-    explained = (np.linalg.solve(inner, reach[..., None])[..., 0] * reach).sum(axis=-1)
-    log_volume = np.log(spread).sum(axis=1)[:, None] + np.linalg.slogdet(inner)[1]
-    return log_volume, ((seen**2 / spread).sum(axis=1)[:, None] - explained).clip(0)
+    """Log determinant and quadratic form of diag(spread) + features · diag(prior) · featuresᵀ."""
+    both = np.column_stack([features, seen])
+    root = np.sqrt(
+        np.concatenate([prior, np.ones_like(prior, shape=(*prior.shape[:2], 1))], axis=2)
+    )
+    inner = (both.T / spread[:, None, :] @ both)[:, None] * root[..., None] * root[..., None, :]
+    # The last pivot of this bordered matrix is the quadratic form, plus the little that is added.
+    diagonal = np.arange(both.shape[1])
+    inner[..., diagonal, diagonal] *= 1 + 1e-12
+    inner[..., diagonal, diagonal] += np.append(np.ones(features.shape[1]), 1e-200)
+    pivots = np.linalg.cholesky(inner)[..., diagonal, diagonal] ** 2
+    log_volume = np.log(spread).sum(axis=1)[:, None] + np.log(pivots[..., :-1]).sum(axis=-1)
+    return log_volume, pivots[..., -1]
 
 
 def _shocks(periods: int, known: int) -> list[Floats]:
@@ -156,7 +160,7 @@ def _shocks(periods: int, known: int) -> list[Floats]:
 
 
 def _cycles(periods: int, seasons: tuple[float, ...], known: int) -> Iterator[Floats]:
-    """No season, each season that the history is long enough to show, and those together."""
+    """No season, each season that the history is long enough to show, and both of two."""
     yield np.zeros((periods, 0))
     found = []
     for length in seasons:
@@ -165,7 +169,7 @@ def _cycles(periods: int, seasons: tuple[float, ...], known: int) -> Iterator[Fl
             angle = 2 * np.pi * np.outer(np.arange(periods), harmonic) / length
             found.append(np.hstack([np.cos(angle), np.sin(angle)]) / np.tile(harmonic, 2) ** 0.5)
     yield from found
-    if len(found) > 1:
+    if len(found) == len(seasons) == 2:
         yield np.hstack(found)
 
 

@@ -1,10 +1,10 @@
 """Every unit's own trend, by least squares on its history, for all units at once."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from apportion.arrays import Flags, Floats, Ints
 
@@ -55,14 +55,17 @@ class Trends:
     def __init__(self, history: Flags, start: Ints, degree: int, run_up: RunUp) -> None:
         self.history = history
         self.degree = degree
+        starts, self._cohort_of = np.unique(start, return_inverse=True)
         self._cohorts = [
             _cohort(np.flatnonzero(start == first), history, int(first), degree, run_up)
-            for first in np.unique(start)
+            for first in starts
         ]
         self.terms = np.zeros(len(start))
         """How many coefficients each unit has."""
-        for cohort in self._cohorts:
+        self._every_term = np.zeros((degree + 1 + run_up.periods, len(starts), history.shape[1]))
+        for place, cohort in enumerate(self._cohorts):
             self.terms[cohort.units] = cohort.used
+            self._every_term[: cohort.terms.shape[1], place] = cohort.terms.T
 
     def fitted(self, values: Floats) -> Floats:
         """The trends through the history in `values`, over all periods."""
@@ -86,10 +89,12 @@ class Trends:
 
     def pull(self, unit: Ints, period: Ints, weight: Floats) -> Floats:
         """How a weighted sum of forecasts, one a cell, depends on each period of history."""
-        cells = csr_array((weight, (unit, period)), shape=self.history.shape)
+        weighted = self._every_term[:, self._cohort_of[unit], period] * weight
+        products = np.column_stack([np.bincount(unit, each, len(self.terms)) for each in weighted])
         pull = np.zeros(self.history.shape[1])
         for cohort in self._cohorts:
-            coefficients = cohort.solve(cohort.by_history(cells[cohort.units] @ cohort.terms))
+            own = products[cohort.units, : cohort.terms.shape[1]]
+            coefficients = cohort.solve(cohort.by_history(own))
             pull += ((cohort.history.T @ coefficients) * cohort.terms).sum(axis=1)
         return pull
 
@@ -129,14 +134,21 @@ def noise_of(residuals: Floats, trends: Trends, used: Flags) -> tuple[float, flo
         return 0.0, 1.0
     products = np.einsum("ut,ut->", residuals[:, 1:], residuals[:, :-1])
     seen = (products / neighbours) / (squares / lengths.sum())
-    terms = np.vander(np.linspace(-1, 1, length), trends.degree + 1)
+    candidates, expected, understated = _left_by_trend(length, trends.degree)
+    persistence = float(np.interp(seen, expected, candidates))
+    return persistence, float(np.interp(persistence, candidates, understated))
+
+
+@cache
+def _left_by_trend(length: int, degree: int) -> tuple[Floats, Floats, Floats]:
+    """True persistences; the persistence that each leaves; and the factor on its variance."""
+    terms = np.vander(np.linspace(-1, 1, length), degree + 1)
     detrend = np.eye(length) - terms @ np.linalg.pinv(terms)
     candidates = np.linspace(0, 0.95, 20)
     left = np.array([detrend @ fading(each, length) @ detrend for each in candidates])
     variance = left.trace(axis1=1, axis2=2)
     expected = left.trace(1, axis1=1, axis2=2) / (length - 1) / (variance / length)
-    persistence = float(np.interp(seen, expected, candidates))
-    return persistence, float(variance[0] / np.interp(persistence, candidates, variance))
+    return candidates, expected, variance[0] / variance
 
 
 def _cohort(units: Ints, history: Flags, start: int, degree: int, run_up: RunUp) -> _Cohort:

@@ -66,8 +66,8 @@ def balance_check(found: pd.DataFrame) -> Check:
     shown = unlikely if len(unlikely) else found
     worst = shown.iloc[int(shown["difference"].abs().argmax())]
     seen = (
-        f"The largest difference is {wording.number(abs(worst['difference']))} standard deviations, "
-        f"in “{worst['trait']}” for {worst['arm']}"
+        f"The largest difference is {wording.number(abs(worst['difference']))} standard "
+        f"deviations, in “{worst['trait']}” for {worst['arm']}"
     )
     if unlikely.empty:
         return Check("Balance", "pass", f"{seen}, which chance can explain.")

@@ -13,7 +13,7 @@ from apportion.errors import InputError
 from apportion.impact import columns
 from apportion.impact.settings import MOST_ARMS, ExperimentSettings
 from apportion.impact.timeline import Timeline, timeline_of
-from apportion.results import Check
+from apportion.results import Check, Verdict
 from apportion.tables import find_column
 
 _USERS = re.compile(
@@ -171,10 +171,10 @@ def _in_several_arms(arm: Ints, unit: Ints, arms: int) -> tuple[Flags, bool]:
 def _unit_checks(name: str, unit: Ints, mixed: int) -> list[Check]:
     units, checks = np.count_nonzero(np.bincount(unit)), []
     if units < len(unit):
-        seen = f"The {len(unit):,} rows come from {units:,} values of “{name}”, as the tests allow for."
+        seen = f"The tests allow for {len(unit):,} rows coming from {units:,} values of “{name}”."
         checks.append(Check("Repeated rows", "pass", seen))
     if mixed:
         seen = f"Left out {wording.count(mixed, 'value')} of “{name}” found in more than one arm."
-        verdict = "fail" if mixed > units / 20 else "review"
-        checks.append(Check("One arm each", verdict, seen, "Check how users were assigned."))  # type: ignore[arg-type]
+        verdict: Verdict = "fail" if mixed > units / 20 else "review"
+        checks.append(Check("One arm each", verdict, seen, "Check how users were assigned."))
     return checks
