@@ -51,6 +51,9 @@ def one_spelling(column: str, cells: Cells) -> tuple[Cells, str]:
     if names_identifiers(column) or _are_tokens(cells):
         return cells, ""
     texts = pc.unique(cells).drop_null()
+    if pc.utf8_normalize(texts, "NFC") != texts:  # Accents as separate characters.
+        cells = pc.utf8_normalize(cells, "NFC")
+        texts = pc.unique(cells).drop_null()
     keys = pc.utf8_lower(pc.utf8_normalize(texts, "NFKC"))
     keys = pc.binary_join(pc.utf8_split_whitespace(keys), " ").dictionary_encode()
     if len(keys.dictionary) == len(texts):

@@ -1,5 +1,6 @@
 """Columns of text as they come out of a file, before they have a type."""
 
+import mmap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -83,6 +84,30 @@ def sample(cells: Cells, size: int = SAMPLE) -> Cells:
     """The first filled cells."""
     head = cells[: 2 * size].drop_null()
     return (head if len(head) >= size else cells.drop_null())[:size]
+
+
+def empty(size: int, dtype: Any) -> np.ndarray:
+    """As `np.empty`, without asking for huge pages, which a virtual machine is slow to supply."""
+    length = size * np.dtype(dtype).itemsize
+    if length < 1 << 22:
+        return np.empty(size, dtype)
+    return np.frombuffer(mmap.mmap(-1, length, access=mmap.ACCESS_COPY), dtype)
+
+
+def to_array(cells: Cells, kind: pa.DataType | None = None) -> np.ndarray:
+    """Numbers or times, cast a piece at a time, since fresh memory costs more than the work."""
+    kind = kind or cells.type
+    has_gaps = pa.types.is_integer(kind) and cells.null_count
+    dtype = np.dtype(float if has_gaps else kind.to_pandas_dtype())
+    if cells.num_chunks == 1 and cells.type == kind and not cells.null_count and kind != pa.bool_():
+        memory = cells.chunk(0).buffers()[1]
+        if memory and memory.is_mutable:
+            return np.frombuffer(memory, dtype, len(cells), cells.chunk(0).offset * dtype.itemsize)
+    values = empty(len(cells), dtype)
+    start = 0
+    for chunk in cells.chunks:
+        values[start : (start := start + len(chunk))] = chunk.cast(kind).to_numpy(False)
+    return values
 
 
 def distinct(cells: Cells) -> tuple[pa.Array, np.ndarray]:

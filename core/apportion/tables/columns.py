@@ -29,6 +29,10 @@ def matching(names: Sequence[str], name: str) -> list[str]:
     return exact or [known for known in names if plain(known) == plain(name)]
 
 
+def tidy_name(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
 def plain(name: object) -> str:
     """A name without the differences that people do not mean."""
     return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from apportion.tables import categories, dates, numbers
-from apportion.tables.cells import GAPS, Cells, distinct, sample
+from apportion.tables.cells import GAPS, Cells, distinct, sample, to_array
 from apportion.tables.columns import quoted
 from apportion.tables.options import DateOrder, DecimalMark, Question
 
@@ -65,7 +65,7 @@ def text_series(cells: Cells) -> "pd.Series[str]":
 
 def to_numbers(name: str, cells: Cells, habits: Habits) -> Converted | None:
     if (values := numbers.plain_numbers(cells)) is not None:
-        return Converted(number_series(values))
+        return Converted(pd.Series(values, copy=False))
     if not (written := numbers.written_numbers(cells)):
         return None
     if not (mark := _decimal_mark(written, habits)):
@@ -160,13 +160,13 @@ def _stray_word(name: str, cells: Cells) -> str:
 
 
 def stored_series(cells: Cells) -> "pd.Series[Any]":
-    """A column that the file stores with its type."""
+    """A column that has its type already."""
     if pa.types.is_boolean(cells.type) and cells.null_count:
         return pd.Series(cells.to_pandas(), dtype="boolean")
+    if pa.types.is_integer(cells.type) and cells.null_count:
+        largest = max(abs(end or 0) for end in pc.min_max(cells).as_py().values())
+        if largest >= numbers.EXACT_IN_A_FLOAT:
+            return text_series(cells.cast(pa.string()))
     if pa.types.is_timestamp(cells.type) and cells.type != pa.timestamp("us"):
         cells = pc.local_timestamp(cells).cast(pa.timestamp("us"), safe=False)
-    return number_series(cells.to_numpy())
-
-
-def number_series(values: np.ndarray) -> "pd.Series[Any]":
-    return pd.Series(values, copy=not values.flags.writeable)
+    return pd.Series(to_array(cells), copy=False)

@@ -13,7 +13,7 @@ from typing import BinaryIO
 from apportion.errors import InputError
 from apportion.tables import limits
 from apportion.tables.cells import GAPS
-from apportion.tables.columns import quoted
+from apportion.tables.columns import quoted, tidy_name
 from apportion.tables.conversion import is_value
 from apportion.wording import count
 
@@ -53,9 +53,11 @@ def open_text(source: str | Path | bytes, encoding: str) -> io.TextIOWrapper:
     return io.TextIOWrapper(open_bytes(source), encoding, errors="replace", newline="")
 
 
-def detect_layout(source: str | Path | bytes, header_row: int | None = None) -> Layout:
+def detect_layout(
+    source: str | Path | bytes, header_row: int | None = None, *, encoding: str | None = None
+) -> Layout:
     """The layout of a delimited text file of any size."""
-    encoding = _encoding(source)
+    encoding = encoding or _encoding(source)
     with open_text(source, encoding) as file:
         text = file.read(_BLOCK).removeprefix("\ufeff")
     if text.count("\0", 0, 1000) > 3 or re.match(r"\s*(\{\s*\"|\[\s*\{|<[?!]|<html|%PDF)", text):
@@ -174,7 +176,7 @@ def header_names(rows: Rows, header: int) -> tuple[str, ...]:
     if any(any(row[len(names) :]) for row in rows[header + 1 :]):
         usual = 0  # Values without a name may be one value split in two, so those rows are refused.
     limits.check_shape(1, max(len(names), usual))
-    return (*(" ".join(name.split()) for name in names), *[""] * (usual - len(names)))
+    return (*map(tidy_name, names), *[""] * (usual - len(names)))
 
 
 def skipped_above(rows: Rows, header: int) -> tuple[str, ...]:

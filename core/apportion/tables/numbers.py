@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from apportion.tables.cells import GAPS, Cells, cell_bytes, distinct, sample
+from apportion.tables.cells import GAPS, Cells, cell_bytes, empty, sample, to_array
 from apportion.tables.options import DecimalMark
 
 MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
@@ -49,9 +49,11 @@ _GAP = Shape(frozenset(MARKS), sign=0)
 
 @lru_cache(maxsize=10_000)
 def _shape(text: str) -> Shape | None:
-    if text.casefold() in GAPS or re.fullmatch(rf"(?:{_UNIT}) *-+|-+ *(?:{_UNIT})", text):
+    if text.casefold().replace("/9!", "/0!") in GAPS or re.fullmatch(
+        rf"(?:{_UNIT}) *-+|-+ *(?:{_UNIT})", text
+    ):
         return _GAP
-    text = unicodedata.normalize("NFKC", text).translate(str.maketrans("−–’", "--'"))
+    text = text.translate(str.maketrans("−–’\u00a0\u202f\u2009￥＄％", "--'   ¥$%"))
     found = _WRITTEN.fullmatch(text) if len(text) < 400 else None
     if not found or (found["lead"] and found["trail"]):
         return None
@@ -67,7 +69,7 @@ def _shape(text: str) -> Shape | None:
 
 def shape_of(text: str) -> Shape | None:
     """How one value is written, or None where it is neither a number nor a gap."""
-    return _shape(re.sub(r"[0-9]", "9", text[:400]))
+    return _shape(re.sub(r"[0-9]", "9", unicodedata.normalize("NFKC", text[:400])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,9 @@ class WrittenNumbers:
 
     @property
     def gaps(self) -> list[str]:
-        return sorted(t for t, s in zip(self.texts, self.shapes, strict=True) if s is _GAP)
+        return sorted(
+            t.replace("9", "0") for t, s in zip(self.texts, self.shapes, strict=True) if s is _GAP
+        )
 
     @property
     def is_marked(self) -> bool:
@@ -96,17 +100,18 @@ class WrittenNumbers:
     def values(self, mark: DecimalMark) -> np.ndarray:
         kept = b"0123456789" + MARKS[mark].encode()
         lengths = np.array([*(sum(map(t.encode().count, kept[9:])) for t in self.texts), 0])
-        signs = np.array([*(shape.sign for shape in self.shapes), 0], np.int8)[self.places]
-        powers = np.array([*(shape.power for shape in self.shapes), False])[self.places]
+        signs = np.array([*(shape.sign for shape in self.shapes), 0], float)
         dropped, point = bytes(set(range(256)) - set(kept)), bytes.maketrans(b",", b".")
-        values, start = np.empty(len(self.cells)), 0
+        values, start = empty(len(self.cells), float), 0
         for chunk in self.cells.chunks:
             rows = slice(start, start := start + len(chunk))
-            ends = np.r_[0, lengths[self.places[rows]].cumsum()].astype(np.int32)
-            digits = _text(ends, cell_bytes(chunk)[1].translate(point, dropped), signs[rows] != 0)
-            values[rows] = digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        values *= signs
-        if powers.any():
+            places, ends = self.places[rows].astype(np.intp), np.zeros(len(chunk) + 1, np.int32)
+            np.cumsum(lengths.take(places), out=ends[1:])
+            sign = signs.take(places)
+            digits = _text(ends, cell_bytes(chunk)[1].translate(point, dropped), sign != 0)
+            np.multiply(digits.cast(pa.float64()).to_numpy(False), sign, out=values[rows])
+        if with_power := [place for place, shape in enumerate(self.shapes) if shape.power]:
+            powers = np.isin(self.places, with_power)
             written = pc.replace_substring(self.cells.filter(powers), ",", ".")
             values[powers] = pc.replace_substring(written, "−", "-").cast(pa.float64()).to_numpy()
         return values / 100 if self.unit == "%" else values
@@ -116,22 +121,22 @@ def written_numbers(cells: Cells) -> WrittenNumbers | None:
     """The column's shapes, if they make one column of numbers."""
     if len(cells) > 200 and any(shape_of(text) is None for text in sample(cells, 20).to_pylist()):
         return None
-    chunks = [_text(*_nines(chunk)) for chunk in cells.chunks]
-    found, places = distinct(pa.chunked_array(chunks, pa.string()))
-    texts, shapes = found.to_pylist(), []
+    texts, places = _shapes_of(cells)
+    shapes = []
     for text in texts:
         if (shape := _shape(text)) is None:
-            return None
+            wide = re.search("[０-９．，]", text)
+            return written_numbers(pc.utf8_normalize(cells, "NFKC")) if wide else None
         shapes.append(shape)
     marks = frozenset(MARKS).intersection(*(shape.marks for shape in shapes))
     units = {shape.unit for shape in shapes if shape is not _GAP}
     if not marks or not units or len(units - {""}) > 1:
         return None
     bare = [place for place, shape in enumerate(shapes) if shape is not _GAP and not shape.unit]
-    if "%" in units and _any_match(cells.filter(np.isin(places, bare)), "[1-9]"):
+    if "%" in units and any_match(cells.filter(np.isin(places, bare)), "[1-9]"):
         return None
     if len(marks) > 1:  # No thousands start with a zero.
-        shown = {m for m, sign in MARKS.items() if _any_match(cells, rf"^\D*0\{sign}\d")}
+        shown = {m for m, sign in MARKS.items() if any_match(cells, rf"^\D*0\{sign}\d")}
         marks = frozenset(shown) or marks
     return WrittenNumbers(cells, texts, shapes, places, marks)
 
@@ -142,45 +147,63 @@ def plain_numbers(cells: Cells) -> np.ndarray | None:
     for kind in (pa.int64(), pa.float64()):
         try:
             head.cast(kind)
-            numbers = cells.cast(kind)
+            values = to_array(cells, kind)
         except pa.ArrowInvalid:
             continue
-        values: np.ndarray = numbers.to_numpy()
         if kind == pa.int64():
             return values
-        decimals = _any_match(head, r"\.(\d\d?|\d{4,})$|^-?(0|\d{4,})\.")
-        return values if decimals and pc.all(pc.is_finite(numbers)).as_py() else None
+        decimals = any_match(head, r"\.(\d\d?|\d{4,})$|^-?(0|\d{4,})\.")
+        return (
+            values
+            if decimals and np.isfinite(values).sum() + cells.null_count == len(cells)
+            else None
+        )
     return None
 
 
 def are_identifiers(cells: Cells, values: np.ndarray) -> bool:
     """Whether these numbers would lose a leading zero or a last digit."""
     head = sample(cells, 200)
-    if _any_match(head, "[.,]"):
+    if any_match(head, "[.,]"):
         clients = pc.all(pc.match_substring_regex(head, _GA_CLIENT)).as_py()
         return bool(clients and pc.max(pc.binary_length(head)).as_py() > 17)
-    padded = cells.filter(pc.starts_with(cells, "0"))
-    if _any_match(padded, r"^0[\dxX]"):
+    if has_leading_zeros(cells):
         return True
     too_long = values.dtype.kind == "f" and np.nanmax(np.abs(values)) >= EXACT_IN_A_FLOAT
-    return bool(too_long and not _any_match(cells, r"\d[.,eE]"))
+    return bool(too_long and not any_match(cells, r"\d[.,eE]"))
+
+
+def has_leading_zeros(cells: Cells) -> bool:
+    for chunk in cells.chunks:
+        starts, data = cell_bytes(chunk)
+        firsts = np.frombuffer(data + b" ", np.uint8).take(starts[:-1])
+        padded = (firsts == ord("0")) & (np.diff(starts) > 1)
+        if padded.any() and pc.match_substring_regex(chunk.filter(padded), r"^0[\dxX]").true_count:
+            return True
+    return False
 
 
 def points_may_group(cells: Cells) -> bool:
     """Whether values such as 12.500 stand beside ones such as 980, as no rounding writes them."""
     pointed = pc.sum(pc.match_substring(cells, ".")).as_py()
-    return _any_match(cells, r"^\D*[1-9]\d*\D*$") and (
-        pointed >= 30 or _any_match(cells, r"\.\d\d0")
-    )
+    return any_match(cells, r"^\D*[1-9]\d*\D*$") and (pointed >= 30 or any_match(cells, r"\.\d\d0"))
 
 
-def _any_match(cells: Cells, pattern: str) -> bool:
+def any_match(cells: Cells, pattern: str) -> bool:
     return any(pc.match_substring_regex(chunk, pattern).true_count for chunk in cells.chunks)
 
 
-def _nines(chunk: pa.Array) -> tuple[np.ndarray, bytes, np.ndarray]:
-    starts, data = cell_bytes(chunk)
-    return starts, data.translate(_NINES), np.diff(starts) > 0
+def _shapes_of(cells: Cells) -> tuple[list[str], np.ndarray]:
+    """The distinct shapes, and each cell's place among them: -1 where it is empty."""
+    known: dict[str, int] = {}
+    places, start = empty(len(cells), np.int32), 0
+    for chunk in cells.chunks:
+        starts, data = cell_bytes(chunk)
+        found = _text(starts, data.translate(_NINES), np.diff(starts) > 0).dictionary_encode()
+        own = [known.setdefault(text, len(known)) for text in found.dictionary.to_pylist()]
+        indices = found.indices.fill_null(-1).to_numpy()
+        places[start : (start := start + len(chunk))] = np.take([*own, -1], indices)
+    return list(known), places
 
 
 def _text(starts: np.ndarray, data: bytes, filled: np.ndarray) -> Any:

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from apportion.errors import InputError
 from apportion.tables import limits
 from apportion.tables.cells import Cells, Grid, trimmed
-from apportion.tables.numbers import EXACT_IN_A_FLOAT
+from apportion.tables.columns import tidy_name
 
 
 def read_parquet(file: BinaryIO) -> Grid:
@@ -18,7 +18,7 @@ def read_parquet(file: BinaryIO) -> Grid:
     if not table.num_columns:
         raise InputError("The file is empty.")
     names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
-    return Grid([" ".join(n.split()) for n in names], list(map(_simple, table.columns)), "commas")
+    return Grid(list(map(tidy_name, names)), list(map(_simple, table.columns)), "commas")
 
 
 def load_parquet(file: BinaryIO) -> pa.Table:
@@ -51,10 +51,8 @@ def _simple(cells: Cells) -> Cells:
     kind = cells.type
     if pa.types.is_dictionary(kind):
         return _simple(cells.cast(kind.value_type))
-    if pa.types.is_integer(kind):
-        largest = max(abs(end or 0) for end in pc.min_max(cells).as_py().values())
-        if largest < (EXACT_IN_A_FLOAT if cells.null_count else 2**63):
-            return cells.cast(pa.int64())
+    if pa.types.is_integer(kind) and (pc.max(cells).as_py() or 0) < 2**63:
+        return cells.cast(pa.int64())
     if pa.types.is_floating(kind):
         return cells.cast(pa.float64())
     if pa.types.is_date(kind):

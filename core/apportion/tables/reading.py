@@ -2,7 +2,6 @@
 
 import io
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import pyarrow as pa
 
 from apportion.errors import InputError
 from apportion.tables import limits, rows
+from apportion.tables.blocks import in_parallel
 from apportion.tables.cells import Cells, Grid, is_text, sample
 from apportion.tables.coercion import text_cells
 from apportion.tables.columns import find_name, matching, quoted
@@ -150,8 +150,7 @@ def _converted(grid: Grid, options: ReadOptions) -> dict[str, Converted]:
             columns[name] = cells
         return found
 
-    with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as threads:
-        found = dict(zip(names, threads.map(converted, names), strict=True))
+    found = dict(zip(names, in_parallel(converted, names), strict=True))
     if doubtful := [name for name in names if found[name].question]:
         habits = _habits(grid, habits, [heads[n] for n in names if n in heads], [*heads.values()])
         found |= {name: converted(name) for name in doubtful}

@@ -102,7 +102,7 @@ def _can_label(column: Cells) -> bool:
 def _is_suspect(grid: Grid, row: int) -> bool:
     cells = [cell for cell, c in zip(grid.row(row), grid.columns, strict=True) if _can_label(c)]
     words = [cell for cell in cells if cell and not is_value(cell)]
-    unnamed = cells[:1] in ([""], ["--"])
+    unnamed = cells[:1] in ([""], ["--"]) or not grid.columns[0][row].is_valid
     return unnamed or any(re.match(_MAYBE_TOTAL, w) or re.match(_SURE_TOTAL, w) for w in words[:3])
 
 
@@ -114,7 +114,7 @@ def _is_total(grid: Grid, row: int, suspects: list[int]) -> bool:
     body = body if body.any() else others
     labelled = unnamed = False
     for cell, column in zip(grid.row(row), grid.columns, strict=True):
-        if not _can_label(column):
+        if not (_can_label(column) or column is grid.columns[0]):
             continue
         if cell in ("", "--"):
             unnamed = unnamed or not (_flags(pc.is_null(column)) & body).any()
@@ -178,7 +178,12 @@ def _is_units_row(grid: Grid) -> bool:
     words = [cell for cell in heads if cell and cell.casefold() not in GAPS]
     if any(re.match(_MAYBE_TOTAL, word) for word in words):
         return False
-    return len(words) > 1 or any(re.fullmatch(r"[(\[].*[)\]]|[%$€£]", word) for word in words)
+    only_gaps = all(cell.casefold() in GAPS for cell in filter(None, row))
+    return (
+        (only_gaps and len(row) > 1)
+        or len(words) > 1
+        or any(re.fullmatch(r"[(\[].*[)\]]|[%$€£]", word) for word in words)
+    )
 
 
 def _holds_values(cells: Cells) -> bool:
