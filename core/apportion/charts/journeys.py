@@ -41,7 +41,7 @@ def interval_bars(
         x=ends,
         y=rows,
         mode="text",
-        text=[f"  {write(x)}" for x in estimate],
+        text=[f"\u2003{write(x)}" for x in estimate],
         textposition="middle right",
         cliponaxis=False,
         hoverinfo="skip",

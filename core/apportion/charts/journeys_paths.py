@@ -8,7 +8,7 @@ from apportion.charts import style
 from apportion.journeys import patterns
 from apportion.journeys.journeys import Journeys
 
-_STEPS = 4
+_STEPS = 3
 _MOST_NODES = 7
 
 
@@ -56,7 +56,7 @@ def share_matrix(shares: pd.DataFrame, *, x: str, y: str) -> go.Figure:
     trace = go.Heatmap(
         z=shares.to_numpy(),
         zmin=0,
-        colorscale=[(0, "#f1f5f9"), (1, style.ACCENT)],
+        colorscale=[(0, "#f1f5f9"), (1, style.PALETTE[4])],
         showscale=False,
         xgap=2,
         ygap=2,

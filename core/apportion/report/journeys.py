@@ -60,6 +60,7 @@ def credit_table(result: JourneyResult, suffix: str = "") -> Table:
     first = result.measure(result.methods[0] + suffix)
     credit = {METHOD_TITLES[m]: result.measure(m + suffix)["estimate"] for m in result.methods}
     frame = pd.concat(credit, axis=1, sort=False)
+    first = first.round() if first["estimate"].abs().max() >= 100 else first
     bounds = first.reindex(frame.index)[["lower", "upper"]].to_numpy()
     frame.insert(1, "Interval", [wording.interval(*pair) for pair in bounds])
     frame = frame.sort_values(frame.columns[0], ascending=False, kind="stable")
@@ -98,7 +99,7 @@ def main_paths(result: JourneyResult, *, converters_only: bool = True) -> Chart:
     whose = "journeys that converted" if converters_only else "all journeys"
     figure = path_charts.sankey(result.prepared.paths, converters_only=converters_only)
     return Chart(
-        "The main paths", figure, f"The first four touches of {whose}, from left to right."
+        "The main paths", figure, f"The first three touches of {whose}, from left to right."
     )
 
 

@@ -7,13 +7,9 @@ from scipy import sparse
 
 from apportion.arrays import Floats
 from apportion.journeys import scores
-from apportion.journeys.incremental.model import (
-    IncrementalModel,
-    fit_incremental,
-    refit,
-    require_both_outcomes,
-)
-from apportion.journeys.incremental.removal import Removal
+from apportion.journeys.incremental.fitting import fit_incremental, refit, require_both_outcomes
+from apportion.journeys.incremental.model import IncrementalModel
+from apportion.journeys.incremental.removal import remove_each
 from apportion.journeys.journeys import Journeys
 from apportion.journeys.prepared import Credit, Estimate
 from apportion.results import Progress
@@ -35,32 +31,41 @@ class IncrementalCredit(NamedTuple):
 def incremental_credit(journeys: Journeys, scale: float, progress: Progress) -> IncrementalCredit:
     """Score a fit to four users in five, then fit to all. `scale` takes a sample to the whole."""
     require_both_outcomes(journeys)
+    trial, held_out, aure = _tried(journeys, progress)
+    model = refit(
+        trial, journeys, lambda done, doing: progress(0.6 + 0.3 * done, doing), sweeps=500
+    )
+    progress(0.9, "Deleting each channel's touches")
+    people = scale * journeys.weights
+    worth = None if journeys.value is None else expected_value(model, journeys, journeys.value)
+    removal = remove_each(model, journeys, people, *([] if worth is None else [people * worth]))
+    counted, value = removal.totals[0], None
+    if worth is not None:
+        estimate, error = removal.totals[1]
+        mean_error = np.sqrt(journeys.value_variance / journeys.conversions.sum())
+        value = Estimate(estimate, np.hypot(error, counted.estimate * mean_error))
+    base = float(people @ removal.base_chance)
+    return IncrementalCredit(
+        model, Credit(counted, value), base, held_out, aure, removal.lost, worth
+    )
+
+
+def _tried(
+    journeys: Journeys, progress: Progress
+) -> tuple[IncrementalModel, scores.Ranking, float]:
     fitted, scored = journeys.split()
     trial = fit_incremental(fitted, lambda done, doing: progress(0.5 * done, doing), sweeps=45)
     progress(0.5, "Scoring the model on held-out users")
-    on_scored = Removal(trial, scored)
-    ranks = Removal(trial, fitted).by_channel(fitted.weights)
-    aure = scores.removal_curve(trial.predict, scored.with_ages(), ranks).aure
-    model = refit(
-        trial, journeys, lambda done, doing: progress(0.6 + 0.3 * done, doing), sweeps=400
-    )
-    progress(0.9, "Deleting each channel's touches")
-    removal, people = Removal(model, journeys), scale * journeys.weights
-    worth = None if journeys.value is None else expected_value(model, journeys, journeys.value)
-    value = None
-    if worth is not None:
-        estimate, error = removal.total(people * worth)
-        mean_error = np.sqrt(journeys.value_variance / journeys.conversions.sum())
-        value = Estimate(estimate, np.hypot(error, removal.by_channel(people) * mean_error))
-    return IncrementalCredit(
-        model,
-        Credit(removal.total(people), value),
-        float(people @ removal.base_chance),
-        scores.ranking(scored, on_scored.chance),
-        aure,
-        removal.lost,
-        worth,
-    )
+    ranked, judged = _thinned(fitted), _thinned(scored).with_ages()
+    credit = remove_each(trial, ranked, ranked.weights).totals[0].estimate
+    aure = scores.removal_curve(trial.predict, judged, credit).aure
+    return trial, scores.ranking(scored, trial.predict(scored)), aure
+
+
+def _thinned(journeys: Journeys) -> Journeys:
+    """AURE averages predictions and not outcomes, so some tens of thousands of users settle it."""
+    stride = 1 if journeys.user is None else max(1, len(journeys) // 30_000)
+    return journeys.take(np.arange(0, len(journeys), stride))
 
 
 def expected_value(model: IncrementalModel, journeys: Journeys, value: Floats) -> Floats:

@@ -1,21 +1,50 @@
 """Deleting each channel from each journey."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
 from apportion.arrays import Floats, Ints
-from apportion.journeys.incremental.model import IncrementalModel
+from apportion.journeys.incremental.model import BATCH_TOUCHES, IncrementalModel
 from apportion.journeys.journeys import Journeys, sums
 from apportion.journeys.prepared import Estimate
 
 
-class Removal:
+class Removal(NamedTuple):
+    lost: Floats
+    """For each exposure, the chance of conversion that goes with it."""
+    base_chance: Floats
+    """For each journey, with no touch at all."""
+    totals: list[Estimate]
+
+
+def remove_each(model: IncrementalModel, journeys: Journeys, *worths: Floats) -> Removal:
+    """What each channel's deletion loses in all, for each way of valuing a journey's conversion.
+
+    The errors come from carrying the parameters' draws along the loss's slopes.
+    """
+    width, start, lost, base = len(journeys.channels), 0, [], []
+    totals = np.zeros((len(worths), width))
+    slopes = [sparse.csr_array((width, len(model.mean))) for _ in worths]
+    for part in journeys.in_batches(BATCH_TOUCHES):
+        batch, rows = _Batch(model, part), slice(start, start := start + len(part))
+        lost.append(batch.lost)
+        base.append(batch.base_chance)
+        for place, worth in enumerate(worths):
+            totals[place] += batch.by_channel(worth[rows])
+            slopes[place] += batch.slopes(worth[rows])
+    errors = ((each @ model.draws.T).std(axis=1) for each in slopes)
+    return Removal(np.concatenate(lost), np.concatenate(base), list(map(Estimate, totals, errors)))
+
+
+class _Batch:
     """What a model expects of some journeys as they are, and with one channel deleted."""
 
     def __init__(self, model: IncrementalModel, journeys: Journeys) -> None:
-        self._model, self._journeys = model, journeys
-        self._columns = model.columns(journeys)
+        self._journeys = journeys
+        self._columns = model.columns(journeys, for_removal=True)
         touches, of = self._columns.touches, journeys.exposures.journey
         base, push = model.base_and_push(self._columns)
         deleted = touches.own @ model.effects + touches.primed @ model.effects
@@ -23,19 +52,12 @@ class Removal:
         self._without = model.respond(base[of], push[of] - deleted)
         self.chance: Floats = expit(self._with.log_odds)
         self.base_chance: Floats = expit(base)
-        """For each journey, with no touch at all."""
         self.lost: Floats = self.chance[of] - expit(self._without.log_odds)
-        """For each exposure, the chance that goes with it."""
 
     def by_channel(self, worth: Floats) -> Floats:
         """What each channel's deletion loses, where each journey's conversion has this worth."""
         journey, channel = self._journeys.exposures[:2]
         return sums(channel, worth[journey] * self.lost, len(self._journeys.channels))
-
-    def total(self, worth: Floats) -> Estimate:
-        """The same, with errors from carrying the parameters' draws along the loss's slopes."""
-        spread = (self.slopes(worth) @ self._model.draws.T).std(axis=1)
-        return Estimate(self.by_channel(worth), spread)
 
     def slopes(self, worth: Floats) -> sparse.csr_array:
         """Channels × parameters."""

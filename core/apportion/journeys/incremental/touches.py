@@ -30,7 +30,7 @@ class TouchColumns(NamedTuple):
     own: sparse.csr_array
     """By exposure: the entries of its own touches."""
     primed: sparse.csr_array
-    """By exposure: the entries that later channels owe to it."""
+    """By exposure: the entries that later channels owe to it. Empty unless asked for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,12 +78,12 @@ class TouchDesign:
     def width(self) -> int:
         return self.contrast_start + self.detailed * self.contrasts
 
-    def columns(self, journeys: Journeys, contrasts: Floats) -> TouchColumns:
+    def columns(self, journeys: Journeys, contrasts: Floats, *, for_removal: bool) -> TouchColumns:
         exposures, ages = journeys.exposures, journeys.recency
         own, primed = Entries(), Entries()
         self._add_ages(own, journeys, ages)
         freshness = 1 / (1 + ages / self.typical_age)
-        self._add_pairs(own, primed, journeys, freshness)
+        self._add_pairs(own, primed if for_removal else None, journeys, freshness)
         count, rank = len(exposures.journey), self.rank[exposures.channel]
         detailed = np.flatnonzero(rank < self.detailed)
         stock = np.bincount(exposures.of_touch, freshness, count)[detailed]
@@ -115,7 +115,7 @@ class TouchDesign:
             own.add(exposure[used], column + 1, above)
 
     def _add_pairs(
-        self, own: Entries, primed: Entries, journeys: Journeys, freshness: Floats
+        self, own: Entries, primed: Entries | None, journeys: Journeys, freshness: Floats
     ) -> None:
         exposures, rank = journeys.exposures, self.rank[journeys.codes]
         count = len(exposures.journey)
@@ -132,4 +132,5 @@ class TouchDesign:
             primer = exposures.of_touch[first[exposures.journey[later]]]
             for place, values in enumerate((1.0, times[later] - 1.0, recent)):
                 own.add(later, column + place, values)
-                primed.add(primer, column + place, values)
+                if primed:
+                    primed.add(primer, column + place, values)
