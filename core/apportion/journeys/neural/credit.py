@@ -72,7 +72,7 @@ def removal_by_touch(network: "Network", journeys: Journeys) -> Floats:
 
 
 def sample(interest: Floats, cost: Ints, budget: int) -> tuple[Ints, Floats]:
-    """All items if the budget allows; else the interesting more often. Also what each stands for."""
+    """All items, or within the budget the interesting more often; and what each stands for."""
     chance = (interest > 0).astype(float)
     if chance @ cost > budget:
         scale = budget / (interest @ cost)

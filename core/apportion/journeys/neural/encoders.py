@@ -19,7 +19,7 @@ from apportion.journeys.neural.settings import Kind
 Weights: TypeAlias = dict[str, Array]
 DILATIONS = (1, 2, 4, 8, 16)
 HEADS = 2
-_WAVES = np.array([1.0, 2.0, 4.0, 8.0], np.float32)
+_WAVES = np.array([2.0, 4.0, 8.0, 16.0], np.float32)
 
 
 class Prior(NamedTuple):
@@ -50,7 +50,7 @@ def _lstm_priors(rng: np.random.Generator, units: int) -> Priors:
         "input": matrix(rng, units, 4 * units, 1.5),
         "recurrent": matrix(rng, units, 4 * units),
         # Input, forget and output gates. Units start with memories from short to long.
-        "gates": Prior(np.r_[np.zeros(units), np.linspace(-1, 3, units), np.ones(units)], 0.3),
+        "gates": Prior(np.r_[np.zeros(units), np.linspace(1, 5, units), np.zeros(units)], 0.3),
     }
 
 
@@ -87,7 +87,7 @@ def _ode_priors(rng: np.random.Generator, units: int) -> Priors:
 
 def flow_time(gap: Array) -> Array:
     """The flow's clock, which slows as a gap wears on, so that minutes and months both count."""
-    return jnp.log1p(jnp.log1p(10 * gap) / 2)
+    return jnp.log1p(jnp.log1p(10 * gap) / 2) / 2
 
 
 def flow(weights: Weights, hidden: Array) -> Array:

@@ -19,7 +19,19 @@ _TRAIT_UNITS = 8
 _FADES = len(AGE_QUANTILES) + 1
 """The last is no fading at all."""
 _TIMINGS = _FADES + len(GAP_QUANTILES)
-compiled = partial(jax.jit, static_argnums=0)
+
+
+def _quick_compiling() -> dict[str, int] | None:
+    """On a CPU these halve the time to compile, and networks this small run no slower for it."""
+    options = {"xla_backend_optimization_level": 1, "xla_cpu_use_fusion_emitters": False}
+    try:
+        jax.jit(lambda: None, compiler_options=options)()
+    except jax.errors.JaxRuntimeError:  # XLA does not promise to keep its options.
+        return None
+    return options if jax.default_backend() == "cpu" else None
+
+
+compiled = partial(jax.jit, static_argnums=0, compiler_options=_quick_compiling())
 
 
 class Layout(NamedTuple):
@@ -50,9 +62,9 @@ def design(
 ) -> tuple[Layout, Anchors]:
     rng, channels = np.random.default_rng(seed), reader.channels
     trait_spreads = np.minimum(np.diag(np.linalg.inv(reader.traits.precision)) ** 0.5, 1.0)
-    # At first each unit sees the touch through one stretch of age or of gap.
+    # At first each unit sees the touch through one stretch of age or of gap, or as if timeless.
     timing = np.eye(_TIMINGS + _TRAIT_UNITS)[:, np.arange(units) % _TIMINGS]
-    timing[:, -units // 8 :] = np.eye(len(timing))[:, [_FADES - 1]]
+    timing[:, -3 * units // 8 :] = np.eye(len(timing))[:, [_FADES - 1]]
     priors: Priors = {
         "base": Prior(np.zeros(len(trait_spreads)), trait_spreads),
         "traits": Prior(rng.normal(0, 0.2, (len(trait_spreads), _TRAIT_UNITS)), 0.3),

@@ -1,0 +1,55 @@
+"""In a project, this analysis reads the weights that were kept. It never trains."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+from pydantic import Field
+
+from apportion.analyses import Analysis, journeys
+from apportion.errors import DoesNotApplyError
+from apportion.journeys import JourneyResult
+from apportion.journeys.neural import SequenceResult, SequenceSettings, analyse_sequences
+from apportion.journeys.neural.settings import Kind
+from apportion.journeys.neural.trained import weight_names
+from apportion.report.sequences import section
+from apportion.results import Progress
+
+
+class TrainedSettings(SequenceSettings):
+    """Unfinished until a network has been trained, so that reports pass over it until then."""
+
+    trained: tuple[Kind, ...] = Field(min_length=1)
+
+
+def from_weights(
+    source: JourneyResult,
+    settings: TrainedSettings,
+    progress: Progress,
+    weights: Mapping[str, pd.DataFrame] | None = None,
+) -> SequenceResult:
+    kept, names = dict(weights or {}), weight_names(source.journeys, settings)
+    if not (ready := tuple(kind for kind, name in names.items() if name in kept)):
+        raise DoesNotApplyError(
+            "No network has been trained on these journeys with these settings. "
+            "Open the Sequence networks page."
+        )
+    chosen = settings.model_copy(update={"networks": ready})
+    return analyse_sequences(source, chosen, progress, weights=kept)
+
+
+ANALYSIS = Analysis(
+    key="sequences",
+    title="Sequence networks",
+    start_page="pages/sequences.py",
+    settings=TrainedSettings,
+    run=from_weights,
+    section=section,
+    builds_on=journeys.ANALYSIS,
+)
+
+
+def reading(weights: Mapping[str, pd.DataFrame]) -> Analysis[TrainedSettings, SequenceResult]:
+    """The analysis, with a project's weights to read."""
+    return replace(ANALYSIS, run=partial(from_weights, weights=weights))

@@ -1,0 +1,169 @@
+"""The sequence networks' charts and tables, for their page and their section of the report."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from apportion.charts import sequences as charts
+from apportion.journeys.neural import SequenceResult
+from apportion.journeys.neural.contest import RANDOM
+from apportion.journeys.neural.result import TITLES, Entrant
+from apportion.journeys.neural.settings import Kind
+from apportion.journeys.neural.trained import Curve
+from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
+from apportion.wording import MISSING, count, interval, percent
+
+_TERMS = {
+    "AUC": "The chance that a converter is ranked above a non-converter. A coin's toss is 0.5.",
+    "PR AUC": "The share of converters among those picked, averaged over every cut-off.",
+    "AURE": "The mean fall in predicted conversions as channels are deleted in this method's "
+    "order. It is highest for the ranking that finds the channels that matter.",
+    "Against Incremental": "Whether the AUC differs from the plain model's by more than chance.",
+}
+_ASSUMPTIONS = (
+    "Among users with the same traits, meeting a channel owes nothing to being keen already.",
+    "Deleting one channel's touches leaves every other touch as it was.",
+    "Attention shows where a network looks, which need not be what causes a conversion.",
+)
+
+
+def section(result: SequenceResult) -> Section:
+    scores = leaderboard(result), roc_curves(result), precision_curves(result)
+    learning = learning_curves(curves_of(result))
+    if not result.has_signal:
+        return Section("Sequence networks", result, (*scores, learning))
+    credit = credit_bars(result), credit_table(result), removal_curves(result)
+    channels = tuple(
+        ChannelShare(str(channel), TITLES[result.best], share, result.claim)
+        for channel, share in result.shares()[result.best].items()
+    )
+    blocks = (scores[0], *credit, *scores[1:], learning)
+    return Section("Sequence networks", result, blocks, (), _ASSUMPTIONS, channels)
+
+
+def leaderboard(result: SequenceResult) -> Table:
+    seconds = {str(kind): each.trained.seconds for kind, each in result.entrants.items()}
+    seconds["incremental"] = result.rival.seconds
+    against = {str(kind): _against_plain(each) for kind, each in result.entrants.items()}
+    rows = [
+        {
+            "Method": TITLES[name],
+            "AUC": ranking.auc,
+            f"{result.settings.level:.0%} interval": interval(*result.row(name, "auc")[3:]),
+            "Against Incremental": against.get(name, MISSING),
+            "PR AUC": ranking.pr_auc,
+            "AURE": result.curves[name].aure,
+            "Training seconds": seconds[name],
+        }
+        for name, ranking in sorted(result.rankings.items(), key=lambda pair: -pair[1].auc)
+    ]
+    rules = sorted(
+        ("markov", "shapley", "last_touch", RANDOM), key=lambda m: -result.curves[m].aure
+    )
+    rows += [{"Method": TITLES[name], "AURE": result.curves[name].aure} for name in rules]
+    caption = (
+        f"Scored on {count(round(result.held_out.weights.sum()), 'held-out journey')}. AUC and "
+        "PR AUC say how well a model tells converters from the rest; AURE says how well a method "
+        "ranks channels. Higher is better."
+    )
+    return Table("Leaderboard", pd.DataFrame(rows), caption, terms=_TERMS)
+
+
+def _against_plain(entrant: Entrant) -> str:
+    lead = entrant.over_plain
+    is_worse = lead._replace(size=-lead.size).is_clear
+    return "Better" if lead.is_clear else "Worse" if is_worse else "No better"
+
+
+def credit_bars(result: SequenceResult) -> Chart:
+    caption = (
+        "A network's removal credit is the conversions that it expects to lose when a channel's "
+        "touches are deleted."
+    )
+    if len(result.held_out.channels) > charts.MOST_CHANNELS:
+        caption += f" These are the {charts.MOST_CHANNELS} largest channels."
+    return Chart("Credit side by side", charts.credit_bars(result), caption)
+
+
+def credit_table(result: SequenceResult, *, as_share: bool = False) -> Table:
+    credits = pd.DataFrame(dict(result.credits), index=list(result.held_out.channels))
+    first = [*result.entrants, "incremental", "markov", "shapley", "last_touch"]
+    frame = (result.shares() if as_share else credits)[list(dict.fromkeys([*first, *credits]))]
+    frame = frame.sort_values(result.best, ascending=False, kind="stable").rename(columns=TITLES)
+    formats: dict[str, Format] = dict.fromkeys(frame.columns, "percent" if as_share else "number")
+    caption = (
+        f"{'Shares of what each method credits' if as_share else 'In conversions'}. Attention, "
+        "Markov, Shapley and last touch share out every conversion. The others leave a base that "
+        "would have come with no touch. Gradients are integrated from a journey of empty touches."
+    )
+    return Table("Credit by every method", frame.reset_index(names="Channel"), caption, formats)
+
+
+def beside_truth(result: SequenceResult, truth: Mapping[str, float]) -> Table:
+    methods = [*result.entrants, "incremental"]
+    frame = pd.DataFrame({TITLES[method]: result.credits[method] for method in methods})
+    frame.insert(0, "Truth", [truth[channel] for channel in result.held_out.channels])
+    shares = frame / frame.abs().sum()
+    wrong = shares.iloc[:, 1:].sub(shares["Truth"], axis=0).abs().sum() / 2
+    caption = (
+        "This sample was made by a known rule, so the conversions that each channel adds are "
+        "known. Credit on the wrong channel: "
+        f"{', '.join(f'{method} {percent(share)}' for method, share in wrong.items())}."
+    )
+    frame.insert(0, "Channel", result.held_out.channels)
+    return Table("The estimates beside the truth", frame.sort_values("Truth")[::-1], caption)
+
+
+def removal_curves(result: SequenceResult) -> Chart:
+    caption = (
+        f"Channels are deleted from the most credited down, and {TITLES[result.best]} judges what "
+        "is lost. A steeper start is a better ranking; AURE is a curve's mean height. The judge "
+        "tends to favour its own ranking."
+    )
+    return Chart("Removal curves", charts.removal_curves(result), caption)
+
+
+def roc_curves(result: SequenceResult) -> Chart:
+    caption = "Held-out journeys, picked from the likeliest down. AUC is the area under a curve."
+    return Chart("ROC curves", charts.roc_curves(result), caption)
+
+
+def precision_curves(result: SequenceResult) -> Chart:
+    caption = "How many of those picked did convert. PR AUC is the area under a curve."
+    return Chart("Precision and recall", charts.precision_curves(result), caption)
+
+
+def curves_of(result: SequenceResult) -> dict[Kind, Curve]:
+    return {kind: each.trained.curve for kind, each in result.entrants.items()}
+
+
+def learning_curves(curves: Mapping[Kind, Curve]) -> Chart:
+    caption = (
+        "Lower is better. Solid lines are validation users, who are not trained on; dotted lines "
+        "are training users. The large dot is the round that is kept."
+    )
+    return Chart("Learning curves", charts.learning_curves(curves), caption)
+
+
+def examples(result: SequenceResult, most: int = 50) -> list[int]:
+    """Journeys worth a look: converters with a handful of touches of several channels."""
+    journeys = result.source.journeys
+    converters = np.flatnonzero(journeys.conversions)[:20_000]
+    some = journeys.take(converters)
+    variety = np.minimum(np.bincount(some.exposures.journey, minlength=len(some)), 4)
+    order = np.lexsort((-some.conversions, some.lengths > 8, -variety))
+    return [int(row) for row in converters[order[:most]]]
+
+
+def shaded_journey(result: SequenceResult, row: int) -> Chart:
+    touches = {kind: result.by_touch(kind, [row]) for kind in result.entrants}
+    best = touches[result.best]
+    caption = (
+        f"{TITLES[result.best]} gives this journey a {percent(best['chance'].iloc[0])} chance of "
+        f"converting, against {percent(best['base_chance'].iloc[0])} with no touch. Each row "
+        "shares the credit among the touches: by deleting each in turn, or as the row says."
+    )
+    if len(best) > charts.MOST_TOUCHES:
+        caption += f" These are the last {charts.MOST_TOUCHES} of its {len(best):,} touches."
+    return Chart("One journey, touch by touch", charts.shaded_journey(touches), caption)

@@ -1,0 +1,36 @@
+import streamlit as st
+
+from apportion.analyses import journeys
+from apportion.dashboard import sequences, show, workspace
+from apportion.dashboard.forms import Form
+from apportion.journeys.neural.splits import require_enough
+from apportion.report import sequences as blocks
+
+show.heading(
+    "Sequence networks", "Does a neural network see more in the journeys than a plain model?"
+)
+source = workspace.result(journeys.ANALYSIS)
+require_enough(source.journeys)
+result, form = sequences.trained_result(source), Form("sequence_views")
+show.answer(result)
+show.table(blocks.leaderboard(result))
+
+if result.has_signal or form.toggle("despite_noise", "Show the credit all the same"):
+    st.divider()
+    show.chart(blocks.credit_bars(result))
+    table = st.container()
+    as_share = form.toggle("as_share", "Show as shares")
+    with table:
+        show.table(blocks.credit_table(result, as_share=as_share))
+    sequences.truth(result)
+    show.chart(blocks.removal_curves(result))
+    st.divider()
+    sequences.one_journey(result, form)
+
+st.divider()
+left, right = st.columns(2, gap="large")
+with left:
+    show.chart(blocks.roc_curves(result))
+with right:
+    show.chart(blocks.precision_curves(result))
+show.chart(blocks.learning_curves(blocks.curves_of(result)))

@@ -1,0 +1,48 @@
+import re
+
+from playwright.sync_api import expect
+
+from support.dashboard import Visitor
+
+
+def test_training_outlasts_a_page_switch_and_stops_when_told(visitor, browser, address):
+    visitor.open("sequences")
+    visitor.sees("There is no data yet")
+    visitor.go("Journey data")
+    visitor.click("An online shop's customer journeys")
+    visitor.go("Sequence networks")
+    visitor.click("Train 5 networks")
+    visitor.go("Credit")
+    visitor.sees("Paid search adds the most")
+    visitor.go("Sequence networks")
+    visitor.sees("Learning curves")
+    visitor.sees(re.compile("(Attention LSTM|Temporal convolution|ODE-LSTM): "))
+    visitor.click("Stop")
+
+    visitor.sees("than the plain Incremental model")
+    visitor.sees(re.compile("Train .*Transformer"))
+    for title in ("Leaderboard", "beside the truth", "Removal curves", "touch by touch", "ROC"):
+        visitor.sees(title)
+    visitor.fill("Find a user", "__nobody__")
+    visitor.sees("No journey of user “__nobody__” has a touch")
+
+    stranger = Visitor(browser, address)
+    stranger.open("sequences")
+    stranger.sees("There is no data yet")
+    stranger.page.context.close()
+
+    visitor.click("Settings")
+    seed = visitor.page.get_by_label("Seed", exact=True).and_(visitor.page.locator("input"))
+    seed.fill("1")
+    seed.press("Enter")
+    visitor.sees("Train 5 networks")
+    expect(visitor.main.get_by_text("Leaderboard")).to_have_count(0)
+
+
+def test_converters_alone_do_not_apply(visitor, tmp_path):
+    file = tmp_path / "paths.csv"
+    file.write_text("path,conversions\na > b,400\nb,100\n")
+    visitor.open("journey_data")
+    visitor.upload(file)
+    visitor.go("Sequence networks")
+    visitor.sees("A sequence network does not apply")

@@ -1,0 +1,256 @@
+"""The networks against a simulation's truth, and what the contest says about them."""
+
+import io
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+from apportion.errors import DoesNotApplyError, InputError
+from apportion.journeys import JourneySettings, analyse_journeys
+from apportion.journeys.neural import NETWORKS, SequenceSettings, analyse_sequences, train_networks
+from apportion.journeys.neural.contest import lead
+from apportion.journeys.neural.splits import Splits
+from apportion.journeys.neural.trained import weight_names
+from apportion.journeys.neural.trainer import PATIENCE
+from apportion.report.sequences import section, shaded_journey
+from apportion.samples.journeys import WORLDS, simulate_journeys
+
+LSTM = SequenceSettings(networks=("lstm",))
+BRIEF = SequenceSettings(networks=("lstm",), most_rounds=2)
+
+
+def check(result, name):
+    return next(check for check in result.checks if check.name == name)
+
+
+def with_outcomes(log, outcomes):
+    is_last = log["user"] != log["user"].shift(-1)
+    return log.assign(converted=(is_last & outcomes[log["user"]]).astype(int))
+
+
+@pytest.fixture(scope="module")
+def small(simulation):
+    return simulation.table[simulation.table["user"] < 4000]
+
+
+@pytest.mark.parametrize("kind", NETWORKS)
+def test_a_network_nears_the_true_chances_and_credit(contest, simulation, source, kind):
+    held_out, chance = contest.held_out, contest.entrants[kind].chance
+    users = source.prepared.details["user"].astype(int).set_axis(source.journeys.user)
+    true_chance = simulation.chance[users[held_out.user]]
+    auc = roc_auc_score(held_out.conversions, chance)
+    assert contest.row(kind, "auc").estimate == pytest.approx(auc)
+    assert contest.row(kind, "pr_auc").estimate == pytest.approx(
+        average_precision_score(held_out.conversions, chance)
+    )
+    assert auc > roc_auc_score(held_out.conversions, true_chance) - 0.01
+    for fifth in np.array_split(np.argsort(chance), 5):
+        assert chance[fifth].mean() == pytest.approx(true_chance[fifth].mean(), rel=0.15)
+    truth, shares = pd.Series(simulation.effects), contest.shares()
+    wrong = shares.sub(truth / truth.sum(), axis=0).abs().sum() / 2
+    assert wrong[kind] < 0.12 < 0.25 < wrong["last_touch"]
+    assert contest.credits[kind].sum() == pytest.approx(truth.sum(), rel=0.2)
+
+
+def test_channels_that_follow_keen_users_are_not_credited_with_them(contest):
+    followers = contest.shares().loc[["Retargeting", "Direct"]].sum()
+    assert followers[list(NETWORKS)].max() < 0.1 < 0.3 < followers["last_touch"]
+
+
+def test_every_ranking_is_judged_and_networks_beat_a_random_order(contest):
+    aure = contest.measure("aure")["estimate"]
+    assert {"incremental", "markov", "shapley", "last_touch", "lstm_gradients"} <= set(aure.index)
+    assert aure[list(NETWORKS)].min() > max(aure["random_order"], aure["last_touch"]) + 0.02
+    assert np.ptp([curve.fall[-1] for curve in contest.curves.values()]) < 1e-9
+
+
+def test_it_says_so_when_no_network_beats_the_plain_model(contest):
+    assert "No network does clearly better" in contest.summary
+    assert check(contest, "Against the plain model").verdict == "review"
+
+
+def test_the_table_holds_each_credit_on_its_own_scale(contest, source, simulation):
+    total = source.journeys.conversions.sum()
+    assert contest.measure("ode_lstm_attention")["estimate"].sum() == pytest.approx(total)
+    base = contest.row("(base)", "tcn_base").estimate
+    assert contest.measure("tcn_gradients")["estimate"].sum() + base == pytest.approx(total)
+    value = contest.row("Email", "lstm_value").estimate
+    assert value == pytest.approx(simulation.truth["Email", "incremental_value"], rel=0.35)
+    assert contest.measure("lstm_roi")["estimate"].to_dict() == {"Email": value / 4000}
+
+
+def test_a_touch_is_credited_with_what_its_deletion_loses(contest, source):
+    row = int(np.flatnonzero(source.journeys.lengths == 4)[0])
+    journey, network = source.journeys.take(np.array([row])), contest.entrants["tcn"].trained.final
+    without = [network.predict(journey.keep_touches(np.arange(4) != k))[0] for k in range(4)]
+    table = contest.by_touch("tcn", [row])
+    assert table["removal"].to_numpy() == pytest.approx(table["chance"] - without, abs=1e-6)
+
+
+def test_touches_too_far_back_get_no_credit_and_a_check_says_so(small, analyse):
+    busy = small.head(40).assign(user=9999, converted=0)
+    source = analyse(pd.concat([small, busy]))
+    result = analyse_sequences(source, BRIEF)
+    row = int(source.journeys.lengths.argmax())
+    assert (result.by_touch("lstm", [row])["gradients"] != 0).tolist() == [False] * 8 + [True] * 32
+    assert "last 32 touches" in check(result, "Long journeys").seen
+    assert "the last 16 of its 40" in shaded_journey(result, row).caption
+
+
+def test_the_report_has_one_leaderboard_and_light_charts(contest):
+    board, *rest = section(contest).blocks
+    assert board.frame["AUC"].count() == board.frame["Training seconds"].count() == 6
+    assert board.frame["AURE"].count() == 10
+    assert max(len(block.figure.to_json()) for block in rest if hasattr(block, "figure")) < 60_000
+
+
+def test_noise_has_no_signal_and_training_stops_early(simulation, analyse):
+    outcomes = np.random.default_rng(0).random(40_000) < 0.1
+    result = analyse_sequences(analyse(with_outcomes(simulation.table, outcomes)), LSTM)
+    assert result.row("lstm", "auc").estimate == pytest.approx(0.5, abs=0.03)
+    assert result.summary.startswith("There is no signal")
+    assert check(result, "Signal").verdict == "fail"
+    assert len(result.entrants["lstm"].trained.curve.validation) < 3 * PATIENCE
+    assert not section(result).channels
+
+
+def test_traits_alone_are_no_signal_in_the_touches(analyse):
+    log = simulate_journeys("no_effect", 10_000).table
+    result = analyse_sequences(analyse(log), BRIEF)
+    assert result.row("lstm", "auc").estimate > 0.6
+    assert "all of it from users' traits" in result.summary
+
+
+def test_a_network_beats_the_plain_model_where_gaps_decide(simulation, analyse):
+    log = simulation.table[simulation.table["user"] < 15_000]
+    gaps = log.groupby("user")["time"].diff()
+    has_burst = (gaps < pd.Timedelta(hours=4)).groupby(log["user"]).any().to_numpy()
+    outcomes = np.random.default_rng(0).random(15_000) < np.where(has_burst, 0.3, 0.05)
+    settings = SequenceSettings(networks=("ode_lstm",), most_rounds=4)
+    result = analyse_sequences(analyse(with_outcomes(log, outcomes)), settings)
+    assert result.row("ode_lstm", "auc_over_incremental").lower > 0
+    assert "predicts held-out users better" in result.summary
+
+
+def test_nothing_known_only_after_a_conversion_reaches_training(small, analyse):
+    """Purchases get rows of their own, at two delays; in one log they also change the tier."""
+
+    def weights(delay, **after):
+        bought = small[small["converted"] == 1]
+        purchases = bought.assign(time=bought["time"] + pd.Timedelta(delay), channel=None, **after)
+        log = pd.concat([small.assign(converted=0), purchases], ignore_index=True)
+        ((_, table),) = train_networks(analyse(log).journeys, BRIEF)
+        return table[table["part"] != "record"]
+
+    pd.testing.assert_frame_equal(weights("1s"), weights("9D", tier="Loyal"))
+
+
+def test_held_out_outcomes_never_reach_the_scored_weights(small, analyse):
+    journeys = analyse(small).journeys
+    is_held_out = np.isin(journeys.user, Splits.of(journeys).held_out.user)
+    flipped = np.where(is_held_out, journeys.nulls, journeys.conversions)
+    tables = [
+        next(train_networks(each, BRIEF))[1].groupby("part")["value"].agg(list)
+        for each in (journeys, replace(journeys, conversions=flipped, nulls=1 - flipped))
+    ]
+    assert tables[0]["scored"] == tables[1]["scored"]
+    assert tables[0]["final"] != tables[1]["final"]
+
+
+def test_no_user_is_in_two_splits(small, analyse):
+    splits = Splits.of(analyse(small.assign(user=small["user"] // 3)).journeys)
+    parts = [set(part.user) for part in (splits.training, splits.validation, splits.held_out)]
+    assert len(splits.training) > len(parts[0])
+    assert sum(map(len, parts)) == len(set.union(*parts))
+
+
+def test_the_seed_alone_decides_the_result(small, analyse):
+    table = analyse_sequences(analyse(small), BRIEF).table
+    shuffled = analyse(small.sample(frac=1, random_state=0).iloc[:, ::-1])
+    pd.testing.assert_frame_equal(analyse_sequences(shuffled, BRIEF).table, table)
+    other = analyse_sequences(shuffled, BRIEF.model_copy(update={"seed": 1}))
+    assert not other.table.equals(table)
+
+
+def test_saved_weights_give_the_same_result_without_training(small, analyse, monkeypatch):
+    source = analyse(small)
+    first = analyse_sequences(source, BRIEF)
+    ((name, table),) = first.weights.items()
+    saved = pd.read_parquet(io.BytesIO(table.to_parquet()))
+    monkeypatch.setattr("apportion.journeys.neural.trainer.train", None)
+    again = analyse_sequences(source, BRIEF, weights={name: saved})
+    pd.testing.assert_frame_equal(again.table, first.table)
+    with pytest.raises(InputError, match="damaged"):
+        analyse_sequences(source, BRIEF, weights={name: saved.iloc[1:]})
+
+
+def test_other_data_or_settings_never_share_a_name_for_their_weights(small, analyse):
+    def name(log, settings=BRIEF, **more):
+        return weight_names(analyse(log, **more).journeys, settings)["lstm"]
+
+    earlier, first = small.copy(), small.index[small["user"].duplicated(keep="last")][0]
+    earlier.loc[first, "time"] -= pd.Timedelta("1s")
+    others = [
+        name(earlier),
+        name(small, traits=[]),
+        name(small, look_back_days=2),
+        name(small, LSTM),
+    ]
+    assert len({name(small), *others}) == 5
+    assert name(small, half_life=3) == name(small)
+
+
+def test_grouped_paths_use_positions_and_say_so():
+    paths = ["a", "b", "a > b", "b > a", "b > b", "a > c", "c"]
+    rates = np.array([0.2, 0.05, 0.2, 0.2, 0.05, 0.2, 0.05])
+    people = np.array([900_000, 400_000, 30_000, 20_000, 5000, 2000, 1000])
+    table = pd.DataFrame({"path": paths, "yes": people * rates, "no": people * (1 - rates)})
+    settings = JourneySettings(path="path", conversions="yes", non_conversions="no")
+    result = analyse_sequences(analyse_journeys(table.round(), settings), LSTM)
+    assert "use positions" in check(result, "Times").seen
+    network = result.entrants["lstm"].trained.final
+    journeys = result.source.journeys
+    assert network.predict(journeys) == pytest.approx(
+        journeys.conversions / journeys.weights, abs=0.01
+    )
+    assert "age_days" not in result.by_touch("lstm")
+
+
+@pytest.mark.parametrize(("converters", "cause"), [(4000, "converters only"), (30, "There are 30")])
+def test_it_does_not_apply_without_enough_of_both_outcomes(small, analyse, converters, cause):
+    source = analyse(with_outcomes(small, np.arange(4000) < converters))
+    with pytest.raises(DoesNotApplyError, match=f"does not apply.*{cause}"):
+        analyse_sequences(source, LSTM)
+
+
+def test_a_paired_lead_has_the_spread_of_repeated_samples(contest):
+    held_out, rng = contest.held_out, np.random.default_rng(0)
+    ours = contest.entrants["lstm"].chance
+    theirs = np.round(ours * rng.lognormal(0, 0.5, len(ours)), 2)
+
+    def difference(rows):
+        aucs = [roc_auc_score(held_out.conversions[rows], each[rows]) for each in (ours, theirs)]
+        return aucs[0] - aucs[1]
+
+    found, everyone = lead(held_out, ours, theirs), np.arange(len(ours))
+    assert found.size == pytest.approx(difference(everyone))
+    resampled = [difference(rng.choice(everyone, len(everyone))) for _ in range(80)]
+    assert found.error == pytest.approx(np.std(resampled), rel=0.25)
+
+
+def test_the_command_credits_channels_and_scores_the_network(command, small):
+    columns = "--user user --time time --channel channel --converted converted --trait tier"
+    run = command("journeys", small, *columns.split(), "--method", "tcn")
+    assert run.status == 0
+    assert set(run.table.loc["tcn"].index) == set(WORLDS["shop"].channels)
+    assert all((measure, "tcn") in run.table.index for measure in ("auc", "pr_auc", "aure"))
+
+
+def test_jax_is_not_imported_until_it_is_needed():
+    code = "import sys, apportion.analyses.sequences; sys.exit('jax' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
