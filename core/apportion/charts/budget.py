@@ -121,8 +121,8 @@ def frontier(result: BudgetResult) -> go.Figure:
     line = {"color": style.ACCENT, "width": 2.5}
     traces = [go.Scatter(x=points["total"], y=points["expected"], name="Best split", line=line)]
     if points["gain_lower"].notna().all():
-        bounds = (now + points[end] for end in ("gain_lower", "gain_upper"))
-        traces.insert(0, style.band(points["total"], *bounds, style.ACCENT))  # type: ignore[call-arg]
+        lower, upper = (now + points[end] for end in ("gain_lower", "gain_upper"))
+        traces.insert(0, style.band(points["total"], lower, upper, style.ACCENT))
     planned = result.row(TARGET, "expected_planned").estimate
     for name, x, y, colour, symbol in (
         ("Today", returns.spend, now, style.MUTED, "circle"),
@@ -140,7 +140,9 @@ def projection(drivers: DriverResult, found: Projection, *, changed: bool) -> go
     is_rate = drivers.records.kinds[settings.target] == "yes_no"
     by_date = drivers.records.table.groupby(settings.date)[settings.target]
     past = by_date.agg("mean" if is_rate else "sum").tail(min(2 * len(coming), style.MOST_POINTS))
-    lines = [("Actual", past.index, past, {"color": style.MUTED, "width": 1.5})]
+    lines: list[tuple[str, object, object, object]] = [
+        ("Actual", past.index, past, {"color": style.MUTED, "width": 1.5})
+    ]
     lines.append(("As things are", coming["date"], coming["expected_now"], {"color": style.ACCENT}))
     if changed:
         lines.append(

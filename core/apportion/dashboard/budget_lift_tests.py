@@ -22,14 +22,18 @@ def stored() -> list[dict[str, Any]]:
 def without_tests() -> DriverResult:
     """The same analysis with no lift tests. It is fitted once, if the project does not have it."""
     project = workspace.project()
-    choices = {ANALYSIS.key: project.choices[ANALYSIS.key] | {"lift_tests": []}}
+    choices: dict[str, dict[str, Any]] = {
+        ANALYSIS.key: project.choices[ANALYSIS.key] | {"lift_tests": []}
+    }
     untested = replace(project, choices=choices, records={}, changes={})
     fingerprint = untested.fingerprint(ANALYSIS)
     if st.session_state.get("lift_tests:before", ("",))[0] != fingerprint:
         bar = st.empty()
-        before = untested.result(
-            ANALYSIS, lambda done, _: bar.progress(done, "Fitting the model without the tests")
-        )
+
+        def progress(done: float, doing: str) -> None:
+            bar.progress(done, f"Without the tests: {show.literal(doing.lower())}")
+
+        before = untested.result(ANALYSIS, progress)
         bar.empty()
         st.session_state["lift_tests:before"] = fingerprint, before
     kept: DriverResult = st.session_state["lift_tests:before"][1]

@@ -26,7 +26,9 @@ def aim(returns: ReturnsResult) -> None:
 
     left, right = st.columns([3, 2], vertical_alignment="bottom")
     bound = budget.kept_as("budget:aim", chosen, switch)
-    left.segmented_control("Aim", list(_AIMS), format_func=_AIMS.get, required=True, **bound)
+    left.segmented_control(
+        "Aim", list(_AIMS), format_func=_AIMS.__getitem__, required=True, **bound
+    )
     with right:
         if chosen == "total":
             hint = f"Today's {number(returns.spend)}"

@@ -76,6 +76,9 @@ def keeper(returns: ReturnsResult) -> dict[str, WhatIfResult]:
         scenarios[name or next(n for n in numbered if n not in scenarios)] = dict(current)
         st.session_state["scenario:name"] = ""
 
+    def remove(name: str) -> None:
+        scenarios.pop(name, None)
+
     def load(name: str) -> None:
         workspace.choices("what_if")["factors"] = dict(scenarios[name])
 
@@ -89,7 +92,7 @@ def keeper(returns: ReturnsResult) -> dict[str, WhatIfResult]:
         if scenarios:
             chosen = st.selectbox("Kept scenario", list(scenarios), width=240)
             st.button("Load", on_click=load, args=(chosen,))
-            st.button("Remove", on_click=scenarios.pop, args=(chosen, None))
+            st.button("Remove", on_click=remove, args=(chosen,))
     movable = set(_movable(returns))
     if stale := [name for name, scenario in scenarios.items() if not set(scenario) <= movable]:
         st.caption(

@@ -8,6 +8,7 @@ import pandas as pd
 
 from apportion.charts import budget as charts
 from apportion.drivers.budget import BudgetResult, ReturnsResult
+from apportion.drivers.budget.limits import total_range
 from apportion.drivers.budget.returns import TARGET
 from apportion.report.blocks import Chart, Section, Table
 from apportion.report.drivers import TERMS as DRIVER_TERMS
@@ -130,7 +131,7 @@ def plan_table(result: BudgetResult) -> Table:
         )
         for name, spend in sorted(result.planned.items(), key=lambda item: -item[1])
     ]
-    least, most = (sum(row[place] for row in rows) for place in (3, 4))
+    least, most = total_range(limits)
     rows.append(("Total", returns.spend, result.total, least, most, np.nan, ""))
     headers = ["Driver", "Today", "Planned", "Least", "Most", "Marginal return", "Limit that binds"]
     frame = pd.DataFrame(rows, columns=headers)
@@ -167,13 +168,17 @@ def has_frontier(result: BudgetResult) -> bool:
 
 def section(result: BudgetResult) -> Section:
     returns = result.returns
-    blocks = [channel_table(returns), returns_chart(returns), shares_chart(returns)]
+    blocks: list[Chart | Table] = [
+        channel_table(returns),
+        returns_chart(returns),
+        shares_chart(returns),
+    ]
     blocks += [plan_chart(result), plan_table(result)]
     blocks += [frontier_chart(result)] if has_frontier(result) else []
     findings = (returns.summary,)
     return Section(
         "Where the money should go", result, tuple(blocks), findings, tuple(_assumptions(result))
-    )  # type: ignore[arg-type]
+    )
 
 
 def _assumptions(result: BudgetResult) -> Iterator[str]:

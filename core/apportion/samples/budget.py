@@ -22,8 +22,7 @@ def hidden_demand(seed: int = 0, weeks: int = 156) -> Simulation:
 
     def bursts(usual: float, running: float) -> Floats:
         is_on = (rng.random(weeks // 3 + 1) < running).repeat(3)[:weeks]
-        spent: Floats = np.round(usual * is_on * rng.lognormal(0, 0.4, weeks))
-        return spent
+        return np.where(is_on, rng.lognormal(np.log(usual), 0.4, weeks).round(), 0.0)
 
     untested = pd.DataFrame({"Week": dates, "TV": bursts(20_000, 0.5)})
     untested["Social"] = bursts(8000, 0.7)

@@ -89,3 +89,13 @@ def test_where_nothing_matters_nothing_moves():
     start = np.array([1.0, 2.0, 3.0])
     plan = Search(lambda x: np.full(len(x), 7.0), start / 2, start * 2).best(6, start)
     assert plan.spends.tolist() == start.tolist()
+
+
+def test_bounds_far_beyond_reach_do_not_blunt_the_search():
+    weights, start = np.array([1.0, 2.0, 5.0]), np.ones(3)
+    search = Search(lambda x: np.log(x) @ weights, np.full(3, 0.01), np.array([1e12, 1e9, 9]))
+    assert search.best(8, start).spends == pytest.approx(weights, rel=0.01)
+    cheapest = search.cheapest(np.log(weights) @ weights, start, search.best(None, start))
+    assert cheapest.spends == pytest.approx(weights, rel=0.01)
+    profit = Search(lambda x: search.outcome(x) - x.sum(axis=1), search.low, search.high)
+    assert profit.best(None, start).spends == pytest.approx(weights, rel=0.01)

@@ -84,12 +84,12 @@ def analyse_budget(
 
     progress(0.9, "Working out the gain")
     expected = returns.expect([{}, planned]).rows
-    table = pd.concat([returns.table, tidy(_rows(returns, planned, expected))], ignore_index=True)
+    rows = list(_rows(returns, planned, expected))
     gain = measured(TARGET, "gain", np.diff(expected), returns.level)
-    margins = table[table["measure"] == "marginal_roi_planned"].set_index("item")["estimate"]
-    checks = plan_checks(returns, limits, planned, np.diff(expected)[:, 0], margins.to_dict())
+    margins = {row.item: row.estimate for row in rows if row.measure == "marginal_roi_planned"}
+    checks = plan_checks(returns, limits, planned, np.diff(expected)[:, 0], margins)
     return BudgetResult(
-        table=table,
+        table=pd.concat([returns.table, tidy(rows)], ignore_index=True),
         checks=(*checks, range_check(returns.channels, planned), *returns.checks),
         summary=_summary(returns, settings, planned, gain),
         claim=returns.claim,

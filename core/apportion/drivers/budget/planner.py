@@ -14,7 +14,7 @@ from apportion.errors import InputError
 
 _MANY_RECORDS = 10_000
 _SKETCH_RECORDS = 2000
-_MILD_INTERACTION = 0.1
+_MILD_INTERACTION = 0.25
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """The coming periods, as things are and under a change of spend."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,13 @@ from apportion.wording import count
 
 MOST_PERIODS = 1000
 MOST_RECORDS = 100_000
+_CALENDAR_RULES: tuple[Callable[[Any], Any], ...] = (
+    lambda when: when.day_of_week,
+    lambda when: when.month,
+    lambda when: when.day,
+    lambda when: when.days_in_month - when.day,
+    lambda when: 100 * when.month + when.day,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,13 +137,7 @@ def _by_calendar(
         days, ahead = ((d - dates.min()) / pd.Timedelta(days=1) for d in (dates, coming))
         if abs(values.corr(days)) > 0.9999:
             return pd.Series(np.polyval(np.polyfit(days, values, 1), ahead))
-    for rule in (
-        lambda when: when.day_of_week,
-        lambda when: when.month,
-        lambda when: when.day,
-        lambda when: when.days_in_month - when.day,
-        lambda when: 100 * when.month + when.day,
-    ):
+    for rule in _CALENDAR_RULES:
         alike = values.groupby(rule(dates.dt))
         # A rule that few dates have put to the test may hold by chance.
         if alike.ngroups <= 0.7 * dates.nunique() and alike.nunique().max() == 1:

@@ -6,7 +6,7 @@ ones. The model itself judges every move, so a plan only ever improves.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import NamedTuple, TypeAlias
 
@@ -24,7 +24,7 @@ _MOST_COALITIONS = 64
 _MOST_PAIRED = 30
 _SCATTERED = 128
 _LEAST_RESTARTS, _RESTARTS_TIMES_DRIVERS = 3, 32
-_MOST_ROUNDS = 30
+_MOST_ROUNDS = 40
 _STRIDES = np.array([[1.0], [0.5], [0.25]])
 _ROUNDING = 1e-12
 
@@ -47,6 +47,17 @@ class Search:
 
     def best(self, total: float | None, start: Floats) -> Plan:
         """The best split of a total, or of any total. It is no worse than a feasible `start`."""
+        if total is None:
+            return self._best(None, start)
+        # A bound that the total puts out of reach would only spread the search thin.
+        others = 1 - np.eye(len(start))
+        low = np.maximum(self.low, total - others @ self.high)
+        high = np.minimum(self.high, total - others @ self.low)
+        if (high - low).min() <= _ROUNDING * total:
+            return self._judged(self._fitted(start, total))
+        return replace(self, low=low, high=high)._best(total, start)
+
+    def _best(self, total: float | None, start: Floats) -> Plan:
         found = [self._climb(self._judged(self._fitted(start, total)), total, [])]
         for probe in self._distant_starts(total):
             found.append(self._climb(probe, total, found))
@@ -65,7 +76,7 @@ class Search:
         for _ in range(_MOST_ROUNDS):
             cheaper = self._just_enough(goal, self.best(_cost(plan), plan.spends), plan)
             saved, plan = _cost(plan) - _cost(cheaper), min(plan, cheaper, key=_cost)
-            if saved < 1e-4 * self._spans.sum():
+            if saved <= 1e-4 * _cost(plan):
                 break
         return plan
 
@@ -86,7 +97,8 @@ class Search:
         room = (self.high if gap > 0 else self.low) - spends
         if abs(gap) <= _ROUNDING * spends.sum() or not room.any():
             return spends
-        return (spends + room * gap / room.sum()).clip(self.low, self.high)
+        stretched: Floats = (spends + room * gap / room.sum()).clip(self.low, self.high)
+        return stretched
 
     def _climb(self, plan: Plan, total: float | None, known: list[Plan]) -> Plan:
         for _ in range(_MOST_ROUNDS):
@@ -99,7 +111,7 @@ class Search:
 
     def _polish(self, plan: Plan, total: float | None) -> Plan:
         radius = self._spans.max() / _NODES
-        finest = max(self._spans.min() / 100, radius / 1e5)
+        finest = max(self._spans.min() / 100, radius / 1e12)
         for _ in range(_MOST_ROUNDS):
             moved = self._round(plan, total, radius)
             went_far = np.abs(moved.spends - plan.spends).max() > 0.7 * radius
@@ -136,7 +148,7 @@ class Search:
         trials[np.arange(len(trials)), movers] = np.concatenate(nodes)
         gains = self._sketched(trials) - plan.outcome
         # Of moves that are equally good, such as between two useless drivers, make the least.
-        friction = 100 * _ROUNDING * max(abs(plan.outcome), np.abs(gains).max()) / step
+        friction = 0.1 * _ROUNDING * max(abs(plan.outcome), np.abs(gains).max()) / step
         levels, curves = [], []
         for j, at in enumerate(nodes):
             below, above = int((now[j] - low[j]) / step), int((high[j] - now[j]) / step)
@@ -202,7 +214,7 @@ class Search:
     def _just_enough(self, goal: float, plan: Plan, ample: Plan) -> Plan:
         """Where the goal is first met: below a plan that meets it, or on the way to `ample`."""
         short, enough = (self.low, plan) if plan.outcome >= goal else (plan.spends, ample)
-        for _ in range(24):
+        for _ in range(30):
             middle = self._judged((short + enough.spends) / 2)
             short, enough = (short, middle) if middle.outcome >= goal else (middle.spends, enough)
         return enough

@@ -1,0 +1,86 @@
+import io
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+SAMPLE = "A lift test corrects the model"
+
+
+def answer(visitor):
+    return visitor.main.locator(".answer").first.inner_text()
+
+
+def table(visitor, place):
+    button = visitor.main.get_by_role("button", name="Download CSV").nth(place)
+    return pd.read_csv(io.BytesIO(visitor.download(button)), index_col=0)
+
+
+def test_pages_opened_too_early_say_what_to_do_first(visitor):
+    visitor.open()
+    for page in ("Returns", "Budget", "What if", "Lift tests"):
+        visitor.go(page)
+        visitor.sees("First upload a table")
+
+
+def test_from_returns_to_a_plan_and_kept_scenarios(visitor):
+    visitor.open()
+    visitor.click(SAMPLE)
+    visitor.go("Budget")
+    visitor.fill("Total spend per week", 9_000_000)
+    visitor.sees("The feasible range is")
+
+    visitor.go("Returns")
+    plain = table(visitor, 0)
+    visitor.main.get_by_text("Costs and value").click()
+    visitor.choose("Cost of TV", "A price per unit")
+    visitor.fill("Price of one unit of TV", 2)
+    priced = table(visitor, 0)
+    assert priced.loc["TV", "Return"] == pytest.approx(plain.loc["TV", "Return"] / 2)
+
+    visitor.go("Budget")
+    visitor.fill("Total spend per week", 35_000)
+    visitor.main.get_by_text("Bounds and locks").click()
+    visitor.fill("Most for Social", 5000)
+    visitor.main.get_by_text("Lock", exact=True).first.click()
+    visitor.settle()
+    plan = table(visitor, 0)
+    assert plan["Planned"][["Total", "Social", "TV"]].tolist() == pytest.approx(
+        [35_000, 5000, priced.loc["TV", "Spend"]]
+    )
+    assert plan["Limit that binds"][["Social", "TV"]].tolist() == ["Your maximum", "Locked"]
+    gain = re.search(r"changes Sales by \S+", answer(visitor)).group()
+
+    visitor.go("What if")
+    visitor.click("Start from the best plan")
+    assert gain in answer(visitor)
+    visitor.fill("Name", "<b>plan</b>")
+    visitor.click("Keep this scenario")
+    visitor.fill("Search spend", 90_000)
+    visitor.sees("Outside the observed range: Search")
+    visitor.sees("Over 13 weeks")
+    visitor.open("what_if")
+    assert table(visitor, 0)["Range"].to_dict() == {
+        "(being edited)": "Outside",
+        "<b>plan</b>": "Observed",
+    }
+
+
+def test_lift_tests_are_removed_and_added(visitor):
+    visitor.open()
+    visitor.click(SAMPLE)
+    visitor.sees("The lift test moves the contribution of Search")
+    visitor.click("Remove")
+    visitor.sees("There is no lift test yet")
+    expect(visitor.main.get_by_text("Contributions before and after")).to_have_count(0)
+
+    figures = {"Change in spend": 20_000, "Measured lift": 9000, "Lower bound": 8000}
+    for label, figure in figures.items():
+        visitor.main.get_by_label(label, exact=True).fill(str(figure))
+    visitor.fill("Upper bound", 8500)
+    visitor.sees("must lie around its lift")
+    visitor.fill("Upper bound", 10_000)
+    visitor.sees("The lift test moves the contribution of TV")
+    returns = table(visitor, 0)
+    assert returns.loc["TV", "Return after"] < returns.loc["TV", "Return before"]
