@@ -20,6 +20,17 @@ def test_the_guide_leads_to_an_experiment_that_can_be_read_planned_and_assigned(
     assert assigned.groupby("arm")["customer"].nunique().tolist() == [2000, 2000]
 
 
+def test_a_result_can_be_sent_to_the_driver_model(visitor):
+    visitor.open("data")
+    visitor.click("Simpson's paradox")
+    visitor.go("Experiment")
+    visitor.click("Offer test")
+    visitor.tab("Lift test")
+    visitor.click("Send to the driver model")
+    visitor.main.get_by_role("link", name="See the lift tests").click()
+    visitor.sees("2026")
+
+
 def test_each_sample_gives_its_answer(visitor):
     visitor.open("cohort")
     visitor.click("Feature adoption")

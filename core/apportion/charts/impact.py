@@ -27,8 +27,8 @@ def intervals(
             "name": style.short(label),
             "error_x": whiskers | {"color": style.MUTED if bars else style.PALETTE[place]},
             "hovertext": [
-                f"{style.literal(name)}: {write(value)}<br>{wording.interval(*bounds, write)}"
-                for name, value, *bounds in zip(names, estimate, lower, upper, strict=True)
+                f"{style.literal(name)}: {write(value)}<br>{wording.interval(low, high, write)}"
+                for name, value, low, high in zip(names, estimate, lower, upper, strict=True)
             ],
             "hoverinfo": "text",
             "marker_color": style.PALETTE[place],

@@ -61,9 +61,9 @@ def analyse_cohort(
                 f"{error} Add earlier periods, or units that were never treated."
             ) from error
         checks.append(Check("History", "review", str(error), "Only the untreated are compared."))
-        curves = aligned_curves(panel.only(panel.before.any(axis=1)))
-        measured = panel.after & (panel.since_start >= settings.ramp_up)
-        area = differences.overall.times(int(measured[panel.before.any(axis=1)].sum()))
+        compared = panel.only(panel.before.sum(axis=1) > 0)
+        curves = aligned_curves(compared)
+        area = differences.overall.times(curves["units"].loc[settings.ramp_up :].sum())
     else:
         baseline = best_baseline(task, settings.forecaster, progress)
         progress(0.85, "Trying other dates")
@@ -126,7 +126,8 @@ def _task(rows: Rows, panel: Panel, settings: CohortSettings) -> Task:
             when = rows.timeline.name(int(blank.argmax()))
             raise InputError(f"The control series “{name}” is blank for {when}. Fill it in.")
     # Periods that the metric lacks play no part, but must hold a number.
-    return replace(task, controls=pd.DataFrame(series).ffill(axis=1).bfill(axis=1).to_numpy(float))
+    filled = pd.DataFrame(series.T).ffill().bfill().to_numpy(float).T
+    return replace(task, controls=filled[:, -len(task.panel.timeline) :])
 
 
 def _impact_rows(forecast: Forecast, area: Estimate, counted: Flags, level: float) -> list[Row]:

@@ -31,7 +31,7 @@ def column(table: pd.DataFrame, name: str) -> "pd.Series[Any]":
 
 def numbers(table: pd.DataFrame, name: str) -> Floats:
     """A column of numbers or of yes and no, with NaN for blanks."""
-    return as_numbers(column(table, name)).to_numpy(float)
+    return np.asarray(as_numbers(column(table, name)), dtype=np.float64)
 
 
 def labels(table: pd.DataFrame, name: str) -> Labels:

@@ -59,7 +59,7 @@ def difference_in_differences(panel: Panel, ramp_up: int = 0) -> Differences | N
         weights = weights[used]
         value = float(weights @ gap[used])
         own = np.bincount(unit[used], weights * scatter[used])
-        if min(len(never), np.count_nonzero(np.bincount(unit[used]))) < 2:
+        if len(never) < 2 or unit[used].min() == unit[used].max():
             return Estimate(value)
         reach = np.bincount(pair[used], weights, periods**2).reshape(periods, -1) * per_pair
         if complete:
@@ -71,7 +71,7 @@ def difference_in_differences(panel: Panel, ramp_up: int = 0) -> Differences | N
                 dates = then[first == date]
                 change = values[:, dates] - values[:, [date]] - usual[date, dates]
                 others += seen[:, date] * ((change * seen[:, dates]) @ reach[date, dates])
-        return from_influence(value, np.concatenate([own, others]))
+        return from_influence(value, np.concatenate([own, others])).widened(panel.rounding)
 
     cells = np.bincount(place)
     by_age = {int(each): combined((place == at) / cells[at]) for at, each in enumerate(ages)}

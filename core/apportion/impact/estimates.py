@@ -1,7 +1,7 @@
 """An estimate with its standard error, and the ways of saying it."""
 
 from collections.abc import Callable
-from math import inf, nan, sqrt
+from math import hypot, inf, nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +35,10 @@ class Estimate(NamedTuple):
     def times(self, factor: float) -> "Estimate":
         return Estimate(self.value * factor, self.error * abs(factor), self.degrees)
 
+    def widened(self, error: float) -> "Estimate":
+        """With another, independent error added."""
+        return self._replace(error=hypot(self.error, error))
+
     def minus(self, other: "Estimate") -> "Estimate":
         """The difference of two independent estimates, with Welch's degrees of freedom."""
         variance = self.error**2 + other.error**2
@@ -48,6 +52,10 @@ class Estimate(NamedTuple):
 
 def critical_value(level: float, degrees: float = inf) -> float:
     return float(stdtrit(degrees, (1 + level) / 2))
+
+
+def sums_by(codes: Ints, values: Floats, length: int = 0) -> Floats:
+    return np.asarray(np.bincount(codes, values, length), dtype=np.float64)
 
 
 def mean_of(values: Floats) -> Estimate:
@@ -67,7 +75,9 @@ def from_influence(value: float, influence: Floats) -> Estimate:
     if variance == 0:
         return Estimate(value, 0.0)
     degrees = 3 / float(((squares / variance) ** 2).sum())
-    return Estimate(value, sqrt(variance), max(1.0, min(degrees, np.count_nonzero(squares)) - 1))
+    return Estimate(
+        value, sqrt(variance), max(1.0, min(degrees, int(np.count_nonzero(squares))) - 1)
+    )
 
 
 def centred(values: Floats, *groupings: Ints) -> Floats:

@@ -17,6 +17,9 @@ from apportion.impact.weak_instruments import reduced_form
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 
 WEAK_F = 10
+_SURE_F = 20
+_SURE_F_ALONE = 105
+"""Below this, one instrument's usual interval can be too narrow (Lee and others, 2022)."""
 _FEW_CLUSTERS = 30
 _BINS = 20
 
@@ -70,7 +73,7 @@ def analyse_instrument(
     classical_f = reduced_form(left, instruments, spare, None, classical=True).f_statistic(0, 1)
     robust_f, safe = form.f_statistic(0, 1), form.anderson_rubin(level)
     strength = min(classical_f, robust_f)
-    weak = strength < WEAK_F
+    weak = strength < (_SURE_F_ALONE if count == 1 else _SURE_F)
     headline = Row(name, "effect", effect.value, *(safe if weak else effect.interval(level)))
     leak = form.tolerable_leak(level) if excludes_zero(headline) else 0.0
     found = [
@@ -112,7 +115,7 @@ def _arrays(
     values = {name: columns.numbers(table, name)[:, None] for name in pair}
     for name in (*settings.instruments, *settings.controls):
         values[name] = columns.regressors(table, name).to_numpy(float)
-    blanks = {name: np.isnan(each).any(axis=1) for name, each in values.items()}
+    blanks = {name: np.isnan(each.sum(axis=1)) for name, each in values.items()}
     cluster = None
     if settings.cluster:
         cluster = columns.identifiers(table, settings.cluster)[0]
@@ -122,7 +125,7 @@ def _arrays(
     def standardised(names: tuple[str, ...]) -> Floats:
         stacked = np.hstack([np.zeros((kept.sum(), 0)), *(values[name][kept] for name in names)])
         varied = stacked[:, np.ptp(stacked, axis=0) > 0]
-        return (varied - varied.mean(axis=0)) / varied.std(axis=0)  # type: ignore[no-any-return]
+        return np.asarray((varied - varied.mean(axis=0)) / varied.std(axis=0))
 
     both = np.hstack([values[name][kept] for name in pair])
     controls = np.column_stack([np.ones(len(both)), standardised(settings.controls)])
@@ -133,7 +136,7 @@ def _arrays(
 def _basis(standardised: Floats) -> Floats:
     """Orthonormal columns that span the same space, so that a redundant column does no harm."""
     axes, strength, _ = np.linalg.svd(standardised, full_matrices=False)
-    return axes[:, strength > 1e-8 * np.sqrt(len(axes))]  # type: ignore[no-any-return]
+    return axes[:, strength > 1e-8 * np.sqrt(len(axes))]
 
 
 def _fit(
@@ -173,10 +176,10 @@ def _bins(both: Floats, predicted: Floats) -> pd.DataFrame:
 
 def _strength_check(strength: float) -> Check:
     seen = f"The first-stage F is {wording.number(strength)}; below {WEAK_F} an instrument is weak."
-    if strength >= 2 * WEAK_F:
+    if strength >= _SURE_F:
         return Check("Strength", "pass", seen)
     if strength >= WEAK_F:
-        return Check("Strength", "review", seen, "Compare the interval that allows for weakness.")
+        return Check("Strength", "review", seen, "The interval allows for its being near that.")
     advice = "The interval allows for that, but the estimate may be far off. Find a stronger one."
     return Check("Strength", "fail", seen, advice)
 

@@ -45,10 +45,20 @@ class Panel:
     def after(self) -> Flags:
         return self.seen & (self.since_start >= 0)
 
+    @cached_property
+    def rounding(self) -> float:
+        """A change this small is arithmetic's own error, which must never look like a finding."""
+        return 1e-9 * float(np.nanmax(np.abs(self.values)))
+
     def only(self, kept: Flags) -> "Panel":
         if kept.all():
             return self
         return Panel(self.values[kept], self.start[kept], self.timeline, self.units[kept])
+
+    def since(self, period: int) -> "Panel":
+        """Without the periods before this one."""
+        timeline = replace(self.timeline, labels=self.timeline.labels[period:])
+        return Panel(self.values[:, period:], self.start - period, timeline, self.units)
 
     def brought_forward(self, periods: int) -> "Panel":
         """As if treatment had come earlier, with nothing from the real treatment in it."""
@@ -101,7 +111,7 @@ class Rows:
                 f"“{name}” gives “{self.units[unit[differs].min()]}” more than one start. "
                 "Keep each unit's first."
             )
-        return np.minimum(start, len(self.timeline)).astype(np.int64)
+        return np.asarray(start.clip(max=len(self.timeline)), dtype=np.int64)
 
     def panel(self, start: Ints) -> Panel:
         return Panel(self.values, start, self.timeline, self.units)

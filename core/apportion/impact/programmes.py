@@ -63,11 +63,12 @@ def analyse_programmes(
 
     progress(0.9, "Splitting the gain")
     forecast = baseline.forecast
-    unit, period = forecast.task.cells
+    unit, since = forecast.task.cells[0], forecast.task.since_start
     own_starts = starts[panel.units.get_indexer(forecast.task.panel.units)]
+    delays = own_starts - own_starts.min(axis=1, keepdims=True)
     active = np.zeros(len(unit), dtype=np.int64)
     for bit in range(len(names)):
-        active |= (own_starts[unit, bit] <= period).astype(np.int64) << bit
+        active |= (delays[unit, bit] <= since).astype(np.int64) << bit
     kind, sets = pd.factorize(active, sort=True)
     kind, cells = kind.astype(np.int64), np.bincount(kind)
     worth = np.bincount(kind, forecast.gaps) / cells
@@ -168,7 +169,7 @@ def _markov_parts(forecast: Forecast, starts: Ints, active: Ints, area: Estimate
             value=weight * converted * np.abs(gains),
         )
         value = markov.attribute(paths).value
-        return value / (value.sum() or 1)  # type: ignore[no-any-return]
+        return value / (value.sum() or 1)
 
     share = shares(np.ones(len(owners)))
     groups = min(_JACKKNIFE_GROUPS, len(owners))

@@ -36,7 +36,7 @@ def _every_r2(flat: Floats) -> Floats:
     left = _square(flat)[:, :, None]
     while len(left) > 1:
         left = np.concatenate([left[1:, 1:], _swept(left)], axis=2)
-    return 1 - left[0, 0]  # type: ignore[no-any-return]
+    return np.asarray(1 - left[0, 0])
 
 
 def _r2_along_orders(flat: Floats, coalitions: Flags) -> Floats:
@@ -49,10 +49,10 @@ def _r2_along_orders(flat: Floats, coalitions: Flags) -> Floats:
     while len(left) > 1:
         left = _swept(left)
         unexplained.append(left[-1, -1])
-    return 1 - np.column_stack(unexplained).ravel()
+    return np.ravel(1 - np.column_stack(unexplained))
 
 
 def _swept(left: Floats) -> Floats:
     """The other columns' covariances once the first is held. A redundant one changes nothing."""
     pivot = np.where(left[0, 0] > _REDUNDANT, left[0, 0], np.inf)
-    return left[1:, 1:] - left[1:, :1] * (left[:1, 1:] / pivot)  # type: ignore[no-any-return]
+    return left[1:, 1:] - left[1:, :1] * (left[:1, 1:] / pivot)

@@ -119,7 +119,7 @@ def _log(table: pd.DataFrame, settings: ShocksSettings) -> tuple[pd.DataFrame, l
     last = ((length - _SHORTEST_WINDOW) // settings.window).clip(lower=0)
     place = np.minimum(stretches.cumcount() // settings.window, last)
     log["window"] = log.groupby([stretch, place]).ngroup()
-    log["period"] = timeline.labels[log["period"].astype(int)]
+    log["period"] = timeline.labels[log["period"].to_numpy(int)]
     return log, checks
 
 

@@ -150,7 +150,7 @@ def _checks(drivers: pd.DataFrame, r2: float) -> list[Check]:
     ]
     alike = np.abs(np.triu(drivers.corr().to_numpy(), 1))
     if alike.max() > _NEAR_COPY:
-        first, second = drivers.columns[list(np.unravel_index(alike.argmax(), alike.shape))]
+        first, second = drivers.columns[list(divmod(int(alike.argmax()), count))]
         seen = f"“{first}” and “{second}” nearly copy each other, so they share their credit."
         checks.append(Check("Distinct drivers", "review", seen, "Quote the sum of their shares."))
     if r2 > 0.99:

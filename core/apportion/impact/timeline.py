@@ -12,7 +12,7 @@ from apportion.errors import InputError
 from apportion.impact.columns import label_text
 from apportion.tables import as_dates, as_numbers
 
-MOST_PERIODS = 4000
+MOST_PERIODS = 3000
 _SEASONS = {"day": (7.0, 365.25), "week": (365.25 / 7,), "month": (12.0,), "quarter": (4.0,)}
 _USUAL_SEASONS = (4.0, 7.0, 12.0, 52.0)
 
@@ -73,7 +73,7 @@ class Timeline:
             steps = (months + (size - 1) * first.is_month_end) / size
         else:
             steps = (moments - self.calendar.first) / pd.Timedelta(days=self.calendar.step_days)
-        return np.floor(steps.to_numpy(dtype=float, na_value=np.nan) + 1e-6)
+        return np.asarray(np.floor(steps + 1e-6), dtype=np.float64)
 
 
 def timeline_of(values: "pd.Series[Any]") -> Timeline:
@@ -118,5 +118,5 @@ def _moments(values: "pd.Series[Any]") -> "pd.Series[Any]":
         return as_dates(values)
     if (found.between(190001, 219912) & (found % 100).between(1, 12)).all():
         months = {"year": found // 100, "month": found % 100, "day": 1}
-        return pd.to_datetime(pd.DataFrame(months)).rename(values.name)
+        return pd.Series(pd.to_datetime(pd.DataFrame(months)), name=values.name)
     return found

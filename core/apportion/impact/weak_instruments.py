@@ -42,7 +42,7 @@ class ReducedForm:
         def excess(angle: float) -> float:
             return float(self.f_statistic(1, -effect_at(angle)) - critical)
 
-        angles = np.linspace(-1, 1, 201) * (np.pi / 2 - 1e-9)
+        angles = np.linspace(-1, 1, 81) * (np.pi / 2 - 1e-9)
         inside = np.flatnonzero([excess(angle) <= 0 for angle in angles])
         # The test also rejects when instruments disagree, which must not narrow the range.
         usual = centre.interval(level) if self.slopes.shape[1] > 1 else (inf, -inf)
@@ -96,4 +96,4 @@ def reduced_form(
             degrees = len(scores) - 1
             factor = (rows - 1) / spare * len(scores) / degrees
         covariance = factor * scores.T @ scores
-    return ReducedForm(slopes, covariance.reshape(2, count, 2, count), degrees)
+    return ReducedForm(slopes, covariance.reshape(2, count, 2, count).astype(float), degrees)

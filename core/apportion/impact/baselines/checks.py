@@ -25,7 +25,7 @@ def placebo(baseline: Baseline, lead: int | None) -> tuple[Estimate | None, Chec
         f"A pretend date {wording.count(lead, unit)} early shows an impact of "
         f"{wording.number(row.estimate, signed=True)}{bounds_text(row, task.level)}."
     )
-    if not excludes_zero(row) or abs(found.value) < 1e-9 * np.nanmax(np.abs(task.panel.values)):
+    if not excludes_zero(row):
         return found, Check("Placebo date", "pass", seen)
     if task.run_up.is_clear:
         return found, Check("Placebo date", "review", seen, "The run-up accounts for some of it.")

@@ -15,6 +15,8 @@ from apportion.impact.settings import ForecasterKey
 from apportion.results import Progress
 
 FITTED_SHARE = 0.7
+LONGEST_HISTORY = 750
+"""Periods before the first treatment: two years of days. Older ones cost more than they tell."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +33,13 @@ class Baseline:
         """As the forecast's, with the doubt about the winner added (Buckland and others, 1997)."""
         found = self.forecast.total(weights, scatter)
         doubt = sum(share * (weights @ gaps - found.value) ** 2 for share, gaps in self.rivals)
-        return found._replace(error=float(np.sqrt(found.error**2 + doubt)))
+        return found.widened(float(np.sqrt(doubt)))
 
 
 def task_for(panel: Panel, seasons: tuple[float, ...], level: float) -> Task:
     """The treated periods of every unit with enough history to forecast from."""
+    first = int(panel.start[panel.before.any(axis=1)].min(initial=len(panel.timeline)))
+    panel = panel.since(max(0, first - LONGEST_HISTORY))
     panel = panel.only(panel.before.sum(axis=1) >= SHORTEST_HISTORY)
     if not panel.after.any():
         raise DoesNotApplyError(
@@ -71,11 +75,11 @@ def best_baseline(task: Task, chosen: ForecasterKey | None, progress: Progress) 
     head_start = {"line": 1.0, "proportional": 0.05, "growth": 0.02, "curve": 0.005, "alone": 0.005}
     if logs_fit_better:
         head_start |= {"proportional": 1.5, "growth": 3.5}
-    head_start["flat"] = 1.0 if len(task.controls) and task.panel.treated.sum() == 1 else 0.0
+    # Control series carry a single series' growth; for anything else "flat" would credit it.
+    head_start["flat"] = 4.0 if len(task.controls) and task.panel.treated.sum() == 1 else 0.0
     scores = pd.DataFrame({"smape": smape})
-    noise = max(noise, 1e-9 * float(np.nanmax(np.abs(task.panel.values))), 1e-100)
     eligible = [chosen] if chosen else [key for key in keys if head_start[key]]
-    misfit = pd.Series({key: (miss[key] / noise) ** 2 / 2 for key in eligible})
+    misfit = pd.Series({key: (miss[key] / (noise or 1)) ** 2 / 2 for key in eligible})
     odds = np.exp(misfit.min() - misfit) * (1.0 if chosen else pd.Series(head_start)[eligible])
     scores["plausibility"] = (odds / odds.sum()).reindex(keys, fill_value=0.0)
     winner = keys[int(scores["plausibility"].argmax())]

@@ -16,6 +16,7 @@ from apportion.impact.estimates import (
     centred,
     critical_value,
     from_influence,
+    sums_by,
 )
 from apportion.impact.panel import Panel
 from apportion.impact.settings import ForecasterKey
@@ -79,7 +80,7 @@ class Forecast:
     def __init__(self, forecaster: Forecaster, task: Task) -> None:
         self.forecaster, self.task = forecaster, task
         panel, logged = task.panel, forecaster.scale == "log"
-        say = np.ones(len(panel.start)) if forecaster.uses_untreated else 1.0 * panel.treated
+        say = (panel.treated | forecaster.uses_untreated).astype(np.float64)
         history = task.history
         values = np.where(history, panel.values, float(logged))
         values = np.log(values) if logged else values
@@ -133,12 +134,16 @@ class Forecast:
         unit, period, weights = self.task.cells[0][used], self.task.cells[1][used], weights[used]
         value = float(weights @ self.gaps[used])
         scatter = self._scatter if scatter is None else scatter
-        own = np.bincount(unit, weights * scatter[used], len(self._size))
+        own = sums_by(unit, weights * scatter[used], len(self._size))
+        rounding = self.task.panel.rounding * np.abs(weights).sum()
+        if not rounding:
+            return Estimate(0.0, 0.0)
         if self.forecaster.scale == "log":
             weights = weights * self.baseline[unit, period]
         shared = self._exposure(unit, period, weights * self._size[unit])
         if self._movement is None:
-            return from_influence(value, own - self._residuals @ (self._inverse @ shared))
+            influence = own - self._residuals @ (self._inverse @ shared)
+            return from_influence(value, influence).widened(rounding)
 
         level, noise_units, variance = self.task.level, 0.0, 0.0
         owners = np.unique(unit)
@@ -146,11 +151,11 @@ class Forecast:
             correlation = fading(self.persistence, len(shared))
             for mine in (unit == owner for owner in owners):
                 exposure = self._exposure(unit[mine], period[mine], weights[mine])
-                noise_units += exposure @ correlation @ exposure
+                noise_units += float(exposure @ correlation @ exposure)
         else:
             variance = (from_influence(value, own).margin(level) / critical_value(level)) ** 2
         margin = self._movement.margin(shared, noise_units, variance, level)
-        return Estimate(value, margin / critical_value(level))
+        return Estimate(value, margin / critical_value(level)).widened(rounding)
 
     def mean(self) -> Estimate:
         return self.total(np.full(len(self.gaps), 1 / len(self.gaps)))
@@ -175,4 +180,4 @@ class Forecast:
 
 def _sizes(values: Floats, history: Flags) -> Floats:
     means: Floats = values.sum(axis=1) / history.sum(axis=1)
-    return means / means.mean()
+    return means / float(means.mean())

@@ -42,7 +42,7 @@ def inspect_history(task: Task, *, can_log: bool) -> tuple[RunUp, bool]:
     persistence = trials[max(trials)].persistence
     for periods, forecast in reversed(trials.items()):
         step = forecast.mean()
-        if step.p_value < 0.005 and abs(step.value) > 1e-9 * np.nanmax(np.abs(panel.values)):
+        if step.p_value < 0.005:
             # A bend in the trend also lifts the last periods, but a curved trend takes that up.
             curved = Forecast(FORECASTERS["curve"], forecast.task).mean()
             if curved.value / step.value > 0.4:

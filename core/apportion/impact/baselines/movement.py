@@ -117,7 +117,7 @@ def infer(
     kernels = [*shocks, *(each @ each.T for each in (*cycles, factors))]
     typical = np.average(kept_sizes, axis=0, weights=variances / variances.max())
     reach = view @ sum(size * kernel for size, kernel in zip(typical, kernels, strict=True))
-    gain = np.linalg.solve(reach @ view.T + np.eye(len(seen)), reach).T
+    gain = np.linalg.solve(reach @ view.T + np.eye(len(seen)), reach).T.astype(float)
     used = np.flatnonzero(typical)
     kernels = [kernels[each] for each in used]
     return Movement(gain @ seen, view, gain, kernels, kept_sizes[:, used], variances, degrees)
@@ -175,9 +175,13 @@ def _cycles(periods: int, seasons: tuple[float, ...], known: int) -> Iterator[Fl
 
 def _factors(controls: Floats, view: Floats) -> Floats:
     """The main patterns in the control series (series × periods), each series scaled alike."""
+    # A control's own noise would shrink its weight; a smoothed copy keeps its slow moves whole.
+    smoother = fading(0.5, controls.shape[1])
+    controls = np.vstack([controls, controls @ (smoother / smoother.sum(axis=0))])
     moved = np.linalg.norm(controls @ view.T, axis=1) / np.sqrt(len(view))
     moving = moved > 1e-9 * np.abs(controls).max(axis=1, initial=0)
     scaled = controls[moving] / moved[moving, None]
     scaled -= scaled.mean(axis=1, keepdims=True)
     patterns, strength, _ = np.linalg.svd(scaled.T, full_matrices=False)
-    return (patterns * strength)[:, :_MOST_CONTROL_FACTORS] / np.sqrt(max(1, len(scaled)))  # type: ignore[no-any-return]
+    factors: Floats = patterns * strength / np.sqrt(max(1, len(scaled)))
+    return factors[:, :_MOST_CONTROL_FACTORS]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from apportion.arrays import Flags, Floats, Ints
+from apportion.impact.estimates import sums_by
 
 
 class RunUp(NamedTuple):
@@ -44,8 +45,8 @@ class _Cohort:
 
     def solve(self, products: Floats) -> Floats:
         if len(self.history) == 1:
-            return products @ self.inverse[0]  # type: ignore[no-any-return]
-        return np.einsum("uab,ub->ua", self.inverse, products)  # type: ignore[no-any-return]
+            return np.asarray(products @ self.inverse[0])
+        return np.asarray(np.einsum("uab,ub->ua", self.inverse, products))
 
     def by_history(self, values: Floats) -> Floats:
         return values.sum(axis=0, keepdims=True) if len(self.history) == 1 else values
@@ -90,7 +91,7 @@ class Trends:
     def pull(self, unit: Ints, period: Ints, weight: Floats) -> Floats:
         """How a weighted sum of forecasts, one a cell, depends on each period of history."""
         weighted = self._every_term[:, self._cohort_of[unit], period] * weight
-        products = np.column_stack([np.bincount(unit, each, len(self.terms)) for each in weighted])
+        products = np.column_stack([sums_by(unit, each, len(self.terms)) for each in weighted])
         pull = np.zeros(self.history.shape[1])
         for cohort in self._cohorts:
             own = products[cohort.units, : cohort.terms.shape[1]]
@@ -104,7 +105,7 @@ class Trends:
         correlation = fading(persistence, self.history.shape[1])
         for cohort in self._cohorts:
             terms = cohort.terms
-            past = terms * cohort.history.any(axis=0)[:, None]
+            past = terms * cohort.history.max(axis=0)[:, None]
             reach = terms @ np.linalg.pinv(past.T @ past)
             independent = (reach * terms).sum(axis=1)
             persistent = (reach @ (past.T @ correlation @ past) * reach).sum(axis=1)
@@ -116,7 +117,7 @@ class Trends:
 def fading(persistence: float, periods: int) -> Floats:
     """The correlations of noise that keeps a fixed part of itself from one period to the next."""
     time = np.arange(periods)
-    return (persistence**time)[np.abs(time - time[:, None])]
+    return np.asarray((persistence**time)[np.abs(time - time[:, None])], dtype=np.float64)
 
 
 def noise_of(residuals: Floats, trends: Trends, used: Flags) -> tuple[float, float]:
@@ -169,7 +170,7 @@ def _cohort(units: Ints, history: Flags, start: int, degree: int, run_up: RunUp)
     diagonal = np.arange(degree + 1, size)
     products[:, diagonal, diagonal] += 1e12 * lacking
     used = size - lacking.sum(axis=1)
-    return _Cohort(units, terms, used, own.astype(float), np.linalg.inv(products))
+    return _Cohort(units, terms, used, own.astype(float), np.linalg.inv(products).astype(float))
 
 
 def _pairs(terms: Floats) -> Floats:

@@ -137,11 +137,8 @@ def _read(
     for arm, group in enumerate(groups):
         if arm == design.control:
             continue
-        reading.measures[arm] = measures = {
-            "lift": (nan,),
-            "p_value": (nan,),
-            "p_corrected": (nan,),
-        }
+        reading.measures[arm] = dict.fromkeys(("lift", "p_value", "p_corrected"), (nan,))
+        measures = reading.measures[arm]
         if min(len(group.values), len(control.values)) < 2:
             continue
         lifts[arm], bounds, p_value = compare(group, control, test, level)

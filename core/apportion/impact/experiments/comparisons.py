@@ -9,7 +9,7 @@ import numpy as np
 
 from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
-from apportion.impact.estimates import Estimate, critical_value, mean_of
+from apportion.impact.estimates import Estimate, critical_value, mean_of, sums_by
 from apportion.impact.settings import Test
 
 TEST_NAMES: dict[Test, str] = {
@@ -59,7 +59,7 @@ def group_of(values: Floats, unit: Ints | None, per: str) -> Group:
         return Group(values, mean_of(values), len(values))
     rows = np.bincount(unit)
     units = np.flatnonzero(rows)
-    rows, totals = rows[units], np.bincount(unit, values)[units]
+    rows, totals = rows[units], sums_by(unit, values)[units]
     if per == "unit_total":
         return Group(totals, mean_of(totals), len(units), units)
     means = totals / rows
@@ -68,7 +68,7 @@ def group_of(values: Floats, unit: Ints | None, per: str) -> Group:
     # Errors are clustered by unit, with Bell and McCaffrey's correction for units of unequal size.
     share, mean = rows / len(values), float(values.mean())
     error = sqrt(((share * (means - mean)) ** 2 / (1 - share)).sum())
-    return Group(means, Estimate(mean, error, 1 / (share @ share) - 1), len(values), units)
+    return Group(means, Estimate(mean, error, 1 / float(share @ share) - 1), len(values), units)
 
 
 def compare(treated: Group, control: Group, test: Test, level: float) -> Comparison:

@@ -83,7 +83,7 @@ def design_of(table: pd.DataFrame, settings: ExperimentSettings) -> Design:
         period = np.nan_to_num(place).astype(np.int64)
         start = timeline.period_of(settings.start) if settings.start else 0
 
-    unit, name, checks = None, settings.unit or _repeated_users(table, settings), []
+    unit, name = None, settings.unit or _repeated_users(table, settings)
     if name:
         unit = columns.identifiers(table, name)[0]
         if settings.unit:
@@ -146,7 +146,7 @@ def _repeated_users(table: pd.DataFrame, settings: ExperimentSettings) -> str | 
         users = table[name]
         if users.dtype.kind in "iu":
             ordered = np.sort(users.dropna().to_numpy())
-            distinct = 1 + np.count_nonzero(ordered[1:] != ordered[:-1])
+            distinct = 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
             repeats = distinct < len(ordered)
         else:
             # Repeats that are common enough to matter show in a sample, as birthdays do.
