@@ -44,8 +44,8 @@ def run(args: argparse.Namespace) -> None:
     if args.level is not None:
         for name in {key, analysis.key}:
             project.choices.setdefault(name, {})["level"] = args.level
-    args.level = project.settings(analysis).level
     result = project.result(analysis, print_progress)
+    args.level = project.settings(analysis).level
     print_notes(filter(None, project.changes.values()))
     if args.save:
         project.save(args.save)

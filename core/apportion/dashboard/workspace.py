@@ -82,7 +82,7 @@ def autosave() -> Iterator[None]:
         yield
     finally:
         _visit.reset(token)
-        if len(visit.data) == 1 and "report" not in visit.choices:
+        if len(visit.data) == 1:
             for name in visit.choices - set(KEYS):
                 visit.project.about[name] = min(visit.data)
         with suppress(OSError):  # The next run says so.

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+# Where a spreadsheet splits on semicolons or tabs, a cell can also start after one.
+_FORMULA = r"(^\s*[=+\-@]|^[\t\r]|(?<=[;\t\n]) *[=@])"
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:

@@ -49,8 +49,8 @@ def step_of(dates: "pd.Series[pd.Timestamp]") -> Step:
     if days.is_month_start.all() or days.is_month_end.all() or len(set(days.day)) == 1:
         apart = np.gcd.reduce(np.diff(days.year * 12 + days.month))
         return Step(next(period for period, months in _MONTHS.items() if apart % months == 0))
-    if len(set(days.dayofweek)) == 1:
-        return Step("week", WEEKDAYS[days[0].dayofweek])
+    if len(set(days.day_of_week)) == 1:
+        return Step("week", WEEKDAYS[days[0].day_of_week])
     return Step("day")
 
 

@@ -63,7 +63,7 @@ def prepare(tables: Sequence[pd.DataFrame], recipe: Recipe | None = None) -> Pre
 def _stacked(
     tables: Sequence[pd.DataFrame], files: tuple[FileSteps, ...]
 ) -> tuple[list[pd.DataFrame], tuple[FileSteps, ...], list[Done]]:
-    """Files with the same columns and no date in common are parts of one, such as its months."""
+    """Files with the same columns and dates of their own are parts of one, such as its months."""
     kept: list[tuple[pd.DataFrame, FileSteps]] = []
     done = []
     for table, steps in zip(tables, files, strict=True):
@@ -71,7 +71,8 @@ def _stacked(
             if first.date is None or set(above.columns) != set(table.columns):
                 continue
             date = find_column(table, first.date)
-            if not as_dates(table[date]).dropna().isin(as_dates(above[date])).any():
+            own = as_dates(table[date])
+            if not as_dates(above[date]).between(own.min(), own.max()).any():
                 kept[place] = pd.concat([above, table], ignore_index=True), first
                 did = f"Added its {count(len(table), 'row')} to {first.label}, whose steps apply."
                 done.append(Done("Stack", steps.label, did))

@@ -25,6 +25,7 @@ _LEVEL = "%|" + _WORD(
     "price|prix|preis|rate|ratio|share|index|score|avg|average|mean|temp|temperature|ctr|cp[acmi]"
     "|roas|roi|per|pct|percent|discount|distribution|stores|frequency|position|sentiment"
 ).removeprefix("(?i)")
+_COUNT = _WORD("conversion|order|sale|click|lead|purchase|signup|cost|spend|unit|quantity")
 _SPEND = _WORD("cost|spend|spent|coût|kosten|coste")
 _CAMPAIGN = _WORD("channel|campaign|campagne|kampagne|platform|source|medium")
 
@@ -73,8 +74,10 @@ class Recipe(Options):
 def guess_summary(column: "pd.Series[Any]") -> Summary:
     """Amounts add up. Prices, rates and yes or no do not."""
     is_level = re.search(_LEVEL, re.sub("(?<=[a-z])(?=[A-Z])", " ", str(column.name)), re.I)
-    is_flag = column.dtype.kind == "b" or (column.abs().max() == 1 and not (column % 1).any())
-    return "mean" if is_level or is_flag else "sum"
+    is_flag = column.dtype.kind == "b" or (
+        (column.min(), column.max()) == (0, 1) and not (column % 1).any()
+    )
+    return "mean" if is_level or (is_flag and not re.search(_COUNT, str(column.name))) else "sum"
 
 
 def date_columns(table: pd.DataFrame) -> list[str]:

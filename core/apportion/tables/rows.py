@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from apportion.tables.cells import GAPS, SAMPLE, Cells, Grid, is_text, sample
 from apportion.tables.columns import quoted
 from apportion.tables.conversion import Habits, is_value, to_numbers
-from apportion.tables.numbers import MARKS
+from apportion.tables.numbers import MARKS, written_numbers
 from apportion.wording import count
 
 _EDGE = 8
@@ -95,15 +95,29 @@ def _warn_of_kept_totals(grid: Grid) -> None:
         )
 
 
-def _can_label(column: Cells) -> bool:
-    return is_text(column) or pa.types.is_timestamp(column.type)
+def _labels(grid: Grid, row: int) -> list[tuple[str, Cells]]:
+    """A row's cells in the columns that can say what it is, each with its column."""
+    return [
+        (cell, column)
+        for place, (cell, column) in enumerate(zip(grid.row(row), grid.columns, strict=True))
+        if place == 0 or is_text(column) or pa.types.is_timestamp(column.type)
+    ]
+
+
+def _may_name(grid: Grid, column: Cells) -> bool:
+    """A gap among numbers is only a gap, unless they are the first column, as years may be."""
+    if column is grid.columns[0] or not is_text(column):
+        return True
+    return written_numbers(sample(column, 20)) is None
 
 
 def _is_suspect(grid: Grid, row: int) -> bool:
-    cells = [cell for cell, c in zip(grid.row(row), grid.columns, strict=True) if _can_label(c)]
-    words = [cell for cell in cells if cell and not is_value(cell)]
-    unnamed = cells[:1] in ([""], ["--"]) or not grid.columns[0][row].is_valid
-    return unnamed or any(re.match(_MAYBE_TOTAL, w) or re.match(_SURE_TOTAL, w) for w in words[:3])
+    return any(
+        (cell in ("", "--") and column.null_count <= 2 * _EDGE and _may_name(grid, column))
+        or re.match(_MAYBE_TOTAL, cell)
+        or re.match(_SURE_TOTAL, cell)
+        for cell, column in _labels(grid, row)
+    )
 
 
 def _is_total(grid: Grid, row: int, suspects: list[int]) -> bool:
@@ -113,9 +127,7 @@ def _is_total(grid: Grid, row: int, suspects: list[int]) -> bool:
     body[suspects] = False
     body = body if body.any() else others
     labelled = unnamed = False
-    for cell, column in zip(grid.row(row), grid.columns, strict=True):
-        if not (_can_label(column) or column is grid.columns[0]):
-            continue
+    for cell, column in _labels(grid, row):
         if cell in ("", "--"):
             unnamed = unnamed or not (_flags(pc.is_null(column)) & body).any()
         elif re.match(_SURE_TOTAL, cell):
@@ -126,11 +138,14 @@ def _is_total(grid: Grid, row: int, suspects: list[int]) -> bool:
             labelled = labelled or pc.sum(pc.equal(column, cell)).as_py() == 1
     if not (labelled or unnamed):
         return False
-    verdicts = [_compare(c, row, body) for c in grid.columns if c[row].is_valid]
-    if "sum" not in verdicts and not np.array_equal(body, others):
-        verdicts = [_compare(c, row, others) for c in grid.columns if c[row].is_valid]
-    sums = verdicts.count("sum")
-    return sums > 0 and (labelled or sums > verdicts.count("other"))
+    # That 1 and 2 make 3 is easily chance, so alone it needs the row's first cell to be blank.
+    weight = 1 if labelled or grid.row(row)[0] in ("", "--") else 0.5
+    for rows in (body,) if np.array_equal(body, others) else (body, others):
+        verdicts = [_compare(column, row, rows) for column in grid.columns if column[row].is_valid]
+        sums = verdicts.count("sum") + weight * verdicts.count("small sum")
+        if sums >= 1 and (labelled or sums > verdicts.count("other")):
+            return True
+    return False
 
 
 def _compare(column: Cells, row: int, body: np.ndarray) -> str:
@@ -151,7 +166,7 @@ def _compare(column: Cells, row: int, body: np.ndarray) -> str:
         digits = next((n for n in range(7) if np.allclose(parts, parts.round(n), 0, 1e-9)), 7)
         slack = min(10.0**-digits * len(parts) ** 0.5, 1e-3 * abs(parts.sum()))
         if np.count_nonzero(parts) > 1 and abs(parts.sum() - values[row]) <= slack:
-            return "sum"
+            return "small sum" if digits == 0 and abs(values[row]) < 100 else "sum"
         verdict = "within" if parts.min() <= values[row] <= parts.max() else verdict or "other"
     return verdict
 

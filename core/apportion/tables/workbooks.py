@@ -5,7 +5,13 @@ import zipfile
 import zlib
 from typing import IO, BinaryIO
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from apportion.errors import InputError
 from apportion.tables import limits
@@ -24,7 +30,7 @@ def read_workbook(file: BinaryIO, options: ReadOptions) -> Grid:
             names = tuple(sheet.name for sheet in sheets)
             shown = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible] or names
             name = _named(names, options.sheet) if options.sheet else _first_table(book, shown)
-            sheet = book.get_sheet_by_name(name)
+            sheet = _sheet(book, name)
             limits.check_shape(sheet.height, sheet.width, limits.MOST_SHEET_CELLS)
             rows = [list(map(_text, row)) for row in sheet.iter_rows()] if sheet.height else []
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
@@ -42,6 +48,10 @@ def read_workbook(file: BinaryIO, options: ReadOptions) -> Grid:
     return Grid(list(titles), list(map(trimmed, columns)), "typed", notes, names, name)
 
 
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _named(names: tuple[str, ...], sheet: str) -> str:
     numbered = {str(number): name for number, name in enumerate(names, 1)}
     if found := next(iter(matching(names, sheet)), numbered.get(sheet)):
@@ -55,7 +65,7 @@ def _first_table(book: CalamineWorkbook, names: list[str] | tuple[str, ...]) -> 
         raise InputError("The workbook has no sheet of data.")
     if len(names) == 1:
         return names[0]
-    sizes = [(sheet.height, sheet.width) for sheet in map(book.get_sheet_by_name, names)]
+    sizes = [(sheet.height, sheet.width) for sheet in (_sheet(book, name) for name in names)]
     most = max(height * width for height, width in sizes)
     for name, (height, width) in zip(names, sizes, strict=True):
         if height * width == most or (width > 1 and height * width >= min(most / 2, 100)):
