@@ -1,8 +1,11 @@
 """`apportion journeys`: which touch earned the conversion."""
 
 import argparse
+import gc
 import re
+import sys
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -72,6 +75,7 @@ _METHOD_HELP = f"{', '.join(METHODS)} (by default, all of these); {', '.join(NET
 
 
 def run(args: argparse.Namespace) -> None:
+    _import_engine(is_log=args.user is not None)
     import pandas as pd
 
     from apportion.journeys import analyse_journeys
@@ -96,6 +100,16 @@ def run(args: argparse.Namespace) -> None:
     if args.by_journey:
         _save(result.by_journey(), args.by_journey, args.file)
     present("journeys", replace(result, table=table, checks=checks, summary=summary), args)
+
+
+def _import_engine(*, is_log: bool) -> None:
+    """Imports leave no garbage, yet searching them for it takes a tenth of a typical run."""
+    if "apportion.journeys" not in sys.modules:
+        gc.disable()
+        for module in ("apportion.journeys", *["ibis.backends.duckdb"] * is_log):
+            import_module(module)
+        gc.freeze()
+        gc.enable()
 
 
 def _settings(args: argparse.Namespace, needed: tuple[str, ...]) -> "JourneySettings":

@@ -10,6 +10,7 @@ from apportion.arrays import Floats
 from apportion.journeys.journeys import Journeys, sums
 
 HIGHEST_TRIED = 4
+MOST_TOUCHES = 1_000_000
 MOST_WORK = 3_000_000
 """States × channels, past which solving an order would take longer than all other methods."""
 _BACKING = (3.0, 30.0, 500.0)
@@ -23,8 +24,7 @@ class OrderChoice(NamedTuple):
 
 def choose_order(paths: Journeys) -> OrderChoice:
     """Go up an order while that predicts held-out steps better, by two standard errors."""
-    if len(paths.codes) > 4_000_000:
-        paths = next(paths.in_batches())  # Grouped paths lie in random order.
+    paths = next(paths.in_batches(MOST_TOUCHES))  # Grouped paths lie in random order.
     scored = np.array(paths.draw_counts(0.3))
     fitted = np.array([paths.conversions, paths.nulls]) - scored
     outcomes = len(paths.channels) + 2

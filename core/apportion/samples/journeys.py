@@ -128,7 +128,7 @@ def simulate_journeys(
     names = list(world.channels)
     push, half_life, reach, chases = np.array(list(world.channels.values())).T
     tier, score = rng.choice(3, users, p=[0.55, 0.3, 0.15]), rng.normal(size=users).round(2)
-    keenness = world.tier_pull * tier + world.score_pull * (np.logaddexp(0, 2 * score) / 2)
+    keenness: Floats = world.score_pull * np.logaddexp(0, 2 * score) / 2 + world.tier_pull * tier
     lengths = 1 + rng.negative_binomial(1.2, 1.2 / (0.2 + world.mean_touches), users)
     user, ends = np.repeat(np.arange(users), lengths), np.cumsum(lengths) - 1
     code = _draw_channels(rng, reach, chases, keenness.round(1)[user])

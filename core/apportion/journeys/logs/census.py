@@ -88,17 +88,14 @@ def own_rows_check(evidence: str) -> Check:
 
 
 def _conversion_labels(used: pd.DataFrame, settings: JourneySettings) -> set[str]:
-    """Labels that mark a conversion. As channels they would give the outcome away."""
-    counts = used.groupby([used["label"].map(plain), "converted"])["rows"].sum()
-    counts = counts.unstack(fill_value=0).reindex(columns=[False, True], fill_value=0)
-    elsewhere, converting = (counts[flag].drop("", errors="ignore") for flag in counts.columns)
-    if settings.conversion_row != "auto" or not elsewhere.any():
-        return set(converting.index) if settings.conversion_row == "own" else set()
-    on_nearly_all = converting >= 0.98 * converting.sum()
-    is_word = converting.index.isin(cells.CONVERSION_WORDS)
-    only_there = (elsewhere == 0) & ((converting >= 20) | (is_word & on_nearly_all))
-    stamped = on_nearly_all & (converting >= 50) & (elsewhere < elsewhere.sum() / 2)
-    return set(converting.index[only_there | stamped])
+    """Labels such as "purchase" that only mark conversions, and would give the outcome away."""
+    labels = used["label"].map(plain)
+    converting = set(labels[used["converted"]]) - {""}
+    if settings.conversion_row != "auto":
+        return converting if settings.conversion_row == "own" else set()
+    are_words = all(any(word in label for word in cells.CONVERSION_WORDS) for label in converting)
+    elsewhere = set(labels[~used["converted"]])
+    return converting if are_words and elsewhere and not converting & elsewhere else set()
 
 
 def _unused_rows(found: pd.DataFrame, settings: JourneySettings) -> Check:

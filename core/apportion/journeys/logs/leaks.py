@@ -14,16 +14,25 @@ REPEAT = "(converted before)"
 """A trait that every log with repeat conversions is given."""
 
 
-def copies_last_touch(journeys: Journeys) -> bool:
-    """Whether conversions are rows of their own that carry over the channel of the row before."""
-    ends = journeys.offsets[1:]
-    if journeys.conversions.sum() < 50 or not journeys.nulls.any():
-        return False
-    repeats = (journeys.lengths > 1) & (journeys.codes[ends - 1] == journeys.codes[ends - 2])
-    converters, rest = (
-        np.average(repeats, weights=w) for w in (journeys.conversions, journeys.nulls)
-    )
-    return bool(converters >= 0.98 and rest < 0.9)
+def own_row_evidence(journeys: Journeys) -> str:
+    """How the conversions' channels give them away, if they were filled in by rote."""
+    converted = journeys.conversions > 0
+    if min(converted.sum(), (~converted).sum()) < 50:
+        return ""
+    ends, width = journeys.offsets[1:], len(journeys.channels)
+    last = journeys.codes[ends - 1]
+    repeats = (journeys.lengths > 1) & (last == journeys.codes[ends - 2])
+    on_conversions = np.bincount(last[converted], minlength=width)
+    only_there = on_conversions == np.bincount(journeys.codes, minlength=width)
+    signs = {"repeat the channel of the row before them": repeats}
+    if (~only_there).sum() >= 3:
+        signs["all have one channel"] = last == on_conversions.argmax()
+        signs["have channels that no other row has"] = only_there[last]
+    follows_touch = journeys.lengths > 1
+    for evidence, sign in signs.items():
+        if (sign & follows_touch)[converted].mean() >= 0.95 and sign[~converted].mean() < 0.8:
+            return evidence
+    return ""
 
 
 def without_leaking_traits(journeys: Journeys) -> tuple[Journeys, list[Check]]:

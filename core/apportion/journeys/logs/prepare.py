@@ -13,7 +13,7 @@ from apportion.arrays import Floats, Ints
 from apportion.journeys.journeys import Journeys, offsets_of
 from apportion.journeys.logs import cells, engines, steps
 from apportion.journeys.logs.census import Census, own_rows_check, take_census
-from apportion.journeys.logs.leaks import REPEAT, copies_last_touch, without_leaking_traits
+from apportion.journeys.logs.leaks import REPEAT, own_row_evidence, without_leaking_traits
 from apportion.journeys.logs.queries import Queries
 from apportion.journeys.logs.rows import Rows
 from apportion.journeys.prepared import Credit, Estimate, Prepared, in_window
@@ -34,10 +34,10 @@ def prepare_log(
     is_large = census.rows > settings.sample_rows
     queries, shards = Queries(connection, census, settings), _shards(rows.table, census)
     prepared = (_aggregated if is_large else _whole)(queries, shards, census, settings, progress)
-    if settings.conversion_row == "auto" and copies_last_touch(prepared.journeys):
+    if settings.conversion_row == "auto" and (evidence := own_row_evidence(prepared.journeys)):
         again = settings.model_copy(update={"conversion_row": "own"})
         prepared = prepare_log(connection, rows, again, progress)
-        check = own_rows_check("repeat the channel of the row before them")
+        check = own_rows_check(evidence)
         return replace(prepared, checks=(*prepared.checks, check))
     journeys, leaks = without_leaking_traits(prepared.journeys)
     notes = [Check("Reading", "pass", note) for note in rows.notes if note]

@@ -1,0 +1,82 @@
+import pandas as pd
+import pytest
+
+PATHS = pd.DataFrame({"path": ["a > b", "=b"], "won": [4, 2], "lost": [4, 10]})
+OPTIONS = ("--path", "path", "--conversions", "won", "--non-conversions", "lost")
+
+
+def estimates(run, measure):
+    assert run.status == 0, run.err
+    return run.table.loc[measure, "estimate"].to_dict()
+
+
+def test_the_published_figures_of_channel_attribution(command, shared):
+    run = command(
+        *("journeys", shared / "data/channelattribution_Data.csv", "--path", "path"),
+        *("--conversions", "total_conversions", "--non-conversions", "total_null", "--order", 1),
+    )
+    alpha = [estimates(run, rule)["alpha"] for rule in ("first_touch", "last_touch", "linear")]
+    assert alpha == pytest.approx([6308, 8447, 7574.7186], abs=5e-5)
+    markov = [estimates(run, "markov")[name] for name in ("alpha", "iota", "eta", "mi")]
+    assert markov == pytest.approx([5344.9477, 3884.6147, 3340.8474, 1.7224], abs=5e-5)
+
+
+def test_google_analytics_exports(command, shared):
+    run = command(
+        *("journeys", shared / "exports/ga4_paths.csv"),
+        *("--path", "Primary channel group path", "--conversions", "Key events"),
+    )
+    linear = {"Organic Search": 15, "Direct": 65 / 3, "Paid Search": 40 / 3, "Email": 10}
+    assert estimates(run, "linear") == pytest.approx(linear)
+    assert "does not apply" in run.err
+    run = command(
+        *("journeys", shared / "exports/ua_paths.csv", "--path", "MCF Channel Grouping Path"),
+        *("--conversions", "Conversions", "--value", "Conversion Value"),
+    )
+    assert sum(estimates(run, "markov").values()) == pytest.approx(1230)
+    assert sum(estimates(run, "shapley_value").values()) == pytest.approx(13_700.75)
+    for converted in ("event_name", "purchase_revenue"):
+        run = command(
+            *("journeys", shared / "exports/ga4_events.csv", "--user", "user_pseudo_id"),
+            *("--time", "event_timestamp", "--channel", "manual_source", "--converted", converted),
+        )
+        assert estimates(run, "linear") == {"facebook": 0, "google": 1.5, "newsletter": 0.5}
+        assert "2 rows with no user" in run.err
+
+
+def test_a_log_in_which_one_user_converts_twice(command, shared):
+    run = command(
+        *("journeys", shared / "data/dp6_test_dataset.csv", "--user", "user_pseudo_id"),
+        *("--time", "event_time", "--channel", "source_medium"),
+        *("--converted", "is_conversion_purchase"),
+    )
+    assert estimates(run, "last_touch") == {"crm": 0, "direct": 4, "google_ads": 0, "seo": 0}
+
+
+def test_extras_are_printed_and_each_journey_is_saved(command, tmp_path):
+    saved = tmp_path / "credit.csv"
+    extras = ("--cost", "=b=4", "--overlap", "--visitors", "--by-journey", saved)
+    run = command("journeys", PATHS, *OPTIONS, "--method", "linear", *extras)
+    assert estimates(run, "linear_roi") == {"=b": 0.5}
+    assert estimates(run, "overlap")["a × b"] == 1
+    assert estimates(run, "visitor_rate")["a"] == 0.5
+    by_channel = pd.read_csv(saved).set_index("channel")["linear"].to_dict()
+    assert by_channel == {"a": 2, "b": 2, "'=b": 2}
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ((), "Choose the user column"),
+        (("--path", "path"), "Choose the conversions column"),
+        (("--path", "route", "--conversions", "won"), "no column “route”"),
+        ((*OPTIONS, "--user", "won"), "Choose one shape"),
+        ((*OPTIONS, "--order", 0), "order"),
+        ((*OPTIONS, "--cost", "a"), "--cost takes"),
+        ((*OPTIONS, "--method", "incremental"), "does not apply"),
+    ],
+)
+def test_bad_calls_exit_with_the_cause(command, options, cause):
+    run = command("journeys", PATHS, *options)
+    assert (run.status, run.out) == (2, "")
+    assert cause in run.err

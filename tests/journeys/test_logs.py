@@ -1,0 +1,204 @@
+import os
+import shutil
+from importlib.util import find_spec
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from apportion.errors import InputError
+from apportion.journeys import JourneySettings, LogFile, analyse_journeys, prepare_journeys
+from apportion.journeys.logs import engines, prepare, sources
+from apportion.journeys.settings import METHODS
+from apportion.samples.journeys import COLUMNS, simulate_journeys
+
+DESCRIPTIVE = tuple(method for method in METHODS if method != "incremental")
+EVERYTHING = JourneySettings(
+    **COLUMNS,
+    traits=("tier", "score"),
+    value="revenue",
+    look_back_days=6,
+    repeats="collapse",
+    groups={"Email": "Direct"},
+    methods=DESCRIPTIVE,
+)
+
+
+def prepared(rows, **more):
+    log = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows, columns=list(COLUMNS))
+    return prepare_journeys(log, JourneySettings(**COLUMNS | more))
+
+
+def never_load():
+    raise AssertionError("the file was not streamed")
+
+
+@pytest.fixture(scope="module")
+def log():
+    return simulate_journeys(users=1500).table
+
+
+@pytest.fixture(scope="module")
+def busy_log(log):
+    """Repeat conversions, ties in time, late conversions in rows of their own, and blanks."""
+    busy = log.assign(user=[f"u{n % 700}" for n in log["user"]], time=log["time"].dt.floor("6h"))
+    busy = busy.astype({"channel": str, "tier": str})
+    own = (busy["converted"] == 1) & (busy.index % 2 == 0)
+    busy.loc[own, "channel"] = None
+    busy.loc[own, "time"] += pd.Timedelta(days=3, microseconds=1)
+    busy.loc[::97, "user"] = None
+    busy.loc[::89, "time"] = None
+    return busy
+
+
+def assert_same_journeys(one, other):
+    assert one.written() == other.written()
+    np.testing.assert_array_equal(one.ages, other.ages)
+    np.testing.assert_array_equal(one.conversions, other.conversions)
+    pd.testing.assert_frame_equal(one.traits, other.traits)
+
+
+def test_a_conversion_starts_a_new_journey_and_its_own_row_is_no_touch():
+    found = prepared(
+        [
+            *(("u", 1, "a", 0), ("u", 3, "b", 0), ("u", 9, None, 1)),
+            *(("u", 10, "c", 1), ("u", 11, None, 1), ("u", 12, "a", 0)),
+            *((None, 1, "a", 0), (None, 2, "b", 1)),
+        ]
+    )
+    assert found.journeys.written() == ["a > b", "c", "a"]
+    assert found.journeys.ages.tolist() == [2, 0, 0, 0]
+    assert found.journeys.conversions.tolist() == [1, 1, 0]
+    assert found.conversions == 3
+    assert "2 rows with no user (1 conversion)" in found.checks[0].seen
+
+
+def test_models_measure_the_window_from_the_last_touch_and_rules_from_the_conversion():
+    rows = [("u", 0, "a", 0), ("u", 10, "b", 0), ("u", 15, "c", 0), ("u", 20, None, 1)]
+    found = prepared(rows, look_back_days=5)
+    assert found.journeys.written() == ["b > c"]
+    assert found.converters.written() == ["c"]
+
+
+def test_ties_favour_no_channel_and_the_conversion_comes_last():
+    rows = [(day, day, name, int(name == "c")) for day in range(600) for name in "cab"]
+    paths = prepared(rows, conversion_row="touch").paths
+    assert sorted(paths.written()) == ["a > b > c", "b > a > c"]
+    assert paths.conversions.min() > 260
+
+
+def test_the_order_of_rows_changes_nothing_and_the_frame_is_left_alone(busy_log):
+    shuffled = busy_log.sample(frac=1, random_state=0).iloc[:, ::-1]
+    before = shuffled.copy()
+    one, other = (analyse_journeys(each, EVERYTHING) for each in (busy_log, shuffled))
+    pd.testing.assert_frame_equal(one.table, other.table, rtol=1e-12)
+    assert_same_journeys(one.journeys, other.journeys)
+    pd.testing.assert_frame_equal(shuffled, before)
+    totals = one.by_journey().sum(numeric_only=True)
+    for measure in ("linear", "time_decay_value", "shapley"):
+        assert totals[measure] == pytest.approx(one.credit(measure).sum())
+
+
+@pytest.mark.parametrize("label", [None, "Purchase", "/thanks", "Direct", "the one before"])
+def test_a_conversion_in_a_row_of_its_own_leaks_nothing(log, label):
+    log = log.astype({"channel": str})
+    sales = log[log["converted"] == 1]
+    channel = sales["channel"] if label == "the one before" else label
+    own = sales.assign(time=sales["time"] + pd.Timedelta(hours=5), channel=channel)
+    found = prepared(pd.concat([log.assign(converted=0), own]), traits=("tier",))
+    assert_same_journeys(found.journeys, prepared(log, traits=("tier",)).journeys)
+
+
+def test_a_channel_that_only_ever_closes_is_still_a_channel():
+    rows = [(u, t, c, t) for u in range(60) for t, c in enumerate(["Search", "Direct"])]
+    rows += [(u, 0, "Search", 0) for u in range(60, 200)]
+    assert sorted(prepared(rows).paths.written()) == ["Search", "Search > Direct"]
+
+
+def test_traits_that_are_known_only_after_converting_are_set_aside(log):
+    spent = log.groupby("user")["revenue"].transform("sum")
+    late = {
+        "plan": np.where(log["converted"], "gold", None),
+        "status": np.where(log["converted"], "customer", "prospect"),
+        "customer_number": log["user"].astype(str).radd("c").where(spent > 0),
+        "lifetime_value": spent,
+    }
+    found = prepared(log.assign(**late), traits=("tier", "score", *late))
+    assert list(found.journeys.traits) == ["score", "tier"]
+    assert sum(check.name == "Traits" for check in found.checks) == 4
+
+
+@pytest.mark.parametrize("kind", ["parquet", "csv"])
+def test_streamed_in_shards_a_file_gives_what_its_frame_does(busy_log, kind, tmp_path, monkeypatch):
+    file = tmp_path / f"log.{kind}"
+    getattr(busy_log, f"to_{kind}")(file, index=False)
+    expected = analyse_journeys(busy_log, EVERYTHING)
+    monkeypatch.setattr(sources, "STREAMED_BYTES", 0)
+    monkeypatch.setattr(prepare, "SHARD_ROWS", 3000)
+    whole = analyse_journeys(LogFile(file, read=never_load), EVERYTHING)
+    pd.testing.assert_frame_equal(whole.table, expected.table)
+    assert_same_journeys(whole.journeys, expected.journeys)
+    sampled = EVERYTHING.model_copy(update={"sample_rows": 2000})
+    aggregated = analyse_journeys(LogFile(file, read=never_load), sampled)
+    assert 0.25 < len(aggregated.journeys) / len(whole.journeys) < 0.5
+    assert aggregated.table["estimate"].tolist() == pytest.approx(whole.table["estimate"].tolist())
+
+
+@pytest.mark.parametrize(
+    ("times", "streams"),
+    [
+        (["1773306000000000", "1773392400000000"], True),
+        (["2026-03-28T10:00:00+01:00", "2026-03-29T11:00:00+02:00"], True),
+        (["2026-03-12", "2026-03-13"], True),
+        (["13/03/2026 10:00", "14/03/2026 10:00"], False),
+        (["20260331", "20260401"], False),
+    ],
+)
+def test_times_mean_the_same_on_every_route(times, streams, tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "STREAMED_BYTES", 0)
+    file = tmp_path / "log.csv"
+    file.write_text("user,time,channel,converted\n u,{},a,No\nu,{},b,YES\n".format(*times))
+    source = LogFile(file, read=never_load if streams else None)
+    journeys = prepare_journeys(source, JourneySettings(**COLUMNS)).journeys
+    assert (journeys.ages.tolist(), journeys.conversions.tolist()) == ([1, 0], [1])
+
+
+@pytest.mark.parametrize("last_row", ['u,2026-03-13,b,1,"$1,200.50"', "u,2026-03-13,b,1,1,200.5"])
+def test_a_file_that_turns_untidy_goes_to_the_reader(last_row, tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "STREAMED_BYTES", 0)
+    file = tmp_path / "log.csv"
+    rows = "u,2026-03-12,a,0,0\n" * 6000
+    file.write_text(f"user,time,channel,converted,revenue\n{rows}{last_row}\n")
+    settings = JourneySettings(**COLUMNS, value="revenue")
+    if "$" in last_row:
+        assert prepare_journeys(file, settings).value == 1200.5
+    else:
+        with pytest.raises(InputError, match=r"6,?002"):
+            prepare_journeys(file, settings)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        (("u", "soon", "a", 1), "not a date"),
+        (("u", 1, "a", "click"), "Name the events"),
+        ((None, 1, "a", 1), "no journeys"),
+        (("u", None, "a", 1), "no journeys"),
+    ],
+)
+def test_bad_logs_are_refused_with_their_cause(row, cause):
+    with pytest.raises(InputError, match=cause):
+        prepared([row])
+
+
+def test_spark_agrees_with_duckdb(busy_log, tmp_path):
+    if not (find_spec("pyspark") and shutil.which("java")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs pyspark and Java")
+    busy_log.to_parquet(file := tmp_path / "log.parquet", index=False)
+    sampled = EVERYTHING.model_copy(update={"sample_rows": 2000})
+    with engines.spark("local[2]"):  # One session serves both runs.
+        for settings, read in ((sampled, never_load), (EVERYTHING, busy_log.copy)):
+            on_spark = LogFile(file, "spark", "local[2]", read, may_stream=read is never_load)
+            found, expected = (analyse_journeys(s, settings) for s in (on_spark, busy_log))
+            pd.testing.assert_frame_equal(found.table, expected.table, rtol=1e-9)
+            assert_same_journeys(found.journeys, expected.journeys)
