@@ -21,6 +21,7 @@ _Values: TypeAlias = NDArray[np.floating[Any]]
 
 _RECORDS_FOR_DRAWS = 600
 _CACHE_BYTES = 300e6
+_FEW_VALUES = 2000
 _ROUNDING = 1e-11
 _UNCHANGED: Blend = ((FACTUAL, 1.0),)
 
@@ -40,11 +41,15 @@ class _View:
     _carried: dict[int, Floats] = field(default_factory=dict)
 
     def totals(self, parts: list[tuple[_Part, float]]) -> _Values:
-        totals = self._factual.copy()
+        known, totals = self._changes, self._factual.copy()
+        if totals.size < _FEW_VALUES and any(weight != 1 for _, weight in parts):
+            # On short rows an optimiser's time goes into the calls, so make one of many.
+            rows = [known[part] if part in known else self._change(part) for part, _ in parts]
+            stacked = np.concatenate(rows).reshape(len(rows), -1)
+            totals += np.dot([weight for _, weight in parts], stacked).reshape(totals.shape)
+            return totals
         for part, weight in parts:
-            change = self._changes.get(part)
-            if change is None:
-                change = self._change(part)
+            change = known[part] if part in known else self._change(part)
             totals += change if weight == 1 else weight * change
         return totals
 
@@ -164,16 +169,14 @@ class Answers:
 
     def __init__(self, posterior: Posterior) -> None:
         self.posterior = posterior
-        variables, inputs = posterior.reader.variables, posterior.inputs
-        self.variables = {variable.name: variable for variable in variables}
-        self._numbers = {variable.name: j for j, variable in enumerate(variables)}
+        inputs = posterior.inputs
         self._pairs = [term.variables for term in posterior.coefficients if term.kind == "pair"]
         self._linear = posterior.link.kind == "sum"
         even = np.full(len(inputs), 1 / len(inputs))
         self._records = _View(posterior, inputs, even, with_draws=False)
         self._whole = _View(posterior, inputs, even, True, True) if self._linear else self._records
 
-    def expect(self, blends: Mapping[str, Blend], *, draws: bool) -> Floats:
+    def expect(self, blends: Mapping[int, Blend], *, draws: bool) -> Floats:
         """The mean target: its estimate, and then any draws."""
         parts = self._parts(blends)
         if len(self.posterior.inputs) > CHUNK and is_scaled(blends):
@@ -187,12 +190,11 @@ class Answers:
         shifted: Floats = means[0] + (drawn - drawn[0])
         return shifted
 
-    def predict(self, blends: Mapping[str, Blend]) -> Floats:
+    def predict(self, blends: Mapping[int, Blend]) -> Floats:
         totals = self._records.totals(self._parts(blends))[0]
         return self.posterior.inputs.sizes * self.posterior.link.mean(totals)
 
-    def _parts(self, blends: Mapping[str, Blend]) -> list[tuple[_Part, float]]:
-        changed = dict(sorted((self._numbers[name], blend) for name, blend in blends.items()))
+    def _parts(self, changed: Mapping[int, Blend]) -> list[tuple[_Part, float]]:
         parts: list[tuple[_Part, float]] = [
             (((j,), (setting,)), weight)
             for j, blend in changed.items()
@@ -218,7 +220,7 @@ class Answers:
         if len(inputs) <= count:
             return inputs, self._records.weights
         unusual = np.ones(len(inputs))
-        for variable, series in zip(self.variables.values(), inputs.series, strict=True):
+        for variable, series in zip(self.posterior.reader.variables, inputs.series, strict=True):
             values = series[inputs.cells]
             if variable.categories is not None:
                 codes = values.astype(int)

@@ -14,6 +14,7 @@ from apportion.drivers.smooth.terms import Term, plain_terms, time_terms
 _LINK_WORDS: dict[LinkKind, str] = {
     "sum": "Drivers add to the base",
     "positive_sum": "Drivers add to the base",
+    "chance_sum": "Drivers add to the chance",
     "product": "Drivers multiply the base and each other",
     "odds": "Drivers multiply the odds",
 }
@@ -31,7 +32,7 @@ class Form:
         words = _LINK_WORDS[self.link]
         if grouped and self.link == "product":
             words += ", with spend set against each group's size" if self.sized else ""
-        elif grouped and self.link != "odds":
+        elif grouped and self.link in ("sum", "positive_sum"):
             words += ", scaled to each group's size" if self.sized else ", alike in every group"
         if carries_over:
             start = "began on" if self.from_zero else "was already running before"
@@ -41,7 +42,7 @@ class Form:
 
 def forms_for(records: Records, family: Family) -> list[Form]:
     if family == "yes_no":
-        return [Form("odds", sized=False)]
+        return [Form("odds", sized=False), Form("chance_sum", sized=False)]
     if records.target.min() < 0 or records.target.max() == 0:
         return [Form("sum", sized=False)]
     links: tuple[LinkKind, ...] = ("positive_sum" if family == "count" else "sum", "product")

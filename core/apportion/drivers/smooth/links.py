@@ -9,10 +9,10 @@ from scipy.special import expit, logit
 from apportion.arrays import Floats
 
 Family = Literal["continuous", "count", "yes_no"]
-LinkKind = Literal["sum", "positive_sum", "product", "odds"]
+LinkKind = Literal["sum", "positive_sum", "chance_sum", "product", "odds"]
 
 _LARGE_COUNT = 50
-# A count's sum is rounded off near zero, over this share of the mean count.
+# A sum is rounded off near its bounds, over this share of the way from its mean to them.
 _SOFTNESS = 0.15
 
 
@@ -36,8 +36,8 @@ class Link:
 
     @classmethod
     def of(cls, kind: LinkKind, family: Family, level: float, spread: float) -> "Link":
-        if kind == "odds":
-            return cls(kind, level, 1.0)
+        if family == "yes_no":
+            return cls(kind, level, 1.0 if kind == "odds" else level * (1 - level))
         if family == "count":
             spread = min(spread, level)
         return cls(kind, level, min(spread / level, 1.0) if kind == "product" else spread)
@@ -50,17 +50,22 @@ class Link:
         elif self.kind == "product":
             mean = self.level * np.exp(np.minimum(scaled, 30, out=scaled), out=scaled)
         elif self.kind == "odds":
-            mean = 1 / (1 + np.exp(np.minimum(-logit(self.level) - scaled, 40)))
+            mean = 1 / (1 + np.exp(np.minimum(-float(logit(self.level)) - scaled, 40)))
         else:
-            soft = _SOFTNESS * self.level
-            mean = soft * np.logaddexp(0, (self.level + scaled) / soft)
+            mean = self._softness * np.logaddexp(0, (self.level + scaled) / self._softness)
+            if self.kind == "chance_sum":
+                mean -= self._softness * np.logaddexp(0, (self.level + scaled - 1) / self._softness)
+                mean.clip(0, 1, out=mean)
         return mean
 
     def slope(self, terms: Floats) -> Floats:
         if self.kind == "sum":
             return np.full_like(terms, self.unit)
-        if self.kind == "positive_sum":
-            slope: Floats = expit((self.level + terms * self.unit) / (_SOFTNESS * self.level))
+        if self.kind in ("positive_sum", "chance_sum"):
+            unbounded = self.level + terms * self.unit
+            slope: Floats = expit(unbounded / self._softness)
+            if self.kind == "chance_sum":
+                slope -= expit((unbounded - 1) / self._softness)
             return self.unit * slope
         mean = self.mean(terms)
         return self.unit * mean * (1 - mean if self.kind == "odds" else 1)
@@ -75,3 +80,8 @@ class Link:
         else:
             terms = mean - self.level
         return terms / self.unit
+
+    @property
+    def _softness(self) -> float:
+        room = min(self.level, 1 - self.level) if self.kind == "chance_sum" else self.level
+        return _SOFTNESS * room

@@ -15,7 +15,7 @@ from apportion.drivers.smooth import summaries
 from apportion.drivers.smooth.answers import Answers
 from apportion.drivers.smooth.forms import Form
 from apportion.drivers.smooth.posterior import Posterior
-from apportion.drivers.smooth.scenarios import blends_of
+from apportion.drivers.smooth.scenarios import Blend, blends_of
 from apportion.results import Check
 
 
@@ -43,19 +43,18 @@ class SmoothModel:
     def expect(
         self, scenarios: Sequence[Scenario], *, basis: Basis = "data", draws: bool = True
     ) -> Estimates:
-        by_form = []
+        by_form, blended = [], self._blended(scenarios)
         for answers in self._answers:
             means = np.empty((len(answers.posterior.levels) if draws else 1, len(scenarios)))
-            for column, scenario in zip(means.T, scenarios, strict=True):
-                column[:] = answers.expect(blends_of(scenario, answers.variables), draws=draws)
+            for column, blends in zip(means.T, blended, strict=True):
+                column[:] = answers.expect(blends, draws=draws)
             by_form.append(means)
         return self._mixed(by_form)
 
     def predict(self, scenarios: Sequence[Scenario]) -> Floats:
         predictions = np.zeros((len(scenarios), len(self.records)))
-        for row, scenario in zip(predictions, scenarios, strict=True):
+        for row, blends in zip(predictions, self._blended(scenarios), strict=True):
             for answers in self._answers:
-                blends = blends_of(scenario, answers.variables)
                 row += answers.posterior.weight * answers.predict(blends)
         return predictions
 
@@ -80,6 +79,12 @@ class SmoothModel:
     @cached_property
     def _answers(self) -> list[Answers]:
         return [Answers(posterior) for posterior in self.posteriors]
+
+    def _blended(self, scenarios: Sequence[Scenario]) -> list[dict[int, Blend]]:
+        # Every form has the same variables in the same order.
+        variables = self.posteriors[0].reader.variables
+        numbered = {variable.name: (j, variable) for j, variable in enumerate(variables)}
+        return [blends_of(scenario, numbered) for scenario in scenarios]
 
     def _mixed(self, by_form: Sequence[Floats]) -> Estimates:
         """Each form has its weight's share of the draws, so they carry the doubt about form."""

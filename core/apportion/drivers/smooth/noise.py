@@ -51,7 +51,7 @@ class Noise:
         if self.family != "continuous" or len(target) > _MOST_RECORDS_WITH_FREAKS:
             return self
         usual = self.spreads(mean, groups) / self.freaks * np.sqrt(self.variance)
-        excess = np.abs(target - mean) / usual / (np.sqrt(2 * np.log(len(target))) + 0.3)
+        excess = np.abs(target - mean) / usual / (np.sqrt(2 * np.log(len(target))) + 0.7)
         worst = np.argsort(excess)[len(target) - min(_MOST_FREAKS, len(target) // 30) :]
         freaks = np.ones(len(target))
         freaks[worst] = np.maximum(excess[worst], 1) ** 2

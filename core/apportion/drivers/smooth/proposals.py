@@ -14,6 +14,7 @@ _DELAYS = (0.0, 1.4, 1.8, 2.3, 3.0)
 # A delay's grid point stands for far less of the prior than the point for no delay does.
 _DELAY_HANDICAP = 1.5
 _MOST_PAIRS = 12
+_NEGLIGIBLE = 1e-3
 _MOST_LOCAL_COEFFICIENTS = 300
 
 
@@ -61,12 +62,19 @@ def promising_pairs(state: State) -> list[Term]:
 
     drivers = sum(variable.is_driver for variable in variables)
     present = {term.variables for term in state.terms if term.kind == "pair"}
+    # An interaction must not bring back an effect that a known sign has ruled out.
+    pinned = {
+        term.variables[0]
+        for term, size in state.coefficients.items()
+        if term.kind == "curve" and (sign := variables[term.variables[0]].sign)
+        if sign * size[0] < _NEGLIGIBLE
+    }
     proposed = []
     for j, k in zip(*np.triu_indices(len(variables), 1), strict=True):
         among_drivers = variables[k].is_driver
         rivals = drivers**2 / 2 if among_drivers else len(variables) ** 2 / 2
         chance = min(0.1 if among_drivers else 0.05, 1 / rivals)
-        if (j, k) not in present and by_pair[j, k] > 0:
+        if (j, k) not in present and pinned.isdisjoint((j, k)) and by_pair[j, k] > 0:
             pair = Term("pair", (int(j), int(k)), Prior(chance, 0.1))
             proposed.append((by_pair[j, k] / 2 + np.log(chance), pair))
     proposed.sort(key=lambda scored: -scored[0])
@@ -83,7 +91,7 @@ def promising_locals(state: State) -> list[Term]:
             "local", (j,), Prior(0.3, 0.15), state.latents[j][None] if j in state.latents else None
         )
         for j, variable in enumerate(variables)
-        if variable.categories is None
+        if variable.categories is None and not variable.sign
     ]
     sums = np.zeros((len(terms), 5, count))
     for rows, features in state.chunks():

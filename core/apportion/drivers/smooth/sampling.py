@@ -13,13 +13,13 @@ from scipy.special import expit, log_ndtr, ndtr, ndtri_exp
 from apportion.arrays import Floats, Ints
 from apportion.drivers.smooth.libraries import Collapsed, Library
 from apportion.drivers.smooth.response import SATURATION_LATENTS
-from apportion.drivers.smooth.shrinkage import SIZE_TAILS, common_scale_posterior
+from apportion.drivers.smooth.shrinkage import FLAG_VARIANCE, SIZE_TAILS, common_scale_posterior
 
 CHAINS = 128
 _OFFERED = 32
 """The candidates that a chain weighs against its present one in each update."""
-_NO_EFFECT = 0.2
-"""The prior chance that a driver does nothing at all."""
+_IDLE, _ACTING = 1.5, 6.0
+"""The beta prior of the share of numeric drivers that do nothing at all: about a fifth."""
 _KINSHIP = 0.6
 """The prior correlation between two drivers' saturation latents."""
 
@@ -66,6 +66,8 @@ class _Chains:
         self.places = [collapsed.places[j] for j in libraries]
         variables = collapsed.state.problem.reader.variables
         self.chances = np.array([variables[j].chance_positive for j in libraries])
+        self.flags = np.array([variables[j].is_flag for j in libraries])
+        self.odds_of_acting = np.full((CHAINS, 1), _ACTING / _IDLE)
         self.curvatures = [
             ((library.recipes @ self.precision[place, place]) * library.recipes).sum(axis=1).clip(0)
             for library, place in zip(self.libraries, self.places, strict=True)
@@ -99,12 +101,18 @@ class _Chains:
         self._update_priors()
 
     def _update_priors(self) -> None:
-        """What the drivers share: the scale of their sizes, and their usual saturation."""
+        """What the drivers share: how many act, the scale of their sizes, and their saturation."""
         rng = self.rng
-        shape, rate = common_scale_posterior(self.variances, self.expected_size)
+        acting = (self.sizes[:, ~self.flags] != 0).sum(axis=1, keepdims=True)
+        idle = (~self.flags).sum() - acting
+        self.odds_of_acting = rng.standard_gamma(_ACTING + acting) / rng.standard_gamma(
+            _IDLE + idle
+        )
+        shape, rate = common_scale_posterior(self.variances[:, ~self.flags], self.expected_size)
         scale = rng.standard_gamma(shape, CHAINS) / rate
         gammas = rng.standard_gamma((SIZE_TAILS + (self.sizes != 0)) / 2)
         self.variances = (SIZE_TAILS * scale[:, None] + self.sizes**2) / 2 / gammas
+        self.variances[:, self.flags] = FLAG_VARIANCE
         total = sum(latents[self.choices[:, i]] for i, latents in self.saturations.items())
         precision = 1 / _KINSHIP + len(self.saturations) / (1 - _KINSHIP)
         shocks = rng.standard_normal(self.usual.shape) * np.sqrt(precision)
@@ -134,7 +142,7 @@ class _Chains:
             allowed = log_ndtr(scores if chance else -scores)
         else:
             allowed = np.log(1 - chance + (2 * chance - 1) * ndtr(scores))
-        odds = 2 * (1 - _NO_EFFECT) / _NO_EFFECT / np.sqrt(variances)
+        odds = 2 * (1e12 if self.flags[i] else self.odds_of_acting) / np.sqrt(variances)
         acting = scores**2 / 2 + allowed + np.log(odds / roots)
         fits = np.maximum(acting, 0) + np.log1p(np.exp(-np.abs(acting).clip(max=40)))
         fits += self._log_priors(i, offered)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TypeAlias
 
 from apportion.drivers.model import Scaled, Scenario
@@ -18,23 +19,25 @@ FACTUAL: Setting = (True, 1.0)
 _KNOTS_TO_ONE = 32
 
 
-def blends_of(scenario: Scenario, variables: Mapping[str, Variable]) -> dict[str, Blend]:
-    """The variables that change. A factor between knots is a cubic blend of the nearest four."""
-    blends = {}
+def blends_of(
+    scenario: Scenario, variables: Mapping[str, tuple[int, Variable]]
+) -> dict[int, Blend]:
+    """The variables that change, in order. A factor between knots is a cubic blend of four."""
+    blends: dict[int, Blend] = {}
     for name, change in scenario.items():
         if name not in variables:
             raise InputError(f"“{name}” is neither a driver nor a confounder of this model.")
-        variable = variables[name]
+        j, variable = variables[name]
         if not isinstance(change, Scaled):
-            blends[name] = (((False, _number(change, variable)), 1.0),)
+            blends[j] = (((False, _number(change, variable)), 1.0),)
         elif variable.categories is not None:
             raise InputError(f"“{name}” holds categories, which cannot be scaled.")
         elif change.factor != 1:
-            blends[name] = _blend(change.factor)
-    return blends
+            blends[j] = _blend(float(change.factor))
+    return dict(sorted(blends.items()))
 
 
-def is_scaled(blends: Mapping[str, Blend]) -> bool:
+def is_scaled(blends: Mapping[int, Blend]) -> bool:
     return any(is_factor for blend in blends.values() for (is_factor, _), _ in blend)
 
 
@@ -46,6 +49,7 @@ def _number(level: Level, variable: Variable) -> float:
     return float(variable.categories.get_indexer([str(level)])[0])
 
 
+@lru_cache(4096)
 def _blend(factor: float) -> Blend:
     if factor == 0:
         return (((False, 0.0), 1.0),)

@@ -9,6 +9,7 @@ from apportion.arrays import Floats
 from apportion.drivers.smooth.moments import cholesky, inverse
 from apportion.drivers.smooth.noise import Noise
 from apportion.drivers.smooth.shrinkage import (
+    FLAG_VARIANCE,
     LEAST_FREEDOM,
     SIZE_TAILS,
     Support,
@@ -17,6 +18,7 @@ from apportion.drivers.smooth.shrinkage import (
 )
 from apportion.drivers.smooth.state import State
 from apportion.drivers.smooth.terms import Term
+from apportion.drivers.smooth.variables import Variable
 
 _LEAST_NOISE = 3e-4
 _CORRELATION_SPREAD = 0.3
@@ -50,11 +52,14 @@ class Search:
                 return
 
     def drop_idle_terms(self) -> None:
+        """A driver whose sign is known keeps only the interactions that are all but certain."""
+        variables = self.state.problem.reader.variables
         idle = [
             term
             for term in self.state.terms
             if term.prior and term.prior.chance < 1
             if self.supports[term].freedom < _LEAST_USEFUL_FREEDOM
+            or (self.supports[term].chance < 0.9 and any(variables[j].sign for j in term.variables))
         ]
         self.state = self.state.without(idle)
 
@@ -85,8 +90,9 @@ class Search:
         """One term after another, keeping `mean` and the covariance up to date in place."""
         state, covariance = self.state, self.covariance
         variances = dict(state.variances)
-        curves = [term for term in state.terms if term.kind == "curve"]
-        sizes = np.array([variances[term] for term in curves]).clip(1e-3)
+        variables = state.problem.reader.variables
+        curves = {t: variables[t.variables[0]] for t in state.terms if t.kind == "curve"}
+        sizes = np.array([variances[t] for t in curves if not curves[t].is_flag]).clip(1e-3)
         shape, rate = common_scale_posterior(sizes, state.problem.expected_size)
         for term, place in state.places.items():
             old, own = variances[term], covariance[place, place]
@@ -95,8 +101,9 @@ class Search:
                 self.supports[term] = support(term.prior, old, mean[place], own, pace)
                 new = self.supports[term].variance
             elif term.kind == "curve":
-                sign = state.problem.reader.variables[term.variables[0]].sign
-                new = _size_variance(old, mean[place][0], own[0, 0], float(shape / rate), sign)
+                new = _size_variance(
+                    old, mean[place][0], own[0, 0], float(shape / rate), curves[term]
+                )
             else:
                 continue
             # A variance that keeps turning back takes ever shorter steps.
@@ -149,10 +156,12 @@ class Search:
         return tuned
 
 
-def _size_variance(old: float, mean: float, variance: float, scale: float, sign: int) -> float:
+def _size_variance(old: float, mean: float, variance: float, scale: float, of: Variable) -> float:
     """A size that goes against its known sign is pinned to zero."""
-    if sign * mean < 0:
+    if of.sign * mean < 0:
         return min(old, LEAST_FREEDOM / max(1 / variance - 1 / old, 1e-9))
+    if of.is_flag:
+        return FLAG_VARIANCE
     return (SIZE_TAILS * scale + mean**2 + variance) / (SIZE_TAILS + 1)
 
 

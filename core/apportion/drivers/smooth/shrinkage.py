@@ -18,6 +18,7 @@ _LOG_SIZE_SPREAD = 1.0
 # A variance of exactly zero would hide what the data say about the term.
 LEAST_FREEDOM = 1e-4
 SIZE_TAILS = 8
+FLAG_VARIANCE = 2.0**2
 
 
 class Support(NamedTuple):

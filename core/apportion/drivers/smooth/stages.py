@@ -62,7 +62,7 @@ def searched_forms(records: Records, progress: Progress, effort: Effort) -> dict
     progress(0.6, "Fitting all the records")
     winner = max(searches, key=lambda form: searches[form].evidence)
     whole = Search(_reread(searches[winner].state, from_zero=winner.from_zero))
-    _offer(whole, effort._replace(steps=2), trial_steps=1)
+    _offer(whole, effort._replace(steps=min(effort.steps, 4)), trial_steps=1)
     lost = {form: replace(search, evidence=-np.inf) for form, search in searches.items()}
     return lost | {winner: whole}
 

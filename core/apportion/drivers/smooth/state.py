@@ -35,7 +35,7 @@ class Problem:
     def expected_size(self) -> float:
         """Of a driver's effect, in units: within the target's spread, and its share of the mean."""
         link = self.link
-        if link.kind == "odds" or self.target.min() < 0:
+        if link.kind in ("odds", "chance_sum") or self.target.min() < 0:
             return _USUAL_SIZE
         whole = (1 if link.kind == "product" else link.level) / link.unit
         drivers = sum(variable.is_driver for variable in self.reader.variables)

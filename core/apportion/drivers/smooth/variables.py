@@ -28,6 +28,8 @@ class Variable:
     is_activity: bool = False
     chance_positive: float = 0.5
     """The prior chance that more of the driver raises the target; 0 or 1 if the user knows."""
+    is_flag: bool = False
+    """A yes/no driver has no curve to pin down, so it gets a wide prior and is left to the data."""
 
     @property
     def lags(self) -> int:
@@ -101,11 +103,14 @@ def _number(records: Records, name: str, groups: Ints, sizes: Floats, waves: int
         return Variable(name, False, basis, unit=unit or 1.0, per_size=per_size)
 
     sign = settings.signs.get(name)
-    unsigned = _ACTIVITY_HELPS if is_activity else 0.5
+    is_spend = is_activity and not is_flag
+    unsigned = _ACTIVITY_HELPS if is_spend else 0.5
     chance = {"positive": 1.0, "negative": 0.0, None: unsigned}[sign]
     curve: Curve = "saturating" if saturates else "monotone" if sign and not is_flag else "straight"
-    response = _response(records, name, values, curve, is_activity and not is_flag)
-    return Variable(name, True, basis, None, unit or 1.0, per_size, response, is_activity, chance)
+    response = _response(records, name, values, curve, is_spend)
+    return Variable(
+        name, True, basis, None, unit or 1.0, per_size, response, is_activity, chance, is_flag
+    )
 
 
 def _response(records: Records, name: str, values: Floats, curve: Curve, lasts: bool) -> Response:
