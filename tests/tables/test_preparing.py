@@ -76,6 +76,13 @@ def test_month_ends_and_month_starts_join():
     assert table.drop(columns="day").to_dict("list") == {"x a": [2, 3, 4], "y a": [5, 5, 5]}
 
 
+def test_numbers_with_a_stray_word_are_not_rolled_up_as_text():
+    table = daily("2025-01-06", "2025-01-19", sales=2, visits=["5"] * 13 + ["about 5"])
+    prepared = prepare([table], Recipe(period="week"))
+    assert "visits" not in prepared.table
+    assert "Left out “visits”" in prepared.steps[0].did
+
+
 def test_groups_keep_their_rows():
     sales = pd.concat([daily("2025-01-06", "2025-01-19", geo=g, sales=n) for g, n in ("N2", "S3")])
     sales["sales"] = sales["sales"].astype(int)

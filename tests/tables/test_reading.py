@@ -206,9 +206,11 @@ def test_times_keep_their_order_across_zones_and_days_keep_their_date():
 
 @pytest.mark.parametrize(
     "value",
-    [2024, 202401, 20240101, "20240101", 45292, 1704067200, 1704067200_000, 1704067200_000_000.0]
-    + ["2024-01", "Jan 2024", "2024-Q1", "Q1 2024", "2024-W01", "1 janvier 2024", date(2024, 1, 1)]
-    + [pd.Period("2024-01"), pd.Timestamp("2024-01-01", tz="Asia/Tokyo")],
+    [
+        *(2024, 202401, 20240101, "20240101", 45292, 1704067200, 1704067200e3, 1704067200_000_000),
+        *("2024-01", "Jan 2024", "2024-Q1", "Q1 2024", "2024-W01", "1 janvier 2024"),
+        *(date(2024, 1, 1), pd.Period("2024-01"), pd.Timestamp("2024-01-01", tz="Asia/Tokyo")),
+    ],
 )
 def test_as_dates(value):
     dates = as_dates(pd.Series([value, None], index=[5, 9]))

@@ -12,7 +12,7 @@ import pandas as pd
 
 from apportion.errors import InputError
 from apportion.tables.columns import plain
-from apportion.tables.options import Question, ReadOptions
+from apportion.tables.options import AmbiguousColumnError, Question, ReadOptions
 from apportion.tables.preparing import Done, prepare
 from apportion.tables.reading import Reading, answered, read_with_questions
 from apportion.tables.recipe import FileSteps, Recipe, guess_steps
@@ -111,6 +111,8 @@ class Dataset:
         if recipe is None:
             return read
         try:
+            for file, steps in zip(files, recipe.files, strict=False):
+                refuse_doubts(file.settled.questions, [steps.model_dump(), list(steps.summaries)])
             prepared = prepare([file.settled.table for file in files], recipe)
         except InputError as error:
             return replace(read, problem=str(error))
@@ -172,6 +174,13 @@ def first_steps(
             label += f" {len(steps) + 1}"
         steps.append(guess_steps(file.settled.table, label))
     return tuple(steps)
+
+
+def refuse_doubts(questions: Sequence[Question], choices: object) -> None:
+    """An open question stops only the work that names its column."""
+    for question in questions:
+        if plain(question.column) in map(plain, texts_in(choices)):
+            raise AmbiguousColumnError(question)
 
 
 def texts_in(choices: object) -> Iterator[str]:

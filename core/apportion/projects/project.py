@@ -18,10 +18,9 @@ from pandas import DataFrame
 from apportion import analyses
 from apportion.analyses import Analysis, R, S
 from apportion.errors import DoesNotApplyError, InputError
-from apportion.projects.datasets import Dataset, SourceFile, texts_in
+from apportion.projects.datasets import Dataset, SourceFile, refuse_doubts
 from apportion.projects.records import Record, bare
 from apportion.results import Progress, Result, no_progress
-from apportion.tables.columns import plain
 from apportion.tables.options import AmbiguousColumnError, ReadOptions
 from apportion.tables.reading import Reading
 from apportion.tables.recipe import Recipe
@@ -162,9 +161,8 @@ class Project:
         if dataset.problem:
             raise InputError(dataset.problem)
         settings = self.settings(analysis)
-        for question in dataset.questions:
-            if plain(question.column) in map(plain, texts_in(settings.model_dump())):
-                raise AmbiguousColumnError(question)
+        if dataset.questions:
+            refuse_doubts(dataset.questions, settings.model_dump())
         return _Inputs(analysis, dataset, settings, parent)
 
     def _result(self, inputs: "_Inputs", progress: Progress) -> Any:

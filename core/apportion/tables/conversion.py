@@ -147,9 +147,14 @@ def is_value(text: str) -> bool:
     return numbers.shape_of(text) is not None or dates.is_date(text)
 
 
+def holds_values(cells: Cells) -> bool:
+    """Whether a column of text starts with mostly numbers or dates."""
+    texts = [text for text in sample(cells, 50).to_pylist() if text.casefold() not in GAPS]
+    return sum(map(is_value, texts)) > 0.7 * len(texts)
+
+
 def _stray_word(name: str, cells: Cells) -> str:
-    head = [text for text in sample(cells, 100).to_pylist() if text.casefold() not in GAPS]
-    if categories.names_identifiers(name) or sum(map(is_value, head)) <= 0.7 * len(head):
+    if categories.names_identifiers(name) or not holds_values(cells):
         return ""
     texts, places = distinct(cells)
     for place, text in enumerate(texts[:100_000].to_pylist()):

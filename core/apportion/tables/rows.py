@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from apportion.tables.cells import GAPS, SAMPLE, Cells, Grid, is_text, sample
 from apportion.tables.columns import quoted
-from apportion.tables.conversion import Habits, is_value, to_numbers
+from apportion.tables.conversion import Habits, holds_values, is_value, to_numbers
 from apportion.tables.numbers import MARKS, written_numbers
 from apportion.wording import count
 
@@ -133,7 +133,7 @@ def _is_total(grid: Grid, row: int, suspects: list[int]) -> bool:
         elif re.match(_SURE_TOTAL, cell):
             return True
         elif re.match(_MAYBE_TOTAL, cell):
-            if _holds_values(column.filter(body)):
+            if holds_values(column.filter(body)):
                 return True
             labelled = labelled or pc.sum(pc.equal(column, cell)).as_py() == 1
     if not (labelled or unnamed):
@@ -178,7 +178,7 @@ def _footnotes(first: Cells, alone: np.ndarray, empty: np.ndarray) -> np.ndarray
     if not records.any():
         return notes
     end = len(records) - int(np.argmax(records[::-1]))
-    typed = _holds_values(first[:end])
+    typed = holds_values(first[:end])
     for row in np.flatnonzero(alone[end : end + 50]) + end:
         notes[row] = not is_value(first[row].as_py()) and (typed or empty[end:row].any())
     return notes
@@ -189,7 +189,7 @@ def _is_units_row(grid: Grid) -> bool:
     if any(re.search(r"\d", cell) for cell in row):
         return False
     cells = zip(row, grid.columns, strict=True)
-    heads = [cell for cell, column in cells if is_text(column) and _holds_values(column[1:200])]
+    heads = [cell for cell, column in cells if is_text(column) and holds_values(column[1:200])]
     words = [cell for cell in heads if cell and cell.casefold() not in GAPS]
     if any(re.match(_MAYBE_TOTAL, word) for word in words):
         return False
@@ -199,11 +199,6 @@ def _is_units_row(grid: Grid) -> bool:
         or len(words) > 1
         or any(re.fullmatch(r"[(\[].*[)\]]|[%$€£]", word) for word in words)
     )
-
-
-def _holds_values(cells: Cells) -> bool:
-    texts = [text for text in sample(cells, 20).to_pylist() if text.casefold() not in GAPS]
-    return sum(map(is_value, texts)) > 0.7 * len(texts)
 
 
 def _all_empty(columns: list[Cells]) -> np.ndarray:

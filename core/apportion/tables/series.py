@@ -6,8 +6,9 @@ import pandas as pd
 
 from apportion.errors import InputError
 from apportion.tables import limits
-from apportion.tables.coercion import as_dates, as_numbers
+from apportion.tables.coercion import as_dates, as_numbers, text_cells
 from apportion.tables.columns import find_column, plain, quoted
+from apportion.tables.conversion import holds_values
 from apportion.tables.periods import (
     DAY,
     MOST_PREPARED_CELLS,
@@ -94,10 +95,16 @@ def file_series(table: pd.DataFrame, steps: FileSteps) -> FileSeries:
         raise InputError(f"In {steps.label}, date, group and campaign must be different columns.")
     keys = roles[: 2 if group else 1]
     rows, summaries = _kept_columns(table, steps, roles)
+    done = []
+    # Combined as text, one day's number would pass for a whole period's.
+    texts = (name for name in rows if name not in summaries)
+    if unclear := [name for name in texts if holds_values(text_cells(rows[name].head(1000)))]:
+        rows = rows.drop(columns=unclear)
+        did = f"Left out {quoted(unclear)}, where not every value was read as a number."
+        done.append(("Columns", did))
     rows[keys[0]] = as_dates(table[keys[0]]).dt.normalize()
     for name in roles[1:]:
         rows[name] = table[name].astype("string").fillna(NO_NAME).astype(str)
-    done = []
     if undated := int(rows[keys[0]].isna().sum()):
         rows = rows.dropna(subset=keys[:1])
         done.append(("Dates", f"Left out {count(undated, 'row')} without a date."))
