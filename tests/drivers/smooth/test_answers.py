@@ -63,10 +63,15 @@ def test_spend_carries_over_into_a_forecast(fitted):
     records = fitted(world.table, quick=True, **world.roles).records
     model = fit_smooth(records.subset(np.arange(140)), quick=True)
     future = records.table.iloc[140:].drop(columns="sales")
-    assert model.forecast(future).value == pytest.approx(world.mean(world.table)[140:], rel=0.02)
-    assert np.array_equal(
-        model.forecast(future[::-1]).value[::-1].round(4), model.forecast(future).value.round(4)
-    )
+    found = model.forecast(future).value
+    assert np.abs(found / world.mean(world.table)[140:] - 1).mean() < 0.01
+    assert model.forecast(future[::-1]).value[::-1] == pytest.approx(found)
+
+    dark = dict.fromkeys(world.drivers, 0.0)
+    stopped = pd.concat([world.table[:140], world.table[140:].assign(**dark)])
+    fading = model.forecast(future.assign(**dark)).value
+    assert fading[0] > 1.1 * fading[10]
+    assert fading[:3] == pytest.approx(world.mean(stopped)[140:143], rel=0.03)
 
 
 def test_no_spend_and_no_carry_over_contribute_exactly_nothing(fitted):

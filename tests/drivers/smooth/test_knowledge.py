@@ -71,7 +71,8 @@ def test_a_known_sign_holds_in_every_draw(fitted, kind):
     fit = fitted(table, **ROLES, signs={"search": "negative"}, kinds={"search": kind})
     curves = fit.model.expect([{"search": level} for level in (0.0, 50.0, 100.0, 200.0)]).rows
     assert (curves[:, 1:] <= curves[:, :1]).all()
-    assert (np.diff(curves, axis=1).max(axis=1) <= 0.02 * np.ptp(curves, axis=1)).all()
+    # A drawn curve is interpolated from a few shapes, and so is monotone only very nearly.
+    assert np.diff(curves, axis=1).max() < 0.001 * table["sales"].std()
 
 
 def test_a_right_sign_costs_nothing(fitted):

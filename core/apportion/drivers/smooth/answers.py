@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,7 +54,7 @@ class _View:
         return totals
 
     def mean(self, parts: list[tuple[_Part, float]]) -> Floats:
-        means = self.posterior.link.mean(self.totals(parts))
+        means = self.posterior.link.mean(cast(Floats, self.totals(parts)))
         if self.averaged:
             return means[:, 0] * self._size
         return (means @ self._sized_weights).astype(float)
@@ -92,7 +92,8 @@ class _View:
     @cached_property
     def _group_shares(self) -> Floats:
         count = self.posterior.levels.shape[1]
-        return np.bincount(self.inputs.groups, self._sized_weights / self._size, count)
+        shares = np.bincount(self.inputs.groups, self._sized_weights / self._size, count)
+        return shares.astype(float)
 
     @cached_property
     def _terms(self) -> dict[tuple[int, ...], list[Term]]:
@@ -186,9 +187,12 @@ class Answers:
             means = self._whole.mean(parts)
         if not draws or self._linear:
             return means if draws else means[:1]
-        drawn = self._for_draws.mean(parts)
-        shifted: Floats = means[0] + (drawn - drawn[0])
-        return shifted
+        # The sample's error on the estimate is corrected in proportion, so no change stays none.
+        factual, sampled = self._whole.factual_mean[0], self._for_draws.factual_mean
+        changes = self._for_draws.mean(parts) - sampled
+        shares = (changes / changes[0]).clip(0, 2) if changes[0] else 1.0
+        changes += shares * (means[0] - factual - changes[0])
+        return np.append(means[0], (factual + (sampled - sampled[0]) + changes)[1:])
 
     def predict(self, blends: Mapping[int, Blend]) -> Floats:
         totals = self._records.totals(self._parts(blends))[0]

@@ -26,7 +26,8 @@ def waves(position: Floats, count: int) -> Floats:
 def _within_reach(shares: Floats) -> Floats:
     """Shares of an observed range, levelling off once they are half that range beyond it."""
     near = shares.clip(-0.5, 1.5)
-    return near + 0.5 * np.tanh(2 * (shares - near))
+    reached: Floats = near + 0.5 * np.tanh(2 * (shares - near))
+    return reached
 
 
 def indicators(codes: Floats | Ints, count: int) -> Floats:

@@ -20,7 +20,7 @@ def foresights_of(search: Search) -> list[Foresight]:
             foresights.append(Foresight(test, None, np.nan))
             continue
         expected, slopes = state.lift(experiment)
-        error = np.sqrt(slopes @ search.covariance @ slopes + experiment.error**2)
+        error = float(np.sqrt(slopes @ search.covariance @ slopes + experiment.error**2))
         foresights.append(Foresight(test, expected, (test.lift - expected) / error))
     return foresights
 

@@ -1,6 +1,6 @@
 """Where a search starts, and which interactions it tries."""
 
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 
@@ -41,8 +41,8 @@ def with_best_carry_over(state: State) -> State:
         pull = collapsed.pull[place] - collapsed.pull[rest] @ shared
         prior = -0.5 * (shapes[j] ** 2).sum(axis=1) - _DELAY_HANDICAP * (shapes[j][:, 1] > 0)
         chosen[j] = place.start + int(np.argmax(0.5 * pull**2 / own.clip(1e-9) + prior))
-    latents = {j: shapes[j][column - collapsed.places[j].start] for j, column in chosen.items()}
-    return state.but(latents=latents)
+    best = {j: shapes[j][column - collapsed.places[j].start] for j, column in chosen.items()}
+    return state.but(latents=best)
 
 
 def promising_pairs(state: State) -> list[Term]:
@@ -70,12 +70,12 @@ def promising_pairs(state: State) -> list[Term]:
         if sign * size[0] < _NEGLIGIBLE
     }
     proposed = []
-    for j, k in zip(*np.triu_indices(len(variables), 1), strict=True):
+    for j, k in combinations(range(len(variables)), 2):
         among_drivers = variables[k].is_driver
         rivals = drivers**2 / 2 if among_drivers else len(variables) ** 2 / 2
         chance = min(0.1 if among_drivers else 0.05, 1 / rivals)
         if (j, k) not in present and pinned.isdisjoint((j, k)) and by_pair[j, k] > 0:
-            pair = Term("pair", (int(j), int(k)), Prior(chance, 0.1))
+            pair = Term("pair", (j, k), Prior(chance, 0.1))
             proposed.append((by_pair[j, k] / 2 + np.log(chance), pair))
     proposed.sort(key=lambda scored: -scored[0])
     return [pair for _, pair in proposed[:_MOST_PAIRS]]

@@ -46,7 +46,7 @@ def _number(level: Level, variable: Variable) -> float:
         return float(level)
     if str(level) not in variable.categories:
         raise InputError(f"“{variable.name}” is never “{level}” in the fitted records.")
-    return float(variable.categories.get_indexer([str(level)])[0])
+    return float(variable.categories.tolist().index(str(level)))
 
 
 @lru_cache(4096)

@@ -67,7 +67,8 @@ class Seasons:
         if pattern == "opening":
             # Whatever carried over from before the first date and was not foreseen.
             lives = _OPENING_LIVES * np.sqrt(7 / self.step_days)
-            return np.exp((self.first - periods).clip(max=0) / lives[:, None])
+            fading: Floats = np.exp((self.first - periods).clip(max=0) / lives[:, None])
+            return fading
         if pattern == "shocks":
             return indicators(periods - self.first, int(self.last - self.first) + 1)
         if pattern in ("swell", "wander"):

@@ -140,7 +140,7 @@ class State:
         for (_, facts), (_, others) in pairs:
             recorded, untested = (Features(reader, part, self.latents) for part in (facts, others))
             with_test, without = self._total(recorded), self._total(untested)
-            expected += facts.sizes @ (link.mean(with_test) - link.mean(without))
+            expected += float(facts.sizes @ (link.mean(with_test) - link.mean(without)))
             change = recorded.design(self.terms, self.coefficients)
             change -= untested.design(self.terms, self.coefficients)
             slopes += change @ (facts.sizes * link.slope(without))

@@ -95,7 +95,7 @@ def _carry_over(name: str, posteriors: Sequence[Posterior]) -> tuple[Floats, Flo
                 draws = posterior.latent_draws[j]
                 half_lives.append(np.log(0.5) / np.log(variable.response.retention(draws)))
                 delays.append(variable.response.delay(draws))
-    return np.concatenate(half_lives or [[0.0]]), np.concatenate(delays or [[0.0]])
+    return np.concatenate(half_lives or [np.zeros(1)]), np.concatenate(delays or [np.zeros(1)])
 
 
 def _curve_words(curves: Floats) -> str:

@@ -42,7 +42,7 @@ class Variable:
     def encode(self, column: "pd.Series[Level]", sizes: Floats) -> Floats:
         if self.categories is not None:
             return category_codes(column, self.categories)
-        return self.steady(column.to_numpy(float, na_value=np.nan), sizes)
+        return self.steady(column.to_numpy(np.float64, na_value=np.nan), sizes)
 
     def steady(self, level: Floats | float, sizes: Floats) -> Floats:
         """A level, or a category's code, in the model's unit for groups of these sizes."""
@@ -118,7 +118,7 @@ def _response(records: Records, name: str, values: Floats, curve: Curve, lasts: 
     if not records.calendar or records.periods is None or name in records.settings.no_carry_over:
         return Response(curve, centre)
     a_week = 7 / records.calendar.step_days
-    lags = int(min(max(26 * a_week, 6), _MOST_LAGS, (np.ptp(records.periods) + 1) // 3))
+    lags = int(min(max(26 * a_week, 6), _MOST_LAGS, (int(np.ptp(records.periods)) + 1) // 3))
     if lags < 2:
         return Response(curve, centre)
     head = values[:50_000]
