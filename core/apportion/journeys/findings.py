@@ -25,8 +25,8 @@ def summary(result: JourneyResult) -> str:
         )
     if not has_clear_effect(result):
         return (
-            f"No channel clearly adds conversions: about {number(fit.base)} of the "
-            f"{_whole(total)} would have come with no touch at all."
+            "No channel clearly adds conversions: these data cannot show that deleting any one "
+            f"channel's touches would lose some of the {_whole(total)}."
         )
     return (
         f"{best} adds the most: without its touches, {number(estimate)} of the {_whole(total)} "
@@ -114,6 +114,9 @@ def incremental_checks(fit: IncrementalCredit, journeys: Journeys) -> list[Check
     if (converted := journeys.conversions.sum()) < 500:
         seen = f"{_whole(converted)} conversions are few, so effects lean toward zero."
         checks.append(Check("Conversions", "review", seen, "Read the intervals, or add data."))
+    if np.average(journeys.lengths == 1, weights=journeys.weights) > 0.97:
+        seen = "Nearly every journey has one touch, so the data show only how channels differ."
+        checks.append(Check("Journeys", "review", seen, "Read the gaps, and not the levels."))
     if gates := _gates(journeys):
         checks.append(
             Check(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from apportion.wording import listing
 
 
 def plain(name: str) -> str:
-    return " ".join(name.split()).casefold()
+    return " ".join(normalize("NFC", name).split()).casefold()
 
 
 class Naming(NamedTuple):
@@ -25,7 +26,7 @@ def name_channels(
     labels: Sequence[str], counts: Iterable[float], settings: JourneySettings
 ) -> Naming:
     """Labels that differ only in case or spaces take their commonest spelling."""
-    same = _sameness(settings)
+    same, labels = _sameness(settings), [normalize("NFC", label) for label in labels]
     seen: dict[str, float] = {}
     for label, count in zip(labels, counts, strict=True):
         seen[label.strip()] = seen.get(label.strip(), 0) + count

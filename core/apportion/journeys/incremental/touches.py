@@ -45,7 +45,8 @@ class TouchDesign:
     @classmethod
     def learn(cls, journeys: Journeys, contrasts: int) -> Self:
         """Ages are placed by their own quantiles, so that no unit of time is special."""
-        weights = journeys.weights[journeys.owner]
+        # A crawler's thousands of touches must not set the scale for everyone.
+        weights = (journeys.weights / np.maximum(journeys.lengths / 50, 1))[journeys.owner]
         touches = np.bincount(journeys.codes, weights, len(journeys.channels))
         rank = np.argsort(np.argsort(-touches, kind="stable"))
         ages = journeys.recency

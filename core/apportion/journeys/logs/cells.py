@@ -15,7 +15,7 @@ DAY = 86_400_000_000
 """Times are counted in microseconds."""
 UNITS = {"days": DAY, "hours": DAY // 24, "minutes": 60_000_000, "seconds": 1_000_000}
 CONVERSION_WORDS = ("purchase", "conversion", "converted", "order", "sale", "transaction")
-NOBODY = ("", "--", "(not set)")
+NOBODY = ("", "--", "(not set)", "NULL", "null", "\\N", "N/A", "NaN", "None", "undefined")
 """What exports write for a user who is not known."""
 
 
