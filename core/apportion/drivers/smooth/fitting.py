@@ -18,8 +18,8 @@ from apportion.results import Progress, no_progress
 
 DRAWS = 400
 _LEAST_WEIGHT = 0.03
-_FULL = Effort(steps=10, tolerance=0.15, candidates=1024, sweeps=36)
-_QUICK = Effort(steps=5, tolerance=0.6, candidates=256, sweeps=8)
+_FULL = Effort(steps=10, tolerance=0.15, candidates=1024, sweeps=32, averages=True)
+_QUICK = Effort(steps=5, tolerance=0.6, candidates=256, sweeps=8, averages=False)
 
 
 def fit_smooth(
@@ -34,7 +34,8 @@ def fit_smooth(
 def _fit(records: Records, progress: Progress, effort: Effort) -> SmoothModel:
     searches = searched_forms(records, progress, effort)
     leader = max(searches.values(), key=lambda search: search.evidence)
-    rivals = {f: s for f, s in searches.items() if s.evidence > leader.evidence - HOPELESS}
+    least = leader.evidence - HOPELESS * effort.averages
+    rivals = {form: search for form, search in searches.items() if search.evidence >= least}
     foresights = foresights_of(leader)
     if any(foresight.expected is not None for foresight in foresights):
         progress(0.7, "Weighing the lift tests")

@@ -133,10 +133,10 @@ class Collapsed:
         linear = state.but(coefficients=coefficients, variances=variances)
 
         normal = linear.normal(linear.noise)
-        products = normal.products + linear.tested.T @ linear.tested
+        products = linear.with_tests(normal).copy()
         priors = linear.prior_precisions[:others]
         products[:others, -1] -= priors * linear.vector[:others]
-        factor = cholesky(products[:others, :others] + np.diag(priors))
+        factor = cholesky(products[:others, :others], priors)
         response = cho_solve((factor, True), products[:others, others:], check_finite=False)
         left = products[others:-1, others:] - products[others:-1, :others] @ response
         pull = left[:, -1] + left[:, :-1] @ linear.vector[others:]

@@ -21,14 +21,6 @@ class Normal:
     level_precisions: Floats
     level_slopes: Floats
 
-    @property
-    def precision(self) -> Floats:
-        return self.products[:-1, :-1]
-
-    @property
-    def gradient(self) -> Floats:
-        return self.products[:-1, -1]
-
     def level_steps(self, steps: Floats) -> Floats:
         """The best step in each group's level, given steps in the coefficients."""
         level_steps: Floats = self.level_slopes[-1] - steps @ self.level_slopes[:-1]
@@ -73,20 +65,24 @@ class Moments:
     ) -> Normal:
         """`levels` are the groups' present departures from their prior means."""
         weights = correlation ** np.arange(3) / (1 - correlation**2) / variance
-        by_group = np.tensordot(weights, self._by_group, 1)
-        products = np.tensordot(weights, self._products, 1)
+        by_group, products = (
+            (weights @ sums.reshape(3, -1)).reshape(sums.shape[1:])
+            for sums in (self._by_group, self._products)
+        )
         crossed, precisions = by_group[:-1], by_group[-1] + 1 / level_variance
         crossed[-1] -= levels / level_variance
         products[-1, -1] += levels @ levels / level_variance
         slopes = crossed / precisions
         log_determinant = np.log(precisions).sum() + self._links * np.log1p(-(correlation**2))
-        return Normal(products - slopes @ crossed.T, log_determinant, precisions, slopes)
+        products -= slopes @ crossed.T
+        return Normal(products, log_determinant, precisions, slopes)
 
 
-def cholesky(precision: Floats) -> Floats:
-    """The lower factor. The nudge to the diagonal outweighs rounding where there is no noise."""
-    nudged = precision.copy()
-    np.fill_diagonal(nudged, precision.diagonal() * (1 + 1e-11))
+def cholesky(precision: Floats, priors: Floats) -> Floats:
+    """The lower factor of a likelihood's precision plus the priors'."""
+    nudged = precision.copy().T
+    # The nudge outweighs rounding where there is no noise.
+    np.fill_diagonal(nudged, precision.diagonal() * (1 + 1e-11) + priors)
     factor: Floats
     factor, failed = lapack.dpotrf(nudged, lower=True, overwrite_a=True)
     if failed:
@@ -96,4 +92,6 @@ def cholesky(precision: Floats) -> Floats:
 
 def inverse(factor: Floats) -> Floats:
     lower: Floats = lapack.dpotri(factor, lower=True)[0]
-    return lower + np.tril(lower, -1).T
+    whole = lower + lower.T
+    np.fill_diagonal(whole, lower.diagonal())
+    return whole

@@ -67,9 +67,9 @@ class Search:
         state = self.state
         noise = _tuned_noise(state)
         normal = state.normal(noise)
-        products = normal.products + state.tested.T @ state.tested
+        products = state.with_tests(normal)
         precisions = state.prior_precisions
-        self.covariance = inverse(cholesky(products[:-1, :-1] + np.diag(precisions)))
+        self.covariance = inverse(cholesky(products[:-1, :-1], precisions))
         mean = state.vector + self.covariance @ (products[:-1, -1] - precisions * state.vector)
         variances = self._tuned_variances(mean)
 
@@ -167,8 +167,8 @@ def _size_variance(old: float, mean: float, variance: float, scale: float, of: V
 
 def _linear_evidence(state: State, noise: Noise, precisions: Floats) -> float:
     normal = state.normal(noise)
-    products = normal.products + state.tested.T @ state.tested
-    factor = cholesky(products[:-1, :-1] + np.diag(precisions))
+    products = state.with_tests(normal)
+    factor = cholesky(products[:-1, :-1], precisions)
     pull = products[:-1, -1] - precisions * state.vector
     explained = solve_triangular(factor, pull, lower=True, check_finite=False)
     misfit = products[-1, -1] + state.vector**2 @ precisions - explained @ explained
@@ -204,8 +204,8 @@ def _tuned_noise(state: State) -> Noise:
 def _noise_variance(state: State) -> float:
     """MacKay's update: the squared residuals over the records left by the parameters."""
     normal, precisions = state.normal(state.noise), state.prior_precisions
-    products = normal.products + state.tested.T @ state.tested
-    covariance = inverse(cholesky(products[:-1, :-1] + np.diag(precisions)))
+    products = state.with_tests(normal)
+    covariance = inverse(cholesky(products[:-1, :-1], precisions))
     step = np.append(covariance @ (precisions * state.vector - products[:-1, -1]), 1)
     freedom = np.sum(1 - covariance.diagonal() * precisions) + len(state.levels) - 1
     left = max(len(state.problem.target) - freedom, 1)

@@ -34,6 +34,8 @@ class Effort(NamedTuple):
     tolerance: float
     candidates: int
     sweeps: int
+    averages: bool
+    """Whether both kinds of start are tried and the forms averaged, or the best form alone kept."""
 
 
 def searched_forms(records: Records, progress: Progress, effort: Effort) -> dict[Form, Search]:
@@ -54,7 +56,8 @@ def searched_forms(records: Records, progress: Progress, effort: Effort) -> dict
         best = max(best, searches[form].evidence)
     for form in forms:
         search = searches[form]
-        if search.evidence > best - HOPELESS and _starts_active(search.state.problem):
+        contends = effort.averages and search.evidence > best - HOPELESS
+        if contends and _starts_active(search.state.problem):
             searches[replace(form, from_zero=True)] = _from_zero(search, rows, effort)
     if rows is None:
         return searches

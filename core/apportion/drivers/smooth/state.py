@@ -123,6 +123,12 @@ class State:
         level_variance = self.problem.level_variance
         return self.moments.normal(noise.correlation, noise.variance, self.levels, level_variance)
 
+    def with_tests(self, normal: Normal) -> Floats:
+        """The products of the records and of the lift tests together."""
+        if not self.problem.experiments:
+            return normal.products
+        return normal.products + self.tested.T @ self.tested
+
     @cached_property
     def tested(self) -> Floats:
         """One row a lift test: its slopes and its residual, in units of its error."""
