@@ -2,11 +2,12 @@
 
     python benchmarks/impact_coverage.py [--runs 50] [--first-seed 0] [WORD ...]
 
-Words pick the worlds whose names hold them. Every other run has no effect at all. With 300 runs
-(about ten minutes) a true 95% is measured to within 2.5 points in one world.
+Words pick the worlds whose names hold them. Every other run has no effect at all. With 200 runs
+(about ten minutes) a true 95% is measured to within 3 points in one world.
 """
 
 import argparse
+import zlib
 from functools import partial
 
 import numpy as np
@@ -103,7 +104,7 @@ WORLDS = {
         "skewed numbers, unequal arms": two_arms,
         "a rare yes or no": partial(two_arms, yes_no=True),
         "repeated rows of one user": visits,
-        "three arms over time, with variance reduction": lambda s, on: offers(300, 1.5 * on, s),
+        "three arms over time, with variance reduction": lambda s, on: offers(150, 1.5 * on, s),
     },
     "cohort": {
         "growers choose the treatment; season, shocks, leavers": cohort,
@@ -179,13 +180,14 @@ def main():
     parser.add_argument("--runs", type=int, default=50)
     parser.add_argument("--first-seed", type=int, default=0)
     args = parser.parse_args()
-    seeds = range(args.first_seed, args.first_seed + args.runs)
     print("| Analysis | World | All runs | With an effect | With none |\n|---|---|---|---|---|")
     for key, worlds in WORLDS.items():
         found = []
         for name, world in worlds.items():
             if not args.words or any(word in f"{key}: {name}" for word in args.words):
-                found.append(coverage(key, world, seeds))
+                # Each world has seeds of its own, so that worlds do not share their luck.
+                first = args.first_seed + zlib.crc32(f"{key}: {name}".encode())
+                found.append(coverage(key, world, range(first, first + args.runs)))
                 print_row(key, name, *found[-1])
         if len(found) > 1:
             print_row(key, "**all these worlds**", *np.mean(found, axis=0))

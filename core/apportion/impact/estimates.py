@@ -68,13 +68,14 @@ def mean_of(values: Floats) -> Estimate:
 def from_influence(value: float, influence: Floats) -> Estimate:
     """An estimate whose error is a sum of independent parts, one a unit.
 
-    A few large parts leave few degrees of freedom (Satterthwaite's approximation).
+    A few large parts leave few degrees of freedom (Satterthwaite's approximation). Normal
+    parts would give a factor of 3; 2 allows for large parts that happen to have come out small.
     """
     squares = influence**2
     variance = float(squares.sum())
     if variance == 0:
         return Estimate(value, 0.0)
-    degrees = 3 / float(((squares / variance) ** 2).sum())
+    degrees = 2 / float(((squares / variance) ** 2).sum())
     return Estimate(
         value, sqrt(variance), max(1.0, min(degrees, int(np.count_nonzero(squares))) - 1)
     )

@@ -1,5 +1,6 @@
 """Periods that may be dates, years or plain numbers, counted from the first."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from apportion.impact.columns import label_text
 from apportion.tables import as_dates, as_numbers
 
 MOST_PERIODS = 3000
+_FIRST_DAY_NUMBER = 20_000
 _SEASONS = {"day": (7.0, 365.25), "week": (365.25 / 7,), "month": (12.0,), "quarter": (4.0,)}
 _USUAL_SEASONS = (4.0, 7.0, 12.0, 52.0)
 
@@ -47,7 +49,9 @@ class Timeline:
         codes, found = pd.factorize(values)
         if found.empty:
             return np.full(len(values), np.nan)
-        places = self._place(_moments(pd.Series(found, name=values.name)))
+        places = self._place(
+            _moments(pd.Series(found, name=values.name), weekly=self.unit == "week")
+        )
         return np.append(places, np.nan)[codes]
 
     def period_of(self, moment: str) -> int:
@@ -65,7 +69,8 @@ class Timeline:
             wanted = "dates" if self.calendar else "numbers"
             raise InputError(f"“{moments.name}” must hold {wanted}, as the periods do.")
         if not self.calendar:
-            steps = (moments - self.labels[0]) / self.step
+            # Periods such as 2024.08 and 2024.17 were rounded.
+            steps = (moments - self.labels[0]) / self.step + 0.1 * (self.step < 1)
         elif size := self.calendar.step_months:
             first = self.calendar.first
             months = (moments.dt.year - first.year) * 12 + moments.dt.month - first.month
@@ -78,7 +83,8 @@ class Timeline:
 
 def timeline_of(values: "pd.Series[Any]") -> Timeline:
     distinct = pd.Series(values.dropna().unique(), name=values.name)
-    moments = _moments(distinct).dropna().drop_duplicates().sort_values()
+    weekly = distinct.dtype.kind in "iuf" and not _ends_within(distinct, 12)
+    moments = _moments(distinct, weekly=weekly).dropna().drop_duplicates().sort_values()
     if moments.empty:
         raise InputError(f"“{values.name}” holds no periods.")
     first, last = moments.iloc[0], moments.iloc[-1]
@@ -86,8 +92,12 @@ def timeline_of(values: "pd.Series[Any]") -> Timeline:
         calendar = calendar_of(moments)
         later = _within_limit(int(calendar.periods(moments)[-1]), values.name)
         return Timeline(pd.DatetimeIndex([first, *calendar.following(first, later)]), calendar)
-    step = float(moments.diff().min()) if len(moments) > 1 else 1.0
-    later = _within_limit(int((last - first) / step + 1e-6), values.name)
+    gaps = np.diff(moments) if len(moments) > 1 else np.ones(1)
+    if (gaps % 1 == 0).all():
+        step = float(np.gcd.reduce(gaps.astype(np.int64)))
+    else:
+        step = float(gaps.sum() / np.rint(gaps / gaps.min()).sum())
+    later = _within_limit(round((last - first) / step), values.name)
     return Timeline(pd.Index(first + step * np.arange(later + 1)), step=step)
 
 
@@ -108,15 +118,24 @@ def _within_limit(later: int, name: object) -> int:
     return later
 
 
-def _moments(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Dates or numbers. Numbers such as 202403 are months."""
+def _moments(values: "pd.Series[Any]", *, weekly: bool) -> "pd.Series[Any]":
+    """Dates or numbers. Numbers such as 202403, 20240315 or a spreadsheet's 45366 are dates."""
     if values.dtype.kind == "M":
         return as_dates(values)
     try:
-        found = as_numbers(values).astype(float)
+        found = as_numbers(values)
     except InputError:
         return as_dates(values)
-    if (found.between(190001, 219912) & (found % 100).between(1, 12)).all():
-        months = {"year": found // 100, "month": found % 100, "day": 1}
-        return pd.Series(pd.to_datetime(pd.DataFrame(months)), name=values.name)
+    if _ends_within(found, 53 if weekly else 12):
+        pattern, first_day = ("%G%V%u", "1") if weekly else ("%Y%m%d", "01")
+        with suppress(ValueError):
+            return pd.to_datetime(found.map("{:.0f}".format) + first_day, format=pattern)
+    if found.min() > _FIRST_DAY_NUMBER:
+        with suppress(InputError):
+            return as_dates(found)
     return found
+
+
+def _ends_within(numbers: "pd.Series[float]", most: int) -> bool:
+    """Whether all are a year followed by two digits from 01 to `most`."""
+    return bool((numbers.between(190001, 219999) & (numbers % 100).between(1, most)).all())

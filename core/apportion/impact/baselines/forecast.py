@@ -100,7 +100,11 @@ class Forecast:
 
         self._movement = None
         witnesses = history[~panel.treated & (say > 0)].sum(axis=0)
-        if self._few or witnesses[task.wanted.any(axis=0)].min() < FEWEST_PEERS:
+        fewest = int(witnesses[task.wanted.any(axis=0)].min())
+        if fewest >= FEWEST_PEERS and not self._few:
+            # The witnesses' residuals are too small by their own part in the movement.
+            self._residuals *= np.sqrt(fewest / (fewest - 1))
+        else:
             variance = np.vdot(self._residuals, self._residuals) * understated / max(degrees, 1)
             noise = movement.Noise(float(variance), degrees, self.persistence)
             controls = task.controls if forecaster.uses_untreated else task.controls[:0]

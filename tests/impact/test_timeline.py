@@ -1,0 +1,40 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from apportion.errors import InputError
+from apportion.impact.timeline import timeline_of
+
+MONTHS = pd.date_range("2023-11-01", periods=6, freq="MS")
+
+
+@pytest.mark.parametrize(
+    "periods",
+    [
+        MONTHS,
+        MONTHS + pd.offsets.MonthEnd(0),
+        MONTHS.strftime("%Y-%m"),
+        MONTHS.strftime("%Y%m").astype(int),
+        MONTHS.strftime("%Y%m%d").astype(int),
+        (MONTHS - pd.Timestamp("1899-12-30")).days,
+        np.round(2023 + np.arange(10, 16) / 12, 2),
+        [202350, 202351, 202352, 202401, 202402, 202403],
+        pd.date_range("2023-03-31", periods=6, freq="QE"),
+        range(2019, 2025),
+        range(-10, 20, 5),
+    ],
+)
+def test_periods_are_counted_alike_however_they_are_written(periods):
+    with_a_gap = pd.Series(periods).drop(3)
+    timeline = timeline_of(with_a_gap)
+    assert len(timeline) == 6
+    assert timeline.place(with_a_gap).tolist() == [0, 1, 2, 4, 5]
+    assert timeline.place(with_a_gap[-1:]).tolist() == [5]
+
+
+def test_a_stray_date_is_refused():
+    days = pd.Series(
+        [*pd.date_range("2024-01-01", periods=9), pd.Timestamp("1924-01-10")], name="day"
+    )
+    with pytest.raises(InputError, match="stray date"):
+        timeline_of(days)
