@@ -19,6 +19,24 @@ def test_a_what_if_matches_the_truth_and_warns_outside_the_range(drivers, table,
     assert what_if(returns, {"tv": 1000}).checks[0].verdict == "review"
 
 
+def test_the_interval_allows_for_a_curve_that_bends_beyond_the_records(fit):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"ads": rng.uniform(0, 100, 400)})
+
+    def sales(ads):
+        return 50 + np.minimum(ads, 100)
+
+    table["sales"] = sales(table["ads"]) + rng.normal(0, 1, 400)
+    returns = analyse_returns(fit(table, drivers=("ads",), confounders=()))
+    gains = {}
+    for factor in (0.6, 1.6):
+        gain = what_if(returns, {"ads": factor * returns.spend}).row("(target)", "gain_what_if")
+        assert gain.lower < (sales(factor * table["ads"]) - sales(table["ads"])).mean() < gain.upper
+        gains[factor] = gain
+    assert gains[0.6].upper - gains[0.6].lower < 1
+    assert gains[1.6].lower > 0
+
+
 def test_no_spend_loses_exactly_the_type_1_contribution(drivers):
     gain = what_if(analyse_returns(drivers), {"search": 0}).row("(target)", "gain_what_if")
     assert -gain.estimate == pytest.approx(drivers.row("search", "type1_data").estimate)

@@ -54,9 +54,6 @@ class Channel:
         floor, ceiling = self.supported
         return not self.stuck and not floor - 1e-9 <= amount / self.amount <= ceiling + 1e-9
 
-    def share_beyond(self, amount: float) -> float:
-        return self.observed.share_beyond(amount / self.amount) if self.observed else 0.0
-
 
 Channels = Mapping[str, Channel]
 

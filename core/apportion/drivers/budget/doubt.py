@@ -1,7 +1,7 @@
 """The doubt in a change of spend that the model's own draws leave out.
 
-Draws assume that the true curves are of the model's kind, and that they go on past the records as
-they ended. A search favours whatever those assumptions flatter, so intervals get an allowance.
+Draws assume that a curve goes on past the records as it ended. A search favours whatever that
+flatters, so the effect of going past them gets a standard error as large as itself.
 """
 
 from collections.abc import Mapping
@@ -10,20 +10,30 @@ import numpy as np
 
 from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
-from apportion.drivers.budget.channels import Channels, scenario_of
+from apportion.drivers.budget.channels import Channel, Channels, scenario_of
+from apportion.drivers.model import DriverModel, Scaled
 
 
 def allowance(
     drivers: DriverResult, channels: Channels, amounts: Mapping[str, float], rows: int
 ) -> Floats:
-    """Errors to add to an estimate, which gets none, and its draws."""
+    """Errors to add to an estimate, which gets none, and to its draws."""
     from scipy.special import ndtri
 
-    moves = scenario_of(channels, amounts)
-    if rows == 1 or not moves:
-        return np.zeros(rows)
-    alone = drivers.model.expect([{}, *({name: moves[name]} for name in moves)], draws=False).value
-    guessed = np.array([channels[name].share_beyond(amounts[name]) for name in moves])
-    error = np.linalg.norm((alone[1:] - alone[0]) * guessed)
+    if rows == 1:
+        return np.zeros(1)
+    moved = scenario_of(channels, amounts)
+    effects = [_effect_beyond(drivers.model, channels[name], amounts[name]) for name in moved]
     normal = np.random.default_rng(0).permutation(ndtri((np.arange(rows - 1) + 0.5) / (rows - 1)))
-    return np.concatenate([[0.0], error * normal])
+    return np.concatenate([[0.0], np.linalg.norm(effects) * normal])
+
+
+def _effect_beyond(model: DriverModel, channel: Channel, amount: float) -> float:
+    """At the slope of the whole move or, if it is steeper, of the curve's last stretch."""
+    name, observed, factor = channel.name, channel.observed, amount / channel.amount
+    if observed is None or not (share := observed.share_beyond(factor)):
+        return 0.0
+    last = [{name: observed.top}, {name: 0.9 * observed.top}]
+    now, moved, top, near = model.expect([{}, {name: Scaled(factor)}, *last], draws=False).value
+    at_the_edge = (top - near) / (0.1 * observed.top) * max(factor - 1, 0) * channel.level
+    return float(share * max(abs(moved - now), abs(at_the_edge)))

@@ -35,7 +35,12 @@ class Observed:
         floor, ceiling = np.quantile(self.floors, 1 - STRAYS), np.quantile(self.ceilings, STRAYS)
         return float(floor), float(ceiling)
 
+    @cached_property
+    def top(self) -> float:
+        """The highest value or, in a panel, the mean of each group's highest."""
+        return float((self.values * self.ceilings).mean())
+
     def share_beyond(self, factor: float) -> float:
         """The share of a change that takes records past their range."""
         beyond = np.abs(factor - np.clip(factor, self.floors, self.ceilings))
-        return float(np.average(beyond, weights=self.values) / abs(factor - 1))
+        return float(np.average(beyond, weights=self.values) / (abs(factor - 1) or 1))
