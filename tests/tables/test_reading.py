@@ -65,6 +65,16 @@ def test_text_stays_text(values):
     assert column(*values) == values
 
 
+def test_words_for_no_value_are_names_in_a_column_of_names():
+    assert column("NA", "null", "21", name="Channel") == ["NA", "null", "21"]
+
+
+def test_a_stray_word_after_an_empty_row_is_not_the_header():
+    reading = read_table(b"a,b\nx,1\n\ny,soon\nz,3\nw,4\nv,5\nu,6\n")
+    assert reading.table.shape == (6, 2)
+    assert "row 2 holds “soon”" in reading.notes[-1]
+
+
 def test_long_identifiers_beside_a_blank_keep_their_digits():
     assert column("9007199254740993", "", "5")[0] == "9007199254740993"
     assert column("21", "NA", "1.50", text_columns=["X"]) == ["21", "NA", "1.50"]
@@ -159,6 +169,10 @@ def test_short_rows_end_in_blanks_and_empty_extra_cells_do_no_harm():
 def test_a_file_that_cannot_be_read_whole_is_refused(content, cause):
     with pytest.raises(InputError, match=cause):
         read_table(content)
+
+
+def test_a_quoted_value_may_look_like_rows():
+    assert read('a,b\n1,"x\ny,2\nz,3"\n4,w\n')["b"].tolist() == ["x\ny,2\nz,3", "w"]
 
 
 def test_an_accent_far_down_the_file_decides_the_encoding():

@@ -71,7 +71,7 @@ def _file_steps(table: "pd.DataFrame", label: str, args: argparse.Namespace) -> 
     from apportion.tables.recipe import guess_steps
 
     def present(*names: str | None) -> list[str]:
-        return [found for name in names if name for found in matching(list(table), name)]
+        return [found for name in names if name for found in matching(list(table.columns), name)]
 
     steps = guess_steps(table, label).model_dump()
     for role in ("date", "campaign", "group"):

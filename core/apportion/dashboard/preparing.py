@@ -23,7 +23,7 @@ _GAPS = {
     "always-zero": "Zero, before and after them too",
 }
 _DATED_BY = {"start": "First day", "end": "Last day"}
-_PERIODS = {"": "As in the files", **{period: f"{period.title()}s" for period in PERIODS}}
+_PERIODS = {"": "As in the files"} | {str(period): f"{period.title()}s" for period in PERIODS}
 
 
 def steps(key: str, data: Dataset) -> None:
@@ -229,7 +229,7 @@ def _table_steps(fields: _Fields) -> None:
         about = "Files with different periods are rolled up to the longest of them."
         fields.pick("period", "Roll up to", _PERIODS, help=about)
     with week:
-        days = {"": "As in the files, or Monday", **{day: day for day in WEEKDAYS}}
+        days = {"": "As in the files, or Monday"} | {str(day): str(day) for day in WEEKDAYS}
         fields.pick("week_start", "Weeks start on", days)
     limits: dict[str, Any] = {"min_value": "1900-01-01", "max_value": "2100-01-01", "value": None}
     start.date_input("From", format="YYYY-MM-DD", **limits, **fields.bind("start", recipe.start))

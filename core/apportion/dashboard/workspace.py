@@ -14,7 +14,7 @@ from apportion.dashboard import show, visitors
 from apportion.errors import InputError
 from apportion.projects.fits import fit_of
 from apportion.projects.library import Entry, Library, is_deleted
-from apportion.projects.project import Dataset, Project
+from apportion.projects.project import UNTITLED, Dataset, Project
 from apportion.samples.sample import Sample
 from apportion.tables.options import AmbiguousColumnError
 
@@ -129,11 +129,11 @@ def open_sample(sample: Sample) -> None:
     st.switch_page(sample.page)
 
 
-def open_or_start(project_id: str | None, *name: str) -> Project:
+def open_or_start(project_id: str | None, name: str = UNTITLED) -> Project:
     if project_id:
         with suppress(InputError):
             return library().open(project_id)
-    return Project(*name)
+    return Project(name)
 
 
 def result(analysis: Analysis[S, R]) -> R:
@@ -171,7 +171,7 @@ def _await_fit(opened: Project, analysis: Analysis[Any, Any], slot: Any) -> None
         while not fit.finished.wait(0.2):
             slot.progress(fit.progress[0], show.literal(fit.progress[1]))
         if fit.error:
-            raise fit.error.with_traceback(None)
+            raise fit.error
 
 
 def _last_project() -> Project:

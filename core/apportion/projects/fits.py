@@ -1,14 +1,12 @@
 """Fits that run apart from the page, so that a click or a refresh does not start them again."""
 
 import threading
-import weakref
 from typing import Any
 
 from apportion.analyses import Analysis
 from apportion.errors import InputError
 from apportion.projects.project import Project
 
-_fits: "weakref.WeakKeyDictionary[Project, dict[str, Fit]]" = weakref.WeakKeyDictionary()
 _lock = threading.Lock()
 
 
@@ -30,10 +28,6 @@ class Fit:
             project.result(analysis, self._report)
         except _UnwantedError:
             pass
-        except InputError as error:
-            # The traceback would keep the project and its data in memory.
-            self.error = error.with_traceback(None)
-            self.error.__cause__ = self.error.__context__ = None
         except Exception as error:
             self.error = error
         finally:
@@ -49,7 +43,7 @@ def fit_of(project: Project, analysis: Analysis[Any, Any]) -> Fit:
     """The fit for today's data and settings: one under way, one that was refused, or a new one."""
     fingerprint = project.fingerprint(analysis)
     with _lock:
-        fits = _fits.setdefault(project, {})
+        fits: dict[str, Fit] = project.fits
         fit = fits.get(analysis.key)
         if fit and fit.fingerprint == fingerprint:
             if not fit.finished.is_set() or isinstance(fit.error, InputError):

@@ -120,7 +120,8 @@ def _hold(folder: Path, project: Project) -> None:
     with _registry:
         _open[folder] = project
         _recent.pop(folder, None)
-        _recent[folder] = project, size
+        if project.datasets or project.choices:
+            _recent[folder] = project, size
         while len(_recent) > 1 and (
             len(_recent) > MOST_OPEN or sum(held for _, held in _recent.values()) > MOST_OPEN_BYTES
         ):

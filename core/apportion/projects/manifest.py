@@ -126,7 +126,7 @@ def restore(manifest: Manifest, table: Callable[[str], pd.DataFrame]) -> Project
     project = Project(manifest.name, choices=manifest.choices, about=manifest.about)
     project.weights = {key: table(name) for key, name in manifest.weights.items()}
     for key, data in manifest.datasets.items():
-        parts = {"table": table(data.table), "files": tuple(map(file, data.files))}
+        parts: dict[str, Any] = {"table": table(data.table), "files": tuple(map(file, data.files))}
         project.datasets[key] = Dataset(**dict(data) | parts)
     for key, saved in manifest.results.items():
         rows = table(saved.table)

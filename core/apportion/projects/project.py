@@ -48,6 +48,8 @@ class Project:
     changes: dict[str, str] = field(default_factory=dict)
     """How an analysis's result differs from the one that was saved with the project."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    fits: dict[str, Any] = field(default_factory=dict, repr=False, init=False)
+    """The latest `Fit` of each analysis. They end with the project."""
     _results: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
     _locks: dict[str, threading.Lock] = field(default_factory=dict, repr=False)
 

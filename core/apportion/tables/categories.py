@@ -19,6 +19,12 @@ _IDENTIFIER = re.compile(
 )
 
 
+_NAMES = re.compile(
+    r"(?i)(.*[\W_])?name|label|channel|campaign|source|medium|path|arm|variant|group|segment"
+    r"|category|region|country|geo|market"
+)
+
+
 def yes_or_no(cells: Cells) -> "pd.Series[bool] | None":
     if not all(_is_answer(text) for text in sample(cells, 20).to_pylist()):
         return None
@@ -44,6 +50,12 @@ def _has_pair(words: set[str]) -> bool:
 
 def names_identifiers(column: str) -> bool:
     return bool(_IDENTIFIER.search(column))
+
+
+def holds_names(column: str, cells: Cells) -> bool:
+    """Whether "NA" or "null" beside "21" are names, as they are under "region" or "channel"."""
+    named = _NAMES.fullmatch(column)
+    return bool(named and pc.any(pc.match_substring_regex(cells, r"^[A-Za-z]+$")).as_py())
 
 
 def one_spelling(column: str, cells: Cells) -> tuple[Cells, str]:

@@ -98,7 +98,7 @@ def _like(column: "pd.Series[Any]", values: Any) -> "pd.Series[Any]":
 def _fits(cells: Cells, test: Callable[[str], bool]) -> np.ndarray:
     texts, places = distinct(cells)
     fitting = (text.casefold() in GAPS or test(text) for text in texts.to_pylist())
-    return np.array([*fitting, True])[places]
+    return np.array([*fitting, True]).take(places)
 
 
 def _refuse_any(column: "pd.Series[Any]", wrong: np.ndarray, wanted: str) -> None:

@@ -36,7 +36,7 @@ class Converted:
 def convert(name: str, cells: Cells, habits: Habits, *, keep_case: bool = False) -> Converted:
     if cells.null_count == len(cells):
         return Converted(pd.Series(np.full(len(cells), np.nan)))
-    if found := to_numbers(name, cells, habits):
+    if (found := to_numbers(name, cells, habits)) and not categories.holds_names(name, cells):
         if found.question or not numbers.are_identifiers(cells, found.values.to_numpy()):
             return found
         return Converted(text_series(cells), ["as text, to keep every digit"])
@@ -154,7 +154,11 @@ def holds_values(cells: Cells) -> bool:
 
 
 def _stray_word(name: str, cells: Cells) -> str:
-    if categories.names_identifiers(name) or not holds_values(cells):
+    if (
+        not holds_values(cells)
+        or categories.holds_names(name, cells)
+        or categories.names_identifiers(name)
+    ):
         return ""
     texts, places = distinct(cells)
     for place, text in enumerate(texts[:100_000].to_pylist()):

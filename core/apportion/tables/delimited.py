@@ -30,8 +30,8 @@ def read_delimited(source: str | Path | bytes, options: ReadOptions) -> Grid:
         columns = columns or (even_rows(source, layout, blocks, {}) if types else None)
     columns = columns or _any_rows(source, layout)
     columns = in_parallel(lambda cells: trimmed(cells) if is_text(cells) else cells, columns)
-    if any(block.quotes for block in blocks) and is_text(columns[-1]):
-        _refuse_open_quote(columns[-1], layout)
+    if any(block.quotes for block in blocks):
+        _refuse_open_quote(list(filter(is_text, columns)), source, layout)
     notes = list(layout.notes)
     return Grid(list(layout.names), columns, "commas" if layout.delimiter == "," else "text", notes)
 
@@ -64,7 +64,6 @@ def _any_rows(
             line = layout.data_line + reader.line_num
             raise InputError(f"Line {line} cannot be read ({error}). Is a quote open?") from error
     for column in columns:
-        _refuse_open_quote(column, layout)
         damaged = column.filter(pc.match_substring(column, "\ufffd"))
         if len(damaged):
             raise InputError(
@@ -74,16 +73,21 @@ def _any_rows(
     return columns
 
 
-def _refuse_open_quote(column: Cells, layout: Layout) -> None:
+def _refuse_open_quote(columns: list[Cells], source: str | Path | bytes, layout: Layout) -> None:
     """A quote that is never closed takes the rows after it into one cell."""
-    separators = len(layout.names) - 1
-    if not any(b"\n" in cell_bytes(chunk)[1] for chunk in column.chunks):
+    if not any(b"\n" in cell_bytes(chunk)[1] for column in columns for chunk in column.chunks):
         return
-    for text in column.filter(pc.match_substring(column, "\n"))[-1000:].to_pylist():
-        first, *rest = text.strip().splitlines() or [""]
-        counts = [line.count(layout.delimiter) for line in rest if line.strip()]
-        if separators and counts.count(separators) > max(len(counts) / 2, separators < 3):
-            raise InputError(
-                f"The quote before {quoted([first])} is not closed, so the rows after it would "
-                "be lost. Close or remove it."
-            )
+    with open_text(source, layout.encoding) as file:
+        lines = (line.rstrip() + "\n" for line in islice(file, layout.data_line, None))
+        reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True, strict=True)
+        while True:
+            start = reader.line_num + 1
+            try:
+                if next(reader, None) is None:
+                    return
+            except csv.Error as error:
+                if reader.line_num > start:
+                    raise InputError(
+                        f"A quote in line {layout.data_line + start} is not closed, so the rows "
+                        "after it would be lost. Close or remove it."
+                    ) from error

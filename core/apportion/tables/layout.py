@@ -128,19 +128,27 @@ def find_header(rows: Rows, header_row: int | None = None) -> int:
     typed = _typed_columns(later)
     header = wide[0]
     for place in wide[1:30]:
-        row = rows[place]
-        words = [c < len(row) and bool(row[c]) and not is_value(row[c]) for c in typed]
-        if not typed or sum(words) <= len(typed) / 2 or row == rows[header]:
+        row, above = rows[place], [rows[p] for p in used if p < place]
+        if _words_in(row, typed) <= len(typed) / 2 or row == rows[header]:
             continue
-        above = [rows[p] for p in used if p < place]
-        set_apart = place - 1 not in used or all(
-            r[0].endswith(":") or r[0][:1] == "#" for r in above
-        )
         fuller = _filled(row) > max(map(_filled, above)) and not _is_index_header(above[-1], usual)
-        if fuller or (set_apart and len(above) < len(used) - len(above)):
+        early = len(above) < len(used) / 2
+        if fuller or (early and _ends_preamble(above, place - 1 not in used, typed)):
             header = place
     _refuse_values_as_names(rows[header], header, typed)
     return header
+
+
+def _words_in(row: Sequence[str], typed: list[int]) -> int:
+    return sum(bool(row[place]) and not is_value(row[place]) for place in typed if place < len(row))
+
+
+def _ends_preamble(above: Rows, after_empty_row: bool, typed: list[int]) -> bool:
+    """Whether rows as wide as the table are facts about it, and not its header and first rows."""
+    if all(row[0].endswith(":") or row[0].startswith("#") for row in above):
+        return True
+    words = [_words_in(row, typed) for row in above]
+    return after_empty_row and not (len(words) > 1 and words[0] and not any(words[1:]))
 
 
 def _is_index_header(row: Sequence[str], width: int) -> bool:

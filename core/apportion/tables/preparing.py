@@ -104,7 +104,7 @@ def _common_step(series: list[FileSeries], recipe: Recipe) -> Step:
 
 def _joined(series: list[FileSeries], step: Step, done: list[Done]) -> pd.DataFrame:
     grouped = [one for one in series if one.table.index.nlevels > 1]
-    keys = [series[0].table.index.names[0], *(one.table.index.names[1] for one in grouped[:1])]
+    keys = [str(one.table.index.names[n]) for n, one in enumerate([series[0], *grouped[:1]])]
     uses = Counter(map(plain, (*keys, *(name for one in series for name in one.table))))
     spellings: dict[str, str] = {}
     table, did = None, []

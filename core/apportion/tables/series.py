@@ -158,7 +158,7 @@ def _by_channel(
     limits.check_shape(height, len(channels) * len(summaries), MOST_PREPARED_CELLS)
     long = rows.assign(**{campaign: rows[campaign].map(channel_of)})
     pairs = [(value, channel) for value in summaries for channel in channels]
-    wide = combine(long, [*keys, campaign], summaries).unstack(campaign)
+    wide = pd.DataFrame(combine(long, [*keys, campaign], summaries).unstack(campaign))
     names = [channel if len(summaries) == 1 else f"{channel} {value}" for value, channel in pairs]
     if len({*names, *keys}) < len(names) + len(keys):
         raise InputError(f"A channel in {steps.label} has the name of another column. Rename it.")
