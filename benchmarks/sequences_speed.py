@@ -53,7 +53,7 @@ def train_ours(kind, journeys, now):
     from apportion.journeys.neural.trainer import rounds
 
     untrained = Network.untrained(kind, splits.reader, splits.training, SequenceSettings())
-    for network, _ in islice(rounds(untrained, splits.training, np.random.default_rng(0)), 8):
+    for network, _ in islice(rounds(untrained, splits.training, np.random.default_rng(0)), 10):
         spent += now() - started
         print(spent, ranking(splits.held_out, network.predict(splits.held_out)).auc)
         started = now()

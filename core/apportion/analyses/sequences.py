@@ -1,8 +1,6 @@
 """In a project, this analysis reads the weights that were kept. It never trains."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import partial
 
 import pandas as pd
 from pydantic import Field
@@ -48,8 +46,3 @@ ANALYSIS = Analysis(
     section=section,
     builds_on=journeys.ANALYSIS,
 )
-
-
-def reading(weights: Mapping[str, pd.DataFrame]) -> Analysis[TrainedSettings, SequenceResult]:
-    """The analysis, with a project's weights to read."""
-    return replace(ANALYSIS, run=partial(from_weights, weights=weights))

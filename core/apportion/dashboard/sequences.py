@@ -1,6 +1,5 @@
 """The parts of the Sequence networks page."""
 
-
 import numpy as np
 import streamlit as st
 
@@ -69,7 +68,7 @@ def trained_result(source: JourneyResult) -> SequenceResult:
                 "seen. You can leave this page while they train."
             )
             st.stop()
-    return workspace.result(sequences.reading(project.weights))
+    return workspace.result(sequences.ANALYSIS)
 
 
 @st.fragment(run_every=1)
@@ -98,15 +97,19 @@ def one_journey(result: SequenceResult, form: Form) -> None:
         with search:
             user = form.text("user", "Find a user", placeholder="Identifier").strip()
         if user:
-            theirs = np.flatnonzero(details["user"].astype(str) == user)[:200].tolist()
-            if not theirs:
+            found = np.flatnonzero(details["user"].astype(str) == user)[:200].tolist()
+            if not found:
                 st.info(show.literal(f"No journey of user “{user}” has a touch."))
-            rows = theirs or rows
+            rows = found or rows
     paths = journeys.take(np.array(rows)).written()
-    who = [""] * len(rows) if details is None else [f"{u}: " for u in details["user"].iloc[rows]]
+    if details is None:
+        who = [f"Path {place + 1}" for place in range(len(rows))]
+    else:
+        theirs = details[["user", "number"]].iloc[rows].to_numpy()
+        who = [f"User {user}, journey {number}" for user, number in theirs]
     labels = {
-        row: f"{place}. {user}{path[:120]}{'' if journeys.conversions[row] else ' (no conversion)'}"
-        for place, (row, user, path) in enumerate(zip(rows, who, paths, strict=True), 1)
+        row: f"{name}: {path[:120]}{'' if journeys.conversions[row] else ' (no conversion)'}"
+        for row, name, path in zip(rows, who, paths, strict=True)
     }
     with choice:
         row = form.pick("journey", "Journey", labels)

@@ -50,7 +50,9 @@ def leaderboard(result: SequenceResult) -> Table:
         {
             "Method": TITLES[name],
             "AUC": ranking.auc,
-            f"{result.settings.level:.0%} interval": interval(*result.row(name, "auc")[3:]),
+            f"{result.settings.level:.0%} interval": interval(
+                *result.row(name, "auc")[3:], "{:.3f}".format
+            ),
             "Against Incremental": against.get(name, MISSING),
             "PR AUC": ranking.pr_auc,
             "AURE": result.curves[name].aure,
@@ -118,8 +120,8 @@ def beside_truth(result: SequenceResult, truth: Mapping[str, float]) -> Table:
 def removal_curves(result: SequenceResult) -> Chart:
     caption = (
         f"Channels are deleted from the most credited down, and {TITLES[result.best]} judges what "
-        "is lost. A steeper start is a better ranking; AURE is a curve's mean height. The judge "
-        "tends to favour its own ranking."
+        "is lost. A steeper start is a better ranking; AURE is a curve's mean height. Methods that "
+        "rank channels alike share a line, and the judge tends to favour its own ranking."
     )
     return Chart("Removal curves", charts.removal_curves(result), caption)
 

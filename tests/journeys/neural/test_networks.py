@@ -61,11 +61,13 @@ def test_integrated_gradients_add_up_to_the_change_in_prediction(contest, some, 
 
 
 @pytest.mark.parametrize("kind", WITH_ATTENTION)
-def test_attention_is_shared_unevenly_within_each_journey(contest, some, kind):
+def test_attention_adds_up_and_favours_touches_that_matter(contest, some, kind):
     attention = contest.entrants[kind].trained.final.attention(some)
     assert sums(some.owner, attention) == pytest.approx(1)
     assert attention.min() > 0
-    assert (attention * some.lengths[some.owner]).std() > 0.01
+    favour = attention * some.lengths[some.owner]
+    search, direct = (some.codes == some.channels.index(c) for c in ("Paid search", "Direct"))
+    assert favour[search].mean() > 1.3 * favour[direct].mean()
 
 
 @pytest.mark.parametrize("gap", [0.0, 0.01, 1.0, 100.0])

@@ -10,6 +10,7 @@ from apportion.dashboard import training
 from apportion.errors import DoesNotApplyError
 from apportion.journeys.neural import SequenceSettings
 from apportion.projects import Project
+from apportion.projects.reporting import project_report
 
 SETTINGS = SequenceSettings(networks=("lstm", "tcn"), most_rounds=1)
 
@@ -28,7 +29,7 @@ def start(project, save=lambda project: None):
 
 
 def result_of(project):
-    return project.result(sequences.reading(project.weights))
+    return project.result(sequences.ANALYSIS)
 
 
 def test_a_project_has_no_networks_until_they_are_asked_for(project):
@@ -56,6 +57,7 @@ def test_weights_outlast_a_restart_but_not_a_change_of_data(project, tmp_path, m
     monkeypatch.setattr("apportion.journeys.neural.trainer.train", None)
     opened = Project.open(tmp_path / "saved.apportion")
     pd.testing.assert_frame_equal(result_of(opened).table, before)
+    assert project_report(opened).sections[-1].title == "Sequence networks"
     opened.choices["journeys"]["look_back_days"] = 3
     with pytest.raises(DoesNotApplyError, match="No network has been trained"):
         result_of(opened)

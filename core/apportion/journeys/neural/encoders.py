@@ -73,7 +73,9 @@ def _lstm(weights: Weights, touches: Array, batch: Batch) -> Array:
     drives = touches @ weights["input"] + jnp.pad(weights["gates"], (0, blank.shape[1]))
     continues = (batch.position > 0)[..., None].astype(touches.dtype)
     durations = continues * flow_time(batch.gap)[..., None]
-    return jax.lax.scan(step, (blank, blank), (drives, continues, durations))[1]
+    # Redoing a step on the way back costs no more than storing its parts, and compiles sooner.
+    redone = jax.checkpoint(step, prevent_cse=False)
+    return jax.lax.scan(redone, (blank, blank), (drives, continues, durations))[1]
 
 
 def _sigmoid(values: Array) -> Array:

@@ -22,15 +22,16 @@ def summary(result: SequenceResult) -> str:
             "The networks' credit is noise, and no guide to a budget."
         )
     plain, credit = result.rankings["incremental"].auc, result.credits[result.best]
-    several = len(result.entrants) > 1
+    scores = f"{auc:.3f}"
     if result.entrants[result.best].over_plain.is_clear:
         verdict = f"{title} predicts held-out users better than the plain Incremental model"
-    elif several and not _winners(result):
-        verdict = f"No network does clearly better than the plain Incremental model, even {title}"
+    elif len(result.entrants) > 1 and not _winners(result):
+        verdict = "No network does clearly better than the plain Incremental model"
+        scores = f"at most {max(result.rankings[kind].auc for kind in result.entrants):.3f},"
     else:
-        verdict = f"{title} does no better than the plain Incremental model, beyond chance"
+        verdict = f"{title} does no better than the plain Incremental model"
     return (
-        f"{verdict} (AUC {auc:.3f} against {plain:.3f}). By its removal credit, "
+        f"{verdict} (AUC {scores} against {plain:.3f}). By {title}’s removal credit, "
         f"{result.held_out.channels[credit.argmax()]} adds the most: {number(credit.max())} of "
         f"the {result.source.prepared.conversions:,.0f} conversions would be lost without it."
     )

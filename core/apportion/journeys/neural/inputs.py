@@ -61,6 +61,7 @@ class Reader:
     channels: int
     traits: TraitDesign
     trait_entries: int
+    """The most that a journey usually has. Batches all leave room for so many."""
     typical_age: float
     age_spans: Floats
     gap_spans: Floats
@@ -83,7 +84,8 @@ class Reader:
             or journeys.weights @ np.minimum(journeys.lengths, width) >= 0.99 * touches
         )
         traits = TraitDesign.learn(journeys)
-        entries = int(np.diff(traits.columns(journeys)[0].indptr).max())
+        some = journeys.take(np.arange(0, len(journeys), 1 + len(journeys) // 10_000))
+        entries = int(np.diff(traits.columns(some)[0].indptr).max())
         spans = age_spans / typical, gap_spans / typical
         return cls(len(journeys.channels), traits, entries, typical, *spans, width)
 
@@ -97,8 +99,8 @@ class Reader:
     def is_read(self, journeys: Journeys) -> NDArray[np.bool_]:
         return np.asarray(journeys.lengths[journeys.owner] - journeys.position <= self.width)
 
-    def batches(self, journeys: Journeys, order: Ints | None = None) -> Iterator[Placed]:
-        return self.source(journeys).batches(np.arange(len(journeys)) if order is None else order)
+    def batches(self, journeys: Journeys) -> Iterator[Placed]:
+        return self.source(journeys).batches(np.arange(len(journeys)))
 
     def source(self, journeys: Journeys) -> "Source":
         design = self.traits.columns(journeys)[0]
@@ -115,7 +117,7 @@ class Reader:
 def _spans(times: Floats, weights: Floats, quantiles: tuple[float, ...]) -> Floats:
     """Quantiles of the times that are above zero."""
     used = np.flatnonzero(times > 0)
-    used = used[:: max(1, len(used) // 100_000)]
+    used = used[:: max(1, len(used) // 30_000)]
     if not len(used):
         return np.ones(len(quantiles))
     return np.quantile(times[used], quantiles, weights=weights[used], method="inverted_cdf")

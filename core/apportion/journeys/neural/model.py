@@ -80,9 +80,7 @@ def design(
         "link": Prior(np.array([0.3, 0.0]), np.array([0.4, 0.08])),
     } | ENCODERS[kind].priors(rng, units)
     if kind in WITH_ATTENTION:
-        priors["attention"] = matrix(rng, units, units)
-        priors["attention bias"] = zeros(units, spread=0.3)
-        priors["attention query"] = zeros(units, spread=0.2 * (32 / units) ** 0.5)
+        priors |= _attention_priors(rng, units)
     starts = [start.ravel() for start, _ in priors.values()]
     spreads = [np.broadcast_to(spread, start.shape).ravel() for start, spread in priors.values()]
     spans = reader.age_spans, reader.gap_spans
@@ -91,6 +89,16 @@ def design(
         Layout(kind, tuple((name, start.shape) for name, (start, _) in priors.items())),
         Anchors(*(jax.device_put(np.asarray(each, np.float32)) for each in anchors)),
     )
+
+
+def _attention_priors(rng: np.random.Generator, units: int) -> Priors:
+    """Attention starts by following the size of each touch's own effect, through one key.
+
+    Started level, it stays level: the states can carry every effect without it.
+    """
+    keys, query = matrix(rng, units + 1, units), zeros(units, spread=0.2 * (32 / units) ** 0.5)
+    keys.start[:, 0], keys.start[-1, 0], query.start[0] = 0, 1.5, 2.5
+    return {"attention": keys, "attention bias": zeros(units, spread=0.3), "attention query": query}
 
 
 def weights_of(layout: Layout, anchors: Anchors, moves: Array) -> Weights:
@@ -115,13 +123,15 @@ def forward(layout: Layout, anchors: Anchors, moves: Array, batch: Batch) -> Out
     own, identity = jnp.split(by_channel[batch.channel] * batch.presence[..., None], [_FADES], -1)
     context = jnp.concatenate([freshness, closeness, traits], axis=-1) @ weights["timing"]
     states = ENCODERS[layout.kind].encode(weights, identity * context, batch)
-    effects = (own * freshness).sum(axis=-1) + states @ weights["read"]
+    alone = (own * freshness).sum(axis=-1)
+    effects = alone + states @ weights["read"]
 
     attention = jnp.ones_like(effects)
     if layout.kind in WITH_ATTENTION:
         # The softmax's mean of the states, times its total, so that two touches outweigh one.
-        keys = jnp.tanh(states @ weights["attention"] + weights["attention bias"])
-        attention = jnp.exp(keys @ weights["attention query"])
+        seen = jnp.concatenate([states, jnp.sqrt(alone**2 + 1e-4)[..., None]], axis=-1)
+        keys = jnp.tanh(seen @ weights["attention"] + weights["attention bias"])
+        attention = jnp.exp(keys @ weights["attention query"] - 1)
     pushes = jax.ops.segment_sum((attention * effects).ravel(), batch.end.ravel(), effects.size)
     push = pushes.reshape(effects.shape)
     bend, damping = weights["link"]

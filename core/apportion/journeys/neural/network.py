@@ -1,13 +1,11 @@
 """A network with its weights, as the rest of the product uses it."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import chain, pairwise
-from typing import Any, Self
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq, minimize_scalar
 from scipy.special import expit, log_expit, logit
 
 from apportion.arrays import Floats
@@ -18,8 +16,6 @@ from apportion.journeys.neural.settings import Kind, SequenceSettings
 
 _NODES = 10
 """Of the Gauss-Legendre rule that integrates gradients."""
-_SLOPE_SPREAD = 0.1
-"""Of the prior on calibration's log slope, which a few validation users must not swing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +42,7 @@ class Network:
 
     def log_odds(self, journeys: Journeys) -> Floats:
         found = np.empty(len(journeys))
-        for placed, output in self._run(model.predict, self.reader.batches(journeys)):
+        for placed, output in self._outputs(journeys):
             found[placed.journeys] = np.asarray(output.log_odds).ravel()[placed.ends]
         return self.slope * found + self.shift
 
@@ -63,12 +59,12 @@ class Network:
 
     def loss(self, journeys: Journeys) -> float:
         """The log loss for each person."""
-        return _misfit(self.log_odds(journeys), journeys) / float(journeys.weights.sum())
+        return misfit(self.log_odds(journeys), journeys) / float(journeys.weights.sum())
 
     def attention(self, journeys: Journeys) -> Floats:
         """For each touch, its share of its journey's attention."""
         found = np.zeros(len(journeys.codes) + 1)
-        for placed, output in self._run(model.predict, self.reader.batches(journeys)):
+        for placed, output in self._outputs(journeys):
             found[placed.touches] = output.attention
         return found[:-1] / sums(journeys.owner, found[:-1], len(journeys))[journeys.owner]
 
@@ -89,40 +85,16 @@ class Network:
                 found[placed.touches] += weight * self.slope * chance * (1 - chance) * slopes
         return found[:-1]
 
-    def calibrated(self, unseen: Journeys, seen: Journeys) -> Self:
-        """Platt scaling: its slope from journeys not trained on, and its level from all."""
-        raw = replace(self, slope=1.0, shift=0.0)
-        odds = raw.log_odds(unseen)
-
-        def misfit(log_slope: float) -> float:
-            scaled = np.exp(log_slope) * odds
-            levelled = scaled + _shift(scaled, unseen)
-            return _misfit(levelled, unseen) + (log_slope / _SLOPE_SPREAD) ** 2 / 2
-
-        best = minimize_scalar(misfit, bounds=(-2, 1), options={"xatol": 1e-3})
-        return replace(raw, slope=float(np.exp(best.x))).levelled(seen)
-
-    def levelled(self, journeys: Journeys) -> Self:
-        """Shifted to expect as many conversions of these journeys as there were."""
-        return replace(self, shift=self.shift + _shift(self.log_odds(journeys), journeys))
-
-    def _run(
-        self, function: Callable[..., Any], batches: Iterable[Placed]
-    ) -> Iterator[tuple[Placed, Any]]:
+    def _outputs(self, journeys: Journeys) -> Iterator[tuple[Placed, model.Output]]:
         """Each batch is started before the last is handed on, so that cutting overlaps running."""
-        started = ((b, function(self.layout, self.anchors, self.moves, b.batch)) for b in batches)
-        for finished, _ in pairwise(chain(started, [None])):
-            assert finished is not None
-            yield finished
+        waiting: list[tuple[Placed, model.Output]] = []
+        for placed in self.reader.batches(journeys):
+            output = model.predict(self.layout, self.anchors, self.moves, placed.batch)
+            yield from waiting
+            waiting = [(placed, output)]
+        yield from waiting
 
 
-def _misfit(log_odds: Floats, journeys: Journeys) -> float:
+def misfit(log_odds: Floats, journeys: Journeys) -> float:
+    """Minus the log likelihood."""
     return float(journeys.nulls @ log_odds - journeys.weights @ log_expit(log_odds))
-
-
-def _shift(log_odds: Floats, journeys: Journeys) -> float:
-    def excess(shift: float) -> float:
-        return float(journeys.weights @ expit(log_odds + shift) - journeys.conversions.sum())
-
-    reach = np.abs(log_odds).max() + 40
-    return float(brentq(excess, -reach, reach, xtol=1e-7))

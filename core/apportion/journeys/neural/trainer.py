@@ -14,6 +14,7 @@ from jax import Array
 from apportion.arrays import Floats, Ints
 from apportion.journeys.journeys import Journeys
 from apportion.journeys.neural import model
+from apportion.journeys.neural.calibration import best_slope, calibrated
 from apportion.journeys.neural.inputs import SLOTS, Batch
 from apportion.journeys.neural.network import Network
 from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
@@ -78,11 +79,12 @@ def rounds(
 ) -> Iterator[tuple[Network, float]]:
     """Without end: the network after one more round, and the round's log loss for each person."""
     source, blank = network.reader.source(journeys), np.zeros_like(network.moves)
-    steps = int(np.clip(len(journeys.codes) / SLOTS / 3, 30, 300))
+    most_steps = int(np.clip(len(journeys.codes) / SLOTS / 3, 30, 300))
     adam = optax.ScaleByAdamState(np.zeros((), np.int32), blank, blank)
     # On the device from the start, so that the first step compiles the same code as the rest.
     state, taken = jax.device_put(_State(network.moves, network.moves, adam)), count(1)
     for number in count(first):
+        steps = min(40 * (number + 1), most_steps)  # Early rounds change most, so they are short.
         drawn, stands_for = draw(journeys, steps * SLOTS, rng)
         outcomes = journeys.conversions * stands_for, journeys.weights * stands_for
         misfits = []
@@ -107,7 +109,8 @@ def train(
 ) -> Trained:
     """Train until validation users are predicted no better; then go on a little with everyone."""
     started, rng = time.perf_counter(), np.random.default_rng(settings.seed)
-    title, doing = NETWORK_TITLES[kind], (0.0, f"{NETWORK_TITLES[kind]}: compiling")
+    title = NETWORK_TITLES[kind]
+    doing = 0.0, f"{title}: round 1"
     network = best = Network.untrained(kind, splits.reader, splits.training, settings)
     # Losses that differ by less than one unit of log likelihood are a tie, and the later wins.
     tie = max(1 / splits.validation.weights.sum(), 2e-5)
@@ -131,6 +134,9 @@ def train(
     doing = 0.8, f"{title}: finishing on all users"
     finishing = rounds(best, splits.everyone, rng, first=curve.kept, tick=tick)
     *_, (final, _) = islice(finishing, min(curve.kept // 2 + 1, 6))
-    scored = best.calibrated(splits.validation, splits.fitted)
-    final = replace(final, slope=scored.slope).levelled(splits.everyone)
+    slope = best_slope(best, splits.validation)
+    scored, final = (
+        calibrated(best, slope, splits.fitted),
+        calibrated(final, slope, splits.everyone),
+    )
     return Trained(scored, final, curve, time.perf_counter() - started)
