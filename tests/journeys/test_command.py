@@ -64,6 +64,11 @@ def test_extras_are_printed_and_each_journey_is_saved(command, tmp_path):
     assert by_channel == {"a": 2, "b": 2, "'=b": 2}
 
 
+def test_a_report_is_saved(command, tmp_path):
+    assert command("journeys", PATHS, *OPTIONS, "--report", tmp_path / "report.html").status == 0
+    assert "The methods side by side" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -56,6 +56,7 @@ def share_matrix(shares: pd.DataFrame, *, x: str, y: str) -> go.Figure:
     trace = go.Heatmap(
         z=shares.to_numpy(),
         zmin=0,
+        zmax=np.nanmax(shares.to_numpy()) or 1,
         colorscale=[(0, "#f1f5f9"), (1, style.PALETTE[4])],
         showscale=False,
         xgap=2,

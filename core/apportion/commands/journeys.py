@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from apportion.commands import Subcommands
 from apportion.commands._input import add_input, read_input, reading_options
-from apportion.commands._output import add_output, present, print_progress
+from apportion.commands._output import add_output, present, print_progress, save_file
 from apportion.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from apportion.journeys import JourneyResult, JourneySettings
+    from apportion.results import Result
 
 RULES = ("first_touch", "last_touch", "last_non_direct", "linear", "u_shaped", "time_decay")
 METHODS = (*RULES, "markov", "shapley", "incremental")
@@ -88,18 +89,22 @@ def run(args: argparse.Namespace) -> None:
         result.checks,
         result.summary,
     )
+    reported: dict[str, Result] = {"journeys": result}
     if networks:
         from apportion.journeys.neural import SequenceSettings, analyse_sequences
 
         choices = SequenceSettings.parse({"networks": networks, "level": args.level})
-        trained = analyse_sequences(result, choices, print_progress)
+        reported["sequences"] = trained = analyse_sequences(result, choices, print_progress)
         # Where both score a method, the networks' figure is the one from the users they share.
         tables.append(trained.table)
         checks, summary = (*checks, *trained.checks), f"{summary}\n{trained.summary}"
     table = pd.concat(tables).drop_duplicates(["item", "measure"], keep="last", ignore_index=True)
     if args.by_journey:
-        _save(result.by_journey(), args.by_journey, args.file)
-    present("journeys", replace(result, table=table, checks=checks, summary=summary), args)
+        from apportion.report.spreadsheets import csv_bytes
+
+        save_file(args.by_journey, csv_bytes(result.by_journey()), args)
+    printed = replace(result, table=table, checks=checks, summary=summary)
+    present("journeys", printed, args, reported=reported)
 
 
 def _import_engine(*, is_log: bool) -> None:
@@ -155,14 +160,3 @@ def _audience(result: "JourneyResult", args: argparse.Namespace) -> "list[pd.Dat
         for first, shares in audience.overlap(busiest(result.journeys, 30)).iterrows():
             rows += [Row(f"{first} × {b}", "overlap", v) for b, v in shares.items() if b != first]
     return [tidy(rows)]
-
-
-def _save(table: "pd.DataFrame", path: Path, source: Path) -> None:
-    from apportion.report.spreadsheets import csv_bytes
-
-    if path.resolve() == source.resolve():
-        raise InputError("--by-journey would overwrite the file that is being read.")
-    try:
-        path.write_bytes(csv_bytes(table))
-    except OSError as error:
-        raise InputError(f"Cannot write “{path}”: {error.strerror}.") from error

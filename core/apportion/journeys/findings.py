@@ -57,7 +57,8 @@ def disagreement(result: JourneyResult) -> str:
         return "The methods agree: no channel's share differs by as much as two points."
     why = ""
     if headline == "incremental" and theirs > ours:
-        why = " It is often present, but deleting its touches would lose less than that."
+        outcome = "would lose less than that" if ours > -0.02 else "may well gain conversions"
+        why = f" It is often present, but deleting its touches {outcome}."
     return (
         f"The methods disagree most on {channel}: {METHOD_TITLES[other]} gives it "
         f"{percent(theirs)} of the credit, and {METHOD_TITLES[headline]} {percent(ours)}.{why}"
