@@ -8,6 +8,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from apportion.arrays import Floats
 from apportion.journeys import scores
 from apportion.journeys.incremental.credit import expected_value
 from apportion.journeys.journeys import Journeys
@@ -85,12 +86,12 @@ def _hold_contest(
     worth = (
         None if journeys.value is None else expected_value(rival.model, journeys, journeys.value)
     )
-    # Where the journeys are a sample of the log, credit is scaled up to the whole.
-    scale = source.prepared.paths.conversions.sum() / journeys.conversions.sum()
+    scale = contest.scale_up(source)
     everyone = replace(
         splits.everyone, conversions=scale * journeys.conversions, nulls=scale * journeys.nulls
     )
-    entrants, credits = {}, {}
+    entrants: dict[Kind, Entrant] = {}
+    credits: dict[str, Floats] = {}
     for done, (kind, each) in enumerate(trained.items()):
         progress(0.1 + 0.7 * done / len(trained), f"{NETWORK_TITLES[kind]}: crediting channels")
         chance, credit = each.scored.predict(held_out), credit_channels(each.final, everyone, worth)

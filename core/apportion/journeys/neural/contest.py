@@ -1,6 +1,7 @@
 """The contest: every model on the same held-out users, every ranking under the same judge."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from apportion.arrays import Floats
 from apportion.journeys import scores
 from apportion.journeys.coalitions import shapley_credit
 from apportion.journeys.incremental import IncrementalModel, fit_incremental
-from apportion.journeys.incremental.removal import Removal
+from apportion.journeys.incremental.removal import remove_each
 from apportion.journeys.journeys import Journeys, sums
 from apportion.journeys.neural.credit import sample
 from apportion.journeys.result import JourneyResult
@@ -70,11 +71,17 @@ def _beaten(chance: Floats, people: Floats) -> Floats:
     return np.asarray((np.cumsum(tied) - tied / 2)[level] / people.sum())
 
 
+def scale_up(result: JourneyResult) -> float:
+    """What takes credit to the whole log, where models are fitted to a sample of its users."""
+    return float(result.prepared.paths.conversions.sum() / result.journeys.conversions.sum())
+
+
 def plain_credits(result: JourneyResult, rival: Rival) -> dict[str, Floats]:
     """The credit that the networks' is set beside. What the result lacks is worked out here."""
     prepared, journeys = result.prepared, result.journeys
-    ways = {
-        "incremental": lambda: Removal(rival.model, journeys).by_channel(journeys.weights),
+    people = journeys.weights * scale_up(result)
+    ways: dict[str, Callable[[], Floats]] = {
+        "incremental": lambda: remove_each(rival.model, journeys, people).totals[0].estimate,
         "markov": lambda: markov.solve(markov.fit(prepared.paths, 1))[0][0],
         "shapley": lambda: shapley_credit(prepared.paths).credit.conversions.estimate,
         "last_touch": lambda: (

@@ -75,7 +75,8 @@ def _lstm(weights: Weights, touches: Array, batch: Batch) -> Array:
     durations = continues * flow_time(batch.gap)[..., None]
     # Redoing a step on the way back costs no more than storing its parts, and compiles sooner.
     redone = jax.checkpoint(step, prevent_cse=False)
-    return jax.lax.scan(redone, (blank, blank), (drives, continues, durations))[1]
+    states: Array = jax.lax.scan(redone, (blank, blank), (drives, continues, durations))[1]
+    return states
 
 
 def _sigmoid(values: Array) -> Array:
@@ -162,7 +163,7 @@ def _transformer(weights: Weights, touches: Array, batch: Batch) -> Array:
     gathered = (odds @ value) / (1 + odds.sum(axis=-1, keepdims=True))
     states += gathered.swapaxes(1, 2).reshape(states.shape) @ weights["merge"]
     states += _bent(states @ weights["widen"], weights["shift"]) @ weights["narrow"]
-    return 0.5 * states.swapaxes(0, 1)
+    return 0.5 * jnp.swapaxes(states, 0, 1)
 
 
 ENCODERS: dict[Kind, Encoder] = {

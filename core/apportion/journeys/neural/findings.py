@@ -87,7 +87,7 @@ def _against_plain(result: SequenceResult) -> Check:
 
 def _calibration(result: SequenceResult) -> Check:
     chance, held_out = result.entrants[result.best].chance, result.held_out
-    expected, seen = held_out.weights @ chance, held_out.conversions.sum()
+    expected, seen = float(held_out.weights @ chance), held_out.conversions.sum()
     said = (
         f"Of held-out users, {number(expected)} conversions were expected and {number(seen)} came."
     )
@@ -124,7 +124,7 @@ def _data(result: SequenceResult) -> list[Check]:
         found.append(Check("Size of the data", "review", seen, "Add data if you can."))
     width = result.entrants[result.best].trained.final.reader.width
     unread = journeys.weights @ np.maximum(journeys.lengths - width, 0)
-    if share := unread / (journeys.weights @ journeys.lengths):
+    if share := float(unread / (journeys.weights @ journeys.lengths)):
         seen = (
             f"The networks read each journey's last {width} touches. The rest, "
             f"{percent(share) if share >= 0.001 else 'under 0.1%'} of all touches, get no credit."

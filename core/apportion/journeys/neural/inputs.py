@@ -158,7 +158,7 @@ class Source:
         ends = (step + taken - 1) * rows + row
 
         def laid(values: Any, padding: Any, dtype: type) -> Any:
-            spread = np.full(SLOTS, padding, dtype)
+            spread: NDArray[Any] = np.full(SLOTS, padding, dtype)
             spread[slots] = values
             return spread.reshape(self.width, rows)
 

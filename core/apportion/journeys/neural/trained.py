@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from apportion.arrays import Floats
 from apportion.errors import InputError
 from apportion.journeys.journeys import Journeys
 from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
@@ -54,7 +55,7 @@ class Trained:
 
     @classmethod
     def from_table(cls, table: pd.DataFrame, untrained: "Network") -> "Trained":
-        def network(values: "np.ndarray") -> "Network":
+        def network(values: Floats) -> "Network":
             moves = values[2:].astype(np.float32).reshape(untrained.moves.shape)
             return replace(untrained, slope=float(values[0]), shift=float(values[1]), moves=moves)
 
@@ -66,7 +67,9 @@ class Trained:
             return cls(network(part["scored"]), network(part["final"]), curve, float(seconds))
         except (KeyError, ValueError) as error:
             title = NETWORK_TITLES[untrained.layout.kind]
-            raise InputError(f"The saved weights of {title} are damaged. Train again.") from error
+            raise InputError(
+                f"The saved weights of {title} are damaged. Train with another seed."
+            ) from error
 
 
 def weight_names(journeys: Journeys, settings: SequenceSettings) -> Mapping[Kind, str]:

@@ -7,6 +7,7 @@ from itertools import count, islice
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import optax
 from jax import Array
@@ -48,7 +49,7 @@ def _step(
 
     def loss(moves: Array) -> Array:
         log_odds = model.forward(layout, anchors, moves, batch).log_odds
-        return (people * jax.nn.softplus(log_odds) - conversions * log_odds).sum()
+        return jnp.sum(people * jax.nn.softplus(log_odds) - conversions * log_odds)
 
     misfit, slopes = jax.value_and_grad(loss)(state.moves)
     update, adam = _ADAM.update(slopes + prior_share * state.moves, state.adam)
