@@ -17,7 +17,7 @@ if records.calendar is None:
         "A lift test is placed by its dates. First choose a date column.", "pages/data.py"
     )
 with st.expander("Add a lift test", expanded=not lift_tests.stored(), icon=":material/add:"):
-    lift_tests.adder(records)
+    lift_tests.adder(records, records.calendar)
 
 with answer:
     if not blocks.tested(records):

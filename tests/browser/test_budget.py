@@ -46,7 +46,7 @@ def test_from_returns_to_a_plan_and_kept_scenarios(visitor):
     visitor.main.get_by_text("Lock", exact=True).first.click()
     visitor.settle()
     plan = table(visitor, 0)
-    assert plan["Planned"][["Total", "Social", "TV"]].tolist() == pytest.approx(
+    assert plan["Planned"][["All drivers", "Social", "TV"]].tolist() == pytest.approx(
         [35_000, 5000, priced.loc["TV", "Spend"]]
     )
     assert plan["Limit that binds"][["Social", "TV"]].tolist() == ["Your maximum", "Locked"]
@@ -75,7 +75,7 @@ def test_lift_tests_are_removed_and_added(visitor):
     visitor.sees("There is no lift test yet")
     expect(visitor.main.get_by_text("Contributions before and after")).to_have_count(0)
 
-    figures = {"Change in spend": 20_000, "Measured lift": 9000, "Lower bound": 8000}
+    figures = {"Change in the driver": 20_000, "Measured lift": 9000, "Lower bound": 8000}
     for label, figure in figures.items():
         visitor.main.get_by_label(label, exact=True).fill(str(figure))
     visitor.fill("Upper bound", 8500)

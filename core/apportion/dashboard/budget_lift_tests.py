@@ -9,6 +9,7 @@ import streamlit as st
 from apportion.analyses.drivers import ANALYSIS
 from apportion.dashboard import show, workspace
 from apportion.drivers import DriverResult, LiftTest
+from apportion.drivers.calendar import Calendar
 from apportion.drivers.records import Records
 from apportion.errors import InputError
 from apportion.wording import interval, number
@@ -53,10 +54,11 @@ def listed() -> None:
         )
 
 
-def adder(records: Records) -> None:
+def adder(records: Records, calendar: Calendar) -> None:
     settings = records.settings
     dates = records.table[str(settings.date)]
-    first, last = dates.min().date(), dates.max().date()
+    after = calendar.following(dates.max(), 1)[0]
+    first, last = dates.min().date(), (after - pd.Timedelta(seconds=1)).date()
     numeric = [name for name in settings.drivers if records.kinds[name] != "category"]
     span: dict[str, Any] = {"min_value": first - pd.Timedelta(days=366), "format": "YYYY-MM-DD"}
     span["max_value"] = last + pd.Timedelta(days=366)
@@ -70,8 +72,9 @@ def adder(records: Records) -> None:
             ),
             "end": top[2].date_input("Last day", last, **span),
             "spend_change": top[3].number_input(
-                "Change in spend",
-                help="The total over the test, in the driver's own unit. A cut is negative.",
+                "Change in the driver",
+                help="The total over the test, in the unit of the driver's column: money for "
+                "spend, impressions for impressions. A cut is negative.",
                 **amount,
             ),
             "lift": bottom[0].number_input(

@@ -35,7 +35,7 @@ def aim(returns: ReturnsResult) -> None:
             label = f"Total spend {show.literal(returns.each)}"
             form.number("total", label, None, min_value=0.0, format="%.10g", placeholder=hint)
         elif chosen == "goal":
-            label = f"{target} {show.literal(returns.each)} to reach"
+            label = f"Goal for {target} {show.literal(returns.each)}"
             form.number("goal", label, today, format="%.10g", help=f"Today: {number(today)}.")
         else:
             budget.value_input(returns.drivers)

@@ -132,7 +132,7 @@ def plan_table(result: BudgetResult) -> Table:
         for name, spend in sorted(result.planned.items(), key=lambda item: -item[1])
     ]
     least, most = total_range(limits)
-    rows.append(("Total", returns.spend, result.total, least, most, np.nan, ""))
+    rows.append(("All drivers", returns.spend, result.total, least, most, np.nan, ""))
     headers = ["Driver", "Today", "Planned", "Least", "Most", "Marginal return", "Limit that binds"]
     frame = pd.DataFrame(rows, columns=headers)
     frame.insert(3, "Change", frame["Planned"] / frame["Today"].where(frame["Today"] > 0) - 1)

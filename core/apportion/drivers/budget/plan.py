@@ -129,8 +129,9 @@ def _summary(
         lead = f"The best split of {spend},"
         if settings.goal is not None:
             lead = f"The least spend that reaches {number(settings.goal)} is {spend}. It"
-        elif settings.most_profit:
-            lead = f"Profit is greatest at a spend of {spend}. That"
+        elif settings.most_profit and settings.value:
+            profit = number(settings.value * gain.estimate - total + returns.spend, signed=True)
+            lead = f"Profit is greatest ({profit}) at a spend of {spend}. That"
     most, least = max(moves, key=moves.__getitem__), min(moves, key=moves.__getitem__)
     changes = [f"adds most to {most}"] * (moves[most] > 0)
     changes += [f"takes most from {least}"] * (moves[least] < 0)
