@@ -24,7 +24,7 @@ with impact_parts.roles(ANALYSIS, wanted=WANTED) as form:
         about = "Each unit's date, blank or 0 for the never treated. Or give one start for all."
         treated_at = form.column("treated_at", "Treated at", guesses if several else (), about)
     with fourth:
-        metric = form.column("metric", "Metric", form.measures())
+        metric = form.metric()
     first, second = st.columns(2)
     dates = form.names if treated_at else form.periods(period)
     with first:

@@ -20,7 +20,7 @@ with impact_parts.roles(ANALYSIS, wanted=WANTED) as form:
     about = "Each holds the unit's start in that programme, and is blank where it took no part."
     programmes = form.columns("programmes", "Programmes", guesses, about)
     with third:
-        metric = form.column("metric", "Metric", form.measures())
+        metric = form.metric()
     form.forecasting()
 impact_parts.need(period=period, unit=unit, metric=metric, programmes=programmes)
 

@@ -62,6 +62,10 @@ class Roles(Form):
         self.taken += names
         return names
 
+    def metric(self) -> str | None:
+        varied_first = sorted(self.measures(), key=lambda name: -self.table[name][:2000].nunique())
+        return self.column("metric", "Metric", varied_first)
+
     def period(self) -> str | None:
         return self.column("period", "Period", self.free(PERIODS) or self.free(kinds="M"))
 

@@ -39,8 +39,8 @@ def contest(scores: pd.DataFrame) -> Table:
         "The forecaster contest",
         frame.set_axis(["Forecaster", "SMAPE", "Plausibility", "Verdict"], axis=1),
         "Each was fitted to the first 70% of the time before treatment and scored on the rest. "
-        "Where scores differ by no more than chance, the steadier forecaster wins. One that "
-        "ignores units' own growth is only a yardstick.",
+        "Where scores differ by no more than chance, the steadier forecaster wins. One marked "
+        "“Ignores growth” is only a yardstick.",
         formats={"SMAPE": "percent", "Plausibility": "percent"},
         terms={
             "SMAPE": "Symmetric mean absolute percentage error of the mean curve. Lower is better.",
