@@ -37,3 +37,8 @@ def test_exports_become_one_table_and_next_months_follow_the_same_steps(visitor,
     assert prepared(visitor)["Search"].tolist() == [140, 140]
     visitor.click("Go back to")
     assert prepared(visitor)["Search"].tolist() == [65, 70]
+    visitor.main.get_by_test_id("stDateInput").first.get_by_role("spinbutton").first.click()
+    visitor.page.keyboard.type("20250310")
+    visitor.page.keyboard.press("Enter")
+    visitor.main.get_by_text("The whole table").click()
+    visitor.sees("Kept 1 of 2 rows")

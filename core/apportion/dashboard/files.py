@@ -84,7 +84,7 @@ def show_table(table: pd.DataFrame, about: str) -> None:
             formats[str(name)] = st.column_config.DateColumn(format="YYYY-MM-DD")
         elif column.dtype.kind == "O":
             head[name] = column.astype("string").str.slice(0, _PREVIEW_LETTERS)
-    height = min(35 * len(head) + 38, 248)
+    height: Any = 248 if len(head) > 6 else "auto"
     st.dataframe(
         head, hide_index=True, height=height, column_config=formats, placeholder="–", alt=about
     )
@@ -134,8 +134,24 @@ def questions(key: str, data: Dataset, place: int) -> None:
             known = getattr(file.options, option)
             answer = _ask(asked, known, of_file, f"{name}:{option}")
             if answer and answer != known:
+                _guess_again_if_untouched(key)
                 options = file.options.model_copy(update={option: answer})
                 _put(key, data, place, replace(file, options=options))
+
+
+def count_run(key: str, *, is_new: bool = False) -> None:
+    """Count the runs of the page since it was given data that it had no choices for."""
+    name = f"{key}:runs"
+    if is_new or name in st.session_state:
+        st.session_state[name] = 0 if is_new else st.session_state[name] + 1
+
+
+def _guess_again_if_untouched(key: str) -> None:
+    """A page's first guesses were made while the column in doubt was still text."""
+    if st.session_state.get(f"{key}:runs") == 2:  # One run asked, and this one has the answer.
+        workspace.project().take_choices(key)
+        workspace.forget_widgets()
+        count_run(key, is_new=True)
 
 
 def _ask(asked: list[Question], known: str | None, of_file: str, key: str) -> str | None:

@@ -208,7 +208,7 @@ def _channels(fields: _Fields, column: "pd.Series[Any]") -> None:
         pd.DataFrame({"Campaign": shown, "Channel": [channels[name] for name in shown]}),
         hide_index=True,
         disabled=["Campaign"],
-        height=min(35 * len(shown) + 38, 248),
+        height=248 if len(shown) > 6 else "auto",
         key=widget,
         on_change=by_row,
     )

@@ -35,6 +35,7 @@ def dataset(analysis: Analysis[Any, Any], *, wanted: str, prepare: bool = False)
             _offer_samples(key, "Or try a sample whose true answer is known")
         files.show_refusal()
         st.stop()
+    files.count_run(key)
     with st.container():
         with st.expander(_headline(data), icon=":material/table:"):
             files.preview(data)
@@ -91,9 +92,12 @@ def _adopt(key: str, new: list[SourceFile]) -> None:
     project = workspace.project()
     old = project.datasets.get(key)
     renewed = old.renewed(new, project.choices.get(key, {})) if old else None
-    if old and not renewed and key in project.records:
+    record = project.records.get(key)
+    if old and not renewed and record and record.digest == old.digest:
         _set_aside(project, key)
     _replace(key, renewed or fresh, None if renewed else {})
+    if not renewed:
+        files.count_run(key, is_new=True)
     if project.name == UNTITLED:
         project.name = Path(new[0].name).stem[:80]
 

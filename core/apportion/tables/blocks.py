@@ -1,23 +1,20 @@
 """The fast way through a text file whose rows are all of one length."""
 
 import mmap
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from apportion.tables.cells import Cells, empty
+from apportion.tables.cells import Cells, empty, in_parallel
 from apportion.tables.layout import Layout, open_bytes
 from apportion.tables.numbers import has_leading_zeros
 
-T = TypeVar("T")
 Types = dict[int, pa.DataType]
 """By the place of a column. The rest are text."""
 
@@ -26,11 +23,6 @@ BLOCK_BYTES = 1 << 20
 
 class _SpansLinesError(Exception):
     """A line is not always a row: a quoted value holds a line break, or line ends are mixed."""
-
-
-def in_parallel(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
-    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as threads:
-        return list(threads.map(work, items))
 
 
 class Block(NamedTuple):

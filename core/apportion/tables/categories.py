@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from apportion.tables.cells import GAPS, Cells, distinct, sample
+from apportion.tables.cells import GAPS, Cells, distinct, sample, unique
 from apportion.tables.columns import quoted
 from apportion.wording import listing
 
@@ -62,10 +62,10 @@ def one_spelling(column: str, cells: Cells) -> tuple[Cells, str]:
     """Values that differ only in case or spacing, each in its commonest form; and what changed."""
     if names_identifiers(column) or _are_tokens(cells):
         return cells, ""
-    texts = pc.unique(cells).drop_null()
+    texts = unique(cells)
     if pc.utf8_normalize(texts, "NFC") != texts:  # Accents as separate characters.
         cells = pc.utf8_normalize(cells, "NFC")
-        texts = pc.unique(cells).drop_null()
+        texts = unique(cells)
     keys = pc.utf8_lower(pc.utf8_normalize(texts, "NFKC"))
     keys = pc.binary_join(pc.utf8_split_whitespace(keys), " ").dictionary_encode()
     if len(keys.dictionary) == len(texts):

@@ -1,10 +1,11 @@
 """Columns of text as they come out of a file, before they have a type."""
 
 import mmap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,7 @@ from apportion.errors import InputError
 from apportion.tables import limits
 from apportion.tables.columns import quoted
 
+T = TypeVar("T")
 Cells: TypeAlias = Any
 """A pyarrow ChunkedArray. Text is trimmed, and null where the cell is empty."""
 
@@ -42,6 +44,18 @@ class Grid:
     def row(self, index: int) -> list[str]:
         values = (column[index].as_py() for column in self.columns)
         return ["" if value is None else str(value) for value in values]
+
+
+def in_parallel(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as threads:
+        return list(threads.map(work, items))
+
+
+def unique(cells: Cells) -> pa.Array:
+    """The distinct filled values."""
+    if cells.num_chunks > 8 and len(pc.unique(cells[:SAMPLE])) < SAMPLE / 2:
+        cells = pa.chunked_array(in_parallel(pc.unique, cells.chunks))
+    return pc.unique(cells).drop_null()
 
 
 def is_text(cells: Cells) -> bool:

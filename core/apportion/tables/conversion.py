@@ -70,9 +70,12 @@ def to_numbers(name: str, cells: Cells, habits: Habits) -> Converted | None:
         return None
     if not (mark := _decimal_mark(written, habits)):
         example = cells.filter(pc.match_substring_regex(cells, r"\d[.,]\d"))[:1]
-        one = numbers.written_numbers(example) or written
-        answers: dict[str, str] = {m: f"{one.values(m)[0]:g}" for m in numbers.MARKS}
-        question = Question(name, "decimal", example[0].as_py(), answers)
+        one, text = numbers.written_numbers(example) or written, example[0].as_py()
+        answers: dict[str, str] = {
+            m: f"{one.values(m)[0]:g} ({'with decimals' if sign in text else 'a whole number'})"
+            for m, sign in numbers.MARKS.items()
+        }
+        question = Question(name, "decimal", text, answers)
         return Converted(text_series(cells), question=question)
     values = written.values(mark)
     if np.isinf(values).any():

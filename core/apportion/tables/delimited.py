@@ -10,8 +10,16 @@ import pyarrow.compute as pc
 
 from apportion.errors import InputError
 from apportion.tables import limits
-from apportion.tables.blocks import Types, blocks_of, even_rows, in_parallel
-from apportion.tables.cells import Cells, Grid, cell_bytes, columns_of, is_text, trimmed
+from apportion.tables.blocks import Types, blocks_of, even_rows
+from apportion.tables.cells import (
+    Cells,
+    Grid,
+    cell_bytes,
+    columns_of,
+    in_parallel,
+    is_text,
+    trimmed,
+)
 from apportion.tables.columns import matching, quoted
 from apportion.tables.layout import Layout, detect_layout, open_text
 from apportion.tables.numbers import any_match, are_identifiers, plain_numbers

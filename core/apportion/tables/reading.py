@@ -11,8 +11,7 @@ import pyarrow as pa
 
 from apportion.errors import InputError
 from apportion.tables import limits, rows
-from apportion.tables.blocks import in_parallel
-from apportion.tables.cells import Cells, Grid, is_text, sample
+from apportion.tables.cells import Cells, Grid, in_parallel, is_text, sample
 from apportion.tables.coercion import text_cells
 from apportion.tables.columns import find_name, matching, quoted
 from apportion.tables.conversion import (

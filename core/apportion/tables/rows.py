@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from apportion.tables.cells import GAPS, SAMPLE, Cells, Grid, is_text, sample
+from apportion.tables.cells import GAPS, SAMPLE, Cells, Grid, is_text, sample, unique
 from apportion.tables.columns import quoted
 from apportion.tables.conversion import Habits, holds_values, is_value, to_numbers
 from apportion.tables.numbers import MARKS, written_numbers
@@ -38,7 +38,7 @@ def _may_hold_labels(grid: Grid) -> bool:
         return False
     cells, name = grid.columns[place], grid.names[place].replace("\\E", "")
     if len(pc.unique(cells[:SAMPLE])) < SAMPLE / 2:
-        cells = pc.unique(cells)
+        cells = unique(cells)
     elif all(end[:1].isdigit() for end in filter(None, pc.min_max(cells).as_py().values())):
         return False
     pattern = rf"(?i)^(\x{{feff}}|[-=_*:]{{3}}|#|\Q{name}\E$|grand|sub|overall|{_WORD})"
