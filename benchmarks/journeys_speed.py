@@ -11,6 +11,7 @@ include its intervals, which neither peer gives.
 
 import argparse
 import json
+import os
 import sys
 import tempfile
 from functools import partial
@@ -86,6 +87,9 @@ def main():
     parser.add_argument("--peer-python", required=True)
     peer_python = parser.parse_args().peer_python
     with tempfile.TemporaryDirectory() as folder:
+        # Both sides start from compiled modules, as they would after an ordinary install.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ.setdefault("PYTHONPYCACHEPREFIX", str(Path(folder, "compiled")))
         write_inputs(Path(folder))
         from_paths(Path(folder, "paths.csv"), peer_python)
         from_touches(Path(folder, "touches.csv"), peer_python)
