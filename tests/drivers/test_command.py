@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from apportion.cli import main
-from apportion.samples.drivers import synergy
+from apportion.samples.drivers import marketing_mix, synergy
 
 ROLES = ["--target", "Y", "--driver", "X2", "--driver", "=a,b", "--neutral", "=a,b=0"]
 
@@ -59,3 +59,23 @@ def test_help_imports_nothing_heavy():
         "import sys, apportion.cli as c; c._parser(); print({'numpy', 'pydantic'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_a_lift_test_on_the_command_line_is_followed(command):
+    table = marketing_mix(days=120).table
+    roles = ["--target", "Sales", "--driver", "Search", "--date", "Date"]
+    test = [
+        "--lift-test",
+        "Search",
+        "2023-02-01",
+        "2023-02-28",
+        "-20000",
+        "-2000",
+        "-2200",
+        "-1800",
+    ]
+    plain, tested = (command("contributions", table, *roles, *more) for more in ([], test))
+    assert "Lift test" in tested.err
+    assert (
+        tested.table.estimate["type1_data", "Search"] < plain.table.estimate["type1_data", "Search"]
+    )

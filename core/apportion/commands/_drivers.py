@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 
 from apportion.commands._input import add_input, read_input
 from apportion.commands._output import print_progress
+from apportion.errors import InputError
 
 if TYPE_CHECKING:
     from apportion.drivers import DriverResult
 
+_LIFT_TEST = ("driver", "start", "end", "spend_change", "lift", "lower", "upper")
 _REPEATED = {
     "--confounder": "held fixed, and left in the base",
     "--non-confounder": "caused by the drivers or the target, so never held",
@@ -30,6 +32,15 @@ def add_driver_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--group", metavar="G", help="makes a panel, such as of regions")
     parser.add_argument("--neutral", action="append", default=[], type=named, metavar="X=LEVEL")
     parser.add_argument("--model", choices=["auto", "network", "smooth"], default="auto")
+    parser.add_argument(
+        "--lift-test",
+        nargs=len(_LIFT_TEST),
+        action="append",
+        default=[],
+        metavar=tuple(field.upper() for field in _LIFT_TEST),
+        help="an experiment for the smooth model to follow: its dates as YYYY-MM-DD, the total "
+        "change in the driver, and the total lift with its 95%% interval",
+    )
     network = parser.add_argument_group("the network")
     network.add_argument(
         "--learner",
@@ -73,6 +84,7 @@ def analyse(args: argparse.Namespace, *, more_columns: tuple[str, ...] = ()) -> 
             "signs": dict.fromkeys(args.positive, "positive")
             | dict.fromkeys(args.negative, "negative"),
             "no_carry_over": args.no_carry_over,
+            "lift_tests": [dict(zip(_LIFT_TEST, test, strict=True)) for test in args.lift_test],
             "states": {n: {"method": args.discretizer, "count": args.states} for n in variables},
             "network": {
                 "learner": args.learner,
@@ -82,6 +94,10 @@ def analyse(args: argparse.Namespace, *, more_columns: tuple[str, ...] = ()) -> 
             },
         }
     )
+    said = (*settings.kinds, *settings.signs, *settings.no_carry_over)
+    for name in (*said, *(test.driver for test in settings.lift_tests)):
+        if name.strip().casefold() not in {driver.strip().casefold() for driver in args.driver}:
+            raise InputError(f"“{name}” has an option that is for drivers. Add --driver for it.")
     groups = [args.group] if args.group else []
     table = read_input(args, columns=(*settings.columns, *more_columns), text_columns=groups)
     return analyse_drivers(table, settings, print_progress)

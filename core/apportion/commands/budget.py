@@ -47,24 +47,20 @@ def register(subcommands: Subcommands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from apportion.drivers import DriverSettings
     from apportion.drivers.budget import BudgetSettings, analyse_budget
-    from apportion.drivers.budget.channels import set_aside_spend
 
     costs = [*args.cost, *args.price, *((name, 0.0) for name in args.free)]
     choices = {
         "costs": _once_each(costs, "cost"),
         "bounds": _once_each(args.bounds, "pair of bounds"),
         "locked": args.lock,
+        "fixed_spend": args.fixed_spend,
         **{name: getattr(args, name) for name in ("value", "total", "goal", "most_profit")},
         **({} if args.reach is None else {"reach": args.reach}),
     }
-    BudgetSettings.parse(choices)  # A slip in these is reported before the fit, not after it.
+    settings = BudgetSettings.parse(choices)  # So that a slip is reported before the fit.
     drivers = analyse(args, more_columns=(*dict(args.cost).values(), *args.fixed_spend))
-    kinds = dict.fromkeys(args.condition, "condition")
-    asked = DriverSettings.parse({"target": args.target, "drivers": args.driver, "kinds": kinds})
-    choices["fixed_spend"] = [*set_aside_spend(drivers, asked), *args.fixed_spend]
-    result = analyse_budget(drivers, BudgetSettings.parse(choices), print_progress)
+    result = analyse_budget(drivers, settings, print_progress)
 
     shown = _with_what_if(result, _once_each(args.what_if, "what-if"))
     shown = replace(shown, checks=tuple(dict.fromkeys((*drivers.checks, *shown.checks))))

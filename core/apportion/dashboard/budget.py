@@ -9,7 +9,6 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from apportion.analyses.budget import ANALYSIS
-from apportion.analyses.drivers import ANALYSIS as DRIVERS
 from apportion.dashboard import drivers, show, workspace
 from apportion.dashboard.forms import Form
 from apportion.drivers import DriverResult
@@ -27,14 +26,12 @@ def fitted() -> DriverResult:
     """The driver analysis. Choices about columns that are no longer its drivers are dropped."""
     found, choices = drivers.result(), workspace.choices(ANALYSIS.key)
     workspace.uses_data_of(ANALYSIS)
-    asked = workspace.project().settings(DRIVERS)
-    choices["fixed_spend"] = set_aside_spend(found, asked)
     choices["costs"] = {
         name: cost
         for name, cost in choices.get("costs", {}).items()
-        if name in asked.drivers and (not isinstance(cost, str) or cost in found.source)
+        if name in found.asked.drivers and (not isinstance(cost, str) or cost in found.source)
     }
-    keep_limits_of([*found.settings.drivers, *choices["fixed_spend"]])
+    keep_limits_of([*found.settings.drivers, *set_aside_spend(found)])
     return found
 
 

@@ -24,6 +24,8 @@ from apportion.wording import interval, listing, number, percent
 class DriverResult(Result):
     source: pd.DataFrame
     """The user's whole table. The records' index holds positions in it."""
+    asked: DriverSettings
+    """As they were given, with any driver that was then set aside."""
     records: Records
     model: DriverModel
     contest: Contest
@@ -109,6 +111,7 @@ def analyse_drivers(
         summary=_summary(records, found),
         claim="assumed",
         source=table,
+        asked=settings,
         records=records,
         model=model,
         contest=contest,

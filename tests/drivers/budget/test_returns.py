@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from apportion.drivers import DriverSettings
 from apportion.drivers.budget import BudgetSettings, analyse_budget, analyse_returns
 from apportion.drivers.budget.channels import set_aside_spend
 from apportion.errors import DoesNotApplyError, InputError
@@ -70,13 +69,13 @@ def test_spend_that_was_set_aside_stays_in_the_total(table, fit):
         "kinds": {"rent": "condition"},
     }
     drivers = fit(idle, model="network", **roles)
-    fixed = set_aside_spend(drivers, DriverSettings(target="sales", **roles))
-    assert fixed == ["retainer", "dark"]
-    plan = analyse_budget(drivers, BudgetSettings(fixed_spend=fixed, bounds={"dark": (0, 0)}))
+    fixed = ["retainer", "dark"]
+    assert set_aside_spend(drivers) == fixed
+    plan = analyse_budget(drivers, BudgetSettings(bounds={"dark": (0, 0)}))
     assert plan.planned["retainer"] == 500
     assert plan.total == pytest.approx(500 + table["tv"].mean() + table["search"].mean())
     assert plan.measure("roi")["estimate"][fixed].isna().all()
-    cut = analyse_budget(drivers, BudgetSettings(fixed_spend=fixed, bounds={"retainer": (0, 480)}))
+    cut = analyse_budget(drivers, BudgetSettings(bounds={"retainer": (0, 480)}))
     assert cut.planned["retainer"] == 480
     assert any(check.name == "Unknown effect" for check in cut.checks)
 

@@ -11,7 +11,6 @@ from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget.observed import Observed
 from apportion.drivers.budget.settings import ReturnsSettings
 from apportion.drivers.model import Scaled, Scenario
-from apportion.drivers.settings import DriverSettings
 from apportion.errors import InputError
 from apportion.results import Check
 from apportion.tables import as_numbers, find_column
@@ -66,7 +65,7 @@ def channels_of(
         find_column(source, name): find_column(source, cost) if isinstance(cost, str) else cost
         for name, cost in settings.costs.items()
     }
-    fixed = [find_column(source, name) for name in settings.fixed_spend]
+    fixed = set_aside_spend(drivers) + [find_column(source, name) for name in settings.fixed_spend]
     unfitted = [name for name in dict.fromkeys([*fixed, *costs]) if name not in fitted]
     for name in unfitted:
         if name in drivers.settings.columns:
@@ -85,8 +84,9 @@ def default_cost(drivers: DriverResult, name: str) -> float | str:
     return name if is_amount and drivers.settings.kinds[name] == "activity" else 0.0
 
 
-def set_aside_spend(drivers: DriverResult, asked: DriverSettings) -> list[str]:
+def set_aside_spend(drivers: DriverResult) -> list[str]:
     """The drivers that were asked for but not fitted, where they look like spend."""
+    asked = drivers.asked
     conditions = [name for name, kind in asked.kinds.items() if kind == "condition"]
     skipped = {*drivers.settings.drivers, *(find_column(drivers.source, n) for n in conditions)}
     names = []
