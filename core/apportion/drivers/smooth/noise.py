@@ -52,10 +52,8 @@ class Noise:
             return self
         usual = self.spreads(mean, groups) / self.freaks * np.sqrt(self.variance)
         excess = np.abs(target - mean) / usual / (np.sqrt(2 * np.log(len(target))) + 0.7)
-        worst = np.argsort(excess)[len(target) - min(_MOST_FREAKS, len(target) // 30) :]
-        freaks = np.ones(len(target))
-        freaks[worst] = np.maximum(excess[worst], 1) ** 2
-        return replace(self, freaks=freaks)
+        ordinary = np.sort(excess)[-1 - min(_MOST_FREAKS, len(target) // 30)]
+        return replace(self, freaks=np.maximum(excess / max(ordinary, 1), 1) ** 2)
 
     def refitted(self, target: Floats, mean: Floats, groups: Ints) -> "Noise":
         """The noise whose pattern of spreads suits these residuals, at the same overall size."""

@@ -78,8 +78,8 @@ class Response:
         far, steep = np.moveaxis(latents[..., -SATURATION_LATENTS:].clip(-5, 5), -1, 0)
         half = np.exp(0.5 * far + 0.05 * far**3)
         # A curve that saturates far beyond the data is more likely straight than convex.
-        usual = 1 + 0.45 / (1 + (half / 2.5) ** 2)
-        steepness = usual * np.exp(0.19 * steep + 0.016 * steep**3)
+        usual = 1 + 0.4 / (1 + (half / 2.5) ** 2)
+        steepness = usual * np.exp(0.17 * steep + 0.016 * steep**3)
         return half, steepness
 
     def heights(self, carried: Floats, latents: Floats) -> Floats:

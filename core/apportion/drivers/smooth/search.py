@@ -38,12 +38,13 @@ class Search:
     unsettled: float = np.inf
     """What the last step gained, in log density."""
     _trends: dict[Term, tuple[bool | None, float]] = field(default_factory=dict)
+    _last_step: Floats | None = None
 
     def copy(self, state: State) -> "Search":
         return replace(self, state=state, supports=dict(self.supports))
 
     def run(self, most_steps: int, tolerance: float) -> None:
-        self._trends = {}
+        self._trends, self._last_step = {}, None
         # Among many records, a given gain moves the answers by less.
         tolerance *= min(1 + len(self.state.problem.target) / 1000, 5)
         for done in range(most_steps):
@@ -79,6 +80,9 @@ class Search:
         self.freedom += len(state.levels) - 1
         self.evidence = _linear_evidence(state, noise, precisions) + self._evidence_beyond(noise)
         step = mean - state.vector
+        if self._last_step is not None and _turns_back(step, self._last_step, products[:-1, :-1]):
+            step /= 2
+        self._last_step = step
         moved = self._line_search(tuned, step, normal.level_steps(step))
         problem = state.problem
         refitted = noise.refitted(problem.target, moved.mean, problem.inputs.groups)
@@ -154,6 +158,12 @@ class Search:
             length /= 2.5
         self.unsettled = 0.0
         return tuned
+
+
+def _turns_back(step: Floats, last: Floats, precision: Floats) -> bool:
+    """Noise that grows with the fitted mean can make the fit swing between two points."""
+    pushed = precision @ step
+    return bool(pushed @ last < -0.5 * (pushed @ step))
 
 
 def _size_variance(old: float, mean: float, variance: float, scale: float, of: Variable) -> float:
