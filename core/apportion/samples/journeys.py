@@ -139,7 +139,7 @@ def simulate_journeys(
     pushes = push[code] * fresh * world.wear_out**repeats
 
     def chance_with(kept: Flags) -> Floats:
-        total = np.bincount(user, pushes * kept, users)
+        total = np.bincount(user, pushes * kept, users).astype(float)
         if world.primes:
             first, second = (kept & (code == names.index(name)) for name in world.primes[:2])
             primed = pd.Series(first).groupby(user).cummax().to_numpy()
