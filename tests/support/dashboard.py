@@ -138,6 +138,7 @@ class Visitor:
 
     def screenshot(self, path):
         """The whole page, however long."""
+        expect(self.page.get_by_test_id("stSkeleton")).to_have_count(0)
         size = self.page.viewport_size
         height = self.main.evaluate("main => main.scrollHeight")
         self.page.set_viewport_size({"width": size["width"], "height": height})

@@ -49,7 +49,7 @@ def guess_roles(table: pd.DataFrame) -> dict[str, Any]:
             return "drivers"
         if _says(name, _SETTING) or name in text:
             return "confounders"
-        if distinct[name] == 2:
+        if sample[name].dropna().isin([0, 1]).all():
             return "confounders" if date else "drivers"
         if (date and _says(name, _COUNTER)) or (has_spend and _says(name, _EXPOSURE)):
             return None
