@@ -178,3 +178,12 @@ def test_a_gap_in_one_untreated_unit_barely_moves_the_interval():
 def test_bad_panels_are_refused_with_the_cause(spoil, message):
     with pytest.raises(InputError, match=message):
         analyse(spoil(panel(*exact_lines())))
+
+
+def test_large_units_swing_more_with_the_season_and_earn_nothing_for_it():
+    rng, time = np.random.default_rng(0), np.arange(24)
+    start = np.where(np.arange(600) < 300, rng.integers(15, 20, 600), 0)
+    size = rng.gamma(2, 2, (600, 1)) * (1 + (start[:, None] > 0))
+    result = analyse(panel(1.0 * rng.poisson(size * (1 + 0.3 * np.sin(time * np.pi / 6))), start))
+    assert "in proportion" in result.contest.query("verdict == 'Chosen'").index.item()
+    assert holds(impact(result), 0)

@@ -58,7 +58,7 @@ def task_for(panel: Panel, seasons: tuple[float, ...], level: float) -> Task:
 def best_baseline(task: Task, chosen: ForecasterKey | None, progress: Progress) -> Baseline:
     progress(0.1, "Looking for a dip or a spike before treatment")
     keys = _entrants(task)
-    run_up, logs_fit_better = inspect_history(task, can_log="growth" in keys)
+    run_up, favoured = inspect_history(task, keys)
     task = replace(task, run_up=run_up)
     trial = _trial(task)
     if chosen and chosen not in keys:
@@ -73,8 +73,10 @@ def best_baseline(task: Task, chosen: ForecasterKey | None, progress: Progress) 
 
     # A forecaster needs a clearer win the more its forecasts scatter, or the more it assumes.
     head_start = {"line": 1.0, "proportional": 0.05, "growth": 0.02, "curve": 0.005, "alone": 0.005}
-    if logs_fit_better:
+    if favoured == "growth":
         head_start |= {"proportional": 1.5, "growth": 3.5}
+    if favoured == "proportional":
+        head_start["proportional"] = 20.0
     # Control series carry a single series' growth; for anything else "flat" would credit it.
     head_start["flat"] = 4.0 if len(task.controls) and task.panel.treated.sum() == 1 else 0.0
     scores = pd.DataFrame({"smape": smape})

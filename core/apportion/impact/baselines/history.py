@@ -8,13 +8,14 @@ from apportion.impact.baselines.forecast import FORECASTERS, Forecast, Task
 from apportion.impact.baselines.trends import RunUp
 from apportion.impact.estimates import FEWEST_PEERS, mean_of
 from apportion.impact.panel import Panel
+from apportion.impact.settings import ForecasterKey
 
 _USUAL_RUN_UP = 3
 _MOST_UNITS = 10_000
 
 
-def inspect_history(task: Task, *, can_log: bool) -> tuple[RunUp, bool]:
-    """The run-up to guard against, and whether the noise grows with the size of the metric.
+def inspect_history(task: Task, entrants: list[ForecasterKey]) -> tuple[RunUp, ForecasterKey]:
+    """The run-up to guard against, and the forecaster whose scale the history favours.
 
     A run-up too small to detect can still bias a trend by more than its error, so where units look
     picked, one is assumed.
@@ -29,14 +30,18 @@ def inspect_history(task: Task, *, can_log: bool) -> tuple[RunUp, bool]:
     task = replace(task, panel=panel, history=panel.before, wanted=panel.after)
     pretend = task.earlier(1)
     if pretend is None:
-        return RunUp(), False
+        return RunUp(), "line"
     straight = Forecast(FORECASTERS["line"], pretend)
-    logs_fit_better = can_log and _noise_grows_with_size(straight)
+    favoured: ForecasterKey = "line"
+    if "growth" in entrants and _noise_grows_with_size(straight):
+        favoured = "growth"
+    elif "proportional" in entrants and _swings_grow_with_size(straight):
+        favoured = "proportional"
     if pretend.wanted.sum() < FEWEST_PEERS:
-        return RunUp(), logs_fit_better
+        return RunUp(), favoured
 
-    usual = FORECASTERS["growth" if logs_fit_better else "line"]
-    trials = {1: Forecast(usual, pretend) if logs_fit_better else straight}
+    usual = FORECASTERS[favoured]
+    trials = {1: straight if favoured == "line" else Forecast(usual, pretend)}
     if longer := task.earlier(_USUAL_RUN_UP):
         trials[_USUAL_RUN_UP] = Forecast(usual, longer)
     persistence = trials[max(trials)].persistence
@@ -47,10 +52,10 @@ def inspect_history(task: Task, *, can_log: bool) -> tuple[RunUp, bool]:
             curved = Forecast(FORECASTERS["curve"], forecast.task).mean()
             if curved.value / step.value > 0.4:
                 spell = max(_USUAL_RUN_UP, periods + 1)
-                return RunUp(spell, persistence, is_clear=True), logs_fit_better
+                return RunUp(spell, persistence, is_clear=True), favoured
     # Where the shared movement must be forecast, the last periods are too precious to spare.
     guarded = straight.follows_untreated and _treated_differ(panel)
-    return RunUp(_USUAL_RUN_UP * guarded, persistence), logs_fit_better
+    return RunUp(_USUAL_RUN_UP * guarded, persistence), favoured
 
 
 def _treated_differ(panel: Panel) -> bool:
@@ -59,6 +64,18 @@ def _treated_differ(panel: Panel) -> bool:
     usual = values.sum(axis=0) / panel.before.sum(axis=0).clip(1)
     standing = (values - usual).mean(axis=1, where=panel.before)
     return mean_of(standing[panel.treated]).minus(mean_of(standing[~panel.treated])).p_value < 0.05
+
+
+def _swings_grow_with_size(straight: Forecast) -> bool:
+    """Whether units' histories fit better with the shared movement scaled to their size."""
+    task = straight.task
+    scaled = Forecast(FORECASTERS["proportional"], task)
+    squares = [
+        ((task.panel.values - each.baseline) ** 2).sum(axis=1, where=task.history)
+        for each in (straight, scaled)
+    ]
+    gain = mean_of(squares[0] - squares[1])
+    return gain.value > gain.error
 
 
 def _noise_grows_with_size(forecast: Forecast) -> bool:
