@@ -19,6 +19,7 @@ def score(world, users, seed):
     simulation = simulate_journeys(world, users, seed)
     settings = JourneySettings(**simulation.choices, methods=METHODS, order=1)
     result, truth = analyse_journeys(simulation.table, settings), pd.Series(simulation.effects)
+    truth = truth[list(result.journeys.channels)]  # A small run may never draw a rare channel.
     wrong = result.shares().sub(truth / truth.abs().sum(), axis=0).abs().sum() / 2
     found = result.measure("incremental").loc[truth.index]
     wrong["95% intervals that hold"] = truth.between(found["lower"], found["upper"]).mean()
