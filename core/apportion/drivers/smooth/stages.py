@@ -40,10 +40,26 @@ class Effort(NamedTuple):
 
 def searched_forms(records: Records, progress: Progress, effort: Effort) -> dict[Form, Search]:
     """Every form at its mode. Where records are many, forms are compared on a sample."""
+    rows = _sample_of(records)
+    searches = _compared(records, rows, progress, effort)
+    if rows is None:
+        return searches
+
+    progress(0.6, "Fitting all the records")
+    winner = max(searches, key=lambda form: searches[form].evidence)
+    whole = Search(_reread(searches[winner].state, from_zero=winner.from_zero))
+    # The losers are kept by name alone, with no evidence, to free their features.
+    searches = dict.fromkeys(searches, Search(whole.state))
+    _offer(whole, effort._replace(steps=min(effort.steps, 4)), trial_steps=1)
+    return searches | {winner: whole}
+
+
+def _compared(
+    records: Records, rows: Ints | None, progress: Progress, effort: Effort
+) -> dict[Form, Search]:
     family = family_of(records.target)
     forms = forms_for(records, family)
     readers = {sized: Reader.of(records, sized=sized) for sized in {form.sized for form in forms}}
-    rows = _sample_of(records)
     searches = {}
     for done, form in enumerate(forms):
         progress(0.5 * done / len(forms), "Learning curves and carry-over")
@@ -59,15 +75,7 @@ def searched_forms(records: Records, progress: Progress, effort: Effort) -> dict
         contends = effort.averages and search.evidence > best - HOPELESS
         if contends and _starts_active(search.state.problem):
             searches[replace(form, from_zero=True)] = _from_zero(search, rows, effort)
-    if rows is None:
-        return searches
-
-    progress(0.6, "Fitting all the records")
-    winner = max(searches, key=lambda form: searches[form].evidence)
-    whole = Search(_reread(searches[winner].state, from_zero=winner.from_zero))
-    _offer(whole, effort._replace(steps=min(effort.steps, 4)), trial_steps=1)
-    lost = {form: replace(search, evidence=-np.inf) for form, search in searches.items()}
-    return lost | {winner: whole}
+    return searches
 
 
 def _plain(state: State, effort: Effort) -> Search:
@@ -94,8 +102,10 @@ def _widen(search: Search, effort: Effort, rival: float = -np.inf) -> None:
 def _offer(search: Search, effort: Effort, trial_steps: int = 2) -> None:
     state = _rebased(search.state)
     reader = state.problem.reader
-    offered = time_terms(reader, state.problem.inputs) + free_form_terms(reader)
-    offered += promising_pairs(state) + promising_locals(state)
+    offered = free_form_terms(reader) + promising_pairs(state) + promising_locals(state)
+    # Time's many features are costly on a large table, and its sample has already judged them.
+    if len(state.problem.inputs) <= CHUNK:
+        offered = time_terms(reader, state.problem.inputs) + offered
     present = {(term.kind, term.variables) for term in state.terms}
     new = {(t.kind, t.variables): t for t in offered if (t.kind, t.variables) not in present}
     search.supports = {t: s for t, s in search.supports.items() if (t.kind, t.variables) not in new}

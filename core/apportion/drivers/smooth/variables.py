@@ -42,7 +42,7 @@ class Variable:
     def encode(self, column: "pd.Series[Level]", sizes: Floats) -> Floats:
         if self.categories is not None:
             return category_codes(column, self.categories)
-        return self.steady(column.to_numpy(np.float64, na_value=np.nan), sizes)
+        return self.steady(np.asarray(column, dtype=np.float64), sizes)
 
     def steady(self, level: Floats | float, sizes: Floats) -> Floats:
         """A level, or a category's code, in the model's unit for groups of these sizes."""
