@@ -5,21 +5,31 @@ from playwright.sync_api import expect
 from support.dashboard import Visitor
 
 
+def change_setting(visitor, label, value):
+    visitor.click("Settings")
+    box = visitor.page.get_by_label(label, exact=True).and_(visitor.page.locator("input"))
+    box.fill(str(value))
+    box.press("Enter")
+    visitor.settle()
+    visitor.main.get_by_role("heading").first.click()
+
+
 def test_training_outlasts_a_page_switch_and_stops_when_told(visitor, browser, address):
     visitor.open("sequences")
     visitor.sees("There is no data yet")
     visitor.go("Journey data")
     visitor.click("An online shop's customer journeys")
     visitor.go("Sequence networks")
+    change_setting(visitor, "Most rounds", 6)
     visitor.click("Train 5 networks")
     visitor.go("Credit")
     visitor.sees("Paid search adds the most")
     visitor.go("Sequence networks")
     visitor.sees("Learning curves")
-    visitor.sees(re.compile("(Attention LSTM|Temporal convolution|ODE-LSTM): "))
+    visitor.main.get_by_text(re.compile("(Attention LSTM|convolution|ODE-LSTM): ")).wait_for()
     visitor.click("Stop")
 
-    visitor.sees("than the plain Incremental model")
+    visitor.main.get_by_text("than the plain Incremental model").wait_for()
     visitor.sees(re.compile("Train .*Transformer"))
     for title in ("Leaderboard", "beside the truth", "Removal curves", "touch by touch", "ROC"):
         visitor.sees(title)
@@ -31,10 +41,7 @@ def test_training_outlasts_a_page_switch_and_stops_when_told(visitor, browser, a
     stranger.sees("There is no data yet")
     stranger.page.context.close()
 
-    visitor.click("Settings")
-    seed = visitor.page.get_by_label("Seed", exact=True).and_(visitor.page.locator("input"))
-    seed.fill("1")
-    seed.press("Enter")
+    change_setting(visitor, "Seed", 1)
     visitor.sees("Train 5 networks")
     expect(visitor.main.get_by_text("Leaderboard")).to_have_count(0)
 
