@@ -9,9 +9,9 @@ import streamlit as st
 from apportion.analyses.drivers import ANALYSIS
 from apportion.dashboard import show, workspace
 from apportion.drivers import DriverResult, LiftTest
-from apportion.drivers.calendar import Calendar
 from apportion.drivers.records import Records
 from apportion.errors import InputError
+from apportion.tables.calendar import Calendar
 from apportion.wording import interval, number
 
 

@@ -8,13 +8,14 @@ from typing import Any
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
-from apportion.drivers.calendar import Calendar, calendar_of, check_dates
 from apportion.drivers.column_types import Kind, kind_of, typed_column
+from apportion.drivers.dates import check_dates
 from apportion.drivers.neutral import guess_kinds, neutral_level
 from apportion.drivers.roles import spelled_as, without
 from apportion.drivers.settings import DriverSettings, Level
 from apportion.errors import InputError
 from apportion.results import Check
+from apportion.tables.calendar import Calendar, calendar_of
 from apportion.wording import count, listing
 
 BASE = "(base)"

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
-from apportion.drivers.calendar import Calendar, calendar_of
 from apportion.errors import InputError
 from apportion.impact.columns import label_text
 from apportion.tables import as_dates, as_numbers
+from apportion.tables.calendar import Calendar, calendar_of
 
 MOST_PERIODS = 3000
 _FIRST_DAY_NUMBER = 20_000

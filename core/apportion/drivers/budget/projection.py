@@ -10,11 +10,11 @@ import pandas as pd
 from apportion.arrays import Floats
 from apportion.drivers.budget.returns import ReturnsResult, measured
 from apportion.drivers.budget.what_if import what_if
-from apportion.drivers.calendar import Calendar
 from apportion.drivers.model import Estimates
 from apportion.drivers.records import Records
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.results import Row
+from apportion.tables.calendar import Calendar
 from apportion.wording import count
 
 MOST_PERIODS = 1000
