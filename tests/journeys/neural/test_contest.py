@@ -126,6 +126,12 @@ def test_traits_alone_are_no_signal_in_the_touches(analyse):
     assert "all of it from users' traits" in result.summary
 
 
+def test_single_touches_cannot_show_what_a_touch_adds(small, analyse, contest):
+    result = analyse_sequences(analyse(small.drop_duplicates("user", keep="last")), BRIEF)
+    assert check(result, "Single touches").verdict == "fail"
+    assert "Single touches" not in [check.name for check in contest.checks]
+
+
 def test_a_network_beats_the_plain_model_where_gaps_decide(simulation, analyse):
     log = simulation.table[simulation.table["user"] < 15_000]
     gaps = log.groupby("user")["time"].diff()

@@ -4,6 +4,7 @@ import numpy as np
 
 from apportion.journeys.neural.contest import CLEAR
 from apportion.journeys.neural.result import TITLES, SequenceResult
+from apportion.journeys.neural.splits import FEWEST_OUTCOMES
 from apportion.results import Check
 from apportion.wording import count, listing, number, percent
 
@@ -122,6 +123,13 @@ def _data(result: SequenceResult) -> list[Check]:
     if (converted := journeys.conversions.sum()) < _FEW_CONVERSIONS:
         seen = f"{converted:,.0f} conversions are few for a network, so its credit is rough."
         found.append(Check("Size of the data", "review", seen, "Add data if you can."))
+    longer = journeys.lengths > 1
+    if min(journeys.conversions @ longer, journeys.nulls @ longer) < FEWEST_OUTCOMES:
+        seen = (
+            "Nearly every journey has one touch, so the networks cannot see what a touch adds. "
+            "Their credit only compares channels, and a negative one may just be below average."
+        )
+        found.append(Check("Single touches", "fail", seen, "Use Incremental credit, or a test."))
     width = result.entrants[result.best].trained.final.reader.width
     unread = journeys.weights @ np.maximum(journeys.lengths - width, 0)
     if share := float(unread / (journeys.weights @ journeys.lengths)):
