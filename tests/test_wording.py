@@ -27,6 +27,7 @@ def test_a_share_that_rounds_to_nothing_has_no_sign():
 
 def test_intervals_and_lists():
     assert (interval(-1, 2), interval(math.nan, math.nan)) == ("−1 to 2", "")
+    assert interval(-5e-12, 117) == "0 to 117"
     assert [listing(names, most=3) for names in ("", "a", "abc", "abcde")] == [
         "",
         "a",

@@ -26,7 +26,11 @@ def percent(fraction: float, *, signed: bool = False) -> str:
 
 def interval(lower: float, upper: float, write: Callable[[float], str] = number) -> str:
     """'1.2 to 3.4', or nothing where there is no interval."""
-    return "" if math.isnan(lower) else f"{write(lower)} to {write(upper)}"
+    if math.isnan(lower):
+        return ""
+    # An end that is zero but for rounding error would be written as −4.77e-12.
+    dust = 1e-9 * (upper - lower) if math.isfinite(upper - lower) else 0.0
+    return " to ".join(write(0.0 if abs(end) < dust else end) for end in (lower, upper))
 
 
 def count(amount: int, noun: str, plural: str | None = None) -> str:

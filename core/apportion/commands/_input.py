@@ -46,6 +46,7 @@ def read_input(
     named = {"columns": [*filter(None, columns)], "text_columns": [*filter(None, text_columns)]}
     reading = read_table(args.file, ReadOptions.parse(reading_options(args) | named))
     print_notes(reading.notes)
+    args.reading_notes = reading.notes  # For the report.
     return reading.table
 
 
