@@ -1,6 +1,8 @@
 """The `apportion` command. It imports nothing heavy until a subcommand runs."""
 
 import argparse
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -16,6 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")
+    atexit.register(gc.freeze)  # Spares a last, slow collection of everything that was imported.
     args = _parser().parse_args(arguments)
     try:
         args.run(args)
