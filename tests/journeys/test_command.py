@@ -77,7 +77,7 @@ def test_a_report_is_saved(command, tmp_path):
         (("--path", "route", "--conversions", "won"), "no column “route”"),
         ((*OPTIONS, "--user", "won"), "Choose one shape"),
         ((*OPTIONS, "--order", 0), "order"),
-        ((*OPTIONS, "--cost", "a"), "--cost takes"),
+        ((*OPTIONS, "--cost", "a=much"), "costs"),
         ((*OPTIONS, "--method", "incremental"), "does not apply"),
     ],
 )

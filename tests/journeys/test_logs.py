@@ -87,6 +87,23 @@ def test_ties_favour_no_channel_and_the_conversion_comes_last():
     assert paths.conversions.min() > 260
 
 
+def test_ties_are_fair_where_every_user_has_the_same_date():
+    rows = [(user, "2026-03-01", name, 0) for user in range(3000) for name in "abc"]
+    paths = prepared(rows).paths
+    assert paths.weights == pytest.approx([500] * 6, rel=0.15)
+
+
+def test_a_flag_on_every_row_of_a_converter_is_one_conversion(log):
+    users = log.groupby("user")
+    flagged = log.assign(
+        **{name: users[name].transform("max") for name in ("converted", "revenue")}
+    )
+    found, expected = (prepared(each, traits=("tier",), value="revenue") for each in (flagged, log))
+    assert_same_journeys(found.journeys, expected.journeys)
+    assert (found.conversions, found.value) == pytest.approx((expected.conversions, expected.value))
+    assert prepared(flagged, conversion_row="touch").conversions == flagged["converted"].sum()
+
+
 def test_the_order_of_rows_changes_nothing_and_the_frame_is_left_alone(busy_log):
     shuffled = busy_log.sample(frac=1, random_state=0).iloc[:, ::-1]
     before = shuffled.copy()
@@ -122,10 +139,11 @@ def test_traits_that_are_known_only_after_converting_are_set_aside(log):
         "status": np.where(log["converted"], "customer", "prospect"),
         "customer_number": log["user"].astype(str).radd("c").where(spent > 0),
         "lifetime_value": spent,
+        "has_ever_bought": (spent > 0) | (log["user"] % 25 == 0),
     }
     found = prepared(log.assign(**late), traits=("tier", "score", *late))
     assert list(found.journeys.traits) == ["score", "tier"]
-    assert sum(check.name == "Traits" for check in found.checks) == 4
+    assert sum(check.name == "Traits" for check in found.checks) == 5
 
 
 @pytest.mark.parametrize("kind", ["parquet", "csv"])
@@ -152,6 +170,9 @@ def test_streamed_in_shards_a_file_gives_what_its_frame_does(busy_log, kind, tmp
         (["2026-03-12", "2026-03-13"], True),
         (["13/03/2026 10:00", "14/03/2026 10:00"], False),
         (["20260331", "20260401"], False),
+        (["2026033110", "2026040110"], False),
+        (["202603311030", "202604011030"], False),
+        (["2026-03-12 12:00:00 AM", "2026-03-13 00:00:00 AM"], False),
     ],
 )
 def test_times_mean_the_same_on_every_route(times, streams, tmp_path, monkeypatch):
@@ -161,6 +182,28 @@ def test_times_mean_the_same_on_every_route(times, streams, tmp_path, monkeypatc
     source = LogFile(file, read=never_load if streams else None)
     journeys = prepare_journeys(source, JourneySettings(**COLUMNS)).journeys
     assert (journeys.ages.tolist(), journeys.conversions.tolist()) == ([1, 0], [1])
+
+
+def test_a_zone_that_first_shows_late_in_a_streamed_file_is_not_ignored(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "STREAMED_BYTES", 0)
+    rows = "x,2026-03-01 01:00:00,a,0\n" * 5100
+    late = "u,2026-03-01 10:00:00+05:00,a,0\nu,2026-03-01 06:00:00+00:00,b,1\n"
+    (file := tmp_path / "log.csv").write_text(f"user,time,channel,converted\n{rows}{late}")
+    assert prepare_journeys(file, JourneySettings(**COLUMNS)).converters.written() == ["a > b"]
+
+
+def test_streamed_values_are_read_as_the_reader_would(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "STREAMED_BYTES", 0)
+    file, settings = tmp_path / "log.csv", JourneySettings(**COLUMNS, value="revenue")
+    text = "user;time;channel;converted;revenue\nu;2026-03-12;a;0;7\nu;2026-03-13;a;1;{}\n"
+    for written, read in (("1200.5", never_load), ("1.200,5", None)):
+        file.write_text(text.format(written))
+        found = prepare_journeys(LogFile(file, read=read), settings)
+        assert found.value == 1200.5
+        assert any("value of 7" in check.seen for check in found.checks)
+    file.write_text(text.format("1.200"))
+    with pytest.raises(InputError, match="could mean"):
+        prepare_journeys(file, settings)
 
 
 @pytest.mark.parametrize("last_row", ['u,2026-03-13,b,1,"$1,200.50"', "u,2026-03-13,b,1,1,200.5"])
@@ -191,13 +234,19 @@ def test_bad_logs_are_refused_with_their_cause(row, cause):
         prepared([row])
 
 
-def test_spark_agrees_with_duckdb(busy_log, tmp_path):
+def test_spark_agrees_with_duckdb(busy_log, tmp_path, monkeypatch):
     if not (find_spec("pyspark") and shutil.which("java")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs pyspark and Java")
-    busy_log.to_parquet(file := tmp_path / "log.parquet", index=False)
+    monkeypatch.setattr(sources, "STREAMED_BYTES", 0)
+    busy_log.to_parquet(parquet := tmp_path / "log.parquet", index=False)
+    busy_log.to_csv(csv := tmp_path / "log.csv", index=False)
     sampled = EVERYTHING.model_copy(update={"sample_rows": 2000})
-    with engines.spark("local[2]"):  # One session serves both runs.
-        for settings, read in ((sampled, never_load), (EVERYTHING, busy_log.copy)):
+    with engines.spark("local[2]"):  # One session serves all runs.
+        for file, settings, read in (
+            (parquet, sampled, never_load),
+            (csv, EVERYTHING, never_load),
+            (csv, EVERYTHING, busy_log.copy),
+        ):
             on_spark = LogFile(file, "spark", "local[2]", read, may_stream=read is never_load)
             found, expected = (analyse_journeys(s, settings) for s in (on_spark, busy_log))
             pd.testing.assert_frame_equal(found.table, expected.table, rtol=1e-9)

@@ -119,7 +119,14 @@ def test_steps_lists_spellings_runs_and_groups_all_lead_to_the_same_paths():
         return sorted(prepare_journeys(table.assign(won=2), settings).paths.written())
 
     expected = ["a > a > b", "b"]
-    for cells in (["a>A > b", " b"], ['["a × 2","b"]', "['b']"], [["a", "a", "b"], ["b"]]):
+    for cells in (
+        ["a>A > b", " b"],
+        ["a -> a -> b", "b"],
+        ["a × 2 → b", "b"],
+        ["[a, a, b]", "[b]"],
+        ['["a × 2","b"]', "['b']"],
+        [["a", "a", "b"], ["b"]],
+    ):
         assert [p.lower() for p in written(pd.DataFrame({"p": cells}), path="p")] == expected
     steps = pd.DataFrame({"1": ["a", None], "2": ["a", "b"], "3": ["b", ""]})
     assert written(steps, steps=("1", "2", "3")) == expected
@@ -164,6 +171,7 @@ def test_incremental_steps_aside_for_converters_only():
         ([("a", 0, 0)], {}, "nothing to credit"),
         ([("", 1, 3)], {}, "Every path is empty"),
         ([], {}, "no rows"),
+        ([("a, b", 1, 3), ("b", 1, 3)], {}, "“,” seems to stand between touches"),
         ([("a", 1, 3)], {"costs": {"b": 1}}, "no such channel"),
         ([("a", 1, 3)], {"groups": {"b": "a"}}, "no channel “b”"),
         ([(f"c{i}", 1, 0) for i in range(5001)], {}, "the most is 5,000"),

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from apportion.commands import Subcommands
+from apportion.commands._drivers import named
 from apportion.commands._input import add_input, read_input, reading_options
 from apportion.commands._output import add_output, present, print_progress, save_file
 from apportion.errors import InputError
@@ -59,8 +60,8 @@ def register(subcommands: Subcommands) -> None:
     add("--middle-share", type=float, metavar="SHARE", help="of U-shaped: 0.2 for 40/20/40")
     add("--direct", metavar="CHANNEL", help="what last non-direct passes over", **many)
     add("--repeats", choices=["keep", "collapse"], help="runs of one channel (default keep)")
-    add("--merge", metavar="CHANNEL=GROUP", default=[], **many)
-    add("--cost", metavar="CHANNEL=AMOUNT", default=[], help="for returns", **many)
+    add("--merge", metavar="CHANNEL=GROUP", type=named, default=[], **many)
+    add("--cost", metavar="CHANNEL=AMOUNT", type=named, default=[], help="for returns", **many)
     add("--overlap", action="store_true", help="add the overlap of the 30 busiest channels")
     add("--visitors", action="store_true", help="add visitors' and non-visitors' conversion rates")
     add("--by-journey", type=Path, metavar="CSV", help="save each journey's credit here")
@@ -122,14 +123,8 @@ def _settings(args: argparse.Namespace, needed: tuple[str, ...]) -> "JourneySett
 
     given = {name: getattr(args, name, None) for name in JourneySettings.model_fields}
     given["methods"] = [m for m in METHODS if m in (*(args.method or METHODS), *needed)]
-    given["groups"], given["costs"] = _pairs(args.merge, "--merge"), _pairs(args.cost, "--cost")
+    given["groups"], given["costs"] = dict(args.merge), dict(args.cost)
     return JourneySettings.parse({name: v for name, v in given.items() if v is not None})
-
-
-def _pairs(texts: list[str], flag: str) -> dict[str, str]:
-    if wrong := [text for text in texts if "=" not in text]:
-        raise InputError(f"{flag} takes a channel, = and what it is given, not “{wrong[0]}”.")
-    return {name: given for name, _, given in (text.rpartition("=") for text in texts)}
 
 
 def _source(args: argparse.Namespace, settings: "JourneySettings") -> Any:
@@ -142,7 +137,7 @@ def _source(args: argparse.Namespace, settings: "JourneySettings") -> Any:
         raise InputError("--spark-address needs --engine spark.")
     # A Path drops one slash of an address such as s3a://bucket.
     location = re.sub(r"^(\w{2,}):/", r"\1://", args.file.as_posix())
-    tidy = not reading_options(args)
+    tidy = reading_options(args).keys() <= {"keep_case"}
     return LogFile(location, args.engine, args.spark_address, read, may_stream=tidy)
 
 

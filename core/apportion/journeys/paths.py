@@ -18,16 +18,19 @@ from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
 from apportion.journeys.journeys import Journeys, offsets_of
 from apportion.journeys.logs.cells import as_text
-from apportion.journeys.names import name_channels
+from apportion.journeys.names import name_channels, plain
 from apportion.journeys.prepared import Prepared
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Check
 from apportion.tables import as_numbers, find_column
-from apportion.wording import count, listing
+from apportion.wording import count
 
 _REPEATED = re.compile(r"(.*\S)\s+×\s*([1-9]\d{0,3})")
 """How Google Analytics writes a run of one channel."""
 _LIST = re.compile(r"""\s*\[\s*(["'].*["']\s*)?\]\s*""")
+_BARE_LIST = re.compile(r"\[[^\[\]]*\]")
+"""How Spark and BigQuery write a list: [a, b]."""
+_ARROWS = ("->", "=>", "→")
 _BATCH_ROWS = 20_000
 
 
@@ -53,7 +56,7 @@ def prepare_paths(table: pd.DataFrame, settings: JourneySettings) -> Prepared:
         cells, is_list = _split(column(settings.path), settings.separator)
     else:
         cells, is_list = [_steps([column(name) for name in settings.steps])], False
-    channels, codes, offsets = _coded(cells, is_list, settings)
+    channels, codes, offsets = _coded(cells, settings)
     rows = Journeys(
         channels=channels,
         codes=codes,
@@ -62,19 +65,22 @@ def prepare_paths(table: pd.DataFrame, settings: JourneySettings) -> Prepared:
         nulls=nulls,
         value=value,
     )
+    if settings.path and not is_list and rows.lengths.max() == 1:
+        _refuse_unsplit(channels)
     if settings.repeats == "collapse":
         rows = rows.keep_touches(
             (np.diff(codes, append=-1) != 0) | (np.diff(rows.owner, append=-1) != 0)
         )
     is_used = (rows.lengths > 0) & (rows.weights > 0)
     paths = (rows if is_used.all() else rows.take(is_used)).grouped()
+    seen = f"Read {count(len(paths), 'distinct path')} from {count(len(rows), 'row')}."
     return Prepared(
         journeys=paths,
         paths=paths,
         converters=paths.converting(),
         conversions=float(conversions.sum()),
         value=None if value is None else float(value.sum()),
-        checks=(_reading_check(rows, paths, settings), *checks),
+        checks=(Check("Paths", "pass", seen), *checks),
     )
 
 
@@ -114,6 +120,12 @@ def _split(column: "pd.Series[Any]", separator: str) -> tuple[list[_Cells], bool
     if len(filled) and all(_LIST.fullmatch(str(cell)) for cell in filled):
         cells = enumerate(text.fillna("[]"), start=1)
         return [_encoded(pa.array([_listed(cell, row) for row, cell in cells], lists))], True
+    head = "\n".join(map(str, filled))
+    if separator == ">":
+        arrows = (a for a in _ARROWS if a in head and ">" not in head.replace(a, ""))
+        separator = next(arrows, separator)
+    if len(filled) and all(_BARE_LIST.fullmatch(str(cell)) for cell in filled):
+        text, separator = text.str.strip("[]"), separator if separator in head else ","
     pieces = [batch["text"] for batch in pa.table({"text": text}).to_batches(_BATCH_ROWS)]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
         if separator == ">" and any(list(threads.map(_has_tags, pieces))):
@@ -143,9 +155,7 @@ def _steps(columns: "list[pd.Series[Any]]") -> _Cells:
     return _Cells([None, *labels], by_row, np.full(len(columns[0]), len(columns)))
 
 
-def _coded(
-    parts: list[_Cells], is_list: bool, settings: JourneySettings
-) -> tuple[tuple[str, ...], Ints, Ints]:
+def _coded(parts: list[_Cells], settings: JourneySettings) -> tuple[tuple[str, ...], Ints, Ints]:
     """Channels, codes and offsets, with blank steps dropped and runs written out."""
     index: dict[str, int] = {}
     renumbered = []
@@ -156,8 +166,8 @@ def _coded(
     offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
     times, known = np.array([bool(name) for name in names], np.int64), set(names)
     for at, name in enumerate(names):
-        # Outside a list, "Banner 300 × 250" is a name unless "Banner 300" is one too.
-        if (run := _REPEATED.fullmatch(name)) and (is_list or run[1] in known):
+        # "Banner 300 × 250" is a name, unless "Banner 300" is one too.
+        if (run := _REPEATED.fullmatch(name)) and (not run[1][-1].isdigit() or run[1] in known):
             names[at], times[at] = run[1], int(run[2])
     naming = name_channels(names, np.bincount(place, minlength=len(names)) * times, settings)
     if not naming.channels:
@@ -167,10 +177,12 @@ def _coded(
     return naming.channels, naming.codes[place], offsets
 
 
-def _reading_check(rows: Journeys, paths: Journeys, settings: JourneySettings) -> Check:
-    seen = f"{count(len(rows), 'row')} hold {count(len(paths), 'distinct path')}."
-    marks = [mark for mark in (",", ";", "|", "→", ">") if any(mark in c for c in rows.channels)]
-    if settings.path and marks and rows.lengths.max() == 1:
-        advice = f"If {listing(marks)} stands between touches, give it as the separator."
-        return Check("Paths", "review", f"{seen} Each has only one touch.", advice)
-    return Check("Paths", "pass", seen)
+def _refuse_unsplit(channels: tuple[str, ...]) -> None:
+    """Where no path has two touches, names that share parts are paths with another separator."""
+    for mark in ",;|>":
+        parts = [part for name in channels for part in set(map(plain, name.split(mark))) if part]
+        if len(set(parts)) < len(parts) > len(channels):
+            raise InputError(
+                f"Every path has only one touch, and “{mark}” seems to stand between touches. "
+                "Give it as the separator (--separator)."
+            )

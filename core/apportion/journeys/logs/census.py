@@ -12,7 +12,7 @@ from apportion.journeys.logs.rows import UntidyLogError
 from apportion.journeys.names import name_channels, plain
 from apportion.journeys.settings import MOST_CHANNELS, JourneySettings
 from apportion.results import Check
-from apportion.wording import count, listing
+from apportion.wording import count, listing, number
 
 _MOST_GROUPS = 40 * MOST_CHANNELS
 
@@ -64,8 +64,11 @@ def take_census(rows: Any, settings: JourneySettings) -> Census:
     if markers and settings.conversion_row == "auto":
         checks.append(own_rows_check(f"are labelled {listing(sorted(markers))}"))
     if blanks := int((conversions["rows"] - conversions["valued"]).sum()):
-        seen = f"{count(blanks, 'conversion')} have no value, so they add nothing to value credit."
+        seen = f"Value credit leaves out {count(blanks, 'conversion')} without a value."
         checks.append(Check("Values", "review", seen, f"Fill in “{settings.value}” if you can."))
+    if stray := used["value"][~used["converted"]].sum():
+        seen = f"Left out a value of {number(stray)} on rows without a conversion."
+        checks.append(Check("Values", "review", seen))
     return Census(
         naming.channels,
         codes[codes["code"] >= 0].reset_index(drop=True),
@@ -112,6 +115,6 @@ def _unused_rows(found: pd.DataFrame, settings: JourneySettings) -> Check:
         parts += [f"{count(total, 'row')} with {cause}{among}"] if total else []
     seen = f"Left out {listing(parts)}." if parts else f"All {found['rows'].sum():,} rows are used."
     if blanks := int((found["rows"] - found["answered"]).sum()):
-        seen += f" {count(blanks, 'blank')} in “{settings.converted}” count as no conversion."
+        seen += f" Read {count(blanks, 'blank')} in “{settings.converted}” as no conversion."
     advice = "Fill in the blanks to have those rows counted." if parts else ""
     return Check("Rows", "review" if parts else "pass", seen, advice)

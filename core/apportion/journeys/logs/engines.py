@@ -108,6 +108,18 @@ def microseconds(moment: Any) -> Any:
     return since_1970(moment)
 
 
+def digest(text: Any) -> Any:
+    """A 28-bit hash. Ibis's own `hash` differs from engine to engine."""
+    digits = text.hexdigest("md5").substr(0, 7)
+    if text.get_backend().name != "pyspark":
+        return ("0x" + digits).cast("int64")
+
+    @ibis.udf.scalar.builtin  # type: ignore[untyped-decorator]
+    def conv(digits: str, base: int, new_base: int) -> str: ...  # type: ignore[empty-body]
+
+    return conv(digits, 16, 10).cast("int64")
+
+
 def _fresh_name() -> str:
     return f"apportion_{uuid4().hex}"
 
@@ -150,12 +162,8 @@ def open_file(connection: Any, location: str) -> Any | None:
         return connection.read_parquet(str(files.resolve()))
     layout = detect_layout(path)
     names = layout.names
-    is_plain = layout.encoding == "utf-8" and layout.delimiter in ",\t" and not layout.spaced
-    if (
-        not is_plain
-        or layout.data_line != 1
-        or len({n.casefold() for n in names if n}) < len(names)
-    ):
+    is_plain = layout.encoding == "utf-8" and layout.data_line == 1 and not layout.spaced
+    if not is_plain or len({name.casefold() for name in names if name}) < len(names):
         return None
     shared = {"header": True, "sep": layout.delimiter, "quote": '"', "escape": '"'}
     if is_spark:

@@ -8,10 +8,22 @@ import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.journeys.journeys import Journeys, sums
+from apportion.journeys.prepared import Prepared
 from apportion.results import Check
 
 REPEAT = "(converted before)"
 """A trait that every log with repeat conversions is given."""
+
+
+def marks_users(prepared: Prepared) -> bool:
+    """Whether "converted" says who converted, on all their rows, and not when they did."""
+    journeys, details = prepared.journeys, prepared.details
+    assert details is not None
+    converted, is_long = journeys.conversions > 0, journeys.lengths > 1
+    if is_long[converted].any() or not is_long.any() or details["wait"].max() > 0:
+        return False
+    number = details["number"].to_numpy()
+    return bool(converted[number > 1].all() and (number == 2).sum() >= 5)
 
 
 def own_row_evidence(journeys: Journeys) -> str:
@@ -49,8 +61,8 @@ def without_leaking_traits(journeys: Journeys) -> tuple[Journeys, list[Check]]:
         Check(
             "Traits",
             "review",
-            f"Some values of “{name}” are seen only on users who converted, so it seems to be "
-            "known only afterwards. It was set aside.",
+            f"Some values of “{name}” give away who converted, so it seems to be known only "
+            "afterwards. It was set aside.",
             "Use its value from before the first touch, if you have it.",
         )
         for name in leaking
@@ -60,7 +72,7 @@ def without_leaking_traits(journeys: Journeys) -> tuple[Journeys, list[Check]]:
 
 
 def _foretells(trait: "pd.Series[Any]", converted: Floats) -> bool:
-    """Whether some class of values converts all but always, which chance cannot explain."""
+    """Whether a class of values converts all but always, or never while the rest mostly do."""
     if not 0 < converted.sum() < 0.9 * len(converted):
         return False
     level = pd.factorize(trait)[0] + 1
@@ -71,5 +83,8 @@ def _foretells(trait: "pd.Series[Any]", converted: Floats) -> bool:
         users, conversions = np.bincount(members), sums(members, converted)
         surprise = -conversions * np.log(converted.mean())
         if ((conversions >= 0.99 * users) & (surprise > 12 + np.log(len(users)))).any():
+            return True
+        rest = converted.sum() / np.maximum(len(converted) - users, 1)
+        if ((conversions == 0) & (rest > 0.5) & (users * converted.mean() > 20)).any():
             return True
     return False

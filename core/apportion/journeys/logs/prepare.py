@@ -11,11 +11,17 @@ import pyarrow.compute as pc
 
 from apportion.arrays import Floats, Ints
 from apportion.journeys.journeys import Journeys, offsets_of
-from apportion.journeys.logs import cells, engines, steps
+from apportion.journeys.logs import cells, engines
 from apportion.journeys.logs.census import Census, own_rows_check, take_census
-from apportion.journeys.logs.leaks import REPEAT, own_row_evidence, without_leaking_traits
+from apportion.journeys.logs.leaks import (
+    REPEAT,
+    marks_users,
+    own_row_evidence,
+    without_leaking_traits,
+)
 from apportion.journeys.logs.queries import Queries
-from apportion.journeys.logs.rows import Rows
+from apportion.journeys.logs.rows import Rows, converting_once
+from apportion.journeys.logs.steps import Steps
 from apportion.journeys.prepared import Credit, Estimate, Prepared, in_window
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Check, Progress
@@ -34,6 +40,17 @@ def prepare_log(
     is_large = census.rows > settings.sample_rows
     queries, shards = Queries(connection, census, settings), _shards(rows.table, census)
     prepared = (_aggregated if is_large else _whole)(queries, shards, census, settings, progress)
+    if settings.conversion_row == "auto" and marks_users(prepared):
+        again = settings.model_copy(update={"conversion_row": "touch"})
+        prepared = prepare_log(connection, converting_once(rows), again, progress)
+        check = Check(
+            "Conversion rows",
+            "review",
+            f"“{settings.converted}” is the same on all of a user's rows, so it was read as one "
+            "conversion after their last touch.",
+            "If each such row is a conversion, say so in the settings (--conversion-row touch).",
+        )
+        return replace(prepared, checks=(census.checks[0], check, *prepared.checks[1:]))
     if settings.conversion_row == "auto" and (evidence := own_row_evidence(prepared.journeys)):
         again = settings.model_copy(update={"conversion_row": "own"})
         prepared = prepare_log(connection, rows, again, progress)
@@ -61,7 +78,7 @@ def _whole(
 ) -> Prepared:
     progress(0.3, "Building journeys")
     found = [engines.fetch(queries.journeys(shard).order_by(_ORDER)) for shard in shards]
-    journeys, details = _journeys(found, queries.day, census, settings)
+    journeys, details = _journeys(found, queries.steps, census, settings)
     converters = journeys
     if settings.look_back_days:
         converters = journeys.keep_touches(in_window(journeys, details, settings.look_back_days))
@@ -95,7 +112,7 @@ def _aggregated(
         if settings.look_back_days:
             part = part.keep_touches(part.position >= found["stale"].to_numpy()[part.owner])
         converters.append(part.converting())
-    sample, details = _journeys(samples, queries.day, census, settings)
+    sample, details = _journeys(samples, queries.steps, census, settings)
     seen = (
         f"The rules, Markov and Shapley use all {census.rows:,} rows. Fitted models, overlap and "
         f"time to convert use a random {percent(fraction)} of users: {len(sample):,} journeys."
@@ -132,20 +149,20 @@ def _paths(found: pa.Table, lists: pa.ChunkedArray, codes: Ints, census: Census)
 
 
 def _journeys(
-    parts: list[pa.Table], day: int, census: Census, settings: JourneySettings
+    parts: list[pa.Table], steps: Steps, census: Census, settings: JourneySettings
 ) -> tuple[Journeys, pd.DataFrame]:
     found = pa.concat_tables(parts)
     if len(parts) > 1:
         found = found.sort_by([(name, "ascending") for name in _ORDER])
     packed = pc.list_flatten(found["steps"]).to_numpy()
-    pieces = np.array_split(packed, len(packed) // 50_000 + 1)  # Each fits the processor's cache.
-    codes = np.concatenate([steps.code_of(piece) for piece in pieces])
-    paths = _paths(found, found["steps"], codes, census)
+    paths = _paths(found, found["steps"], steps.code_of(packed), census)
     times = steps.time_of(packed)
     latest = times[paths.offsets[1:] - 1]
     details = found.select(_ORDER).to_pandas()
-    waits = (found["end"].to_numpy() - latest) / day
+    waits = (found["end"].to_numpy() - latest) / steps.day
     details["wait"] = np.where(paths.conversions > 0, waits, np.nan)
+    ages = np.repeat(latest, paths.lengths)
+    ages -= times
     traits = {
         name: cells.read_trait(found[f"trait_{place}"].to_pandas().rename(name))
         for place, name in enumerate(sorted(settings.traits))
@@ -156,7 +173,7 @@ def _journeys(
     is_new_user = np.append(True, pc.not_equal(users[1:], users[:-1]).to_numpy())[: len(found)]
     return replace(
         paths,
-        ages=(np.repeat(latest, paths.lengths) - times) / day,
+        ages=ages / steps.day,
         user=np.cumsum(is_new_user) - 1,
         traits=pd.DataFrame(traits) if traits else None,
     ), details
@@ -172,7 +189,8 @@ def _time_decay(found: pd.DataFrame, census: Census) -> Credit:
 
 
 def _ties(journeys: Journeys) -> list[Check]:
-    is_tied = (np.diff(journeys.recency) == 0) & (np.diff(journeys.codes) != 0)
+    ages, codes = journeys.recency, journeys.codes
+    is_tied = (ages[1:] == ages[:-1]) & (codes[1:] != codes[:-1])
     is_tied[journeys.offsets[1:-1] - 1] = False
     if not is_tied.any():
         return []

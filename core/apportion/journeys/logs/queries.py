@@ -6,25 +6,24 @@ from typing import Any
 import ibis
 import pyarrow as pa
 
-from apportion.journeys.logs import engines, steps
-from apportion.journeys.logs.cells import DAY
+from apportion.journeys.logs import engines
 from apportion.journeys.logs.census import Census
+from apportion.journeys.logs.steps import Steps
 from apportion.journeys.settings import JourneySettings
 
 
 class Queries:
     def __init__(self, connection: Any, census: Census, settings: JourneySettings) -> None:
-        self._census, self._settings = census, settings
+        self.steps, self._settings = Steps(census), settings
         self._codes = engines.upload(connection, pa.Table.from_pandas(census.codes))
-        self.day = steps.ticks_per_day(census.end - census.start)
         days = settings.look_back_days
-        self._window = min(round(days * self.day), 2**62) if days else None
+        self._window = min(round(days * self.steps.day), 2**62) if days else None
 
     def journeys(self, rows: Any) -> Any:
         """A row a journey: user, number, steps, converted, end, value and traits."""
         touches = self._numbered(self._packed(rows))
         if self._window is not None:
-            time = steps.time_of(touches.step)
+            time = self.steps.time_of(touches.step)
             latest = touches.is_touch.ifelse(time, None).max().over(group_by=["user", "number"])
             touches = touches.mutate(is_touch=touches.is_touch & (latest - time <= self._window))
         more = {name: touches[name].max(where=touches.is_first) for name in _traits(rows)}
@@ -33,7 +32,7 @@ class Queries:
         journeys = touches.group_by("user", "number").aggregate(
             steps=touches.step.collect(where=touches.is_touch),
             converted=touches.converted.max(),
-            end=steps.time_of(touches.step.max()),
+            end=self.steps.time_of(touches.step.max()),
             **more,
         )
         journeys = journeys.filter(journeys.steps.length() > 0)
@@ -46,9 +45,11 @@ class Queries:
 
     def paths(self, journeys: Any) -> Any:
         """Journeys by path, and by how many leading touches are too old for the rules."""
-        keys = {"path": journeys.steps.map(lambda step: steps.code_of(step).cast("int16"))}
+        keys = {"path": journeys.steps.map(lambda step: self.steps.code_of(step).cast("int16"))}
         if self._window is not None:
-            stale = journeys.steps.filter(lambda s: journeys.end - steps.time_of(s) > self._window)
+            stale = journeys.steps.filter(
+                lambda s: journeys.end - self.steps.time_of(s) > self._window
+            )
             keys["stale"] = stale.length()
         value = {"value": journeys.value.sum()} if self._settings.value else {}
         return journeys.group_by(**keys).aggregate(
@@ -62,14 +63,14 @@ class Queries:
             "user",
             "number",
             "end",
-            latest=steps.time_of(converters.steps.maxs()),
+            latest=self.steps.time_of(converters.steps.maxs()),
             value=converters.value if self._settings.value else 1.0,
             step=converters.steps.unnest(),
         )
-        time = steps.time_of(touches.step)
-        rate = log(2) / (self._settings.half_life * self.day)
+        time = self.steps.time_of(touches.step)
+        rate = log(2) / (self._settings.half_life * self.steps.day)
         weight = ((time - touches.latest).cast("float64") * rate).exp()
-        touches = touches.mutate(code=steps.code_of(touches.step), time=time, weight=weight)
+        touches = touches.mutate(code=self.steps.code_of(touches.step), time=time, weight=weight)
         if self._window is not None:
             touches = touches.filter(touches.end - touches.time <= self._window)
         met = touches.group_by("user", "number", "code").aggregate(
@@ -91,23 +92,16 @@ class Queries:
         )
         rows = rows.left_join(self._codes, ["label", "converted"]).select(*rows.columns, "code")
         rows = rows.filter(rows.code.notnull() | rows.converted)
-        time = rows.time - self._census.start
-        time = time if self.day == DAY else (time // (DAY // self.day)).cast("int64")
-        converted = rows.converted.cast("int32")
-        return rows.select(
-            "user",
-            *self._carried(rows),
-            converted=converted,
-            step=steps.pack(time, converted, rows.code.fill_null(steps.NO_CHANNEL)),
-        )
+        converted, step = rows.converted.cast("int32"), self.steps.pack(rows)
+        return rows.select("user", *self._carried(rows), converted=converted, step=step)
 
     def _numbered(self, rows: Any) -> Any:
         """Each row with the number of its journey among its user's."""
         order = ["step", *self._carried(rows)]
         so_far = ibis.window(group_by="user", order_by=order, preceding=None, following=0)
         in_order = ibis.window(group_by="user", order_by=order)
-        code = steps.code_of(rows.step)
-        is_touch = code != steps.NO_CHANNEL
+        code = self.steps.code_of(rows.step)
+        is_touch = code != self.steps.no_channel
         if self._settings.repeats == "collapse":
             is_repeated = (code.lead().over(in_order) == code).fill_null(False)
             is_touch &= ~is_repeated | (rows.converted == 1)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 
+import ibis
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -15,6 +16,8 @@ from apportion.tables import as_numbers, find_column
 
 _HEAD = 5000
 _MOST_EVENTS = 2000
+_ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)?"
+_ZONE = r"(?: ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?))?"
 
 
 class Rows(NamedTuple):
@@ -72,18 +75,33 @@ def from_engine(raw: Any, settings: JourneySettings, *, keep: bool = False) -> I
         "time": time,
         "label": _text(column(settings.channel)),
         "converted": column(settings.converted),
-        "misread": _is_filled(column(settings.time)) & time.isnull(),
+        "has_time": _is_filled(column(settings.time)),
     }
     if settings.value:
-        typed["value"] = value = _number(column(settings.value))
-        typed["misread"] |= _is_filled(column(settings.value)) & (value.isnull() | value.isinf())
+        typed["value"] = _values(column(settings.value))
+        typed["has_value"] = _is_filled(column(settings.value))
     for place, name in enumerate(sorted(settings.traits)):
         trait = column(name)
         typed[f"trait_{place}"] = _number(trait) if trait.type().is_numeric() else _text(trait)
     query = raw.select(**typed)
     with engines.kept(raw.get_backend(), query) if keep else nullcontext(query) as table:
         converted, converted_note = _conversions(table.converted, settings)
-        yield Rows(table.mutate(converted=converted), (time_note, converted_note))
+        misread = table.has_time & table.time.isnull()
+        if settings.value:
+            misread |= table.has_value & (table.value.isnull() | table.value.isinf())
+        yield Rows(table.mutate(converted=converted, misread=misread), (time_note, converted_note))
+
+
+def converting_once(rows: Rows) -> Rows:
+    """Each user with a conversion gets one, in a row of its own at the time of their last."""
+    table = rows.table
+    marked = table.filter(table.converted, table.user.notnull(), table.time.notnull())
+    blanks = {name: ibis.null(table[name].type()) for name in table.columns}
+    kept = {name: marked[name].max() for name in ("time", "value") if name in table.columns}
+    own = marked.group_by("user").aggregate(**kept)
+    own = own.select(**blanks | {name: own[name] for name in own.columns} | {"converted": True})
+    touches = {"converted": False} | {name: blanks[name] for name in kept if name == "value"}
+    return rows._replace(table=table.mutate(**touches).union(own))
 
 
 def _users(column: Any) -> Any:
@@ -98,24 +116,40 @@ def _users(column: Any) -> Any:
 def _times(column: Any, settings: JourneySettings) -> tuple[Any, str]:
     if column.type().is_temporal():
         return engines.microseconds(column), ""
-    table = column.name("cell").as_table()
-    head = engines.fetch(table.filter(_is_filled(table.cell)).head(_HEAD))["cell"].to_pandas()
+    head = _head(column)
     try:
-        expected, note = cells.read_times(head.rename(column.get_name()), settings)
+        expected, note = cells.read_times(head, settings)
     except InputError as error:
         raise UntidyLogError(str(error)) from error
     if note and settings.time_unit is None:
         raise UntidyLogError(f"Give the unit of “{column.get_name()}” with --time-unit.")
-    if head.astype(str).str.match(r"\d{4}-\d\d-\d\d").all() and len(head):
-        zoned = head.str.contains(r":\d\d\S* ?(?:Z|UTC|[+-]\d)").any()
-        return engines.microseconds(
-            column.try_cast("timestamp('UTC')" if zoned else "timestamp")
-        ), note
+    for form, kind in ((_ISO, "timestamp"), (_ISO + _ZONE, "timestamp('UTC')")):
+        if len(head) and head.astype(str).str.fullmatch(form).all():
+            # DuckDB passes over a zone, or a PM, that it was not told to expect.
+            checked = column.re_search(f"^{form}$").ifelse(column, None)
+            usual = (column.length() == len(head[0])).ifelse(column, checked)
+            return engines.microseconds(usual.try_cast(kind)), note
     given = pd.to_numeric(head, errors="coerce").to_numpy(float)
     for scale in (*cells.UNITS.values(), 1000, 1, 0.001) if len(head) else ():
         if (abs(given * scale - expected.to_numpy(float, na_value=np.nan)) <= 1).all():
             return (_number(column) * scale).round().cast("int64"), note
     raise UntidyLogError(f"Write “{column.get_name()}” as ISO dates or as epoch times.")
+
+
+def _values(column: Any) -> Any:
+    if column.type().is_string():
+        head = _head(column)
+        pointed = head[head.str.contains(".", regex=False)]
+        may_be_thousands = len(pointed) and pointed.str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}").all()
+        if may_be_thousands or pd.to_numeric(head, errors="coerce").isna().any():
+            raise UntidyLogError(f"Write “{column.get_name()}” as plain numbers, such as 1200.5.")
+    return _number(column)
+
+
+def _head(column: Any) -> "pd.Series[Any]":
+    table = column.name("cell").as_table()
+    head = engines.fetch(table.filter(_is_filled(table.cell)).head(_HEAD))["cell"]
+    return pd.Series(head.to_pandas(), name=column.get_name())
 
 
 def _conversions(column: Any, settings: JourneySettings) -> tuple[Any, str]:
