@@ -187,3 +187,21 @@ def test_large_units_swing_more_with_the_season_and_earn_nothing_for_it():
     result = analyse(panel(1.0 * rng.poisson(size * (1 + 0.3 * np.sin(time * np.pi / 6))), start))
     assert "in proportion" in result.contest.query("verdict == 'Chosen'").index.item()
     assert holds(impact(result), 0)
+
+
+def test_a_smooth_season_is_found_where_periods_are_numbers_and_all_are_treated():
+    rng, time = np.random.default_rng(0), np.arange(1, 49)
+    start = rng.choice([30, 33, 36], 200)
+    values = 50 + time / 2 + 5 * np.sin(time * np.pi / 6) + rng.normal(size=(200, 48))
+    row = impact(analyse(panel(values + 5 * (time >= start[:, None]), start)))
+    assert 4 < row.lower < 5 < row.upper < 6
+
+
+def test_the_shortcut_for_long_series_agrees_with_the_exact_way(monkeypatch):
+    rng, time = np.random.default_rng(0), np.arange(300)
+    sales = 200 + rng.normal(size=300).cumsum() + 5 * (time % 7 == 0) + rng.normal(size=300)
+    table, roles = pd.DataFrame({"day": time, "y": sales}), {"period": "day", "metric": "y"}
+    quick = impact(analyse(table, roles, start=270, season=7))
+    monkeypatch.setattr("apportion.impact.baselines.movement._LONG_SERIES", 1000)
+    exact = impact(analyse(table, roles, start=270, season=7))
+    assert quick[2:] == pytest.approx(exact[2:], abs=0.03 * (exact.upper - exact.lower))

@@ -22,6 +22,8 @@ from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 TREATMENT = "(treatment)"
 _BOUNDED = ["estimate", "lower", "upper"]
 _LONGEST_DELAY = 3
+_BAND_POINTS = 60
+"""The drawn band is exact at up to this many periods, and straight between them."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -143,13 +145,12 @@ def _curves(baseline: Baseline, level: float) -> pd.DataFrame:
     curves = aligned_curves(forecast.task.panel)
     curves["baseline"] = curves["mean"] - mean_gaps(forecast)
     since = forecast.task.since_start
-    margins = {
-        age: baseline.total((since == age) / units).margin(level)
-        for age, units in enumerate(np.bincount(since))
-        if units
-    }
-    curves["baseline_lower"] = curves["baseline"] - pd.Series(margins)
-    curves["baseline_upper"] = curves["baseline"] + pd.Series(margins)
+    ages, units = np.unique(since, return_counts=True)
+    some = np.unique(np.linspace(0, len(ages) - 1, _BAND_POINTS).round().astype(int))
+    exact = [baseline.total((since == ages[at]) / units[at]).margin(level) for at in some]
+    margins = pd.Series(np.interp(ages, ages[some], exact), ages)
+    curves["baseline_lower"] = curves["baseline"] - margins
+    curves["baseline_upper"] = curves["baseline"] + margins
     return curves
 
 

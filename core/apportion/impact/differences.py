@@ -29,6 +29,8 @@ def difference_in_differences(panel: Panel, ramp_up: int = 0) -> Differences | N
     """None where no treated unit can be compared with a never treated one."""
     periods = len(panel.timeline)
     never = np.flatnonzero(~panel.treated & panel.seen.any(axis=1))
+    if not len(never):
+        return None
     seen = panel.seen[never].astype(float)
     values = np.nan_to_num(panel.values[never])
     pairs = seen.T @ seen
@@ -48,11 +50,12 @@ def difference_in_differences(panel: Panel, ramp_up: int = 0) -> Differences | N
     gap = gaps[unit, period]
     place, ages = pd.factorize(age, sort=True)
     scatter = centred(gap, pd.factorize(place * periods + period)[0], place.astype(np.int64))
-    pair = base[unit] * periods + period
+    pair, used_pairs = pd.factorize(base[unit] * periods + period)
     # A never treated unit's influence, by pair of dates, is its deviation from the usual change.
-    per_pair = np.where(pairs > 1, 1 / np.sqrt((pairs * (pairs - 1)).clip(1)), 0)
+    first, then = np.divmod(used_pairs, periods)
+    shown = pairs[first, then]
+    per_pair = (shown > 1) / np.sqrt((shown * (shown - 1)).clip(1))
     complete = bool(seen.all())
-    usual = np.nan_to_num(usual)
 
     def combined(weights: Floats) -> Estimate:
         used = np.flatnonzero(weights)
@@ -61,16 +64,17 @@ def difference_in_differences(panel: Panel, ramp_up: int = 0) -> Differences | N
         own = np.bincount(unit[used], weights * scatter[used])
         if len(never) < 2 or unit[used].min() == unit[used].max():
             return Estimate(value)
-        reach = np.bincount(pair[used], weights, periods**2).reshape(periods, -1) * per_pair
+        reach = np.bincount(pair[used], weights, len(first)) * per_pair
         if complete:
-            others = values @ (reach.sum(axis=0) - reach.sum(axis=1)) - np.vdot(reach, usual)
+            moved = np.bincount(then, reach, periods) - np.bincount(first, reach, periods)
+            others = values @ moved - reach @ usual[first, then]
         else:
-            first, then = np.nonzero(reach)
             others = np.zeros(len(never))
-            for date in np.unique(first):
-                dates = then[first == date]
+            for date in np.unique(first[reach != 0]):
+                mine = (first == date) & (reach != 0)
+                dates = then[mine]
                 change = values[:, dates] - values[:, [date]] - usual[date, dates]
-                others += seen[:, date] * ((change * seen[:, dates]) @ reach[date, dates])
+                others += seen[:, date] * ((change * seen[:, dates]) @ reach[mine])
         return from_influence(value, np.concatenate([own, others])).widened(panel.rounding)
 
     cells = np.bincount(place)

@@ -87,14 +87,13 @@ class Forecast:
         self._size = say * _sizes(values, history) if forecaster.scale == "proportional" else say
         self._trends = trends = Trends(history, panel.start, forecaster.degree, task.run_up)
 
-        information = trends.information(self._size)
+        self._information = information = movement.Information.of(trends.information(self._size))
         sums = say @ ((values - trends.fitted(values)) * history)
-        self._inverse = np.linalg.pinv(information, rcond=1e-9, hermitian=True)
-        fitted = self._fitted(values, self._inverse @ sums)
+        fitted = self._fitted(values, information.solve(sums))
         self._residuals = (values - fitted) * history * say[:, None]
         self.persistence, understated = 0.0, 1.0
         spare = history.sum(axis=1) - trends.terms
-        degrees = max(0, round(say @ spare - np.vdot(self._inverse, information)))
+        degrees = max(0, round(say @ spare) - len(information.strength))
         if degrees:
             self.persistence, understated = noise_of(self._residuals, trends, say > 0)
 
@@ -146,16 +145,15 @@ class Forecast:
             weights = weights * self.baseline[unit, period]
         shared = self._exposure(unit, period, weights * self._size[unit])
         if self._movement is None:
-            influence = own - self._residuals @ (self._inverse @ shared)
+            influence = own - self._residuals @ self._information.solve(shared)
             return from_influence(value, influence).widened(rounding)
 
         level, noise_units, variance = self.task.level, 0.0, 0.0
         owners = np.unique(unit)
         if len(owners) < FEWEST_PEERS:
-            correlation = fading(self.persistence, len(shared))
             for mine in (unit == owner for owner in owners):
                 exposure = self._exposure(unit[mine], period[mine], weights[mine])
-                noise_units += float(exposure @ correlation @ exposure)
+                noise_units += float(exposure @ self._correlation @ exposure)
         else:
             variance = (from_influence(value, own).margin(level) / critical_value(level)) ** 2
         margin = self._movement.margin(shared, noise_units, variance, level)
@@ -167,6 +165,10 @@ class Forecast:
     @cached_property
     def _few(self) -> bool:
         return bool(self.task.wanted.any(axis=1).sum() < FEWEST_PEERS)
+
+    @cached_property
+    def _correlation(self) -> Floats:
+        return fading(self.persistence, self.baseline.shape[1])
 
     @cached_property
     def _scatter(self) -> Floats:

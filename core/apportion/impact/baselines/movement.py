@@ -23,7 +23,9 @@ _SERIES_ODDS = (0.5, 1.0, 1.0, 0.3, 2.0, 0.2, 2.0)
 _SEASON_SIZES = np.array([0.2, 3, 100])
 _CONTROL_SIZES = np.array([0.01, 1, 10, 100, 5000])
 _ACCOUNTS_KEPT = 100
-_MOST_HARMONICS = 6
+_HARMONICS = (2, 6)
+"""Of a smooth season and of a sharp one."""
+_LONG_SERIES = 200
 _MOST_CONTROL_FACTORS = 8
 
 
@@ -33,6 +35,26 @@ class Noise(NamedTuple):
     variance: float
     degrees: float
     persistence: float
+
+
+class Information(NamedTuple):
+    """What the residuals can tell about the movement, by the axes that they tell anything of."""
+
+    strength: Floats
+    axes: Floats
+    """Periods × axes."""
+
+    @classmethod
+    def of(cls, matrix: Floats) -> "Information":
+        told = np.flatnonzero(matrix.diagonal())
+        strength, some = np.linalg.eigh(matrix[np.ix_(told, told)])
+        known = strength > 1e-9 * strength.max(initial=0)
+        axes = np.zeros((len(matrix), known.sum()))
+        axes[told] = some[:, known]
+        return cls(strength[known], axes)
+
+    def solve(self, sums: Floats) -> Floats:
+        return self.axes @ (sums @ self.axes / self.strength)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,16 +89,16 @@ class Movement:
 
 
 def infer(
-    information: Floats,
+    information: Information,
     residual_sums: Floats,
     noise: Noise,
     seasons: tuple[float, ...],
     controls: Floats,
 ) -> Movement:
     """The movement behind the sums, by period, of the residuals around units' own trends."""
-    periods = len(information)
+    periods = len(residual_sums)
     view, seen = _whitened(information, residual_sums, noise.persistence)
-    units = information.diagonal().max()
+    units = (information.axes**2 @ information.strength).max()
     shocks = [kernel / units for kernel in _shocks(periods, len(seen))]
     cycles = [waves / np.sqrt(units) for waves in _cycles(periods, seasons, len(seen))]
     factors = _factors(controls, view)
@@ -88,14 +110,15 @@ def infer(
     shock_sizes = np.append(0, _SHOCK_SIZES)
     shock_prior = np.append(calm, np.full(len(_SHOCK_SIZES), (1 - calm) / len(_SHOCK_SIZES)))
     sizes, scores, squares = [], [], []
-    for shock, kernel in enumerate(shocks):
-        strength, axes = np.linalg.eigh(view @ kernel @ view.T)
+    viewed = [view @ np.column_stack([waves, factors]) for waves in cycles]
+    long_series = not noise.degrees and len(seen) > _LONG_SERIES
+    for shock, (strength, axes) in enumerate(_spectra(shocks, view, long_series=long_series)):
         spread = 1 + shock_sizes[:, None] * strength.clip(0)
         for cycle, waves in enumerate(cycles):
             season_sizes = _SEASON_SIZES if waves.size else [0.0]
             pairs = np.array(list(product(season_sizes, _CONTROL_SIZES if factors.size else [0.0])))
             both = pairs * (1 + shock_sizes[:, None, None])
-            features = axes.T @ (view @ np.column_stack([waves, factors]))
+            features = axes.T @ viewed[cycle]
             prior = np.repeat(both, [waves.shape[1], factors.shape[1]], axis=2)
             log_volume, square = _fit(axes.T @ seen, spread, features, prior)
             chance = (
@@ -114,23 +137,40 @@ def infer(
     kept = np.searchsorted(weight, (np.arange(_ACCOUNTS_KEPT) + 0.5) / _ACCOUNTS_KEPT * weight[-1])
     kept_sizes = np.concatenate(sizes)[kept]
     variances = (known + np.concatenate(squares)[kept]) / degrees + 1e-300
-    kernels = [*shocks, *(each @ each.T for each in (*cycles, factors))]
     typical = np.average(kept_sizes, axis=0, weights=variances / variances.max())
-    reach = view @ sum(size * kernel for size, kernel in zip(typical, kernels, strict=True))
+    used, parts = np.flatnonzero(typical), [*shocks, *cycles, factors]
+    kernels = [parts[each] if each < len(shocks) else parts[each] @ parts[each].T for each in used]
+    scaled = (size * kernel for size, kernel in zip(typical[used], kernels, strict=True))
+    reach = view @ sum(scaled, np.zeros((periods, periods)))
     gain = np.linalg.solve(reach @ view.T + np.eye(len(seen)), reach).T.astype(float)
-    used = np.flatnonzero(typical)
-    kernels = [kernels[each] for each in used]
     return Movement(gain @ seen, view, gain, kernels, kept_sizes[:, used], variances, degrees)
 
 
-def _whitened(information: Floats, sums: Floats, persistence: float) -> tuple[Floats, Floats]:
+def _spectra(
+    kernels: list[Floats], view: Floats, *, long_series: bool
+) -> Iterator[tuple[Floats, Floats]]:
+    """For each kernel, axes along which the view of it is independent, and its strength on each.
+
+    In a long series every kind of shock has nearly the same axes, the frequencies (Whittle, 1953).
+    """
+    told = np.flatnonzero(view.any(axis=0))
+    view, kernels = view[:, told], [kernel[np.ix_(told, told)] for kernel in kernels]
+    if not long_series:
+        yield from (np.linalg.eigh(view @ kernel @ view.T) for kernel in kernels)
+        return
+    axes = np.linalg.eigh(view @ kernels[-1] @ view.T)[1]
+    waves = axes.T @ view
+    yield from ((np.einsum("ap,ap->a", waves @ kernel, waves), axes) for kernel in kernels)
+
+
+def _whitened(information: Information, sums: Floats, persistence: float) -> tuple[Floats, Floats]:
     """A matrix and a vector such that vector = matrix @ movement + independent noise."""
-    strength, axes = np.linalg.eigh(information)
-    known = strength > 1e-9 * strength[-1]
-    root, axes = np.sqrt(strength[known]), axes[:, known]
-    colour = np.linalg.cholesky(axes.T @ fading(persistence, len(sums)) @ axes)
-    solved = np.linalg.solve(colour, np.column_stack([(axes * root).T, sums @ axes / root]))
-    return solved[:, :-1], solved[:, -1]
+    root, axes = np.sqrt(information.strength), information.axes
+    both = np.column_stack([(axes * root).T, sums @ axes / root])
+    if persistence:
+        colour = np.linalg.cholesky(axes.T @ fading(persistence, len(sums)) @ axes)
+        both = np.linalg.solve(colour, both)
+    return np.ascontiguousarray(both[:, :-1]), both[:, -1]
 
 
 def _fit(seen: Floats, spread: Floats, features: Floats, prior: Floats) -> tuple[Floats, Floats]:
@@ -160,17 +200,23 @@ def _shocks(periods: int, known: int) -> list[Floats]:
 
 
 def _cycles(periods: int, seasons: tuple[float, ...], known: int) -> Iterator[Floats]:
-    """No season, each season that the history is long enough to show, and both of two."""
+    """No season, each season that the history is long enough to show, and both of two.
+
+    Without a smooth form of each, a longer season's ripples would pass for a short, smooth one.
+    """
+
+    def waves(length: float, harmonics: int) -> Floats:
+        harmonic = np.arange(1, min(harmonics, int(length / 2)) + 1)
+        angle = 2 * np.pi * np.outer(np.arange(periods), harmonic) / length
+        return np.hstack([np.cos(angle), np.sin(angle)]) / np.sqrt(np.tile(harmonic, 2))
+
     yield np.zeros((periods, 0))
-    found = []
-    for length in seasons:
-        if known >= 0.6 * length:
-            harmonic = np.arange(1, min(_MOST_HARMONICS, int(length / 2)) + 1)
-            angle = 2 * np.pi * np.outer(np.arange(periods), harmonic) / length
-            found.append(np.hstack([np.cos(angle), np.sin(angle)]) / np.tile(harmonic, 2) ** 0.5)
-    yield from found
-    if len(found) == len(seasons) == 2:
-        yield np.hstack(found)
+    shown = [length for length in seasons if known >= 0.6 * length]
+    for length in shown:
+        for harmonics in sorted({min(each, int(length / 2)) for each in _HARMONICS}):
+            yield waves(length, harmonics)
+    if len(shown) == len(seasons) == 2:
+        yield np.hstack([waves(length, max(_HARMONICS)) for length in shown])
 
 
 def _factors(controls: Floats, view: Floats) -> Floats:

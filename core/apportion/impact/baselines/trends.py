@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import toeplitz
 
 from apportion.arrays import Flags, Floats, Ints
 from apportion.impact.estimates import sums_by
@@ -116,8 +117,8 @@ class Trends:
 
 def fading(persistence: float, periods: int) -> Floats:
     """The correlations of noise that keeps a fixed part of itself from one period to the next."""
-    time = np.arange(periods)
-    return np.asarray((persistence**time)[np.abs(time - time[:, None])], dtype=np.float64)
+    # Far smaller numbers than this are slow to multiply.
+    return np.asarray(toeplitz((persistence ** np.arange(periods)).round(30)), dtype=np.float64)
 
 
 def noise_of(residuals: Floats, trends: Trends, used: Flags) -> tuple[float, float]:
