@@ -38,13 +38,17 @@ def reading_options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def read_input(
-    args: argparse.Namespace, *, columns: Iterable[str] = (), text_columns: Iterable[str] = ()
+    args: argparse.Namespace,
+    *,
+    columns: Iterable[str] = (),
+    text_columns: Iterable[str] = (),
+    others: bool = False,
 ) -> "pd.DataFrame":
-    """The table in FILE. If `columns` are named, it holds only them and the `text_columns`."""
+    """The table in FILE, with `columns`, `text_columns` and `others` as `read_table` takes them."""
     from apportion.tables import ReadOptions, read_table
 
     named = {"columns": [*filter(None, columns)], "text_columns": [*filter(None, text_columns)]}
-    reading = read_table(args.file, ReadOptions.parse(reading_options(args) | named))
+    reading = read_table(args.file, ReadOptions.parse(reading_options(args) | named), others=others)
     print_notes(reading.notes)
     args.reading_notes = reading.notes  # For the report.
     return reading.table

@@ -8,6 +8,10 @@ import pandas as pd
 from apportion.errors import InputError
 from apportion.wording import listing
 
+INVISIBLE = "\u200b\u200e\u200f\u202a\u202c\u202d\u2060\ufeff"
+"""Marks of no width that come with text copied from a web page."""
+_VISIBLE_ONLY = str.maketrans("", "", INVISIBLE)
+
 
 def find_column(table: pd.DataFrame, name: str) -> str:
     """The column called `name`, give or take stray spaces and letter case."""
@@ -30,12 +34,12 @@ def matching(names: Sequence[str], name: str) -> list[str]:
 
 
 def tidy_name(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).split())
+    return " ".join(unicodedata.normalize("NFC", name).translate(_VISIBLE_ONLY).split())
 
 
 def plain(name: object) -> str:
     """A name without the differences that people do not mean."""
-    return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()
+    return tidy_name(unicodedata.normalize("NFKC", str(name))).casefold()
 
 
 def quoted(names: Iterable[object], most: int = 6) -> str:

@@ -91,6 +91,7 @@ def to_numbers(name: str, cells: Cells, habits: Habits) -> Converted | None:
         "with spaces between thousands": "9 9" in " ".join("|".join(written.texts).split()),
         "as fractions (12% is 0.12)": written.unit == "%",
         f"without the “{written.unit}”": written.unit not in ("", "%"),
+        "with a currency and a dash as zero": bool(written.zeros),
         "with brackets as a minus sign": "(" in digits,
         f"with {quoted(written.gaps)} as no value": bool(written.gaps),
     }

@@ -35,13 +35,15 @@ _MOMENT = (
     r"(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?[\s\x{202f}]*(?P<half>[ap]m)?"
     r"\s*(?:Z|UTC|GMT)?(?:(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?)?$"
 )
+_NO_DATE = GAPS | {"0", "0.0", "0000-00-00", "00:00:00", "never"}
+"""A spreadsheet gives a 0 among dates as midnight."""
 _FILLER = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b|(?<=\d)(st|nd|rd|th|er)\b|\b(of|de)\b"
 
 
 def written_dates(cells: Cells) -> dict[DateOrder, np.ndarray]:
     """The column under each order that makes every cell a date or a gap."""
     head = sample(cells, 20).to_pylist()
-    if not all(is_date(text) or text.casefold() in GAPS for text in head):
+    if not all(is_date(text) or text.casefold() in _NO_DATE for text in head):
         return {}
     with suppress(pa.ArrowInvalid):
         return {"year-first": cells.cast(pa.timestamp("us")).to_numpy()}
@@ -51,7 +53,7 @@ def written_dates(cells: Cells) -> dict[DateOrder, np.ndarray]:
     if clock is None:
         return {}
     days, day_places = distinct(pa.chunked_array([parts.field("day")]))
-    gaps = np.array([text.casefold() in GAPS for text in days.to_pylist()])
+    gaps = np.array([text.casefold() in _NO_DATE for text in days.to_pylist()])
     readings = {}
     for order in ORDERS:
         found = np.array([_day(text, order) for text in days.to_pylist()], "datetime64[us]")

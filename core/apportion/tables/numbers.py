@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from apportion.tables.cells import GAPS, Cells, cell_bytes, empty, sample, to_array
+from apportion.tables.columns import INVISIBLE
 from apportion.tables.options import DecimalMark
 
 MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
@@ -40,6 +41,7 @@ class Shape(NamedTuple):
     marks: frozenset[DecimalMark]
     """The decimal marks under which it is a number."""
     sign: int = 1
+    """0 where it has no digits: a gap or, with a currency, zero."""
     unit: str = ""
     power: bool = False
 
@@ -49,11 +51,14 @@ _GAP = Shape(frozenset(MARKS), sign=0)
 
 @lru_cache(maxsize=10_000)
 def _shape(text: str) -> Shape | None:
-    if text.casefold().replace("/9!", "/0!") in GAPS or re.fullmatch(
-        rf"(?:{_UNIT}) *-+|-+ *(?:{_UNIT})", text
-    ):
+    if text.casefold().replace("/9!", "/0!") in GAPS:
         return _GAP
-    text = text.translate(str.maketrans("−–’\u00a0\u202f\u2009￥＄％", "--'   ¥$%"))
+    written = text
+    text = text.translate(str.maketrans("−–’\u00a0\u202f\u2009￥＄％", "--'   ¥$%", INVISIBLE))
+    if dashed := re.fullmatch(rf"({_UNIT}) *-+|-+ *({_UNIT})", text):
+        # "$ -" is how a spreadsheet's accounting format writes zero.
+        is_zero = "--" not in text and "%" not in text
+        return _GAP._replace(unit=dashed[1] or dashed[2]) if is_zero else _GAP
     found = _WRITTEN.fullmatch(text) if len(text) < 400 else None
     if not found or (found["lead"] and found["trail"]):
         return None
@@ -62,7 +67,7 @@ def _shape(text: str) -> Shape | None:
     unit, power = found["lead"] or found["trail"] or "", bool(found["power"])
     if not marks or signs not in ("", "+", "-", "()"):
         return None
-    if power and not re.fullmatch(r"[-+]?9*[.,]?9*[eE][-+]?9+", text):
+    if power and not re.fullmatch(r"[-+−]?9*[.,]?9*[eE][-+−]?9+", written):
         return None
     return Shape(marks, -1 if signs in ("-", "()") else 1, unit, power)
 
@@ -93,6 +98,11 @@ class WrittenNumbers:
         )
 
     @property
+    def zeros(self) -> list[int]:
+        """The places of the shapes that are a currency and a dash."""
+        return [place for place, shape in enumerate(self.shapes) if shape.unit and not shape.sign]
+
+    @property
     def is_marked(self) -> bool:
         """Whether the choice of a decimal mark makes any difference."""
         return any(re.search("9[.,]|[.,]9", text) for text in self.texts)
@@ -110,6 +120,8 @@ class WrittenNumbers:
             sign = signs.take(places)
             digits = _text(ends, cell_bytes(chunk)[1].translate(point, dropped), sign != 0)
             np.multiply(digits.cast(pa.float64()).to_numpy(False), sign, out=values[rows])
+        if self.zeros:
+            values[np.isin(self.places, self.zeros)] = 0
         if with_power := [place for place, shape in enumerate(self.shapes) if shape.power]:
             powers = np.isin(self.places, with_power)
             written = pc.replace_substring(self.cells.filter(powers), ",", ".")

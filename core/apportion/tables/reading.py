@@ -39,15 +39,22 @@ class Reading:
     sheet: str | None = None
 
 
-def read_table(source: str | Path | bytes, options: ReadOptions | None = None) -> Reading:
-    """A CSV, TSV, workbook or Parquet file as numbers, dates, yes or no, and text."""
-    reading = read_with_questions(source, options)
+def read_table(
+    source: str | Path | bytes, options: ReadOptions | None = None, *, others: bool = False
+) -> Reading:
+    """A CSV, TSV, workbook or Parquet file as numbers, dates, yes or no, and text.
+
+    With `others`, the columns that the options do not name come too, with no notes or questions.
+    """
+    reading = read_with_questions(source, options, others=others)
     if reading.questions:
         raise AmbiguousColumnError(reading.questions[0])
     return reading
 
 
-def read_with_questions(source: str | Path | bytes, options: ReadOptions | None = None) -> Reading:
+def read_with_questions(
+    source: str | Path | bytes, options: ReadOptions | None = None, *, others: bool = False
+) -> Reading:
     """As `read_table`, but an ambiguous column is left as text, with a question."""
     options = options or ReadOptions()
     grid = _grid(source, options)
@@ -55,7 +62,7 @@ def read_with_questions(source: str | Path | bytes, options: ReadOptions | None 
     if not len(grid):
         raise InputError("The file has a header, but no rows below it.")
     _name_columns(grid, options)
-    converted = _converted(grid, options)
+    converted = _converted(grid, options, others=others)
     table = pd.DataFrame({name: column.values for name, column in converted.items()}, copy=False)
     questions = tuple(column.question for column in converted.values() if column.question)
     return Reading(table, (*grid.notes, *_notes(converted)), questions, grid.sheets, grid.sheet)
@@ -129,7 +136,7 @@ def _numbers_the_rows(column: Cells) -> bool:
     return len(np.unique(values)) == len(values) and values.max() < 10**7
 
 
-def _converted(grid: Grid, options: ReadOptions) -> dict[str, Converted]:
+def _converted(grid: Grid, options: ReadOptions, *, others: bool) -> dict[str, Converted]:
     texts = {found for name in options.text_columns for found in matching(grid.names, name)}
     wanted = {find_name(grid.names, name) for name in options.columns}
     columns = dict(zip(grid.names, grid.columns, strict=True))
@@ -149,7 +156,9 @@ def _converted(grid: Grid, options: ReadOptions) -> dict[str, Converted]:
             columns[name] = cells
         return found
 
-    found = dict(zip(names, in_parallel(converted, names), strict=True))
+    every = list(columns) if others else names
+    found = dict(zip(every, in_parallel(converted, every), strict=True))
+    found |= {name: Converted(found[name].values) for name in every if name not in names}
     if doubtful := [name for name in names if found[name].question]:
         habits = _habits(grid, habits, [heads[n] for n in names if n in heads], [*heads.values()])
         found |= {name: converted(name) for name in doubtful}

@@ -2,6 +2,7 @@
 
 import re
 from functools import reduce
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -10,12 +11,14 @@ import pyarrow.compute as pc
 from apportion.tables.cells import GAPS, SAMPLE, Cells, Grid, is_text, sample, unique
 from apportion.tables.columns import quoted
 from apportion.tables.conversion import Habits, holds_values, is_value, to_numbers
-from apportion.tables.numbers import MARKS, written_numbers
+from apportion.tables.numbers import MARKS, any_match, written_numbers
+from apportion.tables.options import DecimalMark
 from apportion.wording import count
 
 _EDGE = 8
 _WORD = r"totals?|totaux|totale|totaal|sum|summe|gesamt(summe|ergebnis)?|合計|总计"
 _SURE_TOTAL = rf"(?i)^(({_WORD}) ?:.*|(grand|sub|overall)[ -]?totals?\b.*|total g[ée]n[ée]ral)$"
+_SUBTOTAL = rf"(?i)^({_WORD})( |$)| ({_WORD})$"
 _MAYBE_TOTAL = rf"(?i)^(({_WORD}|all|overall|average|mean|results from)\b.*|.* total)$"
 
 
@@ -28,6 +31,7 @@ def keep_records(grid: Grid, *, keep_totals: bool) -> None:
         _note(grid, units, "row of units")
         _keep(grid, ~units)
     if not keep_totals and len(grid) > 1:
+        _drop_subtotals(grid)
         _drop_totals(grid, labelled=labelled)
 
 
@@ -63,6 +67,30 @@ def _drop_filler(grid: Grid) -> None:
         if kind != "empty row" or np.any(rows[:-1] & ~rows[1:]):  # Not those at the very end.
             _note(grid, rows, kind)
     _keep(grid, ~np.any(list(dropped.values()), axis=0))
+
+
+def _drop_subtotals(grid: Grid) -> None:
+    """Drop a pivot table's "North Total" rows, if each adds up the rows above it, or below it."""
+    for labels in [column for column in grid.columns if is_text(column)][:3]:
+        if not any_match(labels[: 5 * SAMPLE], _SUBTOTAL):
+            continue
+        named = _flags(pc.match_substring_regex(labels, _SUBTOTAL))
+        for column, mark, way in product(grid.columns, MARKS, (1, -1)):
+            values = _numbers(column, mark)
+            if values is not None and (sums := _closing_sums(values[::way], named[::way])).any():
+                _note(grid, sums[::way], "subtotal row")
+                _keep(grid, ~sums[::way])
+                return
+
+
+def _closing_sums(values: np.ndarray, named: np.ndarray) -> np.ndarray:
+    """The named rows that follow other rows, if there are several and each is those rows' sum."""
+    run = np.cumsum(named) - named
+    closing = named & np.append(False, ~named[:-1])
+    parts = np.where(named, 0, np.nan_to_num(values))
+    sums, terms = (np.bincount(run, each)[run[closing]] for each in (parts, parts != 0))
+    fits = np.allclose(sums, values[closing], rtol=1e-4, atol=0)
+    return closing & (fits and np.count_nonzero(terms > 1) > 1)
 
 
 def _drop_totals(grid: Grid, *, labelled: bool) -> None:
@@ -152,12 +180,8 @@ def _compare(column: Cells, row: int, body: np.ndarray) -> str:
     """Whether a cell is the "sum" of a column's body, lies "within" it as a mean does, or else."""
     verdict = ""
     for mark in MARKS:
-        if is_text(column):
-            found = to_numbers("", column, Habits(mark))
-            values = found.values.to_numpy(float) if found else None
-        else:
-            values = column.to_numpy()
-        if values is None or values.dtype.kind not in "if" or np.isnan(values[row]):
+        values = _numbers(column, mark)
+        if values is None or np.isnan(values[row]):
             return ""
         parts = values[body & ~np.isnan(values)]
         if not len(parts):
@@ -169,6 +193,14 @@ def _compare(column: Cells, row: int, body: np.ndarray) -> str:
             return "small sum" if digits == 0 and abs(values[row]) < 100 else "sum"
         verdict = "within" if parts.min() <= values[row] <= parts.max() else verdict or "other"
     return verdict
+
+
+def _numbers(column: Cells, mark: DecimalMark) -> np.ndarray | None:
+    if is_text(column):
+        found = to_numbers("", column, Habits(mark))
+        return found.values.to_numpy(float) if found else None
+    values: np.ndarray = column.to_numpy()
+    return values if values.dtype.kind in "if" else None
 
 
 def _footnotes(first: Cells, alone: np.ndarray, empty: np.ndarray) -> np.ndarray:
