@@ -205,3 +205,18 @@ def test_the_shortcut_for_long_series_agrees_with_the_exact_way(monkeypatch):
     monkeypatch.setattr("apportion.impact.baselines.movement._LONG_SERIES", 1000)
     exact = impact(analyse(table, roles, start=270, season=7))
     assert quick[2:] == pytest.approx(exact[2:], abs=0.03 * (exact.upper - exact.lower))
+
+
+@pytest.mark.parametrize("never", ["0", "never"])
+def test_the_date_order_also_settles_starts_that_hold_a_word_for_never(command, never):
+    table = panel(*exact_lines())
+    months = pd.date_range("2023-12-01", periods=21, freq="MS").strftime("%d/%m/%Y")
+    starts = np.where(table["start"], months[table["start"]], never)
+    dated = table.assign(period=months[table["period"]], start=starts)
+    found = command("cohort", dated, *OPTIONS, "--date-order", "day-first").table
+    assert found.loc["impact", "estimate"].item() == pytest.approx(3)
+
+
+def test_infinity_stands_for_never():
+    table = panel(*exact_lines())
+    assert impact(analyse(table.replace({"start": {0: np.inf}}))).estimate == pytest.approx(3)

@@ -91,6 +91,55 @@ def test_copying_a_users_rows_adds_no_certainty(rng, command):
     pd.testing.assert_frame_equal(once, tenfold)
 
 
+@pytest.fixture
+def visits(rng):
+    user = np.repeat(np.arange(60), 4)
+    y = rng.normal(size=60)[user] + rng.normal(size=240)
+    return pd.DataFrame({"arm": np.array(["A", "B"])[user % 2], "y": y, "Kunde": user})
+
+
+def test_the_randomised_column_is_found_by_its_values_among_lookalikes(rng, visits):
+    lookalikes = {
+        "session": np.arange(240) // 2,
+        "income": visits["Kunde"].clip(3) * 100,
+        "page": visits["arm"] + np.resize(["/a", "/b"], 240),
+        "user_id": rng.integers(100, size=240),
+        "notes": [[] for _ in range(240)],
+    }
+    found = analyse(visits.assign(**lookalikes))
+    pd.testing.assert_frame_equal(found.table, analyse(visits, unit="Kunde").table)
+
+
+@pytest.mark.parametrize("name", ["id", "device", "user_id"])
+def test_an_unused_column_changes_nothing_by_its_name(rng, visits, name):
+    plain = visits[["arm", "y"]]
+    for values in (rng.integers(900, size=240), visits["Kunde"] % 4):
+        found = analyse(plain.assign(**{name: values}))
+        pd.testing.assert_frame_equal(found.table, analyse(plain).table)
+        assert verdicts(found)["Repeated rows"] == "review"
+
+
+def test_a_unit_that_was_not_chosen_takes_no_row_out(visits):
+    visits.loc[0, "arm"] = "B"
+    result = analyse(visits)
+    assert result.row("B", "lift").estimate == pytest.approx(
+        visits.groupby("arm")["y"].mean().diff()["B"]
+    )
+    assert verdicts(result)["One arm each"] == "review"
+
+
+def test_rounding_in_a_constant_is_no_finding():
+    result = analyse(arms(A=[0.1] * 7, B=[0.1] * 30).assign(fee=0.1), confounders=["fee"])
+    assert result.row("B", "p_value").estimate == 1
+    assert verdicts(result)["Balance"] == "pass"
+
+
+def test_a_whole_number_names_an_arm_that_was_saved_with_decimals(command):
+    table = pd.DataFrame({"arm": [0.0, 0.0, 1.0, 1.0], "y": [1, 3, 4, 8]})
+    found = command("experiment", table, "--arm", "arm", "--control", 0, "--metric", "y").table
+    assert found.loc[("lift", "1.0"), "estimate"] == 4
+
+
 def test_users_in_two_arms_are_left_out_and_named(rng):
     table = arms(A=rng.normal(size=50), B=rng.normal(size=50)).assign(who=[*range(99), 0])
     result = analyse(table, unit="who")
@@ -148,7 +197,9 @@ def test_totals_by_period_are_paired_by_period(rng):
 
 def test_a_doubtful_column_that_is_not_used_does_not_stop_the_command(rng, command):
     table = arms(A=rng.normal(size=5), B=rng.normal(size=5)).assign(seen="03/04/2026")
-    assert command("experiment", table, *ROLES).status == 0
+    found = command("experiment", table.assign(fee="12,50 €"), *ROLES)
+    assert found.status == 0
+    assert "fee" not in found.err
 
 
 def test_an_unknown_control_names_the_arms():

@@ -111,3 +111,16 @@ def test_an_unusual_scale_needs_its_order():
 def test_too_few_rows_are_refused_with_the_number_needed():
     with pytest.raises(InputError, match="at least 16"):
         analyse(satisfaction(12).table)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["Very cheap", "Somewhat cheap", "Somewhat dear", "Very dear"],
+        ["1 day", "2 weeks", "3 days"],
+        ["1-2", "3-5", "6+"],
+    ],
+)
+def test_words_that_only_look_like_a_known_scale_need_their_order(words):
+    with pytest.raises(InputError, match="lowest to highest"):
+        scores(pd.DataFrame({"answer": words}), "answer")

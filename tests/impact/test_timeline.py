@@ -21,6 +21,7 @@ MONTHS = pd.date_range("2023-11-01", periods=6, freq="MS")
         [202350, 202351, 202352, 202401, 202402, 202403],
         pd.date_range("2023-03-31", periods=6, freq="QE"),
         range(2019, 2025),
+        [f"Week {week}" for week in range(8, 14)],
         range(-10, 20, 5),
     ],
 )
@@ -38,3 +39,8 @@ def test_a_stray_date_is_refused():
     )
     with pytest.raises(InputError, match="stray date"):
         timeline_of(days)
+
+
+def test_a_bad_period_is_named_by_its_row_in_the_table():
+    with pytest.raises(InputError, match="Row 6 "):
+        timeline_of(pd.Series(["2024-01-01"] * 5 + ["soon"], name="day"))

@@ -2,17 +2,11 @@
 
 import argparse
 import sys
-from typing import TYPE_CHECKING
 
 from apportion.commands import Subcommands
 from apportion.commands._impact import add_command, add_repeated, named_number, settings_from
 from apportion.commands._input import add_input, read_input
 from apportion.commands._output import present, print_progress
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from apportion.impact import ExperimentSettings
 
 
 def register(subcommands: Subcommands) -> None:
@@ -62,7 +56,10 @@ def run(args: argparse.Namespace) -> None:
     costs = dict(args.cost or ())
     cost, split = costs.pop("", None), dict(args.split or ())
     settings = settings_from(ExperimentSettings, args, cost=cost, costs=costs, split=split)
-    present("experiment", analyse_experiment(_read(args, settings), settings, print_progress), args)
+    used = [*settings.metrics, *settings.before, *settings.confounders, args.period]
+    searched = not (settings.unit or settings.independent_rows)
+    table = read_input(args, columns=used, text_columns=[args.arm, args.unit], others=searched)
+    present("experiment", analyse_experiment(table, settings, print_progress), args)
 
 
 def run_sample_size(args: argparse.Namespace) -> None:
@@ -86,21 +83,3 @@ def _add_split(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--split", action="append", type=named_number, metavar="ARM=SHARE", help=about
     )
-
-
-def _read(args: argparse.Namespace, settings: "ExperimentSettings") -> "pd.DataFrame":
-    from apportion.impact.columns import plain_label
-    from apportion.tables import AmbiguousColumnError
-
-    used = [*settings.metrics, *settings.before, *settings.confounders, args.period]
-    opaque = [settings.arm, args.unit]
-    if settings.unit or settings.independent_rows:
-        return read_input(args, columns=used, text_columns=opaque)
-    # A column of users may be anywhere, so all are read, and those in doubt are left as text.
-    while True:
-        try:
-            return read_input(args, text_columns=opaque)
-        except AmbiguousColumnError as error:
-            if plain_label(error.question.column) in map(plain_label, filter(None, used)):
-                raise
-            opaque.append(error.question.column)

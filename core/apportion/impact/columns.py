@@ -1,5 +1,6 @@
 """A user's columns as the arrays that the analyses work on."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from apportion.arrays import Flags, Floats, Ints
 from apportion.errors import InputError
 from apportion.results import Check
 from apportion.tables import as_numbers, find_column
+from apportion.tables.columns import plain
 
 MOST_CATEGORIES = 200
 
@@ -21,8 +23,8 @@ class Labels(NamedTuple):
     names: list[str]
 
     def find(self, name: str) -> int | None:
-        plain = [plain_label(known) for known in self.names]
-        return plain.index(plain_label(name)) if plain_label(name) in plain else None
+        known = [plain_label(each) for each in self.names]
+        return known.index(plain_label(name)) if plain_label(name) in known else None
 
 
 def column(table: pd.DataFrame, name: str) -> "pd.Series[Any]":
@@ -83,7 +85,8 @@ def label_text(value: object) -> str:
 
 
 def plain_label(text: str) -> str:
-    return " ".join(text.split()).casefold()
+    """Without spaces, letter case, or the ".0" that programs put on whole numbers."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", plain(text))
 
 
 def require_one_role_each(table: pd.DataFrame, names: Iterable[str | None]) -> None:

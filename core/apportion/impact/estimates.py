@@ -1,7 +1,7 @@
 """An estimate with its standard error, and the ways of saying it."""
 
 from collections.abc import Callable
-from math import hypot, inf, nan, sqrt
+from math import hypot, inf, isclose, nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +44,9 @@ class Estimate(NamedTuple):
         variance = self.error**2 + other.error**2
         spread = self.error**4 / self.degrees + other.error**4 / other.degrees
         degrees = variance**2 / spread if spread else inf
-        return Estimate(self.value - other.value, sqrt(variance), degrees)
+        # Means of one constant can differ in the last digit, which must never be a finding.
+        alike = isclose(self.value, other.value, rel_tol=1e-13)
+        return Estimate(0.0 if alike else self.value - other.value, sqrt(variance), degrees)
 
     def row(self, item: str, measure: str, level: float) -> Row:
         return Row(item, measure, self.value, *self.interval(level))

@@ -10,7 +10,7 @@ import pandas as pd
 from apportion.arrays import Flags, Floats, Ints
 from apportion.errors import InputError
 from apportion.impact import columns
-from apportion.impact.timeline import Timeline, timeline_of, without_zeros
+from apportion.impact.timeline import Timeline, timeline_of, without_never
 from apportion.results import Check
 
 MOST_CELLS = 50_000_000
@@ -101,7 +101,7 @@ class Rows:
         values = columns.column(self.table, name)
         if values.dtype.kind == "b":
             raise InputError(f"“{name}” must say when each unit started, not whether it did.")
-        place = self.timeline.place(without_zeros(values) if zero_is_never else values)
+        place = self.timeline.place(without_never(values, zero_is_never=zero_is_never))
         given = ~np.isnan(place) & (self._unit >= 0)
         unit, place = self._unit[given], place[given]
         start = np.full(len(self.units), np.inf)

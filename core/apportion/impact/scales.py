@@ -9,6 +9,7 @@ from apportion import wording
 from apportion.arrays import Floats
 from apportion.errors import InputError
 from apportion.impact import columns
+from apportion.tables.conversion import is_value
 
 _NO_ANSWER = {"n/a", "na", "not applicable", "don't know", "dont know", "do not know", "no opinion"}
 _OPPOSITES = (
@@ -81,7 +82,7 @@ def scores(table: pd.DataFrame, name: str, order: tuple[str, ...] = ()) -> tuple
             order = tuple(map(str, column.cat.categories))
         score = _given(answers, order) or _numbered(answers) or _usual(answers)
         if score is None:
-            if sum(word[0].isdigit() for word in answers) > len(answers) / 2:
+            if sum(map(is_value, answers)) > len(answers) / 2:
                 raise
             listed = wording.listing(f"“{word}”" for word in words)
             raise InputError(
@@ -106,7 +107,11 @@ def _numbered(answers: list[str]) -> dict[str, float] | None:
         for word in answers
     }
     score = {word: float(match[1] or match[2]) for word, match in found.items() if match}
-    return score if len(score) == len(answers) else None
+    spans = set(re.findall(r"\d ?(minute|hour|day|week|month|year)", "|".join(answers)))
+    # "5" and "5 - Excellent" are one answer; "1 day" and "1 month" are not.
+    worded = [score[word] for word in score if not word.isdigit()]
+    is_scale = len(spans) < 2 and len(set(worded)) == len(worded)
+    return score if is_scale and len(score) == len(answers) else None
 
 
 def _usual(answers: list[str]) -> dict[str, float] | None:
@@ -117,7 +122,7 @@ def _usual(answers: list[str]) -> dict[str, float] | None:
             for step, pattern in enumerate(scale)
             if re.fullmatch(pattern, word)
         }
-        if len(steps) == len(answers):
+        if len(set(steps.values())) == len(answers):
             # Questionnaires use only some steps. Opposites come in pairs around a middle.
             used = set(steps.values())
             if len(scale) == 9:

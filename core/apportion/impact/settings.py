@@ -27,7 +27,7 @@ class ExperimentSettings(_Named):
     test: Test = "auto"
     correction: Correction = "holm"
     unit: str | None = None
-    """Who was randomised. By default, a column of users whose rows repeat within an arm."""
+    """Who was randomised. By default, any column whose values repeat and keep to one arm."""
     per: Literal["row", "unit_mean", "unit_total"] = "row"
     """What the lift is a mean of, where units have several rows."""
     independent_rows: bool = False

@@ -9,13 +9,14 @@ import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.errors import InputError
-from apportion.impact.columns import label_text
+from apportion.impact.columns import label_text, plain_label
 from apportion.tables import as_dates, as_numbers
 from apportion.tables.calendar import Calendar, calendar_of
 
 MOST_PERIODS = 3000
 _FIRST_DAY_NUMBER = 20_000
 _SEASONS = {"day": (7.0, 365.25), "week": (365.25 / 7,), "month": (12.0,), "quarter": (4.0,)}
+_COUNTED = r"^\s*(day|week|wk|month|quarter|year|period|wave|[dwmqypt])[ _]?(\d{1,4})\s*$"
 _USUAL_SEASONS = (4.0, 7.0, 12.0, 52.0)
 
 
@@ -49,10 +50,8 @@ class Timeline:
         codes, found = pd.factorize(values)
         if found.empty:
             return np.full(len(values), np.nan)
-        places = self._place(
-            _moments(pd.Series(found, name=values.name), weekly=self.unit == "week")
-        )
-        return np.append(places, np.nan)[codes]
+        moments = _distinct_moments(pd.Series(found), values, weekly=self.unit == "week")
+        return np.append(self._place(moments), np.nan)[codes]
 
     def period_of(self, moment: str) -> int:
         """The period of a date or a number that the user typed."""
@@ -82,9 +81,11 @@ class Timeline:
 
 
 def timeline_of(values: "pd.Series[Any]") -> Timeline:
-    distinct = pd.Series(values.dropna().unique(), name=values.name)
+    distinct = pd.Series(values.dropna().unique())
     weekly = distinct.dtype.kind in "iuf" and not _ends_within(distinct, 12)
-    moments = _moments(distinct, weekly=weekly).dropna().drop_duplicates().sort_values()
+    moments = (
+        _distinct_moments(distinct, values, weekly=weekly).dropna().drop_duplicates().sort_values()
+    )
     if moments.empty:
         raise InputError(f"“{values.name}” holds no periods.")
     first, last = moments.iloc[0], moments.iloc[-1]
@@ -101,12 +102,13 @@ def timeline_of(values: "pd.Series[Any]") -> Timeline:
     return Timeline(pd.Index(first + step * np.arange(later + 1)), step=step)
 
 
-def without_zeros(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Blanks in place of the 0 that stands for "never"."""
+def without_never(values: "pd.Series[Any]", *, zero_is_never: bool) -> "pd.Series[Any]":
+    """Blanks in place of whatever stands for "never"."""
     if values.dtype.kind == "M":
         return values
-    zeros = [value for value in values.dropna().unique() if label_text(value) in ("0", "0.0", "")]
-    return values.mask(values.isin(zeros))
+    words = {"", "never", "inf", "0" if zero_is_never else ""}
+    never = [value for value in values.dropna().unique() if plain_label(str(value)) in words]
+    return values.mask(values.isin(never))
 
 
 def _within_limit(later: int, name: object) -> int:
@@ -118,13 +120,26 @@ def _within_limit(later: int, name: object) -> int:
     return later
 
 
+def _distinct_moments(
+    distinct: "pd.Series[Any]", values: "pd.Series[Any]", *, weekly: bool
+) -> "pd.Series[Any]":
+    try:
+        return _moments(distinct.rename(values.name), weekly=weekly)
+    except InputError:
+        _moments(values, weekly=weekly)  # The same refusal, with the row's place in the table.
+        raise
+
+
 def _moments(values: "pd.Series[Any]", *, weekly: bool) -> "pd.Series[Any]":
-    """Dates or numbers. Numbers such as 202403, 20240315 or a spreadsheet's 45366 are dates."""
+    """Dates or numbers. 202403, 20240315 and a spreadsheet's 45366 are dates; "Week 3" is 3."""
     if values.dtype.kind == "M":
         return as_dates(values)
     try:
         found = as_numbers(values)
     except InputError:
+        counted = values.astype("string").str.lower().str.extract(_COUNTED)
+        if counted[0].nunique() == 1 and counted[1].count() == values.count():
+            return counted[1].astype(float).rename(values.name)
         return as_dates(values)
     if _ends_within(found, 53 if weekly else 12):
         pattern, first_day = ("%G%V%u", "1") if weekly else ("%Y%m%d", "01")

@@ -1,8 +1,8 @@
 """Who was in which arm, and which rows belong together."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,16 +11,12 @@ from apportion import wording
 from apportion.arrays import Flags, Ints
 from apportion.errors import InputError
 from apportion.impact import columns
+from apportion.impact.experiments.units import looks_like_users as looks_like_users
+from apportion.impact.experiments.units import randomised_column
 from apportion.impact.settings import MOST_ARMS, ExperimentSettings
 from apportion.impact.timeline import Timeline, timeline_of
 from apportion.results import Check, Verdict
 from apportion.tables import find_column
-
-_USERS = re.compile(
-    r"(?i)\W*((user|customer|visitor|client|member|account|subject|participant|patient|person|"
-    r"player|unit|device|cookie|anonymous)[\W_]*(pseudo)?[\W_]*(id|key|no|number)?|u?u?id)\W*"
-)
-_ROWS_SEARCHED = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +64,6 @@ class Design:
         return self.period is not None and self.unit is self.period
 
 
-def looks_like_users(name: object) -> bool:
-    return bool(_USERS.fullmatch(str(name)))
-
-
 def design_of(table: pd.DataFrame, settings: ExperimentSettings) -> Design:
     arm, arms, control = _arms(table, settings)
     blanks = {settings.arm: arm < 0}
@@ -83,28 +75,29 @@ def design_of(table: pd.DataFrame, settings: ExperimentSettings) -> Design:
         period = np.nan_to_num(place).astype(np.int64)
         start = timeline.period_of(settings.start) if settings.start else 0
 
-    unit, name = None, settings.unit or _repeated_users(table, settings)
-    if name:
-        unit = columns.identifiers(table, name)[0]
-        if settings.unit:
-            blanks[name] = unit < 0
-        else:
-            unit = np.where(unit < 0, unit.max() + np.cumsum(unit < 0), unit)
+    unit = None
+    if settings.unit:
+        unit = columns.identifiers(table, settings.unit)[0]
+        blanks[settings.unit] = unit < 0
     kept, checks = columns.complete_rows(blanks)
     arm = arm if kept.all() else np.where(kept, arm, -1)
 
     crossed = False
-    if name and unit is not None:
+    if settings.unit and unit is not None:
         unit = unit.clip(0)
         mixed, crossed = _in_several_arms(arm, unit, len(arms))
-        if crossed and not settings.unit:
-            seen = f"Most values of “{name}” appear in several arms; rows count as independent."
-            advice = "If each one met every arm, choose it as the unit for a paired test."
-            checks.append(Check("Pairs", "review", seen, advice))
-            unit, crossed = None, False
-        elif not crossed:
-            checks += _unit_checks(name, unit[kept], int(mixed.sum()))
+        if not crossed:
+            checks += _unit_checks(settings.unit, unit[kept], int(mixed.sum()), chosen=True)
             arm = np.where(mixed[unit], -1, arm)
+    elif not settings.independent_rows:
+        name, doubts = randomised_column(_without_role(table, settings), arm, control)
+        checks += doubts
+        if name is not None:
+            # A column that the user did not choose never takes a row out.
+            unit = columns.identifiers(table, name)[0]
+            unit = np.where(unit < 0, unit.max() + np.cumsum(unit < 0), unit)
+            mixed = _in_several_arms(arm, unit, len(arms))[0]
+            checks += _unit_checks(name, unit[kept], int(mixed.sum()), chosen=False)
     if unit is None and period is not None:
         if np.bincount((period * len(arms) + arm)[kept]).max() == 1:
             unit, crossed = period, True
@@ -136,29 +129,10 @@ def _arms(table: pd.DataFrame, settings: ExperimentSettings) -> tuple[Ints, list
     return found.codes, found.names, found.find(settings.control) or 0
 
 
-def _repeated_users(table: pd.DataFrame, settings: ExperimentSettings) -> str | None:
-    """A column that is named like users and lists some of them more than once."""
-    if settings.independent_rows:
-        return None
-    roles = (settings.arm, *settings.metrics, *settings.before, *settings.confounders)
-    taken = {find_column(table, name) for name in roles}
-    for name in sorted(filter(looks_like_users, set(table.columns) - taken)):
-        users = table[name]
-        if users.dtype.kind in "iu":
-            ordered = np.sort(users.dropna().to_numpy())
-            distinct = 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
-            repeats = distinct < len(ordered)
-        else:
-            # Repeats that are common enough to matter show in a sample, as birthdays do.
-            if len(users) > 2 * _ROWS_SEARCHED:
-                drawn = np.random.default_rng(0).integers(len(users), size=_ROWS_SEARCHED)
-                users = users.iloc[np.unique(drawn)]
-            distinct = users.nunique()
-            repeats = distinct < users.count()
-        # Two or three values are a trait, such as "member: yes or no".
-        if repeats and distinct > 3:
-            return name
-    return None
+def _without_role(table: pd.DataFrame, settings: ExperimentSettings) -> list["pd.Series[Any]"]:
+    roles = (settings.arm, settings.period, *settings.metrics, *settings.before)
+    taken = {find_column(table, name) for name in (*roles, *settings.confounders) if name}
+    return [column for name, column in table.items() if name not in taken]
 
 
 def _in_several_arms(arm: Ints, unit: Ints, arms: int) -> tuple[Flags, bool]:
@@ -168,13 +142,24 @@ def _in_several_arms(arm: Ints, unit: Ints, arms: int) -> tuple[Flags, bool]:
     return mixed, bool(mixed.sum() > np.count_nonzero(met) / 2)
 
 
-def _unit_checks(name: str, unit: Ints, mixed: int) -> list[Check]:
+def _unit_checks(name: str, unit: Ints, mixed: int, *, chosen: bool) -> list[Check]:
     units, checks = np.count_nonzero(np.bincount(unit)), []
     if units < len(unit):
         seen = f"The tests allow for {len(unit):,} rows coming from {units:,} values of “{name}”."
-        checks.append(Check("Repeated rows", "pass", seen))
+        advice = (
+            "It is taken as the unit, since its values keep to one arm. If it was not what was "
+            "randomised, choose the unit or say that the rows are independent."
+        )
+        checks.append(
+            Check("Repeated rows", "pass", seen)
+            if chosen
+            else Check("Repeated rows", "review", seen, advice)
+        )
     if mixed:
-        seen = f"Left out {wording.count(mixed, 'value')} of “{name}” found in more than one arm."
+        values = f"{wording.count(mixed, 'value')} of “{name}” found in more than one arm."
+        advice = "Check how users were assigned."
+        advice += "" if chosen else " To leave them out, choose it as the unit."
         verdict: Verdict = "fail" if mixed > units / 20 else "review"
-        checks.append(Check("One arm each", verdict, seen, "Check how users were assigned."))
+        seen = f"{'Left out' if chosen else 'Kept'} {values}"
+        checks.append(Check("One arm each", verdict, seen, advice))
     return checks
