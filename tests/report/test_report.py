@@ -8,6 +8,7 @@ from bs4 import BeautifulSoup
 from apportion.cli import main
 from apportion.drivers import DriverSettings, analyse_drivers
 from apportion.projects import Project
+from apportion.projects.reporting import project_report
 from apportion.report import drivers
 from apportion.report.blocks import ChannelShare, Section
 from apportion.report.document import html_report
@@ -97,5 +98,17 @@ def test_the_report_command_covers_a_saved_project(tmp_path, capsys):
     assert main(["report", str(saved), "--report", str(tmp_path / "r.html")]) == 0
     page = BeautifulSoup((tmp_path / "r.html").read_bytes(), "html.parser")
     assert (page.h1.text, len(page.find_all("section"))) == ("Spring review", 2)
+    assert main(["run", str(saved), "--report", str(tmp_path / "run.html")]) == 0
+    assert b"Synergy matrix" in (tmp_path / "run.html").read_bytes()
     assert main(["report", str(saved), "--workbook", str(saved)]) == 2
     assert "is the file being read" in capsys.readouterr().err
+
+
+def test_an_analysis_without_a_result_is_named_and_the_rest_reported():
+    sample, project = synergy(rows=300), Project()
+    project.load("drivers", sample.table)
+    project.load("survey", sample.table)
+    project.choices |= {"drivers": dict(sample.choices), "budget": {"total": 1, "locked": ["X1"]}}
+    report = project_report(project)
+    assert [part.title for part in report.sections] == ["What drove the result"]
+    assert sum("is not in this report" in note for note in report.notes) == 2

@@ -91,7 +91,8 @@ def _readable(result: "Result") -> str:
 
 def save_file(path: str | Path, content: bytes, args: argparse.Namespace) -> None:
     """Write one of a command's outputs, but never over one of its inputs."""
-    inputs = (getattr(args, name, None) for name in ("file", "project"))
+    given = vars(args)
+    inputs = (given.get("file"), given.get("project"), *(given.get("data") or ()))
     if any(read and Path(path).resolve() == Path(read).resolve() for read in inputs):
         raise InputError(f"{path} is the file being read. Choose another name to write to.")
     try:

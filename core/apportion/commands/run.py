@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from apportion.commands import Subcommands
 from apportion.commands._input import add_reading_options, print_notes, reading_options
-from apportion.commands._output import add_output, present, print_progress
+from apportion.commands._output import add_output, print_progress, print_result, save_report
 from apportion.errors import InputError
 from apportion.wording import listing
 
@@ -49,7 +49,11 @@ def run(args: argparse.Namespace) -> None:
     print_notes(filter(None, project.changes.values()))
     if args.save:
         project.save(args.save)
-    present(analysis.key, result, args)
+    print_result(result, args)
+    if args.report or args.workbook:
+        from apportion.projects.reporting import project_report
+
+        save_report(project_report(project, title=args.title, keys={key, analysis.key}), args)
 
 
 def _chosen(project: "Project", name: str | None) -> "Analysis[Any, Any]":

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
-from importlib.util import find_spec
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -136,8 +135,6 @@ class Project:
     def runnable(self) -> Iterator[Analysis[Any, Any]]:
         """Each analysis that has its data and complete settings, in the order of the report."""
         for key in analyses.KEYS:
-            if not find_spec(f"{analyses.__name__}.{key}"):
-                continue
             analysis = analyses.load(key)
             try:
                 self._inputs(analysis)

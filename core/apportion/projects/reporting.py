@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from apportion.analyses import KEYS
+from apportion.analyses import KEYS, load
 from apportion.errors import InputError
 from apportion.projects.project import UNTITLED, Dataset, Project
 from apportion.report.overview import DEFAULT_TITLE, Report
@@ -18,9 +18,9 @@ def project_report(
 ) -> Report:
     """A section for each of these analyses that has a result, and a note on each that has none."""
     sections, notes = [], []
-    for analysis in project.runnable():
-        if analysis.key not in keys:
-            continue
+    runnable = {analysis.key for analysis in project.runnable()}
+    for key in (key for key in KEYS if key in keys and key in {*runnable, *project.datasets}):
+        analysis = load(key)
         try:
             sections.append(analysis.section(project.result(analysis, progress)))
         except InputError as error:
