@@ -116,6 +116,14 @@ def test_the_order_of_rows_changes_nothing_and_the_frame_is_left_alone(busy_log)
         assert totals[measure] == pytest.approx(one.credit(measure).sum())
 
 
+def test_journeys_are_the_same_with_or_without_traits(busy_log):
+    """Without traits, DuckDB sorts only the rows from each user's first conversion on."""
+    plain, with_traits = (prepared(busy_log, traits=t, value="revenue") for t in ((), ("tier",)))
+    assert plain.journeys.written() == with_traits.journeys.written()
+    np.testing.assert_allclose(plain.journeys.value, with_traits.journeys.value)
+    pd.testing.assert_frame_equal(plain.details, with_traits.details)
+
+
 @pytest.mark.parametrize("label", [None, "Purchase", "/thanks", "Direct", "the one before"])
 def test_a_conversion_in_a_row_of_its_own_leaks_nothing(log, label):
     log = log.astype({"channel": str})

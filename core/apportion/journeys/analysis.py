@@ -1,6 +1,7 @@
 """Credit for each channel by each method."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from statistics import NormalDist
@@ -61,21 +62,24 @@ def analyse_journeys(
     if fit:
         credits["incremental"] = fit.credit
     progress(0.85, "Sharing out conversions")
-    for rule in RULES.keys() & settings.methods:
-        from_engine = prepared.time_decay if rule == "time_decay" else None
-        credits[rule] = from_engine or rule_credit(rule, prepared.converters, settings)
     extras = list(_fit_rows(fit))
-    if "markov" in settings.methods:
-        progress(0.88, "Solving the Markov chain")
-        if (order := settings.order) is None:
-            checks.append(findings.order_check(choice := choose_order(prepared.paths)))
-            order = choice.order
-        counted, valued, effects = map(Estimate, *markov.solve(markov.fit(prepared.paths, order)))
-        credits["markov"] = Credit(counted, None if prepared.value is None else valued)
-        extras += rows.of("removal_effect", effects, lowest=0, highest=1)
+    with ThreadPoolExecutor(1) as beside:
+        if "shapley" in settings.methods:
+            playing = beside.submit(shapley_credit, prepared.paths)
+            if prepared.is_sample:  # The paths of a very long log leave no room for two methods.
+                playing.result()
+        for rule in RULES.keys() & settings.methods:
+            from_engine = prepared.time_decay if rule == "time_decay" else None
+            credits[rule] = from_engine or rule_credit(rule, prepared.converters, settings)
+        if "markov" in settings.methods:
+            progress(0.88, "Solving the Markov chain")
+            order = settings.order or _chosen_order(prepared, checks)
+            chain = markov.fit(prepared.paths, order)
+            counted, valued, effects = map(Estimate, *markov.solve(chain))
+            credits["markov"] = Credit(counted, None if prepared.value is None else valued)
+            extras += rows.of("removal_effect", effects, lowest=0, highest=1)
     if "shapley" in settings.methods:
-        progress(0.94, "Playing the Shapley games")
-        games = shapley_credit(prepared.paths)
+        games = playing.result()
         credits["shapley"] = games.credit
         if error := games.sampling_error.max():
             seen = f"Large games were sampled, with a standard error of at most {number(error)}."
@@ -110,6 +114,12 @@ def _incremental(
         return None
     checks += findings.incremental_checks(fit, journeys)
     return fit
+
+
+def _chosen_order(prepared: Prepared, checks: list[Check]) -> int:
+    choice = choose_order(prepared.paths)
+    checks.append(findings.order_check(choice))
+    return choice.order
 
 
 def _fit_rows(fit: IncrementalCredit | None) -> Iterator[Row]:

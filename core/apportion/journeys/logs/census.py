@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import ibis
 import pandas as pd
 
 from apportion.errors import InputError
@@ -32,7 +31,7 @@ class Census:
 
 
 def take_census(rows: Any, settings: JourneySettings) -> Census:
-    value = rows.value if settings.value else ibis.literal(0.0) * rows.time
+    values = {"value": rows.value.sum(), "valued": rows.value.count()} if settings.value else {}
     query = rows.group_by(
         label=rows.label.fill_null(""),
         converted=rows.converted.fill_null(False),
@@ -41,8 +40,7 @@ def take_census(rows: Any, settings: JourneySettings) -> Census:
     ).aggregate(
         rows=rows.count(),
         answered=rows.converted.count(),
-        value=value.sum(),
-        valued=value.count(),
+        **values,
         start=rows.time.min(),
         end=rows.time.max(),
         misread=rows.misread.cast("int32").max(),
@@ -63,12 +61,8 @@ def take_census(rows: Any, settings: JourneySettings) -> Census:
     checks = [_unused_rows(found, settings)]
     if markers and settings.conversion_row == "auto":
         checks.append(own_rows_check(f"are labelled {listing(sorted(markers))}"))
-    if blanks := int((conversions["rows"] - conversions["valued"]).sum()):
-        seen = f"Value credit leaves out {count(blanks, 'conversion')} without a value."
-        checks.append(Check("Values", "review", seen, f"Fill in “{settings.value}” if you can."))
-    if stray := used["value"][~used["converted"]].sum():
-        seen = f"Left out a value of {number(stray)} on rows without a conversion."
-        checks.append(Check("Values", "review", seen))
+    if settings.value:
+        checks += _value_checks(used, settings)
     return Census(
         naming.channels,
         codes[codes["code"] >= 0].reset_index(drop=True),
@@ -99,6 +93,17 @@ def _conversion_labels(used: pd.DataFrame, settings: JourneySettings) -> set[str
     are_words = all(any(word in label for word in cells.CONVERSION_WORDS) for label in converting)
     elsewhere = set(labels[~used["converted"]])
     return converting if are_words and elsewhere and not converting & elsewhere else set()
+
+
+def _value_checks(used: pd.DataFrame, settings: JourneySettings) -> list[Check]:
+    conversions, checks = used[used["converted"]], []
+    if blanks := int((conversions["rows"] - conversions["valued"]).sum()):
+        seen = f"Value credit leaves out {count(blanks, 'conversion')} without a value."
+        checks.append(Check("Values", "review", seen, f"Fill in “{settings.value}” if you can."))
+    if stray := used["value"][~used["converted"]].sum():
+        seen = f"Left out a value of {number(stray)} on rows without a conversion."
+        checks.append(Check("Values", "review", seen))
+    return checks
 
 
 def _unused_rows(found: pd.DataFrame, settings: JourneySettings) -> Check:

@@ -154,15 +154,10 @@ def _journeys(
     found = pa.concat_tables(parts)
     if len(parts) > 1:
         found = found.sort_by([(name, "ascending") for name in _ORDER])
-    packed = pc.list_flatten(found["steps"]).to_numpy()
-    paths = _paths(found, found["steps"], steps.code_of(packed), census)
-    times = steps.time_of(packed)
-    latest = times[paths.offsets[1:] - 1]
+    codes, ages, waits = _unpacked(found, steps)
+    paths = _paths(found, found["steps"], codes, census)
     details = found.select(_ORDER).to_pandas()
-    waits = (found["end"].to_numpy() - latest) / steps.day
     details["wait"] = np.where(paths.conversions > 0, waits, np.nan)
-    ages = np.repeat(latest, paths.lengths)
-    ages -= times
     traits = {
         name: cells.read_trait(found[f"trait_{place}"].to_pandas().rename(name))
         for place, name in enumerate(sorted(settings.traits))
@@ -173,10 +168,27 @@ def _journeys(
     is_new_user = np.append(True, pc.not_equal(users[1:], users[:-1]).to_numpy())[: len(found)]
     return replace(
         paths,
-        ages=ages / steps.day,
+        ages=ages,
         user=np.cumsum(is_new_user) - 1,
         traits=pd.DataFrame(traits) if traits else None,
     ), details
+
+
+def _unpacked(found: pa.Table, steps: Steps) -> tuple[Ints, Floats, Floats]:
+    """Each touch's code and age, and each journey's days from its last touch to its end."""
+    count = pc.sum(pc.list_value_length(found["steps"]), min_count=0).as_py()
+    codes, ages, waits = np.empty(count, np.int64), np.empty(count), np.empty(len(found))
+    touches = rows = slice(0, 0)
+    for batch in found.to_batches(10_000):  # Each fits the processor's cache.
+        packed, lengths = batch["steps"].flatten().to_numpy(), batch["steps"].value_lengths()
+        touches = slice(touches.stop, touches.stop + len(packed))
+        rows = slice(rows.stop, rows.stop + len(batch))
+        times = steps.time_of(packed)
+        latest = times[np.cumsum(lengths.to_numpy()) - 1]
+        codes[touches] = steps.code_of(packed)
+        ages[touches] = (np.repeat(latest, lengths.to_numpy()) - times) / steps.day
+        waits[rows] = (batch["end"].to_numpy() - latest) / steps.day
+    return codes, ages, waits
 
 
 def _time_decay(found: pd.DataFrame, census: Census) -> Credit:

@@ -21,7 +21,7 @@ class Queries:
 
     def journeys(self, rows: Any) -> Any:
         """A row a journey: user, number, steps, converted, end, value and traits."""
-        touches = self._numbered(self._packed(rows))
+        touches = self._split(rows)
         if self._window is not None:
             time = self.steps.time_of(touches.step)
             latest = touches.is_touch.ifelse(time, None).max().over(group_by=["user", "number"])
@@ -91,12 +91,23 @@ class Queries:
             label=rows.label.fill_null(""), converted=rows.converted.fill_null(False)
         )
         rows = rows.left_join(self._codes, ["label", "converted"]).select(*rows.columns, "code")
-        rows = rows.filter(rows.code.notnull() | rows.converted)
-        converted, step = rows.converted.cast("int32"), self.steps.pack(rows)
-        return rows.select("user", *self._carried(rows), converted=converted, step=step)
+        rows = self.steps.packed(rows.filter(rows.code.notnull() | rows.converted))
+        converted = rows.converted.cast("int32")
+        return rows.select("user", "step", *self._carried(rows), converted=converted)
+
+    def _split(self, rows: Any) -> Any:
+        """The packed rows, each with the number of its journey among its user's."""
+        needs_order = self._settings.traits or self._settings.repeats == "collapse"
+        if needs_order or rows.get_backend().name != "duckdb":
+            return self._numbered(self._packed(rows))
+        # Most rows come before any conversion of their user's, and so need no sorting.
+        firsts = rows.filter(rows.converted).group_by("user").aggregate(since=rows.time.min())
+        is_later = [rows.user == firsts.user, rows.time >= firsts.since]
+        early = self._packed(rows.anti_join(firsts, is_later))
+        early = early.mutate(is_touch=True, number=ibis.literal(1, "int32"))
+        return early.union(self._numbered(self._packed(rows.semi_join(firsts, is_later))))
 
     def _numbered(self, rows: Any) -> Any:
-        """Each row with the number of its journey among its user's."""
         order = ["step", *self._carried(rows)]
         so_far = ibis.window(group_by="user", order_by=order, preceding=None, following=0)
         in_order = ibis.window(group_by="user", order_by=order)

@@ -109,8 +109,9 @@ def _users(column: Any) -> Any:
     if column.type().is_signed_integer():
         return column.cast("int64")
     text = _text(column)
-    text = (text.startswith(" ") | text.endswith(" ")).ifelse(text.strip(), text)
-    return text.isin(cells.NOBODY).ifelse(None, text)
+    trimmed = text.strip()  # Slow, so only where it is needed.
+    is_odd = text.startswith(" ") | text.endswith(" ") | text.isin(cells.NOBODY)
+    return is_odd.ifelse(trimmed.isin(cells.NOBODY).ifelse(None, trimmed), text)
 
 
 def _times(column: Any, settings: JourneySettings) -> tuple[Any, str]:

@@ -26,11 +26,13 @@ class Steps:
         self.day = DAY // self._tick
         """In ticks: microseconds, or coarser ones where a long log has many channels."""
 
-    def pack(self, rows: Any) -> Any:
-        time, code = rows.time - self._start, rows.code.fill_null(self.no_channel)
+    def packed(self, rows: Any) -> Any:
+        """The rows with their `step`."""
+        rows = _with_lots(rows.mutate(code=rows.code.fill_null(self.no_channel)), self._start)
+        time = rows.time - self._start
         ticks = time if self._tick == 1 else (time // self._tick).cast("int64")
-        order = (ticks * 2 + rows.converted.cast("int64")) * 2**_LOT_BITS + _lot(rows, time, code)
-        return order * 2**self._code_bits + code
+        order = (ticks * 2 + rows.converted.cast("int64")) * 2**_LOT_BITS + rows.lot
+        return rows.mutate(step=order * 2**self._code_bits + rows.code)
 
     def time_of(self, step: Any) -> Any:
         return step >> self._time_shift
@@ -39,13 +41,15 @@ class Steps:
         return step & (2**self._code_bits - 1)
 
 
-def _lot(rows: Any, time: Any, code: Any) -> Any:
+def _with_lots(rows: Any, start: int) -> Any:
     """Touches at one instant draw lots, the same on every engine: the alphabet would favour some.
 
     A precise instant is seed enough. A round one, such as a date, is shared by many users.
     """
     is_round = rows.time % UNITS["minutes"] == 0
-    seed = time % 999_983 + is_round.ifelse(engines.digest(rows.user.cast("string")), 0)
-    mixed = (seed * 2_654_435_761 + (code + 1) * 1_103_515_245) & _WORD
-    mixed = (mixed * mixed >> 15) & _WORD
-    return (mixed * mixed >> 23) & (2**_LOT_BITS - 1)
+    own = is_round.ifelse(engines.digest(rows.user.cast("string")), 0)
+    seed = (rows.time - start) % 999_983 + own
+    # Each round is a column, as the engines would work out a repeated expression again.
+    rows = rows.mutate(lot=(seed * 2_654_435_761 + (rows.code + 1) * 1_103_515_245) & _WORD)
+    rows = rows.mutate(lot=(rows.lot * rows.lot >> 15) & _WORD)
+    return rows.mutate(lot=(rows.lot * rows.lot >> 23) & (2**_LOT_BITS - 1))
