@@ -128,6 +128,13 @@ def test_a_unit_that_was_not_chosen_takes_no_row_out(visits):
     assert verdicts(result)["One arm each"] == "review"
 
 
+def test_arms_that_are_stored_in_many_pieces_keep_their_rows(rng):
+    pieces = [arms(**{name: rng.normal(size=50)}) for name in "BACABCCABBCA"]
+    table = pd.concat([*pieces, arms(A=[9.0]).assign(arm=pd.Series([None], dtype="str"))])
+    means = table.groupby("arm")["y"].mean()
+    assert analyse(table).row("C", "lift").estimate == pytest.approx(means["C"] - means["A"])
+
+
 def test_rounding_in_a_constant_is_no_finding():
     result = analyse(arms(A=[0.1] * 7, B=[0.1] * 30).assign(fee=0.1), confounders=["fee"])
     assert result.row("B", "p_value").estimate == 1

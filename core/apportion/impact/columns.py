@@ -6,19 +6,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from apportion import wording
 from apportion.arrays import Flags, Floats, Ints
 from apportion.errors import InputError
 from apportion.results import Check
 from apportion.tables import as_numbers, find_column
+from apportion.tables.cells import distinct
 from apportion.tables.columns import plain
 
 MOST_CATEGORIES = 200
 
 
 class Labels(NamedTuple):
-    codes: Ints
+    codes: np.ndarray
     """Each row's place in `names`, or -1 for a blank."""
     names: list[str]
 
@@ -33,21 +35,33 @@ def column(table: pd.DataFrame, name: str) -> "pd.Series[Any]":
 
 def numbers(table: pd.DataFrame, name: str) -> Floats:
     """A column of numbers or of yes and no, with NaN for blanks."""
-    return np.asarray(as_numbers(column(table, name)), dtype=np.float64)
+    values = column(table, name)
+    is_ready = values.dtype == np.float64 and np.isfinite(values.to_numpy().sum())
+    return np.asarray(values if is_ready else as_numbers(values), dtype=np.float64)
 
 
 def labels(table: pd.DataFrame, name: str) -> Labels:
     """A column of a few names, in alphabetical order. Spaces and letter case do not count."""
-    codes, found = pd.factorize(column(table, name))
+    codes, found = _factorized(column(table, name))
     if len(found) > 5 * MOST_CATEGORIES:
         raise InputError(f"“{name}” holds {len(found):,} different values, too many for groups.")
     spelled = [label_text(value) for value in found]
-    uses = np.bincount(codes + 1, minlength=len(found) + 1)[1:]
+    uses = np.zeros(len(found))
+    if len(set(map(plain_label, spelled))) < len(found):
+        uses += np.bincount(codes + 1, minlength=len(found) + 1)[1:]
     commonest = {plain_label(text): text for _, text in sorted(zip(uses, spelled, strict=True))}
     keys = sorted(filter(None, commonest))
     place = {key: code for code, key in enumerate(keys)}
-    recode = np.array([*(place.get(plain_label(text), -1) for text in spelled), -1])
+    recode = np.array([*(place.get(plain_label(text), -1) for text in spelled), -1], np.int16)
     return Labels(recode[codes], [commonest[key] for key in keys])
+
+
+def _factorized(values: "pd.Series[Any]") -> tuple[np.ndarray, "pd.Index[Any]"]:
+    """As `pd.factorize`, but on every core for a long column of text."""
+    if isinstance(values.dtype, pd.StringDtype):
+        found, codes = distinct(pa.chunked_array(pa.array(values)))
+        return codes, pd.Index(found.to_pandas())
+    return pd.factorize(values)
 
 
 def identifiers(table: pd.DataFrame, name: str) -> tuple[Ints, "pd.Index[Any]"]:

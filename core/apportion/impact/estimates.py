@@ -12,6 +12,7 @@ from apportion.arrays import Floats, Ints
 from apportion.results import Row
 
 FEWEST_PEERS = 10
+_PIECE = 1 << 14
 
 
 class Estimate(NamedTuple):
@@ -63,8 +64,11 @@ def sums_by(codes: Ints, values: Floats, length: int = 0) -> Floats:
 def mean_of(values: Floats) -> Estimate:
     if len(values) < 2:
         return Estimate(float(values[0]) if len(values) else nan)
-    error = values.std(ddof=1) / sqrt(len(values))
-    return Estimate(float(values.mean()), float(error), len(values) - 1)
+    mean, degrees = float(values.mean()), len(values) - 1
+    # In pieces, since a copy of millions of values costs more than the sum.
+    pieces = (values[at : at + _PIECE] - mean for at in range(0, len(values), _PIECE))
+    squares = sum(float(np.square(piece).sum()) for piece in pieces)
+    return Estimate(mean, sqrt(squares / degrees / len(values)), degrees)
 
 
 def from_influence(value: float, influence: Floats) -> Estimate:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from apportion import markov, shapley, wording
+from apportion import shapley, wording
 from apportion.arrays import Floats, Ints
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.impact import columns
@@ -144,6 +144,8 @@ def _credit(sets: Ints, cells: Ints, programmes: int) -> Floats:
 
 def _markov_parts(forecast: Forecast, starts: Ints, active: Ints, area: Estimate) -> list[Estimate]:
     """The area, shared by removal effect. Errors come from a jackknife over groups of units."""
+    from apportion import markov
+
     owners, owner = np.unique(forecast.task.cells[0], return_inverse=True)
     gain = np.bincount(owner, forecast.gaps)
     programmes = starts.shape[1]

@@ -18,7 +18,7 @@ from apportion.tables.numbers import has_leading_zeros
 Types = dict[int, pa.DataType]
 """By the place of a column. The rest are text."""
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 21
 
 
 class _SpansLinesError(Exception):
@@ -80,7 +80,13 @@ def _by_block(layout: Layout, blocks: list[Block], types: Types) -> list[Cells]:
 
     def texts_of(number: int) -> list[list[pa.Array]]:
         rows, skip = slice(ends[number], ends[number + 1]), 0 if number else layout.data_line
-        columns = _parsed(pa.BufferReader(blocks[number].data), layout, types, skip=skip)
+        columns = _parsed(
+            pa.BufferReader(blocks[number].data),
+            layout,
+            types,
+            skip=skip,
+            is_ascii=blocks[number].is_ascii,
+        )
         if len(columns[0]) != rows.stop - rows.start:
             raise _SpansLinesError
         for place in types:
@@ -100,7 +106,13 @@ def _by_block(layout: Layout, blocks: list[Block], types: Types) -> list[Cells]:
 
 
 def _parsed(
-    file: pa.NativeFile, layout: Layout, types: Types, *, skip: int, whole: bool = False
+    file: pa.NativeFile,
+    layout: Layout,
+    types: Types,
+    *,
+    skip: int,
+    whole: bool = False,
+    is_ascii: bool = False,
 ) -> list[Cells]:
     # Whole numbers are cast afterwards, since their text shows whether they are identifiers.
     direct = {place: kind for place, kind in types.items() if kind != pa.int64()}
@@ -116,7 +128,7 @@ def _parsed(
         delimiter=layout.delimiter, newlines_in_values=whole, ignore_empty_lines=False
     )
     converting = arrow_csv.ConvertOptions(
-        column_types=schema, null_values=[""], strings_can_be_null=True
+        column_types=schema, null_values=[""], strings_can_be_null=True, check_utf8=not is_ascii
     )
     columns = list(arrow_csv.read_csv(file, reading, parsing, converting).columns)
     for place, kind in types.items():

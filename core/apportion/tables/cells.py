@@ -1,6 +1,7 @@
 """Columns of text as they come out of a file, before they have a type."""
 
 import mmap
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ Cells: TypeAlias = Any
 """A pyarrow ChunkedArray. Text is trimmed, and null where the cell is empty."""
 
 SAMPLE = 2_000
+_UNIQUE: dict[int, pa.Array] = {}
 _SPACES = [chr(code).encode() for code in range(0x3001) if chr(code).isspace()]
 GAPS = frozenset(
     {"-", "--", "---", "–", "—", ".", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none"}
@@ -47,15 +49,31 @@ class Grid:
 
 
 def in_parallel(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+    items = list(items)
+    if len(items) < 2:
+        return list(map(work, items))
     with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as threads:
         return list(threads.map(work, items))
 
 
 def unique(cells: Cells) -> pa.Array:
-    """The distinct filled values."""
-    if cells.num_chunks > 8 and len(pc.unique(cells[:SAMPLE])) < SAMPLE / 2:
-        cells = pa.chunked_array(in_parallel(pc.unique, cells.chunks))
-    return pc.unique(cells).drop_null()
+    """The distinct filled values. Several steps ask, so a long column's are remembered."""
+    if not _is_long_and_repeats(cells):
+        return pc.unique(cells).drop_null()
+    if id(cells) not in _UNIQUE:
+        by_chunk = pa.chunked_array(in_parallel(pc.unique, cells.chunks))
+        _UNIQUE[id(cells)] = pc.unique(by_chunk).drop_null()
+        weakref.finalize(cells, _UNIQUE.pop, id(cells), None)
+    return _UNIQUE[id(cells)]
+
+
+def _is_long_and_repeats(cells: Cells) -> bool:
+    return bool(cells.num_chunks > 8 and len(pc.unique(cells[:SAMPLE])) < SAMPLE / 20)
+
+
+def holds(cells: Cells, text: str) -> bool:
+    values = unique(cells) if _is_long_and_repeats(cells) else cells
+    return bool(pc.any(pc.equal(values, text)).as_py())
 
 
 def is_text(cells: Cells) -> bool:
@@ -63,6 +81,8 @@ def is_text(cells: Cells) -> bool:
 
 
 def trimmed(cells: Cells) -> Cells:
+    if _is_long_and_repeats(cells) and _is_trim(unique(cells)):
+        return cells
     return pa.chunked_array(map(_trimmed, cells.chunks), pa.string())
 
 
@@ -128,7 +148,11 @@ def distinct(cells: Cells) -> tuple[pa.Array, np.ndarray]:
     """The distinct values, and each cell's place among them: -1 where it is empty."""
     if not len(cells):
         return pa.array([], cells.type), np.zeros(0, int)
-    chunks = cells.dictionary_encode().chunks
+    if _is_long_and_repeats(cells):
+        by_chunk = pa.chunked_array(in_parallel(pc.dictionary_encode, cells.chunks))
+        chunks = by_chunk.unify_dictionaries().chunks
+    else:
+        chunks = cells.dictionary_encode().chunks
     places = np.concatenate([chunk.indices.fill_null(-1).to_numpy() for chunk in chunks])
     return chunks[-1].dictionary, places
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from apportion.tables import categories, dates, numbers
-from apportion.tables.cells import GAPS, Cells, distinct, sample, to_array
+from apportion.tables.cells import GAPS, Cells, distinct, holds, in_parallel, sample, to_array
 from apportion.tables.columns import quoted
 from apportion.tables.options import DateOrder, DecimalMark, Question
 
@@ -45,8 +45,8 @@ def convert(name: str, cells: Cells, habits: Habits, *, keep_case: bool = False)
     if (answers := categories.yes_or_no(cells)) is not None:
         return Converted(answers, ["as yes or no"])
     ways = []
-    if pc.any(dashes := pc.equal(cells, "--")).as_py():
-        cells, ways = pc.if_else(dashes, None, cells), ["with “--” as no value"]
+    if holds(cells, "--"):
+        cells, ways = pc.if_else(pc.equal(cells, "--"), None, cells), ["with “--” as no value"]
     if stray := _stray_word(name, cells):
         return Converted(text_series(cells), ways, stray)
     names = to_names(name, cells, keep_case=keep_case)
@@ -59,7 +59,8 @@ def to_names(name: str, cells: Cells, *, keep_case: bool) -> Converted:
 
 
 def text_series(cells: Cells) -> "pd.Series[str]":
-    series: pd.Series[str] = cells.to_pandas()
+    wide = in_parallel(lambda chunk: chunk.cast(pa.large_string()), cells.chunks)
+    series: pd.Series[str] = pa.chunked_array(wide, pa.large_string()).to_pandas()
     return series
 
 

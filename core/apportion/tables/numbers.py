@@ -188,9 +188,12 @@ def are_identifiers(cells: Cells, values: np.ndarray) -> bool:
 def has_leading_zeros(cells: Cells) -> bool:
     for chunk in cells.chunks:
         starts, data = cell_bytes(chunk)
-        firsts = np.frombuffer(data + b" ", np.uint8).take(starts[:-1])
-        padded = (firsts == ord("0")) & (np.diff(starts) > 1)
-        if padded.any() and pc.match_substring_regex(chunk.filter(padded), r"^0[\dxX]").true_count:
+        if not data:
+            continue
+        firsts = np.frombuffer(data, np.uint8).take(starts[:-1], mode="clip")
+        zeros = np.flatnonzero(firsts == ord("0"))
+        padded = zeros[starts[zeros + 1] - starts[zeros] > 1]
+        if len(padded) and pc.match_substring_regex(chunk.take(padded), r"^0[\dxX]").true_count:
             return True
     return False
 

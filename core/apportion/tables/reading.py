@@ -148,7 +148,8 @@ def _converted(grid: Grid, options: ReadOptions, *, others: bool) -> dict[str, C
     def converted(name: str) -> Converted:
         cells = columns.pop(name)
         if name in texts:
-            return to_names(name, cells.cast(pa.string()), keep_case=options.keep_case)
+            cells = cells if is_text(cells) else cells.cast(pa.string())
+            return to_names(name, cells, keep_case=options.keep_case)
         if not is_text(cells):
             return Converted(stored_series(cells))
         found = convert(name, cells, habits, keep_case=options.keep_case)

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import toeplitz
+from numpy.lib.stride_tricks import sliding_window_view
 
 from apportion.arrays import Flags, Floats, Ints
 from apportion.impact.estimates import sums_by
@@ -118,7 +118,8 @@ class Trends:
 def fading(persistence: float, periods: int) -> Floats:
     """The correlations of noise that keeps a fixed part of itself from one period to the next."""
     # Far smaller numbers than this are slow to multiply.
-    return np.asarray(toeplitz((persistence ** np.arange(periods)).round(30)), dtype=np.float64)
+    by_lag = (persistence ** np.abs(np.arange(1.0 - periods, periods))).round(30)
+    return np.array(sliding_window_view(by_lag, periods)[::-1], dtype=np.float64)
 
 
 def noise_of(residuals: Floats, trends: Trends, used: Flags) -> tuple[float, float]:

@@ -23,6 +23,7 @@ from apportion.impact.experiments.comparisons import (
 from apportion.impact.experiments.design import Design, design_of
 from apportion.impact.settings import ExperimentSettings, Test
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
+from apportion.tables.cells import in_parallel
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -110,10 +111,10 @@ def _read(
 ) -> _Reading:
     def grouped(values: Floats) -> list[Group]:
         unit = design.unit
-        return [
-            group_of(values[rows], None if unit is None else unit[rows], settings.per)
-            for rows in design.tested
-        ]
+        return in_parallel(
+            lambda rows: group_of(values[rows], None if unit is None else unit[rows], settings.per),
+            design.tested,
+        )
 
     values, groups = raw, grouped(raw)
     is_yes_no = all(group.is_yes_no for group in groups)

@@ -17,6 +17,7 @@ from apportion.impact.settings import MOST_ARMS, ExperimentSettings
 from apportion.impact.timeline import Timeline, timeline_of
 from apportion.results import Check, Verdict
 from apportion.tables import find_column
+from apportion.tables.cells import in_parallel
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Design:
     @cached_property
     def members(self) -> list[Ints]:
         """For each arm, its rows."""
-        return [np.flatnonzero(self.arm == arm) for arm in range(len(self.arms))]
+        return in_parallel(lambda arm: np.flatnonzero(self.arm == arm), range(len(self.arms)))
 
     @cached_property
     def tested(self) -> list[Ints]:

@@ -45,7 +45,8 @@ def randomised_column(
     rows = np.arange(min(len(arm), 2 * _ROWS_SEARCHED))
     if len(rows) < len(arm):
         # Repeats that are common enough to matter show in a sample, as birthdays do.
-        rows = np.unique(np.random.default_rng(0).integers(len(arm), size=_ROWS_SEARCHED))
+        rows = np.sort(np.random.default_rng(0).integers(len(arm), size=_ROWS_SEARCHED))
+        rows = rows[np.diff(rows, prepend=-1) > 0]
     rows = rows[arm[rows] >= 0]
     found = sorted(filter(None, (_repeats(each.iloc[rows], arm[rows], control) for each in others)))
     if units := [each for each in found if each.keeps_to_arms and each.is_many]:
