@@ -134,6 +134,36 @@ def test_a_conversion_in_a_row_of_its_own_leaks_nothing(log, label):
     assert_same_journeys(found.journeys, prepared(log, traits=("tier",)).journeys)
 
 
+@pytest.mark.parametrize(
+    ("labels", "delay"),
+    [
+        (["Email", "Direct", "Paid search"], "1min"),
+        ([None, "Direct"], "2D"),
+        (["(not set)", "same"], "2D"),
+        (["Email", *["same"] * 5], "2D"),
+    ],
+)
+def test_nor_does_one_whose_channel_is_filled_in_unevenly(labels, delay):
+    log = simulate_journeys(users=3000).table.astype({"channel": str})
+    sales = log[log["converted"] == 1]
+    channel = pd.Series(np.resize(np.array(labels, object), len(sales)), sales.index)
+    channel = channel.mask(channel == "same", sales["channel"])
+    own = sales.assign(time=sales["time"] + pd.Timedelta(delay), channel=channel)
+    found = prepared(pd.concat([log.assign(converted=0), own]))
+    assert found.journeys.written() == prepared(log).journeys.written()
+
+
+def test_converters_whose_journeys_are_merely_longer_keep_their_last_touch():
+    rng = np.random.default_rng(0)
+    lengths = [3] * 100 + [1] * 600 + [3] * 100
+    rows = [
+        (user, step, rng.choice(list("abcd")), int(user < 100 and step == 2))
+        for user, length in enumerate(lengths)
+        for step in range(length)
+    ]
+    assert prepared(rows).journeys.lengths.sum() == len(rows)
+
+
 def test_a_channel_that_only_ever_closes_is_still_a_channel():
     rows = [(u, t, c, t) for u in range(60) for t, c in enumerate(["Search", "Direct"])]
     rows += [(u, 0, "Search", 0) for u in range(60, 200)]

@@ -100,6 +100,10 @@ def incremental_checks(fit: IncrementalCredit, journeys: Journeys) -> list[Check
     if not auc - 2 * error > 0.5:
         seen = "On held-out users the model does no better than chance."
         checks = [Check("Prediction", "review", seen, "There is no signal, or too little data.")]
+    elif auc > 0.95:
+        seen += " That is so high that something in the data may give the outcome away."
+        advice = "Look for rows or traits that are written only because of a conversion."
+        checks = [Check("Prediction", "review", seen, advice)]
     traits = [] if journeys.traits is None else list(journeys.traits.columns)
     if traits:
         checks.append(Check("Keen users", "pass", f"Users are compared within {listing(traits)}."))

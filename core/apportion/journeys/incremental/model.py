@@ -82,6 +82,6 @@ class IncrementalModel:
         below = place.astype(np.int64)
         bent, by_early, by_late = curves[:, below] + np.diff(curves)[:, below] * (place - below)
         keenness = base - self.usual_odds
-        gain = np.exp(-damping * keenness)
+        gain = np.exp(np.minimum(-damping * keenness, 20))
         by_link = np.column_stack([by_early, by_late, -keenness * bent]) * gain[:, None]
         return Response(base + gain * bent, 1 - damping * gain * bent, gain * slope[below], by_link)

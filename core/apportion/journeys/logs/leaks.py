@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from apportion.arrays import Floats
+from apportion.arrays import Flags, Floats
 from apportion.journeys.journeys import Journeys, sums
 from apportion.journeys.prepared import Prepared
 from apportion.results import Check
@@ -26,24 +26,35 @@ def marks_users(prepared: Prepared) -> bool:
     return bool(converted[number > 1].all() and (number == 2).sum() >= 5)
 
 
-def own_row_evidence(journeys: Journeys) -> str:
-    """How the conversions' channels give them away, if they were filled in by rote."""
-    converted = journeys.conversions > 0
-    if min(converted.sum(), (~converted).sum()) < 50:
+def own_row_evidence(prepared: Prepared) -> str:
+    """How the conversions that have a channel show that they are not touches, if they do."""
+    journeys, details = prepared.journeys, prepared.details
+    assert details is not None
+    converted, rest = details["wait"].to_numpy() == 0, journeys.conversions == 0
+    if min(converted.sum(), rest.sum()) < 50:
         return ""
-    ends, width = journeys.offsets[1:], len(journeys.channels)
-    last = journeys.codes[ends - 1]
-    repeats = (journeys.lengths > 1) & (last == journeys.codes[ends - 2])
+    ends, width, follows_touch = journeys.offsets[1:], len(journeys.channels), journeys.lengths > 1
+    last, gap = journeys.codes[ends - 1], journeys.recency[ends - 2]
     on_conversions = np.bincount(last[converted], minlength=width)
     only_there = on_conversions == np.bincount(journeys.codes, minlength=width)
-    signs = {"repeat the channel of the row before them": repeats}
+    repeats = follows_touch & (last == journeys.codes[ends - 2])
+    longer = rest & follows_touch
+
+    def sets_apart(sign: Flags, least: float, others: Flags, most: float) -> bool:
+        is_common = (sign & follows_touch)[converted].mean() >= least
+        return bool(is_common and others.sum() >= 50 and sign[others].mean() < most)
+
+    if sets_apart(repeats, 0.95, rest, 0.8):
+        return "repeat the channel of the row before them"
     if (~only_there).sum() >= 3:
-        signs["all have one channel"] = last == on_conversions.argmax()
-        signs["have channels that no other row has"] = only_there[last]
-    follows_touch = journeys.lengths > 1
-    for evidence, sign in signs.items():
-        if (sign & follows_touch)[converted].mean() >= 0.95 and sign[~converted].mean() < 0.8:
-            return evidence
+        if sets_apart(last == on_conversions.argmax(), 0.95, rest, 0.8):
+            return "all have one channel"
+        if sets_apart(only_there[last], 0.95, rest, 0.8):
+            return "have channels that no other row has"
+        if sets_apart(repeats | only_there[last], 0.75, longer, 0.3):
+            return "mostly repeat the channel of the row before them"
+    if longer.any() and sets_apart(gap <= np.quantile(gap[longer], 0.1), 0.9, longer, 0.5):
+        return "come moments after the row before them"
     return ""
 
 

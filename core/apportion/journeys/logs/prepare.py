@@ -51,7 +51,7 @@ def prepare_log(
             "If each such row is a conversion, say so in the settings (--conversion-row touch).",
         )
         return replace(prepared, checks=(census.checks[0], check, *prepared.checks[1:]))
-    if settings.conversion_row == "auto" and (evidence := own_row_evidence(prepared.journeys)):
+    if settings.conversion_row == "auto" and (evidence := own_row_evidence(prepared)):
         again = settings.model_copy(update={"conversion_row": "own"})
         prepared = prepare_log(connection, rows, again, progress)
         check = own_rows_check(evidence)
@@ -213,9 +213,11 @@ def _ties(journeys: Journeys) -> list[Check]:
     )
     if share < 0.05:
         return [Check("Ties in time", "pass", seen)]
-    return [
-        Check("Ties in time", "review", seen, "Finer times would sharpen first and last touch.")
-    ]
+    seen += (
+        " A touch at the time of a conversion counts as before it. If some came after, every "
+        "channel's incremental credit is too high."
+    )
+    return [Check("Ties in time", "review", seen, "Use finer times if you have them.")]
 
 
 def _floats(column: pa.ChunkedArray) -> Floats:
