@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 
 import numpy as np
@@ -10,8 +11,9 @@ from scipy import sparse
 from apportion.arrays import Floats, Ints
 from apportion.drivers.network.tables import TARGET, Family
 
-_CELLS_A_BLOCK = 2**12
+_CELLS_A_BLOCK = 2**18
 _SCENARIOS_A_BLOCK = 128
+_MOST_TABULATED = 10_000
 _RECORD = -1
 
 
@@ -24,6 +26,27 @@ class _Term:
 
     def log_likelihood(self, codes: Mapping[int, Ints]) -> Floats:
         """Target states × records."""
+        if self._table is None:
+            return self._computed(codes)
+        place: Ints | list[int] = [0]
+        if codes:
+            place = np.ravel_multi_index([codes[v] for v in self.observed], self._shape, "wrap")
+        return self._table.take(place, axis=1)
+
+    @cached_property
+    def _shape(self) -> tuple[int, ...]:
+        sizes = {v: f.chances.shape[i] for f in self.families for i, v in enumerate(f.variables)}
+        return tuple(sizes[v] for v in self.observed)
+
+    @cached_property
+    def _table(self) -> Floats | None:
+        """The answer for every combination of observed states, where those are few."""
+        if prod(self._shape) > _MOST_TABULATED:
+            return None
+        every = np.indices(self._shape).reshape(len(self._shape), prod(self._shape))
+        return np.ascontiguousarray(self._computed(dict(zip(self.observed, every, strict=True))))
+
+    def _computed(self, codes: Mapping[int, Ints]) -> Floats:
         axis = {_RECORD: 0, TARGET: 1}
         operands: list[object] = []
         for variables, chances in self.families:
@@ -63,10 +86,10 @@ class Posterior:
         A scenario names a change for some variables. `codes` holds each record's state by variable
         and change, where None is no change. Scenarios share the terms that they have in common.
         """
-        step = max(1, _CELLS_A_BLOCK // self._states)
         for first in range(0, len(scenarios), _SCENARIOS_A_BLOCK):
             block = slice(first, first + _SCENARIOS_A_BLOCK)
             variants, uses = self._variants(scenarios[block])
+            step = max(1, _CELLS_A_BLOCK // (self._states * max(uses.shape)))
             for start in range(0, records, step):
                 rows = slice(start, min(start + step, records))
                 logs = np.empty((len(variants), self._states, rows.stop - start))
