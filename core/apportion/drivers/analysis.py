@@ -59,6 +59,8 @@ class DriverResult(Result):
         for role, name in (("group", settings.group), ("date", settings.date)):
             if name:
                 columns[role] = table[name].to_numpy()
+        if settings.date and self.source[settings.date].dtype.kind in "iuf":
+            columns["date"] = self.source[settings.date].to_numpy()[table.index]
         actual = self.records.target
         columns |= {"actual": actual, "prediction": prediction, "residual": actual - prediction}
         whole = np.where(np.abs(prediction) > 1e-3 * np.abs(actual).mean(), prediction, np.nan)

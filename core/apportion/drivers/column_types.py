@@ -1,4 +1,4 @@
-"""Reading a column as its role needs it: as dates, numbers, yes/no or categories."""
+"""Reading a column as its role needs it: as numbers, yes/no or categories."""
 
 import calendar
 from contextlib import suppress
@@ -8,15 +8,13 @@ import pandas as pd
 
 from apportion.drivers.settings import MOST_STATES, DriverSettings
 from apportion.errors import InputError
-from apportion.tables import as_dates, as_numbers, as_yes_no
+from apportion.tables import as_numbers, as_yes_no
 
 Kind: TypeAlias = Literal["numeric", "yes_no", "category"]
 
 
 def typed_column(column: "pd.Series[Any]", settings: DriverSettings) -> "pd.Series[Any]":
     name, column = column.name, column.reset_index(drop=True)
-    if name == settings.date:
-        return as_dates(column)
     if name == settings.group:
         return _categories(column)
     if column.dtype.kind == "M":

@@ -1,5 +1,6 @@
 """What can be seen to be wrong before any model is fitted."""
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -12,20 +13,35 @@ from apportion.wording import listing, number
 
 COPY_CORRELATION = 0.95
 _MOST_ROWS = 20_000
+_FEW_TELLING_RECORDS = 10
+_WILD = 20
 
 
 def data_checks(records: Records) -> list[Check]:
-    return [*records.checks, _leaks(records), _neutral_levels(records)]
+    return [*records.checks, _leaks(records), _neutral_levels(records), *_wild_values(records)]
 
 
-def copies(records: Records) -> list[list[str]]:
+def wild_above(values: Floats) -> float:
+    """The amount past which a spend is likelier to be a slip than a burst."""
+    return _WILD * float(np.quantile(values[values > 0], 0.95, method="lower"))
+
+
+def inseparable(records: Records) -> list[list[str]]:
+    """Sets of drivers so alike that only a few records' worth of data tell them apart."""
+    above = max(COPY_CORRELATION, np.sqrt(max(1 - _FEW_TELLING_RECORDS / len(records), 0)))
+    drivers = [name for name in records.ranked if name in records.settings.drivers]
+    sets = ([name for name in drivers if name in found] for found in copies(records, above))
+    return sorted((names for names in sets if names[1:]), key=lambda names: drivers.index(names[0]))
+
+
+def copies(records: Records, above: float = COPY_CORRELATION) -> list[list[str]]:
     """Sets of variables that nearly copy each other, each with a driver in it."""
     numbers = _numbers(records)
     names, matrix = list(numbers.columns), numbers.corr().abs().to_numpy()
     sets: list[set[str]] = []
     for first, second in combinations(range(len(names)), 2):
         pair = {names[first], names[second]}
-        if matrix[first, second] > COPY_CORRELATION and pair & set(records.settings.drivers):
+        if matrix[first, second] > above and pair & set(records.settings.drivers):
             joined = pair.union(*(found for found in sets if found & pair))
             sets = [*(found for found in sets if not found & pair), joined]
     return [[name for name in names if name in found] for found in sets]
@@ -96,3 +112,20 @@ def _neutral_levels(records: Records) -> Check:
         advice = "To credit all of a spend, set its neutral to 0. Mark a price as a condition."
         return Check("Neutral levels", "review", seen, advice)
     return Check("Neutral levels", "pass", "Every neutral level lies within the data.")
+
+
+def _wild_values(records: Records) -> Iterator[Check]:
+    """Only a driver's lone extreme, since a long tail is usual among customers and regions."""
+    cases = []
+    for name in records.settings.kinds:
+        column = records.table[name]
+        top, second = column.nlargest(2)
+        if second > 0 and top > _WILD * second:
+            cases.append(
+                f"{name} ({number(top)} in row {column.index[int(column.argmax())] + 1:,})"
+            )
+    if cases:
+        seen = f"One value is over {_WILD} times any other for {listing(cases)}."
+        yield Check(
+            "Wild values", "review", seen, "Correct it if it is a slip: it counts as spent."
+        )

@@ -1,14 +1,66 @@
 """Whether a date column makes a series that the driver models can use."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
+from apportion.arrays import Ints
 from apportion.drivers.settings import DriverSettings
 from apportion.errors import InputError
 from apportion.results import Check
+from apportion.tables import as_dates
 from apportion.tables.calendar import Calendar
 from apportion.wording import count
 
 MOST_PERIODS = 2_000_000
+_HIGHEST_NUMBER = 20_000
+"""Of a numbered period. Higher numbers are codes for dates, such as 202452."""
+_FIRST_NUMBERED = pd.Timestamp("2001-01-01")
+_MOST_NUMBERED_WEEKS = 520
+_CLEAR_CYCLE = 4.0
+"""The F statistic from which a cycle in the target gives away the length of a period."""
+
+
+def dated(
+    column: "pd.Series[Any]", others: pd.DataFrame, settings: DriverSettings
+) -> tuple["pd.Series[pd.Timestamp]", list[Check]]:
+    """The date column as dates. Periods numbered 1, 2, 3 are laid on a calendar."""
+    try:
+        return as_dates(column), []
+    except InputError:
+        known = column.dropna()
+        if column.dtype.kind not in "iuf" or (known % 1).any() or known.max() > _HIGHEST_NUMBER:
+            raise
+    groups = others[settings.group] if settings.group else 0
+    if len(twice := known[known.to_frame("number").assign(group=groups).duplicated()]):
+        raise _repeated(f"period {twice.min():.0f}", settings)
+    numbers = (known - known.min()).astype(np.int64)
+    periods = numbers // (np.gcd.reduce(numbers) or 1)
+    unit, step = _length_of_a_period(others[settings.target].groupby(periods).mean())
+    dates = pd.date_range(_FIRST_NUMBERED, periods=periods.max() + 1, freq=step, unit="us")
+    seen = (
+        f"“{settings.date}” holds numbers, which are taken as {unit}s. "
+        f"Charts and checks show {known.min():.0f} as {_FIRST_NUMBERED:%Y-%m-%d}."
+    )
+    check = Check("Numbered periods", "review", seen, "Real dates make the seasons surer.")
+    return pd.Series(dates[periods], known.index).reindex(column.index), [check]
+
+
+def _length_of_a_period(target: "pd.Series[float]") -> tuple[str, str]:
+    """Days repeat after 7 and months after 12. Without such a cycle, weeks are the usual case."""
+
+    def repeats_after(length: int) -> bool:
+        wiggles = (target - target.rolling(length, center=True).mean()).dropna()
+        usual = wiggles.groupby(wiggles.index % length).transform("mean")
+        between, within = usual.var() / (length - 1), (wiggles - usual).var()
+        return len(wiggles) >= 2 * length and between * (len(wiggles) - length) > (
+            _CLEAR_CYCLE * within
+        )
+
+    if target.index.max() > _MOST_NUMBERED_WEEKS or repeats_after(7):
+        return "day", "D"
+    return ("month", "MS") if repeats_after(12) else ("week", "7D")
 
 
 def check_dates(kept: pd.DataFrame, settings: DriverSettings, calendar: Calendar) -> list[Check]:
@@ -16,11 +68,13 @@ def check_dates(kept: pd.DataFrame, settings: DriverSettings, calendar: Calendar
     groups = kept[settings.group].cat.codes.to_numpy() if settings.group else 0
     slots = pd.DataFrame({"group": groups, "period": calendar.periods(dates)})
     if (repeated := slots.duplicated().to_numpy()).any():
-        within = f" within one “{settings.group}”" if settings.group else ""
+        first = f"{dates[repeated].min():%Y-%m-%d}"
+        if slots.assign(period=dates.dt.normalize().to_numpy()).duplicated().any():
+            raise _repeated(f"the {calendar.unit} of {first}", settings)
         raise InputError(
-            f"“{settings.date}” has more than one row for the {calendar.unit} of "
-            f"{dates[repeated].min():%Y-%m-%d}{within}. Name a group column, such as the region "
-            "(--group), roll the rows up to one a date, or leave the date out."
+            f"The dates in “{settings.date}” are unevenly spaced: {first} comes much sooner than "
+            f"the usual {calendar.step_days:.0f} days. Correct it, roll the rows up to even "
+            "periods, or leave the date out."
         )
     span = slots.groupby("group")["period"].agg(["min", "max"])
     missing = int((span["max"] - span["min"] + 1).sum()) - len(slots)
@@ -33,7 +87,24 @@ def check_dates(kept: pd.DataFrame, settings: DriverSettings, calendar: Calendar
             f"“{settings.date}” runs from {dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}, mostly "
             "without records. Correct a stray date, roll the rows up, or leave the date out."
         )
+    if calendar.unit == "day":
+        missing -= _closed_days(dates, slots["group"].to_numpy())
     if not missing:
         return []
     seen = f"{count(missing, calendar.unit)} between the first and last date without a record."
     return [Check("Missing dates", "review", seen, "They count as unknown, not as zeros.")]
+
+
+def _closed_days(dates: "pd.Series[pd.Timestamp]", groups: Ints) -> int:
+    """The days that fall on a weekday without any record, as weekends may."""
+    closed = ~np.isin(np.arange(7), dates.dt.day_of_week)
+    first, last = (dates.groupby(groups).agg(end).to_numpy("M8[D]") for end in ("min", "max"))
+    return int(np.busday_count(first, last, closed).sum()) if closed.any() else 0
+
+
+def _repeated(period: str, settings: DriverSettings) -> InputError:
+    within = f" within one “{settings.group}”" if settings.group else ""
+    return InputError(
+        f"“{settings.date}” has more than one row for {period}{within}. Name a group column, such "
+        "as the region (--group), roll the rows up to one a date, or leave the date out."
+    )

@@ -13,14 +13,17 @@ from apportion.errors import InputError
 from apportion.tables import as_numbers
 from apportion.wording import listing
 
+_SEASONAL = 0.7
+"""The time of year explains this share of a temperature's variance, but hardly of a spend's."""
+
 
 def guess_kinds(
     kept: pd.DataFrame, settings: DriverSettings, kinds: Mapping[str, Kind]
 ) -> dict[str, Literal["activity", "condition"]]:
     """From values alone, as a new name must not change a number.
 
-    A condition is often negative, or behaves as a price: it keeps to a narrow band far from zero,
-    and the target falls as it rises.
+    A condition is often negative, or is never switched off and has its neutral level amid its
+    values, or behaves as a price or as the weather.
     """
     held = [n for n in (*settings.drivers, *settings.confounders) if kinds[n] != "category"]
     numbers = kept[[settings.target, *held]]
@@ -33,17 +36,29 @@ def guess_kinds(
     )
 
     def is_condition(name: str) -> bool:
-        column = kept[name]
-        if (
-            kinds[name] == "yes_no"
-            or _as_number(name, settings.neutral.get(name)) == 0 <= column.min()
-        ):
+        column, chosen = kept[name], _as_number(name, settings.neutral.get(name))
+        if (column < 0).mean() > 0.05:
+            return True
+        if kinds[name] == "yes_no" or chosen == 0 or (column == 0).mean() > 0.1:
             return False
+        amid_its_values = chosen is not None and (column < chosen).mean() > 0.2
         like_a_price = column.min() > 0.5 * column.median() and slopes[name] < 0
-        return bool((column < 0).mean() > 0.05 or like_a_price)
+        like_weather = numbers[[name]].skew().abs().item() < 0.6 and (
+            column.min() < 0 or (settings.date and _is_seasonal(numbers[name], kept[settings.date]))
+        )
+        return bool(amid_its_values or like_a_price or like_weather)
 
     numeric = (name for name in settings.drivers if name in held)
     return {name: "condition" if is_condition(name) else "activity" for name in numeric}
+
+
+def _is_seasonal(values: "pd.Series[float]", dates: "pd.Series[pd.Timestamp]") -> bool:
+    # Within one year, a mere trend would pass for a season.
+    if dates.max() - dates.min() < pd.Timedelta(days=360):
+        return False
+    angles = 2 * np.pi * dates.dt.day_of_year.to_numpy() / 365.25
+    cycle = np.column_stack([np.ones(len(angles)), np.sin(angles), np.cos(angles)])
+    return bool(np.var(cycle @ np.linalg.lstsq(cycle, values)[0]) > _SEASONAL * values.var())
 
 
 def neutral_level(column: "pd.Series[Any]", kind: Kind, settings: DriverSettings) -> Level:

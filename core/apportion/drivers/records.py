@@ -9,7 +9,7 @@ import pandas as pd
 
 from apportion.arrays import Floats, Ints
 from apportion.drivers.column_types import Kind, kind_of, typed_column
-from apportion.drivers.dates import check_dates
+from apportion.drivers.dates import check_dates, dated
 from apportion.drivers.neutral import guess_kinds, neutral_level
 from apportion.drivers.roles import spelled_as, without
 from apportion.drivers.settings import DriverSettings, Level
@@ -66,7 +66,12 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
     settings = spelled_as(table, settings)
     if BASE in settings.drivers:
         raise InputError(f"Results use the name “{BASE}” for the base. Rename that column.")
-    typed = pd.DataFrame({name: typed_column(table[name], settings) for name in settings.columns})
+    undated = (name for name in settings.columns if name != settings.date)
+    typed = pd.DataFrame({name: typed_column(table[name], settings) for name in undated})
+    checks: list[Check] = []
+    if settings.date:
+        column = table[settings.date].reset_index(drop=True)
+        typed[settings.date], checks = dated(column, typed, settings)
     # A non-confounder is never held, so a blank in one is no reason to lose a record.
     gaps = typed.isna()
     patchy = [name for name in settings.non_confounders if gaps[name].any()]
@@ -75,7 +80,7 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
     _require_rows(len(kept), len(typed), settings)
 
     idle = [name for name in settings.explanatory if _is_idle(kept[name], name, settings)]
-    checks = [*_blanks(gaps.drop(columns=patchy), complete), *_set_aside(idle, patchy, settings)]
+    checks += [*_blanks(gaps.drop(columns=patchy), complete), *_set_aside(idle, patchy, settings)]
     settings = without(settings, {*idle, *patchy})
     if kept[settings.target].nunique() < 2:
         raise InputError(
@@ -90,6 +95,7 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
     calendar = calendar_of(kept[settings.date]) if settings.date else None
     if calendar:
         checks += check_dates(kept, settings, calendar)
+    _require_rows_within_groups(kept, settings)
     kept = _ordered(kept, settings)
     guessed = guess_kinds(kept, settings, kinds)
     settings = settings.model_copy(
@@ -130,6 +136,15 @@ def _require_rows(complete: int, rows: int, settings: DriverSettings) -> None:
             f"{count(len(settings.drivers), 'driver')} and "
             f"{count(len(settings.confounders), 'confounder')}, and there are {complete}{blanks}. "
             "Add rows, or use fewer columns."
+        )
+
+
+def _require_rows_within_groups(kept: pd.DataFrame, settings: DriverSettings) -> None:
+    """Each group has a level of its own, so its first record says nothing of the drivers."""
+    if settings.group and (groups := kept[settings.group].nunique()) > len(kept) / 2:
+        raise InputError(
+            f"“{settings.group}” has {groups:,} groups in {len(kept):,} rows. Effects are learned "
+            "within groups, so they need at least two rows each. Leave the group column out."
         )
 
 

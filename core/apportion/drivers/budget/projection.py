@@ -116,6 +116,10 @@ def _future(
     ).sort_values("index")
     future = past.iloc[sources["row"].to_numpy()].reset_index(drop=True)
     future[date] = calendar.following(past[date].max(), periods)[ahead]
+    # Weekdays without any record, such as weekends, stay without one.
+    is_open = future[date].dt.day_of_week.isin(past[date].dt.day_of_week.unique())
+    if calendar.unit == "day" and is_open.any():
+        future = future[is_open].reset_index(drop=True)
     for name in settings.confounders:
         if (values := _by_calendar(past[name], past[date], future[date])) is not None:
             future[name] = values.astype(past[name].dtype).fillna(future[name])
