@@ -153,3 +153,73 @@ def test_a_panels_group_is_guessed(table):
     panel = pd.concat([table.assign(region="North"), table.assign(region="South")])
     guess = guess_roles(panel)
     assert (guess["date"], guess["group"]) == ("date", "region")
+
+
+def test_weather_is_a_condition_in_any_unit_and_steady_spend_is_not(table):
+    rng = np.random.default_rng(1)
+    season = np.sin(2 * np.pi * table["date"].dt.day_of_year / 365.25)
+    celsius = 12 + 9 * season + rng.normal(0, 3, 300)
+    steady = rng.normal(100, 25, 300) + 15 * season
+    cases = [
+        (celsius, {}, "condition"),
+        (1.8 * celsius + 32, {"date": "date"}, "condition"),
+        (steady, {"neutral": {"x": 100}}, "condition"),
+        (steady, {"date": "date"}, "activity"),
+        (np.r_[-80, steady[1:]], {"date": "date"}, "activity"),
+    ]
+    for values, choices, kind in cases:
+        records = prepare(table.assign(x=values, sales=table.sales + values), roles("x", **choices))
+        assert records.settings.kinds["x"] == kind
+
+
+def test_a_driver_that_is_new_in_the_last_periods_does_not_spoil_the_trial(table):
+    table["new"] = (table.index >= 270) * table["web"].to_numpy()[::-1] * 1000
+    table["sales"] += table["new"] / 400
+    result = analyse_drivers(table, roles("new", date="date"))
+    assert result.contest.described == "the last 54 weeks before new began"
+    assert result.contest.error("smooth") < 15
+
+
+def test_a_trend_that_turns_late_does_not_hand_the_result_to_the_network(table):
+    table["sales"] += np.minimum(table.index, 240) * 2 - 12 * (table.index - 240).to_numpy().clip(0)
+    table["sales"] += np.minimum(table.index, 240) * 4
+    assert analyse_drivers(table, roles(date="date")).contest.chosen == "smooth"
+
+
+def test_numbered_periods_give_the_result_of_their_dates(table):
+    by_date = analyse_drivers(table, roles(date="date"))
+    numbered = analyse_drivers(table.assign(date=table.index + 1)[::-1], roles(date="date"))
+    pd.testing.assert_frame_equal(numbered.table, by_date.table)
+    assert "taken as weeks" in check(numbered.checks, "Numbered periods").seen
+    assert numbered.per_record()["date"].tolist() == list(range(300, 0, -1))
+    with pytest.raises(InputError, match="more than one row for period 1"):
+        prepare(table.assign(date=table.index % 52 + 1), roles(date="date"))
+
+
+@pytest.mark.parametrize(("cycle", "unit"), [(7, "day"), (12, "month")])
+def test_a_cycle_gives_away_the_length_of_numbered_periods(table, cycle, unit):
+    table = table.assign(date=table.index, sales=table.sales + 200 * (table.index % cycle == 3))
+    assert prepare(table, roles(date="date")).calendar.unit == unit
+
+
+def test_weekends_without_records_are_not_missing(table):
+    table["date"] = pd.bdate_range("2020-01-01", periods=300)
+    assert prepare(table, roles(date="date")).checks == ()
+    assert "1 day " in prepare(table.drop(index=9), roles(date="date")).checks[0].seen
+
+
+def test_uneven_dates_and_groups_of_one_are_refused_for_what_they_are(table):
+    with pytest.raises(InputError, match="300 groups in 300 rows"):
+        prepare(table.assign(customer=table.index), roles(group="customer"))
+    table.loc[5, "date"] -= pd.Timedelta(days=5)
+    with pytest.raises(InputError, match="unevenly spaced: 2020-02-05"):
+        prepare(table, roles(date="date"))
+
+
+@pytest.mark.parametrize(("column", "name"), [("tv", "Wild values"), ("sales", "Unusual records")])
+def test_one_slip_of_the_keyboard_is_named_and_does_little_harm(table, column, name):
+    truth = 2 * table["tv"].mean()
+    table.loc[41, column] = 1e6
+    result = analyse_drivers(table, roles())
+    assert " 42" in check(result.checks, name).seen
+    assert result.row("tv", "type1_data").estimate == pytest.approx(truth, rel=0.1)

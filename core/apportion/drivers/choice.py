@@ -9,7 +9,7 @@ from apportion.drivers.model import DriverModel
 from apportion.drivers.network import fit_network
 from apportion.drivers.records import Records
 from apportion.results import Progress, no_progress
-from apportion.wording import count, number
+from apportion.wording import count, listing, number
 
 HELD_OUT_SHARE = 0.2
 MOST_TRIAL_RECORDS = 50_000
@@ -45,6 +45,17 @@ def fit(
     return fit_smooth(records, progress, quick=quick)
 
 
+def refit(model: DriverModel, records: Records) -> DriverModel:
+    """A quick fit of the same model, in its leading form, to other records."""
+    if model.name == "network":
+        return fit_network(records)
+    from apportion.drivers.smooth import SmoothModel, fit_smooth
+
+    assert isinstance(model, SmoothModel)
+    leading = max(model.posteriors, key=lambda posterior: posterior.weight)
+    return fit_smooth(records, quick=True, form=leading.form)
+
+
 def trial_positions(records: Records) -> Ints:
     """The records that trial fits use: all of them, or an even sample of a large table."""
     everything = np.arange(len(records))
@@ -60,7 +71,9 @@ def hold_contest(records: Records) -> Contest:
     fitted, held_out, described = _split(records)
     training, unseen = records.subset(fitted), records.table.iloc[held_out]
     names = ("smooth", "network") if settings.model == "auto" else (settings.model,)
-    inputs = unseen.drop(columns=settings.target)
+    # A driver that the trial fit never sees move could only be answered from its prior.
+    still = {name: training.table[name].iloc[0] for name in _still_drivers(training)}
+    inputs = unseen.drop(columns=settings.target).assign(**still)
     predicted = {
         name: fit(training, name, quick=True).forecast(inputs, draws=False).value for name in names
     }
@@ -79,15 +92,31 @@ def _split(records: Records) -> tuple[Ints, Ints, str]:
     if records.periods is None or records.calendar is None:
         unseen = np.arange(len(trial)) % round(1 / HELD_OUT_SHARE) == 2
         return trial[~unseen], trial[unseen], f"{count(unseen.sum(), 'record')} spread evenly"
-    periods = np.unique(records.periods[trial])
-    last = periods[-max(1, round(HELD_OUT_SHARE * len(periods))) :]
+    last, before = _last_periods(records.periods[trial]), ""
+    # Periods with a driver that is new in them would test the model on what it cannot know.
+    if new := _still_drivers(records.subset(trial[records.periods[trial] < last[0]])):
+        values = records.table[new].to_numpy()[trial]
+        launch = records.periods[trial][(values != values[records.periods[trial].argmin()]).any(1)]
+        trial = trial[records.periods[trial] < launch.min(initial=last[-1] + 1)]
+        last, before = _last_periods(records.periods[trial]), f" before {listing(new)} began"
     unseen = records.periods[trial] >= last[0]
     if records.settings.group:
         # A group that begins in the held-out periods has no level to forecast from.
         groups = records.table[records.settings.group].cat.codes.to_numpy()[trial]
         known = np.isin(groups, groups[~unseen])
         trial, unseen = (trial[known], unseen[known]) if unseen[known].any() else (trial, unseen)
-    return trial[~unseen], trial[unseen], f"the last {count(len(last), records.calendar.unit)}"
+    described = f"the last {count(len(last), records.calendar.unit)}{before}"
+    return trial[~unseen], trial[unseen], described
+
+
+def _last_periods(periods: Ints) -> Ints:
+    distinct = np.unique(periods)
+    return distinct[-max(1, round(HELD_OUT_SHARE * len(distinct))) :]
+
+
+def _still_drivers(records: Records) -> list[str]:
+    numbers = (name for name in records.settings.drivers if records.kinds[name] != "category")
+    return [name for name in numbers if np.ptp(records.table[name].to_numpy()) == 0]
 
 
 def _choose(records: Records, held_out: Ints, errors: dict[str, Floats]) -> tuple[str, str]:
@@ -114,11 +143,11 @@ def _choose(records: Records, held_out: Ints, errors: dict[str, Floats]) -> tupl
 def _network_clearly_wins(records: Records, held_out: Ints, errors: dict[str, Floats]) -> bool:
     smooth, network = errors["smooth"], errors["network"]
     if records.periods is not None:
-        # A level that drifts after the fitted dates says nothing of who reads the drivers better.
         group = records.settings.group
-        codes = records.table[group].cat.codes.to_numpy()[held_out] if group else 0 * held_out
-        sizes = np.maximum(np.bincount(codes), 1)
-        smooth, network = (e - (np.bincount(codes, e) / sizes)[codes] for e in (smooth, network))
+        groups = records.table[group].cat.codes.iloc[held_out] if group else 0 * held_out
+        codes = np.asarray(groups, np.int64)
+        times = records.periods[held_out]
+        smooth, network = (_without_drift(e, times, codes) for e in (smooth, network))
     gains = smooth**2 - network**2
     if records.periods is not None:
         # Neighbouring periods share their luck, so the evidence is counted in stretches of time.
@@ -126,3 +155,12 @@ def _network_clearly_wins(records: Records, held_out: Ints, errors: dict[str, Fl
         gains = np.array([part.mean() for part in np.array_split(in_time, min(8, len(gains)))])
     beyond_chance = len(gains) >= 8 and gains.mean() > 3 * gains.std(ddof=1) / np.sqrt(len(gains))
     return bool(beyond_chance and np.mean(network**2) < 0.9 * np.mean(smooth**2))
+
+
+def _without_drift(errors: Floats, periods: Ints, groups: Ints) -> Floats:
+    """A level or trend that turns after the fitted dates says nothing of the drivers."""
+    sizes = np.maximum(np.bincount(groups), 1)
+    errors = errors - (np.bincount(groups, errors) / sizes)[groups]
+    bend = np.vander((periods - periods.mean()) / max(np.ptp(periods), 1), 3)
+    steady: Floats = errors - bend @ np.linalg.lstsq(bend, errors)[0]
+    return steady

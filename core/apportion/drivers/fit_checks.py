@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from apportion.drivers.choice import Contest, fit, trial_positions
+from apportion.drivers.choice import Contest, refit, trial_positions
 from apportion.drivers.contributions import Contributions
 from apportion.drivers.data_checks import copies
 from apportion.drivers.model import DriverModel, Estimates
@@ -135,7 +135,8 @@ def _placebo(model: DriverModel, records: Records, found: Contributions) -> Chec
         rows = np.random.default_rng(0).permutation(rows)
     kinds = {placebo: settings.kinds[copied]} if copied in settings.kinds else {}
     update = {"drivers": (*settings.drivers, placebo), "kinds": settings.kinds | kinds}
-    refit = fit(
+    fooled = refit(
+        model,
         replace(
             trial,
             table=trial.table.assign(**{placebo: trial.table[copied].array[rows]}),
@@ -144,10 +145,8 @@ def _placebo(model: DriverModel, records: Records, found: Contributions) -> Chec
             kinds={**trial.kinds, placebo: trial.kinds[copied]},
             neutral={**trial.neutral, placebo: trial.neutral[copied]},
         ),
-        model.name,
-        quick=True,
     )
-    worth = refit.expect([{}, {placebo: refit.neutral[placebo]}]).rows
+    worth = fooled.expect([{}, {placebo: fooled.neutral[placebo]}]).rows
     earned = Estimates(worth[:, :1] - worth[:, 1:])
     (lower,), (upper,) = earned.interval(0.95)
     share = abs(earned.value[0]) / (np.abs(found.bases["data"].type1[0]).sum() or np.inf)

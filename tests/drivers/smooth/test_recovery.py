@@ -152,3 +152,22 @@ def test_the_published_example_of_pymc_marketing(fitted, shared):
     lower, upper = lost.interval(0.95)
     assert lost.value == pytest.approx(truth, rel=0.15)
     assert ((lower < truth) & (truth < upper)).all()
+
+
+def test_drivers_that_work_only_as_three_do_nothing_alone(fitted, rng):
+    table = pd.DataFrame(rng.uniform(0, 2, (1500, 3)), columns=list("abc"))
+    table["sales"] = 10 + 5 * table.a * table.b * table.c + rng.normal(0, 1, 1500)
+    model = fitted(table, drivers=list("abc")).model
+    off = [dict.fromkeys(names, 0.0) for names in ("abc", "ab", "c")]
+    # Pairs alone put the corner, which lies outside the records, at 15.
+    assert model.expect(off).value == pytest.approx(10, abs=1.5)
+    assert "Interaction of a, b and c" in list(model.patterns["pattern"])
+
+
+def test_a_jump_in_the_level_is_not_taken_for_a_driver(fitted):
+    world = mix(7, Mix(noise=0.01))
+    target = world.roles["target"]
+    jump = 0.3 * world.table[target].mean() * (np.arange(len(world.table)) >= 70)
+    fit = fitted(world.table.assign(**{target: world.table[target] + jump}), **world.roles)
+    assert "A lasting step in the level" in list(fit.model.patterns["pattern"])
+    assert fit.error(world.lost_without()) < 0.1

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
+from math import prod
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -16,7 +17,7 @@ from apportion.drivers.smooth.scenarios import FACTUAL, Blend, Setting, is_scale
 from apportion.drivers.smooth.terms import Features, Term
 
 _Part: TypeAlias = tuple[tuple[int, ...], tuple[Setting, ...]]
-"""One variable or an interacting pair, at some settings."""
+"""One variable or some that interact, at some settings."""
 _Values: TypeAlias = NDArray[np.floating[Any]]
 
 _RECORDS_FOR_DRAWS = 600
@@ -171,7 +172,9 @@ class Answers:
     def __init__(self, posterior: Posterior) -> None:
         self.posterior = posterior
         inputs = posterior.inputs
-        self._pairs = [term.variables for term in posterior.coefficients if term.kind == "pair"]
+        self._interactions = sorted(
+            {t.variables for t in posterior.coefficients if t.variables[1:]}
+        )
         self._linear = posterior.link.kind == "sum"
         even = np.full(len(inputs), 1 / len(inputs))
         self._records = _View(posterior, inputs, even, with_draws=False)
@@ -204,10 +207,11 @@ class Answers:
             for j, blend in changed.items()
             for setting, weight in blend
         ]
-        for pair in self._pairs:
-            if pair[0] in changed or pair[1] in changed:
-                both = product(*(changed.get(j, _UNCHANGED) for j in pair))
-                parts += [((pair, (a, b)), u * v) for (a, u), (b, v) in both]
+        for variables in self._interactions:
+            if not changed.keys().isdisjoint(variables):
+                for blend in product(*(changed.get(j, _UNCHANGED) for j in variables)):
+                    settings, weights = zip(*blend, strict=True)
+                    parts.append(((variables, settings), prod(weights)))
         return parts
 
     @cached_property

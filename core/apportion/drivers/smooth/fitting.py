@@ -1,12 +1,14 @@
 """Fits every form, weighs them by their evidence, and samples those that count."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 from apportion.drivers.records import Records
 from apportion.drivers.smooth.calibration import calibrate, foresights_of
-from apportion.drivers.smooth.forms import Form
+from apportion.drivers.smooth.forms import Form, forms_for
 from apportion.drivers.smooth.libraries import Collapsed, library_of
 from apportion.drivers.smooth.model import SmoothModel
 from apportion.drivers.smooth.posterior import Posterior
@@ -23,16 +25,23 @@ _QUICK = Effort(steps=5, tolerance=0.6, candidates=256, sweeps=8, averages=False
 
 
 def fit_smooth(
-    records: Records, progress: Progress = no_progress, *, quick: bool = False
+    records: Records,
+    progress: Progress = no_progress,
+    *,
+    quick: bool = False,
+    form: Form | None = None,
 ) -> SmoothModel:
-    """`quick` fits the same model less precisely, as for scoring on held-out records."""
+    """`quick` fits less precisely, as for scoring on held-out records. `form` skips the others."""
+    forms = [form] if form else forms_for(records)
     # More threads only slow down matrices this small, and would change their rounding.
     with threadpool_limits(1, "blas"):
-        return _fit(records, progress, _QUICK if quick else _FULL)
+        return _fit(records, forms, progress, _QUICK if quick else _FULL)
 
 
-def _fit(records: Records, progress: Progress, effort: Effort) -> SmoothModel:
-    searches = searched_forms(records, progress, effort)
+def _fit(
+    records: Records, forms: Sequence[Form], progress: Progress, effort: Effort
+) -> SmoothModel:
+    searches = searched_forms(records, forms, progress, effort)
     leader = max(searches.values(), key=lambda search: search.evidence)
     least = leader.evidence - HOPELESS * effort.averages
     rivals = {form: search for form, search in searches.items() if search.evidence >= least}

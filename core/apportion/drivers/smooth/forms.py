@@ -6,7 +6,7 @@ import numpy as np
 
 from apportion.drivers.records import Records
 from apportion.drivers.smooth.inputs import Reader
-from apportion.drivers.smooth.links import Family, Link, LinkKind
+from apportion.drivers.smooth.links import Family, Link, LinkKind, family_of
 from apportion.drivers.smooth.noise import Noise
 from apportion.drivers.smooth.state import Problem, State
 from apportion.drivers.smooth.terms import Term, plain_terms, time_terms
@@ -40,7 +40,8 @@ class Form:
         return words
 
 
-def forms_for(records: Records, family: Family) -> list[Form]:
+def forms_for(records: Records) -> list[Form]:
+    family = family_of(records.target)
     if family == "yes_no":
         return [Form("odds", sized=False), Form("chance_sum", sized=False)]
     if records.target.min() < 0 or records.target.max() == 0:

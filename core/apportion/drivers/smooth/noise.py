@@ -14,6 +14,7 @@ _OVERDISPERSIONS = np.geomspace(1e-4, 30, 23)
 _GROUP_PRIOR_RECORDS = 12
 _MOST_JUDGED = 20_000
 _MOST_FREAKS = 6
+_UNDATED_LEEWAY = 3
 _MOST_RECORDS_WITH_FREAKS = 10_000
 
 
@@ -43,16 +44,20 @@ class Noise:
         spreads: Floats = self.group_spreads[groups] * np.exp(self.power * self._logs(mean))
         return spreads * self.freaks
 
-    def with_freaks(self, target: Floats, mean: Floats, groups: Ints) -> "Noise":
-        """Discounts a few wild periods, which a curve or an interaction would else bend to fit.
+    def with_freaks(self, target: Floats, mean: Floats, groups: Ints, *, dated: bool) -> "Noise":
+        """Discounts a few wild records, which a curve or an interaction would else bend to fit.
 
-        Only a few, because discounting a whole long tail would bias the mean.
+        Only a few, because discounting a whole long tail would bias the mean. Undated records,
+        such as customers, often have one, and among many zeros the wild ones are all that matters.
         """
         if self.family != "continuous" or len(target) > _MOST_RECORDS_WITH_FREAKS:
+            return self
+        if not dated and np.mean(target == 0) > 0.5:
             return self
         usual = self.spreads(mean, groups) / self.freaks * np.sqrt(self.variance)
         excess = np.abs(target - mean) / usual / (np.sqrt(2 * np.log(len(target))) + 0.7)
         ordinary = np.sort(excess)[-1 - min(_MOST_FREAKS, len(target) // 30)]
+        ordinary *= 1 if dated else _UNDATED_LEEWAY
         return replace(self, freaks=np.maximum(excess / max(ordinary, 1), 1) ** 2)
 
     def refitted(self, target: Floats, mean: Floats, groups: Ints) -> "Noise":

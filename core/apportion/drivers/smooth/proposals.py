@@ -1,11 +1,13 @@
-"""Where a search starts, and which interactions it tries."""
+"""Where a search starts, and which optional terms it tries."""
 
 from itertools import combinations, product
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from apportion.arrays import Floats
 from apportion.drivers.smooth.libraries import Collapsed
+from apportion.drivers.smooth.moments import cholesky
 from apportion.drivers.smooth.state import State
 from apportion.drivers.smooth.terms import Prior, Term
 
@@ -14,6 +16,12 @@ _DELAYS = (0.0, 1.4, 1.8, 2.3, 3.0)
 # A delay's grid point stands for far less of the prior than the point for no delay does.
 _DELAY_HANDICAP = 1.5
 _MOST_PAIRS = 12
+_MOST_TRIPLES = 3
+_MOST_TRIPLE_COEFFICIENTS = 100
+_CLEAR_SCORE = 4.5
+"""In standard errors."""
+_MOST_RECORDS_WITH_A_STEP = 5000
+_SHORTEST_STEP = 4
 _NEGLIGIBLE = 1e-3
 _MOST_LOCAL_COEFFICIENTS = 300
 
@@ -61,7 +69,7 @@ def promising_pairs(state: State) -> list[Term]:
     by_pair = np.add.reduceat(np.add.reduceat(excess, starts, axis=0), starts, axis=1)
 
     drivers = sum(variable.is_driver for variable in variables)
-    present = {term.variables for term in state.terms if term.kind == "pair"}
+    present = {term.variables for term in state.terms if term.kind == "interaction"}
     # An interaction must not bring back an effect that a known sign has ruled out.
     pinned = {
         term.variables[0]
@@ -75,10 +83,57 @@ def promising_pairs(state: State) -> list[Term]:
         rivals = drivers**2 / 2 if among_drivers else len(variables) ** 2 / 2
         chance = min(0.1 if among_drivers else 0.05, 1 / rivals)
         if (j, k) not in present and pinned.isdisjoint((j, k)) and by_pair[j, k] > 0:
-            pair = Term("pair", (j, k), Prior(chance, 0.1))
+            pair = Term("interaction", (j, k), Prior(chance, 0.1))
             proposed.append((by_pair[j, k] / 2 + np.log(chance), pair))
     proposed.sort(key=lambda scored: -scored[0])
     return [pair for _, pair in proposed[:_MOST_PAIRS]]
+
+
+def promising_products(state: State, new_pairs: list[Term]) -> list[Term]:
+    """The straight products that the residuals clearly show, of new pairs and of linked threes."""
+    present = {term.variables for term in (*state.terms, *new_pairs) if term.variables[1:]}
+    pairs = [set(variables) for variables in present if len(variables) == 2]
+    triples = sorted({tuple(sorted(a | b)) for a, b in combinations(pairs, 2) if a & b} - present)
+    rows, features = next(state.chunks())
+    bases = {j: features.paired(j) for j in set().union(*pairs)}
+    pulls = (state.weights * state.residuals)[rows]
+
+    def score(variables: tuple[int, ...]) -> float:
+        along = np.prod([bases[j][0] for j in variables], axis=0) * pulls
+        return float(abs(along.sum()) / np.sqrt(along @ along + 1e-300))
+
+    clear = sorted((t for t in triples if score(t) > _CLEAR_SCORE), key=score)[-_MOST_TRIPLES:]
+    straight = [*clear, *(t.variables for t in new_pairs if score(t.variables) > _CLEAR_SCORE)]
+    bent = (t for t in clear if np.prod([len(bases[j]) for j in t]) <= _MOST_TRIPLE_COEFFICIENTS)
+    return [
+        *(Term("product", variables, Prior(0.1, 0.2)) for variables in straight),
+        *(Term("interaction", variables, Prior(0.02, 0.1)) for variables in bent),
+    ]
+
+
+def promising_step(state: State) -> list[Term]:
+    """The lasting jump in a single series that the other terms are least able to explain."""
+    inputs = state.problem.inputs
+    single = state.problem.reader.seasons and len(state.levels) == 1
+    if not single or len(inputs) > _MOST_RECORDS_WITH_A_STEP:
+        return []
+
+    def from_each_record(values: Floats) -> Floats:
+        sums: Floats = values[..., ::-1].cumsum(axis=-1)[..., ::-1]
+        return sums[..., _SHORTEST_STEP : 1 - _SHORTEST_STEP]
+
+    weights = state.weights / np.sqrt(state.noise.variance)
+    design = next(state.chunks())[1].design(state.terms, state.coefficients) * weights
+    factor = cholesky(design @ design.T, state.prior_precisions)
+    explained = solve_triangular(factor, from_each_record(design * weights), lower=True)
+    # With the step's own prior precision, which is 1.
+    precisions = (from_each_record(weights**2) - (explained**2).sum(axis=0)).clip(0) + 1
+    pulls = from_each_record(weights * state.residuals) / np.sqrt(state.noise.variance)
+    evidence = (pulls**2 / precisions - np.log(precisions)) / 2
+    prior = Prior(0.3 / len(inputs), 1.0)
+    if evidence.max(initial=0) + np.log(prior.chance) < -3:
+        return []
+    return [Term("step", prior=prior, since=inputs.periods[_SHORTEST_STEP + evidence.argmax()])]
 
 
 def promising_locals(state: State) -> list[Term]:

@@ -85,9 +85,8 @@ class Search:
         self._last_step = step
         moved = self._line_search(tuned, step, normal.level_steps(step))
         problem = state.problem
-        refitted = noise.refitted(problem.target, moved.mean, problem.inputs.groups)
-        if problem.reader.seasons:
-            refitted = refitted.with_freaks(problem.target, moved.mean, problem.inputs.groups)
+        fit = problem.target, moved.mean, problem.inputs.groups
+        refitted = noise.refitted(*fit).with_freaks(*fit, dated=bool(problem.reader.seasons))
         self.state = moved.with_noise(refitted)
 
     def _tuned_variances(self, mean: Floats) -> dict[Term, float]:

@@ -1,5 +1,6 @@
 """The order in which each form is built up: plain curves first, then whatever they leave over."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,12 +8,14 @@ import numpy as np
 
 from apportion.arrays import Ints
 from apportion.drivers.records import Records
-from apportion.drivers.smooth.forms import Form, first_state, forms_for
+from apportion.drivers.smooth.forms import Form, first_state
 from apportion.drivers.smooth.inputs import CHUNK, Reader
 from apportion.drivers.smooth.links import family_of
 from apportion.drivers.smooth.proposals import (
     promising_locals,
     promising_pairs,
+    promising_products,
+    promising_step,
     with_best_carry_over,
 )
 from apportion.drivers.smooth.search import Search
@@ -38,10 +41,12 @@ class Effort(NamedTuple):
     """Whether both kinds of start are tried and the forms averaged, or the best form alone kept."""
 
 
-def searched_forms(records: Records, progress: Progress, effort: Effort) -> dict[Form, Search]:
+def searched_forms(
+    records: Records, forms: Sequence[Form], progress: Progress, effort: Effort
+) -> dict[Form, Search]:
     """Every form at its mode. Where records are many, forms are compared on a sample."""
     rows = _sample_of(records)
-    searches = _compared(records, rows, progress, effort)
+    searches = _compared(records, forms, rows, progress, effort)
     if rows is None:
         return searches
 
@@ -55,10 +60,9 @@ def searched_forms(records: Records, progress: Progress, effort: Effort) -> dict
 
 
 def _compared(
-    records: Records, rows: Ints | None, progress: Progress, effort: Effort
+    records: Records, forms: Sequence[Form], rows: Ints | None, progress: Progress, effort: Effort
 ) -> dict[Form, Search]:
     family = family_of(records.target)
-    forms = forms_for(records, family)
     readers = {sized: Reader.of(records, sized=sized) for sized in {form.sized for form in forms}}
     searches = {}
     for done, form in enumerate(forms):
@@ -102,7 +106,9 @@ def _widen(search: Search, effort: Effort, rival: float = -np.inf) -> None:
 def _offer(search: Search, effort: Effort, trial_steps: int = 2) -> None:
     state = _rebased(search.state)
     reader = state.problem.reader
-    offered = free_form_terms(reader) + promising_pairs(state) + promising_locals(state)
+    pairs = promising_pairs(state)
+    offered = free_form_terms(reader) + pairs + promising_products(state, pairs)
+    offered += promising_locals(state) + promising_step(state)
     # Time's many features are costly on a large table, and its sample has already judged them.
     if len(state.problem.inputs) <= CHUNK:
         offered = time_terms(reader, state.problem.inputs) + offered

@@ -11,6 +11,7 @@ from apportion.drivers.model import Estimates, Scenario
 from apportion.drivers.records import Records
 from apportion.drivers.smooth.forms import Form
 from apportion.drivers.smooth.posterior import Posterior
+from apportion.wording import listing
 
 _PATTERN_WORDS = {
     "trend": "Trend",
@@ -23,7 +24,9 @@ _PATTERN_WORDS = {
     "month": "Monthly cycle",
     "week": "Weekly cycle",
     "day": "Daily cycle",
-    "pair": "Interaction of {} and {}",
+    "step": "A lasting step in the level",
+    "product": "Interaction of {}",
+    "interaction": "Interaction of {}",
     "bends": "Free-form curve of {}",
     "details": "Fine detail in the curve of {}",
     "local": "An effect of {} that differs between groups",
@@ -50,10 +53,14 @@ def forms(
 def patterns(posteriors: Sequence[Posterior]) -> pd.DataFrame:
     chances: dict[str, float] = defaultdict(float)
     for posterior in posteriors:
+        own: dict[str, float] = defaultdict(float)
         for term, found in posterior.supports.items():
             if term.kind in _PATTERN_WORDS:
                 names = sorted(posterior.reader.variables[j].name for j in term.variables)
-                chances[_PATTERN_WORDS[term.kind].format(*names)] += posterior.weight * found.chance
+                words = _PATTERN_WORDS[term.kind].format(listing(names) if names else "")
+                own[words] = max(own[words], found.chance)
+        for words, chance in own.items():
+            chances[words] += posterior.weight * chance
     likely = {words: chance for words, chance in chances.items() if chance >= _LEAST_SHOWN_CHANCE}
     return pd.DataFrame({"pattern": list(likely), "chance": list(likely.values())})
 

@@ -13,7 +13,17 @@ from apportion.drivers.smooth.response import Response
 from apportion.drivers.smooth.seasons import Pattern
 
 Kind = Literal[
-    "constant", "curve", "latents", "line", "bends", "details", "pair", "local", "hidden"
+    "constant",
+    "step",
+    "curve",
+    "latents",
+    "line",
+    "bends",
+    "details",
+    "product",
+    "interaction",
+    "local",
+    "hidden",
 ]
 _STEP = 1e-5
 
@@ -32,6 +42,7 @@ class Term:
     A "curve" is a driver's response; its `shapes`, if it has any, stand in for the one shape that
     the driver's latents give. "latents" are those latents themselves, whose features are the
     model's slopes along them. "local" is each group's departure from a variable's common effect.
+    A "product" is an "interaction" of straight lines, which can spare the data the doubt of bends.
     "hidden" follows a driver's factual values without being its effect.
     """
 
@@ -40,6 +51,8 @@ class Term:
     prior: Prior | None = None
     """Without one, the variance is not learned from this term alone."""
     shapes: Floats | None = None
+    since: float = 0.0
+    """The period in which a "step" moves the level for good."""
 
     @property
     def moves_with(self) -> tuple[int, ...]:
@@ -174,14 +187,21 @@ class Features:
     def _compute(self, term: Term) -> Floats:
         if term.kind == "constant":
             return np.ones((1, len(self.inputs)))
+        if term.kind == "step":
+            return (self.inputs.periods[None] >= term.since).astype(float)
         if not term.variables:
             assert self.reader.seasons
             return self.reader.seasons.features(cast(Pattern, term.kind), self.inputs.periods)
         j = term.variables[0]
         basis = self.reader.variables[j].basis
-        if term.kind == "pair":
-            products = self.paired(j)[:, None] * self.paired(term.variables[1])
-            return products.reshape(-1, len(self.inputs))
+        if term.kind == "product":
+            lines: Floats = np.prod([self.paired(k)[:1] for k in term.variables], axis=0)
+            return lines
+        if term.kind == "interaction":
+            products = self.paired(j)
+            for k in term.variables[1:]:
+                products = (products[:, None] * self.paired(k)).reshape(-1, len(self.inputs))
+            return products
         if term.kind == "line":
             return basis.line(self.carried(j))
         if term.kind == "local":

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
+from apportion.drivers.data_checks import wild_above
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
 from apportion.drivers.smooth.bases import CategoryBasis, NumberBasis
@@ -96,6 +97,9 @@ def _number(records: Records, name: str, groups: Ints, sizes: Floats, waves: int
     is_driver = name in settings.drivers
     is_activity = is_driver and settings.kinds.get(name, "activity") == "activity"
     saturates = is_activity and not is_flag and values.min() >= 0 and values.max() > 0
+    if saturates:
+        # One wild value must not set the scale on which the curve is expected to bend.
+        values = values.clip(max=wild_above(values))
     unit = 1.0 if is_flag else values[values > 0].mean() if saturates else 2 * values.std()
     values = values / (unit or 1.0)
     basis = NumberBasis.of(values, waves)

@@ -37,12 +37,15 @@ def convergence_check(unsettled: float) -> Iterator[Check]:
 def freak_check(noise: Noise, records: Records) -> Iterator[Check]:
     discounted = np.flatnonzero(np.asarray(noise.freaks) > _FREAKISH)
     if len(discounted):
-        dates = records.table[str(records.settings.date)].iloc[discounted]
+        wild, date = records.table.iloc[discounted], records.settings.date
+        where = f"in {listing(f'row {row + 1}' for row in sorted(wild.index))}"
+        if date:
+            where = f"on {listing(sorted(set(wild[date].dt.strftime('%Y-%m-%d'))))}"
         yield Check(
-            "Unusual periods",
+            "Unusual periods" if date else "Unusual records",
             "review",
-            f"The target is far from anything that the model can explain on "
-            f"{listing(sorted(set(dates.dt.strftime('%Y-%m-%d'))))}, so those records count less.",
+            f"The target is far from anything that the model can explain {where}, "
+            "so those records count less.",
             "Correct them if they are errors. If something happened, add it as a confounder.",
         )
 
