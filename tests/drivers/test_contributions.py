@@ -21,6 +21,7 @@ class Formula:
 
     records: object
     function: object
+    name = "formula"
 
     @property
     def neutral(self):

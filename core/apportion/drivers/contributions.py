@@ -1,7 +1,7 @@
 """How much each driver contributed, from the worth v(S) of keeping the drivers S factual."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Literal, TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from apportion import shapley
 from apportion.arrays import Flags, Floats
+from apportion.drivers.doubts import with_unknown_splits, with_unseen_synergy
 from apportion.drivers.model import Basis, DriverModel, Estimates, Scenario
 from apportion.drivers.records import Records
 
@@ -113,16 +114,24 @@ def contributions(model: DriverModel, records: Records) -> Contributions:
     main = _main_coalitions(drivers)
     scenarios = [keeping(model, kept) for kept in (*main, *pairs)]
 
-    bases: dict[Basis, Decomposition] = {}
-    synergy: dict[Basis, Floats] = {}
-    for basis in ("data", "model"):
+    def on(basis: Basis) -> tuple[Decomposition, Floats]:
         worth = model.expect(scenarios, basis=basis).rows
-        bases[basis] = parts = Decomposition.of(worth[:, : len(main)])
+        parts = Decomposition.of(worth[:, : len(main)])
         joint = worth[:, len(main) :] - parts.base - parts.type2[:, places].sum(axis=2)
         # Drivers that simply add leave only rounding error, which must not rank as synergy.
-        synergy[basis] = np.where(np.abs(joint) > 1e-11 * np.abs(worth).max(), joint, 0.0)
+        joint = np.where(np.abs(joint) > 1e-11 * np.abs(worth).max(), joint, 0.0)
+        type1, type2 = (with_unknown_splits(part, records) for part in (parts.type1, parts.type2))
+        parts = replace(parts, type1=type1, type2=type2)
+        return parts, with_unseen_synergy(joint, model, records, places)
+
+    bases: dict[Basis, Decomposition] = {}
+    synergy: dict[Basis, Floats] = {}
+    bases["data"], synergy["data"] = on_data = on("data")
+    # The smooth model's two bases coincide.
+    bases["model"], synergy["model"] = on_data if model.name == "smooth" else on("model")
 
     values, error = _shapley(model, records)
+    values = with_unknown_splits(values, records)
     shares_apply = abs(bases["data"].factual[0, 0]) > NEAR_ZERO * np.abs(records.target).mean()
     return Contributions(bases, pairs, synergy, values, error, bool(shares_apply))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from apportion.arrays import Floats
-from apportion.drivers.model import DriverModel, Estimates
+from apportion.drivers.model import DriverModel, Estimates, standard_errors
 from apportion.drivers.network import Network
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
@@ -90,8 +90,6 @@ def _distance(start: Level, end: Level) -> float:
 
 def _local_slope(values: Floats, records: Records) -> Estimates:
     """A kernel-weighted parabola's slope at the mean, with Newey and West's standard error."""
-    from scipy.special import ndtri
-
     distinct = len(np.unique(values))
     centred = (values - values.mean()) / values.std()
     bandwidth = np.inf if distinct <= 3 else max(3 * len(values) ** (-1 / 7), 5 / distinct)
@@ -105,5 +103,5 @@ def _local_slope(values: Floats, records: Records) -> Estimates:
         pulls = np.bincount(records.periods, pulls)
         window = round(len(pulls) ** 0.5)
     error = np.sqrt((np.convolve(pulls, np.ones(window)) ** 2).sum() / window)
-    spread = np.r_[0, ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS)]
-    return Estimates((coefficients[1] + error * spread)[:, None] / values.std())
+    slopes = coefficients[1] + error * standard_errors(1 + _DRAWS)
+    return Estimates(slopes[:, None] / values.std())

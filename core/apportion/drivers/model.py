@@ -51,6 +51,14 @@ class Estimates:
         return np.minimum(lower, self.value), np.maximum(upper, self.value)
 
 
+def standard_errors(rows: int) -> Floats:
+    """Standard normal errors for the rows of `Estimates`: none for the estimate itself."""
+    from scipy.special import ndtri
+
+    draws = ndtri((np.arange(rows - 1) + 0.5) / (rows - 1))
+    return np.append(0.0, np.random.default_rng(0).permutation(draws))
+
+
 class DriverModel(Protocol):
     """A model fitted to `Records`. It answers for the target, in the target's unit."""
 

@@ -11,21 +11,18 @@ import numpy as np
 from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget.channels import Channel, Channels, scenario_of
-from apportion.drivers.model import DriverModel, Scaled
+from apportion.drivers.model import DriverModel, Scaled, standard_errors
 
 
 def allowance(
     drivers: DriverResult, channels: Channels, amounts: Mapping[str, float], rows: int
 ) -> Floats:
     """Errors to add to an estimate, which gets none, and to its draws."""
-    from scipy.special import ndtri
-
     if rows == 1:
         return np.zeros(1)
     moved = scenario_of(channels, amounts)
     effects = [_effect_beyond(drivers.model, channels[name], amounts[name]) for name in moved]
-    normal = np.random.default_rng(0).permutation(ndtri((np.arange(rows - 1) + 0.5) / (rows - 1)))
-    return np.concatenate([[0.0], np.linalg.norm(effects) * normal])
+    return float(np.linalg.norm(effects)) * standard_errors(rows)
 
 
 def _effect_beyond(model: DriverModel, channel: Channel, amount: float) -> float:

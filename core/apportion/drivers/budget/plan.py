@@ -20,7 +20,7 @@ from apportion.drivers.budget.returns import (
     slopes,
 )
 from apportion.drivers.budget.settings import BudgetSettings
-from apportion.drivers.budget.verdicts import gain_sentence, plan_checks
+from apportion.drivers.budget.verdicts import gain_sentence, plan_checks, pool_checks
 from apportion.results import Progress, Result, Row, no_progress, tidy
 from apportion.wording import number
 
@@ -87,7 +87,10 @@ def analyse_budget(
     rows = list(_rows(returns, planned, expected))
     gain = measured(TARGET, "gain", np.diff(expected), returns.level)
     margins = {row.item: row.estimate for row in rows if row.measure == "marginal_roi_planned"}
-    checks = plan_checks(returns, limits, planned, np.diff(expected)[:, 0], margins)
+    checks = (
+        *plan_checks(returns, limits, planned, np.diff(expected)[:, 0], margins),
+        *pool_checks(planner.pools),
+    )
     return BudgetResult(
         table=pd.concat([returns.table, tidy(rows)], ignore_index=True),
         checks=(*checks, range_check(returns.channels, planned), *returns.checks),

@@ -10,6 +10,7 @@ from apportion.arrays import Floats
 from apportion.drivers.budget.limits import Limit
 from apportion.drivers.budget.returns import ReturnsResult
 from apportion.drivers.budget.search import Outcome, Search
+from apportion.drivers.data_checks import inseparable
 from apportion.errors import InputError
 
 _MANY_RECORDS = 10_000
@@ -19,13 +20,13 @@ _MILD_INTERACTION = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Planner:
-    """A plan gives the spend on every driver that is not free."""
+    """A plan gives the spend on every driver that is not free. The search moves their pools."""
 
     returns: ReturnsResult
     limits: Mapping[str, Limit]
 
     def split(self, total: float) -> dict[str, float]:
-        held = sum(self._plan(np.zeros(len(self._open))).values())
+        held = sum(ends.low for ends in self.limits.values() if not ends.is_open)
         return self._best(self._search, total - held)
 
     def most_profit(self, value: float) -> dict[str, float]:
@@ -55,13 +56,37 @@ class Planner:
         return [name for name in ranked if name in self.limits and self.limits[name].is_open]
 
     @cached_property
+    def pools(self) -> list[list[str]]:
+        """Drivers that the data cannot tell apart move as one, and any other by itself."""
+        sets = inseparable(self.returns.drivers.records)
+        tied = {name: [n for n in names if n in self._open] for names in sets for name in names}
+        return [pool for name in self._open if (pool := tied.get(name, [name]))[0] == name]
+
+    @cached_property
     def _today(self) -> Floats:
-        return np.array([self.returns.channels[name].spend for name in self._open])
+        channels = self.returns.channels
+        return np.array([sum(channels[name].spend for name in pool) for pool in self.pools])
+
+    def _stops(self, pool: list[str]) -> Floats:
+        """For each driver of a pool: its least spend, the nearest to today's, and its most."""
+        ends = ((self.limits[name], self.returns.channels[name].spend) for name in pool)
+        return np.array([(at.low, min(max(now, at.low), at.high), at.high) for at, now in ends])
+
+    def _shared_out(self, spends: Floats) -> dict[str, Floats]:
+        """From one column a pool to each driver's spends. A pool's drivers meet bounds together."""
+        shared = {}
+        for pool, column in zip(self.pools, spends.T, strict=True):
+            if len(pool) == 1:
+                shared[pool[0]] = column
+                continue
+            stops = self._stops(pool)
+            for name, own in zip(pool, stops, strict=True):
+                shared[name] = np.interp(column, stops.sum(axis=0), own)
+        return shared
 
     @cached_property
     def _search(self) -> Search:
-        limits = [self.limits[name] for name in self._open]
-        low, high = np.array([(limit.low, limit.high) for limit in limits]).reshape(-1, 2).T
+        low, _, high = np.reshape([self._stops(p).sum(axis=0) for p in self.pools], (-1, 3)).T
         drivers = self.returns.drivers
         if len(drivers.records) <= _MANY_RECORDS:
             return Search(self._outcome, low, high)
@@ -78,8 +103,8 @@ class Planner:
         ]
         table = drivers.records.table.iloc[np.tile(rows, len(spends))]
         table = table.drop(columns=drivers.settings.target).reset_index(drop=True)
-        for name, factors in zip(self._open, (spends / self._today).T, strict=True):
-            table[name] *= factors.repeat(len(rows))
+        for name, amounts in self._shared_out(spends).items():
+            table[name] *= amounts.repeat(len(rows)) / self.returns.channels[name].spend
         means: Floats = drivers.model.forecast(table).value.reshape(len(spends), -1).mean(axis=1)
         return means
 
@@ -87,11 +112,13 @@ class Planner:
         return self._plan(search.best(total, self._today).spends if self._open else self._today)
 
     def _plan(self, spends: Floats) -> dict[str, float]:
-        returns = self.returns
-        held = {
-            n: ends.low for n, ends in self.limits.items() if returns.channels[n].spend or ends.low
-        }
-        return held | dict(zip(self._open, spends.tolist(), strict=True))
+        return self._plans(spends[None])[0]
+
+    def _plans(self, spends: Floats) -> list[dict[str, float]]:
+        channels, shared = self.returns.channels, self._shared_out(spends)
+        held = {n: ends.low for n, ends in self.limits.items() if channels[n].spend or ends.low}
+        rows = np.reshape(list(shared.values()), (len(shared), len(spends))).T.tolist()
+        return [held | dict(zip(shared, row, strict=True)) for row in rows]
 
     def _outcome(self, spends: Floats) -> Floats:
-        return self.returns.expect([self._plan(row) for row in spends], draws=False).value
+        return self.returns.expect(self._plans(spends), draws=False).value

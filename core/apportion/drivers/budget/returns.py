@@ -11,6 +11,7 @@ from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget import doubt
 from apportion.drivers.budget.channels import Channel, Channels, channels_of, scenario_of
 from apportion.drivers.budget.settings import ReturnsSettings
+from apportion.drivers.doubts import with_unknown_splits
 from apportion.drivers.model import Estimates
 from apportion.errors import DoesNotApplyError
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy, worst_verdict
@@ -123,12 +124,22 @@ def slopes(
     }
 
 
+def _margins(drivers: DriverResult, channels: Channels) -> dict[str, Floats]:
+    """Today's slopes. Copies share out what a rise of them all in proportion would earn."""
+    found, names = slopes(drivers, channels, {}), drivers.settings.drivers
+    if not found:
+        return found
+    earned = np.broadcast_arrays(*(found.get(name, 0.0) * channels[name].spend for name in names))
+    shared = with_unknown_splits(np.column_stack(earned), drivers.records)
+    return {name: shared[:, names.index(name)] / channels[name].spend for name in found}
+
+
 def _rows(drivers: DriverResult, channels: Channels, value: float, level: float) -> Iterator[Row]:
     type1 = dict(
         zip(drivers.settings.drivers, drivers.contributions.bases["data"].type1.T, strict=True)
     )
     type1 = {name: rows for name, rows in type1.items() if drivers.readings[name] != "Left out"}
-    marginal, unknown = slopes(drivers, channels, {}), np.array([nan])
+    marginal, unknown = _margins(drivers, channels), np.array([nan])
     total = sum(channel.spend for channel in channels.values())
     priced = [name for name in type1 if channels[name].spend]
     # Sizes are added up, so that a harmful driver cannot push the others' shares past 100%.

@@ -1,7 +1,7 @@
 """What to say about a plan: how sure its gain is, and what holds it back."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from apportion.arrays import Floats
 from apportion.drivers.budget.limits import Limit
@@ -45,6 +45,12 @@ def plan_checks(
     if wasted := [n for n in planned if margins[n] < 0 and planned[n] > 1.001 * limits[n].low]:
         seen = f"To use up the total, the plan spends on {listing(wasted)} where more does harm."
         yield Check("More than is useful", "review", seen, "A smaller total would do better.")
+
+
+def pool_checks(pools: Sequence[Sequence[str]]) -> Iterator[Check]:
+    if tied := [listing(pool, most=20) for pool in pools if pool[1:]]:
+        seen = f"The data cannot tell these apart, so they move as one: {'; '.join(tied)}."
+        yield Check("Moved together", "review", seen, "Vary them apart to learn which pays more.")
 
 
 def _certainty(
