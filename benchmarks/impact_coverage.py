@@ -2,8 +2,8 @@
 
     python benchmarks/impact_coverage.py [--runs 50] [--first-seed 0] [WORD ...]
 
-Words pick the worlds whose names hold them. Every other run has no effect at all. With 200 runs
-(about ten minutes) a true 95% is measured to within 3 points in one world.
+Words pick the worlds whose names hold them. Every other run has no effect at all. With 400 runs
+a true 95% is measured to within about 2 points in one world.
 """
 
 import argparse
@@ -69,9 +69,10 @@ def lines_with_percentage_noise(rng, time, treated):
     return lines * rng.lognormal(0, 0.1, lines.shape)
 
 
-def wandering_market(rng, time, _):
+def wandering_market(rng, time, _, uneven=0.0):
     lines = rng.normal(100, 9, (200, 1)) + rng.normal(0.3, 0.2, (200, 1)) * time
-    return lines + rng.normal(0, 3, len(time)).cumsum() + rng.normal(0, 2, lines.shape)
+    market = rng.normal(1, uneven, (200, 1)) * rng.normal(0, 3, len(time)).cumsum()
+    return lines + market + rng.normal(0, 2, lines.shape)
 
 
 def parallel(seed, on):
@@ -119,6 +120,9 @@ WORLDS = {
         ),
         "three treated units in a wandering market": partial(
             other_panel, paths=wandering_market, treated=3
+        ),
+        "the same, each unit feeling it more or less": partial(
+            other_panel, paths=partial(wandering_market, uneven=0.2), treated=3
         ),
         "all treated; growth only": partial(cohort, untreated=0, market=CALM),
         "all treated on one date; growth only": partial(

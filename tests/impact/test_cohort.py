@@ -4,6 +4,8 @@ import pytest
 
 from apportion.errors import InputError
 from apportion.impact import CohortSettings, analyse_cohort
+from apportion.impact.baselines.history import units_are_alike
+from apportion.impact.panel import Rows
 from apportion.samples.cohort import Market, adoption, launch
 
 ROLES = {"unit": "unit", "period": "period", "metric": "y", "treated_at": "start"}
@@ -220,3 +222,17 @@ def test_the_date_order_also_settles_starts_that_hold_a_word_for_never(command, 
 def test_infinity_stands_for_never():
     table = panel(*exact_lines())
     assert impact(analyse(table.replace({"start": {0: np.inf}}))).estimate == pytest.approx(3)
+
+
+@pytest.mark.parametrize("alike", [True, False])
+def test_a_few_treated_units_borrow_the_path_of_many_only_if_those_are_alike(alike):
+    rng = np.random.default_rng(0)
+    size = np.ones((100, 1)) if alike else rng.lognormal(0, 0.7, (100, 1))
+    start = np.where(np.arange(100) < 3, 17, 0)
+    values = size * (100 + rng.normal(0, 5, 24).cumsum() + rng.normal(size=(100, 24)))
+    rows = Rows(panel(values, start), "unit", "period", "y")
+    assert units_are_alike(rows.panel(rows.starts("start"))) == alike
+    values[:3, 16:] += 4
+    result = analyse(panel(values, start))
+    assert holds(impact(result), 4)
+    assert {check.name: check.verdict for check in result.checks}["Outside events"] == "pass"

@@ -8,7 +8,7 @@ import pandas as pd
 from apportion.arrays import Floats
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.impact.baselines.forecast import FORECASTERS, SHORTEST_HISTORY, Forecast, Task
-from apportion.impact.baselines.history import inspect_history
+from apportion.impact.baselines.history import inspect_history, units_are_alike
 from apportion.impact.estimates import FEWEST_PEERS, Estimate
 from apportion.impact.panel import Panel
 from apportion.impact.settings import ForecasterKey
@@ -46,7 +46,8 @@ def task_for(panel: Panel, seasons: tuple[float, ...], level: float) -> Task:
             f"No treated unit has the {SHORTEST_HISTORY} periods of history that a forecast needs."
         )
     controls = panel.values[:0]
-    if min(panel.after.any(axis=1).sum(), (~panel.treated).sum()) < FEWEST_PEERS:
+    few = min(panel.after.any(axis=1).sum(), (~panel.treated).sum()) < FEWEST_PEERS
+    if few and not units_are_alike(panel):
         # Too few to average: each untreated unit becomes a control series with its own weight.
         needed = panel.seen[panel.treated].any(axis=0)
         series = panel.values[~panel.treated & (panel.seen[:, needed].mean(axis=1) >= 0.9)]

@@ -100,7 +100,9 @@ class Forecast:
         self._movement = None
         witnesses = history[~panel.treated & (say > 0)].sum(axis=0)
         fewest = int(witnesses[task.wanted.any(axis=0)].min())
-        if fewest >= FEWEST_PEERS and not self._few:
+        self.follows_untreated = fewest >= FEWEST_PEERS
+        """Whether untreated units showed the shared movement, so that it was not forecast."""
+        if self.follows_untreated and not self._few:
             # The witnesses' residuals are too small by their own part in the movement.
             self._residuals *= np.sqrt(fewest / (fewest - 1))
         else:
@@ -118,11 +120,6 @@ class Forecast:
             fitted = np.exp(fitted.clip(max=values[history].max() + 30))
         self.baseline = fitted
         self.gaps = (panel.values - fitted)[task.wanted]
-
-    @property
-    def follows_untreated(self) -> bool:
-        """Whether untreated units showed the shared movement, so that it was not forecast."""
-        return self._movement is None
 
     def scatter(self, kind: Ints | None = None) -> Floats:
         """The gaps less those of cells of the same kind and age, whose effects should be alike."""
@@ -153,7 +150,11 @@ class Forecast:
         if len(owners) < FEWEST_PEERS:
             for mine in (unit == owner for owner in owners):
                 exposure = self._exposure(unit[mine], period[mine], weights[mine])
-                noise_units += float(exposure @ self._correlation @ exposure)
+                if len(errors := self._errors_of_untreated(exposure)) >= FEWEST_PEERS:
+                    widening = critical_value(level, len(errors)) / critical_value(level)
+                    variance += float(np.mean(errors**2)) * widening**2
+                else:
+                    noise_units += float(exposure @ self._correlation @ exposure)
         else:
             variance = (from_influence(value, own).margin(level) / critical_value(level)) ** 2
         margin = self._movement.margin(shared, noise_units, variance, level)
@@ -178,6 +179,12 @@ class Forecast:
         """How a weighted sum of gaps moves with a change, by period, in the units' values."""
         direct = np.bincount(period, weights, self.baseline.shape[1])
         return direct - self._trends.pull(unit, period, weights)
+
+    def _errors_of_untreated(self, exposure: Floats) -> Floats:
+        """What the same forecast misses in each untreated unit that was seen throughout."""
+        task = self.task
+        seen = task.history[:, exposure != 0].all(axis=1)
+        return self._residuals[seen & ~task.panel.treated & (self._size > 0)] @ exposure
 
     def _fitted(self, values: Floats, path: Floats) -> Floats:
         shared = np.outer(self._size, path)

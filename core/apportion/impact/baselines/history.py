@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import chdtri
 
 from apportion.impact.baselines.forecast import FORECASTERS, Forecast, Task
 from apportion.impact.baselines.trends import RunUp
@@ -12,6 +13,7 @@ from apportion.impact.settings import ForecasterKey
 
 _USUAL_RUN_UP = 3
 _MOST_UNITS = 10_000
+_FEWEST_DEGREES = 8
 
 
 def inspect_history(task: Task, entrants: list[ForecasterKey]) -> tuple[RunUp, ForecasterKey]:
@@ -56,6 +58,26 @@ def inspect_history(task: Task, entrants: list[ForecasterKey]) -> tuple[RunUp, F
     # Where the shared movement must be forecast, the last periods are too precious to spare.
     guarded = straight.follows_untreated and _treated_differ(panel)
     return RunUp(_USUAL_RUN_UP * guarded, persistence), favoured
+
+
+def units_are_alike(panel: Panel) -> bool:
+    """Whether many untreated units, and the treated, stray equally far from their shared path.
+
+    Then the untreated show both that path and the noise, however few the treated are.
+    """
+    history = panel.values[:, panel.before[panel.treated].all(axis=0)]
+    whole = ~np.isnan(history).any(axis=1)
+    untreated, degrees = whole & ~panel.treated, history.shape[1] - 2
+    if untreated.sum() < 2 * FEWEST_PEERS or degrees < _FEWEST_DEGREES:
+        return False
+    own = (history[whole] - history[untreated].mean(axis=0)).T
+    squares = np.polyfit(np.arange(len(own)), own, 1, full=True)[1]
+    treated, rest = squares[panel.treated[whole]], squares[untreated[whole]]
+    # Each sum is chi-squared if they are; 1.5 leaves room for noise that lingers.
+    low, high = np.quantile(rest, [0.1, 0.9])
+    even = high <= 1.5 * low * chdtri(degrees, 0.1) / chdtri(degrees, 0.9)
+    bounds = chdtri(degrees, [0.9995, 0.0005]) / degrees * rest.mean()
+    return bool(even and bounds[0] <= treated.min() and treated.max() <= bounds[1])
 
 
 def _treated_differ(panel: Panel) -> bool:
