@@ -76,13 +76,13 @@ def spend_curves(
     returns: ReturnsResult, names: Sequence[str], planned: Mapping[str, float]
 ) -> go.Figure:
     traces, colours = [], driver_colours(returns.drivers)
-    for name in names:
+    for name, label in zip(names, style.short_names(names), strict=True):
         channel, colour = returns.channels[name], colours[name]
         marked = [channel.spend, *([planned[name]] if planned else [])]
         spends, gains = returns.spend_curve(name, max(2 * channel.spend, *marked))
         floor, ceiling = (factor * channel.spend for factor in channel.supported)
         seen = np.unique(spends.clip(floor, ceiling))
-        common = {"name": style.short(name), "legendgroup": name}
+        common = {"name": label, "legendgroup": name}
         hover = {"hovertemplate": f"%{{x:{_FIGURES}}} brings %{{y:{_FIGURES}}}"}
         traces += [
             go.Scatter(
@@ -175,7 +175,7 @@ def curves_compared(results: Mapping[str, DriverResult], name: str) -> go.Figure
 
 
 def _rows(names: Sequence[str], traces: Sequence[object], x: str) -> go.Figure:
-    figure = style.figure(*traces, x=x, height=130 + (48 if len(names) <= 15 else 30) * len(names))
+    figure = style.figure(*traces, x=x, height=130 + (48 if len(names) <= 15 else 38) * len(names))
     return figure.update_layout(
         yaxis=style.named_ticks(names) | {"range": [len(names) - 0.4, -0.6]}
     )

@@ -107,8 +107,8 @@ def stacked_values(result: DriverResult, kind: Kind, window: Window) -> tuple[pd
 def stacked(result: DriverResult, values: pd.DataFrame, *, with_base: bool = True) -> go.Figure:
     """Gains pile up from zero and losses hang below it, so no layer hides another."""
     layers = [("Base", style.BASE), *driver_colours(result).items()]
-    traces = []
-    for place, (name, colour) in list(enumerate(layers))[0 if with_base else 1 :]:
+    traces, labels = [], style.short_names(name for name, _ in layers)
+    for place, (_, colour) in list(enumerate(layers))[0 if with_base else 1 :]:
         layer = values[place].to_numpy()
         sides = {"gains": layer.clip(min=0), "losses": layer.clip(max=0)}
         for order, side in enumerate([side for side in sides if sides[side].any()] or ["gains"]):
@@ -117,7 +117,7 @@ def stacked(result: DriverResult, values: pd.DataFrame, *, with_base: bool = Tru
                     x=values.index,
                     y=sides[side],
                     customdata=layer,
-                    name=style.short(name),
+                    name=labels[place],
                     stackgroup=side,
                     mode="lines",
                     line={"width": 0, "color": colour},
@@ -133,7 +133,7 @@ def stacked(result: DriverResult, values: pd.DataFrame, *, with_base: bool = Tru
         actual = values.iloc[:, -1]
         traces.append(go.Scatter(x=values.index, y=actual, name="Actual", mode="lines", line=line))
     x = "" if result.settings.date else "Row"
-    figure = style.figure(*traces, x=x, y=result.settings.target, height=460)
+    figure = style.figure(*traces, x=x, y=result.settings.target, height=400 + 10 * len(layers))
     return figure.update_layout(
         hovermode="x unified", legend_traceorder="normal", yaxis_hoverformat=",.4~r"
     )

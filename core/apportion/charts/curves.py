@@ -25,7 +25,7 @@ def panels(result: DriverResult, names: Sequence[str], *, change: bool) -> go.Fi
     columns = min(_COLUMNS, len(names))
     rows = -(-len(names) // columns)
     figure = style.figure(height=60 + (270 if rows > 1 else 320) * rows)
-    titles = [style.short(name, 36) for name in names]
+    titles = style.short_names(names)
     make_subplots(rows, columns, figure=figure, subplot_titles=titles, vertical_spacing=0.28 / rows)
     axes: dict[str, object] = {}
     for place, (name, (value, lower, upper)) in enumerate(shown.items()):
@@ -70,13 +70,13 @@ def panels(result: DriverResult, names: Sequence[str], *, change: bool) -> go.Fi
 def overlaid(result: DriverResult, names: Sequence[str], *, change: bool) -> go.Figure:
     """Numeric variables on one scale. A line is dotted beyond the middle 90% of the records."""
     traces = []
-    for name in names:
+    for name, label in zip(names, style.short_names(names), strict=True):
         value, lower, upper = _heights(result, name, change)
         column, levels = result.records.table[name], np.array(result.curve(name).levels, float)
         x = 100 * (levels - column.min()) / (column.max() - column.min())
         usual = (levels >= column.quantile(0.05)) & (levels <= column.quantile(0.95))
         colour = driver_colours(result).get(name, style.MUTED)
-        common = {"mode": "lines", "name": style.short(name), "legendgroup": name}
+        common = {"mode": "lines", "name": label, "legendgroup": name}
         if not np.isnan(lower).all():
             traces.append(style.band(x, lower, upper, colour).update(legendgroup=name, opacity=0.6))
         thin, thick = {"color": colour, "dash": "dot", "width": 1.5}, {"color": colour, "width": 3}

@@ -21,17 +21,18 @@ def intervals(
     for place, (label, frame) in enumerate(series.items()):
         estimate, lower, upper = frame[["estimate", "lower", "upper"]].to_numpy(float).T
         whiskers = {"array": _finite(upper - estimate), "arrayminus": _finite(estimate - lower)}
+        colour = style.PALETTE[place]
         shared = {
             "x": estimate,
             "y": np.arange(len(names)) + (place - (len(series) - 1) / 2) * 0.7 / len(series),
             "name": style.short(label),
-            "error_x": whiskers | {"color": style.MUTED if bars else style.PALETTE[place]},
+            "error_x": whiskers | {"color": colour},
             "hovertext": [
                 f"{style.literal(name)}: {write(value)}<br>{wording.interval(low, high, write)}"
                 for name, value, low, high in zip(names, estimate, lower, upper, strict=True)
             ],
             "hoverinfo": "text",
-            "marker_color": style.PALETTE[place],
+            "marker_color": style.under_whiskers(colour) if bars else colour,
         }
         figure.add_trace(
             go.Bar(orientation="h", width=0.65 / len(series), **shared)

@@ -29,8 +29,8 @@ def interval_bars(
         y=rows,
         orientation="h",
         name="Estimate",
-        marker={"color": [style.ACCENT if x >= 0 else style.PALETTE[5] for x in estimate]},
-        error_x={"array": upper - estimate, "arrayminus": estimate - lower, "color": style.MUTED},
+        marker_color=[style.under_whiskers(style.PALETTE[0 if x >= 0 else 5]) for x in estimate],
+        error_x={"array": upper - estimate, "arrayminus": estimate - lower, "color": style.ACCENT},
         hovertext=hover,
         hoverinfo="text",
         showlegend=bool(truth),
@@ -64,7 +64,7 @@ def methods_side_by_side(shares: pd.DataFrame) -> go.Figure:
     rows, (headline, *others) = np.arange(len(shares)), list(shares.columns)
     names = [style.literal(name) for name in shares.index]
     common = {"customdata": names, "hovertemplate": "%{customdata}: %{x:.1%}"}
-    fill = style.translucent(style.ACCENT, 0.45)
+    fill = style.under_whiskers(style.ACCENT)
     title = METHOD_TITLES[headline]
     bar = go.Bar(
         x=shares[headline], y=rows, orientation="h", name=title, marker_color=fill, **common

@@ -34,7 +34,7 @@ def sankey(paths: Journeys, *, converters_only: bool) -> go.Figure:
         valueformat=",.0f",
         textfont={"shadow": "none", "size": 12},
         node={
-            "label": [style.short(label, 22) for label in labels],
+            "label": style.short_names(labels, 22),
             "color": fills,
             "pad": 12,
             "thickness": 14,

@@ -39,6 +39,7 @@ def network_graph(result: DriverResult) -> go.Figure:
         "Confounder": ([*settings.confounders, settings.group], "square"),
         "Non-confounder": (settings.non_confounders, "diamond"),
     }
+    labels = dict(zip(place, style.short_names(place, 22), strict=True))
     for role, (members, symbol) in roles.items():
         names = [name for name in members if name in place]
         spots = np.array([place[name] for name in names])
@@ -50,7 +51,7 @@ def network_graph(result: DriverResult) -> go.Figure:
                 name=role,
                 mode="markers+text",
                 marker={"symbol": symbol, "color": colours, "size": 24 if len(ring) < 30 else 14},
-                text=[style.short(name, 22) for name in names],
+                text=[labels[name] for name in names],
                 textposition=[_outward(spot) for spot in spots],
                 hovertext=[style.literal(name) for name in names],
                 hoverinfo="text",

@@ -9,15 +9,16 @@ from apportion.impact import ProgrammesResult
 
 def layers(result: ProgrammesResult) -> go.Figure:
     gap = result.curves["mean"] - result.curves["baseline"]
+    colours = style.colours(result.layers.columns)
     bars = [
         go.Bar(
             x=result.layers.index,
             y=result.layers[name],
-            name=style.short(name),
+            name=label,
             marker_color=colour,
             hovertemplate="%{y:,.3~r}",
         )
-        for name, colour in style.colours(result.layers.columns).items()
+        for (name, colour), label in zip(colours.items(), style.short_names(colours), strict=True)
     ]
     figure = style.figure(
         *bars,

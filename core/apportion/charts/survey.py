@@ -17,7 +17,7 @@ def importance_and_performance(result: SurveyResult) -> go.Figure:
         x=performance,
         y=importance,
         mode="markers+text",
-        text=[style.short(name) if at < _MOST_LABELS else "" for at, name in enumerate(names)],
+        text=style.short_names(names[:_MOST_LABELS]),
         textposition=["top right", "top left"] * len(names),
         hovertext=list(map(style.literal, names)),
         hovertemplate="%{hovertext}<br>Importance %{y:.1%}, performance %{x:.0%}<extra></extra>",

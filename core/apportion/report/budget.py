@@ -113,7 +113,7 @@ def plan_chart(result: BudgetResult) -> Chart:
     plan = plan_table(result).frame.iloc[:-1]
     series = {title: list(plan[title]) for title in ("Today", "Planned")}
     figure = charts.paired_bars(list(plan["Driver"]), series, f"Spend {result.returns.each}")
-    return Chart("Current against proposed budget", figure)
+    return Chart("Today's spend and the plan", figure)
 
 
 def plan_table(result: BudgetResult) -> Table:
@@ -186,7 +186,7 @@ def _assumptions(result: BudgetResult) -> Iterator[str]:
     yield "A return is Type 1 on the data basis, divided by the spend above the neutral level."
     yield (
         "A plan scales each driver's own pattern over time, at today's unit costs. "
-        "Carry-over is treated alike in the current and the proposed plan."
+        "Carry-over is treated alike in today's spend and in the plan."
     )
     now = result.row(TARGET, "expected_now").estimate
     yield f"Today is the mean of the records: {number(now)} for {number(returns.spend)} of spend."

@@ -10,10 +10,10 @@ from apportion.report.blocks import Chart, Section, Table
 
 MEASURES = {
     "impact": "Impact a unit and period, against the forecast",
+    "impact_vs_untreated": "Impact a unit and period, against the never treated",
     "total_impact": "Total impact: the area",
     "roi": "Return: the value of the area ÷ the cost",
     "placebo_impact": "Impact at a placebo date, which should be zero",
-    "impact_vs_untreated": "Impact a unit and period, against the never treated",
 }
 
 

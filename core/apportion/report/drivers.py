@@ -9,7 +9,7 @@ import pandas as pd
 from apportion.charts import contributions as charts
 from apportion.charts import curves
 from apportion.drivers import DriverResult
-from apportion.drivers.analysis import level_name, pair_name
+from apportion.drivers.analysis import level_name
 from apportion.drivers.contributions import Kind
 from apportion.drivers.model import Estimates
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
@@ -17,6 +17,7 @@ from apportion.wording import count, interval, listing, number, percent
 
 SynergyBasis: TypeAlias = Literal["mean", "data", "model"]
 
+_ROUNDING = 1e-12
 TERMS = {
     "Neutral": "What the driver would have been had nobody acted. It is credited against this.",
     "Share": "The final contribution, as a share of the predicted target.",
@@ -86,7 +87,8 @@ def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
         ("shapley", "Shapley"),
     ):
         if len(bases) == 1:
-            bounds = result.measure(measure)[["lower", "upper"]].to_numpy() / whole
+            bounds = result.measure(measure)[["lower", "upper"]].to_numpy()
+            bounds = np.where(np.abs(bounds) < _ROUNDING * abs(found.factual), 0, bounds) / whole
             texts = [interval(*sorted(ends), percent if as_share else number) for ends in bounds]  # type: ignore[call-arg]
             frame.insert(list(frame).index(title) + 1, f"{title} interval", [*texts, ""])
     caption = "As shares of the predicted target." if as_share else f"{_unit(result)}."
@@ -182,7 +184,8 @@ def synergy_pairs(result: DriverResult, basis: SynergyBasis = "mean") -> Table:
     lower, upper = synergy.interval(result.settings.level)
     frame = pd.DataFrame(
         {
-            "Pair": list(map(pair_name, found.pairs)),
+            "Driver": [first for first, _ in found.pairs],
+            "With": [second for _, second in found.pairs],
             "Synergy": np.where(known, synergy.value, np.nan),
             "Share": np.where(
                 known & found.shares_apply, synergy.value / (found.factual or 1), np.nan
@@ -195,6 +198,8 @@ def synergy_pairs(result: DriverResult, basis: SynergyBasis = "mean") -> Table:
             ),
         }
     )
+    # A pair that the model has no term for is zero by choice, which "0 to 0" would call certain.
+    frame = frame.replace({f"{result.settings.level:.0%} interval": {interval(0, 0): ""}})
     ranked = frame.sort_values("Synergy", key=abs, ascending=False, kind="stable")
     terms = {"Synergy": TERMS["Synergy"], "Share": "Of the predicted target."}
     return Table("Pairs, largest first", ranked, f"{_unit(result)}.", {"Share": "percent"}, terms)
