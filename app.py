@@ -1,11 +1,9 @@
 """The dashboard's navigation."""
 
-from pathlib import Path
-
 import streamlit as st
 from starlette.middleware import Middleware
 
-from apportion.dashboard import show, visitors, workspace
+from apportion.dashboard import frame, show, visitors, workspace
 
 PAGES = {
     "": [
@@ -15,11 +13,11 @@ PAGES = {
     ],
     "What drove the result?": [
         ("data", "Data", "table"),
-        ("states", "States", "bar_chart"),
-        ("model", "Model", "hub"),
         ("contributions", "Contributions", "waterfall_chart"),
         ("curves", "Response curves", "show_chart"),
         ("synergy", "Synergy", "grid_on"),
+        ("model", "Model", "hub"),
+        ("states", "States", "bar_chart"),
     ],
     "Where should the money go?": [
         ("returns", "Returns", "payments"),
@@ -42,22 +40,36 @@ PAGES = {
         ("survey", "Survey", "ballot"),
     ],
 }
+# Where a page that has shown its result leads.
+NEXT = {
+    "contributions": "curves",
+    "curves": "synergy",
+    "synergy": "returns",
+    "returns": "budget",
+    "budget": "what_if",
+    "journey_credit": "journey_paths",
+    **dict.fromkeys(("model", "states"), "contributions"),
+    "calibration": "budget",
+    **dict.fromkeys(("what_if", "journey_paths", "sequences"), "report"),
+    **dict.fromkeys(("experiment", "cohort", "programmes", "instrument", "survey"), "report"),
+}
 
 
 def main() -> None:
-    st.set_page_config(page_title="Apportion", page_icon="◔", layout="wide")
-    sections = {
-        section: [
-            st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:")
-            for name, title, icon in pages
-            if (Path(__file__).parent / f"pages/{name}.py").exists()
-        ]
-        for section, pages in PAGES.items()
+    frame.draw()
+    pages = {
+        name: st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:")
+        for section in PAGES.values()
+        for name, title, icon in section
     }
+    sections = {title: [pages[name] for name, *_ in section] for title, section in PAGES.items()}
     page = st.navigation(sections, expanded=True)
-    st.session_state["page"] = f"pages/{page.url_path or 'home'}.py"
+    name = page.url_path or "home"
+    st.session_state["page"] = f"pages/{name}.py"
     with workspace.autosave(), show.refusals():
         page.run()
+        if name in NEXT:
+            show.onward(pages[NEXT[name]], f"Next: {pages[NEXT[name]].title}")
 
 
 # As a callable, the navigation also runs when the first visit after a start is a deep link.

@@ -1,10 +1,10 @@
 import streamlit as st
 
-from apportion.dashboard import budget, budget_plan, show
+from apportion.dashboard import budget, budget_plan, show, workspace
 from apportion.drivers.budget.returns import TARGET
 from apportion.report import budget as blocks
 
-show.heading("Budget", "Where should the money go?")
+show.heading("Budget", "Where should the money go?", workspace.source("drivers"))
 returns = budget.required_returns()
 answer = st.container()
 with st.container(border=True):

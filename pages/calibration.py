@@ -2,12 +2,16 @@ from contextlib import suppress
 
 import streamlit as st
 
-from apportion.dashboard import budget, drivers, show
+from apportion.dashboard import budget, drivers, show, workspace
 from apportion.dashboard import budget_lift_tests as lift_tests
 from apportion.errors import InputError
 from apportion.report import budget_scenarios as blocks
 
-show.heading("Lift tests", "Did an experiment measure a driver? Let it correct the model.")
+show.heading(
+    "Lift tests",
+    "Did an experiment measure a driver? Let it correct the model.",
+    workspace.source("drivers"),
+)
 drivers.require_roles()
 answer = st.container()
 lift_tests.listed()
@@ -37,7 +41,8 @@ with answer:
         show.checks(verdicts, expanded=True)
 
 show.chart(blocks.contributions_compared(before, after))
-with suppress(InputError):  # Without costs there are no returns, and the rest still holds.
-    show.table(blocks.returns_compared(budget.returns_of(before), budget.returns_of(after)))
+if not budget.maybe_money():
+    with suppress(InputError):  # Without costs there are no returns, and the rest still holds.
+        show.table(blocks.returns_compared(budget.returns_of(before), budget.returns_of(after)))
 show.blocks(*(blocks.curve_compared(before, after, name) for name in blocks.tested(records)))
-drivers.truth(after, {"type1_data": "Type 1, with lift tests"})
+show.blocks(*drivers.beside_truth(after, {"type1_data": "Type 1, with lift tests"}))

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from apportion.analyses.cohort import ANALYSIS
-from apportion.dashboard import impact_parts, show, workspace
+from apportion.dashboard import choosing, show, truth, workspace
 from apportion.report import cohort as blocks
 
 WANTED = (
@@ -10,13 +10,13 @@ WANTED = (
 )
 
 show.heading("Cohort", "Did the treatment change the path that its units were already on?")
-with impact_parts.roles(ANALYSIS, wanted=WANTED) as form:
+with choosing.panel(ANALYSIS, wanted=WANTED) as form:
     first, second, third, fourth = st.columns(4)
     with first:
         period = form.period()
     several = bool(period) and not form.table[period].is_unique
     with second:
-        guesses = form.free(impact_parts.UNITS) or form.free(kinds="O")
+        guesses = form.free(choosing.UNITS) or form.free(kinds="O")
         about = "Customers, stores or regions. Leave it empty for a single series."
         unit = form.column("unit", "Unit", guesses if several else (), about)
     with third:
@@ -29,7 +29,11 @@ with impact_parts.roles(ANALYSIS, wanted=WANTED) as form:
     dates = form.names if treated_at else form.periods(period)
     with first:
         start = form.select(
-            "start", "One start for all", [] if treated_at else dates, disabled=bool(treated_at)
+            "start",
+            "One start for all",
+            [] if treated_at else dates,
+            disabled=bool(treated_at),
+            placeholder="Each unit has its own" if treated_at else None,
         )
     with second:
         about = "For a single series: columns that move with it and were not treated."
@@ -39,6 +43,7 @@ with impact_parts.roles(ANALYSIS, wanted=WANTED) as form:
             [] if unit else form.names,
             help=about,
             disabled=bool(unit),
+            placeholder="Only for a single series" if unit else None,
         )
     timing, forecast, worth = st.tabs(["Dates", "Forecast", "Cost"])
     with timing:
@@ -56,10 +61,10 @@ with impact_parts.roles(ANALYSIS, wanted=WANTED) as form:
         form.forecasting()
     with worth:
         form.worth()
-impact_parts.need(period=period, metric=metric, treatment_date=treated_at or start)
+choosing.need(period=period, metric=metric, treatment_date=treated_at or start)
 
 result = workspace.result(ANALYSIS)
 show.answer(result)
 show.blocks(*blocks.headline(result))
-impact_parts.tabs(blocks.details(result))
-show.blocks(*impact_parts.truth(ANALYSIS, result, "metric", "treated_at", "start", "ramp_up"))
+show.tabs(blocks.details(result))
+show.blocks(*truth.beside(ANALYSIS, result, "metric", "treated_at", "start", "ramp_up"))

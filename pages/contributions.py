@@ -2,15 +2,16 @@ import pandas as pd
 import streamlit as st
 
 from apportion.charts.contributions import Window
-from apportion.dashboard import drivers, show
+from apportion.dashboard import drivers, show, workspace
 from apportion.dashboard.forms import Form
 from apportion.drivers.contributions import Kind
 from apportion.report import drivers as blocks
-from apportion.report.spreadsheets import csv_bytes
 
 KINDS: dict[Kind, str] = {"mean": "Mean", "type1": "Type 1", "type2": "Type 2"}
 
-show.heading("Contributions", "How much of the result did each driver bring?")
+show.heading(
+    "Contributions", "How much of the result did each driver bring?", workspace.source("drivers")
+)
 result = drivers.result()
 settings, records, form = result.settings, result.records, Form("contributions")
 show.answer(result)
@@ -38,16 +39,11 @@ with base_column:
     with_base = form.toggle("with_base", "Show the base", default=True)
 with picture:
     show.chart(blocks.stacked(result, kind, Window(start, end, group), with_base=with_base))
-st.download_button(
-    "Download every record's contributions",
-    lambda: csv_bytes(result.per_record()),
-    "contributions-per-record.csv",
-    "text/csv",
-    on_click="ignore",
-    icon=":material/download:",
+show.download_table(
+    "Download every record's contributions", result.per_record, "contributions-per-record.csv"
 )
 
 st.divider()
 as_share = result.contributions.shares_apply and form.toggle("as_share", "Show as shares")
 show.table(blocks.full_report(result, as_share=as_share))
-drivers.truth(result, {"type1_data": "Type 1", "base_data": "Base"})
+show.blocks(*drivers.beside_truth(result, {"type1_data": "Type 1", "base_data": "Base"}))

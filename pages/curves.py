@@ -2,7 +2,7 @@ import streamlit as st
 
 from apportion.charts import curves, style
 from apportion.charts.contributions import driver_colours
-from apportion.dashboard import drivers, show
+from apportion.dashboard import drivers, show, workspace
 from apportion.dashboard.forms import Form
 from apportion.dashboard.network import monitor
 from apportion.drivers import DriverResult
@@ -31,7 +31,11 @@ def curves_tab(result: DriverResult) -> None:
     elif names:
         show.chart(blocks.curve_panels(result, names, change=change == "change"))
     show.table(blocks.effects_table(result))
-    drivers.truth(result, {"direct_effect": "Direct effect", "total_effect": "Total effect"})
+    show.blocks(
+        *drivers.beside_truth(
+            result, {"direct_effect": "Direct effect", "total_effect": "Total effect"}
+        )
+    )
 
 
 def monitors_tab(result: DriverResult) -> None:
@@ -63,7 +67,11 @@ def monitors_tab(result: DriverResult) -> None:
                 monitor(network.states[name], after[name], before[name], colour)
 
 
-show.heading("Response curves", "What happens to the result as one driver rises?")
+show.heading(
+    "Response curves",
+    "What happens to the result as one driver rises?",
+    workspace.source("drivers"),
+)
 found = drivers.result()
 first_tab, second_tab = st.tabs(["Curves", "Monitors"], key="curves tab", on_change="rerun")
 with first_tab if first_tab.open else second_tab:

@@ -28,9 +28,12 @@ roles.bulk_editor(table)
 
 records = drivers.records()
 settings = records.settings
+named = listing(settings.drivers)
+held = f", holding {count(len(settings.confounders), 'confounder')}" * bool(settings.confounders)
 show.sentence(
-    f"Explain {settings.target} by {listing(settings.drivers)}, over "
-    f"{count(len(records), 'record')}, holding {count(len(settings.confounders), 'confounder')}."
+    f"Explain {settings.target} by "
+    f"{named if len(named) < 150 else count(len(settings.drivers), 'driver')}, "
+    f"over {count(len(records), 'record')}{held}."
 )
 show.checks(data_checks(records))
 confirmed = roles.are_confirmed(table)

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from apportion.analyses.experiment import ANALYSIS
-from apportion.dashboard import impact_experiment, impact_parts, show, workspace
+from apportion.dashboard import experiment, show, truth, workspace
 from apportion.dashboard.forms import Form
 from apportion.report import experiment as blocks
 
@@ -11,17 +11,20 @@ show.heading("Experiment", "Units were split at random. Did any arm beat the con
 page = Form("experiment_page")
 task = page.pick("task", "Task", TASKS, row=True, label_visibility="collapsed")
 if task == "size":
-    impact_experiment.sample_size_calculator()
+    experiment.sample_size_calculator()
 elif task == "assign":
-    impact_experiment.assignment()
+    experiment.assignment()
 else:
-    impact_experiment.settings()
+    experiment.settings()
     result = workspace.result(ANALYSIS)
     show.answer(result)
     metric = result.settings.metrics[0]
     if len(result.settings.metrics) > 1:
         metric = page.pick(
-            "metric", "Draw", {name: name for name in result.settings.metrics}, width=320
+            "metric",
+            "Metric in the charts",
+            {name: name for name in result.settings.metrics},
+            width=320,
         )
     show.blocks(*blocks.pictures(result, metric), blocks.comparisons(result))
     chances, returns, arms, send = st.tabs(["Chances", "Return", "Arms and balance", "Lift test"])
@@ -31,6 +34,6 @@ else:
         show.table(blocks.returns(result))
     with arms:
         show.blocks(blocks.arms(result), *blocks.balance(result))
-    show.blocks(*impact_parts.truth(ANALYSIS, result, "arm", "control", "start", "per"))
+    show.blocks(*truth.beside(ANALYSIS, result, "arm", "control", "start", "per"))
     with send:
-        impact_experiment.lift_test(result)
+        experiment.lift_test(result)

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from apportion.analyses import instrument, shocks
-from apportion.dashboard import impact_parts, show, workspace
+from apportion.dashboard import choosing, show, truth, workspace
 from apportion.dashboard.forms import Form
 from apportion.report import instrument as blocks
 from apportion.report import shocks as shock_blocks
@@ -19,7 +19,7 @@ LOG_COLUMNS = {
 
 def given_instrument() -> None:
     wanted = "One row a case, with the outcome, the treatment and what nudged it at random."
-    with impact_parts.roles(instrument.ANALYSIS, wanted=wanted) as form:
+    with choosing.panel(instrument.ANALYSIS, wanted=wanted) as form:
         first, second, third = st.columns(3)
         with first:
             outcome = form.column("outcome", "Outcome", form.free("outcome|^y$"))
@@ -34,18 +34,18 @@ def given_instrument() -> None:
             )
             form.level()
         form.columns("controls", "Controls", help="Known causes to hold fixed.")
-    impact_parts.need(outcome=outcome, treatment=treatment, instruments=instruments)
+    choosing.need(outcome=outcome, treatment=treatment, instruments=instruments)
     result = workspace.result(instrument.ANALYSIS)
     show.answer(result)
     show.blocks(blocks.effects(result), blocks.diagram(result))
-    impact_parts.tabs(
+    show.tabs(
         {
             "If the restriction fails": [blocks.leaks(result)],
             "The two slopes": [blocks.slopes(result)],
             "Figures": blocks.tables(result),
         }
     )
-    show.blocks(*impact_parts.truth(instrument.ANALYSIS, result, "outcome", "treatment"))
+    show.blocks(*truth.beside(instrument.ANALYSIS, result, "outcome", "treatment"))
 
 
 def recommender_log() -> None:
@@ -53,10 +53,10 @@ def recommender_log() -> None:
         "One row a day, product and product that it recommends: visits to the first, and referred "
         "and direct visits to the second."
     )
-    with impact_parts.roles(shocks.ANALYSIS, wanted=wanted) as form:
+    with choosing.panel(shocks.ANALYSIS, wanted=wanted) as form:
         places = st.columns(3)
         with places[0]:
-            dates = form.free("^date$") or form.free(impact_parts.PERIODS)
+            dates = form.free("^date$") or form.free(choosing.PERIODS)
             chosen = {"period": form.column("period", "Period", dates)}
         for place, (field, (label, pattern, about)) in enumerate(LOG_COLUMNS.items(), 1):
             with places[place % 3]:
@@ -73,7 +73,7 @@ def recommender_log() -> None:
             form.number("screen", "Screen", 0.3, help=about)
         with fourth:
             form.level()
-    impact_parts.need(**chosen)
+    choosing.need(**chosen)
     result = workspace.result(shocks.ANALYSIS)
     show.answer(result)
     show.chart(shock_blocks.rates(result))
@@ -81,7 +81,7 @@ def recommender_log() -> None:
         with side:
             show.chart(example)
     show.table(shock_blocks.found(result))
-    show.blocks(*impact_parts.truth(shocks.ANALYSIS, result, *LOG_COLUMNS))
+    show.blocks(*truth.beside(shocks.ANALYSIS, result, *LOG_COLUMNS))
 
 
 show.heading("Instrument", "The treatment was not random, but something nudged it. What did it do?")

@@ -5,9 +5,8 @@ from apportion.dashboard import journeys, show, workspace
 from apportion.dashboard.forms import Form
 from apportion.journeys.findings import disagreement
 from apportion.report import journeys as blocks
-from apportion.report.spreadsheets import csv_bytes
 
-show.heading("Credit", "Which touches earned the conversions?")
+show.heading("Credit", "Which touches earned the conversions?", workspace.source("journeys"))
 if ANALYSIS.key not in workspace.project().datasets:
     workspace.result(ANALYSIS)
 answer = st.container()
@@ -26,7 +25,7 @@ if result.prepared.value is not None:
     units = {"conversions": "Conversions", "value": "Value"}
     unit = Form("journey_credit").pick("unit", "Credit for", units, row=True)
     suffix = "_value" if unit == "value" else ""
-truth, truth_table = journeys.truth(result, suffix)
+truth, truth_table = journeys.beside_truth(result, suffix)
 show.chart(blocks.headline(result, suffix, truth))
 if len(result.methods) > 1:
     if sentence := disagreement(result):
@@ -36,12 +35,9 @@ show.table(blocks.credit_table(result, suffix))
 if result.settings.costs:
     show.table(blocks.returns_table(result))
 show.blocks(*truth_table)
-st.download_button(
+show.download_table(
     "Download each journey's credit",
-    lambda: csv_bytes(result.by_journey()),
+    result.by_journey,
     "credit-by-journey.csv",
-    "text/csv",
     help="A row for each journey and channel. Markov credits channels only, so it has no column.",
-    on_click="ignore",
-    icon=":material/download:",
 )

@@ -27,7 +27,7 @@ with answer:
         f"with {number(prepared.conversions)} conversions."
     )
     show.checks(prepared.checks)
-    st.page_link("pages/journey_credit.py", label="See the credit", icon=":material/arrow_forward:")
+    show.onward("pages/journey_credit.py", "Next: Credit")
 st.subheader("Channels", anchor=False)
 st.caption("Optional. Give channels one name to merge them, and costs to see their returns.")
 journeys.edit_channels(prepared)

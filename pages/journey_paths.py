@@ -1,11 +1,11 @@
 import streamlit as st
 
 from apportion.analyses.journeys import ANALYSIS
-from apportion.dashboard import impact_parts, show, workspace
+from apportion.dashboard import show, workspace
 from apportion.dashboard.forms import Form
 from apportion.report import journeys as blocks
 
-show.heading("Paths", "How do people get to a conversion?")
+show.heading("Paths", "How do people get to a conversion?", workspace.source("journeys"))
 result = workspace.result(ANALYSIS)
 show.sentence(blocks.path_sentence(result))
 picture = st.container()
@@ -16,7 +16,7 @@ with picture:
     show.chart(blocks.main_paths(result, converters_only=not everyone))
 overlap, visitors = blocks.audience(result)
 removals = [blocks.removal_effects(result)] if result.order else []
-impact_parts.tabs(
+show.tabs(
     {
         "Top paths": [blocks.top_paths(result)],
         "Transitions": [blocks.transitions(result), *removals],

@@ -3,7 +3,7 @@ from functools import partial
 import streamlit as st
 
 from apportion.charts import model_fit
-from apportion.dashboard import drivers, roles, show
+from apportion.dashboard import drivers, roles, show, workspace
 from apportion.dashboard.forms import Form
 from apportion.dashboard.network import network_controls
 from apportion.drivers.network.export import xmlbif
@@ -13,7 +13,11 @@ from apportion.report.driver_model import contest_table, smooth_tables
 
 MODELS = {"auto": "Automatic", "smooth": "Smooth", "network": "Network"}
 
-show.heading("Model", "Which model gives the numbers, and how well does it predict?")
+show.heading(
+    "Model",
+    "Which model gives the numbers, and how well does it predict?",
+    workspace.source("drivers"),
+)
 drivers.require_roles()
 form = Form("drivers")
 choice, level = st.columns([3, 2])
@@ -24,8 +28,7 @@ with choice:
     )
     form.pick("model", "Model", MODELS, row=True, help=meaning)
 with level:
-    levels = sorted({0.8, 0.9, 0.95, 0.99, form.values.setdefault("level", 0.95)})
-    form.pick("level", "Intervals", {level: f"{level:.0%}" for level in levels}, row=True)
+    form.level(row=True)
 
 top = st.container()
 fit_tab, smooth_tab, network_tab = st.tabs(["Fit", "Smooth model", "Network"], key="model tab")
@@ -48,5 +51,4 @@ with smooth_tab:
 with network_tab:
     caption = "An arc is a dependence that helps to predict. It is not a claim of cause."
     show.chart(Chart("The network", model_fit.network_graph(result), caption))
-    export = partial(xmlbif, result.network)
-    st.download_button("Download XMLBIF", export, "network.xmlbif", on_click="ignore")
+    show.download("Download XMLBIF", partial(xmlbif, result.network), "network.xmlbif")

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from apportion.analyses.programmes import ANALYSIS
-from apportion.dashboard import impact_parts, show, workspace
+from apportion.dashboard import choosing, show, truth, workspace
 from apportion.report import impact
 from apportion.report import programmes as blocks
 
@@ -10,24 +10,24 @@ WANTED = (
 )
 
 show.heading("Programmes", "Several programmes reach the same units. Which one earned the gain?")
-with impact_parts.roles(ANALYSIS, wanted=WANTED) as form:
+with choosing.panel(ANALYSIS, wanted=WANTED) as form:
     first, second, third = st.columns(3)
     with first:
         period = form.period()
     with second:
-        unit = form.column("unit", "Unit", form.free(impact_parts.UNITS) or form.free(kinds="O"))
+        unit = form.column("unit", "Unit", form.free(choosing.UNITS) or form.free(kinds="O"))
     guesses = form.free(kinds="M") or [name for name in form.free() if form.table[name].hasnans]
     about = "Each holds the unit's start in that programme, and is blank where it took no part."
     programmes = form.columns("programmes", "Programmes", guesses, about)
     with third:
         metric = form.metric()
     form.forecasting()
-impact_parts.need(period=period, unit=unit, metric=metric, programmes=programmes)
+choosing.need(period=period, unit=unit, metric=metric, programmes=programmes)
 
 result = workspace.result(ANALYSIS)
 show.answer(result)
 show.blocks(blocks.parts(result), blocks.layers(result), blocks.split(result))
-impact_parts.tabs(
+show.tabs(
     {
         "Overlap": [blocks.overlap(result)],
         "Combinations": [blocks.combinations(result)],
@@ -35,4 +35,4 @@ impact_parts.tabs(
         "Forecasters": [impact.contest(result.contest)],
     }
 )
-show.blocks(*impact_parts.truth(ANALYSIS, result, "metric", "programmes"))
+show.blocks(*truth.beside(ANALYSIS, result, "metric", "programmes"))

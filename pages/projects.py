@@ -57,15 +57,13 @@ with st.container(border=True):
         st.text_input(
             "Name of the open project", key="project name", max_chars=80, on_change=rename
         )
-        st.download_button(
+        show.download(
             "Download project",
             partial(project_bytes, project),
             show.file_name(project.name) + SUFFIX,
-            "application/zip",
+            mime="application/zip",
             help="One file with the data, choices and results. It opens in any Apportion.",
-            on_click="ignore",
             type="primary",
-            icon=":material/download:",
             disabled=not project.datasets,
         )
         if st.button("New project", icon=":material/add:"):

@@ -1,23 +1,40 @@
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
-from apportion.dashboard import roles, show, workspace
+from apportion.dashboard import budget, roles, show, workspace
 from apportion.dashboard.forms import Form
 from apportion.projects.reporting import project_report
 from apportion.report.document import html_report
 from apportion.report.overview import VERDICTS
 from apportion.report.workbook import workbook
+from apportion.wording import listing
 
 show.heading("Report", "Every analysis in this project, ready to send or print.")
 project, form = workspace.project(), Form("report")
 titles = {analysis.key: analysis.title for analysis in project.runnable()}
-if "drivers" in titles and not roles.are_confirmed(project.datasets["drivers"].table):
-    show.first_step("First confirm the role of each column.", "pages/data.py")
 if not titles:
     show.first_step(
         "There is nothing to report yet. Upload data or open a sample.", "pages/home.py"
     )
+
+
+def wait_for(keys: Sequence[str], task: str, page: str) -> None:
+    """Leave out what would rest on a guess."""
+    left_out = listing(f"“{titles.pop(key)}”" for key in keys if key in titles)
+    if not titles:
+        show.first_step(f"First {task}.", page)
+    st.info(f"To add {left_out}, first {task}.", icon=":material/arrow_forward:")
+    st.page_link(page)
+
+
+if "drivers" in titles and not roles.are_confirmed(project.datasets["drivers"].table):
+    wait_for(["drivers", "budget"], "confirm the role of each column", "pages/data.py")
+with st.spinner("Gathering the results"):
+    asks_money = "budget" in titles and budget.maybe_money()
+if asks_money:
+    wait_for(["budget"], "say which drivers are amounts of money", budget.COSTS_PAGE)
 
 title_column, sections_column = st.columns([2, 3])
 with title_column:
@@ -28,14 +45,16 @@ with st.spinner("Gathering the results"):
     report = project_report(project, title=title, keys=keys or titles)
 
 name = show.file_name(report.title)
-download = partial(st.download_button, on_click="ignore", icon=":material/download:")
 with st.container(horizontal=True):
-    download("Download the report", partial(html_report, report), f"{name}.html", type="primary")
-    download("Download the workbook", partial(workbook, report), f"{name}.xlsx")
+    show.download(
+        "Download the report", partial(html_report, report), f"{name}.html", type="primary"
+    )
+    show.download("Download the workbook", partial(workbook, report), f"{name}.xlsx")
 st.caption("The report is one HTML file that works offline. Print it for a PDF.")
 
 st.subheader("Findings", anchor=False)
-for finding in report.findings:
+answers = (section.result.summary for section in report.sections)
+for finding in dict.fromkeys([*answers, *report.findings]):
     show.sentence(finding)
 alert = {"pass": st.success, "review": st.warning, "fail": st.error}[report.verdict]
 alert(f"**{VERDICTS[report.verdict]}.** {show.literal(report.trust)}")

@@ -1,10 +1,13 @@
 import streamlit as st
 
-from apportion.dashboard import budget, show
+from apportion.dashboard import budget, show, workspace
 from apportion.report import budget as blocks
 
-show.heading("Returns", "What did each driver bring back for its cost?")
+show.heading(
+    "Returns", "What did each driver bring back for its cost?", workspace.source("drivers")
+)
 fitted = budget.fitted()
+budget.require_money()
 answer = st.container()
 with st.expander("Costs and value", icon=":material/sell:"):
     st.caption("A driver costs its own values, another column, or a price for each unit.")

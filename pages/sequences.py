@@ -7,7 +7,9 @@ from apportion.journeys.neural.splits import require_enough
 from apportion.report import sequences as blocks
 
 show.heading(
-    "Sequence networks", "Does a neural network see more in the journeys than a plain model?"
+    "Sequence networks",
+    "Does a neural network see more in the journeys than a plain model?",
+    workspace.source("journeys"),
 )
 source = workspace.result(journeys.ANALYSIS)
 require_enough(source.journeys)

@@ -10,7 +10,11 @@ from apportion.errors import InputError
 from apportion.report.blocks import Chart
 from apportion.report.driver_model import neutral_table, states_table
 
-show.heading("States", "Choose what each driver is compared with, and how values become states.")
+show.heading(
+    "States",
+    "Choose what each driver is compared with, and how values become states.",
+    workspace.source("drivers"),
+)
 drivers.require_roles()
 form, table = Form("drivers"), workspace.project().datasets["drivers"].table
 role_of = roles.role_of(form.values)

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from apportion.analyses.survey import ANALYSIS
-from apportion.dashboard import impact_parts, show, workspace
+from apportion.dashboard import choosing, show, truth, workspace
 from apportion.impact.columns import labels
 from apportion.report import survey as blocks
 
@@ -9,7 +9,7 @@ WANTED = "One row a respondent, with their score and each kind of engagement, as
 FIRST_DRIVERS = 15
 
 show.heading("Survey", "Which kinds of engagement go with a high score?")
-with impact_parts.roles(ANALYSIS, wanted=WANTED) as form:
+with choosing.panel(ANALYSIS, wanted=WANTED) as form:
     first, second = st.columns([1, 3])
     with first:
         guesses = (
@@ -30,9 +30,9 @@ with impact_parts.roles(ANALYSIS, wanted=WANTED) as form:
         form.number("high_from", "High scorers gave at least", None, placeholder="The top third")
     with third:
         form.level()
-impact_parts.need(score=outcome, drivers=drivers)
+choosing.need(score=outcome, drivers=drivers)
 
 result = workspace.result(ANALYSIS)
 show.answer(result)
 show.blocks(blocks.shares(result), blocks.scorers(result), blocks.priorities(result))
-show.blocks(blocks.figures(result), *impact_parts.truth(ANALYSIS, result, "outcome", "drivers"))
+show.blocks(blocks.figures(result), *truth.beside(ANALYSIS, result, "outcome", "drivers"))

@@ -1,10 +1,10 @@
-from apportion.dashboard import drivers, show
+from apportion.dashboard import drivers, show, workspace
 from apportion.dashboard.forms import Form
 from apportion.report import drivers as blocks
 
 BASES: dict[blocks.SynergyBasis, str] = {"mean": "Mean of both", "data": "Data", "model": "Model"}
 
-show.heading("Synergy", "Which drivers do more together than apart?")
+show.heading("Synergy", "Which drivers do more together than apart?", workspace.source("drivers"))
 result = drivers.result()
 if not result.contributions.pairs:
     show.first_step("A synergy needs at least two drivers.", "pages/data.py")
@@ -14,4 +14,4 @@ if result.model.name == "network":
     basis = Form("synergy").pick("basis", "Basis", BASES, row=True, help=meaning)
 show.sentence(blocks.synergy_sentence(result, basis))
 show.blocks(blocks.synergy_matrix(result, basis), blocks.synergy_pairs(result, basis))
-drivers.truth(result, {"synergy_data": "Synergy"})
+show.blocks(*drivers.beside_truth(result, {"synergy_data": "Synergy"}))

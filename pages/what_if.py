@@ -1,6 +1,6 @@
 import streamlit as st
 
-from apportion.dashboard import budget, show
+from apportion.dashboard import budget, show, workspace
 from apportion.dashboard import budget_scenarios as scenarios
 from apportion.dashboard.forms import Form
 from apportion.drivers.budget import project
@@ -8,7 +8,9 @@ from apportion.drivers.budget.projection import MOST_PERIODS, usual_periods
 from apportion.drivers.budget.returns import TARGET
 from apportion.report import budget_scenarios as blocks
 
-show.heading("What if", "Change the spend, and see what the model expects.")
+show.heading(
+    "What if", "Change the spend, and see what the model expects.", workspace.source("drivers")
+)
 returns = budget.required_returns()
 answer = st.container()
 with st.container(border=True):
@@ -30,16 +32,16 @@ if compared:
 records = returns.drivers.records
 if records.calendar is None:
     st.caption("With a date column, this page also projects the coming periods.")
-    st.stop()
-st.divider()
-picture = st.container()
-label = f"{records.calendar.unit.capitalize()}s to project"
-periods = Form("what_if").number(
-    "periods", label, usual_periods(records), min_value=1, max_value=MOST_PERIODS, width=240
-)
-with picture, show.refusals():
-    coming = project(returns, current.amounts, periods)
-    chart, table = blocks.projection(returns, coming, changed=bool(current.amounts))
-    show.chart(chart)
-with st.expander("The projection as a table"):
-    show.table(table)
+else:
+    st.divider()
+    picture = st.container()
+    label = f"{records.calendar.unit.capitalize()}s to project"
+    periods = Form("what_if").number(
+        "periods", label, usual_periods(records), min_value=1, max_value=MOST_PERIODS, width=240
+    )
+    with picture, show.refusals():
+        coming = project(returns, current.amounts, periods)
+        chart, table = blocks.projection(returns, coming, changed=bool(current.amounts))
+        show.chart(chart)
+    with st.expander("The projection as a table"):
+        show.table(table)

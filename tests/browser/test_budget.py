@@ -1,20 +1,11 @@
-import io
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 SAMPLE = "A lift test corrects the model"
-
-
-def answer(visitor):
-    return visitor.main.locator(".answer").first.inner_text()
-
-
-def table(visitor, place):
-    button = visitor.main.get_by_role("button", name="Download CSV").nth(place)
-    return pd.read_csv(io.BytesIO(visitor.download(button)), index_col=0)
 
 
 def test_pages_opened_too_early_say_what_to_do_first(visitor):
@@ -32,11 +23,11 @@ def test_from_returns_to_a_plan_and_kept_scenarios(visitor):
     visitor.sees("The feasible range is")
 
     visitor.go("Returns")
-    plain = table(visitor, 0)
+    plain = visitor.table(0)
     visitor.main.get_by_text("Costs and value").click()
     visitor.choose("Cost of TV", "A price per unit")
     visitor.fill("Price of one unit of TV", 2)
-    priced = table(visitor, 0)
+    priced = visitor.table(0)
     assert priced.loc["TV", "Return"] == pytest.approx(plain.loc["TV", "Return"] / 2)
 
     visitor.go("Budget")
@@ -45,23 +36,23 @@ def test_from_returns_to_a_plan_and_kept_scenarios(visitor):
     visitor.fill("Most for Social", 5000)
     visitor.main.get_by_text("Lock", exact=True).first.click()
     visitor.settle()
-    plan = table(visitor, 0)
+    plan = visitor.table(0)
     assert plan["Planned"][["All drivers", "Social", "TV"]].tolist() == pytest.approx(
         [35_000, 5000, priced.loc["TV", "Spend"]]
     )
     assert plan["Limit that binds"][["Social", "TV"]].tolist() == ["Your maximum", "Locked"]
-    gain = re.search(r"changes Sales by \S+", answer(visitor)).group()
+    gain = re.search(r"changes Sales by \S+", visitor.answer()).group()
 
     visitor.go("What if")
     visitor.click("Start from the best plan")
-    assert gain in answer(visitor)
-    visitor.fill("Name", "<b>plan</b>")
+    assert gain in visitor.answer()
+    visitor.fill("Scenario name", "<b>plan</b>")
     visitor.click("Keep this scenario")
     visitor.fill("Search spend", 90_000)
     visitor.sees("Outside the observed range: Search")
     visitor.sees("Over 13 weeks")
     visitor.open("what_if")
-    assert table(visitor, 0)["Range"].to_dict() == {
+    assert visitor.table(0)["Range"].to_dict() == {
         "(being edited)": "Outside",
         "<b>plan</b>": "Observed",
     }
@@ -82,5 +73,23 @@ def test_lift_tests_are_removed_and_added(visitor):
     visitor.sees("must lie around its lift")
     visitor.fill("Upper bound", 10_000)
     visitor.sees("The lift test moves the contribution of TV")
-    returns = table(visitor, 0)
+    returns = visitor.table(0)
     assert returns.loc["TV", "Return after"] < returns.loc["TV", "Return before"]
+
+
+def test_a_driver_that_is_not_money_stays_out_of_the_spend(visitor, tmp_path):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.gamma(2, 50, (80, 3)), columns=["tv_spend", "radio", "stores"])
+    table["sales"] = 500 + table @ [3, 1, 2] + random.normal(0, 10, 80)
+    table.to_csv(tmp_path / "mix.csv", index=False)
+    visitor.open("data")
+    visitor.upload(tmp_path / "mix.csv")
+    visitor.click("Confirm roles")
+    visitor.go("Budget")
+    visitor.main.get_by_role("button", name="Remove stores").click()
+    visitor.page.keyboard.press("Escape")
+    visitor.settle()
+    visitor.click("Confirm the spend")
+    visitor.open("budget")
+    today = visitor.table(0)["Today"]
+    assert today["All drivers"] == pytest.approx(table[["tv_spend", "radio"]].mean().sum())

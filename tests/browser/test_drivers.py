@@ -14,11 +14,7 @@ def set_role(visitor, role, *columns):
     visitor.click("Set role")
 
 
-def answer(visitor):
-    return visitor.main.locator(".answer").first.inner_text()
-
-
-def test_the_retail_file_from_upload_to_every_result(visitor, shared, tmp_path):
+def test_the_retail_file_from_upload_to_a_budget_and_a_report(visitor, shared, tmp_path):
     file = shared / "data" / "sibylhe_retail_data.csv"
     retail = pd.read_csv(file)
     visitor.open("data")
@@ -43,12 +39,17 @@ def test_the_retail_file_from_upload_to_every_result(visitor, shared, tmp_path):
     visitor.go("Synergy")
     expect(visitor.main.locator(".heatmaplayer image")).to_be_visible()
 
-    visitor.go("Budget")
-    expect(visitor.main.locator(".js-plotly-plot").first).to_be_visible()
     visitor.go("Report")
-    (tmp_path / "report.html").write_bytes(visitor.download("Download the report"))
-    visitor.page.goto((tmp_path / "report.html").as_uri())
-    expect(visitor.page.locator("section")).to_have_count(2)
+    visitor.sees("first say which drivers are amounts of money")
+    expect(visitor.main.get_by_text("The best split")).to_have_count(0)
+    visitor.go("Budget")
+    visitor.click("Confirm the spend")
+    plan, answer = visitor.table(0), visitor.answer()
+    weekly = retail.filter(like="mdsp_").mean().sum()
+    assert plan.loc["All drivers", ["Today", "Planned"]].tolist() == pytest.approx([weekly] * 2)
+    sections = visitor.read_report(tmp_path)
+    expect(sections).to_have_count(2)
+    expect(sections.last).to_contain_text(answer)
 
 
 def test_pages_opened_too_early_say_what_comes_first(visitor):
@@ -84,7 +85,7 @@ def test_choices_survive_a_page_switch_and_change_the_result(visitor, tmp_path):
     visitor.click("Confirm roles")
     visitor.sees("__brand__ <b>x</b> matters most")
     expect(visitor.main.locator(".ytick", has_text="__brand__ <b>x</b>")).to_have_count(1)
-    before = answer(visitor)
+    before = visitor.answer()
 
     visitor.go("States")
     visitor.choose("Variable", "=1+1.5 (driver)")
@@ -94,7 +95,7 @@ def test_choices_survive_a_page_switch_and_change_the_result(visitor, tmp_path):
     visitor.sees("Write cuts as plain numbers")
     visitor.fill("Cuts", "2 6")
     visitor.go("Contributions")
-    assert answer(visitor) != before
+    assert visitor.answer() != before
     visitor.go("States")
     expect(visitor.main.get_by_label("Cuts", exact=True)).to_have_value("2 6")
 

@@ -1,14 +1,15 @@
 import io
 
 import pandas as pd
+import pytest
+from playwright.sync_api import expect
 
 from apportion.samples.survey import satisfaction
 
 
 def test_the_guide_leads_to_an_experiment_that_can_be_read_planned_and_assigned(visitor):
     visitor.open("impact_guide")
-    visitor.main.get_by_role("link", name="Open Experiment").click()
-    visitor.settle()
+    visitor.follow("Open Experiment")
     visitor.click("Offer test")
     visitor.sees("Free delivery changed spend by")
     visitor.sees("The estimates beside the truth")
@@ -39,7 +40,7 @@ def test_each_sample_gives_its_answer(visitor):
     visitor.click("Customer programmes")
     visitor.sees("the largest part is Training")
     visitor.go("Instrument")
-    visitor.click("A shock that breaks the rule")
+    visitor.click("A broken instrument")
     visitor.sees("The instruments give different effects")
     visitor.main.get_by_text("Find shocks in a recommender's log").click()
     visitor.settle()
@@ -54,3 +55,14 @@ def test_an_uploaded_survey_is_read_without_a_choice_and_follows_a_change(visito
     visitor.sees("is Days active, which goes with higher scores")
     visitor.fill("High scorers gave at least", 99)
     visitor.sees("must be two separate groups")
+
+
+def test_a_cohort_table_from_upload_to_a_report(visitor, shared, tmp_path):
+    visitor.open("impact_guide")
+    visitor.follow("Open Cohort")
+    visitor.upload(shared / "data" / "mpdta.csv")
+    figures, answer = visitor.table(0)["Estimate"], visitor.answer()
+    # Callaway and Sant'Anna's published figure for these counties.
+    assert figures.filter(like="never treated").item() == pytest.approx(-0.03995, abs=1e-5)
+    expect(visitor.read_report(tmp_path)).to_have_count(1)
+    expect(visitor.page.get_by_text(answer).first).to_be_visible()

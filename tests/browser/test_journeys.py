@@ -1,6 +1,7 @@
 import io
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 
@@ -8,7 +9,7 @@ def test_the_sample_shows_credit_and_paths_and_its_download_adds_up(visitor):
     visitor.open("journey_credit")
     visitor.sees("There is no data yet")
     visitor.go("Journey data")
-    visitor.click("An online shop's customer journeys")
+    visitor.click("Online shop")
     visitor.sees("Paid search adds the most")
     visitor.sees("The methods disagree most on")
     visitor.sees("The estimates beside the truth")
@@ -38,3 +39,22 @@ def test_an_upload_of_paths_keeps_its_names_and_choices_and_never_shows_an_old_r
     visitor.choose("When a channel repeats", "Count a run as one touch")
     visitor.go("Paths")
     visitor.sees("A conversion takes 1.8 touches")
+
+
+def test_google_analytics_exports_from_upload_to_a_report(visitor, shared, tmp_path):
+    visitor.open("journey_data")
+    for name, seen in (
+        ("ga4_events", "3 journeys through 3 channels, with 2 conversions"),
+        ("ua_paths", "with 1,230 conversions"),
+        ("ga4_paths", "with 60 conversions"),
+    ):
+        visitor.upload(shared / "exports" / f"{name}.csv")
+        visitor.sees(seen)
+    visitor.follow("Next: Credit")
+    credit, answer = visitor.table(0), visitor.answer()
+    assert credit["Last touch"][["Direct", "Email"]].tolist() == pytest.approx([50, 10])
+    assert credit.loc["Paid Search", "Linear"] == pytest.approx(40 / 3)
+    visitor.follow("Next: Paths")
+    visitor.sees("A conversion takes 2.2 touches")
+    expect(visitor.read_report(tmp_path)).to_have_count(1)
+    expect(visitor.page.get_by_text(answer).first).to_be_visible()

@@ -21,7 +21,7 @@ def test_work_is_private_and_outlasts_a_sample_a_refresh_and_a_restart(browser, 
         owner.open("data")
         owner.upload(file)
         owner.click("Confirm roles")
-        answer = owner.main.locator(".answer").first.inner_text()
+        answer = owner.answer()
         assert "secret_spend" in answer
         owner.go("Data")
         owner.upload(broken)

@@ -18,7 +18,7 @@ def test_training_outlasts_a_page_switch_and_stops_when_told(visitor, browser, a
     visitor.open("sequences")
     visitor.sees("There is no data yet")
     visitor.go("Journey data")
-    visitor.click("An online shop's customer journeys")
+    visitor.click("Online shop")
     visitor.go("Sequence networks")
     change_setting(visitor, "Most rounds", 6)
     visitor.click("Train 5 networks")

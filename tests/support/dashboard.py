@@ -1,5 +1,6 @@
 """A real dashboard server, and a visitor who drives it in Chromium."""
 
+import io
 import os
 import shutil
 import socket
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from urllib.error import URLError
 from urllib.request import urlopen
 
+import pandas as pd
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 120_000
@@ -85,6 +87,11 @@ class Visitor:
         self.main.get_by_role("button", name=name).first.click()
         self.settle()
 
+    def follow(self, name):
+        """Follow a link on the page."""
+        self.main.get_by_role("link", name=name).click()
+        self.settle()
+
     def tab(self, name):
         self.main.get_by_role("tab", name=name).click()
         self.settle()
@@ -132,6 +139,22 @@ class Visitor:
         with self.page.expect_download() as download:
             button.click()
         return download.value.path().read_bytes()
+
+    def answer(self):
+        return self.main.locator(".answer").first.inner_text()
+
+    def table(self, place):
+        """One of the page's tables, as downloaded."""
+        button = self.main.get_by_role("button", name="Download CSV").nth(place)
+        return pd.read_csv(io.BytesIO(self.download(button)), index_col=0)
+
+    def read_report(self, folder):
+        """Download the report and open it in place of the dashboard. Returns its sections."""
+        self.go("Report")
+        (file := folder / "report.html").write_bytes(self.download("Download the report"))
+        self.page.goto(file.as_uri())
+        expect(self.page.locator(".js-plotly-plot").first).to_be_visible()
+        return self.page.locator("section")
 
     def sees(self, text):
         expect(self.main.get_by_text(text).locator("visible=true").first).to_be_visible()

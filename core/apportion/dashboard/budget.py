@@ -1,6 +1,8 @@
 """What the money pages share: their choices, the returns, and the editor of costs."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,6 +11,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from apportion.analyses.budget import ANALYSIS
+from apportion.analyses.drivers import ANALYSIS as DRIVERS
 from apportion.dashboard import drivers, show, workspace
 from apportion.dashboard.forms import Form
 from apportion.drivers import DriverResult
@@ -19,6 +22,7 @@ from apportion.results import Result, Row
 from apportion.wording import interval, number
 
 COSTS_PAGE = "pages/returns.py"
+_MONEY = re.compile(r"spen[dt]|cost|budget|invest|[$€£]", re.IGNORECASE)
 _ITSELF, _PRICE, _FREE, _COLUMN = "Its own values", "A price per unit", "Free", "Column: "
 
 
@@ -41,6 +45,43 @@ def keep_limits_of(names: Iterable[str]) -> None:
     choices["locked"] = [name for name in choices.get("locked", ()) if name in kept]
 
 
+def maybe_money() -> list[str]:
+    """Drivers whose values would be added up as spend, though nobody has said that they are."""
+    project = workspace.project()
+    if project.datasets[DRIVERS.key].sample:
+        return []
+    said = {*workspace.choices(ANALYSIS.key).get("costs", ()), *workspace.choices("money")}
+    with suppress(InputError):  # With no model there is no spend to add up.
+        found = project.result(DRIVERS)
+        spends = [name for name in found.settings.drivers if default_cost(found, name) == name]
+        return [name for name in spends if name not in said and not _MONEY.search(name)]
+    return []
+
+
+def require_money() -> None:
+    """Stop the page until the user has said which drivers are money."""
+    if not (asked := maybe_money()):
+        return
+    with st.container(border=True):
+        st.markdown(
+            ":orange-badge[:material/help: Question] **Which of these drivers are amounts of "
+            "money?** Returns and plans add them up as spend."
+        )
+        money = st.multiselect(
+            "Amounts of money", asked, asked, key="money:asked", filter_mode="contains"
+        )
+        st.caption(
+            "Take out impressions, prices, counts and the like. They then cost nothing, until "
+            "you give them a price or a column of costs on the Returns page."
+        )
+        if st.button("Confirm the spend", type="primary"):
+            workspace.choices("money").update(dict.fromkeys(money, True))
+            free = dict.fromkeys((name for name in asked if name not in money), 0.0)
+            workspace.choices(ANALYSIS.key)["costs"] |= free
+            st.rerun()
+    st.stop()
+
+
 def returns_of(found: DriverResult) -> ReturnsResult:
     """Only costs matter here, so a plan that cannot be met never stands in the way."""
     choices = workspace.choices(ANALYSIS.key)
@@ -59,6 +100,7 @@ def returns_of(found: DriverResult) -> ReturnsResult:
 def required_returns() -> ReturnsResult:
     """The returns. Where there can be none, the page points to the costs and stops."""
     found = fitted()
+    require_money()
     try:
         return returns_of(found)
     except InputError as error:
@@ -147,7 +189,7 @@ def truth(returns: ReturnsResult) -> None:
     choices = workspace.choices(ANALYSIS.key)
     measures = {"type1_data": "Type 1"}
     measures |= {} if choices["costs"] or returns.value else {"roi": "Return"}
-    drivers.truth(replace(returns.drivers, table=returns.table), measures)
+    show.blocks(*drivers.beside_truth(replace(returns.drivers, table=returns.table), measures))
 
 
 def _save_way(save: Callable[[float | str], None], name: str, way: str) -> None:
@@ -156,6 +198,7 @@ def _save_way(save: Callable[[float | str], None], name: str, way: str) -> None:
 
 
 def _save_cost(costs: dict[str, Any], name: str, default: float | str, cost: float | str) -> None:
+    workspace.choices("money")[name] = cost == name
     costs.pop(name, None)
     if cost != default:
         costs[name] = cost

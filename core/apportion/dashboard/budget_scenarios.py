@@ -85,7 +85,7 @@ def keeper(returns: ReturnsResult) -> dict[str, WhatIfResult]:
     is_full = len(scenarios) >= MOST_KEPT
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = f"Up to {MOST_KEPT} are kept. A name in use replaces that scenario."
-        st.text_input("Name", key="scenario:name", max_chars=60, help=about, width=280)
+        st.text_input("Scenario name", key="scenario:name", max_chars=60, help=about, width=280)
         st.button(
             "Keep this scenario", on_click=keep, type="primary", disabled=is_full or not current
         )

@@ -3,16 +3,13 @@
 from collections.abc import Mapping
 from functools import cache
 
-import pandas as pd
 import streamlit as st
 
 from apportion.analyses.drivers import ANALYSIS
-from apportion.dashboard import roles, show, workspace
+from apportion.dashboard import roles, show, truth, workspace
 from apportion.drivers import DriverResult
 from apportion.drivers.records import Records, prepare
 from apportion.report.blocks import Table
-from apportion.samples.catalogue import all_samples
-from apportion.wording import interval
 
 
 def require_roles() -> None:
@@ -40,34 +37,15 @@ def result() -> DriverResult:
     return workspace.result(ANALYSIS)
 
 
-def truth(found: DriverResult, measures: Mapping[str, str]) -> None:
-    """On a sample as it was simulated, set the true values of some measures beside ours."""
+def beside_truth(found: DriverResult, measures: Mapping[str, str]) -> tuple[Table, ...]:
+    """A sample's truth holds for its own drivers, each against its own neutral level."""
     sample = workspace.project().datasets[ANALYSIS.key].sample
-    if sample is None:
-        return
-    choices, known, neutral = _simulated(sample)
-    same_drivers = set(choices["drivers"]) == set(found.settings.drivers)  # type: ignore[call-overload]
-    if (
-        choices["target"] != found.settings.target
-        or not same_drivers
-        or found.records.neutral != neutral
-    ):
-        return
-    rows = [
-        (item, measures[measure], known[item, measure], estimate, interval(lower, upper))
-        for item, measure, estimate, lower, upper in found.table.to_numpy()
-        if (item, measure) in known and measure in measures
-    ]
-    if rows:
-        frame = pd.DataFrame(rows, columns=["Item", "Measure", "Truth", "Estimate", "Interval"])
-        caption = "This sample was made by a known rule, so the right answers are known."
-        show.table(Table("The estimates beside the truth", frame, caption))
+    if sample is None or found.records.neutral != _neutral_levels(sample):
+        return ()
+    return truth.beside(ANALYSIS, found, "target", measures=measures)
 
 
 @cache
-def _simulated(
-    sample: str,
-) -> tuple[Mapping[str, object], Mapping[tuple[str, str], float], Mapping[str, float | str]]:
-    simulation = all_samples()[sample].simulate()
-    neutral = prepare(simulation.table, ANALYSIS.settings.parse(simulation.choices)).neutral
-    return simulation.choices, simulation.truth, neutral
+def _neutral_levels(sample: str) -> Mapping[str, float | str]:
+    simulation = workspace.simulation(sample)
+    return prepare(simulation.table, ANALYSIS.settings.parse(simulation.choices)).neutral

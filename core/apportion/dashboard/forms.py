@@ -78,6 +78,11 @@ class Form:
         ends = (start, end) if start <= end else (first, last)
         return st.slider(label, first, last, ends, key=key, on_change=save)
 
+    def level(self, *, row: bool = False) -> None:
+        """The level of the intervals."""
+        levels = sorted({0.8, 0.9, 0.95, 0.99, self.values.setdefault("level", 0.95)})
+        self.pick("level", "Intervals", {level: f"{level * 100:g}%" for level in levels}, row=row)
+
     def toggle(self, field: Field, label: str, default: bool = False, **more: Any) -> bool:
         return st.toggle(label, **self._bind(field, self._stored(field, default)), **more)
 

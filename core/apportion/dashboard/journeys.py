@@ -1,6 +1,7 @@
 """The widgets of the journey pages."""
 
 import hashlib
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,10 @@ import pandas as pd
 import streamlit as st
 
 from apportion.analyses.journeys import ANALYSIS
-from apportion.dashboard import impact_parts, workspace
+from apportion.dashboard import workspace
+from apportion.dashboard.choosing import ColumnForm
 from apportion.dashboard.forms import Form
-from apportion.dashboard.impact_parts import Roles
+from apportion.dashboard.truth import beside
 from apportion.journeys import JourneyResult, JourneySettings, prepare_journeys
 from apportion.journeys.journeys import sums
 from apportion.journeys.logs.cells import CONVERSION_WORDS
@@ -36,7 +38,7 @@ _PREPARING = {*_FIELDS["log"], *_FIELDS["path"], "steps", "value", "repeats", "k
 
 
 def choose_columns(data: Dataset) -> None:
-    form = Roles(ANALYSIS.key, data.table)
+    form = ColumnForm(ANALYSIS.key, data.table)
     form.values["keep_case"] = any(file.options.keep_case for file in data.files)
     shape = _choose_shape(form)
     if shape == "log":
@@ -45,7 +47,7 @@ def choose_columns(data: Dataset) -> None:
         _path_columns(form, shape)
 
 
-def _choose_shape(form: Roles) -> str:
+def _choose_shape(form: ColumnForm) -> str:
     """The choices of the other shapes are put by, and come back with them."""
     page, settings = Form("journey_data"), form.values
     page.values.setdefault("shape", _guess_shape(form))
@@ -58,7 +60,7 @@ def _choose_shape(form: Roles) -> str:
     return shape
 
 
-def _guess_shape(form: Roles) -> str:
+def _guess_shape(form: ColumnForm) -> str:
     for shape, field in (("log", "user"), ("path", "path"), ("steps", "steps")):
         if form.values.get(field):
             return shape
@@ -68,7 +70,7 @@ def _guess_shape(form: Roles) -> str:
     return "path" if has_paths else "log"
 
 
-def _log_columns(form: Roles) -> None:
+def _log_columns(form: ColumnForm) -> None:
     first, second, third = st.columns(3)
     with first:
         users = form.free("user|visitor|cookie|client|customer|uid") or form.free("id$")
@@ -118,7 +120,7 @@ def _log_columns(form: Roles) -> None:
         form.values.pop("time_unit", None)
 
 
-def _path_columns(form: Roles, shape: str) -> None:
+def _path_columns(form: ColumnForm, shape: str) -> None:
     first, second, third = st.columns(3)
     with first:
         if shape == "path":
@@ -197,7 +199,7 @@ def edit_channels(prepared: Prepared) -> None:
 
 
 def choose_methods() -> None:
-    form = Roles(ANALYSIS.key, pd.DataFrame())
+    form = ColumnForm(ANALYSIS.key, pd.DataFrame())
     form.several("methods", "Methods", METHODS, METHODS, format_func=METHOD_TITLES.get)
     first, second, third, fourth = st.columns(4)
     with first:
@@ -230,14 +232,12 @@ def choose_direct(result: JourneyResult) -> None:
     )
 
 
-def truth(result: JourneyResult, suffix: str) -> tuple[dict[str, float], tuple[Table, ...]]:
+def beside_truth(result: JourneyResult, suffix: str) -> tuple[dict[str, float], tuple[Table, ...]]:
     """On a sample as it was simulated: each channel's true effect, and a table of them."""
     same = ("user", "time", "channel", "converted", "value", "groups", "repeats", "look_back_days")
-    tables = impact_parts.truth(ANALYSIS, result, *same)
+    tables = beside(ANALYSIS, result, *same, measures={f"incremental{suffix}": ""})
     if not tables:
         return {}, ()
-    frame = tables[0].frame
-    frame = frame[frame["Measure"] == f"incremental{suffix}".replace("_", " ")]
-    frame = frame.drop(columns="Measure").rename(columns={"Item": "Channel"})
-    table = Table(tables[0].title, frame.sort_values("Truth", ascending=False), tables[0].caption)
+    frame = tables[0].frame.drop(columns="Measure").rename(columns={"Item": "Channel"})
+    table = replace(tables[0], frame=frame.sort_values("Truth", ascending=False))
     return dict(zip(frame["Channel"], frame["Truth"], strict=True)), (table,)

@@ -1,7 +1,6 @@
 """The steps that make one table of the uploaded files, and what each of them did."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,7 +9,6 @@ import streamlit as st
 from apportion.dashboard import files, show, workspace
 from apportion.errors import InputError
 from apportion.projects.datasets import Dataset, SourceFile, first_steps
-from apportion.report.spreadsheets import csv_bytes
 from apportion.tables.coercion import as_dates
 from apportion.tables.periods import PERIODS, WEEKDAYS, step_of
 from apportion.tables.recipe import FileSteps, Recipe, date_columns, guess_summary
@@ -48,14 +46,8 @@ def steps(key: str, data: Dataset) -> None:
                 where = f" ({show.literal(step.file)})" if step.file else ""
                 st.markdown(f":material/check: **{step.step}**{where} · {show.literal(step.did)}")
             files.show_table(data.table, "The prepared table")
-            st.download_button(
-                "Download the prepared table",
-                partial(csv_bytes, data.table),
-                "prepared.csv",
-                "text/csv",
-                on_click="ignore",
-                type="tertiary",
-                icon=":material/download:",
+            show.download_table(
+                "Download the prepared table", lambda: data.table, "prepared.csv", type="tertiary"
             )
 
 

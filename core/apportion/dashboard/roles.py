@@ -96,8 +96,8 @@ def editor(table: pd.DataFrame, guessed_kinds: Mapping[str, str]) -> None:
             row["Kind"] = kinds.get(name, "activity").capitalize()
             row["Known effect"] = signs[choices.get("signs", {}).get(name)]
             row["Carry-over"] = "None" if name in choices.get("no_carry_over", ()) else "Learned"
-        rows.append(row | {"Holds": _described(sample[name])})
-    headers = ["Column", "Role", "Kind", "Known effect", "Carry-over", "Holds"]
+        rows.append(row | {"Values": _described(sample[name])})
+    headers = ["Column", "Role", "Kind", "Known effect", "Carry-over", "Values"]
     frame = pd.DataFrame(rows, columns=headers, dtype="string")
     pick = st.column_config.SelectboxColumn
     config = {
@@ -115,7 +115,7 @@ def editor(table: pd.DataFrame, guessed_kinds: Mapping[str, str]) -> None:
         frame if choices.get("date") else frame.drop(columns="Carry-over"),
         hide_index=True,
         column_config=config,
-        disabled=["Column", "Holds"],
+        disabled=["Column", "Values"],
         placeholder="",
         height="content" if len(frame) <= 16 else 560,
         key=key,

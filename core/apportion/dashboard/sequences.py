@@ -6,13 +6,12 @@ import streamlit as st
 from apportion.analyses import sequences
 from apportion.dashboard import show, training, workspace
 from apportion.dashboard.forms import Form
-from apportion.dashboard.journeys import truth as true_effects
+from apportion.dashboard.journeys import beside_truth
 from apportion.journeys import JourneyResult
 from apportion.journeys.neural import NETWORKS, SequenceResult, SequenceSettings
 from apportion.journeys.neural.settings import NETWORK_TITLES
 from apportion.journeys.neural.trained import weight_names
 from apportion.report import sequences as blocks
-from apportion.report.spreadsheets import csv_bytes
 from apportion.wording import count, listing
 
 _ABOUT = (
@@ -115,17 +114,14 @@ def one_journey(result: SequenceResult, form: Form) -> None:
         row = form.pick("journey", "Journey", labels)
     with picture:
         show.chart(blocks.shaded_journey(result, row))
-    st.download_button(
+    show.download_table(
         f"Download {NETWORK_TITLES[result.best]} credit for every converter's touches",
-        lambda: csv_bytes(result.by_touch(result.best)),
+        lambda: result.by_touch(result.best),
         "credit-by-touch.csv",
-        "text/csv",
-        on_click="ignore",
-        icon=":material/download:",
     )
 
 
 def truth(result: SequenceResult) -> None:
     """On a sample as it was simulated, the right answers."""
-    if known := true_effects(result.source, "")[0]:
+    if known := beside_truth(result.source, "")[0]:
         show.table(blocks.beside_truth(result, known))

@@ -2,11 +2,12 @@
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import NoReturn
+from typing import Any, NoReturn
 
+import pandas as pd
 import streamlit as st
 
 from apportion.errors import DoesNotApplyError, InputError
@@ -16,6 +17,12 @@ from apportion.results import CLAIMS, Check, Result, Verdict, worst_verdict
 from apportion.wording import count
 
 MOST_ROWS = 1000
+_UNSCROLLED_ROWS = 32
+_CHART_TOOLS = {
+    "displaylogo": False,
+    "displayModeBar": True,  # Or the camera, which saves the picture, would be a secret.
+    "modeBarButtonsToRemove": ["zoom", "pan", "zoomIn", "zoomOut", "autoScale", "select", "lasso"],
+}
 _BADGES: dict[Verdict, str] = {
     "fail": ":red-badge[:material/cancel: Fail]",
     "review": ":orange-badge[:material/error: Review]",
@@ -32,9 +39,12 @@ def literal(text: object) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(broken.split()))
 
 
-def heading(title: str, question: str) -> None:
-    st.title(title, anchor=False)
-    st.caption(question)
+def heading(title: str, question: str, source: str = "") -> None:
+    """`source` names the data, on a page that does not preview them."""
+    named = f" &emsp; :material/table: **{literal(source[:80])}**" if source else ""
+    with st.container(gap=None):
+        st.title(title, anchor=False)
+        st.caption(question + named)
 
 
 def sentence(text: str) -> None:
@@ -50,9 +60,9 @@ def answer(result: Result) -> None:
 
 
 def checks(found: Sequence[Check], *, lead: str = "", expanded: bool = False) -> None:
-    doubts = sum(check.verdict != "pass" for check in found)
-    tally = f"{doubts} of {count(len(found), 'check')} to read" if doubts else "All checks pass"
-    verdict = worst_verdict(found)
+    verdict, tally = worst_verdict(found), count(len(found), "check")
+    worst = sum(check.verdict == verdict for check in found)
+    tally = tally if verdict == "pass" else f"{worst} of {tally}"
     with st.expander(f"{lead}{_BADGES[verdict]} {tally}", expanded or verdict == "fail"):
         for check in sorted(found, key=lambda check: list(_BADGES).index(check.verdict)):
             advice = f" *{literal(check.next_step)}*" if check.next_step else ""
@@ -63,7 +73,7 @@ def checks(found: Sequence[Check], *, lead: str = "", expanded: bool = False) ->
 def chart(block: Chart) -> None:
     _title(block)
     saving = {"filename": file_name(block.title), "scale": 2}
-    config = {"displaylogo": False, "toImageButtonOptions": saving}
+    config = _CHART_TOOLS | {"toImageButtonOptions": saving}
     st.plotly_chart(block.figure, config=config, key=f"chart:{block.title}", alt=block.title)
 
 
@@ -78,19 +88,27 @@ def table(block: Table) -> None:
         )
         for name in block.frame.columns
     }
-    st.dataframe(styled, hide_index=True, column_config=columns, placeholder="–", alt=block.title)
+    st.dataframe(
+        styled,
+        height="content" if len(block.frame) <= _UNSCROLLED_ROWS else "auto",
+        hide_index=True,
+        column_config=columns,
+        placeholder="–",
+        alt=block.title,
+    )
     if len(block.frame) > MOST_ROWS:
         st.caption(f"The first {MOST_ROWS:,} of {len(block.frame):,} rows. The file has them all.")
-    st.download_button(
-        "Download CSV",
-        partial(csv_bytes, block.frame),
-        f"{file_name(block.title)}.csv",
-        "text/csv",
-        key=f"download:{block.title}",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
+    name, key = f"{file_name(block.title)}.csv", f"download:{block.title}"
+    download_table("Download CSV", lambda: block.frame, name, key=key, type="tertiary")
+
+
+def download(label: str, content: Callable[[], bytes | str], name: str, **more: Any) -> None:
+    """`content` is called only on a click, and on a thread that cannot read the page's state."""
+    st.download_button(label, content, name, on_click="ignore", icon=":material/download:", **more)
+
+
+def download_table(label: str, frame: Callable[[], pd.DataFrame], name: str, **more: Any) -> None:
+    download(label, lambda: csv_bytes(frame()), name, mime="text/csv", **more)
 
 
 def blocks(*shown: Chart | Table) -> None:
@@ -98,8 +116,21 @@ def blocks(*shown: Chart | Table) -> None:
         chart(block) if isinstance(block, Chart) else table(block)
 
 
+def tabs(groups: Mapping[str, Sequence[Chart | Table]]) -> None:
+    """A tab for each group that holds something, where there are several."""
+    filled = {name: shown for name, shown in groups.items() if shown}
+    places = st.tabs(list(filled)) if len(filled) > 1 else [st.container()]
+    for place, shown in zip(places, filled.values(), strict=False):
+        with place:
+            blocks(*shown)
+
+
 def file_name(title: str) -> str:
     return re.sub(r"\W+", "-", title.lower()).strip("-")[:80] or "apportion"
+
+
+def onward(page: "str | st.Page", label: str) -> None:
+    st.page_link(page, label=f"**{label}**", icon=":material/arrow_forward:")
 
 
 def first_step(message: str, page: str) -> NoReturn:
@@ -131,6 +162,7 @@ def _stop(page: str | None) -> NoReturn:
 
 
 def _title(block: Chart | Table) -> None:
-    st.subheader(literal(block.title), anchor=False)
-    if block.caption:
-        st.caption(literal(block.caption))
+    with st.container(gap=None):
+        st.subheader(literal(block.title), anchor=False)
+        if block.caption:
+            st.caption(literal(block.caption))

@@ -10,7 +10,9 @@ from apportion.journeys import Journeys
 from apportion.journeys.neural import SequenceSettings, train_networks
 from apportion.journeys.neural.settings import Kind
 from apportion.journeys.neural.trained import PREFIX, Curve, weight_names
+from apportion.projects.jobs import Job
 from apportion.projects.project import Project
+from apportion.results import Progress
 
 WEIGHTS_KEPT = 15
 """The latest networks, so that going back to earlier settings needs no training."""
@@ -19,30 +21,22 @@ _trainings: "weakref.WeakKeyDictionary[Project, Training]" = weakref.WeakKeyDict
 _lock = threading.Lock()
 
 
-class _StoppedError(Exception):
-    pass
-
-
-class Training:
+class Training(Job):
     """Each network goes into the project as it finishes. Stopping drops only the one under way."""
 
-    def __init__(self, journeys: Journeys, settings: SequenceSettings) -> None:
-        self.names = weight_names(journeys, settings)
-        self.progress = (0.0, "Starting")
-        self.curves: dict[Kind, Curve] = {}
-        self.error: Exception | None = None
-        self.stopping, self.finished = threading.Event(), threading.Event()
-
-    def run(
+    def __init__(
         self,
         project: Project,
         journeys: Journeys,
         settings: SequenceSettings,
         save: Callable[[Project], None],
     ) -> None:
+        self.names = weight_names(journeys, settings)
+        self.curves: dict[Kind, Curve] = {}
         choices = project.choices.setdefault(ANALYSIS.key, {})
-        try:
-            networks = train_networks(journeys, settings, self._report, self._watch)
+
+        def train(progress: Progress) -> None:
+            networks = train_networks(journeys, settings, progress, self._watch)
             for kind, (name, weights) in zip(settings.networks, networks, strict=True):
                 project.weights[name] = weights
                 ours = [name for name in list(project.weights) if name.startswith(PREFIX)]
@@ -51,17 +45,8 @@ class Training:
                 choices["trained"] = [*choices.get("trained", ()), kind]
                 with suppress(OSError):  # The next page to be drawn says so.
                     save(project)
-        except _StoppedError:
-            pass
-        except Exception as error:
-            self.error = error
-        finally:
-            self.finished.set()
 
-    def _report(self, fraction: float, doing: str) -> None:
-        if self.stopping.is_set():
-            raise _StoppedError
-        self.progress = fraction, doing
+        super().__init__(train)
 
     def _watch(self, kind: Kind, curve: Curve) -> None:
         self.curves = self.curves | {kind: curve}
@@ -75,12 +60,9 @@ def start(
 ) -> Training:
     """A project has one training at a time, however many tabs show it."""
     with _lock:
-        if training := under_way(project):
-            return training
-        training = _trainings[project] = Training(journeys, settings)
-    work = project, journeys, settings, save
-    threading.Thread(target=training.run, args=work, daemon=True).start()
-    return training
+        training = under_way(project) or Training(project, journeys, settings, save)
+        _trainings[project] = training
+        return training
 
 
 def under_way(project: Project) -> Training | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import streamlit as st
@@ -15,7 +16,8 @@ from apportion.errors import InputError
 from apportion.projects.fits import fit_of
 from apportion.projects.library import Entry, Library, is_deleted
 from apportion.projects.project import UNTITLED, Dataset, Project
-from apportion.samples.sample import Sample
+from apportion.samples.catalogue import all_samples
+from apportion.samples.sample import Sample, Simulation
 from apportion.tables.options import AmbiguousColumnError
 
 SAMPLES = "Samples"
@@ -45,6 +47,12 @@ def project() -> Project:
         opened = _last_project()
         st.session_state["project"] = opened
     return opened
+
+
+def source(key: str) -> str:
+    """The name of an analysis's data, if it has any."""
+    data = project().datasets.get(key)
+    return f"{'Sample: ' if data.sample else ''}{data.source}" if data else ""
 
 
 def choices(name: str) -> dict[str, Any]:
@@ -115,16 +123,24 @@ def own_project() -> Entry | None:
     return next((entry for entry in library().entries() if entry.has_uploads), None)
 
 
+@cache
+def simulation(sample: str) -> Simulation:
+    """One for all visitors, so nothing in it may be changed."""
+    return all_samples()[sample].simulate()
+
+
 def open_sample(sample: Sample) -> None:
     """Samples open in a project of their own, so that they never displace an upload."""
-    simulation = sample.simulate()
+    simulated = simulation(sample.key)
     if project().name != SAMPLES or not holds_only_samples(project()):
         saved = (e for e in library().entries() if e.name == SAMPLES and not e.has_uploads)
         switch_to(open_or_start(next((entry.id for entry in saved), None), SAMPLES))
     opened = project()
     opened.take_choices(sample.analysis)
-    opened.set_data(sample.analysis, Dataset(simulation.table, sample.title, sample=sample.key))
-    opened.choices[sample.analysis] = copy.deepcopy(dict(simulation.choices))
+    opened.set_data(
+        sample.analysis, Dataset(simulated.table.copy(), sample.title, sample=sample.key)
+    )
+    opened.choices[sample.analysis] = copy.deepcopy(dict(simulated.choices))
     forget_widgets()
     st.switch_page(sample.page)
 

@@ -45,7 +45,7 @@ def with_broken_instrument() -> Simulation:
 SAMPLES = (
     Sample(
         "valid_instrument",
-        "A valid shock",
+        "A valid instrument",
         "A homepage slot brings visitors to a book at random. How many go on to its sequel?",
         "instrument",
         "pages/instrument.py",
@@ -53,7 +53,7 @@ SAMPLES = (
     ),
     Sample(
         "broken_instrument",
-        "A shock that breaks the rule",
+        "A broken instrument",
         "A genre sale lifts demand for the sequel too, so it is no instrument. A check catches it.",
         "instrument",
         "pages/instrument.py",

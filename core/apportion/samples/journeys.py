@@ -188,7 +188,7 @@ def _online_shop() -> Simulation:
 SAMPLES = (
     Sample(
         key="online_shop",
-        title="An online shop's customer journeys",
+        title="Online shop",
         story="40,000 shoppers and seven channels. Retargeting and direct visits follow loyal "
         "customers who would have bought anyway, so the usual rules reward them for being there.",
         analysis="journeys",

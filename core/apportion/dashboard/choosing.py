@@ -1,9 +1,8 @@
-"""What the impact pages share: choosing columns, tabs of detail, and a sample's truth."""
+"""Choosing an analysis's columns, from first guesses at their names."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -11,21 +10,16 @@ import streamlit as st
 
 from apportion import wording
 from apportion.analyses import Analysis
-from apportion.dashboard import show, uploads, workspace
+from apportion.dashboard import uploads
 from apportion.dashboard.forms import Form
 from apportion.impact.baselines.forecast import FORECASTERS
 from apportion.impact.timeline import timeline_of
-from apportion.report.blocks import Chart, Table
-from apportion.results import Result
-from apportion.samples.catalogue import all_samples
-from apportion.settings import Settings
 
 PERIODS = "date|day|week|month|quarter|year|period|time"
 UNITS = r"customer|user|unit|account|client|store|region|county|member|(^|[\W_])id$"
-_LEVELS = {0.95: "95%", 0.9: "90%", 0.8: "80%", 0.99: "99%"}
 
 
-class Roles(Form):
+class ColumnForm(Form):
     """An analysis's settings, with a first guess at each column from its name."""
 
     def __init__(self, key: str, table: pd.DataFrame) -> None:
@@ -75,10 +69,6 @@ class Roles(Form):
         timeline = timeline_of(self.table[period])
         return [timeline.name(each) for each in range(len(timeline))]
 
-    def level(self) -> None:
-        stored = self.values.get("level", 0.95)
-        self.pick("level", "Interval", _LEVELS | {stored: f"{stored * 100:g}%"})
-
     def forecasting(self) -> None:
         first, second, third = st.columns(3)
         with first:
@@ -105,11 +95,11 @@ class Roles(Form):
 
 
 @contextmanager
-def roles(analysis: Analysis[Any, Any], *, wanted: str) -> Iterator[Roles]:
+def panel(analysis: Analysis[Any, Any], *, wanted: str) -> Iterator[ColumnForm]:
     """The table and then a panel for its settings, which is shut where they are already right."""
     data = uploads.dataset(analysis, wanted=wanted)
     with st.expander("Columns and settings", expanded=not data.sample, icon=":material/tune:"):
-        yield Roles(analysis.key, data.table)
+        yield ColumnForm(analysis.key, data.table)
 
 
 def need(**chosen: object) -> None:
@@ -117,37 +107,3 @@ def need(**chosen: object) -> None:
     if missing := [name.replace("_", " ") for name, value in chosen.items() if not value]:
         st.info(f"Choose the {wording.listing(missing)} above.", icon=":material/arrow_upward:")
         st.stop()
-
-
-def tabs(groups: Mapping[str, Sequence[Chart | Table]]) -> None:
-    filled = {name: blocks for name, blocks in groups.items() if blocks}
-    if filled:
-        for tab, blocks in zip(st.tabs(list(filled)), filled.values(), strict=True):
-            with tab:
-                show.blocks(*blocks)
-
-
-def truth(analysis: Analysis[Any, Any], result: Result, *same: str) -> tuple[Table, ...]:
-    """A sample's true values beside ours, while the settings called `same` are as simulated."""
-    project = workspace.project()
-    sample = project.datasets[analysis.key].sample
-    if sample is None:
-        return ()
-    choices, known = _simulated(sample)
-    simulated: Settings = analysis.settings.parse(choices)
-    if any(getattr(simulated, name) != getattr(project.settings(analysis), name) for name in same):
-        return ()
-    rows = [
-        (item, measure.replace("_", " "), known[item, measure], estimate, wording.interval(*bounds))
-        for item, measure, estimate, *bounds in result.table.itertuples(index=False)
-        if (item, measure) in known
-    ]
-    frame = pd.DataFrame(rows, columns=["Item", "Measure", "Truth", "Estimate", "Interval"])
-    caption = "This sample was made by a known rule, so the right answers are known."
-    return (Table("The estimates beside the truth", frame, caption),) if rows else ()
-
-
-@cache
-def _simulated(sample: str) -> tuple[Mapping[str, Any], Mapping[tuple[str, str], float]]:
-    simulation = all_samples()[sample].simulate()
-    return simulation.choices, simulation.truth

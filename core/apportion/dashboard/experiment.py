@@ -1,15 +1,13 @@
 """The experiment page's settings, its planning tools, and its way to the driver model."""
 
-from functools import partial
-
 import pandas as pd
 import streamlit as st
 
 from apportion import wording
 from apportion.analyses.experiment import ANALYSIS
-from apportion.dashboard import impact_parts, show, uploads, workspace
+from apportion.dashboard import choosing, show, uploads, workspace
+from apportion.dashboard.choosing import ColumnForm
 from apportion.dashboard.forms import Form
-from apportion.dashboard.impact_parts import Roles
 from apportion.drivers.lift_tests import LiftTest
 from apportion.errors import InputError
 from apportion.impact import (
@@ -23,7 +21,7 @@ from apportion.impact import (
 from apportion.impact.experiments.comparisons import TEST_NAMES
 from apportion.impact.experiments.design import looks_like_users
 from apportion.impact.settings import MOST_ARMS
-from apportion.report.spreadsheets import csv_bytes
+from apportion.report.blocks import Table
 
 _CORRECTIONS = {
     "holm": "Holm",
@@ -37,7 +35,7 @@ _CONTROLS = ("control", "ctrl", "baseline", "holdout", "no", "false", "0", "a")
 
 def settings() -> None:
     wanted = "One row a user, or a user and period, with the arm and one or more metrics."
-    with impact_parts.roles(ANALYSIS, wanted=wanted) as form:
+    with choosing.panel(ANALYSIS, wanted=wanted) as form:
         first, second, third = st.columns([1, 1, 2])
         with first:
             arm = form.column(
@@ -62,10 +60,10 @@ def settings() -> None:
             _by_arm(form, "split", "The split was meant to be unequal", "Planned share", arms)
             treated = [name for name in arms if name != control]
             _by_arm(form, "costs", "The arms cost different amounts", "Cost", treated)
-    impact_parts.need(arm=arm, control=control, metrics=metrics)
+    choosing.need(arm=arm, control=control, metrics=metrics)
 
 
-def _users_and_time(form: Roles) -> None:
+def _users_and_time(form: ColumnForm) -> None:
     first, second, third, fourth = st.columns(4)
     with first:
         about = (
@@ -87,7 +85,7 @@ def _users_and_time(form: Roles) -> None:
         form.columns("confounders", "Should be balanced", help="Such as age or region.")
 
 
-def _tests(form: Roles) -> None:
+def _tests(form: ColumnForm) -> None:
     first, second, third = st.columns(3)
     with first:
         form.pick(
@@ -101,7 +99,7 @@ def _tests(form: Roles) -> None:
     form.toggle("independent_rows", "Rows are independent, even if a user repeats")
 
 
-def _by_arm(form: Roles, field: str, question: str, label: str, arms: list[str]) -> None:
+def _by_arm(form: ColumnForm, field: str, question: str, label: str, arms: list[str]) -> None:
     stored = form.values.get(field, {})
     wanted = (
         Form("experiment_page").toggle(field, question, bool(stored)) and len(arms) <= MOST_ARMS
@@ -184,7 +182,7 @@ def sample_size_calculator() -> None:
 
 def assignment() -> None:
     table = uploads.dataset(ANALYSIS, wanted="One row a user, with any traits to balance.").table
-    form = Roles("experiment_assignment", table)
+    form = ColumnForm("experiment_assignment", table)
     first, second, third, fourth = st.columns([2, 1, 2, 1])
     with first:
         about = "Names, with a share where they are unequal: Control=80, Offer=20"
@@ -210,12 +208,8 @@ def assignment() -> None:
     )
     if balance:
         traits = pd.concat([columns.regressors(table, name) for name in balance], axis=1)
-        st.dataframe(traits.groupby(arm.to_numpy()).mean().T, alt="Each trait's mean by arm")
-    st.download_button(
-        "Download the assignment",
-        partial(csv_bytes, assigned),
-        "assignment.csv",
-        "text/csv",
-        on_click="ignore",
-        type="primary",
+        means = traits.groupby(arm.to_numpy()).mean().T.rename(columns="Mean in {}".format)
+        show.table(Table("Balance", means.reset_index(names="Trait")))
+    show.download_table(
+        "Download the assignment", lambda: assigned, "assignment.csv", type="primary"
     )
