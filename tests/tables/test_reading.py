@@ -201,6 +201,21 @@ def test_any_sheet_of_a_workbook():
         read_table(file.getvalue(), ReadOptions(sheet="Profit"))
 
 
+def test_a_merged_label_holds_for_its_rows_and_a_merged_amount_counts_once():
+    with pd.ExcelWriter(file := io.BytesIO(), engine="xlsxwriter") as book:
+        frame = pd.DataFrame({"region": [*"NNSS"], "budget": [9, 9, 8, 7], "week": [1, 2, 1, 2]})
+        frame = frame.assign(sales=[5, 6, 7, 8]).set_index(["region", "budget", "week"])
+        frame.to_excel(book, startrow=2, startcol=1)
+    table = read_table(file.getvalue()).table
+    assert table["region"].tolist() == [*"NNSS"]
+    assert table["budget"].sum() == 24
+
+
+def test_a_missing_column_of_names_is_refused_with_all_the_files_columns():
+    with pytest.raises(InputError, match="a, b and c"):
+        read("a,b,c\nx,1,2\n", columns=["b"], text_columns=["z"])
+
+
 def test_parquet_types():
     stored = {
         "money": [Decimal("1.250"), Decimal("2.500")],

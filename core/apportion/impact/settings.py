@@ -76,6 +76,8 @@ class SampleSizeSettings(Settings):
     def _describes_one_metric(self) -> Self:
         if (self.spread is None) == (self.rate is None):
             raise ValueError("Give either the spread of a number, or the rate of a yes or no.")
+        if self.lift < 1e-7 * (self.spread or 1):
+            raise ValueError("The lift is too small for any test to find.")
         if self.rate and self.rate + self.lift >= 1:
             raise ValueError("The rate and the lift must add up to less than 100%.")
         return self

@@ -138,10 +138,11 @@ def _numbers_the_rows(column: Cells) -> bool:
 
 def _converted(grid: Grid, options: ReadOptions, *, others: bool) -> dict[str, Converted]:
     texts = {found for name in options.text_columns for found in matching(grid.names, name)}
-    wanted = {find_name(grid.names, name) for name in options.columns}
+    required = (*options.columns, *options.text_columns) if options.columns else ()
+    wanted = {find_name(grid.names, name) for name in required}
     columns = dict(zip(grid.names, grid.columns, strict=True))
     heads = {name: _head(cells) for name, cells in columns.items() if name not in texts}
-    names = [name for name in columns if not wanted or name in wanted | texts]
+    names = [name for name in columns if not wanted or name in wanted]
     habits = Habits(options.decimal, options.date_order)
     grid.columns.clear()  # Each column's text is let go as soon as it is converted.
 

@@ -9,6 +9,7 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
+    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -18,7 +19,12 @@ from apportion.tables import limits
 from apportion.tables.cells import Grid, columns_of, trimmed
 from apportion.tables.columns import matching, quoted
 from apportion.tables.layout import HEAD_ROWS, find_header, header_names, skipped_above
+from apportion.tables.numbers import shape_of
 from apportion.tables.options import ReadOptions
+from apportion.wording import count
+
+Span = tuple[int, int, int]
+"""The first and last row of a merged cell, and its column."""
 
 
 def read_workbook(file: BinaryIO, options: ReadOptions) -> Grid:
@@ -30,7 +36,7 @@ def read_workbook(file: BinaryIO, options: ReadOptions) -> Grid:
             names = tuple(sheet.name for sheet in sheets)
             shown = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible] or names
             name = _named(names, options.sheet) if options.sheet else _first_table(book, shown)
-            sheet = _sheet(book, name)
+            sheet, merged = _with_merged_cells(book, name)
             limits.check_shape(sheet.height, sheet.width, limits.MOST_SHEET_CELLS)
             rows = [list(map(_text, row)) for row in sheet.iter_rows()] if sheet.height else []
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
@@ -41,8 +47,8 @@ def read_workbook(file: BinaryIO, options: ReadOptions) -> Grid:
     head = rows[: HEAD_ROWS + (options.header_row or 0)]
     header = find_header(head, options.header_row)
     titles = header_names(head, header)
+    notes = [*skipped_above(head, header), *_repeat_labels(rows, merged, header)]
     columns = columns_of(enumerate(rows[header + 1 :], header + 2), len(titles))
-    notes = list(skipped_above(head, header))
     if others := [other for other in shown if other != name]:
         notes.insert(0, f"Read the sheet “{name}”, and not {quoted(others)}.")
     return Grid(list(titles), list(map(trimmed, columns)), "typed", notes, names, name)
@@ -50,6 +56,28 @@ def read_workbook(file: BinaryIO, options: ReadOptions) -> Grid:
 
 def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
     return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _with_merged_cells(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[Span]]:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return _sheet(book, name), []
+    left = (sheet.start or (0, 0))[1]
+    spans = sheet.merged_cell_ranges
+    return sheet, [(top, bottom, at - left) for (top, at), (bottom, end) in spans if at == end]
+
+
+def _repeat_labels(rows: list[list[str]], merged: list[Span], header: int) -> list[str]:
+    """A name or a date that is merged over several rows holds for each. An amount does not."""
+    repeated = 0
+    for top, bottom, place in merged:
+        label = rows[top][place] if header < top < len(rows) and 0 <= place < len(rows[top]) else ""
+        if label and shape_of(label) is None:
+            repeated += 1
+            for row in rows[top : bottom + 1]:
+                row[place] = label
+    return [f"Gave the label in {count(repeated, 'merged cell')} to each row."] if repeated else []
 
 
 def _named(names: tuple[str, ...], sheet: str) -> str:
