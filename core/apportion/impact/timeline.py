@@ -124,7 +124,7 @@ def _distinct_moments(
     distinct: "pd.Series[Any]", values: "pd.Series[Any]", *, weekly: bool
 ) -> "pd.Series[Any]":
     try:
-        return _moments(distinct.rename(values.name), weekly=weekly)
+        return _moments(pd.Series(distinct, name=values.name), weekly=weekly)
     except InputError:
         _moments(values, weekly=weekly)  # The same refusal, with the row's place in the table.
         raise
@@ -139,7 +139,7 @@ def _moments(values: "pd.Series[Any]", *, weekly: bool) -> "pd.Series[Any]":
     except InputError:
         counted = values.astype("string").str.lower().str.extract(_COUNTED)
         if counted[0].nunique() == 1 and counted[1].count() == values.count():
-            return counted[1].astype(float).rename(values.name)
+            return pd.Series(counted[1], dtype=float, name=values.name)
         return as_dates(values)
     if _ends_within(found, 53 if weekly else 12):
         pattern, first_day = ("%G%V%u", "1") if weekly else ("%Y%m%d", "01")

@@ -90,7 +90,7 @@ def _closing_sums(values: np.ndarray, named: np.ndarray) -> np.ndarray:
     parts = np.where(named, 0, np.nan_to_num(values))
     sums, terms = (np.bincount(run, each)[run[closing]] for each in (parts, parts != 0))
     fits = np.allclose(sums, values[closing], rtol=1e-4, atol=0)
-    return closing & (fits and np.count_nonzero(terms > 1) > 1)
+    return np.asarray(closing & (fits and np.count_nonzero(terms > 1) > 1))
 
 
 def _drop_totals(grid: Grid, *, labelled: bool) -> None:

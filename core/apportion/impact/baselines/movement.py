@@ -208,7 +208,7 @@ def _cycles(periods: int, seasons: tuple[float, ...], known: int) -> Iterator[Fl
     def waves(length: float, harmonics: int) -> Floats:
         harmonic = np.arange(1, min(harmonics, int(length / 2)) + 1)
         angle = 2 * np.pi * np.outer(np.arange(periods), harmonic) / length
-        return np.hstack([np.cos(angle), np.sin(angle)]) / np.sqrt(np.tile(harmonic, 2))
+        return np.hstack([wave(angle) / np.sqrt(harmonic) for wave in (np.cos, np.sin)])
 
     yield np.zeros((periods, 0))
     shown = [length for length in seasons if known >= 0.6 * length]
