@@ -20,6 +20,7 @@ from apportion.journeys.markov_order import choose_order
 from apportion.journeys.names import costs_by_channel
 from apportion.journeys.paths import prepare_paths
 from apportion.journeys.prepared import Credit, Estimate, Prepared
+from apportion.journeys.progress import stage
 from apportion.journeys.result import BASE, NO_TOUCH, JourneyResult
 from apportion.journeys.rules import RULES, rule_credit
 from apportion.journeys.settings import METHODS, JourneySettings
@@ -47,7 +48,7 @@ def analyse_journeys(
     """Credit channels for conversions. `table` is as for `prepare_journeys`."""
     if not settings.methods:
         raise InputError("Choose at least one method.")
-    prepared = prepare_journeys(table, settings, _part(progress, 0, 0.25))
+    prepared = prepare_journeys(table, settings, stage(progress, 0, 0.25))
     if not prepared.paths.conversions.any():
         name = settings.converted or settings.conversions
         raise InputError(
@@ -58,7 +59,7 @@ def analyse_journeys(
     credits: dict[str, Credit] = {}
     order = fit = games = None
     if "incremental" in settings.methods:
-        fit = _incremental(prepared, settings, checks, _part(progress, 0.25, 0.85))
+        fit = _incremental(prepared, settings, checks, stage(progress, 0.25, 0.85))
     if fit:
         credits["incremental"] = fit.credit
     progress(0.85, "Sharing out conversions")
@@ -164,7 +165,3 @@ class _Rows:
                 yield Row(NO_TOUCH, f"{method}_value", prepared.value - credited.value.sum())
         estimate, error = credit.value or credit.conversions
         yield from self.of(f"{method}_roi", Estimate(estimate / self._costs, error / self._costs))
-
-
-def _part(progress: Progress, start: float, end: float) -> Progress:
-    return lambda done, doing: progress(start + (end - start) * done, doing)

@@ -111,7 +111,7 @@ class _Worth:
         alone = self._alone[members].transpose(2, 0, 1).reshape(-1, members.shape[1])
         worth = (alone @ averaging.T).reshape(-1, *found.shape)
         worth[:, found >= 0] = self.listed[found[found >= 0]].T
-        return worth
+        return np.asarray(worth)
 
 
 class ShapleyCredit(NamedTuple):

@@ -49,11 +49,12 @@ def disagreement(result: JourneyResult) -> str:
     gaps = shares[others].sub(shares[headline], axis=0)
     channel = str(gaps.abs().max(axis=1).idxmax())
     # Where another method flatters a channel, that is the gap that misleads a budget.
-    if gaps.max(axis=None) > 0.5 * gaps.abs().max(axis=None):
+    widest = np.abs(gaps.to_numpy()).max()
+    if gaps.to_numpy().max() > 0.5 * widest:
         channel = str(gaps.max(axis=1).idxmax())
     other = str(gaps.loc[channel].abs().idxmax())
     ours, theirs = (float(shares[method][channel]) for method in (headline, other))
-    if gaps.abs().max(axis=None) < 0.02:
+    if widest < 0.02:
         return "The methods agree: no channel's share differs by as much as two points."
     why = ""
     if headline == "incremental" and theirs > ours:

@@ -81,7 +81,7 @@ class Journeys(Paths):
 
     def take(self, rows: Ints | Flags) -> Self:
         """Some of the journeys, in the order asked for."""
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        rows = np.flatnonzero(rows) if rows.dtype == bool else np.asarray(rows, np.int64)
         lengths = self.lengths[rows]
         offsets = offsets_of(lengths)
         touches = np.repeat(self.offsets[rows] - offsets[:-1], lengths)
@@ -191,4 +191,4 @@ def sums(groups: Ints, values: Floats, count: int = 0) -> Floats:
 
 def random_keys(count: int, seed: int = 0) -> NDArray[np.uint64]:
     """The same odd numbers every time."""
-    return np.random.default_rng(seed).integers(0, 2**64, count, np.uint64) | np.uint64(1)
+    return np.asarray(np.random.default_rng(seed).integers(0, 2**64, count, np.uint64) | 1)

@@ -85,7 +85,7 @@ def prepare_paths(table: pd.DataFrame, settings: JourneySettings) -> Prepared:
 
 
 def _amounts(column: "pd.Series[Any]", checks: list[Check], *, signed: bool = False) -> Floats:
-    amounts = as_numbers(column).to_numpy(float)
+    amounts: Floats = np.asarray(as_numbers(column), float)
     if not signed and (amounts < 0).any():
         row = int(np.argmax(amounts < 0))
         raise InputError(

@@ -12,11 +12,11 @@ from apportion.journeys.settings import JourneySettings
 
 
 def _first_touch(journeys: Journeys, settings: JourneySettings) -> Floats:
-    return (journeys.position == 0).astype(float)
+    return np.asarray(journeys.position == 0, float)
 
 
 def _last_touch(journeys: Journeys, settings: JourneySettings) -> Floats:
-    return (np.diff(journeys.owner, append=-1) != 0).astype(float)
+    return np.asarray(np.diff(journeys.owner, append=-1) != 0, float)
 
 
 def _last_non_direct(journeys: Journeys, settings: JourneySettings) -> Floats:

@@ -12,6 +12,7 @@ from apportion.journeys.incremental.model import IncrementalModel
 from apportion.journeys.incremental.removal import remove_each
 from apportion.journeys.journeys import Journeys
 from apportion.journeys.prepared import Credit, Estimate
+from apportion.journeys.progress import stage
 from apportion.results import Progress
 
 
@@ -32,9 +33,7 @@ def incremental_credit(journeys: Journeys, scale: float, progress: Progress) -> 
     """Score a fit to four users in five, then fit to all. `scale` takes a sample to the whole."""
     require_both_outcomes(journeys)
     trial, held_out, aure = _tried(journeys, progress)
-    model = refit(
-        trial, journeys, lambda done, doing: progress(0.6 + 0.3 * done, doing), sweeps=500
-    )
+    model = refit(trial, journeys, stage(progress, 0.6, 0.9), sweeps=500)
     progress(0.9, "Deleting each channel's touches")
     people = scale * journeys.weights
     worth = None if journeys.value is None else expected_value(model, journeys, journeys.value)
@@ -54,7 +53,7 @@ def _tried(
     journeys: Journeys, progress: Progress
 ) -> tuple[IncrementalModel, scores.Ranking, float]:
     fitted, scored = journeys.split()
-    trial = fit_incremental(fitted, lambda done, doing: progress(0.5 * done, doing), sweeps=45)
+    trial = fit_incremental(fitted, stage(progress, 0, 0.5), sweeps=45)
     progress(0.5, "Scoring the model on held-out users")
     ranked, judged = _thinned(fitted), _thinned(scored).with_ages()
     credit = remove_each(trial, ranked, ranked.weights).totals[0].estimate

@@ -81,7 +81,7 @@ def refit(
             if is_settled or step == _MOST_STEPS - 1:
                 break
             for _ in range(8):
-                if gained > min(0, promised) - 5:
+                if gained > min(0.0, float(promised)) - 5:
                     break
                 moved = replace(moved, mean=(moved.mean + model.mean) / 2)
                 gained = _log_likelihood(moved, batches) - before

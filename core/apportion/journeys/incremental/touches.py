@@ -131,7 +131,8 @@ class TouchDesign:
             recent = np.bincount(exposures.of_touch[after], freshness[after], count)[later]
             column = self.pair_start(earlier, self.rank[exposures.channel[later]])
             primer = exposures.of_touch[first[exposures.journey[later]]]
-            for place, values in enumerate((1.0, times[later] - 1.0, recent)):
+            entries = np.array([np.ones(len(later)), times[later] - 1, recent], float)
+            for place, values in enumerate(entries):
                 own.add(later, column + place, values)
                 if primed:
                     primed.add(primer, column + place, values)

@@ -29,7 +29,7 @@ class _Category:
 
     def columns(self, values: "pd.Series[str]") -> sparse.csr_array:
         entries, width = Entries(), len(self.levels) + 1
-        entries.add(np.arange(len(values)), self.levels.get_indexer(values) % width, 1.0)
+        entries.add(np.arange(len(values)), self.levels.get_indexer(pd.Index(values)) % width, 1.0)
         return entries.matrix(len(values), width)
 
     @property
@@ -52,7 +52,7 @@ class _Number:
         return np.asarray(linalg.block_diag(walk + np.outer(slope, slope), 1.0))
 
     def columns(self, values: "pd.Series[float]") -> sparse.csr_array:
-        entries, numbers = Entries(), values.to_numpy(float)
+        entries, numbers = Entries(), np.asarray(values, float)
         known = np.flatnonzero(~np.isnan(numbers))
         below, above = between_knots(numbers[known], self.knots)
         entries.add(known, below, 1 - above)

@@ -50,10 +50,14 @@ def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -
     is_spark = source.engine == "spark"
     with engines.spark(source.spark_address) if is_spark else engines.duckdb() as connection:
         doubt = ""
+        untidy: tuple[type[Exception], ...] = (
+            rows.UntidyLogError,
+            *engines.read_errors(connection),
+        )
         try:
             if prepared := _streamed(connection, source, settings, progress):
                 return prepared
-        except (rows.UntidyLogError, *engines.read_errors(connection)) as error:
+        except untidy as error:
             doubt = engines.first_line(error)
             if not Path(source.location).is_file():
                 raise InputError(f"Cannot read “{source.location}”: {doubt}") from error

@@ -19,6 +19,7 @@ from apportion.journeys.neural.result import INNER, Entrant, SequenceResult
 from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
 from apportion.journeys.neural.splits import Splits
 from apportion.journeys.neural.trained import Curve, Trained, weight_names
+from apportion.journeys.progress import stage
 from apportion.journeys.result import BASE, JourneyResult
 from apportion.results import Progress, Row, no_progress, tidy
 
@@ -38,7 +39,7 @@ def train_networks(
 
     names = weight_names(journeys, settings)
     for done, (kind, name) in enumerate(names.items()):
-        part = _part(progress, done / len(names), (done + 1) / len(names))
+        part = stage(progress, done / len(names), (done + 1) / len(names))
         yield name, train(kind, splits, settings, part, partial(watch, kind)).as_table()
 
 
@@ -54,8 +55,8 @@ def analyse_sequences(
     names = weight_names(journeys, settings)
     if lacking := tuple(kind for kind, name in names.items() if name not in kept):
         wanted = settings.model_copy(update={"networks": lacking})
-        kept |= train_networks(journeys, wanted, _part(progress, 0, 0.7))
-        progress = _part(progress, 0.7, 1)
+        kept |= train_networks(journeys, wanted, stage(progress, 0, 0.7))
+        progress = stage(progress, 0.7, 1)
     splits = Splits.of(journeys)
     from apportion.journeys.neural.network import Network
 
@@ -82,7 +83,7 @@ def _hold_contest(
     progress: Progress,
 ) -> SequenceResult:
     journeys, held_out = source.journeys, splits.held_out
-    rival = contest.fit_rival(journeys, _part(progress, 0, 0.1))
+    rival = contest.fit_rival(journeys, stage(progress, 0, 0.1))
     worth = (
         None if journeys.value is None else expected_value(rival.model, journeys, journeys.value)
     )
@@ -116,7 +117,7 @@ def _hold_contest(
         over_traits=contest.lead(held_out, chances[best], judge.base_chance(held_out)),
         rankings={name: scores.ranking(held_out, chance) for name, chance in chances.items()},
         credits=credits,
-        curves=contest.removal_curves(judge.predict, held_out, credits, _part(progress, 0.8, 1)),
+        curves=contest.removal_curves(judge.predict, held_out, credits, stage(progress, 0.8, 1)),
     )
 
 
@@ -145,7 +146,3 @@ def _score_rows(result: SequenceResult) -> Iterator[Row]:
         yield Row(kind, "auc_over_incremental", size, size - reach * error, size + reach * error)
     for name, curve in result.curves.items():
         yield Row(name, "aure", curve.aure)
-
-
-def _part(progress: Progress, start: float, end: float) -> Progress:
-    return lambda done, doing: progress(start + (end - start) * done, doing)
