@@ -37,7 +37,8 @@ def inseparable(records: Records) -> list[list[str]]:
 def copies(records: Records, above: float = COPY_CORRELATION) -> list[list[str]]:
     """Sets of variables that nearly copy each other, each with a driver in it."""
     numbers = _numbers(records)
-    names, matrix = list(numbers.columns), numbers.corr().abs().to_numpy()
+    units = (numbers / numbers.std(ddof=0)).fillna(0).to_numpy()
+    names, matrix = list(numbers.columns), np.abs(units.T @ units) / len(units)
     sets: list[set[str]] = []
     for first, second in combinations(range(len(names)), 2):
         pair = {names[first], names[second]}

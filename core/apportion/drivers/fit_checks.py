@@ -81,6 +81,8 @@ def _held_out_fit(records: Records, contest: Contest) -> Check:
     if error < good * plain:
         return Check("Held-out fit", "pass", seen)
     advice = "Look for a missing driver or confounder, or a change in how the target behaves."
+    if records.calendar is None and error < plain:
+        advice = "Single records, such as customers, can be mostly chance: go by the intervals."
     return Check("Held-out fit", "review" if error < 1.1 * plain else "fail", seen, advice)
 
 
