@@ -25,8 +25,8 @@ def wait_for(keys: Sequence[str], task: str, page: str) -> None:
     left_out = listing(f"“{titles.pop(key)}”" for key in keys if key in titles)
     if not titles:
         show.first_step(f"First {task}.", page)
-    st.info(f"To add {left_out}, first {task}.", icon=":material/arrow_forward:")
-    st.page_link(page)
+    st.info(f"To add {left_out}, first {task}.")
+    show.onward(page)
 
 
 if "drivers" in titles and not roles.are_confirmed(project.datasets["drivers"].table):

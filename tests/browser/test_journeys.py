@@ -54,6 +54,8 @@ def test_google_analytics_exports_from_upload_to_a_report(visitor, shared, tmp_p
     credit, answer = visitor.table(0), visitor.answer()
     assert credit["Last touch"][["Direct", "Email"]].tolist() == pytest.approx([50, 10])
     assert credit.loc["Paid Search", "Linear"] == pytest.approx(40 / 3)
+    camera = visitor.main.get_by_label("Download plot").first
+    assert visitor.download(camera).startswith(b"\x89PNG")
     visitor.follow("Next: Paths")
     visitor.sees("A conversion takes 2.2 touches")
     expect(visitor.read_report(tmp_path)).to_have_count(1)

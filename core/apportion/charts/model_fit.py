@@ -58,8 +58,9 @@ def network_graph(result: DriverResult) -> go.Figure:
             )
         )
     figure = style.figure(*traces, height=int(np.clip(380 + 12 * len(ring), 420, 900)))
+    reach = 1.3 + max(map(len, labels.values())) / 32
     return figure.update_layout(
-        xaxis={"visible": False, "range": [-1.5, 1.5]},
+        xaxis={"visible": False, "range": [-reach, reach]},
         yaxis={"visible": False, "range": [-1.2, 1.2]},
     )
 
@@ -70,7 +71,7 @@ def actual_against_predicted(result: DriverResult) -> go.Figure:
 
 
 def _outward(spot: complex) -> str:
-    if abs(spot.real) < 0.3:
+    if abs(spot.real) < 0.01:
         return "bottom center" if spot.imag <= 0 else "top center"
     return "middle right" if spot.real > 0 else "middle left"
 

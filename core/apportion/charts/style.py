@@ -52,7 +52,8 @@ def figure(*traces: Any, x: str = "", y: str = "", height: int = 380) -> go.Figu
     layout = {
         "template": "none",
         "height": height,
-        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+        "margin": {"l": 10, "r": 36, "t": 30, "b": 10},
+        "modebar": {"orientation": "v"},  # Beside the plot, so that it covers no legend or title.
         "xaxis": {"title": {"text": literal(x)}, "automargin": True},
         "yaxis": {"title": {"text": literal(y)}, "automargin": True},
         "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0},
@@ -112,6 +113,6 @@ def _told_apart(texts: Iterable[str], most: int) -> dict[str, str]:
         shared = commonprefix(group)  # noqa: RUF071
         skipped = re.sub(r"[^\W_]{0,7}[\W_]?[^\W_]{0,3}$", "", shared[len(head) :])
         start = len(head) + len(skipped)
-        rests = _told_apart((text[start:] for text in group), 22)
+        rests = _told_apart((text[start:] for text in group), 20)
         labels |= {text: head + "…" * bool(skipped) + rests[text[start:]] for text in group}
     return labels

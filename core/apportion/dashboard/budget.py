@@ -54,6 +54,7 @@ def maybe_money() -> list[str]:
     with suppress(InputError):  # With no model there is no spend to add up.
         found = project.result(DRIVERS)
         spends = [name for name in found.settings.drivers if default_cost(found, name) == name]
+        spends += set_aside_spend(found)
         return [name for name in spends if name not in said and not _MONEY.search(name)]
     return []
 

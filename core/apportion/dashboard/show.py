@@ -62,7 +62,7 @@ def answer(result: Result) -> None:
 def checks(found: Sequence[Check], *, lead: str = "", expanded: bool = False) -> None:
     verdict, tally = worst_verdict(found), count(len(found), "check")
     worst = sum(check.verdict == verdict for check in found)
-    tally = tally if verdict == "pass" else f"{worst} of {tally}"
+    tally = tally if worst == len(found) else f"{worst} of {tally}"
     with st.expander(f"{lead}{_BADGES[verdict]} {tally}", expanded or verdict == "fail"):
         for check in sorted(found, key=lambda check: list(_BADGES).index(check.verdict)):
             advice = f" *{literal(check.next_step)}*" if check.next_step else ""
@@ -129,13 +129,14 @@ def file_name(title: str) -> str:
     return re.sub(r"\W+", "-", title.lower()).strip("-")[:80] or "apportion"
 
 
-def onward(page: "str | st.Page", label: str) -> None:
-    st.page_link(page, label=f"**{label}**", icon=":material/arrow_forward:")
+def onward(page: "str | st.Page", label: str | None = None) -> None:
+    """A link that is by default named like its page."""
+    st.page_link(page, label=label and f"**{label}**", icon=":material/arrow_forward:")
 
 
 def first_step(message: str, page: str) -> NoReturn:
     """Stop a page that was opened too early, and point to where to begin."""
-    st.info(literal(message), icon=":material/arrow_forward:")
+    st.info(literal(message))
     _stop(page)
 
 
@@ -157,7 +158,7 @@ def refusals() -> Iterator[None]:
 
 def _stop(page: str | None) -> NoReturn:
     if page and page != st.session_state.get("page"):
-        st.page_link(page)
+        onward(page)
     st.stop()
 
 

@@ -198,8 +198,6 @@ def synergy_pairs(result: DriverResult, basis: SynergyBasis = "mean") -> Table:
             ),
         }
     )
-    # A pair that the model has no term for is zero by choice, which "0 to 0" would call certain.
-    frame = frame.replace({f"{result.settings.level:.0%} interval": {interval(0, 0): ""}})
     ranked = frame.sort_values("Synergy", key=abs, ascending=False, kind="stable")
     terms = {"Synergy": TERMS["Synergy"], "Share": "Of the predicted target."}
     return Table("Pairs, largest first", ranked, f"{_unit(result)}.", {"Share": "percent"}, terms)

@@ -47,10 +47,12 @@ def headline(
 
 
 def side_by_side(result: JourneyResult, suffix: str = "") -> Chart:
-    kind = "The marks are descriptive" if result.incremental else "All of these are descriptive"
+    shares = _telling_shares(result, suffix).loc[_drawn(result)]
+    has_causal = "incremental" in shares
+    kind = "The marks are descriptive" if has_causal else "All of these are descriptive"
     return Chart(
         "The methods side by side",
-        credit_charts.methods_side_by_side(result.shares(suffix).loc[_drawn(result)]),
+        credit_charts.methods_side_by_side(shares),
         f"{kind}: they share out every conversion, so they reward being present."
         + _cut_short(result),
     )
@@ -205,10 +207,8 @@ def section(result: JourneyResult) -> Section:
             "Incremental credit is causal if users with the same traits meet channels for reasons "
             "that are unrelated to their wish to convert, and deleting one touch changes no other.",
         )
-    shares = result.shares()
-    compared = [m for m in result.methods if m in (result.methods[0], "markov", "last_touch")]
-    if result.incremental and not findings.has_clear_effect(result):
-        compared.remove("incremental")  # Shares of next to nothing are noise.
+    shares = _telling_shares(result)
+    compared = [m for m in map(str, shares) if m in (result.methods[0], "markov", "last_touch")]
     return Section(
         "Which touch earned the sale",
         result,
@@ -226,6 +226,12 @@ def section(result: JourneyResult) -> Section:
             for channel, share in shares[m].items()
         ),
     )
+
+
+def _telling_shares(result: JourneyResult, suffix: str = "") -> pd.DataFrame:
+    """Without Incremental where it finds no clear effect: shares of next to nothing are noise."""
+    is_noise = result.incremental and not findings.has_clear_effect(result)
+    return result.shares(suffix).drop(columns=["incremental"] if is_noise else [])
 
 
 def _drawn(result: JourneyResult) -> pd.Index:
