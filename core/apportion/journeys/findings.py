@@ -18,7 +18,7 @@ def summary(result: JourneyResult) -> str:
     best = str(credit["estimate"].idxmax())
     estimate, lower, upper = credit.loc[best].to_numpy(float)
     if (fit := result.incremental_fit) is None:
-        who = "" if result.journeys.nulls.any() else " The data hold converters only."
+        who = "" if result.prepared.paths.nulls.any() else " The data hold converters only."
         return (
             f"By {METHOD_TITLES[method]} credit, {best} gets the most: {number(estimate)} of "
             f"{_whole(total)} conversions.{who} This describes who was there, not what they caused."

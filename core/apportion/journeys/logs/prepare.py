@@ -1,5 +1,7 @@
 """Running the queries, and laying what comes back into flat arrays."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from math import ceil
 from typing import Any
@@ -176,18 +178,20 @@ def _journeys(
 
 def _unpacked(found: pa.Table, steps: Steps) -> tuple[Ints, Floats, Floats]:
     """Each touch's code and age, and each journey's days from its last touch to its end."""
-    count = pc.sum(pc.list_value_length(found["steps"]), min_count=0).as_py()
-    codes, ages, waits = np.empty(count, np.int64), np.empty(count), np.empty(len(found))
-    touches = rows = slice(0, 0)
-    for batch in found.to_batches(10_000):  # Each fits the processor's cache.
-        packed, lengths = batch["steps"].flatten().to_numpy(), batch["steps"].value_lengths()
-        touches = slice(touches.stop, touches.stop + len(packed))
-        rows = slice(rows.stop, rows.stop + len(batch))
-        times = steps.time_of(packed)
-        latest = times[np.cumsum(lengths.to_numpy()) - 1]
-        codes[touches] = steps.code_of(packed)
-        ages[touches] = (np.repeat(latest, lengths.to_numpy()) - times) / steps.day
-        waits[rows] = (batch["end"].to_numpy() - latest) / steps.day
+    batches = found.to_batches(10_000)  # Each fits the processor's cache.
+    flat = [batch["steps"].flatten().to_numpy() for batch in batches]
+    touches, rows = (offsets_of(np.array([*map(len, each)], np.int64)) for each in (flat, batches))
+    codes, ages, waits = np.empty(touches[-1], np.int64), np.empty(touches[-1]), np.empty(rows[-1])
+
+    def fill(at: int) -> None:
+        times, lengths = steps.time_of(flat[at]), batches[at]["steps"].value_lengths().to_numpy()
+        latest, own = times[np.cumsum(lengths) - 1], slice(touches[at], touches[at + 1])
+        codes[own] = steps.code_of(flat[at])
+        ages[own] = (np.repeat(latest, lengths) - times) / steps.day
+        waits[rows[at] : rows[at + 1]] = (batches[at]["end"].to_numpy() - latest) / steps.day
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as threads:
+        list(threads.map(fill, range(len(batches))))
     return codes, ages, waits
 
 
