@@ -3,7 +3,7 @@ import streamlit as st
 from apportion.dashboard import budget, show, workspace
 from apportion.dashboard import budget_scenarios as scenarios
 from apportion.dashboard.forms import Form
-from apportion.drivers.budget import project
+from apportion.drivers.budget import projection_of
 from apportion.drivers.budget.projection import MOST_PERIODS, usual_periods
 from apportion.drivers.budget.returns import TARGET
 from apportion.report import budget_scenarios as blocks
@@ -40,7 +40,7 @@ else:
         "periods", label, usual_periods(records), min_value=1, max_value=MOST_PERIODS, width=240
     )
     with picture, show.refusals():
-        coming = project(returns, current.amounts, periods)
+        coming = projection_of(returns, current.amounts, periods)
         chart, table = blocks.projection(returns, coming, changed=bool(current.amounts))
         show.chart(chart)
     with st.expander("The projection as a table"):

@@ -85,13 +85,13 @@ def _with_what_if(result: "BudgetResult", amounts: dict[str, float]) -> "BudgetR
 
 
 def _save_tables(result: "BudgetResult", args: argparse.Namespace) -> None:
-    from apportion.drivers.budget import project
+    from apportion.drivers.budget import projection_of
     from apportion.report.spreadsheets import csv_bytes
 
     if args.frontier:
         save_file(args.frontier, csv_bytes(result.frontier), args)
     if args.projection:
-        projection = project(result.returns, dict(args.what_if) or result.moves, args.periods)
+        projection = projection_of(result.returns, dict(args.what_if) or result.moves, args.periods)
         print(f"Projection: {projection.assumption}", file=sys.stderr)
         save_file(args.projection, csv_bytes(projection.table), args)
 

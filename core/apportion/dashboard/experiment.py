@@ -19,7 +19,7 @@ from apportion.impact import (
     sample_size,
 )
 from apportion.impact.experiments.comparisons import TEST_NAMES
-from apportion.impact.experiments.design import looks_like_users
+from apportion.impact.experiments.units import looks_like_users
 from apportion.impact.settings import MOST_ARMS
 from apportion.report.blocks import Table
 

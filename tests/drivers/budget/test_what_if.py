@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from apportion.drivers import DriverSettings, analyse_drivers
-from apportion.drivers.budget import BudgetSettings, analyse_returns, project, what_if
+from apportion.drivers.budget import BudgetSettings, analyse_returns, projection_of, what_if
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.samples.budget import hidden_demand
 
@@ -50,7 +50,7 @@ def test_what_cannot_be_changed_is_refused(drivers, amounts):
 
 def test_a_projection_needs_dates(drivers):
     with pytest.raises(DoesNotApplyError):
-        project(analyse_returns(drivers), {})
+        projection_of(analyse_returns(drivers), {})
 
 
 def test_a_projection_follows_the_calendar_and_adds_up_the_groups():
@@ -66,14 +66,14 @@ def test_a_projection_follows_the_calendar_and_adds_up_the_groups():
     settings = DriverSettings(target="sales", date="day", model="smooth", **roles)
     returns = analyse_returns(analyse_drivers(past, settings))
 
-    found = project(returns, {"ads": 1.2 * past["ads"].mean()}, ahead)
+    found = projection_of(returns, {"ads": 1.2 * past["ads"].mean()}, ahead)
     coming = table.assign(mean=mean)[~is_past].groupby("day")[["mean", "ads"]].sum()
     assert found.table["date"].tolist() == list(dates[days:])
     assert found.table["spend_changed"].to_numpy() == pytest.approx(1.2 * coming["ads"])
     assert found.table["expected_now"].to_numpy() == pytest.approx(coming["mean"], rel=0.006)
     assert found.gain.lower < 0.1 * coming["ads"].sum() < found.gain.upper
     with pytest.raises(InputError, match="1 to 1,000"):
-        project(returns, {}, 5000)
+        projection_of(returns, {}, 5000)
 
 
 def test_a_lift_test_moves_a_confounded_return_to_the_truth():

@@ -1,7 +1,7 @@
 """From contributions to decisions: returns, a budget plan, what-ifs and projections."""
 
 from apportion.drivers.budget.plan import BudgetResult, analyse_budget
-from apportion.drivers.budget.projection import Projection, project
+from apportion.drivers.budget.projection import Projection, projection_of
 from apportion.drivers.budget.returns import ReturnsResult, analyse_returns
 from apportion.drivers.budget.settings import BudgetSettings, ReturnsSettings
 from apportion.drivers.budget.what_if import WhatIfResult, what_if
@@ -15,6 +15,6 @@ __all__ = [
     "WhatIfResult",
     "analyse_budget",
     "analyse_returns",
-    "project",
+    "projection_of",
     "what_if",
 ]

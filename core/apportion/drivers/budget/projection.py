@@ -39,7 +39,7 @@ class Projection:
     assumption: str
 
 
-def project(
+def projection_of(
     returns: ReturnsResult, amounts: Mapping[str, float], periods: int | None = None
 ) -> Projection:
     """Both paths inherit the same carry-over from the fitted records."""

@@ -11,7 +11,6 @@ from apportion import wording
 from apportion.arrays import Flags, Ints
 from apportion.errors import InputError
 from apportion.impact import columns
-from apportion.impact.experiments.units import looks_like_users as looks_like_users
 from apportion.impact.experiments.units import randomised_column
 from apportion.impact.settings import MOST_ARMS, ExperimentSettings
 from apportion.impact.timeline import Timeline, timeline_of
