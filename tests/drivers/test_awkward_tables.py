@@ -109,6 +109,12 @@ def test_no_effect_is_told_from_too_little_data(table):
     assert check(noisy.checks, "Held-out fit").verdict != "pass"
 
 
+def test_the_sentence_says_when_even_the_leader_may_do_nothing(table):
+    assert "cannot tell" not in analyse_drivers(table, roles()).summary
+    table["sales"] = np.random.default_rng(3).normal(100, 10, 300)
+    assert "cannot tell" in analyse_drivers(table, roles()).summary
+
+
 def test_a_thin_network_fails_the_placebo_and_the_parameter_count(table):
     table["sales"] = np.random.default_rng(3).normal(100, 10, 300)
     states = {name: {"count": 8} for name in ("sales", "tv", "web")}

@@ -84,8 +84,8 @@ def test_methods_meet_on_the_channels_that_they_share():
     assert table.frame.to_dict("records") == [
         {
             "Channel": "Search",
-            "Mix: causal if its assumptions hold": 0.4,
-            "Last touch: a correlation, not a cause": 0.9,
+            "Mix: causal*": 0.4,
+            "Last touch: not causal": 0.9,
         }
     ]
 

@@ -169,15 +169,15 @@ def _summary(records: Records, found: Contributions) -> str:
     together = float(parts[0].sum())
     (lower,), (upper,) = Estimates(parts[:, [top]]).interval(settings.level)
     bounds = f" ({text})" if (text := interval(lower, upper, write)) else ""
+    doubt = " The data cannot tell that from no effect." if lower <= 0 <= upper else ""
     leader, amount = settings.drivers[top], write(parts[0, top])
     if in_shares:
         base = f"; the other {percent(1 - together)} is base" if 0 <= together <= 1 else ""
         effect = f"for {amount} of {settings.target}{bounds}"
         if len(settings.drivers) == 1:
-            return f"{leader} accounts {effect}{base}."
-        return (
-            f"{leader} matters most, accounting {effect}. All drivers make {write(together)}{base}."
-        )
+            return f"{leader} accounts {effect}{base}.{doubt}"
+        lead = f"{leader} matters most, accounting {effect}.{doubt}"
+        return f"{lead} All drivers make {write(together)}{base}."
     effect = f"{leader} changes {settings.target} by {amount} a record{bounds}"
-    others = f", the most of any driver. Together they change it by {write(together)}."
-    return effect + ("." if len(settings.drivers) == 1 else others)
+    others = f", the most of any driver.{doubt} Together they change it by {write(together)}."
+    return effect + (f".{doubt}" if len(settings.drivers) == 1 else others)

@@ -8,7 +8,7 @@ from importlib.metadata import version
 import pandas as pd
 
 from apportion.report.blocks import Format, Section, Table
-from apportion.results import CLAIMS, Check, Verdict, worst_verdict
+from apportion.results import Check, Claim, Verdict, worst_verdict
 from apportion.wording import count, listing
 
 DEFAULT_TITLE = "What caused the result"
@@ -16,6 +16,11 @@ VERDICTS: dict[Verdict, str] = {
     "pass": "Sound",
     "review": "Use with care",
     "fail": "Do not act on this yet",
+}
+_STANDING: dict[Claim, str] = {
+    "causal": "causal",
+    "assumed": "causal*",
+    "descriptive": "not causal",
 }
 
 
@@ -64,9 +69,7 @@ class Report:
         shares: dict[str, dict[str, float]] = {}
         for view in views:
             channel = spelling[view.channel.strip().casefold()]
-            shares.setdefault(channel, {})[f"{view.method}: {CLAIMS[view.claim].lower()}"] = (
-                view.share
-            )
+            shares.setdefault(channel, {})[f"{view.method}: {_STANDING[view.claim]}"] = view.share
         compared = {channel: methods for channel, methods in shares.items() if len(methods) > 1}
         if not compared:
             return None
@@ -74,6 +77,6 @@ class Report:
         formats: dict[str, Format] = dict.fromkeys(frame.columns, "percent")
         caption = (
             "Each figure is a share of all that the method credits to its own channels. "
-            "Where they disagree, act on a causal method."
+            "Where they disagree, act on a causal method. * If its assumptions hold."
         )
         return Table("Methods side by side", frame.reset_index(names="Channel"), caption, formats)
