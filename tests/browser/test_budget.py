@@ -25,6 +25,7 @@ def test_from_returns_to_a_plan_and_kept_scenarios(visitor):
     visitor.go("Returns")
     plain = visitor.table(0)
     visitor.main.get_by_text("Costs and value").click()
+    visitor.settle()
     visitor.choose("Cost of TV", "A price per unit")
     visitor.fill("Price of one unit of TV", 2)
     priced = visitor.table(0)

@@ -12,6 +12,7 @@ from urllib.error import URLError
 from urllib.request import urlopen
 
 import pandas as pd
+from playwright.sync_api import TimeoutError as BrowserTimeoutError
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 120_000
@@ -100,9 +101,7 @@ class Visitor:
         """Pick options in the list or the multiple choice with this label."""
         box = self._box(label)
         for option in options:
-            box.click()
-            box.fill(option)
-            self.page.get_by_role("option", name=option, exact=True).first.click()
+            self._pick(box, option, self.page.get_by_role("option", name=option, exact=True))
             # Escape closes a multiple choice, but it would clear a single one.
             if box.locator('xpath=ancestor::*[@data-testid="stMultiSelect"]').count():
                 self.page.keyboard.press("Escape")
@@ -110,11 +109,22 @@ class Visitor:
 
     def choose_all(self, label, typed):
         """Pick every option of a multiple choice that matches what is typed."""
-        self._box(label).click()
-        self._box(label).fill(typed)
-        self.page.get_by_role("option", name="Select").first.click()
+        self._pick(self._box(label), typed, self.page.get_by_role("option", name="Select"))
         self.page.keyboard.press("Escape")
         self.settle()
+
+    def _pick(self, box, typed, option):
+        # A list closes when the page moves under it, as while a panel opens, so open it again.
+        for tries_left in reversed(range(4)):
+            box.click()
+            box.fill(typed)
+            try:
+                return option.first.click(timeout=8000)
+            except BrowserTimeoutError:
+                if not tries_left:
+                    raise
+                box.blur()
+        return None
 
     def _box(self, label):
         widgets = self.main.locator('[data-testid="stSelectbox"], [data-testid="stMultiSelect"]')
