@@ -252,6 +252,24 @@ def test_as_dates(value):
 
 
 @pytest.mark.parametrize(
+    ("name", "codes", "last"),
+    [
+        ("x", [202112, 202113], "2021-03-29"),
+        ("x", ["202052", "202053", "202101"], "2021-01-04"),
+        ("week", [202012, 202101], "2021-01-01"),
+        ("x", [202101, 202102], "2021-02-01"),
+        ("Year week", [202101, 202102], "2021-01-11"),
+        ("x", [2024031423, 2024031513], "2024-03-15 13:00"),
+        ("x", [202403151359.0], "2024-03-15 13:59"),
+        ("x", [20240315135901], "2024-03-15 13:59:01"),
+        ("x", [2024031513, 2024999999, 2024999998], "2034-03-03 11:59:58"),
+    ],
+)
+def test_codes_for_weeks_months_and_hours_are_told_apart(name, codes, last):
+    assert as_dates(pd.Series(codes, name=name)).iloc[-1] == pd.Timestamp(last)
+
+
+@pytest.mark.parametrize(
     ("helper", "values"),
     [
         (as_numbers, ["1", "about 2"]),
@@ -259,6 +277,9 @@ def test_as_dates(value):
         (as_numbers, ["1,5", "2.5"]),
         (as_dates, ["2024-01-01", "soon"]),
         (as_dates, [20240101, 20241301]),
+        (as_dates, [202352, 202353, 202401]),
+        (as_dates, [202312, 202413, 202401]),
+        (as_dates, [2024031513, 2024031525, 2024031514]),
         (as_dates, ["13/01/2024", "01/14/2024"]),
         (as_yes_no, ["Yes", "maybe"]),
         (as_yes_no, [1, 2]),

@@ -1,6 +1,5 @@
 """Periods that may be dates, years or plain numbers, counted from the first."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,7 +49,7 @@ class Timeline:
         codes, found = pd.factorize(values)
         if found.empty:
             return np.full(len(values), np.nan)
-        moments = _distinct_moments(pd.Series(found), values, weekly=self.unit == "week")
+        moments = _distinct_moments(pd.Series(found), values, weeks=self.unit == "week")
         return np.append(self._place(moments), np.nan)[codes]
 
     def period_of(self, moment: str) -> int:
@@ -82,10 +81,8 @@ class Timeline:
 
 def timeline_of(values: "pd.Series[Any]") -> Timeline:
     distinct = pd.Series(values.dropna().unique())
-    weekly = distinct.dtype.kind in "iuf" and not _ends_within(distinct, 12)
-    moments = (
-        _distinct_moments(distinct, values, weekly=weekly).dropna().drop_duplicates().sort_values()
-    )
+    moments = _distinct_moments(distinct, values, weeks=None).dropna().drop_duplicates()
+    moments = moments.sort_values()
     if moments.empty:
         raise InputError(f"“{values.name}” holds no periods.")
     first, last = moments.iloc[0], moments.iloc[-1]
@@ -121,16 +118,16 @@ def _within_limit(later: int, name: object) -> int:
 
 
 def _distinct_moments(
-    distinct: "pd.Series[Any]", values: "pd.Series[Any]", *, weekly: bool
+    distinct: "pd.Series[Any]", values: "pd.Series[Any]", *, weeks: bool | None
 ) -> "pd.Series[Any]":
     try:
-        return _moments(pd.Series(distinct, name=values.name), weekly=weekly)
+        return _moments(pd.Series(distinct, name=values.name), weeks=weeks)
     except InputError:
-        _moments(values, weekly=weekly)  # The same refusal, with the row's place in the table.
+        _moments(values, weeks=weeks)  # The same refusal, with the row's place in the table.
         raise
 
 
-def _moments(values: "pd.Series[Any]", *, weekly: bool) -> "pd.Series[Any]":
+def _moments(values: "pd.Series[Any]", *, weeks: bool | None) -> "pd.Series[Any]":
     """Dates or numbers. 202403, 20240315 and a spreadsheet's 45366 are dates; "Week 3" is 3."""
     if values.dtype.kind == "M":
         return as_dates(values)
@@ -141,16 +138,4 @@ def _moments(values: "pd.Series[Any]", *, weekly: bool) -> "pd.Series[Any]":
         if counted[0].nunique() == 1 and counted[1].count() == values.count():
             return pd.Series(counted[1], dtype=float, name=values.name)
         return as_dates(values)
-    if _ends_within(found, 53 if weekly else 12):
-        pattern, first_day = ("%G%V%u", "1") if weekly else ("%Y%m%d", "01")
-        with suppress(ValueError):
-            return pd.to_datetime(found.map("{:.0f}".format) + first_day, format=pattern)
-    if found.min() > _FIRST_DAY_NUMBER:
-        with suppress(InputError):
-            return as_dates(found)
-    return found
-
-
-def _ends_within(numbers: "pd.Series[float]", most: int) -> bool:
-    """Whether all are a year followed by two digits from 01 to `most`."""
-    return bool((numbers.between(190001, 219999) & (numbers % 100).between(1, most)).all())
+    return as_dates(found, weeks=weeks) if found.median() > _FIRST_DAY_NUMBER else found

@@ -16,6 +16,7 @@ from apportion.tables.categories import YES_NO
 from apportion.tables.cells import GAPS, Cells, distinct, trimmed
 from apportion.tables.columns import quoted
 from apportion.tables.conversion import Converted, Habits, to_dates, to_numbers
+from apportion.tables.date_codes import coded_dates
 from apportion.tables.options import AmbiguousColumnError
 
 
@@ -34,23 +35,24 @@ def as_numbers(column: "pd.Series[Any]") -> "pd.Series[float]":
     raise _mixture(column, cells, lambda part: to_numbers("", part, Habits("point")), "number")
 
 
-def as_dates(column: "pd.Series[Any]") -> "pd.Series[pd.Timestamp]":
+def as_dates(column: "pd.Series[Any]", *, weeks: bool | None = None) -> "pd.Series[pd.Timestamp]":
     """Dates and times without a zone, with NaT for blanks.
 
-    Besides dates it takes years, months, quarters, ISO weeks, yyyymmdd, a spreadsheet's day
-    numbers, and epoch times from seconds to nanoseconds. A period becomes its first day.
+    Besides dates it takes years, months, quarters, ISO weeks, codes from yyyymm to yyyymmddhhmmss,
+    a spreadsheet's day numbers, and epoch times from seconds to nanoseconds. A period becomes its
+    first day. `weeks` says whether 202411 is a week or a month; by default the column shows which.
     """
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
     if column.dtype.kind == "M":
         return _like(column, pd.DatetimeIndex(column).tz_localize(None).as_unit("us"))
     if column.dtype.kind in "iuf":
-        return _counted(column, column if column.dtype == np.int64 else as_numbers(column))
+        return _coded(column, column if column.dtype == np.int64 else as_numbers(column), weeks)
     cells = text_cells(column)
     if found := to_dates(str(column.name), cells, Habits()):
         return _like(column, _settled(found).to_numpy())
     if cells.null_count == len(cells) or numbers.written_numbers(cells):
-        return _counted(column, as_numbers(column))
+        return _coded(column, as_numbers(column), weeks)
     strays = ~_fits(cells, dates.is_date)
     words = strays & ~_fits(cells, str.isdigit)
     _refuse_any(column, words if words.any() else strays, "a date")
@@ -76,11 +78,12 @@ def text_cells(column: "pd.Series[Any]") -> Cells:
     return trimmed(text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text]))
 
 
-def _counted(column: "pd.Series[Any]", counts: "pd.Series[float]") -> "pd.Series[pd.Timestamp]":
-    filled = counts.notna().to_numpy()
-    found = dates.counted_dates(counts) if filled.any() else None
-    values = np.full(len(column), "NaT", "M8[us]") if found is None else found.to_numpy("M8[us]")
-    _refuse_any(column, filled & np.isnat(values), "a date")
+def _coded(
+    column: "pd.Series[Any]", codes: "pd.Series[float]", weeks: bool | None
+) -> "pd.Series[pd.Timestamp]":
+    found, wanted = coded_dates(codes, weeks)
+    values = found.to_numpy("M8[us]")
+    _refuse_any(column, codes.notna().to_numpy() & np.isnat(values), wanted)
     return _like(column, values)
 
 

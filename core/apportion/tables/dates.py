@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import get_args
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -150,22 +149,3 @@ def _in_figures(text: str, order: DateOrder) -> date | None:
 def _year(figures: str) -> int:
     year = int(figures)
     return year + (2000 if year < 69 else 1900) if len(figures) == 2 else year
-
-
-def counted_dates(numbers: "pd.Series[float]") -> "pd.Series[pd.Timestamp] | None":
-    """Years, yyyymm, yyyymmdd, spreadsheet day numbers or epoch times, told apart by size."""
-    middle = numbers.median()
-    for low, high, form in ((1700, 2200, "%Y"), (1.9e5, 2.2e5, "%Y%m"), (1.9e7, 2.2e7, "%Y%m%d")):
-        if low <= middle <= high:
-            whole = numbers.where((numbers % 1 == 0) & numbers.between(low, high)).astype("Int64")
-            return pd.to_datetime(whole.astype("string"), format=form, errors="coerce")
-    if 20_000 <= middle <= 80_000:
-        days = numbers.where(numbers.between(10_000, 100_000))
-        return pd.to_datetime(days, unit="D", origin="1899-12-30").dt.round("s")
-    for per_second in (1, 10**3, 10**6, 10**9):
-        if 1e8 <= middle / per_second <= 5e9:
-            inside = numbers.between(1e7 * per_second, 9e9 * per_second)
-            counts = numbers.where(inside, 0)
-            micro = counts // 1000 if per_second > 10**6 else counts * (10**6 // per_second)
-            return micro.round().astype("int64").astype("datetime64[us]").where(inside)
-    return None
