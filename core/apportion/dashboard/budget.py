@@ -16,7 +16,8 @@ from apportion.dashboard import drivers, show, workspace
 from apportion.dashboard.forms import Form
 from apportion.drivers import DriverResult
 from apportion.drivers.budget import BudgetResult, ReturnsResult, ReturnsSettings, analyse_returns
-from apportion.drivers.budget.channels import OBSERVED_RANGE, default_cost, set_aside_spend
+from apportion.drivers.budget.channels import OBSERVED_RANGE
+from apportion.drivers.budget.money import default_cost, set_aside_spend
 from apportion.errors import InputError
 from apportion.results import Result, Row
 from apportion.wording import interval, number

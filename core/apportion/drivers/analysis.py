@@ -56,11 +56,10 @@ class DriverResult(Result):
         """Each record's base and contributions. `row` counts the table's rows from 1."""
         settings, table, prediction = self.settings, self.records.table, self.layers.prediction
         columns = {"row": table.index.to_numpy() + 1}
-        for role, name in (("group", settings.group), ("date", settings.date)):
-            if name:
-                columns[role] = table[name].to_numpy()
-        if settings.date and self.source[settings.date].dtype.kind in "iuf":
-            columns["date"] = self.source[settings.date].to_numpy()[table.index]
+        if settings.group:
+            columns["group"] = table[settings.group].to_numpy()
+        if settings.date:
+            columns["date"] = self.records.times.to_numpy()
         actual = self.records.target
         columns |= {"actual": actual, "prediction": prediction, "residual": actual - prediction}
         whole = np.where(np.abs(prediction) > 1e-3 * np.abs(actual).mean(), prediction, np.nan)

@@ -1,5 +1,6 @@
 """Whether a date column makes a series that the driver models can use."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from apportion.drivers.settings import DriverSettings
 from apportion.errors import InputError
 from apportion.results import Check
 from apportion.tables import as_dates
-from apportion.tables.calendar import Calendar
+from apportion.tables.calendar import DAYS_A_MONTH, Calendar
 from apportion.wording import count
 
 MOST_PERIODS = 2_000_000
@@ -22,12 +23,28 @@ _CLEAR_CYCLE = 4.0
 """The F statistic from which a cycle in the target gives away the length of a period."""
 
 
+@dataclass(frozen=True)
+class Numbering:
+    """Periods that the user numbered, laid on a calendar that the user never sees."""
+
+    first: int
+    step: int
+    calendar: Calendar
+
+    def numbers(self, dates: "pd.Series[pd.Timestamp]") -> "pd.Series[int]":
+        return pd.Series(self.first + self.step * self.calendar.periods(dates), dates.index)
+
+    def check(self, column: str) -> Check:
+        seen = f"“{column}” holds numbers, which are taken as {self.calendar.unit}s."
+        return Check("Numbered periods", "review", seen, "Real dates make the seasons surer.")
+
+
 def dated(
     column: "pd.Series[Any]", others: pd.DataFrame, settings: DriverSettings
-) -> tuple["pd.Series[pd.Timestamp]", list[Check]]:
+) -> tuple["pd.Series[pd.Timestamp]", Numbering | None]:
     """The date column as dates. Periods numbered 1, 2, 3 are laid on a calendar."""
     try:
-        return as_dates(column), []
+        return as_dates(column), None
     except InputError:
         known = column.dropna()
         if column.dtype.kind not in "iuf" or (known % 1).any() or known.max() > _HIGHEST_NUMBER:
@@ -36,18 +53,16 @@ def dated(
     if len(twice := known[known.to_frame("number").assign(group=groups).duplicated()]):
         raise _repeated(f"period {twice.min():.0f}", settings)
     numbers = (known - known.min()).astype(np.int64)
-    periods = numbers // (np.gcd.reduce(numbers) or 1)
-    unit, step = _length_of_a_period(others[settings.target].groupby(periods).mean())
-    dates = pd.date_range(_FIRST_NUMBERED, periods=periods.max() + 1, freq=step, unit="us")
-    seen = (
-        f"“{settings.date}” holds numbers, which are taken as {unit}s. "
-        f"Charts and checks show {known.min():.0f} as {_FIRST_NUMBERED:%Y-%m-%d}."
-    )
-    check = Check("Numbered periods", "review", seen, "Real dates make the seasons surer.")
-    return pd.Series(dates[periods], known.index).reindex(column.index), [check]
+    step = int(np.gcd.reduce(numbers)) or 1
+    periods = numbers // step
+    days = _days_in_a_period(others[settings.target].groupby(periods).mean())
+    numbering = Numbering(int(known.min()), step, Calendar(_FIRST_NUMBERED, days))
+    frequency = "MS" if numbering.calendar.step_months else f"{days:.0f}D"
+    dates = pd.date_range(_FIRST_NUMBERED, periods=periods.max() + 1, freq=frequency, unit="us")
+    return pd.Series(dates[periods], known.index).reindex(column.index), numbering
 
 
-def _length_of_a_period(target: "pd.Series[float]") -> tuple[str, str]:
+def _days_in_a_period(target: "pd.Series[float]") -> float:
     """Days repeat after 7 and months after 12. Without such a cycle, weeks are the usual case."""
 
     def repeats_after(length: int) -> bool:
@@ -59,8 +74,8 @@ def _length_of_a_period(target: "pd.Series[float]") -> tuple[str, str]:
         )
 
     if target.index.max() > _MOST_NUMBERED_WEEKS or repeats_after(7):
-        return "day", "D"
-    return ("month", "MS") if repeats_after(12) else ("week", "7D")
+        return 1.0
+    return DAYS_A_MONTH if repeats_after(12) else 7.0
 
 
 def check_dates(kept: pd.DataFrame, settings: DriverSettings, calendar: Calendar) -> list[Check]:

@@ -1,16 +1,20 @@
 """Response curves, and the direct and total effects that are their slopes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from apportion.arrays import Floats
-from apportion.drivers.model import DriverModel, Estimates, standard_errors
+from apportion.drivers.model import Averaging, DriverModel, Estimates, Scenario, standard_errors
 from apportion.drivers.network import Network
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
 
 _CURVE_POINTS = 25
+_FEW_LEVELS = 10
 _DRAWS = 400
 
 
@@ -23,13 +27,39 @@ class Curve:
     expected: Estimates
     change: Estimates
     """From the neutral level for a driver, and from the factual mean for a confounder."""
+    seen: "pd.Series[Any]"
+    """The records' values, on the scale of `levels`."""
 
 
 def response_curve(model: DriverModel, records: Records, name: str) -> Curve:
     levels = _levels(model, records, name)
     reference = {name: model.neutral[name]} if name in model.neutral else {}
-    rows = model.expect([reference, *({name: level} for level in levels)], basis="model").rows
-    return Curve(name, levels, Estimates(rows[:, 1:]), Estimates(rows[:, 1:] - rows[:, :1]))
+    rows = model.expect([reference, *at_levels(model, records, name, levels)], basis="model").rows
+    expected, change = Estimates(rows[:, 1:]), Estimates(rows[:, 1:] - rows[:, :1])
+    return Curve(name, levels, expected, change, seen_values(model, records, name))
+
+
+def at_levels(
+    model: DriverModel, records: Records, name: str, levels: Iterable[Level]
+) -> list[Scenario]:
+    """In a panel a level is an average, since a large region's spend is absurd in a small one."""
+    averaging = _is_averaged(model, records, name)
+    return [{name: Averaging(float(level)) if averaging else level} for level in levels]
+
+
+def seen_values(model: DriverModel, records: Records, name: str) -> "pd.Series[Any]":
+    """A variable's records. Where levels are averages, as they would be in an average group."""
+    if not _is_averaged(model, records, name):
+        return records.table[name]
+    shares = records.usual_shares(name)
+    return records.table[name][shares > 0] / shares[shares > 0]
+
+
+def _is_averaged(model: DriverModel, records: Records, name: str) -> bool:
+    """The network's states are the same in every group, as are the few levels of a rating."""
+    if isinstance(model, Network) or not records.settings.group:
+        return False
+    return records.kinds[name] == "numeric" and records.table[name].nunique() > _FEW_LEVELS
 
 
 def direct_effect(model: DriverModel, records: Records, name: str) -> Estimates:
@@ -37,7 +67,7 @@ def direct_effect(model: DriverModel, records: Records, name: str) -> Estimates:
     ends = _slope_ends(model, records, name)
     if ends is None:
         return Estimates(np.full((1, 1), np.nan))
-    rows = model.expect([{name: level} for level in ends], basis="model").rows
+    rows = model.expect(at_levels(model, records, name, ends), basis="model").rows
     return Estimates(np.diff(rows) / _distance(*ends))
 
 
@@ -57,7 +87,7 @@ def total_effect(model: DriverModel, records: Records, name: str) -> Estimates:
 def _levels(model: DriverModel, records: Records, name: str) -> list[Level]:
     if isinstance(model, Network):
         return model.states[name].levels
-    column = records.table[name]
+    column = seen_values(model, records, name)
     if records.kinds[name] == "category":
         return list(column.cat.categories)
     distinct = np.unique(column)
@@ -77,8 +107,8 @@ def _slope_ends(model: DriverModel, records: Records, name: str) -> tuple[Level,
     if len(levels) < 2 or records.kinds[name] == "category":
         return None
     values = records.table[name].to_numpy(float)
-    mean, reach = float(values.mean()), 0.05 * float(values.std())
-    if isinstance(model, Network) or len(levels) == len(np.unique(values)) <= 10:
+    mean, reach = float(values.mean()), 0.05 * float(seen_values(model, records, name).std(ddof=0))
+    if isinstance(model, Network) or len(np.unique(values)) <= _FEW_LEVELS:
         above = int(np.searchsorted(np.array(levels, float), mean).clip(1, len(levels) - 1))
         return levels[above - 1], levels[above]
     return max(mean - reach, float(levels[0])), min(mean + reach, float(levels[-1]))

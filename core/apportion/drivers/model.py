@@ -21,7 +21,15 @@ class Scaled:
     factor: float
 
 
-Scenario: TypeAlias = Mapping[str, Level | Scaled]
+@dataclass(frozen=True)
+class Averaging:
+    """A level on average, which is higher or lower in each group as it usually is."""
+
+    level: float
+
+
+Change: TypeAlias = Level | Scaled | Averaging
+Scenario: TypeAlias = Mapping[str, Change]
 """What changes, by driver or confounder; all others stay factual.
 
 A level holds in every record, and for all the time before the first, so none of the factual

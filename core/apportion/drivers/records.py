@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
 from apportion.drivers.column_types import Kind, kind_of, typed_column
-from apportion.drivers.dates import check_dates, dated
+from apportion.drivers.dates import Numbering, check_dates, dated
 from apportion.drivers.neutral import guess_kinds, neutral_level
 from apportion.drivers.roles import spelled_as, without
 from apportion.drivers.settings import DriverSettings, Level
@@ -39,6 +40,7 @@ class Records:
     incomplete: pd.DataFrame
     """Rows left out for a blank, typed like `table`. Their spend may still carry over."""
     checks: tuple[Check, ...] = ()
+    numbering: Numbering | None = None
 
     def __len__(self) -> int:
         return len(self.table)
@@ -57,6 +59,25 @@ class Records:
         """Drivers, confounders and non-confounders, in the order of `by_content`."""
         return by_content(self.table, self.settings.target, self.settings.explanatory)
 
+    @cached_property
+    def times(self) -> "pd.Series[Any]":
+        """Each record's place on a time axis: its date, its period's number, or else its row."""
+        if self.settings.date is None:
+            return self.table.index.to_series() + 1
+        return self.as_written(self.table[self.settings.date])
+
+    def as_written(self, dates: "pd.Series[pd.Timestamp]") -> "pd.Series[Any]":
+        """Dates as the user knows them, which is as numbers if the periods are numbered."""
+        return self.numbering.numbers(dates) if self.numbering else dates
+
+    def usual_shares(self, name: str) -> Floats:
+        """For each record, its group's mean of an amount against the mean of all records."""
+        column, group = self.table[name], self.settings.group
+        if group is None or self.kinds[name] != "numeric" or (column < 0).mean() > 0.05:
+            return np.ones(len(self))
+        means = column.groupby(self.table[group], observed=True).transform("mean").clip(lower=0)
+        return (means / (means.mean() or 1)).to_numpy(float)
+
     def subset(self, positions: Ints) -> "Records":
         """The records at these ascending positions, as for fitting with some held out."""
         return replace(self, table=self.table.iloc[positions])
@@ -68,10 +89,11 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
         raise InputError(f"Results use the name “{BASE}” for the base. Rename that column.")
     undated = (name for name in settings.columns if name != settings.date)
     typed = pd.DataFrame({name: typed_column(table[name], settings) for name in undated})
-    checks: list[Check] = []
+    numbering = None
     if settings.date:
         column = table[settings.date].reset_index(drop=True)
-        typed[settings.date], checks = dated(column, typed, settings)
+        typed[settings.date], numbering = dated(column, typed, settings)
+    checks = [numbering.check(str(settings.date))] if numbering else []
     # A non-confounder is never held, so a blank in one is no reason to lose a record.
     gaps = typed.isna()
     patchy = [name for name in settings.non_confounders if gaps[name].any()]
@@ -102,7 +124,7 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
         update={"kinds": {n: settings.kinds.get(n, guessed[n]) for n in guessed}}
     )
     neutral = {name: neutral_level(kept[name], kinds[name], settings) for name in settings.drivers}
-    return Records(kept, settings, kinds, neutral, calendar, incomplete, tuple(checks))
+    return Records(kept, settings, kinds, neutral, calendar, incomplete, tuple(checks), numbering)
 
 
 def by_content(table: pd.DataFrame, target: str, names: Iterable[str]) -> list[str]:

@@ -11,7 +11,7 @@ def sales(table):
         200
         + 90 * table["tv"] ** 4 / (table["tv"] ** 4 + 110**4)
         + 25 * np.log1p(table["search"] / 30)
-        + 0.002 * table["views"]
+        + 0.002 * table["video"]
         + 8 * table["promo"]
         + 1.5 * table["weather"]
     )
@@ -31,8 +31,8 @@ def table():
         return usual * rng.lognormal(-0.1, 0.5, rows) * (rng.random(rows) < 0.85)
 
     made = pd.DataFrame({"tv": spend(100), "search": spend(80), "radio": spend(60)})
-    made["views"] = spend(10_000)
-    made["video cost"] = 0.004 * made["views"]
+    made["video"] = spend(10_000)
+    made["video cost"] = 0.004 * made["video"]
     made["promo"] = rng.random(rows) < 0.3
     made["weather"] = rng.normal(15, 5, rows)
     return made.assign(sales=sales(made) + rng.normal(0, 1, rows))
@@ -43,7 +43,7 @@ def fit():
     def fitted(table, **choices):
         roles = {
             "target": "sales",
-            "drivers": ("tv", "search", "radio", "views", "promo"),
+            "drivers": ("tv", "search", "radio", "video", "promo"),
             "confounders": ("weather",),
             "model": "smooth",
         }

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-ROLES = ["--target", "sales", "--driver", "a=b:c", "--driver", "views", "--driver", "fee"]
-ROLES += ["--confounder", "weather", "--cost", "views=video cost", "--model", "network"]
+ROLES = ["--target", "sales", "--driver", "a=b:c", "--driver", "video", "--driver", "fee"]
+ROLES += ["--confounder", "weather", "--cost", "video=video cost", "--model", "network"]
 
 
 @pytest.fixture
@@ -11,14 +11,14 @@ def file(table):
 
 
 def test_the_csv_holds_the_agreed_measures(command, file, tmp_path):
-    options = ["--bounds", "a=b:c=50:90", "--total", "150", "--what-if", "views=0"]
+    options = ["--bounds", "a=b:c=50:90", "--total", "150", "--what-if", "video=0"]
     done = command("budget", file, *ROLES, *options, "--frontier", tmp_path / "frontier.csv")
     found = done.table["estimate"]
     assert found.index.is_unique
     for measure in ("spend_now", "spend_planned", "roi", "marginal_roi"):
-        assert set(found[measure].index) == {"a=b:c", "views", "fee"}
+        assert set(found[measure].index) == {"a=b:c", "video", "fee"}
     assert found["spend_now"].to_dict() == pytest.approx(
-        {"a=b:c": file["a=b:c"].mean(), "views": file["video cost"].mean(), "fee": 25}
+        {"a=b:c": file["a=b:c"].mean(), "video": file["video cost"].mean(), "fee": 25}
     )
     assert found["spend_planned"].sum() == pytest.approx(150)
     assert 50 <= found["spend_planned", "a=b:c"] <= 90
@@ -34,7 +34,7 @@ def test_the_csv_holds_the_agreed_measures(command, file, tmp_path):
         (["--total", "1e6"], "feasible range"),
         (["--total", "-5"], "total"),
         (["--bounds", "nobody=1:2"], "nobody"),
-        (["--free", "views"], "more than one cost"),
+        (["--free", "video"], "more than one cost"),
     ],
 )
 def test_bad_input_gets_its_cause_and_status_two(command, file, options, message):

@@ -9,7 +9,7 @@ from apportion.drivers.budget import BudgetSettings, analyse_budget, what_if
 from apportion.errors import InputError
 from apportion.report.budget import section
 
-PAID = {"tv": "tv", "search": "search", "radio": "radio", "views": "video cost"}
+PAID = {"tv": "tv", "search": "search", "radio": "radio", "video": "video cost"}
 
 
 def planned(drivers, **choices):
@@ -40,7 +40,7 @@ def test_the_plan_wins_what_brute_force_on_the_truth_wins(drivers, today, true_g
     total, rivals = sum(today.values()), []
     for factors in product(np.linspace(0.5, 1.5, 11), repeat=3):
         spends = {
-            name: f * today[name] for name, f in zip(("tv", "radio", "views"), factors, strict=True)
+            name: f * today[name] for name, f in zip(("tv", "radio", "video"), factors, strict=True)
         }
         spends["search"] = total - sum(spends.values())
         if 0.5 <= spends["search"] / today["search"] <= 1.5:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from apportion.drivers.budget import BudgetSettings, analyse_budget, analyse_returns
-from apportion.drivers.budget.channels import set_aside_spend
+from apportion.drivers.budget.money import set_aside_spend
 from apportion.errors import DoesNotApplyError, InputError
 
 
@@ -11,8 +11,8 @@ def returns_of(drivers, **choices):
 
 
 def test_returns_match_the_truth_and_rest_on_the_drivers_own_type_1(table, truth, drivers):
-    found = returns_of(drivers, costs={"Views ": "VIDEO cost", "promo": 4.0})
-    spends = {"tv": table["tv"], "search": table["search"], "views": table["video cost"]}
+    found = returns_of(drivers, costs={"Video ": "VIDEO cost", "promo": 4.0})
+    spends = {"tv": table["tv"], "search": table["search"], "video": table["video cost"]}
     for name, spend in (spends | {"promo": 4 * table["promo"]}).items():
         lost = (truth(table) - truth(table.assign(**{name: 0}))).mean()
         assert found.row(name, "type1_data") == drivers.row(name, "type1_data")
@@ -45,20 +45,20 @@ def test_a_yes_no_driver_is_free_by_default(drivers):
 
 
 def test_only_spend_above_the_neutral_level_is_set_against_a_contribution(table, truth, fit):
-    always_on = table.assign(views=table["views"] + 20_000)
+    always_on = table.assign(video=table["video"] + 20_000)
     always_on["sales"] += truth(always_on) - truth(table)
     found = returns_of(fit(always_on))
-    assert found.row("views", "roi").estimate == pytest.approx(0.002, rel=0.03)
+    assert found.row("video", "roi").estimate == pytest.approx(0.002, rel=0.03)
     assert any(check.name == "Neutral spend" for check in found.checks)
 
 
 def test_costs_follow_their_records_and_blanks_are_not_zeros(table, fit):
     holed = table.sample(frac=1, random_state=1)
-    holed.loc[holed["views"] > 20_000, "video cost"] = np.nan
-    holed.loc[holed["views"] < 3000, "weather"] = np.nan
-    found = returns_of(fit(holed, model="network"), costs={"views": "video cost"})
+    holed.loc[holed["video"] > 20_000, "video cost"] = np.nan
+    holed.loc[holed["video"] < 3000, "weather"] = np.nan
+    found = returns_of(fit(holed, model="network"), costs={"video": "video cost"})
     used = holed.dropna(subset="weather")
-    assert found.row("views", "spend_now").estimate == pytest.approx(0.004 * used["views"].mean())
+    assert found.row("video", "spend_now").estimate == pytest.approx(0.004 * used["video"].mean())
     assert any(check.name == "Blank costs" for check in found.checks)
 
 
@@ -98,3 +98,19 @@ def test_bad_costs_are_refused_with_the_cause(drivers, choices, message):
 def test_without_any_cost_returns_do_not_apply(drivers):
     with pytest.raises(DoesNotApplyError):
         returns_of(drivers, costs=dict.fromkeys(drivers.settings.drivers, 0))
+
+
+def test_counts_are_not_added_up_as_money_unasked(table, fit):
+    named = table.rename(columns={"video": "VideoImpressions"})
+    drivers = fit(named, model="network", drivers=("tv", "search", "VideoImpressions"))
+    with pytest.raises(InputError, match=r"count.*VideoImpressions"):
+        returns_of(drivers)
+    for cost, column in (("video cost", "video cost"), ("VideoImpressions", "video")):
+        found = returns_of(drivers, costs={"videoimpressions": cost})
+        assert found.spend == pytest.approx(table[["tv", "search", column]].sum(axis=1).mean())
+        assert "Is it money?" not in [check.name for check in found.checks]
+
+
+def test_a_driver_that_dwarfs_the_other_spend_is_questioned(drivers):
+    (check,) = (check for check in returns_of(drivers).checks if check.name == "Is it money?")
+    assert "“video”" in check.seen

@@ -9,9 +9,9 @@ from apportion.samples.budget import hidden_demand
 
 
 def test_a_what_if_matches_the_truth_and_warns_outside_the_range(drivers, table, truth):
-    returns = analyse_returns(drivers, BudgetSettings(costs={"views": 0}))
-    found = what_if(returns, {"TV": 0.7 * table["tv"].mean(), "views": 1.2 * table["views"].mean()})
-    changed = table.assign(tv=0.7 * table["tv"], views=1.2 * table["views"])
+    returns = analyse_returns(drivers, BudgetSettings(costs={"video": 0}))
+    found = what_if(returns, {"TV": 0.7 * table["tv"].mean(), "video": 1.2 * table["video"].mean()})
+    changed = table.assign(tv=0.7 * table["tv"], video=1.2 * table["video"])
     gain = found.row("(target)", "gain_what_if")
     assert gain.lower < (truth(changed) - truth(table)).mean() < gain.upper
     assert found.spend == pytest.approx(returns.spend - 0.3 * table["tv"].mean())

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from apportion.drivers.effects import response_curve
 from apportion.drivers.model import Scaled
 from apportion.drivers.smooth import fit_smooth
 from apportion.drivers.smooth.inputs import CHUNK
@@ -132,3 +133,15 @@ def test_a_hundred_drivers_and_fifty_holidays(fitted, rng):
 def test_a_scenario_must_name_what_the_model_knows(panel):
     with pytest.raises(InputError, match="neither a driver nor a confounder"):
         panel.model.expect([{"weather": 1.0}])
+
+
+def test_a_panels_curve_keeps_each_groups_usual_share(fitted):
+    world = mix(3, Mix(periods=104, regions=8, channels=2, noise=0.01, longest_mean_lag=0.01))
+    fit, table = fitted(world.table, **world.roles), world.table
+    curve = response_curve(fit.model, fit.records, "channel_1")
+    spend = table["channel_1"]
+    shares = spend.groupby(table["region"]).transform("mean") / spend.mean()
+    levels = [level for level in curve.levels if level <= curve.seen.quantile(0.95)]
+    truth = [world.mean(table.assign(channel_1=level * shares)).mean() for level in levels]
+    assert curve.expected.value[: len(levels)] == pytest.approx(truth, abs=0.04 * np.ptp(truth))
+    assert max(curve.levels) < 0.7 * spend.max()

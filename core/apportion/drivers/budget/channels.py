@@ -1,19 +1,24 @@
 """What each driver costs, and how far its spend can move before the data fall silent."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from math import inf, nan
 
-import pandas as pd
-
 from apportion.drivers.analysis import DriverResult
+from apportion.drivers.budget.money import (
+    default_cost,
+    in_records,
+    presumed_spend,
+    refuse_exposures,
+    scale_checks,
+    set_aside_spend,
+)
 from apportion.drivers.budget.observed import Observed
 from apportion.drivers.budget.settings import ReturnsSettings
 from apportion.drivers.model import Scaled, Scenario
 from apportion.errors import InputError
 from apportion.results import Check
-from apportion.tables import as_numbers, find_column
+from apportion.tables import find_column
 from apportion.wording import count, listing, number
 
 OBSERVED_RANGE = "Observed range"
@@ -70,33 +75,14 @@ def channels_of(
     for name in unfitted:
         if name in drivers.settings.columns:
             raise InputError(f"“{name}” is not a driver, so it has no cost and is never moved.")
+    presumed = presumed_spend(drivers, costs)
+    refuse_exposures(presumed)
     costs = {name: costs.get(name, default_cost(drivers, name)) for name in (*fitted, *unfitted)}
     _refuse_double_counting(costs)
     checks = [check for cost in costs.values() for check in _blanks(drivers, cost)]
     channels = {name: _channel(drivers, name, cost) for name, cost in costs.items()}
+    checks += scale_checks(presumed, {name: channel.spend for name, channel in channels.items()})
     return channels, checks
-
-
-def default_cost(drivers: DriverResult, name: str) -> float | str:
-    if name not in drivers.settings.drivers:
-        return name
-    is_amount = drivers.records.kinds[name] == "numeric" and drivers.records.table[name].mean() > 0
-    return name if is_amount and drivers.settings.kinds[name] == "activity" else 0.0
-
-
-def set_aside_spend(drivers: DriverResult) -> list[str]:
-    """The drivers that were asked for but not fitted, where they look like spend."""
-    asked = drivers.asked
-    conditions = [name for name, kind in asked.kinds.items() if kind == "condition"]
-    skipped = {*drivers.settings.drivers, *(find_column(drivers.source, n) for n in conditions)}
-    names = []
-    for name in (find_column(drivers.source, name) for name in asked.drivers):
-        with suppress(InputError):
-            if name not in skipped:
-                values = _in_records(drivers, name)
-                if values.min() >= 0 and values.max() != 1:
-                    names.append(name)
-    return names
 
 
 def channel_named(drivers: DriverResult, channels: Channels, name: str) -> Channel:
@@ -138,10 +124,10 @@ def _channel(drivers: DriverResult, name: str, cost: float | str) -> Channel:
     kind = records.kinds.get(name)
     if kind == "category":
         return _category(drivers, name, cost)
-    values = _in_records(drivers, name)
+    values = in_records(drivers, name)
     level, price = float(values.mean()), cost
     if isinstance(price, str):
-        paid = _in_records(drivers, price)
+        paid = in_records(drivers, price)
         if kind is None:
             return Channel(name, _spend(price, paid.mean()), stuck=_UNKNOWN)
         # Where a cost is blank, the record is priced like the others.
@@ -168,7 +154,7 @@ def _category(drivers: DriverResult, name: str, cost: float | str) -> Channel:
         return Channel(name, stuck=stuck)
     if not isinstance(cost, str) or cost == name:
         raise InputError(f"“{name}” holds categories, so its cost must be another column.")
-    paid = _in_records(drivers, cost)
+    paid = in_records(drivers, cost)
     spend = _spend(cost, paid.mean())
     above = spend - paid[drivers.records.table[name] == drivers.model.neutral[name]].mean()
     return Channel(name, spend, above if above > 0.01 * spend else nan, stuck=stuck)
@@ -178,13 +164,6 @@ def _spend(name: str, spend: float) -> float:
     if not spend >= 0:
         raise InputError(f"The spend on “{name}” is blank or adds up to less than zero.")
     return float(spend)
-
-
-def _in_records(drivers: DriverResult, name: str) -> "pd.Series[float]":
-    table = drivers.records.table
-    if name in drivers.settings.drivers and drivers.records.kinds[name] != "category":
-        return table[name]
-    return as_numbers(drivers.source[name]).iloc[table.index].set_axis(table.index)
 
 
 def _refuse_double_counting(costs: Mapping[str, float | str]) -> None:
@@ -197,6 +176,6 @@ def _refuse_double_counting(costs: Mapping[str, float | str]) -> None:
 
 
 def _blanks(drivers: DriverResult, cost: float | str) -> Iterator[Check]:
-    if isinstance(cost, str) and (blanks := int(_in_records(drivers, cost).isna().sum())):
+    if isinstance(cost, str) and (blanks := int(in_records(drivers, cost).isna().sum())):
         seen = f"“{cost}” is blank in {count(blanks, 'record')}, which are priced like the others."
         yield Check("Blank costs", "review", seen, "Where a blank means no spend, fill it with 0.")

@@ -11,7 +11,7 @@ import numpy as np
 from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget.channels import Channel, Channels, scenario_of
-from apportion.drivers.model import DriverModel, Scaled, standard_errors
+from apportion.drivers.model import Averaging, DriverModel, Scaled, standard_errors
 
 
 def allowance(
@@ -30,7 +30,7 @@ def _effect_beyond(model: DriverModel, channel: Channel, amount: float) -> float
     name, observed, factor = channel.name, channel.observed, amount / channel.amount
     if observed is None or not (share := observed.share_beyond(factor)):
         return 0.0
-    last = [{name: observed.top}, {name: 0.9 * observed.top}]
+    last = [{name: Averaging(share_of_top * observed.top)} for share_of_top in (1, 0.9)]
     now, moved, top, near = model.expect([{}, {name: Scaled(factor)}, *last], draws=False).value
     at_the_edge = (top - near) / (0.1 * observed.top) * max(factor - 1, 0) * channel.level
     return float(share * max(abs(moved - now), abs(at_the_edge)))

@@ -67,7 +67,7 @@ def projection_of(
     lower, upper = Estimates(then).interval(returns.level)
     table = pd.DataFrame(
         {
-            "date": dates,
+            "date": records.as_written(pd.Series(dates)),
             "spend_now": np.add.reduceat(_spends(returns, future), starts),
             "spend_changed": np.add.reduceat(_spends(returns, changed), starts),
             "expected_now": now[0],

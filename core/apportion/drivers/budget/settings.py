@@ -13,7 +13,8 @@ class ReturnsSettings(Settings):
     costs: dict[str, float | str] = {}
     """By driver: the column that holds its spend, or the price of one unit (0 if it is free).
 
-    By default a numeric activity costs itself, and any other driver is free.
+    By default a numeric activity costs itself, unless its name suggests a count, and any other
+    driver is free.
     """
     fixed_spend: tuple[str, ...] = ()
     """Columns of spend that the model leaves out. They count in the total, and never move."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
-from apportion.drivers.model import Basis, Estimates, Scaled, Scenario
+from apportion.drivers.model import Averaging, Basis, Change, Estimates, Scaled, Scenario
 from apportion.drivers.network.posterior import Posterior
 from apportion.drivers.network.structure import Arc, Search
 from apportion.drivers.network.tables import TARGET, Family, estimate
@@ -177,11 +177,13 @@ class Network:
         }
         return self._posterior.means(self._values, codes, numbered, len(table))
 
-    def _codes(self, table: pd.DataFrame, name: str, change: Level | Scaled | None) -> Ints:
+    def _codes(self, table: pd.DataFrame, name: str, change: Change | None) -> Ints:
         states = self.states[name]
         if change is None:
             return states.codes(table[name])
         if isinstance(change, Scaled):
             # An optimiser asks for thousands of these at once, so they are kept small.
             return states.codes(table[name].to_numpy(float) * change.factor).astype(np.int8)
+        if isinstance(change, Averaging):
+            return states.codes(change.level * self.records.usual_shares(name))
         return np.broadcast_to(states.codes([change]), len(table))

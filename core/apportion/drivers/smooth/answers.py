@@ -125,8 +125,8 @@ class _View:
         def stacked(features: Features) -> Floats:
             return np.vstack([features.of(term) for term in terms])
 
-        if len(variables) == 1 and not settings[0][0]:
-            by_group = stacked(self._steady(variables[0], settings[0][1]))
+        if len(variables) == 1 and settings[0][0] != "factor":
+            by_group = stacked(self._steady(variables[0], settings[0]))
             if self.averaged:
                 return coefficients @ (by_group @ self._group_shares[:, None])
             return (coefficients @ by_group)[:, self.inputs.groups]
@@ -137,26 +137,32 @@ class _View:
         mean: Floats = coefficients @ np.sum(sums, axis=0)[:, None] / self._size
         return mean
 
-    def _steady(self, j: int, level: float) -> Features:
+    def _steady(self, j: int, setting: Setting) -> Features:
         """One record a group, at a level that has always held."""
         reader = self.posterior.reader
         groups = np.arange(len(reader.sizes))
         features = self.posterior.features(replace(self.inputs.take(0 * groups), groups=groups))
-        features.windows[j] = reader.variables[j].steady(level, reader.sizes)[:, None]
+        features.windows[j] = self._held_at(j, setting)[:, None]
         return features
 
+    def _held_at(self, j: int, setting: Setting) -> Floats:
+        """Each group's steady value, in the model's unit."""
+        reader, (kind, level) = self.posterior.reader, setting
+        variable = reader.variables[j]
+        shares = variable.usual_shares if kind == "average" else 1.0
+        return variable.steady(level * shares, reader.sizes)
+
     def _chunks(self, settings: Mapping[int, Setting]) -> Iterator[tuple[slice, Features]]:
-        variables = self.posterior.reader.variables
         for rows, inputs in self.inputs.chunks():
             features = self.posterior.features(inputs)
-            for j, (is_factor, number) in settings.items():
+            for j, (kind, number) in settings.items():
                 if len(settings) == 1:
                     features.windows[j] = number * features.window(j)
-                elif is_factor:
+                elif kind == "factor":
                     # An interaction sees only the carried value, which scales with the driver.
                     features.windows[j] = number * self._carried_facts(j)[rows, None]
                 else:
-                    features.windows[j] = variables[j].steady(number, inputs.sizes)[:, None]
+                    features.windows[j] = self._held_at(j, (kind, number))[inputs.groups, None]
             yield rows, features
 
     def _carried_facts(self, j: int) -> Floats:

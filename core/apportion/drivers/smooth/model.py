@@ -69,7 +69,7 @@ class SmoothModel:
     @cached_property
     def shapes(self) -> pd.DataFrame:
         """One row a driver: its curve in words, and its carry-over in periods."""
-        return summaries.shapes(self.records, self.posteriors, self.expect)
+        return summaries.shapes(self, self.records, self.posteriors)
 
     @cached_property
     def patterns(self) -> pd.DataFrame:

@@ -3,18 +3,18 @@
 import math
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
-from apportion.drivers.model import Scaled, Scenario
+from apportion.drivers.model import Averaging, Scaled, Scenario
 from apportion.drivers.settings import Level
 from apportion.drivers.smooth.variables import Variable
 from apportion.errors import InputError
 
-Setting: TypeAlias = tuple[bool, float]
-"""Whether the number is a factor; if not it is a level, or a category's code."""
+Setting: TypeAlias = tuple[Literal["factor", "level", "average"], float]
+"""The level of a category is its code."""
 Blend: TypeAlias = tuple[tuple[Setting, float], ...]
 
-FACTUAL: Setting = (True, 1.0)
+FACTUAL: Setting = ("factor", 1.0)
 # Knots are even in the factor's root, since a saturating curve bends most near zero.
 _KNOTS_TO_ONE = 32
 
@@ -28,8 +28,10 @@ def blends_of(
         if name not in variables:
             raise InputError(f"“{name}” is neither a driver nor a confounder of this model.")
         j, variable = variables[name]
-        if not isinstance(change, Scaled):
-            blends[j] = (((False, _number(change, variable)), 1.0),)
+        if isinstance(change, Averaging):
+            blends[j] = ((("average", change.level), 1.0),)
+        elif not isinstance(change, Scaled):
+            blends[j] = ((("level", _number(change, variable)), 1.0),)
         elif variable.categories is not None:
             raise InputError(f"“{name}” holds categories, which cannot be scaled.")
         elif change.factor != 1:
@@ -38,7 +40,7 @@ def blends_of(
 
 
 def is_scaled(blends: Mapping[int, Blend]) -> bool:
-    return any(is_factor for blend in blends.values() for (is_factor, _), _ in blend)
+    return any(kind == "factor" for blend in blends.values() for (kind, _), _ in blend)
 
 
 def _number(level: Level, variable: Variable) -> float:
@@ -52,10 +54,10 @@ def _number(level: Level, variable: Variable) -> float:
 @lru_cache(4096)
 def _blend(factor: float) -> Blend:
     if factor == 0:
-        return (((False, 0.0), 1.0),)
+        return ((("level", 0.0), 1.0),)
     position = math.sqrt(abs(factor)) * _KNOTS_TO_ONE
     if factor < 0 or position < 2 or position.is_integer():
-        return (((True, factor), 1.0),)
+        return ((("factor", factor), 1.0),)
     knot = int(position)
     t = position - knot
     weights = (
@@ -65,5 +67,5 @@ def _blend(factor: float) -> Blend:
         (t + 1) * t * (t - 1) / 6,
     )
     return tuple(
-        ((True, (k / _KNOTS_TO_ONE) ** 2), weight) for k, weight in enumerate(weights, knot - 1)
+        (("factor", (k / _KNOTS_TO_ONE) ** 2), weight) for k, weight in enumerate(weights, knot - 1)
     )

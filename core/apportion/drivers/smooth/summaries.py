@@ -1,13 +1,14 @@
 """What was fitted, in tables for an analyst."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
-from apportion.drivers.model import Estimates, Scenario
+from apportion.drivers.effects import at_levels, seen_values
+from apportion.drivers.model import DriverModel
 from apportion.drivers.records import Records
 from apportion.drivers.smooth.forms import Form
 from apportion.drivers.smooth.posterior import Posterior
@@ -65,23 +66,17 @@ def patterns(posteriors: Sequence[Posterior]) -> pd.DataFrame:
     return pd.DataFrame({"pattern": list(likely), "chance": list(likely.values())})
 
 
-def shapes(
-    records: Records,
-    posteriors: Sequence[Posterior],
-    expect: Callable[[Sequence[Scenario]], Estimates],
-) -> pd.DataFrame:
+def shapes(model: DriverModel, records: Records, posteriors: Sequence[Posterior]) -> pd.DataFrame:
     rows = []
     for name in records.settings.drivers:
         curve = "One effect for each category"
         if records.kinds[name] != "category":
-            values = records.table[name]
-            group = records.settings.group
-            by_group = values.groupby(records.table[group] if group else 0 * values, observed=True)
-            high = by_group.quantile(0.98).median()
+            values = seen_values(model, records, name)
+            high = values.quantile(0.98)
             high = high if high > values.min() else values.max()
             count = 2 if values.nunique() == 2 else _LEVELS
-            levels = np.linspace(values.min(), high, count)
-            curve = _curve_words(expect([{name: float(level)} for level in levels]).rows)
+            levels = np.linspace(values.min(), high, count).tolist()
+            curve = _curve_words(model.expect(at_levels(model, records, name, levels)).rows)
         half_lives, delays = _carry_over(name, posteriors)
         lower, middle, upper = np.quantile(half_lives, _tails(records.settings.level))
         rows.append((name, curve, middle, lower, upper, np.median(delays)))

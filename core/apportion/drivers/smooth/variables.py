@@ -1,6 +1,6 @@
 """Drivers and confounders in the model's own units and order, whatever their names and scales."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,8 @@ class Variable:
     """The prior chance that more of the driver raises the target; 0 or 1 if the user knows."""
     is_flag: bool = False
     """A yes/no driver has no curve to pin down, so it gets a wide prior and is left to the data."""
+    usual_shares: Floats | float = 1.0
+    """By group, as in `Records.usual_shares`, and last for an unseen group."""
 
     @property
     def lags(self) -> int:
@@ -101,10 +103,14 @@ def _number(records: Records, name: str, groups: Ints, sizes: Floats, waves: int
         # One wild value must not set the scale on which the curve is expected to bend.
         values = values.clip(max=wild_above(values))
     unit = 1.0 if is_flag else values[values > 0].mean() if saturates else 2 * values.std()
-    values = values / (unit or 1.0)
+    unit = unit or 1.0
+    values = values / unit
+    shares = np.ones(groups.max() + 2)
+    shares[groups] = records.usual_shares(name)
     basis = NumberBasis.of(values, waves)
+    held = Variable(name, is_driver, basis, unit=unit, per_size=per_size, usual_shares=shares)
     if not is_driver:
-        return Variable(name, False, basis, unit=unit or 1.0, per_size=per_size)
+        return held
 
     sign = settings.signs.get(name)
     is_spend = is_activity and not is_flag
@@ -112,8 +118,8 @@ def _number(records: Records, name: str, groups: Ints, sizes: Floats, waves: int
     chance = {"positive": 1.0, "negative": 0.0, None: unsigned}[sign]
     curve: Curve = "saturating" if saturates else "monotone" if sign and not is_flag else "straight"
     response = _response(records, name, values, curve, is_spend)
-    return Variable(
-        name, True, basis, None, unit or 1.0, per_size, response, is_activity, chance, is_flag
+    return replace(
+        held, response=response, is_activity=is_activity, chance_positive=chance, is_flag=is_flag
     )
 
 

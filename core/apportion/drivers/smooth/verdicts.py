@@ -37,10 +37,12 @@ def convergence_check(unsettled: float) -> Iterator[Check]:
 def freak_check(noise: Noise, records: Records) -> Iterator[Check]:
     discounted = np.flatnonzero(np.asarray(noise.freaks) > _FREAKISH)
     if len(discounted):
-        wild, date = records.table.iloc[discounted], records.settings.date
-        where = f"in {listing(f'row {row + 1}' for row in sorted(wild.index))}"
-        if date:
-            where = f"on {listing(sorted(set(wild[date].dt.strftime('%Y-%m-%d'))))}"
+        times, date = sorted(set(records.times.iloc[discounted])), records.settings.date
+        if date and not records.numbering:
+            where = f"on {listing(f'{time:%Y-%m-%d}' for time in times)}"
+        else:
+            noun = "period" if date else "row"
+            where = f"in {listing(f'{noun} {time}' for time in times)}"
         yield Check(
             "Unusual periods" if date else "Unusual records",
             "review",
