@@ -88,3 +88,10 @@ def test_a_lift_test_moves_a_confounded_return_to_the_truth():
     assert before.lower > truth
     assert after.lower < truth < after.upper
     assert abs(after.estimate - truth) < abs(before.estimate - truth) / 2
+
+
+def test_a_projection_leaves_a_hidden_cause_alone():
+    sample = hidden_demand()
+    returns = analyse_returns(analyse_drivers(sample.table, DriverSettings(**sample.choices)))
+    lost = projection_of(returns, {"Search": 0}, periods=52).gain.estimate / 52
+    assert -lost == pytest.approx(sample.truth["Search", "type1_data"], rel=0.2)

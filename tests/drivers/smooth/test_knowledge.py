@@ -50,6 +50,14 @@ def test_a_lift_test_undoes_a_hidden_confounder(fitted):
     assert after.model.predict([{}]).mean() == pytest.approx(table["sales"].mean(), rel=0.002)
 
 
+def test_a_hidden_cause_does_not_go_dark_with_the_spend(fitted):
+    table, test, truth = market(60, went_dark=True)
+    after = fitted(table, **ROLES, lift_tests=(test,))
+    assert after.lost.value[0] == pytest.approx(truth, rel=0.1)  # The test's own margin.
+    lower, upper = after.lost.interval(0.95)
+    assert lower[0] < truth < upper[0]
+
+
 def test_a_test_that_agrees_narrows_the_interval(fitted):
     table, test, truth = market(0, went_dark=True)
     before, after = (fitted(table, **ROLES, lift_tests=tests) for tests in ((), (test,)))

@@ -59,10 +59,13 @@ def projection_of(
     is_rate = records.kinds[records.settings.target] == "yes_no"
     sizes = np.diff(starts, append=len(future))
     shares = 1 / sizes if is_rate else 1.0
-    now = np.add.reduceat(model.forecast(future).rows, starts, axis=1) * shares
-    then = (
-        np.add.reduceat(model.forecast(changed).rows, starts, axis=1) * shares if changes else now
-    )
+
+    def by_date(table: pd.DataFrame) -> Floats:
+        expected = model.forecast(table, unsteered=future).rows
+        return np.add.reduceat(expected, starts, axis=1) * shares
+
+    now = by_date(future)
+    then = by_date(changed) if changes else now
     then = then + returns.allowance(changes, len(then))[:, None] * sizes * shares
     lower, upper = Estimates(then).interval(returns.level)
     table = pd.DataFrame(

@@ -122,7 +122,9 @@ class Network:
     def predict(self, scenarios: Sequence[Scenario]) -> Floats:
         return self._predict(self.records.table, scenarios)
 
-    def forecast(self, table: pd.DataFrame, *, draws: bool = True) -> Estimates:
+    def forecast(
+        self, table: pd.DataFrame, *, draws: bool = True, unsteered: pd.DataFrame | None = None
+    ) -> Estimates:
         return Estimates(self._predict(table, [{}]))
 
     def observe(self, name: str, levels: Sequence[Level]) -> Floats:

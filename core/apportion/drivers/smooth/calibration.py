@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from apportion.drivers.smooth.lifts import experiment_of
+from apportion.drivers.smooth.lifts import experiment_of, with_tests_undone
 from apportion.drivers.smooth.search import Search
 from apportion.drivers.smooth.terms import Prior, Term
 from apportion.drivers.smooth.verdicts import Foresight
@@ -38,6 +38,7 @@ def calibrate(search: Search, steps: int, tolerance: float) -> None:
         Term("hidden", (j,), Prior(0.5, 0.5), state.latents[j][None])
         for j in sorted({experiment.variable for experiment in experiments})
     ]
-    tested = state.but(problem=replace(problem, experiments=experiments))
+    inputs = with_tests_undone(problem.inputs, experiments)
+    tested = state.but(problem=replace(problem, inputs=inputs, experiments=experiments))
     search.state = tested.with_terms(twins, 0.25)
     search.run(steps, tolerance)

@@ -34,8 +34,8 @@ class Inputs:
     periods: Floats
     from_zero: bool
     """Whether there was no activity before the first date."""
-    altered: Mapping[int, Floats] = field(default_factory=dict)
-    """Series that differ from the facts, by variable."""
+    unsteered: Mapping[int, Floats] = field(default_factory=dict)
+    """Series as they would be without a lift test or a plan. A hidden cause moves with these."""
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -54,11 +54,11 @@ class Inputs:
             rows = slice(start, start + CHUNK)
             yield rows, self.take(rows)
 
-    def windows(self, variable: int, lags: int, *, factual: bool = False) -> Floats:
+    def windows(self, variable: int, lags: int, *, unsteered: bool = False) -> Floats:
         """Each record's value, then those of the periods before it."""
         series = self.series[variable]
-        if not factual:
-            series = self.altered.get(variable, series)
+        if unsteered:
+            series = self.unsteered.get(variable, series)
         ending = np.lib.stride_tricks.sliding_window_view(series, lags)[:, ::-1]
         return ending[self.cells - (lags - 1)]
 

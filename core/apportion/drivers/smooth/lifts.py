@@ -1,6 +1,6 @@
 """Lift tests as observations of the model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +12,8 @@ from apportion.drivers.lift_tests import LiftTest
 from apportion.drivers.smooth.inputs import Inputs, Reader
 
 _LEAST_OVERLAP = 0.5
+_LEAST_PATTERN = 0.25
+"""Spend that is left after a cut shows its pattern if it is at least this share of the cut."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +66,27 @@ def experiment_of(test: LiftTest, reader: Reader, inputs: Inputs) -> Experiment 
     units = variable.unit * (inputs.sizes[during] if variable.per_size else np.ones(len(cells)))
     series = inputs.series[j].copy()
     change, spent = test.spend_change * overlap, series[cells] @ units
-    direction = 1.0
-    if variable.response.curve == "saturating" and 0 < change <= spent * 1.02:
+    is_spend = variable.response.curve == "saturating"
+    direction = -1.0 if is_spend and change > 1.02 * spent else 1.0
+    if is_spend and direction > 0 and spent > _LEAST_PATTERN * -change:
         series[cells] *= max(1 - change / spent, 0)
     else:
-        direction = -1.0 if variable.response.curve == "saturating" and change > 0 else 1.0
         series[cells] -= direction * change / units.sum()
     touched = (inputs.periods >= first) & (inputs.periods < stop + variable.lags - 1)
     recorded = inputs.take(np.flatnonzero(touched))
-    return Experiment(test, j, recorded, replace(recorded, altered={j: series}), direction, overlap)
+    untested = replace(
+        recorded,
+        series=[series if k == j else other for k, other in enumerate(inputs.series)],
+        unsteered={j: inputs.series[j]},
+    )
+    return Experiment(test, j, recorded, untested, direction, overlap)
+
+
+def with_tests_undone(inputs: Inputs, experiments: Sequence[Experiment]) -> Inputs:
+    """A test moves spend by decree, so whatever usually moves with that spend stays behind."""
+    unsteered: dict[int, Floats] = {}
+    for experiment in experiments:
+        j = experiment.variable
+        change = inputs.series[j] - experiment.untested.series[j]
+        unsteered[j] = unsteered.get(j, inputs.series[j]) - change * (experiment.direction > 0)
+    return replace(inputs, unsteered=unsteered)

@@ -58,8 +58,10 @@ class SmoothModel:
                 row += answers.posterior.weight * answers.predict(blends)
         return predictions
 
-    def forecast(self, table: pd.DataFrame, *, draws: bool = True) -> Estimates:
-        return self._mixed([form.forecast(table, draws=draws) for form in self.posteriors])
+    def forecast(
+        self, table: pd.DataFrame, *, draws: bool = True, unsteered: pd.DataFrame | None = None
+    ) -> Estimates:
+        return self._mixed([form.forecast(table, draws, unsteered) for form in self.posteriors])
 
     @cached_property
     def forms(self) -> pd.DataFrame:

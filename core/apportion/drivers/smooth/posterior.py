@@ -1,7 +1,7 @@
 """One form's fitted coefficients: row 0 is the posterior mean, and the other rows are draws."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -44,8 +44,11 @@ class Posterior:
                 totals[:, records] += coefficients[rows] @ features.of(term)
         return totals
 
-    def forecast(self, table: pd.DataFrame, *, draws: bool) -> Floats:
+    def forecast(self, table: pd.DataFrame, draws: bool, unsteered: pd.DataFrame | None) -> Floats:
         inputs = self.reader.read(table, from_zero=self.form.from_zero)
+        if unsteered is not None:
+            usual = self.reader.read(unsteered, from_zero=self.form.from_zero)
+            inputs = replace(inputs, unsteered=dict(enumerate(usual.series)))
         totals = self.totals(inputs, slice(None if draws else 1))
         if draws:
             totals[1:] += self._wandering(inputs, len(totals) - 1)

@@ -43,7 +43,7 @@ class Term:
     the driver's latents give. "latents" are those latents themselves, whose features are the
     model's slopes along them. "local" is each group's departure from a variable's common effect.
     A "product" is an "interaction" of straight lines, which can spare the data the doubt of bends.
-    "hidden" follows a driver's factual values without being its effect.
+    "hidden" follows a driver's unsteered values without being its effect.
     """
 
     kind: Kind | Pattern
@@ -208,7 +208,7 @@ class Features:
             return indicators(self.inputs.groups, len(self.reader.sizes) - 1) * self.effect(term)
         if term.kind == "hidden":
             assert term.shapes is not None
-            facts = self.inputs.windows(j, self.reader.variables[j].lags, factual=True)
+            facts = self.inputs.windows(j, self.reader.variables[j].lags, unsteered=True)
             return np.vstack([self._response(j).values(facts, term.shapes), facts[:, 0]])
         if term.kind == "curve":
             if term.shapes is not None:
