@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from apportion.arrays import Floats
+
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
@@ -14,6 +16,8 @@ class Simulation:
     """The analysis's settings for this table, as JSON."""
     truth: Mapping[tuple[str, str], float]
     """True values, by the item and measure of the result's table."""
+    expected: Callable[[pd.DataFrame], Floats] | None = None
+    """For drivers: the true target in each row of a table like this one, with other spends."""
 
 
 @dataclass(frozen=True)
