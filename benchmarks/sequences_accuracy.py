@@ -28,7 +28,9 @@ def score(world, seed, users, networks):
     result = analyse_sequences(source, SequenceSettings(networks=networks))
     user_of = np.zeros(users, int)
     user_of[source.journeys.user] = source.prepared.details["user"].astype(int)
-    best = ranking(result.held_out, simulation.chance[user_of[result.held_out.user]]).auc
+    user = result.held_out.user
+    is_first = np.diff(user, prepend=-1) != 0  # No later journey converts.
+    best = ranking(result.held_out, simulation.chance[user_of[user]] * is_first).auc
     truth = pd.Series(simulation.effects)
     wrong = result.shares().sub(truth / truth.abs().sum(), axis=0).abs().sum() / 2
     for method, ranked in result.rankings.items():

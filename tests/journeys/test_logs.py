@@ -278,14 +278,16 @@ def test_spark_agrees_with_duckdb(busy_log, tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "STREAMED_BYTES", 0)
     busy_log.to_parquet(parquet := tmp_path / "log.parquet", index=False)
     busy_log.to_csv(csv := tmp_path / "log.csv", index=False)
+    dated = busy_log.assign(time=busy_log["time"].dt.floor("7D"))
+    assert "Going on after converting" in [check.name for check in prepared(dated).checks]
     sampled = EVERYTHING.model_copy(update={"sample_rows": 2000})
     with engines.spark("local[2]"):  # One session serves all runs.
-        for file, settings, read in (
-            (parquet, sampled, never_load),
-            (csv, EVERYTHING, never_load),
-            (csv, EVERYTHING, busy_log.copy),
+        for file, settings, read, log in (
+            (parquet, sampled, never_load, busy_log),
+            (csv, EVERYTHING, never_load, busy_log),
+            (csv, EVERYTHING, dated.copy, dated),
         ):
             on_spark = LogFile(file, "spark", "local[2]", read, may_stream=read is never_load)
-            found, expected = (analyse_journeys(s, settings) for s in (on_spark, busy_log))
+            found, expected = (analyse_journeys(s, settings) for s in (on_spark, log))
             pd.testing.assert_frame_equal(found.table, expected.table, rtol=1e-9)
             assert_same_journeys(found.journeys, expected.journeys)

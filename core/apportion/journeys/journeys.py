@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from apportion.arrays import Flags, Floats, Ints
+from apportion.errors import DoesNotApplyError
 from apportion.markov import Paths
 
 
@@ -178,6 +179,20 @@ class Journeys(Paths):
         value = None if self.value is None else self.value * kept
         recounted = replace(self, conversions=conversions, nulls=nulls, value=value)
         return recounted.take(recounted.weights > 0)
+
+
+def require_both_outcomes(journeys: Journeys, fewest: int, method: str) -> None:
+    converted, rest = journeys.conversions.sum(), journeys.nulls.sum()
+    if rest == 0:
+        raise DoesNotApplyError(
+            f"{method} does not apply: it compares journeys that converted with journeys that did "
+            "not, and these data hold converters only."
+        )
+    if min(converted, rest) < fewest:
+        raise DoesNotApplyError(
+            f"{method} does not apply: it needs {fewest} journeys that converted and {fewest} "
+            f"that did not. There are {converted:,.0f} and {rest:,.0f}."
+        )
 
 
 def offsets_of(lengths: Ints) -> Ints:

@@ -73,6 +73,10 @@ class World:
     """What each step up in `tier` adds to keenness, which is on the log odds."""
     score_pull: float = 0.0
     """The same for the numeric trait `score`, which acts along a curve."""
+    touches_after: float = 0.0
+    """How many more a converter has, on average. They lead to nothing."""
+    resolution: str = "s"
+    """Of the log's times, as pandas names it."""
 
 
 def _many_channels(count: int) -> dict[str, Channel]:
@@ -104,15 +108,17 @@ WORLDS = {
     "shop": World(
         base=-3.5, tier_pull=0.9, wear_out=0.8, primes=("Online video", "Paid search", 0.6)
     ),
+    "dates": World(resolution="D"),
+    "dates_going_on": World(resolution="D", touches_after=3),
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class JourneySimulation(Simulation):
     """`truth` holds each channel's `incremental` and `incremental_value`."""
 
     chance: Floats
-    """The true chance of converting of users 0, 1, 2 and so on, who have one journey each."""
+    """The true chance of converting of users 0, 1, 2 and so on, in their first journey."""
 
     @property
     def effects(self) -> dict[str, float]:
@@ -132,7 +138,7 @@ def simulate_journeys(
     lengths = 1 + rng.negative_binomial(1.2, 1.2 / (0.2 + world.mean_touches), users)
     user, ends = np.repeat(np.arange(users), lengths), np.cumsum(lengths) - 1
     code = _draw_channels(rng, reach, chases, keenness.round(1)[user])
-    clock = np.cumsum(np.ceil(rng.gamma(0.8, world.mean_gap_days * 86400 / 0.8, len(user))))
+    clock = np.cumsum(_gaps(rng, world, len(user)))
     seconds_left = clock[ends][user] - clock
     fresh = world.fade(seconds_left / 86400 / half_life[code])
     repeats = pd.Series(code).groupby(user * len(names) + code).cumcount().to_numpy()
@@ -162,12 +168,33 @@ def simulate_journeys(
             "revenue": (converted * (basket * rng.gamma(4, 0.25, users))[user]).round(2),
         }
     )
+    if world.touches_after:
+        table = pd.concat([table, _going_on(table, world, rng)], ignore_index=True)
+    table["time"] = table["time"].dt.floor(world.resolution)
     truth = {}
     for k, name in enumerate(names):
         lost = chance - chance_with(code != k)
         truth[name, "incremental"] = float(lost.sum())
         truth[name, "incremental_value"] = float(lost @ basket)
-    return JourneySimulation(table, COLUMNS | {"traits": ["tier", "score"]}, truth, chance)
+    return JourneySimulation(table, COLUMNS | {"traits": ["tier", "score"]}, truth, chance=chance)
+
+
+def _going_on(table: pd.DataFrame, world: World, rng: np.random.Generator) -> pd.DataFrame:
+    sales = table[table["converted"] == 1]
+    counts = rng.geometric(1 / (1 + world.touches_after), len(sales)) - 1
+    after = sales.loc[sales.index.repeat(counts)]
+    seconds = pd.Series(_gaps(rng, world, len(after)), after.index).groupby(level=0).cumsum()
+    return after.assign(
+        time=after["time"] + pd.to_timedelta(seconds, "s"),
+        channel=table["channel"].array.take(rng.integers(0, len(table), len(after))),
+        converted=0,
+        revenue=0.0,
+    )
+
+
+def _gaps(rng: np.random.Generator, world: World, count: int) -> Floats:
+    """In seconds."""
+    return np.ceil(rng.gamma(0.8, world.mean_gap_days * 86400 / 0.8, count))
 
 
 def _draw_channels(rng: np.random.Generator, reach: Floats, chases: Floats, keen: Floats) -> Ints:

@@ -7,13 +7,15 @@ from scipy import sparse
 
 from apportion.arrays import Floats
 from apportion.journeys import scores
-from apportion.journeys.incremental.fitting import fit_incremental, refit, require_both_outcomes
+from apportion.journeys.incremental.fitting import fit_incremental, refit
 from apportion.journeys.incremental.model import IncrementalModel
 from apportion.journeys.incremental.removal import remove_each
-from apportion.journeys.journeys import Journeys
+from apportion.journeys.journeys import Journeys, require_both_outcomes
 from apportion.journeys.prepared import Credit, Estimate
 from apportion.journeys.progress import stage
 from apportion.results import Progress
+
+FEWEST_OUTCOMES = 20
 
 
 class IncrementalCredit(NamedTuple):
@@ -31,7 +33,7 @@ class IncrementalCredit(NamedTuple):
 
 def incremental_credit(journeys: Journeys, scale: float, progress: Progress) -> IncrementalCredit:
     """Score a fit to four users in five, then fit to all. `scale` takes a sample to the whole."""
-    require_both_outcomes(journeys)
+    require_both_outcomes(journeys, FEWEST_OUTCOMES, "Incremental credit")
     trial, held_out, aure = _tried(journeys, progress)
     model = refit(trial, journeys, stage(progress, 0.6, 0.9), sweeps=500)
     progress(0.9, "Deleting each channel's touches")

@@ -10,7 +10,6 @@ from scipy import linalg, sparse
 from scipy.special import expit, log_expit, logit
 
 from apportion.arrays import Floats
-from apportion.errors import DoesNotApplyError
 from apportion.journeys.incremental.model import (
     BATCH_TOUCHES,
     LINK_PRECISION,
@@ -24,23 +23,7 @@ from apportion.journeys.incremental.traits import TraitDesign
 from apportion.journeys.journeys import Journeys
 from apportion.results import Progress, no_progress
 
-FEWEST_OUTCOMES = 20
 _MOST_STEPS = 8
-
-
-def require_both_outcomes(journeys: Journeys) -> None:
-    converted, rest = journeys.conversions.sum(), journeys.nulls.sum()
-    if rest == 0:
-        raise DoesNotApplyError(
-            "Incremental credit does not apply: it compares journeys that converted with journeys "
-            "that did not, and these data hold converters only."
-        )
-    if min(converted, rest) < FEWEST_OUTCOMES:
-        raise DoesNotApplyError(
-            f"Incremental credit does not apply: it needs {FEWEST_OUTCOMES} journeys that "
-            f"converted and {FEWEST_OUTCOMES} that did not. There are {converted:,.0f} and "
-            f"{rest:,.0f}."
-        )
 
 
 def fit_incremental(

@@ -17,7 +17,6 @@ UNITS = {"days": DAY, "hours": DAY // 24, "minutes": 60_000_000, "seconds": 1_00
 CONVERSION_WORDS = ("purchase", "conversion", "converted", "order", "sale", "transaction")
 NOBODY = ("", "--", "(not set)", "NULL", "null", "\\N", "N/A", "NaN", "None", "undefined")
 """What exports write for a user who is not known."""
-_STAMPS = {10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
 class Reading(NamedTuple):
@@ -94,9 +93,7 @@ def as_text(column: "pd.Series[Any]") -> "pd.Series[str]":
 
 
 def _dates(column: "pd.Series[Any]", numbers: "pd.Series[float] | None") -> Reading:
-    dates, note = None if numbers is None else _stamps(numbers), ""
-    if dates is None:
-        dates = as_dates(column)
+    dates, note = as_dates(column), ""
     if numbers is not None and numbers.median() < 1e6:  # Years, or a spreadsheet's days.
         note = (
             f"“{column.name}” holds plain numbers, which were read as dates from {dates.min():%F} "
@@ -105,15 +102,6 @@ def _dates(column: "pd.Series[Any]", numbers: "pd.Series[float] | None") -> Read
     moments = dates.to_numpy("M8[us]")
     times = pd.arrays.IntegerArray(moments.view(np.int64), np.isnat(moments))
     return Reading(pd.Series(times), note)
-
-
-def _stamps(numbers: "pd.Series[float]") -> "pd.Series[pd.Timestamp] | None":
-    """Google Analytics writes an hour as 2026030110, which is also an epoch time in 2034."""
-    for digits, form in _STAMPS.items():
-        if 1990 <= numbers.min() / 10 ** (digits - 4) <= numbers.max() / 10 ** (digits - 4) < 2100:
-            dates = pd.to_datetime(as_text(numbers), format=form, errors="coerce")
-            return dates if dates.count() == numbers.count() else None
-    return None
 
 
 def _numbers_or_none(column: "pd.Series[Any]") -> "pd.Series[float] | None":

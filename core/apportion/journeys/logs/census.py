@@ -27,6 +27,8 @@ class Census:
     start: int
     """The earliest time."""
     end: int
+    is_half_dated: bool
+    """Whether conversions have dates and the other rows times of day, or the other way round."""
     checks: tuple[Check, ...]
 
 
@@ -43,6 +45,7 @@ def take_census(rows: Any, settings: JourneySettings) -> Census:
         **values,
         start=rows.time.min(),
         end=rows.time.max(),
+        clock=(rows.time % cells.DAY).abs().max(),
         misread=rows.misread.cast("int32").max(),
     )
     found = engines.fetch(query.head(_MOST_GROUPS)).to_pandas()
@@ -63,6 +66,8 @@ def take_census(rows: Any, settings: JourneySettings) -> Census:
         checks.append(own_rows_check(f"are labelled {listing(sorted(markers))}"))
     if settings.value:
         checks += _value_checks(used, settings)
+    sides = used.groupby("converted").agg({"rows": "sum", "clock": "max"})
+    is_dated = sides["clock"] == 0
     return Census(
         naming.channels,
         codes[codes["code"] >= 0].reset_index(drop=True),
@@ -71,6 +76,7 @@ def take_census(rows: Any, settings: JourneySettings) -> Census:
         float(conversions["value"].sum()) if settings.value else None,
         int(used["start"].min()),
         int(used["end"].max()),
+        bool(is_dated.any() and not is_dated.all() and sides["rows"].min() >= 20),
         tuple(checks),
     )
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from apportion.arrays import Floats, Ints
 from apportion.journeys.journeys import Journeys, offsets_of
-from apportion.journeys.logs import cells, engines
+from apportion.journeys.logs import cells, engines, same_day
 from apportion.journeys.logs.census import Census, own_rows_check, take_census
 from apportion.journeys.logs.leaks import (
     REPEAT,
@@ -22,7 +22,7 @@ from apportion.journeys.logs.leaks import (
     without_leaking_traits,
 )
 from apportion.journeys.logs.queries import Queries
-from apportion.journeys.logs.rows import Rows, converting_once
+from apportion.journeys.logs.rows import Rows, by_date, converting_once
 from apportion.journeys.logs.steps import Steps
 from apportion.journeys.prepared import Credit, Estimate, Prepared, in_window
 from apportion.journeys.settings import JourneySettings
@@ -32,19 +32,42 @@ from apportion.wording import percent
 SHARD_ROWS = 5_000_000
 """DuckDB cannot spill the lists that it collects, so it takes users a shard at a time."""
 _ORDER = ["user", "number"]
+_HALF_DATED = Check(
+    "Times of day",
+    "review",
+    "Either the conversions or the touches have no time of day, so only dates were used.",
+    "Give both their times if you can.",
+)
 
 
-def prepare_log(
-    connection: Any, rows: Rows, settings: JourneySettings, progress: Progress
-) -> Prepared:
+def prepare_log(rows: Rows, settings: JourneySettings, progress: Progress) -> Prepared:
     progress(0, "Counting touches")
     census = take_census(rows.table, settings)
-    is_large = census.rows > settings.sample_rows
-    queries, shards = Queries(connection, census, settings), _shards(rows.table, census)
-    prepared = (_aggregated if is_large else _whole)(queries, shards, census, settings, progress)
-    if settings.conversion_row == "auto" and marks_users(prepared):
-        again = settings.model_copy(update={"conversion_row": "touch"})
-        prepared = prepare_log(connection, converting_once(rows), again, progress)
+    unused, readings = census.checks[0], []
+    if census.is_half_dated:
+        rows, readings = by_date(rows), [_HALF_DATED]
+        census = take_census(rows.table, settings)
+    prepared = _built(rows, census, settings, None, progress)
+    if other := _other_reading(prepared, rows, settings):
+        rows, settings, check = other
+        census, readings = take_census(rows.table, settings), [*readings, check]
+    if (late := same_day.measure(rows.table, census)) or other:
+        del prepared  # A long log leaves no room for two.
+        prepared = _built(rows, census, settings, late, progress)
+    journeys, leaks = without_leaking_traits(prepared.journeys)
+    notes = [Check("Reading", "pass", note) for note in rows.notes if note]
+    ties = [*_ties(journeys), *([late.check] if late else [])]
+    checks = (unused, *readings, *census.checks[1:], *notes, *prepared.checks, *ties, *leaks)
+    return replace(prepared, journeys=journeys, checks=checks)
+
+
+def _other_reading(
+    prepared: Prepared, rows: Rows, settings: JourneySettings
+) -> tuple[Rows, JourneySettings, Check] | None:
+    """Where the journeys show that a conversion's row is not simply a touch that converted."""
+    if settings.conversion_row != "auto":
+        return None
+    if marks_users(prepared):
         check = Check(
             "Conversion rows",
             "review",
@@ -52,16 +75,22 @@ def prepare_log(
             "conversion after their last touch.",
             "If each such row is a conversion, say so in the settings (--conversion-row touch).",
         )
-        return replace(prepared, checks=(census.checks[0], check, *prepared.checks[1:]))
-    if settings.conversion_row == "auto" and (evidence := own_row_evidence(prepared)):
-        again = settings.model_copy(update={"conversion_row": "own"})
-        prepared = prepare_log(connection, rows, again, progress)
-        check = own_rows_check(evidence)
-        return replace(prepared, checks=(*prepared.checks, check))
-    journeys, leaks = without_leaking_traits(prepared.journeys)
-    notes = [Check("Reading", "pass", note) for note in rows.notes if note]
-    checks = (*census.checks, *notes, *prepared.checks, *_ties(journeys), *leaks)
-    return replace(prepared, journeys=journeys, checks=checks)
+        return converting_once(rows), settings.model_copy(update={"conversion_row": "touch"}), check
+    if evidence := own_row_evidence(prepared):
+        return rows, settings.model_copy(update={"conversion_row": "own"}), own_rows_check(evidence)
+    return None
+
+
+def _built(
+    rows: Rows,
+    census: Census,
+    settings: JourneySettings,
+    late: same_day.LateTouches | None,
+    progress: Progress,
+) -> Prepared:
+    queries = Queries(rows.table.get_backend(), census, settings, late)
+    build = _aggregated if census.rows > settings.sample_rows else _whole
+    return build(queries, _shards(rows.table, census), census, settings, progress)
 
 
 def _shards(rows: Any, census: Census) -> list[Any]:
@@ -217,10 +246,6 @@ def _ties(journeys: Journeys) -> list[Check]:
     )
     if share < 0.05:
         return [Check("Ties in time", "pass", seen)]
-    seen += (
-        " A touch at the time of a conversion counts as before it. If some came after, every "
-        "channel's incremental credit is too high."
-    )
     return [Check("Ties in time", "review", seen, "Use finer times if you have them.")]
 
 

@@ -6,16 +6,26 @@ from typing import Any
 import ibis
 import pyarrow as pa
 
-from apportion.journeys.logs import engines
+from apportion.journeys.logs import engines, same_day
 from apportion.journeys.logs.census import Census
+from apportion.journeys.logs.rows import coded
 from apportion.journeys.logs.steps import Steps
 from apportion.journeys.settings import JourneySettings
 
 
 class Queries:
-    def __init__(self, connection: Any, census: Census, settings: JourneySettings) -> None:
-        self.steps, self._settings = Steps(census), settings
-        self._codes = engines.upload(connection, pa.Table.from_pandas(census.codes))
+    def __init__(
+        self,
+        connection: Any,
+        census: Census,
+        settings: JourneySettings,
+        late: same_day.LateTouches | None,
+    ) -> None:
+        self.steps, self._settings, self._late = Steps(census), settings, late
+        codes = census.codes
+        if late:
+            codes = codes.assign(chance=late.chances[codes["code"]])
+        self._codes = engines.upload(connection, pa.Table.from_pandas(codes))
         days = settings.look_back_days
         self._window = min(round(days * self.steps.day), 2**62) if days else None
 
@@ -84,14 +94,13 @@ class Queries:
             value_variance=((met.share * met.value) ** 2).sum(),
         )
 
-    def _packed(self, rows: Any) -> Any:
-        """The rows that are touches, conversions or both."""
-        rows = rows.filter(rows.user.notnull(), rows.time.notnull())
-        rows = rows.mutate(
-            label=rows.label.fill_null(""), converted=rows.converted.fill_null(False)
-        )
-        rows = rows.left_join(self._codes, ["label", "converted"]).select(*rows.columns, "code")
-        rows = self.steps.packed(rows.filter(rows.code.notnull() | rows.converted))
+    def _packed(self, rows: Any, *, may_be_late: bool = True) -> Any:
+        rows = coded(rows, self._codes)
+        if self._late and may_be_late:
+            rows = same_day.with_late(rows, self._late.needs_visit, self._carried(rows))
+        else:
+            rows = rows.mutate(is_late=False)
+        rows = self.steps.packed(rows)
         converted = rows.converted.cast("int32")
         return rows.select("user", "step", *self._carried(rows), converted=converted)
 
@@ -103,7 +112,7 @@ class Queries:
         # Most rows come before any conversion of their user's, and so need no sorting.
         firsts = rows.filter(rows.converted).group_by("user").aggregate(since=rows.time.min())
         is_later = [rows.user == firsts.user, rows.time >= firsts.since]
-        early = self._packed(rows.anti_join(firsts, is_later))
+        early = self._packed(rows.anti_join(firsts, is_later), may_be_late=False)
         early = early.mutate(is_touch=True, number=ibis.literal(1, "int32"))
         return early.union(self._numbered(self._packed(rows.semi_join(firsts, is_later))))
 

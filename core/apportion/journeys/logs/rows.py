@@ -104,6 +104,22 @@ def converting_once(rows: Rows) -> Rows:
     return rows._replace(table=table.mutate(**touches).union(own))
 
 
+def by_date(rows: Rows) -> Rows:
+    """Without the time of day."""
+    time = rows.table.time
+    midnight = time - (time % cells.DAY + cells.DAY) % cells.DAY
+    return rows._replace(table=rows.table.mutate(time=midnight))
+
+
+def coded(rows: Any, codes: Any) -> Any:
+    """The rows that are touches, conversions or both. Only a touch has a `code`."""
+    rows = rows.filter(rows.user.notnull(), rows.time.notnull())
+    rows = rows.mutate(label=rows.label.fill_null(""), converted=rows.converted.fill_null(False))
+    keys = ["label", "converted"]
+    rows = rows.left_join(codes, keys).select(*rows.columns, *codes.drop(*keys).columns)
+    return rows.filter(rows.code.notnull() | rows.converted)
+
+
 def _users(column: Any) -> Any:
     """Null where nobody is named."""
     if column.type().is_signed_integer():

@@ -41,12 +41,10 @@ def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -
 
     if isinstance(source, pd.DataFrame):
         with engines.duckdb() as connection:
-            return prepare_log(
-                connection, rows.from_frame(connection, source, settings), settings, progress
-            )
+            return prepare_log(rows.from_frame(connection, source, settings), settings, progress)
     if not isinstance(source, LogFile):
         with rows.from_engine(source, settings) as typed:
-            return prepare_log(source.get_backend(), typed, settings, progress)
+            return prepare_log(typed, settings, progress)
     is_spark = source.engine == "spark"
     with engines.spark(source.spark_address) if is_spark else engines.duckdb() as connection:
         doubt = ""
@@ -67,9 +65,7 @@ def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -
             if doubt and "past the limit" in str(error):
                 raise InputError(f"The file is too large to be tidied here. {doubt}") from error
             raise
-        return prepare_log(
-            connection, rows.from_frame(connection, frame, settings), settings, progress
-        )
+        return prepare_log(rows.from_frame(connection, frame, settings), settings, progress)
 
 
 def _streamed(
@@ -89,4 +85,4 @@ def _streamed(
         return None
     progress(0, "Reading the file")
     with rows.from_engine(raw, settings, keep=not is_parquet) as typed:
-        return prepare_log(connection, typed, settings, progress)
+        return prepare_log(typed, settings, progress)

@@ -1,6 +1,7 @@
 """A touch packed into one number that sorts in the order of its journey.
 
-From the top: the time, whether the row is a conversion, a lot that breaks ties, and the channel.
+From the top: the time; whether the row comes before a conversion at that time, is one, or comes
+after it; a lot that breaks ties; and the channel.
 Engines collect and sort such numbers several times faster than records.
 """
 
@@ -20,18 +21,19 @@ class Steps:
     def __init__(self, census: Census) -> None:
         self.no_channel, self._start = len(census.channels), census.start
         self._code_bits = self.no_channel.bit_length()
-        self._time_shift = self._code_bits + _LOT_BITS + 1
+        self._time_shift = self._code_bits + _LOT_BITS + 2
         span, room = census.end - census.start, 2 ** (63 - self._time_shift)
         self._tick = next(10**n for n in range(8) if span // 10**n < room)
         self.day = DAY // self._tick
         """In ticks: microseconds, or coarser ones where a long log has many channels."""
 
     def packed(self, rows: Any) -> Any:
-        """The rows with their `step`."""
+        """Coded rows that say whether each `is_late`, with their `step`."""
         rows = _with_lots(rows.mutate(code=rows.code.fill_null(self.no_channel)), self._start)
         time = rows.time - self._start
         ticks = time if self._tick == 1 else (time // self._tick).cast("int64")
-        order = (ticks * 2 + rows.converted.cast("int64")) * 2**_LOT_BITS + rows.lot
+        place = rows.is_late.ifelse(2, rows.converted.cast("int64"))
+        order = (ticks * 4 + place) * 2**_LOT_BITS + rows.lot
         return rows.mutate(step=order * 2**self._code_bits + rows.code)
 
     def time_of(self, step: Any) -> Any:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from apportion.errors import DoesNotApplyError
-from apportion.journeys.journeys import Journeys
+from apportion.journeys.journeys import Journeys, require_both_outcomes
 from apportion.journeys.neural.inputs import Reader
 
 FEWEST_OUTCOMES = 50
@@ -37,15 +37,4 @@ class Splits:
 
 
 def require_enough(journeys: Journeys) -> None:
-    converted, rest = journeys.conversions.sum(), journeys.nulls.sum()
-    if rest == 0:
-        raise DoesNotApplyError(
-            "A sequence network does not apply: it learns from journeys that converted and "
-            "journeys that did not, and these data hold converters only."
-        )
-    if min(converted, rest) < FEWEST_OUTCOMES:
-        raise DoesNotApplyError(
-            f"A sequence network does not apply: it needs {FEWEST_OUTCOMES} journeys that "
-            f"converted and {FEWEST_OUTCOMES} that did not. There are {converted:,.0f} and "
-            f"{rest:,.0f}."
-        )
+    require_both_outcomes(journeys, FEWEST_OUTCOMES, "A sequence network")
