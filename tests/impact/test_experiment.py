@@ -232,3 +232,30 @@ def test_an_assignment_keeps_users_together_and_balances_their_traits():
     assert users["arm"].value_counts().to_dict() == {"A": 400, "B": 200}
     assert np.ptp(users.groupby("arm")["age"].mean()) < 0.01 * users["age"].std()
     assert "arm" not in table
+
+
+def test_more_orders_of_the_same_size_count_in_the_total_and_the_return(rng):
+    user = np.repeat(np.arange(4000), 1 + rng.poisson(np.resize([2, 3], 4000)))
+    orders = pd.DataFrame({"user": user, "arm": np.array(["A", "B"])[user % 2]})
+    result = analyse(orders.assign(y=rng.gamma(4, 5, len(user))), unit="user", cost=10_000)
+    assert result.row("B", "lift").lower < 0 < result.row("B", "lift").upper
+    assert 3 < result.row("B", "roi").lower < 2000 * 20 / 10_000 < result.row("B", "roi").upper
+    assert verdicts(result)["Rows a unit"] == "review"
+
+
+def test_a_user_with_no_order_after_the_start_has_a_total_of_zero():
+    before = arms(A=[5.0] * 4, B=[5.0] * 4).assign(user=range(8), week=1)
+    table = pd.concat([before, before[2:].assign(week=2)])
+    result = analyse(table, unit="user", period="week", start=2, per="unit_total")
+    assert result.row("B", "lift").estimate == 2.5
+
+
+def test_a_gradual_rollout_is_not_credited_with_a_rising_market(rng):
+    day = rng.integers(14, size=6000)
+    treated = rng.random(6000) < np.where(day < 7, 0.1, 0.5)
+    times = pd.Timestamp("2026-03-02") + pd.to_timedelta(day + rng.random(6000), "D")
+    table = pd.DataFrame({"arm": np.where(treated, "B", "A"), "at": times})
+    table["y"] = 0.2 * day + 0.3 * treated + rng.normal(size=6000)
+    lift = analyse(table, period="at").row("B", "lift")
+    assert 0.2 < lift.lower < 0.3 < lift.upper < 0.4
+    assert verdicts(analyse(table, period="at", test="student"))["Rollout"] == "fail"

@@ -81,8 +81,10 @@ class Timeline:
 
 def timeline_of(values: "pd.Series[Any]") -> Timeline:
     distinct = pd.Series(values.dropna().unique())
-    moments = _distinct_moments(distinct, values, weeks=None).dropna().drop_duplicates()
-    moments = moments.sort_values()
+    moments = _distinct_moments(distinct, values, weeks=None).dropna()
+    if moments.dtype.kind == "M" and (moments != moments.dt.floor("5min")).any():
+        moments = moments.dt.normalize()  # The times of events, which are counted by day.
+    moments = moments.drop_duplicates().sort_values()
     if moments.empty:
         raise InputError(f"“{values.name}” holds no periods.")
     first, last = moments.iloc[0], moments.iloc[-1]

@@ -11,8 +11,8 @@ from apportion.arrays import Floats
 from apportion.errors import InputError
 from apportion.impact import columns
 from apportion.impact.estimates import Estimate, bounds_text, p_text
-from apportion.impact.experiments import over_time, variance
-from apportion.impact.experiments.checks import balance, balance_check, split_check
+from apportion.impact.experiments import over_time, totals, variance
+from apportion.impact.experiments.checks import balance, balance_check, rollout_check, split_check
 from apportion.impact.experiments.comparisons import (
     Group,
     compare,
@@ -83,6 +83,11 @@ def analyse_experiment(
     differences = balance(table, design, traits)
     fairness = [] if design.holds_totals else [split_check(design, settings)]
     fairness += [balance_check(differences)] if len(differences) else []
+    fairness += (
+        [rollout_check(_compares_within_periods(design, settings))] if design.split_changes else []
+    )
+    if design.unit is not None and design.has_repeats and settings.per != "unit_total":
+        fairness += totals.rows_checks(design, design.unit)
     at_random = not design.holds_totals and all(check.verdict != "fail" for check in fairness)
     means = [
         (each.metric, name, len(group.values), *group.mean.row("", "", settings.level)[2:])
@@ -109,32 +114,38 @@ def analyse_experiment(
 def _read(
     metric: str, raw: Floats, earlier: list[Floats], design: Design, settings: ExperimentSettings
 ) -> _Reading:
-    def grouped(values: Floats) -> list[Group]:
-        unit = design.unit
+    unit = design.unit
+
+    def grouped(values: Floats, earlier: list[Floats], per: str) -> list[Group]:
+        if unit is not None and design.has_repeats and per == "unit_total":
+            return totals.unit_totals(raw, earlier, design, unit)
         return in_parallel(
-            lambda rows: group_of(values[rows], None if unit is None else unit[rows], settings.per),
+            lambda rows: group_of(values[rows], None if unit is None else unit[rows], per),
             design.tested,
         )
 
-    values, groups = raw, grouped(raw)
+    values, groups = raw, grouped(raw, [], settings.per)
     is_yes_no = all(group.is_yes_no for group in groups)
     if settings.test == "proportions" and not is_yes_no:
         raise InputError(
             f"A test of proportions needs one yes or no a unit; “{metric}” is not that."
         )
     checks = _data_checks(metric, raw, groups, design)
-    earlier = [*earlier, *variance.own_history(raw, design)]
-    if earlier and settings.test != "proportions":
-        plain, values = groups, variance.adjusted(raw, earlier, design)
-        groups = grouped(values)
+    earlier = [*earlier, *variance.own_history(raw, design)] * (settings.test != "proportions")
+    if earlier:
+        values = variance.adjusted(raw, earlier, design.tested)
+        plain, groups = groups, grouped(values, earlier, settings.per)
         checks += _noise_check(metric, plain[design.control], groups[design.control])
-    test = settings.test
+    test, within_periods = settings.test, _compares_within_periods(design, settings)
     if test == "auto":
-        test = "proportions" if is_yes_no and values is raw else "welch"
+        test = "proportions" if is_yes_no and values is raw and not within_periods else "welch"
         test = "paired" if design.crossed else test
     reading = _Reading(metric, groups, test, is_yes_no, checks=checks)
 
     level, control, lifts = settings.level, groups[design.control], {}
+    by_unit = None
+    if design.has_repeats and not within_periods and settings.per != "unit_total":
+        by_unit = grouped(values, earlier, "unit_total")
     for arm, group in enumerate(groups):
         if arm == design.control:
             continue
@@ -142,9 +153,16 @@ def _read(
         measures = reading.measures[arm]
         if min(len(group.values), len(control.values)) < 2:
             continue
-        lifts[arm], bounds, p_value = compare(group, control, test, level)
+        if within_periods and design.period is not None:
+            lifts[arm] = over_time.lift_within_periods(values, design, design.period, arm)
+            bounds, p_value = lifts[arm].interval(level), lifts[arm].p_value
+        else:
+            lifts[arm], bounds, p_value = compare(group, control, test, level)
         measures |= {"lift": (lifts[arm].value, *bounds), "p_value": (p_value,)}
         total = np.multiply(measures["lift"], group.weight)
+        if by_unit:
+            gain = by_unit[arm].mean.minus(by_unit[design.control].mean).times(by_unit[arm].weight)
+            total = np.array([gain.value, *gain.interval(level)])
         measures["incremental"] = tuple(total)
         more: dict[str, Estimate | None] = {
             "relative_lift": relative_lift(lifts[arm], control.mean)
@@ -156,11 +174,16 @@ def _read(
             roi = total * settings.value / cost * (-1 if settings.lower_is_better else 1)
             measures["roi"] = (roi[0], *sorted(roi[1:]))
     if lifts:
-        _add_chances(reading, posterior_lifts(groups, design.control, lifts, test), settings)
+        draws = posterior_lifts(groups, design.control, lifts, "paired" if within_periods else test)
+        _add_chances(reading, draws, settings)
     if design.timeline and design.period is not None:
         curves = over_time.curves(raw, design, design.period).set_axis(design.arms, axis=1)
         reading.curves = curves.set_axis(design.timeline.labels[curves.index])
     return reading
+
+
+def _compares_within_periods(design: Design, settings: ExperimentSettings) -> bool:
+    return design.split_changes and settings.test in ("auto", "welch") and settings.per == "row"
 
 
 def _cost(arm: str, settings: ExperimentSettings) -> float | None:

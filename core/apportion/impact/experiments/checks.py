@@ -39,6 +39,15 @@ def split_check(design: Design, settings: ExperimentSettings) -> Check:
     return Check("Split", "review", seen, f"If it was meant to be unequal, give the plan. {advice}")
 
 
+def rollout_check(allowed_for: bool) -> Check:
+    seen = "The arms' shares of new units changed over time"
+    if allowed_for:
+        advice = "If that was not a planned rollout, find out why."
+        return Check("Rollout", "review", f"{seen}, so each period is compared apart.", advice)
+    advice = "Use the default test and a lift for each row, which compare each period apart."
+    return Check("Rollout", "fail", f"{seen}, so the lift mixes in any change over time.", advice)
+
+
 def balance(table: pd.DataFrame, design: Design, names: tuple[str, ...]) -> pd.DataFrame:
     """Each trait's difference from the control, in standard deviations, with its p-value."""
     found = []

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from apportion import wording
 from apportion.arrays import Flags, Ints
@@ -57,6 +58,25 @@ class Design:
                 for r in self.members
             ]
         )
+
+    @cached_property
+    def has_repeats(self) -> bool:
+        """Whether units keep to one arm, and some have several rows."""
+        return not self.crossed and self.sizes.sum() < sum(map(len, self.members))
+
+    @cached_property
+    def split_changes(self) -> bool:
+        """Whether the arms' shares of new units differ between periods, as in a gradual rollout."""
+        if self.period is None or self.crossed:
+            return False
+        rows = np.concatenate(self.members)
+        entries = pd.DataFrame({"arm": self.arm[rows], "period": self.period[rows]})
+        if self.unit is not None:
+            entries = entries.groupby(self.unit[rows]).min()
+        seen = entries.value_counts().unstack(fill_value=0).to_numpy()
+        expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / seen.sum()
+        degrees = (seen.shape[0] - 1) * (seen.shape[1] - 1)
+        return bool(degrees and chdtrc(degrees, ((seen - expected) ** 2 / expected).sum()) < 0.001)
 
     @property
     def holds_totals(self) -> bool:

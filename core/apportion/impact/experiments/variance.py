@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from apportion.arrays import Floats
+from apportion.arrays import Floats, Ints
 from apportion.impact.experiments.design import Design
 
 
@@ -17,11 +17,11 @@ def own_history(values: Floats, design: Design) -> list[Floats]:
     return [(totals / np.where(rows, rows, np.nan))[design.unit]]
 
 
-def adjusted(values: Floats, earlier: list[Floats], design: Design) -> Floats:
+def adjusted(values: Floats, earlier: list[Floats], arms: list[Ints]) -> Floats:
     """The metric less the part that the earlier columns predict within arms. Its mean is kept."""
-    filled = [rows[~np.isnan(values[rows])] for rows in design.tested]
+    filled = [rows[~np.isnan(values[rows])] for rows in arms]
     used = np.concatenate(filled)
-    if len(used) < 10 * (len(earlier) + 1):
+    if not earlier or len(used) < 10 * (len(earlier) + 1):
         return values
     predictors = np.zeros((len(values), len(earlier)))
     for place, column in enumerate(earlier):
