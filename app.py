@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from apportion.dashboard import frame, show, visitors, workspace
+from apportion.dashboard import frame, show, visitors, warming, workspace
 
 PAGES = {
     "": [
@@ -66,6 +66,8 @@ def main() -> None:
     page = st.navigation(sections, expanded=True)
     name = page.url_path or "home"
     st.session_state["page"] = f"pages/{name}.py"
+    if name != "home":
+        warming.wait()
     with workspace.autosave(), show.refusals():
         page.run()
         if name in NEXT:
@@ -73,4 +75,4 @@ def main() -> None:
 
 
 # As a callable, the navigation also runs when the first visit after a start is a deep link.
-app = st.App(main, middleware=[Middleware(visitors.VisitorCookie)])
+app = st.App(main, lifespan=warming.lifespan, middleware=[Middleware(visitors.VisitorCookie)])

@@ -15,19 +15,20 @@ from apportion.settings import Settings
 S = TypeVar("S", bound=Settings)
 R = TypeVar("R", bound=Result)
 
-KEYS = (
-    "drivers",
-    "budget",
-    "journeys",
-    "sequences",
-    "experiment",
-    "cohort",
-    "programmes",
-    "instrument",
-    "shocks",
-    "survey",
-)
-"""The modules of this package, in the order of the report."""
+DATA_OF = {
+    "drivers": "drivers",
+    "budget": "drivers",
+    "journeys": "journeys",
+    "sequences": "journeys",
+    "experiment": "experiment",
+    "cohort": "cohort",
+    "programmes": "programmes",
+    "instrument": "instrument",
+    "shocks": "shocks",
+    "survey": "survey",
+}
+"""The modules of this package in the order of the report, each with the one whose data it uses."""
+KEYS = tuple(DATA_OF)
 
 
 @dataclass(frozen=True)

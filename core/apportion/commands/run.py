@@ -34,11 +34,12 @@ def register(subcommands: Subcommands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from apportion.analyses import DATA_OF
     from apportion.projects import Project
 
     project = Project.open(args.project)
     analysis = _chosen(project, args.analysis)
-    key = (analysis.builds_on or analysis).key
+    key = DATA_OF[analysis.key]
     if args.data:
         _renew(project, key, args)
     if args.level is not None:

@@ -1,24 +1,27 @@
 """The visitor's open project, as pages use it."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from apportion.analyses import KEYS, Analysis, R, S
 from apportion.dashboard import show, visitors
 from apportion.errors import InputError
+from apportion.projects.datasets import Dataset
 from apportion.projects.fits import fit_of
 from apportion.projects.library import Entry, Library, is_deleted
-from apportion.projects.project import UNTITLED, Dataset, Project
+from apportion.projects.project import UNTITLED, Project
 from apportion.samples.catalogue import all_samples
 from apportion.samples.sample import Sample, Simulation
 from apportion.tables.options import AmbiguousColumnError
+
+T = TypeVar("T")
 
 SAMPLES = "Samples"
 _LASTING_STATE = ("page", "project", "visitor", "uploads")
@@ -60,6 +63,15 @@ def choices(name: str) -> dict[str, Any]:
     if visit := _visit.get():
         visit.choices.add(name)
     return project().choices.setdefault(name, {})
+
+
+def remembered(name: str, key: Hashable, compute: Callable[[], T], *, most: int = 1) -> T:
+    """Work done once in a visit, for the `most` latest keys. A key holds all that it rests on."""
+    kept: dict[Hashable, T] = st.session_state.setdefault(f"remembered:{name}", {})
+    value = kept[key] = kept.pop(key) if key in kept else compute()
+    for oldest in list(kept)[:-most]:
+        del kept[oldest]
+    return value
 
 
 def uses_data_of(analysis: Analysis[Any, Any]) -> Analysis[Any, Any]:

@@ -5,6 +5,7 @@ import hashlib
 import threading
 import uuid
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
@@ -23,8 +24,6 @@ from apportion.results import Progress, Result, no_progress
 from apportion.tables.options import AmbiguousColumnError, ReadOptions
 from apportion.tables.reading import Reading
 from apportion.tables.recipe import Recipe
-
-__all__ = ["Dataset", "Project"]
 
 RELEASE = version("apportion")
 UNTITLED = "Untitled"
@@ -134,7 +133,7 @@ class Project:
 
     def runnable(self) -> Iterator[Analysis[Any, Any]]:
         """Each analysis that has its data and complete settings, in the order of the report."""
-        for key in analyses.KEYS:
+        for key in (key for key, data in analyses.DATA_OF.items() if data in self.datasets):
             analysis = analyses.load(key)
             try:
                 self._inputs(analysis)
@@ -147,10 +146,8 @@ class Project:
     ) -> Iterator[tuple[Analysis[Any, Any], Result]]:
         """Each analysis that can run and applies to its data, with its result."""
         for analysis in self.runnable():
-            try:
+            with suppress(DoesNotApplyError):
                 yield analysis, self.result(analysis, progress)
-            except DoesNotApplyError:
-                continue
 
     def _inputs(self, analysis: Analysis[Any, Any]) -> "_Inputs":
         parent = self._inputs(analysis.builds_on) if analysis.builds_on else None

@@ -1,10 +1,14 @@
 """A project's report."""
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 
-from apportion.analyses import KEYS, load
+from apportion.analyses import DATA_OF, KEYS, load
 from apportion.errors import InputError
-from apportion.projects.project import UNTITLED, Dataset, Project
+from apportion.projects.datasets import Dataset
+from apportion.projects.project import UNTITLED, Project
+from apportion.report.blocks import Section
 from apportion.report.overview import DEFAULT_TITLE, Report
 from apportion.results import Progress, no_progress
 
@@ -17,12 +21,12 @@ def project_report(
     keys: Collection[str] = KEYS,
 ) -> Report:
     """A section for each of these analyses that has a result, and a note on each that has none."""
-    sections, notes = [], []
+    sections, notes = {}, []
     runnable = {analysis.key for analysis in project.runnable()}
     for key in (key for key in KEYS if key in keys and key in {*runnable, *project.datasets}):
         analysis = load(key)
         try:
-            sections.append(analysis.section(project.result(analysis, progress)))
+            sections[key] = analysis.section(project.result(analysis, progress))
         except InputError as error:
             notes.append(f"“{analysis.title}” is not in this report. {error}")
         else:
@@ -31,7 +35,18 @@ def project_report(
     if not sections:
         raise InputError(" ".join(["There is no finished analysis to report.", *notes]))
     named = DEFAULT_TITLE if project.name == UNTITLED else project.name
-    return Report(title.strip() or named, sections, notes)
+    return Report(title.strip() or named, _comparable(project, sections), notes)
+
+
+def _comparable(project: Project, sections: Mapping[str, Section]) -> list[Section]:
+    """Each sample is a business of its own, so only one business's channels are compared."""
+    business = {key: project.datasets[DATA_OF[key]].sample for key in sections}
+    views = Counter(business[key] for key, section in sections.items() for _ in section.channels)
+    compared = max(views, key=views.__getitem__, default=None)
+    return [
+        section if business[key] == compared else replace(section, channels=())
+        for key, section in sections.items()
+    ]
 
 
 def _provenance(title: str, dataset: Dataset) -> Iterator[str]:
