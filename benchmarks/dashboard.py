@@ -1,7 +1,8 @@
-"""The dashboard in Chromium: samples, page switches, five visitors at once, a hundred uploads.
+"""The dashboard in Chromium: samples, pages and controls, five visitors, a hundred uploads.
 
-    python benchmarks/dashboard.py [samples] [visitors] [uploads]
+    python benchmarks/dashboard.py [samples] [pages] [visitors] [uploads]
 
+Times run from the click until the server has finished, and until the last chart or table is drawn.
 Memory is read from /proc, so that part needs Linux.
 """
 
@@ -19,38 +20,65 @@ from apportion.samples.catalogue import all_samples
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.dashboard import Visitor, chromium, serve
 
-IDLE = '[data-testid="stApp"][data-test-script-state="notRunning"]'
-PAGES = (
-    "Response curves",
-    "Synergy",
-    "Model",
-    "States",
-    "Data",
-    "Returns",
-    "Budget",
-    "Contributions",
-)
+STOPWATCH = """() => {
+    const app = document.querySelector('[data-testid="stApp"]'), times = (window.times = {});
+    const stamp = name => () => (times[name] = performance.now());
+    for (const event of ["click", "keydown"]) addEventListener(event, stamp("start"), true);
+    new MutationObserver(stamp("finished"))
+        .observe(app, {attributeFilter: ["data-test-script-state"]});
+    const drawn = '.js-plotly-plot, [data-testid="stDataFrame"]';
+    new MutationObserver(changes => changes.some(change => change.target.closest(drawn))
+        && stamp("drawn")()).observe(app, {childList: true, subtree: true});
+}"""
+PAGES = ("Response curves", "Synergy", "Model", "States", "Data", "Returns", "Budget", "What if")
+
+
+def timed(visitor, name, action, *arguments):
+    action(*arguments)
+    visitor.page.wait_for_timeout(500)
+    visitor.settle()
+    times = visitor.page.evaluate("times")
+    finished, drawn = ((times.get(end, 0) - times["start"]) / 1000 for end in ("finished", "drawn"))
+    assert finished > 0, f"{name} ran nothing"
+    print(f"{name}: finished {finished:.2f} s, drawn {max(drawn, finished):.2f} s")
+
+
+def at_home(browser, address):
+    """A visitor with nothing in the browser's cache, who has read Home for three seconds."""
+    visitor = Visitor(browser, address)
+    visitor.open()
+    visitor.page.evaluate(STOPWATCH)
+    visitor.page.wait_for_timeout(3000)
+    return visitor
 
 
 def samples(browser, address):
-    visitor = Visitor(browser, address)
-    for sample in sorted(all_samples().values(), key=lambda sample: sample.key == "marketing_mix"):
-        visitor.open()
-        start = time.perf_counter()
-        visitor.main.get_by_role("button", name=sample.title).first.click()
-        visitor.main.locator(".answer").first.wait_for()
-        answered = time.perf_counter() - start
-        visitor.main.locator(".js-plotly-plot").first.wait_for()
-        print(f"{sample.title}: answer {answered:.1f} s, chart {time.perf_counter() - start:.1f} s")
-        visitor.settle()
+    for sample in all_samples().values():
+        visitor = at_home(browser, address)
+        timed(visitor, sample.title, visitor.click, sample.title)
+        visitor.page.context.close()
+
+
+def pages(browser, address):
+    visitor = at_home(browser, address)
+    visitor.click("Marketing mix")
     for visit in ("first", "second"):
-        for title in PAGES:
-            start = time.perf_counter()
-            visitor.page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
-            visitor.main.locator("h1", has_text=title).wait_for()
-            visitor.page.locator(IDLE).wait_for()
-            print(f"{title}, {visit} visit: {time.perf_counter() - start:.2f} s")
-            visitor.settle()
+        for title in (*PAGES, "Report", "Contributions"):
+            timed(visitor, f"{title}, {visit} visit", visitor.go, title)
+    main = visitor.main
+    for title, name, action, *arguments in (
+        ("Contributions", "a toggle", main.get_by_text("Show the base").click),
+        ("Contributions", "a slider", main.get_by_role("slider").first.press, "PageUp"),
+        ("Response curves", "0 to 100", main.get_by_role("radio", name="0 to 100").click),
+        ("Response curves", "Monitors", visitor.tab, "Monitors"),
+        ("Returns", "Spend curves", visitor.tab, "Spend curves"),
+        ("Budget", "a new total", visitor.fill, "Total spend per day", 6000),
+        ("Budget", "Other totals", visitor.tab, "Other totals"),
+        ("What if", "a new spend", visitor.fill, "TV spend", 2500),
+    ):
+        visitor.go(title)
+        timed(visitor, f"{title}, {name}", action, *arguments)
+    visitor.page.context.close()
 
 
 def sales_file(folder, number, share, rows):
@@ -100,7 +128,7 @@ def uploads(browser, address):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (samples, visitors, uploads)}
+    parts = {part.__name__: part for part in (samples, pages, visitors, uploads)}
     with tempfile.TemporaryDirectory() as home, serve(home) as served, chromium() as started:
         for name in sys.argv[1:] or parts:
             parts[name](started, served)

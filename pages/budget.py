@@ -1,10 +1,10 @@
 import streamlit as st
 
-from apportion.dashboard import budget, budget_plan, show, workspace
+from apportion.dashboard import budget, budget_plan, drivers, show
 from apportion.drivers.budget.returns import TARGET
 from apportion.report import budget as blocks
 
-show.heading("Budget", "Where should the money go?", workspace.source("drivers"))
+drivers.heading("Budget", "Where should the money go?")
 returns = budget.required_returns()
 answer = st.container()
 with st.container(border=True):
@@ -15,11 +15,16 @@ with answer, show.refusals():
     result = budget.plan()
     show.answer(result)
     budget.headline(returns, result.total, result.row(TARGET, "gain"), "Planned")
+    budget.true_gain(returns, result.moves)
     budget.warn_outside_range(result)
 
-show.blocks(blocks.plan_chart(result), blocks.plan_table(result))
-show.blocks(*blocks.spend_curves(returns, result.planned))
-if blocks.has_frontier(result):
-    with st.spinner("Planning other totals"):
-        frontier = blocks.frontier_chart(result), blocks.frontier_table(result)
-    show.blocks(*frontier)
+tabs = ["The plan", "Spend curves", "Other totals"] if blocks.has_frontier(result) else ["The plan"]
+with show.open_tab(*tabs) as tab:
+    if tab == "The plan":
+        show.blocks(blocks.plan_chart(result), blocks.plan_table(result))
+    elif tab == "Spend curves":
+        show.chart(blocks.spend_curves(returns, result.planned))
+    else:
+        with st.spinner("Planning other totals"):
+            frontier = blocks.frontier_chart(result), blocks.frontier_table(result)
+        show.blocks(*frontier)

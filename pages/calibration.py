@@ -2,23 +2,19 @@ from contextlib import suppress
 
 import streamlit as st
 
-from apportion.dashboard import budget, drivers, show, workspace
+from apportion.dashboard import budget, costs, drivers, show
 from apportion.dashboard import budget_lift_tests as lift_tests
 from apportion.errors import InputError
 from apportion.report import budget_scenarios as blocks
 
-show.heading(
-    "Lift tests",
-    "Did an experiment measure a driver? Let it correct the model.",
-    workspace.source("drivers"),
-)
+drivers.heading("Lift tests", "Did an experiment measure a driver? Let it correct the model.")
 drivers.require_roles()
 answer = st.container()
 lift_tests.listed()
 records = drivers.records()
-if records.calendar is None:
+if records.calendar is None or records.numbering:
     show.first_step(
-        "A lift test is placed by its dates. First choose a date column.", "pages/data.py"
+        "A lift test is placed by its dates. First choose a column of real dates.", "pages/data.py"
     )
 with st.expander("Add a lift test", expanded=not lift_tests.stored(), icon=":material/add:"):
     lift_tests.adder(records, records.calendar)
@@ -41,7 +37,7 @@ with answer:
         show.checks(verdicts, expanded=True)
 
 show.chart(blocks.contributions_compared(before, after))
-if not budget.maybe_money():
+if not costs.unconfirmed(after):
     with suppress(InputError):  # Without costs there are no returns, and the rest still holds.
         show.table(blocks.returns_compared(budget.returns_of(before), budget.returns_of(after)))
 show.blocks(*(blocks.curve_compared(before, after, name) for name in blocks.tested(records)))

@@ -3,7 +3,7 @@ from functools import partial
 import streamlit as st
 
 from apportion.charts import model_fit
-from apportion.dashboard import drivers, roles, show, workspace
+from apportion.dashboard import drivers, roles, show
 from apportion.dashboard.forms import Form
 from apportion.dashboard.network import network_controls
 from apportion.drivers.network.export import xmlbif
@@ -13,11 +13,7 @@ from apportion.report.driver_model import contest_table, smooth_tables
 
 MODELS = {"auto": "Automatic", "smooth": "Smooth", "network": "Network"}
 
-show.heading(
-    "Model",
-    "Which model gives the numbers, and how well does it predict?",
-    workspace.source("drivers"),
-)
+drivers.heading("Model", "Which model gives the numbers, and how well does it predict?")
 drivers.require_roles()
 form = Form("drivers")
 choice, level = st.columns([3, 2])
@@ -31,24 +27,22 @@ with level:
     form.level(row=True)
 
 top = st.container()
-fit_tab, smooth_tab, network_tab = st.tabs(["Fit", "Smooth model", "Network"], key="model tab")
-with network_tab:
-    names = [name for name, role in roles.role_of(form.values).items() if role != "Date"]
-    network_controls(form, names)
-with top:
-    result = drivers.result()
-    show.sentence(result.contest.reason)
-    show.checks(result.checks)
-
-with fit_tab:
-    show.table(contest_table(result))
-    show.chart(Chart("Actual against predicted", model_fit.actual_against_predicted(result)))
-with smooth_tab:
-    if isinstance(result.model, SmoothModel):
+with show.open_tab("Fit", "Smooth model", "Network") as tab:
+    if tab == "Network":  # Before the fit, since a refusal may be mended here.
+        names = [name for name, role in roles.role_of(form.values).items() if role != "Date"]
+        network_controls(form, names)
+    with top:
+        result = drivers.result()
+        show.sentence(result.contest.reason)
+        show.checks(result.checks)
+    if tab == "Fit":
+        show.table(contest_table(result))
+        show.chart(Chart("Actual against predicted", model_fit.actual_against_predicted(result)))
+    elif tab == "Network":
+        caption = "An arc is a dependence that helps to predict. It is not a claim of cause."
+        show.chart(Chart("The network", model_fit.network_graph(result), caption))
+        show.download("Download XMLBIF", partial(xmlbif, result.network), "network.xmlbif")
+    elif isinstance(result.model, SmoothModel):
         show.blocks(*smooth_tables(result.model))
     else:
         st.info("The network is in use. Choose Smooth above to see the smooth model.")
-with network_tab:
-    caption = "An arc is a dependence that helps to predict. It is not a claim of cause."
-    show.chart(Chart("The network", model_fit.network_graph(result), caption))
-    show.download("Download XMLBIF", partial(xmlbif, result.network), "network.xmlbif")

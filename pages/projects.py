@@ -1,11 +1,10 @@
-"""The visitor's projects: name, download, open, start and delete."""
-
+from datetime import timedelta
 from functools import partial
-from zoneinfo import ZoneInfo
 
 import streamlit as st
 
 from apportion.dashboard import files, show, visitors, workspace
+from apportion.dashboard.forms import kept_as
 from apportion.projects.library import Entry
 from apportion.projects.project import UNTITLED, Project
 from apportion.projects.storage import SUFFIX, open_project, project_bytes
@@ -14,8 +13,8 @@ from apportion.wording import count, listing
 library, project = workspace.library(), workspace.project()
 
 
-def rename() -> None:
-    project.name = st.session_state["project name"].strip() or UNTITLED
+def rename(name: str) -> None:
+    project.name = name.strip() or UNTITLED
 
 
 @st.dialog("Delete this project?")
@@ -30,7 +29,7 @@ def confirm_deletion(entry: Entry) -> None:
 
 
 def list_entry(entry: Entry) -> None:
-    saved = entry.saved.astimezone(ZoneInfo(st.context.timezone or "UTC"))
+    saved = entry.saved - timedelta(minutes=st.context.timezone_offset or 0)
     is_open = entry.id == project.id
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
@@ -53,10 +52,8 @@ if visitors.lasting_identity() is None:
 
 with st.container(border=True):
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.session_state["project name"] = project.name
-        st.text_input(
-            "Name of the open project", key="project name", max_chars=80, on_change=rename
-        )
+        bound = kept_as("project name", project.name, rename)
+        st.text_input("Name of the open project", max_chars=80, **bound)
         show.download(
             "Download project",
             partial(project_bytes, project),

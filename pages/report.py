@@ -1,10 +1,13 @@
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
-from apportion.dashboard import budget, roles, show, workspace
+from apportion.analyses.drivers import ANALYSIS as DRIVERS
+from apportion.dashboard import budget, costs, roles, show, workspace
 from apportion.dashboard.forms import Form
+from apportion.errors import InputError
 from apportion.projects.reporting import project_report
 from apportion.report.document import html_report
 from apportion.report.overview import VERDICTS
@@ -31,10 +34,12 @@ def wait_for(keys: Sequence[str], task: str, page: str) -> None:
 
 if "drivers" in titles and not roles.are_confirmed(project.datasets["drivers"].table):
     wait_for(["drivers", "budget"], "confirm the role of each column", "pages/data.py")
-with st.spinner("Gathering the results"):
-    asks_money = "budget" in titles and budget.maybe_money()
-if asks_money:
-    wait_for(["budget"], "say which drivers are amounts of money", budget.COSTS_PAGE)
+if "drivers" in titles:
+    with st.spinner("Gathering the results"), suppress(InputError):  # The report says why not.
+        fitted = project.result(DRIVERS)
+        budget.forget_former_drivers(fitted)
+        if costs.unconfirmed(fitted):
+            wait_for(["budget"], "say which drivers are amounts of money", costs.PAGE)
 
 title_column, sections_column = st.columns([2, 3])
 with title_column:
@@ -58,6 +63,7 @@ for finding in dict.fromkeys([*answers, *report.findings]):
     show.sentence(finding)
 alert = {"pass": st.success, "review": st.warning, "fail": st.error}[report.verdict]
 alert(f"**{VERDICTS[report.verdict]}.** {show.literal(report.trust)}")
+show.checks(report.checks)
 if compared := report.side_by_side():
     show.table(compared)
 st.subheader("About the data", anchor=False)

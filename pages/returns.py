@@ -1,22 +1,27 @@
 import streamlit as st
 
-from apportion.dashboard import budget, show, workspace
+from apportion.dashboard import budget, costs, drivers, show
 from apportion.report import budget as blocks
 
-show.heading(
-    "Returns", "What did each driver bring back for its cost?", workspace.source("drivers")
-)
+drivers.heading("Returns", "What did each driver bring back for its cost?")
 fitted = budget.fitted()
-budget.require_money()
+costs.require_money(fitted)
 answer = st.container()
 with st.expander("Costs and value", icon=":material/sell:"):
     st.caption("A driver costs its own values, another column, or a price for each unit.")
-    budget.value_input(fitted)
-    budget.costs_editor(fitted)
+    costs.value_input(fitted)
+    costs.editor(fitted)
 with answer, show.refusals():
     returns = budget.returns_of(fitted)
     show.answer(returns)
 
-show.blocks(blocks.returns_chart(returns), blocks.channel_table(returns))
-show.blocks(blocks.shares_chart(returns), *blocks.spend_curves(returns))
-budget.truth(returns)
+with show.open_tab("Returns", "Shares", "Spend curves") as tab:
+    if tab == "Returns":
+        show.blocks(blocks.returns_chart(returns), blocks.returns_table(returns))
+        budget.true_returns(returns)
+    elif tab == "Shares":
+        show.chart(blocks.shares_chart(returns))
+    elif blocks.steerable(returns):
+        show.chart(blocks.spend_curves(returns))
+    else:
+        st.info("No driver's spend can be scaled, so there is no curve to draw.")

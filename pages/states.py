@@ -10,11 +10,7 @@ from apportion.errors import InputError
 from apportion.report.blocks import Chart
 from apportion.report.driver_model import neutral_table, states_table
 
-show.heading(
-    "States",
-    "Choose what each driver is compared with, and how values become states.",
-    workspace.source("drivers"),
-)
+drivers.heading("States", "Choose what each driver is compared with, and how values become states.")
 drivers.require_roles()
 form, table = Form("drivers"), workspace.project().datasets["drivers"].table
 role_of = roles.role_of(form.values)
@@ -23,14 +19,11 @@ names = {
     for name, role in role_of.items()
     if role not in ("Date", "Group")
 }
-controls, picture = st.columns([1, 2], gap="large")
+drivers_first = dict(sorted(names.items(), key=lambda item: role_of[item[0]] != "Driver"))
+name = Form("states").pick("variable", "Variable", drivers_first, width=560)
+controls, picture = st.columns([1, 2], gap="medium")
 
 with controls:
-    name = Form("states").pick(
-        "variable",
-        "Variable",
-        dict(sorted(names.items(), key=lambda item: role_of[item[0]] != "Driver")),
-    )
     neutral_place = st.container()
     if pd.api.types.is_numeric_dtype(table[name]) and not table[name].dropna().isin([0, 1]).all():
         st.markdown(
@@ -50,7 +43,9 @@ with picture:
     states = states_of(records, name)
     caption = "Dashed lines are cuts. A state with under 1% of the records joins a neighbour."
     is_numeric = records.kinds[name] == "numeric"
-    show.chart(Chart(name, histogram(records, name, states), caption if is_numeric else ""))
+    show.chart(
+        Chart("Its records", histogram(records, name, states), caption if is_numeric else "")
+    )
     show.table(states_table(records, name, states))
 
 if name in records.neutral:

@@ -1,10 +1,10 @@
-from apportion.dashboard import drivers, show, workspace
+from apportion.dashboard import drivers, show
 from apportion.dashboard.forms import Form
 from apportion.report import drivers as blocks
 
 BASES: dict[blocks.SynergyBasis, str] = {"mean": "Mean of both", "data": "Data", "model": "Model"}
 
-show.heading("Synergy", "Which drivers do more together than apart?", workspace.source("drivers"))
+drivers.heading("Synergy", "Which drivers do more together than apart?")
 result = drivers.result()
 if not result.contributions.pairs:
     show.first_step("A synergy needs at least two drivers.", "pages/data.py")

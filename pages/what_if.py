@@ -1,6 +1,6 @@
 import streamlit as st
 
-from apportion.dashboard import budget, show, workspace
+from apportion.dashboard import budget, drivers, show
 from apportion.dashboard import budget_scenarios as scenarios
 from apportion.dashboard.forms import Form
 from apportion.drivers.budget import projection_of
@@ -8,9 +8,7 @@ from apportion.drivers.budget.projection import MOST_PERIODS, usual_periods
 from apportion.drivers.budget.returns import TARGET
 from apportion.report import budget_scenarios as blocks
 
-show.heading(
-    "What if", "Change the spend, and see what the model expects.", workspace.source("drivers")
-)
+drivers.heading("What if", "Change the spend, and see what the model expects.")
 returns = budget.required_returns()
 answer = st.container()
 with st.container(border=True):
@@ -20,6 +18,7 @@ current = scenarios.outcome(returns, scenarios.factors())
 with answer:
     show.answer(current)
     budget.headline(returns, current.spend, current.row(TARGET, "gain_what_if"), "Scenario")
+    budget.true_gain(returns, current.amounts)
 with st.container():
     budget.warn_outside_range(current)
 

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from apportion.wording import number
+
 SAMPLE = "A lift test corrects the model"
 
 
@@ -24,8 +26,7 @@ def test_from_returns_to_a_plan_and_kept_scenarios(visitor):
 
     visitor.go("Returns")
     plain = visitor.table(0)
-    visitor.main.get_by_text("Costs and value").click()
-    visitor.settle()
+    visitor.unfold("Costs and value")
     visitor.choose("Cost of TV", "A price per unit")
     visitor.fill("Price of one unit of TV", 2)
     priced = visitor.table(0)
@@ -33,7 +34,7 @@ def test_from_returns_to_a_plan_and_kept_scenarios(visitor):
 
     visitor.go("Budget")
     visitor.fill("Total spend per week", 35_000)
-    visitor.main.get_by_text("Bounds and locks").click()
+    visitor.unfold("Bounds and locks")
     visitor.fill("Most for Social", 5000)
     visitor.main.get_by_text("Lock", exact=True).first.click()
     visitor.settle()
@@ -43,6 +44,8 @@ def test_from_returns_to_a_plan_and_kept_scenarios(visitor):
     )
     assert plan["Limit that binds"][["Social", "TV"]].tolist() == ["Your maximum", "Locked"]
     gain = re.search(r"changes Sales by \S+", visitor.answer()).group()
+    visitor.tab("Other totals")
+    assert visitor.table(0)["On TV"].nunique() == 1
 
     visitor.go("What if")
     visitor.click("Start from the best plan")
@@ -94,3 +97,10 @@ def test_a_driver_that_is_not_money_stays_out_of_the_spend(visitor, tmp_path):
     visitor.open("budget")
     today = visitor.table(0)["Today"]
     assert today["All drivers"] == pytest.approx(table[["tv_spend", "radio"]].mean().sum())
+
+    visitor.go("Data")
+    visitor.choose("Change several columns at once", "radio")
+    visitor.choose("To the role", "Not used")
+    visitor.click("Set role")
+    visitor.go("Report")
+    visitor.sees(f"today's {number(table['tv_spend'].mean())} per record")

@@ -66,7 +66,7 @@ def test_simpsons_paradox_in_the_curves_and_the_monitors(visitor):
     visitor.sees("Direct and total effects")
     visitor.tab("Monitors")
     visitor.choose("Treated", "= Yes")
-    recovered = visitor.main.get_by_test_id("stColumn").first
+    recovered = visitor.main.get_by_test_id("stHtml").filter(has_text="Yes").first
     expect(recovered).to_contain_text("50.0%")
     visitor.click("Fix the other")
     expect(recovered).to_contain_text("40.0%")
@@ -86,6 +86,10 @@ def test_choices_survive_a_page_switch_and_change_the_result(visitor, tmp_path):
     visitor.sees("__brand__ <b>x</b> matters most")
     expect(visitor.main.locator(".ytick", has_text="__brand__ <b>x</b>")).to_have_count(1)
     before = visitor.answer()
+    assert "'=1+1.5" in visitor.table(0).index
+    visitor.main.get_by_test_id("stDataFrame").first.hover()
+    expect(visitor.main.get_by_role("button", name="Search:").first).to_be_visible()
+    expect(visitor.main.get_by_role("button", name="Download as CSV")).to_have_count(0)
 
     visitor.go("States")
     visitor.choose("Variable", "=1+1.5 (driver)")

@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
+from apportion import analyses
+from apportion.charts.model_fit import actual_against_predicted
 from apportion.cli import main
 from apportion.drivers import DriverSettings, analyse_drivers
-from apportion.projects import Project
+from apportion.projects import Dataset, Project
 from apportion.projects.reporting import project_report
 from apportion.report import drivers
 from apportion.report.blocks import ChannelShare, Section
@@ -15,6 +17,7 @@ from apportion.report.document import html_report
 from apportion.report.overview import Report
 from apportion.report.workbook import workbook
 from apportion.results import Check, Result, tidy
+from apportion.samples.catalogue import all_samples
 from apportion.samples.drivers import synergy
 
 NAMES = {"X1": "=1+1", "X2": "</script><b>x</b>", "X3": "{=SUM(A1)}"}
@@ -88,6 +91,43 @@ def test_methods_meet_on_the_channels_that_they_share():
             "Last touch: not causal": 0.9,
         }
     ]
+
+
+def test_unrelated_samples_are_not_compared_channel_by_channel():
+    mix, shop = synergy(rows=300), all_samples()["online_shop"].simulate()
+    roles = {"target": "Y", "drivers": ["Email", "X2"]}
+    project = Project(
+        choices={"drivers": roles, "journeys": {**shop.choices, "methods": ["last_touch"]}}
+    )
+    tables = {"drivers": mix.table.rename(columns={"X1": "Email"}), "journeys": shop.table[:3000]}
+    for are_samples in (False, True):
+        for key, table in tables.items():
+            project.set_data(key, Dataset(table, key, sample=key if are_samples else None))
+        compared = project_report(project, keys=tables).side_by_side()
+        assert (compared is None) == are_samples
+
+
+def test_many_drivers_share_a_layer_and_the_layers_still_add_up(result):
+    layers = drivers.stacked(result, names=["=1+1"]).figure.data[:-1]
+    assert list(dict.fromkeys(trace.name for trace in layers)) == [
+        "Base",
+        "=1+1",
+        "2 other drivers",
+    ]
+    assert sum(trace.y for trace in layers) == pytest.approx(result.per_record()["prediction"])
+
+
+def test_numbered_periods_are_drawn_as_numbers():
+    table = synergy(rows=60).table.assign(Week=range(101, 161))
+    found = analyse_drivers(table, DriverSettings(target="Y", drivers=["X1"], date="Week"))
+    for figure in (drivers.stacked(found).figure, actual_against_predicted(found)):
+        assert list(figure.data[0].x) == list(table["Week"])
+
+
+def test_each_analysis_is_listed_with_the_data_that_it_uses():
+    for key, data in analyses.DATA_OF.items():
+        analysis = analyses.load(key)
+        assert (analysis.builds_on or analysis).key == data
 
 
 def test_the_report_command_covers_a_saved_project(tmp_path, capsys):

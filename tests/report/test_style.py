@@ -38,5 +38,7 @@ def test_long_names_stay_short_and_apart():
     names += ["TV", *("x" * length for length in (40, 41, 60)), "y" * 30 + "1" + "y" * 30, "y" * 61]
     labels = style.short_names(names)
     assert len(set(labels)) == len(names)
-    assert max(map(len, labels)) <= 52
+    assert max(map(len, labels)) <= 40
+    for name, label in zip(names[:12], labels, strict=False):
+        assert all(name.split()[place] in label for place in (2, 5, 8))
     assert style.short_names(["TV", "<b>", "TV"]) == ["TV", "&lt;b&gt;", "TV"]

@@ -17,6 +17,8 @@ from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 120_000
 expect.set_options(timeout=PATIENCE_MS / 2)
+_STILL = """() => document.getAnimations().every(
+    each => each.playState != "running" || each.effect.getTiming().iterations == Infinity)"""
 
 
 def free_port():
@@ -41,6 +43,8 @@ def serve(home, port=None, command=(sys.executable, "-m", "apportion")):
                 break
             except (URLError, ConnectionError):
                 time.sleep(0.2)
+        else:
+            raise TimeoutError("the dashboard did not start")
         yield address
     finally:
         server.kill()
@@ -72,6 +76,7 @@ class Visitor:
             self.page.wait_for_timeout(120)
             calm = calm + 1 if idle.count() else 0
             idle.wait_for()
+        self.page.wait_for_function(_STILL)
         expect(self.page.get_by_test_id("stException")).to_have_count(0, timeout=1000)
 
     def open(self, path=""):
@@ -97,6 +102,11 @@ class Visitor:
         self.main.get_by_role("tab", name=name).click()
         self.settle()
 
+    def unfold(self, name):
+        """Open or shut a panel."""
+        self.main.locator("summary", has_text=name).first.click()
+        self.settle()
+
     def choose(self, label, *options):
         """Pick options in the list or the multiple choice with this label."""
         box = self._box(label)
@@ -114,17 +124,20 @@ class Visitor:
         self.settle()
 
     def _pick(self, box, typed, option):
-        # A list closes when the page moves under it, as while a panel opens, so open it again.
-        for tries_left in reversed(range(4)):
+        # A list closes when the page scrolls or moves under it, as when a chart arrives late.
+        for tries_left in reversed(range(10)):
+            box.evaluate("box => box.scrollIntoView({block: 'center', behavior: 'instant'})")
             box.click()
             box.fill(typed)
             try:
-                return option.first.click(timeout=8000)
+                option.first.click(timeout=4000)
             except BrowserTimeoutError:
                 if not tries_left:
                     raise
                 box.blur()
-        return None
+                self.settle()
+            else:
+                return
 
     def _box(self, label):
         widgets = self.main.locator('[data-testid="stSelectbox"], [data-testid="stMultiSelect"]')

@@ -112,7 +112,8 @@ def spend_curves(
             ),
         ]
     target = returns.drivers.settings.target
-    return style.figure(*traces, x=f"Spend {returns.each}", y=f"Added {target}", height=440)
+    figure = style.figure(*traces, x=f"Spend {returns.each}", y=f"Added {target}", height=440)
+    return style.legend_beside(figure, len(names))
 
 
 def frontier(result: BudgetResult) -> go.Figure:
@@ -138,7 +139,7 @@ def frontier(result: BudgetResult) -> go.Figure:
 def projection(drivers: DriverResult, found: Projection, *, changed: bool) -> go.Figure:
     settings, coming = drivers.settings, found.table
     is_rate = drivers.records.kinds[settings.target] == "yes_no"
-    by_date = drivers.records.table.groupby(settings.date)[settings.target]
+    by_date = drivers.records.table[settings.target].groupby(drivers.records.times)
     past = by_date.agg("mean" if is_rate else "sum").tail(min(2 * len(coming), style.MOST_POINTS))
     lines: list[tuple[str, object, object, object]] = [
         ("Actual", past.index, past, {"color": style.MUTED, "width": 1.5})

@@ -1,5 +1,6 @@
 """Charts of what each driver contributed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +10,10 @@ import plotly.graph_objects as go
 from apportion.charts import style
 from apportion.drivers import DriverResult
 from apportion.drivers.contributions import Kind
-from apportion.wording import interval, number, percent
+from apportion.wording import count, interval, number, percent
 
 MOST_STEPS = 400
+MOST_LAYERS = 12
 
 
 def driver_colours(result: DriverResult) -> dict[str, str]:
@@ -75,10 +77,10 @@ def waterfall(result: DriverResult) -> go.Figure:
 
 @dataclass(frozen=True)
 class Window:
-    """The part of the records to draw: dates or row numbers, and one group or all."""
+    """The part of the records to draw: a span of its `times`, and one group or all."""
 
-    start: pd.Timestamp | int | None = None
-    end: pd.Timestamp | int | None = None
+    start: pd.Timestamp | float | None = None
+    end: pd.Timestamp | float | None = None
     group: str | None = None
 
 
@@ -89,8 +91,7 @@ def stacked_values(result: DriverResult, kind: Kind, window: Window) -> tuple[pd
     """
     records, settings, layers = result.records, result.settings, result.layers
     columns = [layers.base(kind), layers.contributions[kind], layers.prediction, records.target]
-    place = records.table[settings.date] if settings.date else records.table.index + 1
-    values = pd.DataFrame(np.column_stack(columns), index=pd.Index(place), copy=False)
+    values = pd.DataFrame(np.column_stack(columns), index=pd.Index(records.times), copy=False)
     if window.group is not None:
         values = values[(records.table[settings.group] == window.group).to_numpy()]
     if not values.index.is_unique:
@@ -104,12 +105,27 @@ def stacked_values(result: DriverResult, kind: Kind, window: Window) -> tuple[pd
     return averaged.set_axis(values.index[::step]), step
 
 
-def stacked(result: DriverResult, values: pd.DataFrame, *, with_base: bool = True) -> go.Figure:
-    """Gains pile up from zero and losses hang below it, so no layer hides another."""
-    layers = [("Base", style.BASE), *driver_colours(result).items()]
-    traces, labels = [], style.short_names(name for name, _ in layers)
-    for place, (_, colour) in list(enumerate(layers))[0 if with_base else 1 :]:
-        layer = values[place].to_numpy()
+def largest(result: DriverResult) -> list[str]:
+    """As many drivers as can be told apart in one chart."""
+    sizes = pd.Series(np.abs(result.contributions.final.value[:-1]), result.settings.drivers)
+    return list(sizes.nlargest(MOST_LAYERS - (len(sizes) > MOST_LAYERS)).index)
+
+
+def stacked(
+    result: DriverResult, values: pd.DataFrame, names: Sequence[str], *, with_base: bool = True
+) -> go.Figure:
+    """Gains pile up from zero and losses hang below it, so no layer hides another.
+
+    Drivers that are not named share one layer.
+    """
+    parts = values.iloc[:, 1:-2].set_axis(result.settings.drivers, axis=1)
+    layers = [("Base", style.translucent(style.BASE, 0.55), values[0])] * with_base
+    layers += [(n, colour, parts[n]) for n, colour in driver_colours(result).items() if n in names]
+    if rest := [name for name in parts if name not in names]:
+        layers.append((count(len(rest), "other driver"), style.MUTED, parts[rest].sum(axis=1)))
+    traces, labels = [], style.short_names(name for name, _, _ in layers)
+    for place, (_, colour, heights) in enumerate(layers):
+        layer = heights.to_numpy()
         sides = {"gains": layer.clip(min=0), "losses": layer.clip(max=0)}
         for order, side in enumerate([side for side in sides if sides[side].any()] or ["gains"]):
             traces.append(
@@ -121,7 +137,7 @@ def stacked(result: DriverResult, values: pd.DataFrame, *, with_base: bool = Tru
                     stackgroup=side,
                     mode="lines",
                     line={"width": 0, "color": colour},
-                    fillcolor=style.translucent(colour, 0.9 if place else 0.55),
+                    fillcolor=colour,
                     legendgroup=str(place),
                     showlegend=order == 0,
                     hovertemplate=None if order else "%{customdata:,.4~r}",
@@ -132,11 +148,12 @@ def stacked(result: DriverResult, values: pd.DataFrame, *, with_base: bool = Tru
         line = {"color": style.MUTED, "width": 1.3, "dash": "dot"}
         actual = values.iloc[:, -1]
         traces.append(go.Scatter(x=values.index, y=actual, name="Actual", mode="lines", line=line))
-    x = "" if result.settings.date else "Row"
-    figure = style.figure(*traces, x=x, y=result.settings.target, height=400 + 10 * len(layers))
-    return figure.update_layout(
+    x = "" if values.index.dtype.kind == "M" else result.settings.date or "Row"
+    figure = style.figure(*traces, x=x, y=result.settings.target, height=460)
+    figure.update_layout(
         hovermode="x unified", legend_traceorder="normal", yaxis_hoverformat=",.4~r"
     )
+    return style.legend_beside(figure, len(layers), order="reversed")
 
 
 def synergy_matrix(result: DriverResult, values: np.ndarray, *, as_share: bool) -> go.Figure:
@@ -165,5 +182,9 @@ def synergy_matrix(result: DriverResult, values: np.ndarray, *, as_share: bool) 
         colorbar={"tickformat": ".1%" if as_share else ",.3~r", "thickness": 12, "outlinewidth": 0},
     )
     figure = style.figure(heat, height=int(np.clip(140 + 48 * len(drivers), 340, 820)))
-    ticks = style.named_ticks(drivers)
-    return figure.update_layout(xaxis=ticks, yaxis=ticks | {"autorange": "reversed"})
+    across = down = style.named_ticks(drivers)
+    if sum(map(len, across["ticktext"])) > 120:  # Too long to read sideways, so they are numbered.
+        numbers = [str(place + 1) for place in across["tickvals"]]
+        down = down | {"ticktext": list(map("{} · {}".format, down["ticktext"], numbers))}
+        across = across | {"ticktext": numbers, "tickangle": 0, "tickfont": {"size": 10}}
+    return figure.update_layout(xaxis=across, yaxis=down | {"autorange": "reversed"})

@@ -1,10 +1,10 @@
 """Response curves, and the states behind them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from apportion.arrays import Floats, Ints
 from apportion.charts import style
@@ -14,70 +14,87 @@ from apportion.drivers.records import Records
 from apportion.drivers.states import Intervals, States
 
 _COLUMNS = 3
+_MOST_BANDS = 8
 
 
 def panels(result: DriverResult, names: Sequence[str], *, change: bool) -> go.Figure:
     """One panel a variable, on its own scale, above a histogram of its records."""
-    shown = {name: _heights(result, name, change) for name in names}
-    heights = np.concatenate([np.concatenate(parts) for parts in shown.values()])
+    heights = np.concatenate([part for name in names for part in _heights(result, name, change)])
     low, high = np.nanmin(heights), np.nanmax(heights)
     span = (high - low) or 1.0
     columns = min(_COLUMNS, len(names))
     rows = -(-len(names) // columns)
-    figure = style.figure(height=60 + (270 if rows > 1 else 320) * rows)
-    titles = style.short_names(names)
-    make_subplots(rows, columns, figure=figure, subplot_titles=titles, vertical_spacing=0.28 / rows)
-    axes: dict[str, object] = {}
-    for place, (name, (value, lower, upper)) in enumerate(shown.items()):
-        colour, levels = driver_colours(result).get(name, style.MUTED), result.curve(name).levels
-        column, suffix = result.records.table[name], str(place + 1) if place else ""
-        if result.records.kinds[name] == "numeric":
-            counts, edges = np.histogram(column, bins=30)
-            at, width = (edges[1:] + edges[:-1]) / 2, (edges[1] - edges[0]) * 0.9
-            mode = "lines" if len(levels) > 10 else "lines+markers"
-            curve = [go.Scatter(x=levels, y=value, mode=mode, line={"color": colour, "width": 2.5})]
-            curve += [] if np.isnan(lower).all() else [style.band(levels, lower, upper, colour)]
-            axes[f"xaxis{suffix}"] = {"zeroline": False}
-        else:
-            counts = column.value_counts().reindex(levels, fill_value=0).to_numpy()
-            at, width = np.arange(len(levels), dtype=float), 0.4
-            bars = {"array": upper - value, "arrayminus": value - lower, "color": colour}
-            marker = {"color": colour, "size": 11}
-            curve = [go.Scatter(x=at, y=value, mode="markers", marker=marker, error_y=bars)]
-            labels = levels if result.records.kinds[name] == "category" else ["No", "Yes"]
-            axes[f"xaxis{suffix}"] = style.named_ticks(labels) | {"range": [-0.6, len(at) - 0.4]}
-        curve[0].hovertemplate = "%{x}: %{y:,.4~r}<extra></extra>"
-        where = go.Bar(
-            x=at,
-            y=0.16 * span * np.minimum(counts / _tallest(counts), 1),
-            base=low - 0.2 * span,
-            width=width,
-            marker_color=style.translucent(style.MUTED, 0.4),
-            customdata=counts,
-            hovertemplate="%{customdata:,} records<extra></extra>",
+    grid = {"rows": rows, "columns": columns, "pattern": "independent", "ygap": 0.32}
+    layout: dict[str, Any] = {"grid": grid, "showlegend": False, "annotations": []}
+    traces = []
+    for place, name in enumerate(names):
+        suffix = str(place + 1) if place else ""
+        drawn, layout[f"xaxis{suffix}"] = _panel(
+            result, name, change, low - 0.2 * span, 0.16 * span
         )
-        traces = [where, *curve[::-1]]
-        figure.add_traces(
-            [trace.update(xaxis=f"x{suffix}", yaxis=f"y{suffix}") for trace in traces]
-        )
-        axes[f"yaxis{suffix}"] = {
+        traces += [trace | {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"} for trace in drawn]
+        layout[f"yaxis{suffix}"] = {
             "range": [low - 0.2 * span, high + 0.05 * span],
-            "title": {"text": style.short(_title(result, change)) if place % columns == 0 else ""},
+            "title": {"text": style.wrapped(_title(result, change), 28) * (place % columns == 0)},
         }
-    return figure.update_layout(axes, showlegend=False).update_annotations(font_size=14)
+        layout["annotations"].append(
+            {"text": style.wrapped(name, 96 // columns), "showarrow": False, "font": {"size": 13}}
+            | {"xref": f"x{suffix} domain", "x": 0.5, "yref": f"y{suffix} domain", "y": 1}
+            | {"xanchor": "center", "yanchor": "bottom"}
+        )
+    figure = style.figure(height=60 + (270 if rows > 1 else 320) * rows)
+    return go.Figure(traces, figure.layout.to_plotly_json() | layout).update_layout(margin_t=54)
+
+
+def _panel(
+    result: DriverResult, name: str, change: bool, floor: float, room: float
+) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    """A panel's traces and its x axis. The histogram stands on `floor`, at most `room` tall."""
+    value, lower, upper = _heights(result, name, change)
+    colour, kind = driver_colours(result).get(name, style.MUTED), result.records.kinds[name]
+    levels, seen = result.curve(name).levels, result.curve(name).seen
+    line: dict[str, Any] = {"y": value, "hovertemplate": "%{x}: %{y:,.4~r}<extra></extra>"}
+    bands = []
+    if kind == "numeric":
+        counts, edges = np.histogram(seen, bins=30)
+        at, width = (edges[1:] + edges[:-1]) / 2, (edges[1] - edges[0]) * 0.9
+        mode = "lines" if len(levels) > 10 else "lines+markers"
+        line |= {"x": levels, "mode": mode, "line": {"color": colour, "width": 2.5}}
+        if not np.isnan(lower).all():
+            bands.append(style.band(levels, lower, upper, colour).to_plotly_json())
+        axis: dict[str, Any] = {"zeroline": False}
+    else:
+        counts = seen.value_counts().reindex(levels, fill_value=0).to_numpy()
+        at, width = np.arange(len(levels), dtype=float), 0.4
+        line |= {"x": at, "mode": "markers", "marker": {"color": colour, "size": 11}}
+        line["error_y"] = {"array": upper - value, "arrayminus": value - lower, "color": colour}
+        labels = levels if kind == "category" else ["No", "Yes"]
+        axis = style.named_ticks(labels) | {"range": [-0.6, len(at) - 0.4], "automargin": True}
+    bars = {
+        "type": "bar",
+        "x": at,
+        "y": room * np.minimum(counts / _tallest(counts), 1),
+        "base": floor,
+        "width": width,
+        "marker": {"color": style.translucent(style.MUTED, 0.4)},
+        "customdata": counts,
+        "hovertemplate": "%{customdata:,} records<extra></extra>",
+    }
+    return [bars, *bands, line], axis
 
 
 def overlaid(result: DriverResult, names: Sequence[str], *, change: bool) -> go.Figure:
     """Numeric variables on one scale. A line is dotted beyond the middle 90% of the records."""
+    names = sorted(names, key=lambda name: -_heights(result, name, change)[0][-1])
     traces = []
     for name, label in zip(names, style.short_names(names), strict=True):
         value, lower, upper = _heights(result, name, change)
-        column, levels = result.records.table[name], np.array(result.curve(name).levels, float)
-        x = 100 * (levels - column.min()) / (column.max() - column.min())
-        usual = (levels >= column.quantile(0.05)) & (levels <= column.quantile(0.95))
+        seen, levels = result.curve(name).seen, np.array(result.curve(name).levels, float)
+        x = 100 * (levels - seen.min()) / (seen.max() - seen.min())
+        usual = (levels >= seen.quantile(0.05)) & (levels <= seen.quantile(0.95))
         colour = driver_colours(result).get(name, style.MUTED)
         common = {"mode": "lines", "name": label, "legendgroup": name}
-        if not np.isnan(lower).all():
+        if len(names) <= _MOST_BANDS and not np.isnan(lower).all():
             traces.append(style.band(x, lower, upper, colour).update(legendgroup=name, opacity=0.6))
         thin, thick = {"color": colour, "dash": "dot", "width": 1.5}, {"color": colour, "width": 3}
         hover = {"customdata": levels, "hovertemplate": "%{customdata:,.4~r}: %{y:,.4~r}"}
@@ -86,7 +103,9 @@ def overlaid(result: DriverResult, names: Sequence[str], *, change: bool) -> go.
             go.Scatter(x=x[usual], y=value[usual], line=thick, hoverinfo="skip", **common),
         ]
     axis = "From each variable's lowest value (0) to its highest (100)"
-    return style.figure(*traces, x=axis, y=_title(result, change), height=480)
+    height = int(np.clip(100 + 20 * len(names), 480, 800))
+    figure = style.figure(*traces, x=axis, y=_title(result, change), height=height)
+    return style.legend_beside(figure, len(names))
 
 
 def histogram(records: Records, name: str, states: States) -> go.Figure:

@@ -39,7 +39,7 @@ def network_graph(result: DriverResult) -> go.Figure:
         "Confounder": ([*settings.confounders, settings.group], "square"),
         "Non-confounder": (settings.non_confounders, "diamond"),
     }
-    labels = dict(zip(place, style.short_names(place, 22), strict=True))
+    labels = dict(zip(place, style.short_names(place, 30), strict=True))
     for role, (members, symbol) in roles.items():
         names = [name for name in members if name in place]
         spots = np.array([place[name] for name in names])
@@ -58,7 +58,7 @@ def network_graph(result: DriverResult) -> go.Figure:
             )
         )
     figure = style.figure(*traces, height=int(np.clip(380 + 12 * len(ring), 420, 900)))
-    reach = 1.3 + max(map(len, labels.values())) / 32
+    reach = 1.3 + max(map(len, labels.values())) / 24
     return figure.update_layout(
         xaxis={"visible": False, "range": [-reach, reach]},
         yaxis={"visible": False, "range": [-1.2, 1.2]},
@@ -78,7 +78,7 @@ def _outward(spot: complex) -> str:
 
 def _over_time(result: DriverResult) -> go.Figure:
     records, contest = result.records, result.contest
-    dates = records.table[result.settings.date].to_numpy()
+    dates = records.times.to_numpy()
     lines = {
         "Actual": (dates, records.target, {"color": style.BASE}),
         "Fitted on all records": (dates, result.model.predict([{}])[0], {"color": style.ACCENT}),

@@ -2,10 +2,10 @@
 
 import html
 import re
-from collections import defaultdict
+import textwrap
+from collections import Counter
 from collections.abc import Iterable
 from itertools import cycle
-from os.path import commonprefix
 from typing import Any
 
 import plotly.graph_objects as go
@@ -22,9 +22,11 @@ ACCENT, CONTRAST = PALETTE[:2]
 BASE = "#aab4c0"
 MUTED = "#7b8794"
 """For lines and text that must show on both a light and a dark page."""
-DIVERGING = ((0.0, "#d55e00"), (0.5, "#f1f1f1"), (1.0, "#0072b2"))
+DIVERGING = ((0.0, "#d55e00"), (0.5, "rgba(160,160,160,0.15)"), (1.0, "#0072b2"))
 MOST_POINTS = 2000
 """More points than this in one trace cannot be told apart, and slow the browser."""
+_MOST_ENTRIES_ABOVE = 8
+_WORD = re.compile(r"[^\W_]+")
 
 
 def colours(names: Iterable[str]) -> dict[str, str]:
@@ -47,6 +49,11 @@ def literal(text: object) -> str:
     return html.escape(str(text), quote=False).replace("%{", "&#37;{")
 
 
+def wrapped(text: str, width: int) -> str:
+    """A title on as many as three lines."""
+    return "<br>".join(map(literal, textwrap.wrap(text, width, max_lines=3, placeholder="…")))
+
+
 def figure(*traces: Any, x: str = "", y: str = "", height: int = 380) -> go.Figure:
     """A figure in the house style. The page or the report gives it its theme and title."""
     layout = {
@@ -54,12 +61,20 @@ def figure(*traces: Any, x: str = "", y: str = "", height: int = 380) -> go.Figu
         "height": height,
         "margin": {"l": 10, "r": 36, "t": 30, "b": 10},
         "modebar": {"orientation": "v"},  # Beside the plot, so that it covers no legend or title.
-        "xaxis": {"title": {"text": literal(x)}, "automargin": True},
-        "yaxis": {"title": {"text": literal(y)}, "automargin": True},
+        "xaxis": {"title": {"text": wrapped(x, 60)}, "automargin": True},
+        "yaxis": {"title": {"text": wrapped(y, 42)}, "automargin": True},
         "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0},
         "hoverlabel": {"namelength": -1},
     }
     return go.Figure(list(traces), layout)
+
+
+def legend_beside(figure: go.Figure, entries: int, order: str = "normal") -> go.Figure:
+    """A long legend stands beside the plot, where its order can tell like colours apart."""
+    if entries <= _MOST_ENTRIES_ABOVE:
+        return figure
+    legend = {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top", "tracegroupgap": 0}
+    return figure.update_layout(legend=legend, legend_traceorder=order, modebar_orientation="h")
 
 
 def band(x: Any, lower: Any, upper: Any, colour: str) -> go.Scatter:
@@ -80,10 +95,13 @@ def short(name: object, most: int = 28) -> str:
     return literal(_cut(str(name), most))
 
 
-def short_names(names: Iterable[object], most: int = 28) -> list[str]:
+def short_names(names: Iterable[object], most: int = 36) -> list[str]:
     """Names that fit an axis or a legend, and still differ wherever the whole names do."""
     texts = [str(name) for name in names]
-    labels = _told_apart(set(texts), most)
+    labels, uses = {}, Counter[str]()
+    for text, telling in _without_shared_words(texts, most).items():
+        uses[label := _cut(telling, most)] += 1
+        labels[text] = label + f" ({uses[label]})" * (uses[label] > 1)
     return [literal(labels[text]) for text in texts]
 
 
@@ -99,20 +117,19 @@ def named_ticks(names: Iterable[object]) -> dict[str, Any]:
 
 
 def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 11]}…{text[-10:]}"
+    return text if len(text) <= most else f"{text[: most - 11].rstrip('…')}…{text[-10:]}"
 
 
-def _told_apart(texts: Iterable[str], most: int) -> dict[str, str]:
-    alike = defaultdict(list)
-    for text in texts:
-        alike[_cut(text, most)].append(text)
-    labels = {group[0]: label for label, group in alike.items()}
-    for group in (group for group in alike.values() if len(group) > 1):
-        # After the usual head, go on from a word before the first difference.
-        head = group[0][: most - 11]
-        shared = commonprefix(group)  # noqa: RUF071
-        skipped = re.sub(r"[^\W_]{0,7}[\W_]?[^\W_]{0,3}$", "", shared[len(head) :])
-        start = len(head) + len(skipped)
-        rests = _told_apart((text[start:] for text in group), 20)
-        labels |= {text: head + "…" * bool(skipped) + rests[text[start:]] for text in group}
+def _without_shared_words(texts: Iterable[str], most: int) -> dict[str, str]:
+    """Long names lose the commonest words first, but none that is needed to tell two apart."""
+    labels = {text: text for text in texts}
+    uses = Counter(word for text in labels for word in dict.fromkeys(_WORD.findall(text)))
+    for word in (word for word, names in uses.most_common() if names > 1):
+        gap = re.compile(rf"[\W_]{{0,3}}(?<![^\W_]){word}(?![^\W_])[\W_]{{0,3}}")
+        shorter = {
+            text: gap.sub("…", label) if len(label) > most else label
+            for text, label in labels.items()
+        }
+        if len(set(shorter.values())) == len(labels):
+            labels = shorter
     return labels

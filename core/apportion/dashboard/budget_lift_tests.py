@@ -27,18 +27,10 @@ def without_tests() -> DriverResult:
         ANALYSIS.key: project.choices[ANALYSIS.key] | {"lift_tests": []}
     }
     untested = replace(project, choices=choices, records={}, changes={})
-    fingerprint = untested.fingerprint(ANALYSIS)
-    if st.session_state.get("lift_tests:before", ("",))[0] != fingerprint:
-        bar = st.empty()
-
-        def progress(done: float, doing: str) -> None:
-            bar.progress(done, f"Without the tests: {show.literal(doing.lower())}")
-
-        before = untested.result(ANALYSIS, progress)
-        bar.empty()
-        st.session_state["lift_tests:before"] = fingerprint, before
-    kept: DriverResult = st.session_state["lift_tests:before"][1]
-    return kept
+    with st.spinner("Fitting the model without the tests"):
+        return workspace.remembered(
+            "untested", untested.fingerprint(ANALYSIS), lambda: untested.result(ANALYSIS)
+        )
 
 
 def listed() -> None:
@@ -64,14 +56,19 @@ def adder(records: Records, calendar: Calendar) -> None:
     span["max_value"] = last + pd.Timedelta(days=366)
     amount: dict[str, Any] = {"value": None, "format": "%.10g"}
     with st.form(f"lift_tests:new:{st.session_state.get('lift_tests:added', 0)}", border=False):
-        top, bottom = st.columns(4), st.columns(4)
+        st.caption(
+            "Your table should hold what was really spent and sold, the test included. Enter "
+            "how far the test moved the driver from what it would otherwise have been."
+        )
+        driver = st.selectbox("Driver", numeric, width=560)
+        top, bottom = st.columns(3), st.columns(4)
         entry = {
-            "driver": top[0].selectbox("Driver", numeric),
-            "start": top[1].date_input(
+            "driver": driver,
+            "start": top[0].date_input(
                 "First day", max(first, last - pd.Timedelta(days=27)), **span
             ),
-            "end": top[2].date_input("Last day", last, **span),
-            "spend_change": top[3].number_input(
+            "end": top[1].date_input("Last day", last, **span),
+            "spend_change": top[2].number_input(
                 "Change in the driver",
                 help="The total over the test, in the unit of the driver's column: money for "
                 "spend, impressions for impressions. A cut is negative.",

@@ -6,9 +6,10 @@ from typing import Any
 import streamlit as st
 
 from apportion.analyses.budget import ANALYSIS
-from apportion.dashboard import budget, show, workspace
-from apportion.dashboard.forms import Form
+from apportion.dashboard import costs, show, workspace
+from apportion.dashboard.forms import Form, kept_as
 from apportion.drivers.budget import BudgetSettings, ReturnsResult
+from apportion.report.budget import steerable
 from apportion.wording import number
 
 _AIMS = {"total": "Split a total", "goal": "Reach a goal", "most_profit": "Most profit"}
@@ -25,7 +26,7 @@ def aim(returns: ReturnsResult) -> None:
         choices["goal"] = float(f"{today:.4g}") if wanted == "goal" else None
 
     left, right = st.columns([3, 2], vertical_alignment="bottom")
-    bound = budget.kept_as("budget:aim", chosen, switch)
+    bound = kept_as("budget:aim", chosen, switch)
     left.segmented_control(
         "Aim", list(_AIMS), format_func=_AIMS.__getitem__, required=True, **bound
     )
@@ -38,12 +39,10 @@ def aim(returns: ReturnsResult) -> None:
             label = f"Goal for {target} {show.literal(returns.each)}"
             form.number("goal", label, today, format="%.10g", help=f"Today: {number(today)}.")
         else:
-            budget.value_input(returns.drivers)
+            costs.value_input(returns.drivers)
 
 
 def limits(returns: ReturnsResult) -> None:
-    channels = [c for c in returns.channels.values() if c.spend and not c.stuck]
-    budget.keep_limits_of(channel.name for channel in channels)
     choices = workspace.choices(ANALYSIS.key)
     reach = choices.get("reach", BudgetSettings().reach)
     st.slider(
@@ -53,17 +52,17 @@ def limits(returns: ReturnsResult) -> None:
         step=5,
         format="±%d%%",
         help="Default bounds also stop where the data do. Your own bounds may go further.",
-        **budget.kept_as(
+        **kept_as(
             "budget:reach%", max(round(100 * reach), 5), lambda far: choices.update(reach=far / 100)
         ),
     )
-    for channel in channels:
-        name, shown = channel.name, show.literal(channel.name)
+    for name in steerable(returns):
+        channel, shown = returns.channels[name], show.literal(name)
         is_locked = name in choices["locked"]
-        about, *ends, lock = st.columns([3, 2, 2, 1], vertical_alignment="center")
+        about, *ends, lock = st.columns([9, 3, 3, 2.4], vertical_alignment="center")
         covered = " to ".join(number(factor * channel.spend) for factor in channel.supported)
         about.markdown(
-            f"**{shown}**  \n:gray[Today {number(channel.spend)}. The data cover {covered}.]"
+            f"{shown}  \n:small[:gray[Today {number(channel.spend)}. The data cover {covered}.]]"
         )
         for end, (column, word) in enumerate(zip(ends, ("Least", "Most"), strict=True)):
             value = choices["bounds"].get(name, (None, None))[end]
@@ -72,14 +71,12 @@ def limits(returns: ReturnsResult) -> None:
                 min_value=0.0,
                 value=None,
                 format="%.10g",
-                placeholder=f"{word}: default",
+                placeholder=word,
                 label_visibility="collapsed",
                 disabled=is_locked,
-                **budget.kept_as(f"bound:{end}:{name}", value, partial(_bound, choices, name, end)),
+                **kept_as(f"bound:{end}:{name}", value, partial(_bound, choices, name, end)),
             )
-        lock.toggle(
-            "Lock", **budget.kept_as(f"lock:{name}", is_locked, partial(_lock, choices, name))
-        )
+        lock.toggle("Lock", **kept_as(f"lock:{name}", is_locked, partial(_lock, choices, name)))
 
 
 def _bound(choices: dict[str, Any], name: str, end: int, value: float | None) -> None:

@@ -6,9 +6,11 @@ from functools import partial
 
 import streamlit as st
 
-from apportion.dashboard import budget, show, workspace
+from apportion.dashboard import budget, costs, show, workspace
+from apportion.dashboard.forms import kept_as
 from apportion.drivers.budget import ReturnsResult, WhatIfResult, what_if
 from apportion.drivers.budget.what_if import MOST_FACTOR
+from apportion.drivers.names import says_money
 from apportion.errors import InputError
 from apportion.wording import listing, number, percent
 
@@ -27,32 +29,28 @@ def kept() -> dict[str, dict[str, float]]:
 
 def outcome(returns: ReturnsResult, scenario: Mapping[str, float]) -> WhatIfResult:
     """Answers are remembered, so that an edit works out one scenario and not every kept one."""
-    owner, known = st.session_state.get("what_if:answers", (None, {}))
-    if owner is not returns or len(known) > 10 * MOST_KEPT:
-        known = {}
-        st.session_state["what_if:answers"] = returns, known
-    key = tuple(sorted(scenario.items()))
-    if key not in known:
-        amounts = {name: factor * returns.channels[name].amount for name, factor in key}
-        known[key] = what_if(returns, amounts)
-    found: WhatIfResult = known[key]
-    return found
+    amounts = {name: factor * returns.channels[name].amount for name, factor in scenario.items()}
+    key = (returns, frozenset(amounts.items()))
+    return workspace.remembered(
+        "what-if", key, lambda: what_if(returns, amounts), most=MOST_KEPT + 1
+    )
 
 
 def editor(returns: ReturnsResult) -> None:
     current, names = factors(), _movable(returns)
     for name in set(current) - set(names):
         del current[name]
-    for name, cell in budget.grid(names):
+    for name, cell in costs.grid(names):
         channel, factor = returns.channels[name], current.get(name, 1.0)
         size = math.floor(math.log10(channel.amount))
+        unit = "mean" if not channel.spend else "" if says_money(name) else "spend"
         with cell.container(gap=None):
             st.number_input(
-                f"{show.literal(name)} {'spend' if channel.spend else 'mean'}",
+                show.literal(f"{name} {unit}".strip()),
                 min_value=0.0,
                 step=5 * 10.0 ** (size - 2) * (4 if channel.amount > 4 * 10**size else 1),
                 format=f"%.{max(2 - size, 0)}f",
-                **budget.kept_as(
+                **kept_as(
                     f"amount:{name}", factor * channel.amount, partial(_set, name, channel.amount)
                 ),
             )
@@ -90,9 +88,10 @@ def keeper(returns: ReturnsResult) -> dict[str, WhatIfResult]:
             "Keep this scenario", on_click=keep, type="primary", disabled=is_full or not current
         )
         if scenarios:
-            chosen = st.selectbox("Kept scenario", list(scenarios), width=240)
-            st.button("Load", on_click=load, args=(chosen,))
-            st.button("Remove", on_click=remove, args=(chosen,))
+            with st.container(horizontal=True, vertical_alignment="bottom", width="content"):
+                chosen = st.selectbox("Kept scenario", list(scenarios), width=240)
+                st.button("Load", on_click=load, args=(chosen,))
+                st.button("Remove", on_click=remove, args=(chosen,))
     movable = set(_movable(returns))
     if stale := [name for name, scenario in scenarios.items() if not set(scenario) <= movable]:
         st.caption(

@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from functools import cache
 
-import streamlit as st
-
 from apportion.analyses.drivers import ANALYSIS
 from apportion.dashboard import roles, show, truth, workspace
 from apportion.drivers import DriverResult
 from apportion.drivers.records import Records, prepare
 from apportion.report.blocks import Table
+
+
+def heading(title: str, question: str) -> None:
+    show.heading(title, question, workspace.source(ANALYSIS.key))
 
 
 def require_roles() -> None:
@@ -24,12 +26,11 @@ def require_roles() -> None:
 def records() -> Records:
     """The checked table, without fitting anything. Raises `InputError` where there is none."""
     project = workspace.project()
-    fingerprint = project.fingerprint(ANALYSIS)
-    if st.session_state.get("records", ("",))[0] != fingerprint:
-        prepared = prepare(project.datasets[ANALYSIS.key].table, project.settings(ANALYSIS))
-        st.session_state["records"] = fingerprint, prepared
-    kept: Records = st.session_state["records"][1]
-    return kept
+    return workspace.remembered(
+        "records",
+        project.fingerprint(ANALYSIS),
+        lambda: prepare(project.datasets[ANALYSIS.key].table, project.settings(ANALYSIS)),
+    )
 
 
 def result() -> DriverResult:

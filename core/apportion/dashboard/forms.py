@@ -1,6 +1,6 @@
 """Widgets whose values live in the project, so that they outlast a page switch or a refresh."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
 from typing import Any, TypeAlias, TypeVar
 
@@ -10,6 +10,14 @@ from apportion.dashboard import workspace
 
 T = TypeVar("T")
 Field: TypeAlias = str | tuple[str, ...]
+
+
+def kept_as(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]:
+    """Keywords for a widget that shows `value`, and hands each change to `save`."""
+    # Saving in the callback, before the page runs, keeps results above the widget current.
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": lambda: save(st.session_state[key])}
 
 
 class Form:
@@ -101,9 +109,6 @@ class Form:
         return group.get(leaf, default)
 
     def _bind(self, field: Field, value: Any) -> dict[str, Any]:
-        # Saving in the callback, before the page runs, keeps results above the widget current.
-        (group, leaf), key = self._place(field), f"{self.name}:{field}"
+        group, leaf = self._place(field)
         group[leaf] = value
-        if key not in st.session_state or st.session_state[key] != value:
-            st.session_state[key] = value
-        return {"key": key, "on_change": lambda: group.update({leaf: st.session_state[key]})}
+        return kept_as(f"{self.name}:{field}", value, lambda given: group.update({leaf: given}))

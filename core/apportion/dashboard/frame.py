@@ -16,8 +16,10 @@ _SVG = (
 ICON, _LOGO = _SVG.format(32, _SLICES), _SVG.format(160, _SLICES + _NAME)
 
 # The theme has no setting for the height of the navigation's rows, or for the width of a page.
+# A grid's own download would write a name such as "=1+1" as a formula; the one under it does not.
 _STYLE = """<style>
-[data-testid="stMainBlockContainer"] { max-width: 96rem; }
+[data-testid="stMainBlockContainer"] { max-width: 96rem; padding-inline: clamp(1rem, 3vw, 5rem); }
+[data-testid="stElementToolbarButton"]:has([aria-label^="Download as CSV"]) { display: none; }
 @media (max-height: 980px) {
   [data-testid="stSidebarHeader"] { height: 3rem; margin-bottom: 0; }
   [data-testid="stSidebarNavLink"], [data-testid="stNavSectionHeader"] { margin-block: 0; }
@@ -31,6 +33,6 @@ _STYLE = """<style>
 
 
 def draw() -> None:
-    st.set_page_config("Apportion", ICON, "wide")
+    st.set_page_config("Apportion", ICON, "wide", initial_sidebar_state=240)
     st.logo(_LOGO, size="large", icon_image=ICON)
     st.html(_STYLE)

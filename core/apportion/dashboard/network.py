@@ -1,16 +1,11 @@
-"""The network's controls and its monitors."""
+"""The network's controls."""
 
-import html
 from collections.abc import Sequence
 
-import numpy as np
 import streamlit as st
 
-from apportion.arrays import Floats
 from apportion.dashboard import show
 from apportion.dashboard.forms import Form
-from apportion.drivers.states import Intervals, States
-from apportion.wording import number, percent
 
 LEARNERS = {
     "augmented_naive": "Augmented naive",
@@ -52,24 +47,3 @@ def network_controls(form: Form, names: Sequence[str]) -> None:
             for ruled in options.get(field, ()):
                 label = show.literal(f"{field.removesuffix('_arcs')}: {ruled[0]} → {ruled[1]}")
                 st.button(label, on_click=place, args=(ruled, None), icon=":material/close:")
-
-
-def monitor(states: States, chances: Floats, before: Floats, colour: str) -> None:
-    """A variable's distribution as bars, with a tick where each stood before any evidence."""
-    rows = "".join(
-        f'<div style="overflow:hidden;text-overflow:ellipsis;white-space:nowrap">'
-        f"{html.escape(label)}</div>"
-        '<div style="position:relative;height:.8rem;background:rgba(128,128,128,.13)">'
-        f'<div style="height:100%;width:{chance:.1%};background:{colour}"></div>'
-        f'<div style="position:absolute;inset:0 auto 0 {was:.1%};border-left:2px solid"></div>'
-        f'</div><div style="text-align:right">{percent(chance)}</div>'
-        for label, chance, was in zip(states.labels, chances, before, strict=True)
-    )
-    grid = "display:grid;grid-template-columns:minmax(0,6fr) 5fr 3.2rem;gap:.15rem .5rem"
-    st.html(f'<div style="{grid};align-items:center;font-size:.8rem">{rows}</div>')
-    if isinstance(states, Intervals):
-        mean, was = float(chances @ states.values), float(before @ states.values)
-        moved = not np.allclose(chances, before, atol=1e-5)
-        st.caption(
-            f"Mean {number(mean)}" + (f" ({number(mean - was, signed=True)})" if moved else "")
-        )

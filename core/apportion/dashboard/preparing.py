@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from apportion.dashboard import files, show, workspace
+from apportion.dashboard.forms import kept_as
 from apportion.errors import InputError
 from apportion.projects.datasets import Dataset, SourceFile, first_steps
 from apportion.tables.coercion import as_dates
@@ -83,14 +84,10 @@ class _Fields:
     def bind(
         self, field: str, value: Any, changes: Callable[[Any], dict[str, Any]] | None = None
     ) -> dict[str, Any]:
-        widget = f"{self.key}:prepare:{self.place}:{field}"
-        st.session_state[widget] = value
-
-        def store() -> None:
-            given = st.session_state[widget]
+        def store(given: Any) -> None:
             self.change(**(changes(given) if changes else {field: None if given == "" else given}))
 
-        return {"key": widget, "on_change": store}
+        return kept_as(f"{self.key}:prepare:{self.place}:{field}", value, store)
 
     def column(self, field: str, label: str, names: Sequence[str], **more: Any) -> None:
         value = getattr(self.values, field)

@@ -18,6 +18,7 @@ from apportion.wording import count
 
 MOST_ROWS = 1000
 _UNSCROLLED_ROWS = 32
+_MEASURED_ROWS = 10
 _CHART_TOOLS = {
     "displaylogo": False,
     "displayModeBar": True,  # Or the camera, which saves the picture, would be a secret.
@@ -79,14 +80,16 @@ def chart(block: Chart) -> None:
 
 def table(block: Table) -> None:
     _title(block)
-    styled, formats = block.frame.head(MOST_ROWS).style, block.numeric_formats()
-    for column, form in formats.items():
-        styled = styled.format(partial(written, form=form), subset=[column], na_rep="–")
+    formats, cells = block.numeric_formats(), block.cells(MOST_ROWS)
+    writers: Any = {name: partial(written, form=formats.get(name)) for name in block.frame.columns}
+    styled = block.frame.head(MOST_ROWS).style.format(writers)
     columns = {
         name: st.column_config.Column(
-            help=block.terms.get(name), alignment="right" if name in formats else None
+            width=_width([str(name), *texts]) if len(cells) > _MEASURED_ROWS else None,
+            help=block.terms.get(name),
+            alignment="right" if name in formats else None,
         )
-        for name in block.frame.columns
+        for name, *texts in zip(block.frame.columns, *cells, strict=True)
     }
     st.dataframe(
         styled,
@@ -125,6 +128,15 @@ def tabs(groups: Mapping[str, Sequence[Chart | Table]]) -> None:
             blocks(*shown)
 
 
+@contextmanager
+def open_tab(*names: str) -> Iterator[str]:
+    """Tabs for work that is slow: inside the open one, with its name. The others are not run."""
+    places = st.tabs(names, key=f"tab:{names[0]}", on_change="rerun")
+    name, place = next(pair for pair in zip(names, places, strict=True) if pair[1].open)
+    with place:
+        yield name
+
+
 def file_name(title: str) -> str:
     return re.sub(r"\W+", "-", title.lower()).strip("-")[:80] or "apportion"
 
@@ -160,6 +172,12 @@ def _stop(page: str | None) -> NoReturn:
     if page and page != st.session_state.get("page"):
         onward(page)
     st.stop()
+
+
+def _width(texts: Sequence[str]) -> int:
+    """The grid sizes a column by its first rows, and would show a later 970,056 as 70,056."""
+    longest = max(map(len, texts))
+    return min(22 + 7 * min(longest, 12) + 6 * max(longest - 12, 0), 480)
 
 
 def _title(block: Chart | Table) -> None:

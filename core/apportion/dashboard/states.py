@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from apportion.dashboard import show
-from apportion.dashboard.forms import Form
+from apportion.dashboard.forms import Form, kept_as
 from apportion.drivers.records import Records
 from apportion.drivers.settings import MOST_STATES
 from apportion.drivers.states import States
@@ -30,30 +30,28 @@ def state_controls(form: Form, name: str) -> None:
         limits = {"min_value": 2, "max_value": MOST_STATES, "step": 1}
         label, empty = "Number of states", "Chosen from the data"
         form.number(("states", name, "count"), label, None, placeholder=empty, **limits)
-    form.toggle(("states", name, "isolate_zeros"), "Give zero a state of its own", default=True)
+    form.toggle(("states", name, "isolate_zeros"), "Give zero a state of its own", True, wrap=True)
 
 
 def neutral_controls(form: Form, records: Records, name: str, states: States) -> None:
     field, now = ("neutral", name), records.neutral[name]
+    labels = dict(zip(states.levels, states.labels, strict=True))
     if records.kinds[name] != "numeric":
-        labels = dict(zip(states.levels, states.labels, strict=True))
         usual = f"Default: {labels[now]}"
         form.select(
             field, "Neutral state", states.levels, format_func=labels.get, placeholder=usual
         )
         return
     usual = "median" if records.settings.kinds[name] == "condition" else "lowest"
-    placeholder = f"Default: the {usual}, {number(float(now))}"
+    placeholder = f"The {usual}, {number(float(now))}"
     form.number(field, "Neutral level", None, placeholder=placeholder, format="%g")
     choose = partial(form.values["neutral"].__setitem__, name)
-    key, labels = f"neutral state:{name}", dict(zip(states.levels, states.labels, strict=True))
     st.selectbox(
         "Or take a state's mean",
-        list(labels),
+        states.levels,
         index=None,
-        format_func=labels.get,  # type: ignore[arg-type]
-        key=key,
-        on_change=lambda: choose(st.session_state[key]),
+        format_func=labels.__getitem__,
+        **kept_as(f"neutral state:{name}", None, choose),
     )
     if usual == "lowest" and float(now) > 0 and records.table[name].min() > 0:
         st.info(show.literal(f"{name} is never zero, so it is compared with {number(float(now))}."))

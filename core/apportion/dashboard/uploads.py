@@ -30,7 +30,6 @@ def dataset(analysis: Analysis[Any, Any], *, wanted: str, prepare: bool = False)
     if data is None:
         with st.container(border=True):
             st.markdown(show.literal(wanted))
-
             _offer_upload(key, "Upload a file", several=prepare)
             _offer_samples(key, "Or try a sample whose true answer is known")
         files.show_refusal()

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -37,10 +37,22 @@ class Table:
         numeric = self.frame.select_dtypes("number").columns
         return {column: self.formats.get(column, "number") for column in numeric}
 
+    def cells(self, rows: int) -> list[list[str]]:
+        """The first rows, as they are written for people."""
+        formats = self.numeric_formats()
+        forms = [formats.get(column) for column in self.frame.columns]
+        shown = self.frame.head(rows).itertuples(index=False)
+        return [list(map(written, row, forms)) for row in shown]
 
-def written(value: float, form: Format) -> str:
+
+def written(value: Any, form: Format | None) -> str:
+    if pd.isna(value):
+        return wording.MISSING
+    if form is None:
+        text = str(value)
+        return text.removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else text
     if form == "plain":
-        return wording.MISSING if pd.isna(value) else f"{value:.15g}"
+        return f"{value:.15g}"
     return wording.percent(value) if form == "percent" else wording.number(value)
 
 

@@ -31,6 +31,11 @@ def by_return(returns: ReturnsResult) -> list[str]:
     return list(ranked.sort_values("estimate", ascending=False, kind="stable").index)
 
 
+def steerable(returns: ReturnsResult) -> list[str]:
+    """The drivers whose spend a plan can move."""
+    return [name for name in returns.paid if not returns.channels[name].stuck]
+
+
 def return_unit(returns: ReturnsResult) -> str:
     target = returns.drivers.settings.target
     return f"{f'Value of {target}' if returns.value else target} for each 1 spent"
@@ -64,7 +69,7 @@ def returns_chart(returns: ReturnsResult) -> Chart:
     return Chart("Return and marginal return", figure, caption)
 
 
-def channel_table(returns: ReturnsResult) -> Table:
+def returns_table(returns: ReturnsResult) -> Table:
     names = by_return(returns)
     columns: dict[str, object] = {"Driver": names}
     for title, measure, bounds in (
@@ -83,7 +88,9 @@ def channel_table(returns: ReturnsResult) -> Table:
     )
     if free := [name for name in returns.channels if name not in names]:
         caption += f" Without a cost: {listing(free, most=10)}."
-    return Table("Channels", without_blanks(pd.DataFrame(columns)), caption, terms=TERMS)
+    return Table(
+        "Each driver's return", without_blanks(pd.DataFrame(columns)), caption, terms=TERMS
+    )
 
 
 def shares_chart(returns: ReturnsResult) -> Chart:
@@ -97,16 +104,17 @@ def shares_chart(returns: ReturnsResult) -> Chart:
     return Chart("Share of spend against share of effect", figure, caption)
 
 
-def spend_curves(returns: ReturnsResult, planned: Mapping[str, float] | None = None) -> list[Chart]:
-    """One chart, or none where no spend can be steered."""
-    steerable = (name for name in returns.paid if not returns.channels[name].stuck)
-    names = sorted(steerable, key=lambda name: -returns.channels[name].spend)
+def spend_curves(returns: ReturnsResult, planned: Mapping[str, float] | None = None) -> Chart:
+    names = sorted(steerable(returns), key=lambda name: -returns.channels[name].spend)
     caption = f"Rings mark today's spend{', and diamonds the plan' if planned else ''}. "
     caption += "One driver moves at a time. A line is dotted outside the observed range."
     if len(names) > _MOST_CURVES:
         caption += f" The {_MOST_CURVES} largest spends are drawn."
-    figure = charts.spend_curves(returns, names[:_MOST_CURVES], planned or {})
-    return [Chart("What each level of spend brings", figure, caption)] if names else []
+    highest_first = sorted(
+        names[:_MOST_CURVES], key=lambda name: -returns.row(name, "type1_data").estimate
+    )
+    figure = charts.spend_curves(returns, highest_first, planned or {})
+    return Chart("What each level of spend brings", figure, caption)
 
 
 def plan_chart(result: BudgetResult) -> Chart:
@@ -156,10 +164,12 @@ def frontier_table(result: BudgetResult) -> Table:
             "Expected": points["expected"],
             "Gain on today": points["gain"],
             "Interval": list(map(interval, points["gain_lower"], points["gain_upper"])),
-            **{f"{name} spend": points[f"spend: {name}"] for name in result.planned},
+            **{f"On {name}": points[f"spend: {name}"] for name in result.planned},
         }
     )
-    return Table("The best split of each total", without_blanks(frame))
+    return Table(
+        "The best split of each total", without_blanks(frame), f"Amounts {result.returns.each}."
+    )
 
 
 def has_frontier(result: BudgetResult) -> bool:
@@ -169,7 +179,7 @@ def has_frontier(result: BudgetResult) -> bool:
 def section(result: BudgetResult) -> Section:
     returns = result.returns
     blocks: list[Chart | Table] = [
-        channel_table(returns),
+        returns_table(returns),
         returns_chart(returns),
         shares_chart(returns),
     ]
@@ -190,11 +200,15 @@ def _assumptions(result: BudgetResult) -> Iterator[str]:
     )
     now = result.row(TARGET, "expected_now").estimate
     yield f"Today is the mean of the records: {number(now)} for {number(returns.spend)} of spend."
-    costs = (
-        f"{name} {f'costs “{cost}”' if isinstance(cost, str) else f'costs {cost:g} a unit'}"
+    if money := [name for name, cost in settings.costs.items() if cost == name]:
+        yield f"Confirmed as money: {listing(money, most=300)}."
+    if costs := [
+        f"{name} costs {f'“{cost}”' if isinstance(cost, str) else f'{cost:g} a unit'}"
         for name, cost in settings.costs.items()
-    )
-    if settings.costs:
+        if cost and cost != name
+    ]:
         yield f"Costs: {listing(costs, most=300)}."
+    if free := [name for name in returns.channels if name not in returns.paid]:
+        yield f"Without a cost: {listing(free, most=300)}."
     if settings.value:
         yield f"One unit of {returns.drivers.settings.target} is worth {settings.value:g}."

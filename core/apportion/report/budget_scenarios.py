@@ -1,6 +1,6 @@
 """What-ifs, projections and lift tests as charts and tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import pandas as pd
 
@@ -12,7 +12,6 @@ from apportion.drivers.budget.returns import TARGET
 from apportion.drivers.records import Records
 from apportion.report.blocks import Chart, Table
 from apportion.report.budget import TERMS, intervals, without_blanks
-from apportion.results import Result
 from apportion.wording import count, interval, listing, number
 
 
@@ -58,11 +57,11 @@ def projection(returns: ReturnsResult, found: Projection, *, changed: bool) -> t
         caption = (
             f"Over {count(len(table), calendar.unit)}, the scenario changes "
             f"{drivers.settings.target} by {number(gain.estimate, signed=True)}{bounds} and spend "
-            f"by {extra}. {caption}"
+            f"by {extra}, as it scales the spends of these very {calendar.unit}s. {caption}"
         )
     frame = pd.DataFrame(
         {
-            "Date": table["date"].astype(str),
+            "Period" if drivers.records.numbering else "Date": table["date"].astype(str),
             "Spend, as things are": table["spend_now"],
             "Expected, as things are": table["expected_now"],
             "Spend, this scenario": table["spend_changed"] if changed else "",
@@ -113,12 +112,9 @@ def returns_compared(before: ReturnsResult, after: ReturnsResult) -> Table:
     frame = pd.DataFrame({"Driver": names})
     for title, measure in (("Return", "roi"), ("Marginal", "marginal_roi")):
         for when, result in (("before", before), ("after", after)):
-            frame[f"{title} {when}"] = _of(result, measure, names)["estimate"].to_numpy()
+            found = result.measure(measure).loc[names]
+            frame[f"{title} {when}"] = found["estimate"].to_numpy()
             if measure == "roi":
-                frame[f"Interval {when}"] = intervals(_of(result, measure, names))
+                frame[f"Interval {when}"] = intervals(found)
     terms = {"Return before": TERMS["Return"], "Marginal before": TERMS["Marginal return"]}
     return Table("Returns before and after", without_blanks(frame), terms=terms)
-
-
-def _of(result: Result, measure: str, names: Sequence[str]) -> pd.DataFrame:
-    return result.measure(measure).loc[list(names)]

@@ -1,16 +1,12 @@
 """The report as one HTML file, which needs no network and prints well."""
 
-from typing import Any
-
-import pandas as pd
 import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from apportion.report.blocks import Chart, Table, written
+from apportion.report.blocks import Chart
 from apportion.report.overview import VERDICTS, Report
 from apportion.results import CLAIMS
-from apportion.wording import MISSING
 
 MOST_ROWS = 30
 _THEME = {
@@ -29,7 +25,6 @@ def html_report(report: Report) -> bytes:
         report=report,
         plotly=get_plotlyjs(),
         figure_json=_figure_json,
-        cells=_cells,
         most_rows=MOST_ROWS,
         claims=CLAIMS,
         verdicts=VERDICTS,
@@ -39,19 +34,3 @@ def html_report(report: Report) -> bytes:
 
 def _figure_json(chart: Chart) -> str:
     return str(go.Figure(chart.figure).update_layout(template={"layout": _THEME}).to_json())
-
-
-def _cells(table: Table) -> list[list[str]]:
-    formats = table.numeric_formats()
-
-    def cell(column: str, value: Any) -> str:
-        if pd.isna(value):
-            return MISSING
-        if column in formats:
-            return written(float(value), formats[column])
-        return (
-            str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else str(value)
-        )
-
-    rows = table.frame.head(MOST_ROWS).itertuples(index=False)
-    return [list(map(cell, table.frame.columns, row)) for row in rows]

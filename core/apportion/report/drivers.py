@@ -17,6 +17,8 @@ from apportion.wording import count, interval, listing, number, percent
 
 SynergyBasis: TypeAlias = Literal["mean", "data", "model"]
 
+KINDS: dict[Kind, str] = {"type1": "Type 1", "type2": "Type 2", "mean": "Mean"}
+_NO_SYNERGY = "The data show no pair of drivers doing more, or less, together than apart."
 _ROUNDING = 1e-12
 TERMS = {
     "Neutral": "What the driver would have been had nobody acted. It is credited against this.",
@@ -71,8 +73,8 @@ def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
     for basis, parts in bases.items():
         whole = parts.factual[0, 0] if as_share else 1.0
         suffix = f", {basis}" if len(bases) > 1 else ""
-        for title, kind in (("Type 1", "type1"), ("Type 2", "type2"), ("Mean", "mean")):
-            columns[title + suffix] = np.r_[parts.raw(kind)[0], parts.base[0]] / whole  # type: ignore[arg-type]
+        for kind, title in KINDS.items():
+            columns[title + suffix] = np.r_[parts.raw(kind)[0], parts.base[0]] / whole
         normalized = parts.normalized()[0]
         columns[f"Normalized{suffix}"] = (
             np.r_[normalized, parts.factual[0] - normalized.sum()] / whole
@@ -89,7 +91,7 @@ def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
         if len(bases) == 1:
             bounds = result.measure(measure)[["lower", "upper"]].to_numpy()
             bounds = np.where(np.abs(bounds) < _ROUNDING * abs(found.factual), 0, bounds) / whole
-            texts = [interval(*sorted(ends), percent if as_share else number) for ends in bounds]  # type: ignore[call-arg]
+            texts = [interval(min(e), max(e), percent if as_share else number) for e in bounds]
             frame.insert(list(frame).index(title) + 1, f"{title} interval", [*texts, ""])
     caption = "As shares of the predicted target." if as_share else f"{_unit(result)}."
     if len(bases) > 1:
@@ -108,6 +110,7 @@ def stacked(
     kind: Kind = "mean",
     window: charts.Window | None = None,
     *,
+    names: Sequence[str] = (),
     with_base: bool = True,
 ) -> Chart:
     values, step = charts.stacked_values(result, kind, window or charts.Window())
@@ -118,7 +121,8 @@ def stacked(
             f" Each point is the mean of {count(step, calendar.unit if calendar else 'record')}."
         )
     title = "Contributions over time" if calendar else "Contributions by record"
-    return Chart(title, charts.stacked(result, values, with_base=with_base), caption)
+    figure = charts.stacked(result, values, names or charts.largest(result), with_base=with_base)
+    return Chart(title, figure, caption)
 
 
 def with_curves(result: DriverResult) -> list[str]:
@@ -136,6 +140,8 @@ def curve_panels(
     if result.model.name == "smooth":
         caption += f" Shading is the {result.settings.level:.0%} interval."
         caption += " A level is kept up, so carry-over is included." if result.settings.date else ""
+        if result.settings.group:
+            caption += " A level is a mean over the groups, each of which gets its usual share."
     return Chart(title, curves.panels(result, names, change=change), caption)
 
 
@@ -216,7 +222,7 @@ def synergy_sentence(result: DriverResult, basis: SynergyBasis = "mean") -> str:
     pairs = synergy_pairs(result, basis).frame
     shown = pairs[~pairs["Evidence"].isin(["None shown", "Left out"])]
     if shown.empty:
-        return "The data show no pair of drivers doing more, or less, together than apart."
+        return _NO_SYNERGY
     top = shown.iloc[0]
     first, second = result.contributions.pairs[int(shown.index[0])]
     return (
@@ -239,14 +245,16 @@ def section(result: DriverResult) -> Section:
         findings.append(synergy_sentence(result))
     if idle := [name for name, reading in result.readings.items() if reading == "No effect"]:
         findings.append(f"The data rule out any sizeable effect of {listing(idle)}.")
-    credit = result.measure("type1_data")["estimate"].dropna()
+    # Price and weather are no channels, and would dilute the shares of those that are.
+    conditions = [name for name, kind in result.settings.kinds.items() if kind == "condition"]
+    credit = result.measure("type1_data")["estimate"].drop(conditions).dropna()
     method = f"Drivers ({result.model.name}, Type 1)"
     shares = (credit / (credit.abs().sum() or 1)).items()
     return Section(
         "What drove the result",
         result,
         (*blocks, full_report(result)),
-        (*findings, effects_sentence(result)),
+        tuple(sorted([*findings, effects_sentence(result)], key=_NO_SYNERGY.__eq__)),
         tuple(_assumptions(result)),
         tuple(ChannelShare(str(name), method, share, result.claim) for name, share in shares),
     )

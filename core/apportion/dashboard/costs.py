@@ -1,0 +1,102 @@
+"""Asking which drivers are money, and what the others cost."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from apportion.analyses.budget import ANALYSIS
+from apportion.dashboard import show, workspace
+from apportion.dashboard.forms import Form, kept_as
+from apportion.drivers import DriverResult
+from apportion.drivers.budget.money import default_cost, presumed_spend
+from apportion.drivers.names import says_exposure
+
+PAGE = "pages/returns.py"
+_ITSELF, _PRICE, _FREE, _COLUMN = "Its own values", "A price per unit", "Free", "Column: "
+
+
+def stored() -> dict[str, Any]:
+    costs: dict[str, Any] = workspace.choices(ANALYSIS.key).setdefault("costs", {})
+    return costs
+
+
+def unconfirmed(found: DriverResult) -> list[str]:
+    """Drivers whose values would be added up as spend, though nobody has said that they are."""
+    is_sample = workspace.project().datasets["drivers"].sample
+    return [] if is_sample else presumed_spend(found, stored())
+
+
+def require_money(found: DriverResult) -> None:
+    """Stop the page until the user has said which drivers are money."""
+    if not (asked := unconfirmed(found)):
+        return
+    with st.container(border=True):
+        st.markdown(
+            ":orange-badge[:material/help: Question] **Which of these drivers are amounts of "
+            "money?** Returns and plans add them up as spend."
+        )
+        likely = [name for name in asked if not says_exposure(name)]
+        money = st.multiselect(
+            "Amounts of money", asked, likely, key="money:asked", filter_mode="contains"
+        )
+        st.caption(
+            "Leave out impressions, prices, counts and the like. They then cost nothing, until "
+            "you give them a price or a column of costs on the Returns page."
+        )
+        if st.button("Confirm the spend", type="primary"):
+            stored().update({name: name if name in money else 0.0 for name in asked})
+            st.rerun()
+    st.stop()
+
+
+def value_input(found: DriverResult) -> None:
+    Form(ANALYSIS.key).number(
+        "value",
+        f"Value of one unit of {show.literal(found.settings.target)}",
+        None,
+        min_value=0.0,
+        format="%g",
+        placeholder="Not given",
+        width=420,
+        help="In the currency of the costs: an order's margin, say, or 1 if the target is money. "
+        "With it, returns are in money, and 1 is break-even.",
+    )
+
+
+def grid(names: Sequence[str]) -> Iterator[tuple[str, DeltaGenerator]]:
+    """Each name with its cell, three to a row."""
+    for start in range(0, len(names), 3):
+        yield from zip(names[start : start + 3], st.columns(3), strict=False)
+
+
+def editor(found: DriverResult) -> None:
+    costs, drivers = stored(), found.settings.drivers
+    spare = found.source.drop(columns=found.settings.target).select_dtypes("number").columns
+    for name, cell in grid(drivers):
+        cost = costs.get(name, default_cost(found, name))
+        ways: dict[str, float | str] = {_ITSELF: name, _PRICE: 1.0}
+        ways = {} if found.records.kinds[name] == "category" else ways
+        ways |= {_FREE: 0.0} | {
+            _COLUMN + column: column for column in spare if column not in drivers
+        }
+        way = _way(name, cost)
+        ways[way] = cost
+        bound = kept_as(f"cost:{name}", way, partial(_choose, name, ways))
+        cell.selectbox(f"Cost of {show.literal(name)}", list(ways), **bound)
+        if way == _PRICE:
+            label = f"Price of one unit of {show.literal(name)}"
+            bound = kept_as(f"price:{name}", float(cost), partial(costs.__setitem__, name))
+            cell.number_input(label, min_value=0.0, format="%g", **bound)
+
+
+def _way(name: str, cost: float | str) -> str:
+    if isinstance(cost, str):
+        return _ITSELF if cost == name else _COLUMN + cost
+    return _PRICE if cost else _FREE
+
+
+def _choose(name: str, ways: dict[str, float | str], way: str) -> None:
+    stored()[name] = ways[way]
