@@ -151,8 +151,10 @@ class Visitor:
         self.settle()
 
     def upload(self, *files):
+        # A shut panel is filled in last, so the first uploader to appear may be the one that joins.
+        uploader = self.main.get_by_test_id("stFileUploader").filter(has_not_text="to join")
         with self.page.expect_response(lambda response: "upload_file" in response.url):
-            self.main.locator("input[type=file]").first.set_input_files(list(files))
+            uploader.locator("input[type=file]").first.set_input_files(list(files))
         self.settle()
 
     def download(self, button):
