@@ -66,6 +66,13 @@ class Records:
             return self.table.index.to_series() + 1
         return self.as_written(self.table[self.settings.date])
 
+    @property
+    def each(self) -> str:
+        """What one record is, as in "per week"."""
+        if self.calendar is None:
+            return "per record"
+        return f"per {listing(filter(None, (self.settings.group, self.calendar.unit)))}"
+
     def as_written(self, dates: "pd.Series[pd.Timestamp]") -> "pd.Series[Any]":
         """Dates as the user knows them, which is as numbers if the periods are numbered."""
         return self.numbering.numbers(dates) if self.numbering else dates

@@ -55,7 +55,7 @@ def hidden_demand(seed: int = 0, weeks: int = 156) -> Simulation:
     truth |= {(name, "roi"): truth[name, "type1_data"] / table[name].mean() for name in drivers}
     choices = {"target": "Sales", "drivers": drivers, "date": "Week", "lift_tests": [test]}
     sales = np.round(expected(table) + rng.normal(0, 4000, weeks))
-    return Simulation(table.assign(Sales=sales), choices, truth)
+    return Simulation(table.assign(Sales=sales), choices, truth, expected)
 
 
 SAMPLES = (

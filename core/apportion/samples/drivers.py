@@ -59,9 +59,8 @@ def marketing_mix(seed: int = 0, days: int = 1095) -> Simulation:
         "non_confounders": ["Web visits", "Shop visits"],
         "date": "Date",
     }
-    return Simulation(
-        table, choices, true_contributions(table, expected, dict.fromkeys(drivers, 0))
-    )
+    truth = true_contributions(table, expected, dict.fromkeys(drivers, 0))
+    return Simulation(table, choices, truth, expected)
 
 
 def synergy(seed: int = 0, rows: int = 5000) -> Simulation:
@@ -76,7 +75,8 @@ def synergy(seed: int = 0, rows: int = 5000) -> Simulation:
 
     truth = true_contributions(table, expected, dict.fromkeys(table.columns, 0))
     choices = {"target": "Y", "drivers": list(table.columns)}
-    return Simulation(table.assign(Y=expected(table) + rng.normal(0, 2, rows)), choices, truth)
+    table["Y"] = expected(table) + rng.normal(0, 2, rows)
+    return Simulation(table, choices, truth, expected)
 
 
 def simpsons_paradox() -> Simulation:

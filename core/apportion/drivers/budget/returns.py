@@ -42,11 +42,7 @@ class ReturnsResult(Result):
 
     @property
     def each(self) -> str:
-        """What one record is, as in "per week"."""
-        calendar, group = self.drivers.records.calendar, self.drivers.settings.group
-        return (
-            f"per {group + ' and ' if group else ''}{calendar.unit}" if calendar else "per record"
-        )
+        return self.drivers.records.each
 
     def expect(self, plans: Sequence[Mapping[str, float]], *, draws: bool = True) -> Estimates:
         """The mean target under each plan of new amounts."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,8 @@ from apportion.drivers.smooth.variables import (
 
 CHUNK = 30_000
 """The most records whose features are held at once."""
+_MOST_SHARED_PERIODS = 1500
+_LEAST_SHARING = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,13 @@ class Inputs:
 
     def __len__(self) -> int:
         return len(self.cells)
+
+    @cached_property
+    def shared_periods(self) -> tuple[Floats, Ints] | None:
+        """The distinct periods and each record's place among them, if many records share each."""
+        distinct, places = np.unique(self.periods, return_inverse=True)
+        is_few = len(distinct) <= min(len(self) / _LEAST_SHARING, _MOST_SHARED_PERIODS)
+        return (distinct, places) if is_few else None
 
     def take(self, rows: Ints | slice) -> "Inputs":
         return replace(

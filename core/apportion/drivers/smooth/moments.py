@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import lapack
 
 from apportion.arrays import Flags, Floats, Ints
+from apportion.drivers.smooth.lookups import SparseDesign, one_a_record
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,27 @@ class Normal:
         return level_steps
 
 
+class Stretch:
+    """Consecutive records. `follows` marks one that comes a period after the one before it."""
+
+    def __init__(self, groups: Ints, follows: Flags) -> None:
+        self.follows, self.leads = follows, np.append(follows[1:], False)
+        self.groups, self.codes = np.unique(groups, return_inverse=True)
+        # The noise's precision among records is a polynomial in its correlation, with these terms.
+        self.pairings = [sparse.eye_array(len(follows))]
+        if follows.any():
+            links = follows[1:].astype(float)
+            self.pairings.append(sparse.diags_array([-links, -links], offsets=[-1, 1]))
+            self.pairings.append(sparse.diags_array(follows + (self.leads - 1.0)))
+
+    def sums(self, rows: Floats, weights: Floats) -> Floats:
+        """The weighted sum of each row in each group."""
+        if len(self.groups) == 1:
+            return rows @ weights[:, None]
+        starts = np.flatnonzero(np.diff(self.codes, prepend=-1))
+        return np.add.reduceat(rows * weights, starts, axis=1)[:, np.argsort(self.codes[starts])]
+
+
 class Moments:
     """Sums over records, kept as polynomials in the noise's correlation so that it can vary."""
 
@@ -35,30 +58,44 @@ class Moments:
         self._by_group = np.zeros((3, features + 2, groups))
         self._links = 0
 
-    def add(self, rows: Floats, groups: Ints, follows: Flags) -> None:
+    def add(self, stretch: Stretch, rows: Floats, places: Ints) -> None:
         """`rows` holds features, residuals and weights, all in units of each record's noise.
 
-        `follows` marks a record that comes one period after the one before it.
+        `places` says where the features' coefficients are among all coefficients.
         """
-        values, weights = rows[:-1], rows[-1]
-        runs = np.flatnonzero(np.diff(groups, prepend=-1))
-        square = values @ values.T
-        self._products[0] += square
-        self._by_group[0][:, groups[runs]] += np.add.reduceat(rows * weights, runs, axis=1)
-        if not follows.any():
-            return
-        self._links += int(follows.sum())
-        leads = np.append(follows[1:], False)
-        changes = np.diff(values, axis=1)
-        changes *= follows[1:]
-        firsts, lasts = values[:, ~follows], values[:, ~leads]
-        inside = square - firsts @ firsts.T - lasts @ lasts.T
-        self._products[1] += changes @ changes.T - square - inside
-        self._products[2] += inside
-        neighbours = np.roll(weights, 1) * follows + np.roll(weights, -1) * leads
-        inner = weights * (follows.astype(float) + leads - 1)
-        self._by_group[1][:, groups[runs]] -= np.add.reduceat(rows * neighbours, runs, axis=1)
-        self._by_group[2][:, groups[runs]] += np.add.reduceat(rows * inner, runs, axis=1)
+        values, weights, follows = rows[:-1], rows[-1], stretch.follows
+        products = [square := values @ values.T]
+        if follows.any():
+            self._links += int(follows.sum())
+            # A matrix times its own transpose takes half the time of any other product.
+            changes = np.diff(values, axis=1)
+            changes *= follows[1:]
+            firsts, lasts = values[:, ~follows], values[:, ~stretch.leads]
+            inside = square - firsts @ firsts.T - lasts @ lasts.T
+            products += [changes @ changes.T - square - inside, inside]
+        is_whole = len(values) == self._products.shape[1]
+        at = np.append(places, -1)
+        square_at = ... if is_whole else np.ix_(at, at)
+        groups_at = np.ix_(np.append(places, [-2, -1]), stretch.groups)
+        for power, pairing in enumerate(stretch.pairings):
+            self._products[power][square_at] += products[power]
+            self._by_group[power][groups_at] += stretch.sums(rows, pairing @ weights)
+
+    def add_sparse(
+        self, stretch: Stretch, rows: Floats, others: Ints, design: SparseDesign, places: Ints
+    ) -> None:
+        """More features, at `places`, of the records whose `rows` were added at `others`."""
+        others, columns = np.append(others, -1), np.ascontiguousarray(rows[:-1].T)
+        levels = one_a_record(stretch.codes, rows[-1], len(stretch.groups)).T
+        for power, pairing in enumerate(stretch.pairings):
+            products, paired = self._products[power], design.entries @ pairing
+            crossed = design.by_feature(paired @ columns)
+            products[np.ix_(places, others)] += crossed
+            products[np.ix_(others, places)] += crossed.T
+            own = design.by_feature((paired @ design.entries.T).toarray())
+            products[np.ix_(places, places)] += design.by_feature(own.T)
+            by_group = design.by_feature((paired @ levels).toarray())
+            self._by_group[power][np.ix_(places, stretch.groups)] += by_group
 
     def normal(
         self, correlation: float, variance: float, levels: Floats, level_variance: float

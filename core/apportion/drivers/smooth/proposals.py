@@ -9,7 +9,7 @@ from apportion.arrays import Floats
 from apportion.drivers.smooth.libraries import Collapsed
 from apportion.drivers.smooth.moments import cholesky
 from apportion.drivers.smooth.state import State
-from apportion.drivers.smooth.terms import Prior, Term
+from apportion.drivers.smooth.terms import Prior, Term, free_form_terms
 
 _DECAYS = (-1.2, 0.0, 0.8, 1.5, 2.2)
 _DELAYS = (0.0, 1.4, 1.8, 2.3, 3.0)
@@ -51,6 +51,19 @@ def with_best_carry_over(state: State) -> State:
         chosen[j] = place.start + int(np.argmax(0.5 * pull**2 / own.clip(1e-9) + prior))
     best = {j: shapes[j][column - collapsed.places[j].start] for j, column in chosen.items()}
     return state.but(latents=best)
+
+
+def promising_free_forms(state: State) -> list[Term]:
+    """Fine detail is costly to try and seldom there, so the residuals must hint at it."""
+    rows, features = next(state.chunks())
+    weights = state.weights[rows] / np.sqrt(state.noise.variance)
+    pulls = weights * state.residuals[rows] / np.sqrt(state.noise.variance)
+
+    def is_hinted(details: Floats) -> bool:
+        return bool(((details @ pulls) ** 2).sum() > (details**2 @ weights**2).sum())
+
+    terms = free_form_terms(state.problem.reader)
+    return [term for term in terms if term.kind != "details" or is_hinted(features.of(term))]
 
 
 def promising_pairs(state: State) -> list[Term]:

@@ -12,6 +12,7 @@ from apportion.drivers.smooth.forms import Form, first_state
 from apportion.drivers.smooth.inputs import CHUNK, Reader
 from apportion.drivers.smooth.links import family_of
 from apportion.drivers.smooth.proposals import (
+    promising_free_forms,
     promising_locals,
     promising_pairs,
     promising_products,
@@ -20,7 +21,7 @@ from apportion.drivers.smooth.proposals import (
 )
 from apportion.drivers.smooth.search import Search
 from apportion.drivers.smooth.state import Problem, State
-from apportion.drivers.smooth.terms import free_form_terms, plain_terms, time_terms
+from apportion.drivers.smooth.terms import plain_terms, time_terms
 from apportion.results import Progress
 
 HOPELESS = 15.0
@@ -71,7 +72,10 @@ def _compared(
 
     progress(0.5, "Looking for bends and interactions")
     best = -np.inf
-    for form in sorted(forms, key=lambda form: -searches[form].evidence):
+    ranked = sorted(forms, key=lambda form: -searches[form].evidence)
+    if not effort.averages:
+        ranked = [form for form in ranked if form is next(f for f in ranked if f.link == form.link)]
+    for form in ranked:
         _widen(searches[form], effort, rival=best)
         best = max(best, searches[form].evidence)
     for form in forms:
@@ -107,7 +111,7 @@ def _offer(search: Search, effort: Effort, trial_steps: int = 2) -> None:
     state = _rebased(search.state)
     reader = state.problem.reader
     pairs = promising_pairs(state)
-    offered = free_form_terms(reader) + pairs + promising_products(state, pairs)
+    offered = promising_free_forms(state) + pairs + promising_products(state, pairs)
     offered += promising_locals(state) + promising_step(state)
     # Time's many features are costly on a large table, and its sample has already judged them.
     if len(state.problem.inputs) <= CHUNK:

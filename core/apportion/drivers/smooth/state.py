@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from apportion.arrays import Flags, Floats
+from apportion.arrays import Flags, Floats, Ints
 from apportion.drivers.smooth.inputs import CHUNK, Inputs, Reader
 from apportion.drivers.smooth.lifts import Experiment
 from apportion.drivers.smooth.links import Link
-from apportion.drivers.smooth.moments import Moments, Normal
+from apportion.drivers.smooth.lookups import Lookup, SparseDesign
+from apportion.drivers.smooth.moments import Moments, Normal, Stretch
 from apportion.drivers.smooth.noise import Noise
 from apportion.drivers.smooth.terms import Features, Term
 
@@ -48,6 +49,10 @@ class Problem:
         follows = np.append(False, (np.diff(inputs.periods) == 1) & (np.diff(inputs.groups) == 0))
         follows[::CHUNK] = False
         return follows
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        return [Stretch(chunk.groups, self.follows[rows]) for rows, chunk in self.inputs.chunks()]
 
 
 class Lift(NamedTuple):
@@ -109,14 +114,24 @@ class State:
 
     @cached_property
     def moments(self) -> Moments:
-        problem = self.problem
         moments = Moments(len(self.vector), len(self.levels))
-        for rows, features in self.chunks():
-            design = features.design(self.terms, self.coefficients, spare=2)
+        for stretch, (rows, features) in zip(self.problem.stretches, self.chunks(), strict=True):
+            short = {term: lookup for term in self.terms if (lookup := features.lookup(term))}
+            plain = [term for term in self.terms if term not in short]
+            design = features.design(plain, self.coefficients, spare=2)
             design[:-2] *= self.weights[rows]
             design[-2], design[-1] = self.residuals[rows], self.weights[rows]
-            moments.add(design, problem.inputs.groups[rows], problem.follows[rows])
+            moments.add(stretch, design, places := self._at(plain))
+            if short:
+                terms, lookups = _merged(short)
+                rest = SparseDesign.of(lookups, design[-1])
+                moments.add_sparse(stretch, design, places, rest, self._at(terms))
         return moments
+
+    def _at(self, terms: Sequence[Term]) -> Ints:
+        """Where these terms' coefficients are in the vector."""
+        everywhere = np.arange(len(self.vector))
+        return np.concatenate([everywhere[self.places[term]] for term in terms])
 
     def normal(self, noise: Noise) -> Normal:
         """The records' likelihood, at this noise's variance and correlation."""
@@ -204,3 +219,14 @@ class State:
         levels = (self.problem.level_means + self.levels)[features.inputs.groups]
         total: Floats = levels + features.total(self.terms, self.coefficients)
         return total
+
+
+def _merged(lookups: Mapping[Term, Lookup]) -> tuple[list[Term], list[Lookup]]:
+    """The terms of time have the same codes, and so become one lookup."""
+    of_time = [term for term in lookups if term.is_of_time]
+    others = [term for term in lookups if not term.is_of_time]
+    merged = [lookups[term] for term in others]
+    if of_time:
+        table = np.vstack([lookups[term].table for term in of_time])
+        merged.append(lookups[of_time[0]]._replace(table=table))
+    return others + of_time, merged

@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple, cast
 import numpy as np
 
 from apportion.arrays import Floats
-from apportion.drivers.smooth.bases import BROAD_WAVES, NumberBasis, indicators
+from apportion.drivers.smooth.bases import BROAD_WAVES, NumberBasis
 from apportion.drivers.smooth.inputs import Inputs, Reader
+from apportion.drivers.smooth.lookups import Lookup
 from apportion.drivers.smooth.response import Response
 from apportion.drivers.smooth.seasons import Pattern
 
@@ -53,6 +54,10 @@ class Term:
     shapes: Floats | None = None
     since: float = 0.0
     """The period in which a "step" moves the level for good."""
+
+    @property
+    def is_of_time(self) -> bool:
+        return self.kind in _TIME_PRIORS
 
     @property
     def moves_with(self) -> tuple[int, ...]:
@@ -119,6 +124,7 @@ class Features:
     windows: dict[int, Floats] = field(default_factory=dict)
     _carried: dict[int, Floats] = field(default_factory=dict)
     _known: dict[Term, Floats] = field(default_factory=dict)
+    _lookups: dict[Term, Lookup] = field(default_factory=dict)
 
     def at(self, latents: Mapping[int, Floats]) -> "Features":
         """The same records at other latents, keeping what does not depend on them."""
@@ -130,17 +136,32 @@ class Features:
             if (moved if term.kind == "curve" else carrying).isdisjoint(term.moves_with)
         }
         carried = {j: values for j, values in self._carried.items() if j not in carrying}
-        return Features(self.reader, self.inputs, latents, self.windows, carried, known)
+        return Features(
+            self.reader, self.inputs, latents, self.windows, carried, known, self._lookups
+        )
 
     def of(self, term: Term) -> Floats:
         if term not in self._known:
             self._known[term] = self._compute(term)
         return self._known[term]
 
+    def lookup(self, term: Term) -> Lookup | None:
+        """The term's features in their short form, where they have one that pays."""
+        if term not in self._lookups:
+            if term.kind == "local":
+                groups = len(self.reader.sizes) - 1
+                table = np.eye(groups, groups + 1)  # An unseen group has no departure.
+                self._lookups[term] = Lookup(table, self.inputs.groups, self.effect(term)[0])
+            elif term.is_of_time and (shared := self.inputs.shared_periods):
+                self._lookups[term] = Lookup(self._of_time(term, shared[0]), shared[1])
+        return self._lookups.get(term)
+
     def total(self, terms: Iterable[Term], coefficients: Mapping[Term, Floats]) -> Floats:
         total = np.zeros(len(self.inputs))
         for term in terms:
-            if term.kind != "latents":
+            if lookup := self.lookup(term):
+                total += lookup.total(coefficients[term])
+            elif term.kind != "latents":
                 total += coefficients[term] @ self.of(term)
         return total
 
@@ -184,14 +205,19 @@ class Features:
     def _response(self, j: int) -> Response:
         return cast(Response, self.reader.variables[j].response)
 
+    def _of_time(self, term: Term, periods: Floats) -> Floats:
+        assert self.reader.seasons
+        return self.reader.seasons.features(cast(Pattern, term.kind), periods)
+
     def _compute(self, term: Term) -> Floats:
+        if lookup := self.lookup(term):
+            return lookup.written_out()
         if term.kind == "constant":
             return np.ones((1, len(self.inputs)))
         if term.kind == "step":
             return (self.inputs.periods[None] >= term.since).astype(float)
-        if not term.variables:
-            assert self.reader.seasons
-            return self.reader.seasons.features(cast(Pattern, term.kind), self.inputs.periods)
+        if term.is_of_time:
+            return self._of_time(term, self.inputs.periods)
         j = term.variables[0]
         basis = self.reader.variables[j].basis
         if term.kind == "product":
@@ -204,8 +230,6 @@ class Features:
             return products
         if term.kind == "line":
             return basis.line(self.carried(j))
-        if term.kind == "local":
-            return indicators(self.inputs.groups, len(self.reader.sizes) - 1) * self.effect(term)
         if term.kind == "hidden":
             assert term.shapes is not None
             facts = self.inputs.windows(j, self.reader.variables[j].lags, unsteered=True)
