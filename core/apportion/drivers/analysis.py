@@ -103,7 +103,7 @@ def analyse_drivers(
     checks = (
         *before_fitting,
         *fit_checks(model, records, contest, found),
-        evidence_check(readings),
+        evidence_check(readings, found),
         _neutral_used(model),
     )
     return DriverResult(

@@ -54,7 +54,7 @@ def fit_checks(
     ]
 
 
-def evidence_check(readings: dict[str, Reading]) -> Check:
+def evidence_check(readings: dict[str, Reading], found: Contributions) -> Check:
     unsure, idle = (
         [name for name in readings if readings[name] == wanted]
         for wanted in ("The data cannot tell", "No effect")
@@ -64,9 +64,12 @@ def evidence_check(readings: dict[str, Reading]) -> Check:
         seen = "The network gives no intervals, so it cannot tell a small effect from none."
         return Check("Evidence", "review", seen, "Use the smooth model before moving a budget.")
     if unsure:
-        seen = f"The data cannot tell whether there is an effect of {listing(unsure)}.{nothing}"
+        seen = f"The data cannot tell whether there is an effect of {listing(unsure)}."
+        share = float(found.final_shares.value[:-1] @ [name in unsure for name in readings])
+        if share > 0.1:
+            seen += f" Their {percent(share)} of the target rests largely on the model's priors."
         advice = "That is not proof of no effect. Vary these more, add data, or run a lift test."
-        return Check("Evidence", "review", seen, advice)
+        return Check("Evidence", "review", seen + nothing, advice)
     return Check("Evidence", "pass", f"The data give an answer for every driver.{nothing}")
 
 

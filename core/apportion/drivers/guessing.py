@@ -1,10 +1,12 @@
 """First guesses at the roles of a table's columns, for the user to confirm."""
 
-import re
+from collections import defaultdict
+from itertools import permutations
 from typing import Any
 
 import pandas as pd
 
+from apportion.drivers.names import says, says_exposure, says_money, words
 from apportion.drivers.settings import MOST_DRIVERS, MOST_STATES
 
 # Each is a set of whole words in a column's name. Targets come in order of preference.
@@ -13,14 +15,13 @@ _TARGETS = (
     "sales|revenue|turnover|ventes|umsatz|ventas",
     "conversions?|orders|units|signups|bookings|profit|bought|converted|churn(ed)?|recovered",
 )
-_SPEND = "spend|spent|cost|costs|budget|investment"
-_EXPOSURE = "impressions?|impr|imps?|clicks?|reach|grps?|views"
 _FOLLOWS = "visits?|visitors|traffic|sessions|leads|drives|footfall|enquiries"
 _SETTING = (
     "holidays?|hldy|seas|season|seasonal|seasonality|weekday|weekend|events?|control|competitors?"
     "|trend|segment|age|sex|gender|income|past|previous"
 )
 _COUNTER = "year|yr|quarter|qtr|month|week|wk|day|period|prd|dayofyear|t|population"
+_PERIOD = "date|(year)?(week|month)|wk|day|period|t"
 _IDENTIFIER = "id|^index$|row|rownames|unnamed"
 _CONDITION = "price|prices|temperature|temp|weather|rain|rainfall|cpi|unemployment|index"
 
@@ -33,35 +34,43 @@ def guess_roles(table: pd.DataFrame) -> dict[str, Any]:
     numeric = [name for name in varied if table[name].dtype.kind in "biuf"]
     dates = [name for name in varied if table[name].dtype.kind == "M"]
     text = [name for name in varied if name not in (*numeric, *dates)]
-    date, group = _date_and_group(table, dates, text)
+    numbered = [name for name in numeric if says(name, _PERIOD) and _counts_up(table[name])]
+    date, group = _date_and_group(table, dates or numbered, text)
+    numeric = [name for name in numeric if name != date]
 
-    plain = [name for name in numeric if not _says(name, f"{_SETTING}|{_SPEND}|per|{_IDENTIFIER}")]
-    named = (name for words in _TARGETS for name in plain if _says(name, words))
+    spend = [name for name in numeric if says_money(name)]
+    plain = [n for n in numeric if n not in spend and not says(n, f"{_SETTING}|per|{_IDENTIFIER}")]
+    named = (name for pattern in _TARGETS for name in plain if says(name, pattern))
     target = next(named, None) or next(reversed(plain or numeric), None)
-    has_spend = any(_says(name, _SPEND) for name in numeric)
+    exposure = [name for name in numeric if spend and says_exposure(name)]
+    if not spend:
+        candidates = sample[[name for name in plain if name != target]]
+        spend, exposure = _twin_families(candidates)
+        exposure += _lone_twins(candidates)
 
     def role(name: str) -> str | None:
-        if name in (target, group, *dates) or _says(name, _IDENTIFIER):
+        if name in (target, date, group, *dates, *exposure) or says(name, _IDENTIFIER):
             return None
         if name in text and distinct[name] > min(MOST_STATES, len(table) / 10):
             return None
-        if _says(name, _SPEND):
+        if name in spend:
             return "drivers"
-        if _says(name, _SETTING) or name in text:
+        if says(name, _SETTING) or name in text:
             return "confounders"
         if sample[name].dropna().isin([0, 1]).all():
             return "confounders" if date else "drivers"
-        if (date and _says(name, _COUNTER)) or (has_spend and _says(name, _EXPOSURE)):
+        if date and says(name, _COUNTER):
             return None
-        if _says(name, "|".join((_FOLLOWS, *_TARGETS[1:]))):
+        if says(name, "|".join((_FOLLOWS, *_TARGETS[1:]))):
             return "non_confounders"
-        return "drivers"
+        is_steady = sample[name].min() > 0.5 * sample[name].median()
+        return "confounders" if spend and is_steady and not says(name, _CONDITION) else "drivers"
 
     roles = {name: role(name) for name in varied}
     choices: dict[str, Any] = {"target": target, "date": date, "group": group}
     for wanted in ("drivers", "confounders", "non_confounders"):
         choices[wanted] = [name for name in varied if roles[name] == wanted][:MOST_DRIVERS]
-    conditions = (name for name in choices["drivers"] if _says(name, _CONDITION))
+    conditions = (name for name in choices["drivers"] if says(name, _CONDITION))
     return choices | {"kinds": dict.fromkeys(conditions, "condition")}
 
 
@@ -82,9 +91,40 @@ def _date_and_group(
     return None, None
 
 
-def _words(name: str) -> str:
-    return re.sub(r"[\W_\d]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower()
+def _counts_up(column: "pd.Series[Any]") -> bool:
+    """Whether it could number periods: whole numbers, and too many to be weekdays or ratings."""
+    return column.nunique() > 12 and not (column.dropna() % 1).any()
 
 
-def _says(name: str, words: str) -> bool:
-    return bool(re.search(rf"\b({words})\b", _words(name)))
+def _twin_families(numbers: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """Spend and exposure, where two prefixes cover the same channels and their columns go together.
+
+    Impressions far outnumber their cost, which tells the two apart.
+    """
+    families: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in numbers.columns:
+        prefix, *channel = words(name) or [""]
+        families[prefix][" ".join(channel)] = name
+    for first, second in permutations(families.values(), 2):
+        if len(shared := [channel for channel in first if channel in second]) >= 3:
+            spend, exposure = ([family[c] for c in shared] for family in (first, second))
+            paid, seen = (numbers[names].set_axis(shared, axis=1) for names in (spend, exposure))
+            if (seen.sum() / paid.sum()).median() > 10 and paid.corrwith(seen).median() > 0.5:
+                return spend, exposure
+    return [], []
+
+
+def _lone_twins(numbers: pd.DataFrame) -> list[str]:
+    """Exposures that nearly copy the one other column whose name starts as theirs does."""
+    channels = defaultdict(list)
+    for name in numbers.columns:
+        channels[tuple(words(name)[:1])].append(name)
+    return [
+        seen
+        for names in channels.values()
+        if len(names) == 2
+        for paid, seen in permutations(names)
+        if says_exposure(seen) > says_exposure(paid)
+        or numbers[seen].sum() > 100 * numbers[paid].sum() > 0
+        if numbers[paid].corr(numbers[seen]) > 0.9
+    ]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from apportion.drivers.records import Records
 from apportion.drivers.settings import MOST_CHOSEN_STATES, Level, StateOptions
 from apportion.errors import InputError
 from apportion.wording import number
+
+Column: TypeAlias = "pd.Series[float] | Floats | list[Level]"
 
 SMALLEST_SHARE = 0.01
 
@@ -32,7 +35,7 @@ class Intervals:
     def levels(self) -> list[Level]:
         return list(self.values.tolist())
 
-    def codes(self, column: "pd.Series[float] | Floats | list[Level]") -> Ints:
+    def codes(self, column: Column) -> Ints:
         numbers = np.asarray(column, float)
         codes = np.searchsorted(self.cuts, numbers)
         if self.zero is None:
@@ -47,7 +50,7 @@ class Categories:
     levels: list[Level]
     labels: tuple[str, ...]
 
-    def codes(self, column: "pd.Series[float] | Floats | list[Level]") -> Ints:
+    def codes(self, column: Column) -> Ints:
         codes = pd.Index(self.levels).get_indexer(pd.Index(column)).astype(np.int64)
         if (codes < 0).any():
             unknown = np.asarray(column)[codes < 0][0]

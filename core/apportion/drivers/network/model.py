@@ -14,7 +14,7 @@ from apportion.drivers.network.structure import Arc, Search
 from apportion.drivers.network.tables import TARGET, Family, estimate
 from apportion.drivers.records import Records
 from apportion.drivers.settings import MOST_STATES, Level
-from apportion.drivers.states import States, states_of
+from apportion.drivers.states import Column, States, states_of
 from apportion.results import Check
 from apportion.wording import count, listing
 
@@ -153,7 +153,7 @@ class Network:
         for name, v in held.items():
             changes = [scenario.get(name) for scenario in scenarios]
             for change in set(changes) - {None}:
-                codes = self._codes(self.records.table, name, change)
+                codes = self._codes(self._column(self.records.table, name), name, change)
                 shares = np.bincount(codes, minlength=wanted[v].shape[1]) / len(codes)
                 wanted[v][[other == change for other in changes]] = shares
         matched = self._tree.match(wanted, len(scenarios))
@@ -174,18 +174,23 @@ class Network:
         held = self._held
         numbered = [{held[name]: s[name] for name in s if name in held} for s in scenarios]
         changes = {(v, None) for v in held.values()}.union(*(s.items() for s in numbered))
+        columns = {v: self._column(table, name) for name, v in held.items()}
         codes: dict[tuple[int, Hashable], Ints] = {
-            (v, change): self._codes(table, self.names[v], change) for v, change in changes
+            (v, change): self._codes(columns[v], self.names[v], change) for v, change in changes
         }
         return self._posterior.means(self._values, codes, numbered, len(table))
 
-    def _codes(self, table: pd.DataFrame, name: str, change: Change | None) -> Ints:
+    def _column(self, table: pd.DataFrame, name: str) -> Column:
+        is_category = self.records.kinds[name] == "category"
+        return table[name] if is_category else table[name].to_numpy(float)
+
+    def _codes(self, column: Column, name: str, change: Change | None) -> Ints:
         states = self.states[name]
         if change is None:
-            return states.codes(table[name])
+            return states.codes(column)
         if isinstance(change, Scaled):
             # An optimiser asks for thousands of these at once, so they are kept small.
-            return states.codes(table[name].to_numpy(float) * change.factor).astype(np.int8)
+            return states.codes(np.asarray(column, float) * change.factor).astype(np.int8)
         if isinstance(change, Averaging):
             return states.codes(change.level * self.records.usual_shares(name))
-        return np.broadcast_to(states.codes([change]), len(table))
+        return np.broadcast_to(states.codes([change]), len(column))

@@ -11,7 +11,7 @@ from scipy import sparse
 from apportion.arrays import Floats, Ints
 from apportion.drivers.network.tables import TARGET, Family
 
-_CELLS_A_BLOCK = 2**18
+_CELLS_A_BLOCK = 2**20
 _SCENARIOS_A_BLOCK = 128
 _MOST_TABULATED = 10_000
 _RECORD = -1
