@@ -14,6 +14,7 @@ from apportion.journeys.neural.contest import RANDOM
 from apportion.journeys.neural.result import INNER, TITLES
 from apportion.journeys.neural.settings import Kind
 from apportion.journeys.neural.trained import Curve
+from apportion.journeys.result import as_shares
 from apportion.wording import number, percent
 
 MOST_CHANNELS = 12
@@ -105,8 +106,7 @@ def shaded_journey(touches: Mapping[Kind, pd.DataFrame]) -> go.Figure:
     """One journey's `by_touch` under each network: a column a touch, and a row a credit."""
     rows = {TITLES[kind]: table["removal"] for kind, table in touches.items()}
     rows |= {TITLES[f"{k}_{INNER[k]}"]: table[INNER[k]] for k, table in touches.items()}
-    credit = pd.DataFrame(rows)
-    shares = (credit / credit.abs().sum()).fillna(0).tail(MOST_TOUCHES).T.to_numpy()
+    shares = as_shares(pd.DataFrame(rows)).tail(MOST_TOUCHES).T.to_numpy()
     shown = next(iter(touches.values())).tail(MOST_TOUCHES)
     ages = map(_age, shown["age_days"]) if "age_days" in shown else [""] * len(shown)
     labels = [

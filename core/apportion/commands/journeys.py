@@ -4,6 +4,7 @@ import argparse
 import gc
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -91,6 +92,7 @@ def run(args: argparse.Namespace) -> None:
         result.summary,
     )
     reported: dict[str, Result] = {"journeys": result}
+    by_journey: Callable[[], pd.DataFrame] = result.by_journey
     if networks:
         from apportion.journeys.neural import SequenceSettings, analyse_sequences
 
@@ -98,12 +100,13 @@ def run(args: argparse.Namespace) -> None:
         reported["sequences"] = trained = analyse_sequences(result, choices, print_progress)
         # Where both score a method, the networks' figure is the one from the users they share.
         tables.append(trained.table)
+        by_journey = trained.by_journey
         checks, summary = (*checks, *trained.checks), f"{summary}\n{trained.summary}"
     table = pd.concat(tables).drop_duplicates(["item", "measure"], keep="last", ignore_index=True)
     if args.by_journey:
         from apportion.report.spreadsheets import csv_bytes
 
-        save_file(args.by_journey, csv_bytes(result.by_journey()), args)
+        save_file(args.by_journey, csv_bytes(by_journey()), args)
     printed = replace(result, table=table, checks=checks, summary=summary)
     present("journeys", printed, args, reported=reported)
 

@@ -105,9 +105,8 @@ def _incremental(
     prepared: Prepared, settings: JourneySettings, checks: list[Check], progress: Progress
 ) -> IncrementalCredit | None:
     journeys = prepared.journeys
-    scale = prepared.paths.conversions.sum() / max(journeys.conversions.sum(), 1)
     try:
-        fit = incremental_credit(journeys, scale if prepared.is_sample else 1.0, progress)
+        fit = incremental_credit(journeys, prepared.scale, progress)
     except DoesNotApplyError as error:
         if set(settings.methods) == {"incremental"}:
             raise

@@ -45,6 +45,13 @@ class Prepared:
     def is_sample(self) -> bool:
         return self.time_decay is not None
 
+    @property
+    def scale(self) -> float:
+        """What takes the credit of `journeys` to the whole log, where they are a sample."""
+        if not self.is_sample:
+            return 1.0
+        return float(self.paths.conversions.sum() / max(self.journeys.conversions.sum(), 1))
+
 
 def in_window(journeys: Journeys, details: pd.DataFrame | None, days: float | None) -> Flags:
     """The touches that the rules may credit: those within the window before the conversion."""

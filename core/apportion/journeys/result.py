@@ -20,6 +20,16 @@ NO_TOUCH = "(no touch)"
 BASE = "(base)"
 
 
+def as_shares(credit: pd.DataFrame) -> pd.DataFrame:
+    """Channels × methods: the share of all that a method credits, harm counted by its size."""
+    return (credit / credit.abs().sum()).fillna(0.0)
+
+
+def apart(shares: pd.DataFrame, method: str) -> "pd.Series[float]":
+    """For each other method, the share of the credit that it puts on other channels."""
+    return shares.drop(columns=method).sub(shares[method], axis=0).abs().sum() / 2
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class JourneyResult(Result):
     """For each method M, the table has measures M, M_value and M_roi, as the data allow."""
@@ -47,16 +57,15 @@ class JourneyResult(Result):
         return self.measure(measure)["estimate"].reindex(self.journeys.channels).to_numpy(float)
 
     def shares(self, suffix: str = "") -> pd.DataFrame:
-        """Channels × methods: the share of all that a method credits, harm counted by its size."""
         credit = {method: self.credit(method + suffix) for method in self.methods}
-        table = pd.DataFrame(credit, index=list(self.journeys.channels))
-        return (table / table.abs().sum()).fillna(0.0)
+        return as_shares(pd.DataFrame(credit, index=list(self.journeys.channels)))
 
-    def by_journey(self) -> pd.DataFrame:
+    def by_journey(self, *, everyone: bool = False) -> pd.DataFrame:
         """A row for each journey and channel that earned credit; each column adds up to the total.
 
         Markov credits channels and not journeys, so it has no column. Incremental credits every
-        journey with the chance that the channel gave it, whether it converted or not.
+        journey with the chance that the channel gave it, whether it converted or not. Without
+        it, only converters are listed, unless `everyone` is asked for.
         """
         journeys, details = self.journeys, self.prepared.details
         of, channel = journeys.exposures[:2]
@@ -81,7 +90,7 @@ class JourneyResult(Result):
             table[method] = shares * counts[of]
             if value is not None:
                 table[f"{method}_value"] = shares * value[of]
-        return table if self.incremental else table[table["conversions"] > 0]
+        return table if everyone or self.incremental else table[table["conversions"] > 0]
 
     def _rule_shares(self, rule: str) -> Floats:
         journeys = self.journeys

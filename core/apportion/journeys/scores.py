@@ -74,10 +74,3 @@ def removal_curve(judge: Predict, journeys: Journeys, credit: Floats) -> Removal
         deleted = np.unique(np.geomspace(1, channels, MOST_DELETIONS).round().astype(np.int64))
     left = np.array([journeys.weights @ judge(journeys.without(*order[:k])) for k in deleted])
     return RemovalCurve(deleted, 1 - left / (journeys.weights @ judge(journeys)))
-
-
-def held_out_scores(predict: Predict, journeys: Journeys, credit: Floats) -> dict[str, float]:
-    """`auc`, `pr_auc` and `aure`, with the model as its own judge."""
-    ranked = ranking(journeys, predict(journeys))
-    aure = removal_curve(predict, journeys, credit).aure
-    return {"auc": ranked.auc, "pr_auc": ranked.pr_auc, "aure": aure}

@@ -11,6 +11,7 @@ from apportion.journeys.neural.contest import RANDOM
 from apportion.journeys.neural.result import TITLES, Entrant
 from apportion.journeys.neural.settings import Kind
 from apportion.journeys.neural.trained import Curve
+from apportion.journeys.result import apart, as_shares
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
 from apportion.wording import MISSING, count, interval, percent
 
@@ -106,8 +107,7 @@ def beside_truth(result: SequenceResult, truth: Mapping[str, float]) -> Table:
     methods = [*result.entrants, "incremental"]
     frame = pd.DataFrame({TITLES[method]: result.credits[method] for method in methods})
     frame.insert(0, "Truth", [truth[channel] for channel in result.held_out.channels])
-    shares = frame / frame.abs().sum()
-    wrong = shares.iloc[:, 1:].sub(shares["Truth"], axis=0).abs().sum() / 2
+    wrong = apart(as_shares(frame), "Truth")
     caption = (
         "This sample was made by a known rule, so the conversions that each channel adds are "
         "known. Credit on the wrong channel: "

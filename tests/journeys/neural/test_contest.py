@@ -57,6 +57,15 @@ def test_a_network_nears_the_true_chances_and_credit(contest, simulation, source
     assert contest.credits[kind].sum() == pytest.approx(truth.sum(), rel=0.2)
 
 
+def test_a_network_sees_repeats_wear_out(analyse):
+    simulation = simulate_journeys("wear_out", 20_000)
+    source = analyse(simulation.table)
+    result = analyse_sequences(source, SequenceSettings(networks=("lstm",), most_rounds=4))
+    true_chance = simulation.chance[source.prepared.details["user"].astype(int)]
+    chance = result.entrants["lstm"].trained.final.predict(source.journeys)
+    assert np.corrcoef(chance, true_chance)[0, 1] > 0.93
+
+
 def test_channels_that_follow_keen_users_are_not_credited_with_them(contest):
     followers = contest.shares().loc[["Retargeting", "Direct"]].sum()
     assert followers[list(NETWORKS)].max() < 0.1 < 0.3 < followers["last_touch"]
@@ -249,10 +258,13 @@ def test_a_paired_lead_has_the_spread_of_repeated_samples(contest):
     assert found.error == pytest.approx(np.std(resampled), rel=0.25)
 
 
-def test_the_command_credits_channels_and_scores_the_network(command, small):
+def test_the_command_credits_channels_and_scores_the_network(command, small, tmp_path):
     columns = "--user user --time time --channel channel --converted converted --trait tier"
-    run = command("journeys", small, *columns.split(), "--method", "tcn")
+    saving = "--by-journey", tmp_path / "credit.csv"
+    run = command("journeys", small, *columns.split(), "--method", "tcn", *saving)
     assert run.status == 0
+    by_channel = pd.read_csv(saving[1]).groupby("channel")["tcn"].sum().to_dict()
+    assert by_channel == pytest.approx(run.table.loc["tcn", "estimate"].to_dict())
     assert set(run.table.loc["tcn"].index) == set(WORLDS["shop"].channels)
     assert all((measure, "tcn") in run.table.index for measure in ("auc", "pr_auc", "aure"))
 

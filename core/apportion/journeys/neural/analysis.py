@@ -87,7 +87,7 @@ def _hold_contest(
     worth = (
         None if journeys.value is None else expected_value(rival.model, journeys, journeys.value)
     )
-    scale = contest.scale_up(source)
+    scale = source.prepared.scale
     everyone = replace(
         splits.everyone, conversions=scale * journeys.conversions, nulls=scale * journeys.nulls
     )

@@ -71,15 +71,10 @@ def _beaten(chance: Floats, people: Floats) -> Floats:
     return np.asarray((np.cumsum(tied) - tied / 2)[level] / people.sum())
 
 
-def scale_up(result: JourneyResult) -> float:
-    """What takes credit to the whole log, where models are fitted to a sample of its users."""
-    return float(result.prepared.paths.conversions.sum() / result.journeys.conversions.sum())
-
-
 def plain_credits(result: JourneyResult, rival: Rival) -> dict[str, Floats]:
     """The credit that the networks' is set beside. What the result lacks is worked out here."""
     prepared, journeys = result.prepared, result.journeys
-    people = journeys.weights * scale_up(result)
+    people = journeys.weights * prepared.scale
     ways: dict[str, Callable[[], Floats]] = {
         "incremental": lambda: remove_each(rival.model, journeys, people).totals[0].estimate,
         "markov": lambda: markov.solve(markov.fit(prepared.paths, 1))[0][0],

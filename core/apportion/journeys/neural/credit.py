@@ -37,13 +37,7 @@ def credit_channels(network: "Network", journeys: Journeys, worth: Floats | None
     # Rare channels are sampled more densely, so that every channel's total is steady.
     interest = people / np.sqrt(sums(channel, people, width))[channel]
     chosen, stands_for = sample(interest, journeys.lengths[of], REMOVAL_TOUCHES)
-    lost = np.zeros(len(chosen))
-    rows, owner = np.unique(of[chosen], return_inverse=True)
-    chance = network.predict(journeys.take(rows))[owner]
-    for part in _in_parts(journeys.lengths[of[chosen]]):
-        copies = journeys.take(of[chosen[part]])
-        kept = copies.codes != channel[chosen[part]][copies.owner]
-        lost[part] = chance[part] - network.predict(copies.keep_touches(kept))
+    lost = removal_by_channel(network, journeys, of[chosen], channel[chosen])
     lost *= people[chosen] * stands_for
     return NetworkCredit(
         removal=sums(channel[chosen], lost, width),
@@ -52,6 +46,17 @@ def credit_channels(network: "Network", journeys: Journeys, worth: Floats | None
         base=float(journeys.weights @ network.base_chance(journeys)),
         is_sampled=len(chosen) < len(of),
     )
+
+
+def removal_by_channel(network: "Network", journeys: Journeys, rows: Ints, codes: Ints) -> Floats:
+    """The chance of conversion that each of these journeys loses without the channel beside it."""
+    distinct, place = np.unique(rows, return_inverse=True)
+    lost = network.predict(journeys.take(distinct))[place]
+    for part in _in_parts(journeys.lengths[rows]):
+        copies = journeys.take(rows[part])
+        kept = copies.codes != codes[part][copies.owner]
+        lost[part] -= network.predict(copies.keep_touches(kept))
+    return lost
 
 
 def inner_by_touch(network: "Network", journeys: Journeys) -> Floats:

@@ -5,6 +5,7 @@ import numpy as np
 from apportion.journeys.neural.contest import CLEAR
 from apportion.journeys.neural.result import TITLES, SequenceResult
 from apportion.journeys.neural.splits import FEWEST_OUTCOMES
+from apportion.journeys.result import apart
 from apportion.results import Check
 from apportion.wording import count, listing, number, percent
 
@@ -98,9 +99,7 @@ def _calibration(result: SequenceResult) -> Check:
 
 
 def _agreement(result: SequenceResult) -> Check:
-    shares = result.shares()
-    others = [method for method in ("incremental", *result.entrants) if method != result.best]
-    gaps = shares[others].sub(shares[result.best], axis=0).abs().sum() / 2
+    gaps = apart(result.shares()[["incremental", *result.entrants]], result.best)
     seen = (
         f"{TITLES[result.best]} is furthest from {TITLES[str(gaps.idxmax())]}: they put "
         f"{percent(gaps.max())} of the credit on different channels."

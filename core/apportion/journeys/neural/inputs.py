@@ -30,6 +30,8 @@ class Batch(NamedTuple):
     gap: Any
     """Since the touch before. Like `age`, in typical ages."""
     position: Any
+    repeats: Any
+    """How many touches of its channel come before it."""
     end: Any
     """The flat index of the slot at which this slot's journey ends."""
     trait_columns: Any
@@ -72,7 +74,8 @@ class Reader:
     @classmethod
     def learn(cls, journeys: Journeys) -> Self:
         """Reads no outcome."""
-        ages, weights = journeys.recency, journeys.weights[journeys.owner]
+        some = journeys.take(np.arange(0, len(journeys), 1 + len(journeys) // 20_000))
+        ages, weights = some.recency, some.weights[some.owner]
         age_spans = _spans(ages, weights, AGE_QUANTILES)
         gap_spans = _spans(-np.diff(ages), weights[1:], GAP_QUANTILES)
         typical = float(np.median(age_spans))
@@ -84,7 +87,6 @@ class Reader:
             or journeys.weights @ np.minimum(journeys.lengths, width) >= 0.99 * touches
         )
         traits = TraitDesign.learn(journeys)
-        some = journeys.take(np.arange(0, len(journeys), 1 + len(journeys) // 10_000))
         entries = int(np.diff(traits.columns(some)[0].indptr).max())
         spans = age_spans / typical, gap_spans / typical
         return cls(len(journeys.channels), traits, entries, typical, *spans, width)
@@ -97,7 +99,10 @@ class Reader:
         return journeys.keep_touches(self.is_read(journeys))
 
     def is_read(self, journeys: Journeys) -> NDArray[np.bool_]:
-        return np.asarray(journeys.lengths[journeys.owner] - journeys.position <= self.width)
+        read = np.ones(len(journeys.codes), bool)
+        for row in np.flatnonzero(journeys.lengths > self.width):
+            read[journeys.offsets[row] : journeys.offsets[row + 1] - self.width] = False
+        return read
 
     def batches(self, journeys: Journeys) -> Iterator[Placed]:
         return self.source(journeys).batches(np.arange(len(journeys)))
@@ -117,10 +122,16 @@ class Reader:
 def _spans(times: Floats, weights: Floats, quantiles: tuple[float, ...]) -> Floats:
     """Quantiles of the times that are above zero."""
     used = np.flatnonzero(times > 0)
-    used = used[:: max(1, len(used) // 30_000)]
     if not len(used):
         return np.ones(len(quantiles))
     return np.quantile(times[used], quantiles, weights=weights[used], method="inverted_cdf")
+
+
+def _seen_before(keys: Ints) -> Ints:
+    """For each key, how many like it come before it."""
+    order, counts = np.argsort(keys, kind="stable"), np.empty_like(keys)
+    counts[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,13 +176,14 @@ class Source:
         first = (self.offsets[journeys + 1] - lengths)[owner]
         touches = laid(np.where(lengths[owner] > 0, first + position, -1), -1, np.int64)
         positions, of_slot = laid(position, 0, np.int32), laid(journeys[owner], 0, np.int64)
-        ages = self.ages[touches]
+        ages, alike = self.ages[touches], owner << 32 | self.codes[first + position]
         batch = Batch(
             channel=self.codes[touches],
             presence=(touches >= 0).astype(np.float32),
             age=ages.astype(np.float32),
             gap=np.where(positions > 0, np.roll(ages, 1, axis=0) - ages, NEVER).astype(np.float32),
             position=positions,
+            repeats=laid(_seen_before(alike), 0, np.float32),
             end=laid(ends[owner], np.arange(SLOTS), np.int32),
             trait_columns=self.trait_columns.take(of_slot, axis=0),
             trait_values=self.trait_values.take(of_slot, axis=0),

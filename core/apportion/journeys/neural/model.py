@@ -73,6 +73,8 @@ def design(
         "shared size": zeros(1, spread=0.3),
         "fade": zeros(channels, _FADES, spread=0.7),
         "shared fade": zeros(_FADES, spread=1.5),
+        "wear": zeros(channels, 1, spread=0.2),
+        "shared wear": zeros(1, spread=1.0),
         "channel": Prior(rng.normal(0, 0.7, (channels, units)), 0.3),
         "shared channel": Prior(rng.normal(0, 0.3, units), 0.3),
         "timing": Prior(timing, 0.25),
@@ -116,14 +118,17 @@ def forward(layout: Layout, anchors: Anchors, moves: Array, batch: Batch) -> Out
 
     freshness = jnp.exp(-batch.age[..., None] * jnp.append(1 / anchors.age_spans, 0))
     closeness = 1 / (1 + (batch.gap[..., None] / anchors.gap_spans) ** 2)
-    # A touch's own effect is a size that fades. The encoder adds what depends on the others.
-    sizes = weights["size"] + weights["shared size"]
+    # A touch's own effect is a size that fades with age and wears out with repeats. The encoder
+    # adds the rest of what depends on other touches.
+    sizes, wears, identities = (
+        weights[name] + weights[f"shared {name}"] for name in ("size", "wear", "channel")
+    )
     fades = sizes[:, None] * jax.nn.softmax(weights["fade"] + weights["shared fade"])
-    by_channel = jnp.hstack([fades, weights["channel"] + weights["shared channel"]])
-    own, identity = jnp.split(by_channel[batch.channel] * batch.presence[..., None], [_FADES], -1)
+    of_touch = jnp.hstack([fades, wears, identities])[batch.channel] * batch.presence[..., None]
+    own, wear, identity = jnp.split(of_touch, [_FADES, _FADES + 1], -1)
     context = jnp.concatenate([freshness, closeness, traits], axis=-1) @ weights["timing"]
     states = ENCODERS[layout.kind].encode(weights, identity * context, batch)
-    alone = (own * freshness).sum(axis=-1)
+    alone = (own * freshness).sum(axis=-1) * jnp.exp(-wear[..., 0] * jnp.log1p(batch.repeats))
     effects = alone + states @ weights["read"]
 
     attention = jnp.ones_like(effects)

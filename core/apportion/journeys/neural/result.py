@@ -11,7 +11,12 @@ from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
 from apportion.journeys.journeys import Journeys
 from apportion.journeys.neural.contest import RANDOM, Lead, Rival
-from apportion.journeys.neural.credit import NetworkCredit, inner_by_touch, removal_by_touch
+from apportion.journeys.neural.credit import (
+    NetworkCredit,
+    inner_by_touch,
+    removal_by_channel,
+    removal_by_touch,
+)
 from apportion.journeys.neural.settings import (
     NETWORK_TITLES,
     NETWORKS,
@@ -20,7 +25,7 @@ from apportion.journeys.neural.settings import (
     SequenceSettings,
 )
 from apportion.journeys.neural.trained import Trained, weight_names
-from apportion.journeys.result import JourneyResult
+from apportion.journeys.result import JourneyResult, as_shares
 from apportion.journeys.scores import Ranking, RemovalCurve
 from apportion.journeys.settings import METHOD_TITLES
 from apportion.results import Result
@@ -75,9 +80,17 @@ class SequenceResult(Result):
         return {names[kind]: each.trained.as_table() for kind, each in self.entrants.items()}
 
     def shares(self) -> pd.DataFrame:
-        """Channels × methods: the share of all that a method credits, harm counted by its size."""
-        table = pd.DataFrame(dict(self.credits), index=list(self.held_out.channels))
-        return (table / table.abs().sum()).fillna(0.0)
+        return as_shares(pd.DataFrame(dict(self.credits), index=list(self.held_out.channels)))
+
+    def by_journey(self) -> pd.DataFrame:
+        """The source's credit for each journey and channel, with each network's removal credit."""
+        table, journeys = self.source.by_journey(everyone=True), self.source.journeys
+        of, channel = journeys.exposures[:2]
+        for kind, each in self.entrants.items():
+            network = each.trained.final
+            lost = removal_by_channel(network, network.reader.readable(journeys), of, channel)
+            table[kind] = lost * journeys.weights[of]
+        return table
 
     def by_touch(self, kind: Kind, rows: Ints | Sequence[int] | None = None) -> pd.DataFrame:
         """Each touch's credit in these of the source's journeys: by default, those that converted.

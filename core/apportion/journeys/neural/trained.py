@@ -17,7 +17,7 @@ from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSet
 if TYPE_CHECKING:
     from apportion.journeys.neural.network import Network
 
-PREFIX = "sequences-1-"
+PREFIX = "sequences-2-"
 """Of the names of weights. Raise the number when saved weights would mean something else."""
 _digests: "WeakKeyDictionary[Journeys, str]" = WeakKeyDictionary()
 

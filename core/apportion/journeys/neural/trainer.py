@@ -25,7 +25,7 @@ from apportion.results import Progress
 
 PATIENCE = 5
 """Rounds without a better validation loss."""
-_RATE = 0.08
+_RATE = 0.13
 """Of learning, in prior standard deviations."""
 _ADAM = optax.scale_by_adam(b2=0.99)
 
@@ -91,7 +91,7 @@ def rounds(
         misfits = []
         for placed, step in zip(source.batches(drawn), taken, strict=False):
             tick()
-            rate = _RATE * min(1, step / 5) / (1 + number / 2) ** 0.5
+            rate = _RATE * min(1, step / 5) / (1 + 1.5 * number) ** 0.5
             averaging = max(4 / (step + 3), 0.5 / steps)
             pace = np.array([rate, averaging, len(placed.journeys) / len(drawn)], np.float32)
             laid = np.stack([placed.at_ends(each) for each in outcomes])
