@@ -116,3 +116,25 @@ def test_amazons_causal_rate_is_below_its_plain_rate(shared, command):
     plain, causal = (found.loc[f"{each}_rate", "estimate"].item() for each in ("plain", "causal"))
     assert plain == pytest.approx(0.01376, abs=5e-6)
     assert 0 < causal < plain
+
+
+def test_a_weak_instrument_rules_out_the_effects_at_which_it_turns_significant():
+    made = recommendation(500, 0.3, seed=0, strength=0.12)
+    result = analyse(made.table, made.choices, instruments=["homepage slot"])
+    assert result.row("visits to book", "effect").upper == np.inf
+    clicks, visits, slot, *_, weekend = made.table.to_numpy(float).T
+    for bound in result.row("visits to book", "effects_ruled_out")[3:]:
+        fit = OLS(clicks - bound * visits, np.column_stack([slot, weekend, np.ones(500)]))
+        assert fit.fit(cov_type="HC1", use_t=True).pvalues[0] == pytest.approx(0.05)
+
+
+def test_sound_instruments_in_clustered_data_are_not_said_to_disagree():
+    store, verdicts = np.repeat(np.arange(60), 20), []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        a, b, demand = rng.normal(size=(3, 60))[:, store]
+        x = a + b + demand + rng.normal(size=1200)
+        table = pd.DataFrame({"y": x + demand, "x": x, "a": a, "b": b, "store": store})
+        roles = {"outcome": "y", "treatment": "x", "instruments": ["a", "b"], "cluster": "store"}
+        verdicts.append(analyse(table, roles).checks[1].verdict)
+    assert verdicts.count("pass") >= 8

@@ -76,17 +76,20 @@ def analyse_instrument(
     weak = strength < (_SURE_F_ALONE if count == 1 else _SURE_F)
     headline = Row(name, "effect", effect.value, *(safe if weak else effect.interval(level)))
     leak = form.tolerable_leak(level) if excludes_zero(headline) else 0.0
+    ruled_out = form.ruled_out(level)
+    hansen_p = _hansen_p(left, instruments, chosen, cluster) if count > 1 else nan
     found = [
         headline,
         naive.row(name, "naive_effect", level),
         Row(name, "first_stage_f", classical_f),
-        *([Row(name, "sargan_p", sargan_p)] if count > 1 else []),
+        *([Row(name, "sargan_p", sargan_p), Row(name, "hansen_p", hansen_p)] if count > 1 else []),
         Row(name, "effect_weak_safe", effect.value, *safe),
+        *([Row(name, "effects_ruled_out", nan, *ruled_out)] if ruled_out else []),
         Row(name, "standard_error", effect.error),
         Row(name, "robust_f", robust_f),
         Row(name, "tolerable_leak", leak),
     ]
-    checks += [_strength_check(strength), _exclusion_check(sargan_p, leak, settings)]
+    checks += [_strength_check(strength), _exclusion_check(hansen_p, leak, settings)]
     if cluster is not None and cluster.max() + 1 < _FEW_CLUSTERS:
         seen = f"With only {cluster.max() + 1} groups, the interval may be too narrow."
         checks.append(Check("Clusters", "review", seen, "Gather more groups."))
@@ -97,7 +100,7 @@ def analyse_instrument(
     return InstrumentResult(
         table=tidy(found),
         checks=tuple(checks),
-        summary=_summary(headline, naive, settings),
+        summary=_summary(headline, naive, ruled_out, settings),
         claim="assumed",
         settings=settings,
         by_errors=pd.DataFrame(by_errors, kinds, [*bounded, "standard_error"]),
@@ -167,6 +170,16 @@ def _fit(
     return slope, float(fit.sargan.pval) if several else nan
 
 
+def _hansen_p(both: Floats, instruments: Floats, errors: str, cluster: Ints | None) -> float:
+    """Sargan's test under the chosen errors. His own rejects sound instruments in clusters."""
+    from linearmodels.iv import IVGMM
+
+    options: dict[str, Any] = {"weight_type": "unadjusted" if errors == "classical" else errors}
+    options |= {"clusters": cluster} if errors == "clustered" else {}
+    fit: Any = IVGMM(both[:, 0], None, both[:, 1], instruments, **options).fit()
+    return float(fit.j_stat.pval)
+
+
 def _bins(both: Floats, predicted: Floats) -> pd.DataFrame:
     edges = np.unique(np.quantile(predicted, np.linspace(0, 1, _BINS + 1)[1:-1]))
     place = np.searchsorted(edges + 1e-9 * predicted.std(), predicted)
@@ -184,26 +197,31 @@ def _strength_check(strength: float) -> Check:
     return Check("Strength", "fail", seen, advice)
 
 
-def _exclusion_check(sargan_p: float, leak: float, settings: InstrumentSettings) -> Check:
+def _exclusion_check(p_value: float, leak: float, settings: InstrumentSettings) -> Check:
     name = "Exclusion restriction"
     room = (
         f" The conclusion holds until {wording.percent(leak)} of the link takes another path."
         if leak
         else ""
     )
-    if np.isnan(sargan_p):
+    if np.isnan(p_value):
         seen = (
             f"Data cannot show that one instrument reaches “{settings.outcome}” by no other path."
         )
         return Check(name, "review", seen + room, "Judge it from how the instrument came about.")
-    if sargan_p >= 0.05:
-        return Check(name, "pass", f"The instruments agree (Sargan's {p_text(sargan_p)}).{room}")
-    seen = f"The instruments give different effects (Sargan's {p_text(sargan_p)})."
+    if p_value >= 0.05:
+        return Check(name, "pass", f"The instruments agree ({p_text(p_value)}).{room}")
+    seen = f"The instruments give different effects ({p_text(p_value)})."
     advice = "At least one reaches the outcome by another path. Try them one at a time."
-    return Check(name, "fail" if sargan_p < 0.01 else "review", seen, advice)
+    return Check(name, "fail" if p_value < 0.01 else "review", seen, advice)
 
 
-def _summary(effect: Row, naive: Estimate, settings: InstrumentSettings) -> str:
+def _summary(
+    effect: Row,
+    naive: Estimate,
+    ruled_out: tuple[float, float] | None,
+    settings: InstrumentSettings,
+) -> str:
     amount = wording.number(effect.estimate, signed=True) + bounds_text(effect, settings.level)
     plain = f"the plain slope is {wording.number(naive.value, signed=True)}"
     if excludes_zero(effect):
@@ -211,7 +229,8 @@ def _summary(effect: Row, naive: Estimate, settings: InstrumentSettings) -> str:
             f"One more unit of {settings.treatment} changes {settings.outcome} by {amount}; "
             f"{plain}."
         )
+    only = f", and rules out only {wording.interval(*ruled_out)}" if ruled_out else ""
     return (
         f"The instrument shows no clear effect of {settings.treatment} on {settings.outcome}: "
-        f"{amount} a unit; {plain}."
+        f"{amount} a unit{only}; {plain}."
     )

@@ -55,6 +55,17 @@ class ReducedForm:
         upper = brentq(excess, angles[last], angles[last + 1])
         return min(effect_at(lower), usual[0]), max(effect_at(upper), usual[1])
 
+    def ruled_out(self, level: float) -> tuple[float, float] | None:
+        """The effects that the same test rejects, where one instrument leaves both ends open."""
+        if self.slopes.shape[1] > 1:
+            return None
+        slopes, covariance = self.slopes[:, 0], self.covariance[:, 0, :, 0]
+        excess = np.outer(slopes, slopes) - fdtri(1, self.degrees, level) * covariance
+        if excess[1, 1] >= 0 or np.linalg.det(excess) >= 0:
+            return None
+        lower, upper = sorted(np.roots([excess[1, 1], -2 * excess[0, 1], excess[0, 0]]).real)
+        return float(lower), float(upper)
+
     def effect(self, leak: float) -> Estimate:
         """The effect if this share of the instruments' link with the outcome took another path.
 

@@ -13,9 +13,11 @@ MEASURES = {
     "effect": "Instrumented effect",
     "naive_effect": "Plain slope",
     "effect_weak_safe": "Effect, with an interval that holds for a weak instrument",
+    "effects_ruled_out": "Effects that a weak instrument still rules out",
     "first_stage_f": "First-stage F: the instruments' strength",
     "robust_f": "First-stage F under the chosen errors",
     "sargan_p": "Sargan's p: small where the instruments disagree",
+    "hansen_p": "The same under the chosen errors (Hansen's p)",
 }
 
 
