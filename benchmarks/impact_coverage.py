@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from apportion import impact
-from apportion.samples.cohort import Market, adoption, launch, long_table
+from apportion.samples.cohort import Market, adoption, launch, lingering, long_table
 from apportion.samples.experiment import offers
 from apportion.samples.instrument import recommendation
 from apportion.samples.programmes import overlapping
@@ -23,6 +23,8 @@ from apportion.samples.shocks import recommender_log
 from apportion.samples.survey import satisfaction
 
 CALM = Market(season=0, shocks=0, persistence=0)
+ARMS = {"arm": "arm", "control": "0", "metrics": ["y"]}
+PANEL = {"unit": "customer", "period": "month", "metric": "usage", "treated_at": "adopted"}
 
 
 def two_arms(seed, on, *, yes_no=False):
@@ -31,8 +33,7 @@ def two_arms(seed, on, *, yes_no=False):
     arm = rng.random(2000) < 0.3
     lift = on * (0.02 if yes_no else 0.3)
     y = rng.random(2000) < 0.05 + lift * arm if yes_no else rng.exponential(1 + lift * arm)
-    choices = {"arm": "arm", "control": "0", "metrics": ["y"]}
-    return Simulation(pd.DataFrame({"arm": arm * 1, "y": y}), choices, {("1", "lift"): lift})
+    return Simulation(pd.DataFrame({"arm": arm * 1, "y": y}), ARMS, {("1", "lift"): lift})
 
 
 def visits(seed, on):
@@ -41,7 +42,26 @@ def visits(seed, on):
     user = np.repeat(np.arange(300), rng.geometric(0.2, 300))
     y = rng.normal(size=300)[user] + rng.normal(size=len(user)) + on * (user % 2)
     table = pd.DataFrame({"user_id": user, "arm": user % 2, "y": y})
-    return Simulation(table, {"arm": "arm", "control": "0", "metrics": ["y"]}, {("1", "lift"): on})
+    return Simulation(table, ARMS, {("1", "lift"): on})
+
+
+def orders(seed, on):
+    """One row an order. The treatment brings more orders, of the same size."""
+    rng = np.random.default_rng(seed)
+    user = np.repeat(
+        np.arange(600), 1 + rng.poisson(rng.gamma(2, 1, 600) + on * np.resize([0, 1], 600))
+    )
+    table = pd.DataFrame({"user": user, "arm": user % 2, "y": rng.lognormal(3, 0.8, len(user))})
+    return Simulation(table, ARMS, {("1", "incremental"): on * 300 * np.exp(3 + 0.8**2 / 2)})
+
+
+def rollout(seed, on):
+    rng = np.random.default_rng(seed)
+    day = rng.integers(14, size=3000)
+    arm = 1 * (rng.random(3000) < np.where(day < 7, 0.1, 0.5))
+    y = rng.random(3000) < 0.05 + 0.01 * day + 0.03 * on * arm
+    table = pd.DataFrame({"day": day, "arm": arm, "y": y})
+    return Simulation(table, ARMS | {"period": "day"}, {("1", "lift"): 0.03 * on})
 
 
 def cohort(seed, on, units=300, **world):
@@ -55,8 +75,7 @@ def other_panel(seed, on, paths, treated):
     rng, time = np.random.default_rng(seed), np.arange(24)
     start = np.where(np.arange(200) < treated, rng.integers(14, 19, 200), np.inf)
     values = paths(rng, time, np.isfinite(start)[:, None]) + on * (time >= start[:, None])
-    choices = {"unit": "customer", "period": "month", "metric": "usage", "treated_at": "adopted"}
-    return Simulation(long_table(values, adopted=start), choices, {("(treatment)", "impact"): on})
+    return Simulation(long_table(values, adopted=start), PANEL, {("(treatment)", "impact"): on})
 
 
 def counts(rng, time, treated):
@@ -67,6 +86,34 @@ def counts(rng, time, treated):
 def lines_with_percentage_noise(rng, time, treated):
     lines = rng.lognormal(4, 0.7, (200, 1)) * (1 + (0.01 + 0.02 * treated) * time)
     return lines * rng.lognormal(0, 0.1, lines.shape)
+
+
+def skewed_with_zeros(rng, time, treated):
+    size = rng.lognormal(2, 1.3, (200, 1)) * (1 + treated)
+    spend = size * (1 + 0.4 * (time % 12 == 11)) * rng.lognormal(0, 0.5, (200, len(time)))
+    return spend * (rng.random(spend.shape) < 0.5)
+
+
+def fading_counts(rng, time, treated):
+    return rng.poisson(rng.gamma(2, 5, (200, 1)) * (1 + treated) * np.exp(-0.06 * time))
+
+
+def new_customers(rng, time, _):
+    age = time - rng.integers(-12, 10, (200, 1))
+    usage = rng.lognormal(4, 0.4, (200, 1)) * (1 - 0.6 * np.exp(-age.clip(0) / 4))
+    return np.where(age >= 0, usage + rng.normal(0, 5, age.shape), np.nan)
+
+
+def lapsing(seed, on):
+    """Only customers who have not yet lapsed can be treated, and only they gain."""
+    rng, time = np.random.default_rng(seed), np.arange(24)
+    life = rng.geometric(0.03, 600)
+    start = np.where(rng.random(600) < 0.5, rng.integers(12, 20, 600), np.inf)
+    start[start >= life] = np.inf
+    active, after = time < life[:, None], time >= start[:, None]
+    spend = rng.lognormal(4, 0.6, (600, 1)) * rng.lognormal(0, 0.2, active.shape)
+    table = long_table((spend + 5 * on * after) * active, adopted=start)
+    return Simulation(table, PANEL, {("(treatment)", "impact"): 5 * on * active[after].mean()})
 
 
 def wandering_market(rng, time, _, uneven=0.0):
@@ -81,10 +128,22 @@ def parallel(seed, on):
     return Simulation(made.table, made.choices, truth)
 
 
-def series(seed, on, **choices):
+def series(seed, on, drift=0.0, **choices):
     made = launch(40.0 * on, seed)
+    made.table["North"] += np.random.default_rng([seed, 1]).normal(0, drift, 140).cumsum()
     truth = {("(treatment)", "impact"): 40.0 * on}
     return Simulation(made.table, {**made.choices, **choices}, truth)
+
+
+def weekly_series(seed, on):
+    """Two years of seasonal sales, whose noise is in percent and passes."""
+    rng, week = np.random.default_rng(seed), np.arange(117)
+    season = 0.15 * np.sin(2 * np.pi * week / 52.18 + rng.uniform(0, 7))
+    sales = 1000 * np.exp(0.002 * week + season + 0.05 * lingering(rng, 0.6, 1, len(week))[0])
+    dates = pd.date_range("2024-01-01", periods=len(week), freq="7D")
+    table = pd.DataFrame({"week": dates, "sales": sales + 100 * on * (week >= 104)})
+    choices = {"period": "week", "metric": "sales", "start": f"{dates[104]:%F}"}
+    return Simulation(table, choices, {("(treatment)", "impact"): 100 * on})
 
 
 def programmes(seed, on, synergy=0.0, **world):
@@ -105,6 +164,8 @@ WORLDS = {
         "skewed numbers, unequal arms": two_arms,
         "a rare yes or no": partial(two_arms, yes_no=True),
         "repeated rows of one user": visits,
+        "more orders a user": orders,
+        "a gradual rollout in a rising market": rollout,
         "three arms over time, with variance reduction": lambda s, on: offers(150, 1.5 * on, s),
     },
     "cohort": {
@@ -118,6 +179,14 @@ WORLDS = {
         "straight growth, noise in percent": partial(
             other_panel, paths=lines_with_percentage_noise, treated=100
         ),
+        "skewed revenue, half of it zero": partial(
+            other_panel, paths=skewed_with_zeros, treated=100
+        ),
+        "fading counts, the treated larger": partial(other_panel, paths=fading_counts, treated=100),
+        "new customers ramp up and level off": partial(
+            other_panel, paths=new_customers, treated=100
+        ),
+        "customers lapse, and only the active are treated": lapsing,
         "three treated units in a wandering market": partial(
             other_panel, paths=wandering_market, treated=3
         ),
@@ -135,7 +204,9 @@ WORLDS = {
         ),
         "too short to forecast: difference in differences": parallel,
         "one series with three controls": series,
+        "one series that drifts from its controls": partial(series, drift=2.0),
         "one series alone": partial(series, controls=[]),
+        "one series alone, weekly and seasonal": weekly_series,
     },
     "programmes": {
         "effects that add up; season and shocks": programmes,
@@ -169,7 +240,9 @@ def coverage(key, world, seeds):
         result = analyse(made.table, settings.parse(made.choices))
         for (item, measure), truth in made.truth.items():
             row = result.row(item, measure)
-            held[bool(seed % 2)].append(row.lower <= truth <= row.upper)
+            gap = result.measure("effects_ruled_out")
+            ruled_out = ((gap["lower"] < truth) & (truth < gap["upper"])).any()
+            held[bool(seed % 2)].append(row.lower <= truth <= row.upper and not ruled_out)
     return np.mean(held[True]), np.mean(held[False])
 
 

@@ -175,6 +175,8 @@ def test_a_gap_in_one_untreated_unit_barely_moves_the_interval():
         (lambda table: table.assign(start=3), "5 periods of history"),
         (lambda table: table.assign(start=table["period"]), "more than one start"),
         (lambda table: table.assign(start="2024-01-15"), "must hold numbers"),
+        (lambda table: table.assign(start=table["unit"] % 2), "not whether"),
+        (lambda table: table.assign(start=table["period"] == 12), "goes back to no"),
     ],
 )
 def test_bad_panels_are_refused_with_the_cause(spoil, message):
@@ -236,3 +238,53 @@ def test_a_few_treated_units_borrow_the_path_of_many_only_if_those_are_alike(ali
     result = analyse(panel(values, start))
     assert holds(impact(result), 4)
     assert {check.name: check.verdict for check in result.checks}["Outside events"] == "pass"
+
+
+def test_a_yes_or_no_on_each_row_gives_the_start_too():
+    table = panel(*exact_lines())
+    live = (table["start"] > 0) & (table["period"] >= table["start"])
+    for flags in (live, 1 * live, np.where(live, "Yes", "No")):
+        pd.testing.assert_frame_equal(
+            analyse(table.assign(start=flags)).table, analyse(table).table
+        )
+
+
+def test_periods_without_a_purchase_count_as_zero_only_when_asked(command):
+    rng, start = np.random.default_rng(0), np.resize([0, 13], 2000)
+    bought = rng.random((2000, 18)) < 0.4 + 0.2 * np.outer(start > 0, np.arange(1, 19) >= 13)
+    table = panel(np.where(bought, rng.gamma(9, 5 / 9, bought.shape), np.nan), start)
+    assert "[fail] Missing rows" in command("cohort", table, *OPTIONS).err
+    row = impact(analyse(table, gaps="zero"))
+    assert 0.5 < row.lower < 1 < row.upper
+
+
+def verdict(result, name):
+    return {check.name: check.verdict for check in result.checks}.get(name)
+
+
+def test_new_customers_who_level_off_lose_nothing_by_the_treatment():
+    rng, time = np.random.default_rng(0), np.arange(24)
+    joined = rng.integers(0, 10, 1000)
+    age = time - joined[:, None]
+    values = np.where(age >= 0, 100 - 60 * 0.75 ** age.clip(0) + rng.normal(size=age.shape), np.nan)
+    start = np.where(np.arange(1000) % 2, joined + 9, 0)
+    result = analyse(panel(values + 3 * ((age >= 8) & (start[:, None] > 0)), start))
+    assert 2 < impact(result).lower < 3 < impact(result).upper < 4
+    assert (verdict(result, "Life cycle"), verdict(result, "Placebo date")) == ("pass", "pass")
+    for kept in (start > 0, (start > 0) | (joined == 0)):
+        assert verdict(analyse(panel(values[kept], start[kept])), "Life cycle") == "review"
+
+
+def test_lapses_are_not_blamed_on_a_treatment_that_only_the_active_can_get():
+    rng, time = np.random.default_rng(0), np.arange(1, 25)
+    life, start = rng.geometric(0.04, 6000), rng.integers(12, 20, 6000) * np.resize([0, 1], 6000)
+    values = rng.normal(60, 5, (6000, 24)) * (time <= life[:, None])
+    row = impact(analyse(panel(values, start * (start <= life))))
+    assert -4 < row.lower < 0 < row.upper < 4
+
+
+def test_a_units_size_is_judged_against_the_others_in_the_same_periods():
+    rng, start = np.random.default_rng(0), np.resize([0, 14], 200)
+    values = rng.gamma(9, 9, (200, 1)) * (1 + (start[:, None] > 0)) * 0.9 ** np.arange(24)
+    row = impact(analyse(panel(values, start), forecaster="proportional"))
+    assert row.estimate == pytest.approx(0, abs=0.01)

@@ -42,6 +42,9 @@ def add_panel_options(parser: argparse.ArgumentParser) -> None:
         help="in place of the contest's winner",
     )
     parser.add_argument("--season", type=float, help="its length in periods")
+    parser.add_argument(
+        "--gaps", choices=["unknown", "zero"], help="what a period without a row means"
+    )
 
 
 def named_number(text: str) -> tuple[str, float]:

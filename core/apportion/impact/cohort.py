@@ -46,7 +46,7 @@ def analyse_cohort(
     progress(0.0, "Lining up the units")
     roles = [settings.unit, settings.period, settings.metric, settings.treated_at]
     columns.require_one_role_each(table, [*roles, *settings.controls])
-    rows = Rows(table, settings.unit, settings.period, settings.metric)
+    rows = Rows(table, settings.unit, settings.period, settings.metric, settings.gaps)
     event = settings.treated_at or settings.start or ""
     panel = _panel(rows, event, settings)
     if not (panel.after & (panel.since_start >= settings.ramp_up)).any():

@@ -48,7 +48,7 @@ def analyse_programmes(
     progress(0.0, "Lining up the units")
     names, level = sorted(settings.programmes), settings.level
     columns.require_one_role_each(table, [settings.unit, settings.period, settings.metric, *names])
-    rows = Rows(table, settings.unit, settings.period, settings.metric)
+    rows = Rows(table, settings.unit, settings.period, settings.metric, settings.gaps)
     timeline = rows.timeline
     zero_is_never = timeline.calendar is not None or 0 not in timeline.labels
     starts = np.column_stack([rows.starts(name, zero_is_never=zero_is_never) for name in names])

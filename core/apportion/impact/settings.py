@@ -104,6 +104,8 @@ class _PanelSettings(_Named):
     """By default, the winner of the contest."""
     season: float | None = Field(default=None, ge=2)
     """The length of a season in periods. By default, what the calendar suggests."""
+    gaps: Literal["unknown", "zero"] = "unknown"
+    """What it means that a unit has no row for a period after its first."""
 
 
 class CohortSettings(_PanelSettings):

@@ -5,6 +5,7 @@ import numpy as np
 from apportion import wording
 from apportion.impact.baselines.contest import Baseline
 from apportion.impact.baselines.forecast import SHORTEST_HISTORY, Forecast
+from apportion.impact.baselines.twins import lives_differ, twins_are_close
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero
 from apportion.impact.panel import Panel
 from apportion.results import Check
@@ -61,6 +62,18 @@ def baseline_checks(baseline: Baseline, panel: Panel) -> list[Check]:
         )
         advice = "If the treatment itself began earlier, correct the dates."
         checks.append(Check("Run-up", "review", seen, advice))
+    if forecast.misses and twins_are_close(task.panel):
+        seen = (
+            "Units joined or lapsed at different times, so each is set against never treated "
+            "units at the same point of their lives."
+        )
+        checks.append(Check("Life cycle", "pass", seen))
+    elif lives_differ(task.panel):
+        seen = (
+            "Units joined or lapsed at different times, and their own trends cannot foresee that."
+        )
+        advice = "If new units ramp up and level off, add never treated units of the same ages."
+        checks.append(Check("Life cycle", "review", seen, advice))
     if forecast.follows_untreated or (len(task.controls) and forecast.forecaster.uses_untreated):
         seen = "The baseline follows the seasons and shocks seen where there was no treatment."
         checks.append(Check("Outside events", "pass", seen))

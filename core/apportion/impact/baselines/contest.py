@@ -9,6 +9,8 @@ from apportion.arrays import Floats
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.impact.baselines.forecast import FORECASTERS, SHORTEST_HISTORY, Forecast, Task
 from apportion.impact.baselines.history import inspect_history, units_are_alike
+from apportion.impact.baselines.trends import RunUp
+from apportion.impact.baselines.twins import picking_delay
 from apportion.impact.estimates import FEWEST_PEERS, Estimate
 from apportion.impact.panel import Panel
 from apportion.impact.settings import ForecasterKey
@@ -53,7 +55,8 @@ def task_for(panel: Panel, seasons: tuple[float, ...], level: float) -> Task:
         series = panel.values[~panel.treated & (panel.seen[:, needed].mean(axis=1) >= 0.9)]
         controls = pd.DataFrame(series.T).interpolate(limit_direction="both").to_numpy(float).T
         panel = panel.only(panel.treated)
-    return Task(panel, panel.before, panel.after, controls, seasons, level)
+    delay = picking_delay(panel)
+    return Task(panel, panel.before, panel.after, controls, seasons, level, picking_delay=delay)
 
 
 def best_baseline(task: Task, chosen: ForecasterKey | None, progress: Progress) -> Baseline:
@@ -121,7 +124,7 @@ def _trial(task: Task) -> Task:
         history = history & (~treated | settled | (history.cumsum(axis=1) <= SHORTEST_HISTORY))
     count = history.cumsum(axis=1, dtype=np.int32)
     wanted = history & treated & (count > np.rint(FITTED_SHARE * count[:, -1:]))
-    return Task(task.panel, history & ~wanted, wanted, task.controls, task.seasons, task.level)
+    return replace(task, history=history & ~wanted, wanted=wanted, run_up=RunUp())
 
 
 def _errors(forecast: Forecast) -> tuple[float, float]:

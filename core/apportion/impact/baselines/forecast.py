@@ -10,6 +10,7 @@ import pandas as pd
 from apportion.arrays import Flags, Floats, Ints
 from apportion.impact.baselines import movement
 from apportion.impact.baselines.trends import RunUp, Trends, fading, noise_of
+from apportion.impact.baselines.twins import Misses, Twins, less_generation, lives_differ
 from apportion.impact.estimates import (
     FEWEST_PEERS,
     Estimate,
@@ -41,6 +42,7 @@ FORECASTERS: dict[ForecasterKey, Forecaster] = {
     "flat": Forecaster("No trend of its own", 0),
 }
 SHORTEST_HISTORY = 5
+_SIZE_PASSES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,8 @@ class Task:
     seasons: tuple[float, ...]
     level: float
     run_up: RunUp = RunUp()  # noqa: RUF009
+    picking_delay: int = 0
+    """The periods from a unit's date in the panel to when it was really picked."""
 
     @cached_property
     def cells(self) -> tuple[Ints, Ints]:
@@ -65,13 +69,21 @@ class Task:
     def since_start(self) -> Ints:
         return self.cells[1] - self.panel.start[self.cells[0]]
 
+    @cached_property
+    def twins(self) -> Twins | None:
+        if (~self.panel.treated).sum() < FEWEST_PEERS or not lives_differ(self.panel):
+            return None
+        twins = Twins.of(self.panel, self.wanted, self.picking_delay, SHORTEST_HISTORY - 1)
+        return twins if len(twins.key) else None
+
     def earlier(self, periods: int) -> "Task | None":
         """The same task with a pretend date, or None where that leaves too little history."""
         panel = self.panel.brought_forward(periods)
         panel = panel.only(panel.before.sum(axis=1) >= SHORTEST_HISTORY - 1)
         if not panel.after.any():
             return None
-        return Task(panel, panel.before, panel.after, self.controls, self.seasons, self.level)
+        delay, history, wanted = self.picking_delay + periods, panel.before, panel.after
+        return Task(panel, history, wanted, self.controls, self.seasons, self.level, RunUp(), delay)
 
 
 class Forecast:
@@ -82,20 +94,24 @@ class Forecast:
         panel, logged = task.panel, forecaster.scale == "log"
         say = (panel.treated | forecaster.uses_untreated).astype(np.float64)
         history = task.history
-        values = np.where(history, panel.values, float(logged))
-        values = np.log(values) if logged else values
-        self._size = say * _sizes(values, history) if forecaster.scale == "proportional" else say
+        values = self._scaled(panel.values, history)
+        usual = _usual_level(values, history) if forecaster.scale == "proportional" else None
+        self._size = say * _sizes(values, history, usual)
         self._trends = trends = Trends(history, panel.start, forecaster.degree, task.run_up)
 
         self._information = information = movement.Information.of(trends.information(self._size))
         sums = say @ ((values - trends.fitted(values)) * history)
-        fitted = self._fitted(values, information.solve(sums))
+        path = information.solve(sums)
+        fitted = _fitted(trends, values, self._size, path)
         self._residuals = (values - fitted) * history * say[:, None]
         self.persistence, understated = 0.0, 1.0
         spare = history.sum(axis=1) - trends.terms
         degrees = max(0, round(say @ spare) - len(information.strength))
         if degrees:
-            self.persistence, understated = noise_of(self._residuals, trends, say > 0)
+            own = self._residuals
+            if task.twins and forecaster.uses_untreated:  # A life cycle is not lasting noise.
+                own = less_generation(own, history, panel)
+            self.persistence, understated = noise_of(own, trends, say > 0)
 
         self._movement = None
         witnesses = history[~panel.treated & (say > 0)].sum(axis=0)
@@ -111,15 +127,25 @@ class Forecast:
             controls = task.controls if forecaster.uses_untreated else task.controls[:0]
             controls = np.log(controls) if logged else controls
             self._movement = movement.infer(information, sums, noise, task.seasons, controls)
-            fitted = self._fitted(values, self._movement.path)
-        if logged:
-            # A forecast of the logarithm is not the logarithm of the mean.
-            squares = ((values - fitted) ** 2 * history).sum(axis=1, keepdims=True)
-            variances = squares * understated / np.maximum(spare, 1)[:, None]
-            fitted += variances * (1 - trends.leverage(self.persistence)) / 2
-            fitted = np.exp(fitted.clip(max=values[history].max() + 30))
-        self.baseline = fitted
-        self.gaps = (panel.values - fitted)[task.wanted]
+            path = self._movement.path
+            fitted = _fitted(trends, values, self._size, path)
+        self._understated = understated
+        self.baseline = self._unscaled(fitted, values, trends)
+
+        self.misses = None
+        if self._movement is None and (twins := task.twins):
+            values = self._scaled(panel.values[twins.unit], twins.history)
+            size = _sizes(values, twins.history, usual)
+            trends = Trends(twins.history, twins.start, forecaster.degree, task.run_up)
+            theirs = self._unscaled(_fitted(trends, values, size, path), values, trends)
+            self.misses = Misses(
+                twins,
+                (panel.values[twins.unit] - theirs)[twins.cells],
+                theirs[twins.cells] if logged else size[twins.cells[0]],
+                self.baseline[task.wanted] if logged else self._size[task.cells[0]],
+            )
+            self.baseline[task.wanted] += self.misses.expected
+        self.gaps = (panel.values - self.baseline)[task.wanted]
 
     def scatter(self, kind: Ints | None = None) -> Floats:
         """The gaps less those of cells of the same kind and age, whose effects should be alike."""
@@ -130,7 +156,7 @@ class Forecast:
 
     def total(self, weights: Floats, scatter: Floats | None = None) -> Estimate:
         """A weighted sum of the gaps between actual and baseline, one weight a wanted cell."""
-        used = np.flatnonzero(weights)
+        every, used = weights, np.flatnonzero(weights)
         unit, period, weights = self.task.cells[0][used], self.task.cells[1][used], weights[used]
         value = float(weights @ self.gaps[used])
         scatter = self._scatter if scatter is None else scatter
@@ -138,6 +164,9 @@ class Forecast:
         rounding = self.task.panel.rounding * np.abs(weights).sum()
         if not rounding:
             return Estimate(0.0, 0.0)
+        if self.misses:  # The twins share any error in the shared movement, so it cancels.
+            influence = own - self.misses.influence(every, len(own))
+            return from_influence(value, influence).widened(rounding)
         if self.forecaster.scale == "log":
             weights = weights * self.baseline[unit, period]
         shared = self._exposure(unit, period, weights * self._size[unit])
@@ -186,11 +215,41 @@ class Forecast:
         seen = task.history[:, exposure != 0].all(axis=1)
         return self._residuals[seen & ~task.panel.treated & (self._size > 0)] @ exposure
 
-    def _fitted(self, values: Floats, path: Floats) -> Floats:
-        shared = np.outer(self._size, path)
-        return self._trends.fitted(values - shared) + shared
+    def _scaled(self, values: Floats, history: Flags) -> Floats:
+        """The history on the forecaster's scale, and zero elsewhere."""
+        if self.forecaster.scale == "log":
+            return np.log(np.where(history, values, 1.0))
+        return np.where(history, values, 0.0)
+
+    def _unscaled(self, fitted: Floats, values: Floats, trends: Trends) -> Floats:
+        if self.forecaster.scale != "log":
+            return fitted
+        # A forecast of the logarithm is not the logarithm of the mean.
+        history = trends.history
+        squares = ((values - fitted) ** 2 * history).sum(axis=1, keepdims=True)
+        spare = history.sum(axis=1) - trends.terms
+        variances = squares * self._understated / np.maximum(spare, 1)[:, None]
+        fitted = fitted + variances * (1 - trends.leverage(self.persistence)) / 2
+        return np.asarray(np.exp(fitted.clip(max=values[history].max() + 30)))
 
 
-def _sizes(values: Floats, history: Flags) -> Floats:
-    means: Floats = values.sum(axis=1) / history.sum(axis=1)
-    return means / float(means.mean())
+def _fitted(trends: Trends, values: Floats, size: Floats, path: Floats) -> Floats:
+    shared = np.outer(size, path)
+    return trends.fitted(values - shared) + shared
+
+
+def _usual_level(values: Floats, history: Flags) -> Floats:
+    """By period, the level of a unit of average size, whichever units are seen then."""
+    by_unit, by_period, seen = values.sum(axis=1), values.sum(axis=0), history.astype(float)
+    usual = np.ones(len(by_period))
+    for _ in range(_SIZE_PASSES):
+        sizes = by_unit / (seen @ usual).clip(1e-300)
+        usual = by_period / ((sizes / sizes.mean()) @ seen).clip(1e-300)
+    return usual
+
+
+def _sizes(values: Floats, history: Flags, usual: Floats | None) -> Floats:
+    """Each unit's history as a multiple of the usual level in the same periods."""
+    if usual is None:
+        return np.ones(len(values))
+    return np.asarray(values.sum(axis=1) / (history @ usual).clip(1e-300))

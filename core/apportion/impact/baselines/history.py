@@ -7,6 +7,7 @@ from scipy.special import chdtri
 
 from apportion.impact.baselines.forecast import FORECASTERS, Forecast, Task
 from apportion.impact.baselines.trends import RunUp
+from apportion.impact.baselines.twins import less_generation
 from apportion.impact.estimates import FEWEST_PEERS, mean_of
 from apportion.impact.panel import Panel
 from apportion.impact.settings import ForecasterKey
@@ -82,9 +83,7 @@ def units_are_alike(panel: Panel) -> bool:
 
 def _treated_differ(panel: Panel) -> bool:
     """Whether the treated stood higher or lower than the rest, as units picked by the metric do."""
-    values = np.where(panel.before, panel.values, 0)
-    usual = values.sum(axis=0) / panel.before.sum(axis=0).clip(1)
-    standing = (values - usual).mean(axis=1, where=panel.before)
+    standing = less_generation(panel.values, panel.before, panel).mean(axis=1, where=panel.before)
     return mean_of(standing[panel.treated]).minus(mean_of(standing[~panel.treated])).p_value < 0.05
 
 

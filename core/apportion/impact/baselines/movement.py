@@ -18,8 +18,10 @@ from apportion.impact.baselines.trends import fading
 _SHOCK_SIZES = 10 ** np.arange(-0.5, 6.1, 0.5)
 _SHARED_ODDS = (2.0, 2.0, 2.0, 0.5, 0.2, 0.05, 0.15)
 """Before the data, for each kind in `_shocks`: as the shocks that many units share."""
-_SERIES_ODDS = (0.5, 1.0, 1.0, 0.3, 2.0, 0.2, 2.0)
-"""The same for a single series, which more often wanders off and stays there."""
+_SERIES_ODDS = (0.1, 0.15, 0.15, 0.1, 3.0, 1.0, 3.0)
+"""The same for a single series, which usually wanders off and stays there."""
+_REMAINDER_ODDS = (0.5, 1.0, 1.0, 0.3, 2.0, 0.2, 2.0)
+"""The same for what control series leave of it, which less often does."""
 _SEASON_SIZES = np.array([0.2, 3, 100])
 _CONTROL_SIZES = np.array([0.01, 1, 10, 100, 5000])
 _ACCOUNTS_KEPT = 100
@@ -106,7 +108,8 @@ def infer(
     degrees = noise.degrees + len(seen)
 
     # With many units, the absence of shared shocks is a common case that can be told from the rest.
-    calm, odds = (0.85, _SHARED_ODDS) if noise.degrees else (0.4, _SERIES_ODDS)
+    alone = _REMAINDER_ODDS if factors.size else _SERIES_ODDS
+    calm, odds = (0.85, _SHARED_ODDS) if noise.degrees else (0.4, alone)
     shock_sizes = np.append(0, _SHOCK_SIZES)
     shock_prior = np.append(calm, np.full(len(_SHOCK_SIZES), (1 - calm) / len(_SHOCK_SIZES)))
     sizes, scores, squares = [], [], []

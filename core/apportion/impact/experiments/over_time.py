@@ -19,7 +19,7 @@ def area(values: Floats, design: Design, period: Ints, arm: int) -> Estimate:
     """The gap between an arm's mean and the control's, added up over the periods of the test."""
     gaps = _gaps(values, design, period, arm)
     if design.holds_totals or gaps.empty:
-        return mean_of(gaps.to_numpy(float)).times(len(gaps))
+        return mean_of(np.asarray(gaps)).times(len(gaps))
     return _weighted(gaps, np.ones(period.max() + 1), values, design, period, arm)
 
 
