@@ -1,6 +1,6 @@
 import streamlit as st
 
-from apportion.dashboard import show, workspace
+from apportion.dashboard import show, warming, workspace
 from apportion.samples.catalogue import all_samples
 
 PARTS = (
@@ -48,3 +48,4 @@ for question, answer, sample_pages, (page, action) in PARTS:
             story.caption(show.literal(sample.story))
             if button.button(sample.title, key=f"sample:{sample.key}", width="stretch", wrap=True):
                 workspace.open_sample(sample)
+warming.prime_browser()

@@ -20,12 +20,6 @@ def driver_colours(result: DriverResult) -> dict[str, str]:
     return style.colours(result.settings.drivers)
 
 
-def per_record(result: DriverResult) -> str:
-    """What one record is, as in "per week"."""
-    calendar, group = result.records.calendar, result.settings.group
-    return f"per {group + ' and ' if group else ''}{calendar.unit}" if calendar else "per record"
-
-
 def waterfall(result: DriverResult) -> go.Figure:
     """From the base, through each driver and the residual, to the actual mean."""
     found, drivers, colours = result.contributions, result.settings.drivers, driver_colours(result)
@@ -64,7 +58,7 @@ def waterfall(result: DriverResult) -> go.Figure:
         hoverinfo="skip",
         cliponaxis=False,
     )
-    title = f"{result.settings.target} {per_record(result)}"
+    title = f"{result.settings.target} {result.records.each}"
     figure = style.figure(bars, text, x=title, height=110 + 32 * len(names))
     low = min(0.0, float(np.minimum(starts, starts + sizes).min()))
     figure.update_layout(

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import pandas as pd
 
 from apportion.charts import budget as charts
-from apportion.charts.contributions import per_record
 from apportion.drivers import DriverResult
 from apportion.drivers.budget import Projection, ReturnsResult, WhatIfResult
 from apportion.drivers.budget.returns import TARGET
@@ -82,7 +81,7 @@ def calibration_sentence(before: DriverResult, after: DriverResult) -> str:
         for name in tested(after.records)
     ]
     tests = "lift test moves" if len(after.settings.lift_tests) == 1 else "lift tests move"
-    each = f"{after.settings.target} {per_record(after)}"
+    each = f"{after.settings.target} {after.records.each}"
     return f"The {tests} the contribution of {listing(moves)}, in {each}."
 
 
@@ -97,7 +96,7 @@ def contributions_compared(before: DriverResult, after: DriverResult) -> Chart:
         "Records alone": before.measure("type1_data").loc[names],
         "With lift tests": after.measure("type1_data").loc[names],
     }
-    axis = f"Type 1 contribution, in {after.settings.target} {per_record(after)}"
+    axis = f"Type 1 contribution, in {after.settings.target} {after.records.each}"
     caption = f"Type 1: {TERMS['Type 1']} Lines are {after.settings.level:.0%} intervals."
     return Chart("Contributions before and after", charts.dots(names, series, axis), caption)
 

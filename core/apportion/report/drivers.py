@@ -46,7 +46,7 @@ def waterfall(result: DriverResult) -> Chart:
 
 def contribution_table(result: DriverResult) -> Table:
     found, drivers = result.contributions, result.settings.drivers
-    each = charts.per_record(result).capitalize()
+    each = result.records.each.capitalize()
     headline = found.final_shares if found.shares_apply else found.final
     frame = pd.DataFrame(
         {
@@ -228,7 +228,7 @@ def synergy_sentence(result: DriverResult, basis: SynergyBasis = "mean") -> str:
     return (
         f"{first} and {second} together yield {number(abs(top['Synergy']))} "
         f"{'more' if top['Synergy'] > 0 else 'less'} {result.settings.target} "
-        f"{charts.per_record(result)} than the sum of what each yields alone."
+        f"{result.records.each} than the sum of what each yields alone."
     )
 
 
@@ -280,7 +280,7 @@ def _assumptions(result: DriverResult) -> Iterator[str]:
 
 
 def _unit(result: DriverResult) -> str:
-    return f"In {result.settings.target} {charts.per_record(result)}"
+    return f"In {result.settings.target} {result.records.each}"
 
 
 def _intervals(
