@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats import multitest, power, proportion
 
+from apportion import cli
 from apportion.errors import InputError
 from apportion.impact import (
     AssignmentSettings,
@@ -259,3 +260,11 @@ def test_a_gradual_rollout_is_not_credited_with_a_rising_market(rng):
     lift = analyse(table, period="at").row("B", "lift")
     assert 0.2 < lift.lower < 0.3 < lift.upper < 0.4
     assert verdicts(analyse(table, period="at", test="student"))["Rollout"] == "fail"
+
+
+@pytest.mark.parametrize("more", [(), ("--unit", "id"), ("--balance", "paid", "--balance", "plus")])
+def test_an_assignment_hands_the_values_back_as_they_were(tmp_path, capsys, more):
+    rows = ['7,Yes,"$1,200.50",03/04/2026,12,north', "8,No,$3.00,05/04/2026,,North"]
+    (tmp_path / "users.csv").write_text("\n".join(["id,plus,paid,since,age,region", *rows]))
+    assert cli.main(["assign", str(tmp_path / "users.csv"), *more]) == 0
+    assert [line.partition(",")[2] for line in capsys.readouterr().out.splitlines()[1:]] == rows

@@ -138,3 +138,10 @@ def test_sound_instruments_in_clustered_data_are_not_said_to_disagree():
         roles = {"outcome": "y", "treatment": "x", "instruments": ["a", "b"], "cluster": "store"}
         verdicts.append(analyse(table, roles).checks[1].verdict)
     assert verdicts.count("pass") >= 8
+
+
+def test_amounts_with_a_stray_word_are_not_taken_for_names():
+    made = recommendation(100)
+    prices = made.table.assign(price=["about $9", *(f"${n}.50" for n in range(99))])
+    with pytest.raises(InputError, match="about"):
+        analyse(prices, made.choices, controls=["price"])

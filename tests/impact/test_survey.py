@@ -124,3 +124,11 @@ def test_too_few_rows_are_refused_with_the_number_needed():
 def test_words_that_only_look_like_a_known_scale_need_their_order(words):
     with pytest.raises(InputError, match="lowest to highest"):
         scores(pd.DataFrame({"answer": words}), "answer")
+
+
+def test_codes_for_no_answer_are_blanks():
+    table = (satisfaction(200).table.rank(pct=True) * 5).apply(np.ceil)
+    blank = np.random.default_rng(0).random(table.shape) < 0.02
+    coded = analyse(table.mask(blank, 99))
+    pd.testing.assert_frame_equal(coded.table, analyse(table.mask(blank)).table)
+    assert "Took 99" in coded.checks[1].seen

@@ -5,7 +5,7 @@ import sys
 
 from apportion.commands import Subcommands
 from apportion.commands._impact import add_command, add_repeated, named_number, settings_from
-from apportion.commands._input import add_input, read_input
+from apportion.commands._input import add_input, print_notes, read_input, reading_options
 from apportion.commands._output import present, print_progress
 
 
@@ -72,10 +72,18 @@ def run_sample_size(args: argparse.Namespace) -> None:
 
 def run_assign(args: argparse.Namespace) -> None:
     from apportion.impact import AssignmentSettings, assign_arms
+    from apportion.impact.experiments.planning import with_arms
+    from apportion.tables import ReadOptions, read_table
 
     settings = settings_from(AssignmentSettings, args, split=args.split and dict(args.split))
-    table = read_input(args, text_columns=[args.unit])
-    assign_arms(table, settings).to_csv(sys.stdout, index=False, lineterminator="\n")
+    written = read_table(args.file, ReadOptions.parse(reading_options(args) | {"as_written": True}))
+    table = written.table
+    if settings.unit or settings.balance:
+        table = read_input(args, columns=settings.balance or [args.unit], text_columns=[args.unit])
+    else:
+        print_notes(written.notes)
+    arms = assign_arms(table, settings).iloc[:, 0]
+    with_arms(written.table, arms).to_csv(sys.stdout, index=False, lineterminator="\n")
 
 
 def _add_split(parser: argparse.ArgumentParser) -> None:

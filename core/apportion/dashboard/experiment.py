@@ -19,9 +19,12 @@ from apportion.impact import (
     sample_size,
 )
 from apportion.impact.experiments.comparisons import TEST_NAMES
+from apportion.impact.experiments.planning import with_arms
 from apportion.impact.experiments.units import looks_like_users
 from apportion.impact.settings import MOST_ARMS
+from apportion.projects.datasets import Dataset
 from apportion.report.blocks import Table
+from apportion.tables import read_table
 
 _CORRECTIONS = {
     "holm": "Holm",
@@ -181,7 +184,8 @@ def sample_size_calculator() -> None:
 
 
 def assignment() -> None:
-    table = uploads.dataset(ANALYSIS, wanted="One row a user, with any traits to balance.").table
+    data = uploads.dataset(ANALYSIS, wanted="One row a user, with any traits to balance.")
+    table = data.table
     form = ColumnForm("experiment_assignment", table)
     first, second, third, fourth = st.columns([2, 1, 2, 1])
     with first:
@@ -211,5 +215,18 @@ def assignment() -> None:
         means = traits.groupby(arm.to_numpy()).mean().T.rename(columns="Mean in {}".format)
         show.table(Table("Balance", means.reset_index(names="Trait")))
     show.download_table(
-        "Download the assignment", lambda: assigned, "assignment.csv", type="primary"
+        "Download the assignment",
+        lambda: with_arms(_as_written(data), arm),
+        "assignment.csv",
+        type="primary",
     )
+
+
+def _as_written(data: Dataset) -> pd.DataFrame:
+    """The uploaded values as they were, while the file is still at hand."""
+    if len(data.files) != 1 or (content := data.files[0].content) is None:
+        return data.table
+    options = data.files[0].options.model_copy(update={"as_written": True})
+    # As text, a download would guard their minus signs as it does formulas.
+    signed = data.table.select_dtypes("number").loc[:, lambda numbers: numbers.min() < 0]
+    return read_table(content, options).table.assign(**dict(signed.items()))

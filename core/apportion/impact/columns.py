@@ -12,9 +12,10 @@ from apportion import wording
 from apportion.arrays import Flags, Floats, Ints
 from apportion.errors import InputError
 from apportion.results import Check
-from apportion.tables import as_numbers, find_column
+from apportion.tables import AmbiguousColumnError, as_numbers, find_column
 from apportion.tables.cells import distinct
 from apportion.tables.columns import plain
+from apportion.tables.numbers import shape_of
 
 MOST_CATEGORIES = 200
 
@@ -78,9 +79,11 @@ def regressors(table: pd.DataFrame, name: str) -> pd.DataFrame:
     """A column of numbers as it is; a column of names as one indicator a name but the first."""
     try:
         return pd.DataFrame({name: numbers(table, name)})
+    except AmbiguousColumnError:
+        raise
     except InputError:
-        values = column(table, name).dropna()
-        if pd.to_numeric(values.astype(str), errors="coerce").notna().mean() > 0.5:
+        values = column(table, name).dropna().head(1000)
+        if values.astype(str).map(lambda text: shape_of(text) is not None).mean() > 0.5:
             raise  # Numbers with a slip of the pen among them are not a list of names.
     codes, names = labels(table, name)
     if len(names) > MOST_CATEGORIES:

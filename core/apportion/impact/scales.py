@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from apportion import wording
-from apportion.arrays import Floats
+from apportion.arrays import Flags, Floats
 from apportion.errors import InputError
 from apportion.impact import columns
 from apportion.tables.conversion import is_value
 
 _NO_ANSWER = {"n/a", "na", "not applicable", "don't know", "dont know", "do not know", "no opinion"}
+_NO_ANSWER_CODES = (97, 98, 99, 997, 998, 999, 9999, -7, -8, -9, -97, -98, -99, -999)
 _OPPOSITES = (
     ("disagree", "agree"),
     ("dissatisfied|unsatisfied", "satisfied"),
@@ -95,6 +96,23 @@ def scores(table: pd.DataFrame, name: str, order: tuple[str, ...] = ()) -> tuple
     ]
 
 
+def no_answer_codes(values: Floats) -> Flags:
+    """Where a scale of whole numbers from 0 to 10 holds a code such as 99 for "don't know"."""
+    coded = np.isin(values, _NO_ANSWER_CODES)
+    answers = values[~coded & ~np.isnan(values)]
+    on_a_scale = len(answers) > coded.sum() and np.isin(answers, np.arange(11)).all()
+    return coded & bool(on_a_scale)
+
+
+def is_scale(table: pd.DataFrame, name: str) -> bool:
+    """Whether a column holds numbers, or words whose order is known."""
+    try:
+        scores(table, name)
+    except InputError:
+        return False
+    return True
+
+
 def _given(answers: list[str], order: tuple[str, ...]) -> dict[str, float] | None:
     known = [columns.plain_label(word) for word in order]
     return {word: known.index(word) + 1.0 for word in answers} if {*answers} <= {*known} else None
@@ -110,8 +128,8 @@ def _numbered(answers: list[str]) -> dict[str, float] | None:
     spans = set(re.findall(r"\d ?(minute|hour|day|week|month|year)", "|".join(answers)))
     # "5" and "5 - Excellent" are one answer; "1 day" and "1 month" are not.
     worded = [score[word] for word in score if not word.isdigit()]
-    is_scale = len(spans) < 2 and len(set(worded)) == len(worded)
-    return score if is_scale and len(score) == len(answers) else None
+    in_steps = len(spans) < 2 and len(set(worded)) == len(worded)
+    return score if in_steps and len(score) == len(answers) else None
 
 
 def _usual(answers: list[str]) -> dict[str, float] | None:

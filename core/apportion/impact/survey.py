@@ -11,7 +11,7 @@ from apportion.errors import InputError
 from apportion.impact import columns
 from apportion.impact.estimates import bounds_text, critical_value, mean_of
 from apportion.impact.r2_shares import MOST_EXACT, shares_of
-from apportion.impact.scales import scores
+from apportion.impact.scales import no_answer_codes, scores
 from apportion.impact.settings import SurveySettings
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 
@@ -78,8 +78,13 @@ def _answers(table: pd.DataFrame, settings: SurveySettings) -> tuple[pd.DataFram
     names = [settings.outcome, *settings.drivers]
     columns.require_one_role_each(table, names)
     read = {name: scores(table, name, settings.order) for name in names}
-    kept, checks = columns.complete_rows({name: np.isnan(read[name][0]) for name in names})
+    coded = {name: no_answer_codes(values) for name, (values, _) in read.items()}
+    kept, checks = columns.complete_rows({n: np.isnan(read[n][0]) | coded[n] for n in names})
     answers = pd.DataFrame({name: values[kept] for name, (values, _) in read.items()})
+    if codes := sorted({code for name in names for code in read[name][0][coded[name]]}):
+        where = wording.listing(f"“{name}”" for name in names if coded[name].any())
+        seen = f"Took {wording.listing(f'{code:g}' for code in codes)} in {where} for no answer."
+        checks.append(Check("Codes", "review", seen, "Every other answer there is from 0 to 10."))
     for words in dict.fromkeys(tuple(words) for _, words in read.values() if words):
         checks.append(
             Check("Words as scores", "pass", f"From lowest to highest: {', '.join(words)}.")

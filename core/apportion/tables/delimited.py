@@ -33,7 +33,7 @@ def read_delimited(source: str | Path | bytes, options: ReadOptions) -> Grid:
     limits.check_shape(sum(block.lines for block in blocks), len(layout.names))
     columns = None
     if not layout.spaced:
-        types = _plain_types(source, layout, options)
+        types = {} if options.as_written else _plain_types(source, layout, options)
         columns = even_rows(source, layout, blocks, types)
         columns = columns or (even_rows(source, layout, blocks, {}) if types else None)
     columns = columns or _any_rows(source, layout)

@@ -60,7 +60,12 @@ def detect_layout(
     encoding = encoding or _encoding(source)
     with open_text(source, encoding) as file:
         text = file.read(_BLOCK).removeprefix("\ufeff")
-    if text.count("\0", 0, 1000) > 3 or re.match(r"\s*(\{\s*\"|\[\s*\{|<[?!]|<html|%PDF)", text):
+    if text.count("\0", 0, 1000) > 3:
+        raise InputError(
+            "This is not a table, or it is UTF-16 text without its byte-order mark. "
+            "Save it as CSV in UTF-8, xlsx or Parquet."
+        )
+    if re.match(r"\s*(\{\s*\"|\[\s*\{|<[?!]|<html|%PDF)", text):
         raise InputError("This is not a table. Save it as CSV, TSV, xlsx or Parquet.")
     lines = list(islice(io.StringIO(text, newline=""), HEAD_ROWS + (header_row or 0)))
     parsed = {mark: _parse(lines, mark) for mark in "\t;,|"}

@@ -25,6 +25,8 @@ class ReadOptions(Options):
     """If any are named, only these and `text_columns` are returned, and no other can stop it."""
     text_columns: tuple[str, ...] = ()
     """Columns of names or identifiers, which are never read as numbers, dates or gaps."""
+    as_written: bool = False
+    """Whether every column stays the text that it was, for handing the table back."""
     keep_totals: bool = False
     keep_case: bool = False
     """Whether values that differ only in letter case stay apart."""

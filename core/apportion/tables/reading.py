@@ -20,6 +20,7 @@ from apportion.tables.conversion import (
     convert,
     habits_shown,
     stored_series,
+    text_series,
     to_names,
 )
 from apportion.tables.delimited import read_delimited
@@ -148,6 +149,8 @@ def _converted(grid: Grid, options: ReadOptions, *, others: bool) -> dict[str, C
 
     def converted(name: str) -> Converted:
         cells = columns.pop(name)
+        if options.as_written and is_text(cells):
+            return Converted(text_series(cells))
         if name in texts:
             cells = cells if is_text(cells) else cells.cast(pa.string())
             return to_names(name, cells, keep_case=options.keep_case)

@@ -54,9 +54,13 @@ def assign_arms(table: pd.DataFrame, settings: AssignmentSettings) -> pd.DataFra
         (rng.permutation(in_order) for _ in range(draws)),
         key=lambda arm: sum((np.bincount(arm, trait) ** 2 / sizes).sum() for trait in traits.T),
     )
+    return with_arms(table, pd.Series(np.array(list(settings.split))[best[unit]]))
+
+
+def with_arms(table: pd.DataFrame, arms: "pd.Series[str]") -> pd.DataFrame:
     name = "arm"
     while name in table.columns:
         name = f"new {name}"
     assigned = table.copy()
-    assigned.insert(0, name, np.array(list(settings.split))[best[unit]])
+    assigned.insert(0, name, arms.to_numpy())
     return assigned
