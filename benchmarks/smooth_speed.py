@@ -1,49 +1,20 @@
-"""The default driver analysis beside PyMC-Marketing's fit, and its growth to a million records.
+"""The default driver analysis beside its peers' fits, and its growth to a million records.
 
-    python3.12 -m venv peer && peer/bin/pip install pymc-marketing nutpie
-    python benchmarks/smooth_speed.py --peer-python peer/bin/python
+    python benchmarks/smooth_speed.py [--peer PyMC-Marketing pymc/bin/python]... [--large panel]
 
 Apportion's time is a whole `apportion contributions` process, from start-up to the printed
-intervals. PyMC-Marketing's is `fit` alone, with four chains of nutpie, geometric carry-over,
-logistic saturation, two yearly harmonics and a trend. Its first run also fills its compiler's
-cache, so quote a second run. Without --peer-python, only the growth is measured.
+intervals. `smooth_peers.py` says how the peers are installed and run. PyMC-Marketing's first run
+also fills its compiler's cache, so quote a second run.
 """
 
 import argparse
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+import pandas as pd
 from measure import compare, run_process
-
-
-def fit_peer(file):
-    import pandas as pd
-    from pymc_marketing.mmm import MMM, GeometricAdstock, LogisticSaturation
-
-    table = pd.read_csv(file, parse_dates=["date"])
-    table["trend"] = table.index / len(table)
-    table["price"] = (table["price"] - table["price"].mean()) / table["price"].std()
-    model = MMM(
-        date_column="date",
-        target_column="sales",
-        channel_columns=[name for name in table if name.startswith("channel")],
-        control_columns=["price", "trend"],
-        adstock=GeometricAdstock(l_max=8),
-        saturation=LogisticSaturation(),
-        yearly_seasonality=2,
-    )
-    start = time.perf_counter()
-    model.fit(
-        table.drop(columns="sales"),
-        table["sales"],
-        chains=4,
-        nuts_sampler="nutpie",
-        random_seed=0,
-        progressbar=False,
-    )
-    print(time.perf_counter() - start)
+from smooth_peers import fit_peer
 
 
 def write_world(kind, rows, file):
@@ -71,22 +42,20 @@ def analyse(kind, rows, file, repeats=1):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer-python")
+    parser.add_argument("--peer", nargs=2, action="append", default=[], metavar=("NAME", "PYTHON"))
     parser.add_argument("--large", nargs="*", default=["shoppers"], choices=["shoppers", "panel"])
-    parser.add_argument("--fit-peer", help=argparse.SUPPRESS)
     parser.add_argument("--write", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if arguments.fit_peer:
-        return fit_peer(arguments.fit_peer)
     if arguments.write:
         return write_world(*arguments.write)
 
     with tempfile.TemporaryDirectory() as folder:
-        if arguments.peer_python:
+        for peer, python in arguments.peer:
             file = Path(folder, "weekly.csv")
             ours = analyse("weekly", 156, file, repeats=3).seconds
-            peers = run_process(arguments.peer_python, __file__, "--fit-peer", file).output
-            compare("156 weeks, 5 drivers", ours, "PyMC-Marketing", float(peers.split()[-1]))
+            compare(
+                "156 weeks, 5 drivers", ours, peer, fit_peer(peer, python, pd.read_csv(file))[0]
+            )
         for kind in arguments.large:
             for rows in (250_000, 1_000_000):
                 run = analyse(kind, rows, Path(folder, "large.parquet"))
