@@ -230,3 +230,12 @@ def test_one_slip_of_the_keyboard_is_named_and_does_little_harm(table, column, n
     result = analyse_drivers(table, roles())
     assert " 42" in check(result.checks, name).seen
     assert result.row("tv", "type1_data").estimate == pytest.approx(truth, rel=0.1)
+
+
+def test_a_neutral_level_that_only_the_smallest_group_has_seen_is_an_extrapolation(table):
+    regions = [table.assign(region=size, tv=(table["tv"] + 50) * size) for size in (1, 4, 9)]
+    records = prepare(pd.concat(regions), roles(date="date", group="region"))
+    neutral = check(data_checks(records), "Neutral levels")
+    assert neutral.verdict == "review"
+    assert "tv (50, in most groups)" in neutral.seen
+    assert "web" not in neutral.seen

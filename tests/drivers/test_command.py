@@ -45,6 +45,8 @@ def test_the_readable_table_and_the_saved_files(table, tmp_path, capsys):
         (["--driver", "X9"], "X9"),
         (["--confounder", "X2"], "one role"),
         (["--neutral", "X2=low"], "must be a number"),
+        (["--positive", "X2", "--negative", "X2"], "more than one sign"),
+        (["--neutral", "=a,b=1"], "more than one neutral"),
         (["--level", "95"], "level"),
     ],
 )

@@ -1,7 +1,7 @@
 """The options that describe a driver analysis."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from apportion.commands._input import add_input, read_input
 from apportion.commands._output import print_progress
@@ -64,8 +64,19 @@ def named(text: str) -> tuple[str, str]:
     return name, value
 
 
+def once_each(pairs: list[tuple[str, Any]], what: str) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    for name, value in pairs:
+        if given.setdefault(name, value) != value:
+            raise InputError(f"“{name}” is given more than one {what}.")
+    return given
+
+
 def analyse(args: argparse.Namespace, *, more_columns: tuple[str, ...] = ()) -> "DriverResult":
     from apportion.drivers import DriverSettings, analyse_drivers
+
+    def marked(*options: str) -> list[tuple[str, str]]:
+        return [(name, option) for option in options for name in getattr(args, option)]
 
     variables = (args.target, *args.driver, *args.confounder, *args.non_confounder)
     settings = DriverSettings.parse(
@@ -78,11 +89,9 @@ def analyse(args: argparse.Namespace, *, more_columns: tuple[str, ...] = ()) -> 
             "group": args.group,
             "level": args.level,
             "model": args.model,
-            "neutral": dict(args.neutral),
-            "kinds": dict.fromkeys(args.condition, "condition")
-            | dict.fromkeys(args.activity, "activity"),
-            "signs": dict.fromkeys(args.positive, "positive")
-            | dict.fromkeys(args.negative, "negative"),
+            "neutral": once_each(args.neutral, "neutral level"),
+            "kinds": once_each(marked("condition", "activity"), "kind"),
+            "signs": once_each(marked("positive", "negative"), "sign"),
             "no_carry_over": args.no_carry_over,
             "lift_tests": [dict(zip(_LIFT_TEST, test, strict=True)) for test in args.lift_test],
             "states": {n: {"method": args.discretizer, "count": args.states} for n in variables},

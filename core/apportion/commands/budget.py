@@ -7,9 +7,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from apportion.commands import Subcommands
-from apportion.commands._drivers import add_driver_options, analyse, named
+from apportion.commands._drivers import add_driver_options, analyse, named, once_each
 from apportion.commands._output import add_output, present, print_progress, save_file
-from apportion.errors import InputError
 
 if TYPE_CHECKING:
     from apportion.drivers.budget import BudgetResult
@@ -51,8 +50,8 @@ def run(args: argparse.Namespace) -> None:
 
     costs = [*args.cost, *args.price, *((name, 0.0) for name in args.free)]
     choices = {
-        "costs": _once_each(costs, "cost"),
-        "bounds": _once_each(args.bounds, "pair of bounds"),
+        "costs": once_each(costs, "cost"),
+        "bounds": once_each(args.bounds, "pair of bounds"),
         "locked": args.lock,
         "fixed_spend": args.fixed_spend,
         **{name: getattr(args, name) for name in ("value", "total", "goal", "most_profit")},
@@ -62,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
     drivers = analyse(args, more_columns=(*dict(args.cost).values(), *args.fixed_spend))
     result = analyse_budget(drivers, settings, print_progress)
 
-    shown = _with_what_if(result, _once_each(args.what_if, "what-if"))
+    shown = _with_what_if(result, once_each(args.what_if, "what-if"))
     shown = replace(shown, checks=tuple(dict.fromkeys((*drivers.checks, *shown.checks))))
     present("budget", shown, args, reported={"drivers": drivers, "budget": result})
     _save_tables(result, args)
@@ -94,14 +93,6 @@ def _save_tables(result: "BudgetResult", args: argparse.Namespace) -> None:
         projection = projection_of(result.returns, dict(args.what_if) or result.moves, args.periods)
         print(f"Projection: {projection.assumption}", file=sys.stderr)
         save_file(args.projection, csv_bytes(projection.table), args)
-
-
-def _once_each(pairs: list[tuple[str, Any]], what: str) -> dict[str, Any]:
-    given: dict[str, Any] = {}
-    for name, value in pairs:
-        if given.setdefault(name, value) != value:
-            raise InputError(f"“{name}” is given more than one {what}.")
-    return given
 
 
 def _amount(text: str) -> tuple[str, float]:

@@ -99,9 +99,10 @@ def _neutral_levels(records: Records) -> Check:
         if isinstance(level, str):
             continue
         low, high = records.table[name].min(), records.table[name].max()
-        # Spend that comes within a whisker of zero has, in effect, been seen at zero.
-        if not low - 0.05 * (high - low) <= level <= high + 0.05 * (high - low):
+        if not _is_near(level, low, high):
             outside.append(f"{name} ({number(level)}, seen from {number(low)} to {number(high)})")
+        elif not _is_near(level, *records.group_ranges(name)):
+            outside.append(f"{name} ({number(level)}, in most groups)")
         elif level == low > 0.05 * (high - low) and name not in records.settings.neutral:
             never_off.append(f"{name} ({number(low)})")
     if outside:
@@ -113,6 +114,12 @@ def _neutral_levels(records: Records) -> Check:
         advice = "To credit all of a spend, set its neutral to 0. Mark a price as a condition."
         return Check("Neutral levels", "review", seen, advice)
     return Check("Neutral levels", "pass", "Every neutral level lies within the data.")
+
+
+def _is_near(level: float, low: Floats, high: Floats) -> bool:
+    """In most records. Spend that comes within a whisker of zero has, in effect, been there."""
+    whisker = 0.05 * (high - low)
+    return bool(np.mean((low - whisker <= level) & (level <= high + whisker)) >= 0.5)
 
 
 def _wild_values(records: Records) -> Iterator[Check]:

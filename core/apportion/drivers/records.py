@@ -85,6 +85,12 @@ class Records:
         means = column.groupby(self.table[group], observed=True).transform("mean").clip(lower=0)
         return (means / (means.mean() or 1)).to_numpy(float)
 
+    def group_ranges(self, name: str) -> tuple[Floats, Floats]:
+        """For each record, a number's least and greatest value in its group, or in all records."""
+        group = self.table[self.settings.group] if self.settings.group else np.zeros(len(self), int)
+        values = self.table[name].groupby(group, observed=True)
+        return values.transform("min").to_numpy(float), values.transform("max").to_numpy(float)
+
     def subset(self, positions: Ints) -> "Records":
         """The records at these ascending positions, as for fitting with some held out."""
         return replace(self, table=self.table.iloc[positions])

@@ -23,11 +23,8 @@ class Observed:
     @classmethod
     def of(cls, records: Records, name: str) -> "Observed":
         # A large region's records say nothing of such spend in a small one.
-        column, group = records.table[name], records.settings.group
-        keys = records.table[group] if group else np.zeros(len(column), int)
-        groups, active = column.groupby(keys, observed=True), (column > 0).to_numpy()
-        values = column.to_numpy(float)[active]
-        least, most = (groups.transform(end).to_numpy(float)[active] for end in ("min", "max"))
+        column = records.table[name].to_numpy(float)
+        values, least, most = (part[column > 0] for part in (column, *records.group_ranges(name)))
         return cls(values, least.clip(min=0) / values, most / values)
 
     @cached_property

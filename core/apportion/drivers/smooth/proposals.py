@@ -55,15 +55,15 @@ def with_best_carry_over(state: State) -> State:
 
 def promising_free_forms(state: State) -> list[Term]:
     """Fine detail is costly to try and seldom there, so the residuals must hint at it."""
-    rows, features = next(state.chunks())
-    weights = state.weights[rows] / np.sqrt(state.noise.variance)
-    pulls = weights * state.residuals[rows] / np.sqrt(state.noise.variance)
-
-    def is_hinted(details: Floats) -> bool:
-        return bool(((details @ pulls) ** 2).sum() > (details**2 @ weights**2).sum())
-
     terms = free_form_terms(state.problem.reader)
-    return [term for term in terms if term.kind != "details" or is_hinted(features.of(term))]
+    scores: dict[Term, Floats] = {term: np.zeros(1) for term in terms if term.kind == "details"}
+    by_chance = dict.fromkeys(scores, 0.0)
+    for rows, features in state.chunks():
+        for term in scores:
+            weighted = features.of(term) * state.weights[rows]
+            scores[term] = scores[term] + weighted @ state.residuals[rows]
+            by_chance[term] += np.vdot(weighted, weighted) * state.noise.variance
+    return [t for t in terms if t not in scores or scores[t] @ scores[t] > by_chance[t]]
 
 
 def promising_pairs(state: State) -> list[Term]:
