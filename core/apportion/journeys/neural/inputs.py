@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from apportion.arrays import Floats, Ints
 from apportion.journeys.incremental.traits import TraitDesign
@@ -34,9 +35,8 @@ class Batch(NamedTuple):
     """How many touches of its channel come before it."""
     end: Any
     """The flat index of the slot at which this slot's journey ends."""
-    trait_columns: Any
-    trait_values: Any
-    """With `trait_columns`, the journey's entries in the traits' design, along a third axis."""
+    traits: Any
+    """The journey's row of the traits' design, along a third axis."""
 
 
 class Placed(NamedTuple):
@@ -62,8 +62,6 @@ class Reader:
 
     channels: int
     traits: TraitDesign
-    trait_entries: int
-    """The most that a journey usually has. Batches all leave room for so many."""
     typical_age: float
     age_spans: Floats
     gap_spans: Floats
@@ -86,10 +84,8 @@ class Reader:
             if width == WIDTHS[-1]
             or journeys.weights @ np.minimum(journeys.lengths, width) >= 0.99 * touches
         )
-        traits = TraitDesign.learn(journeys)
-        entries = int(np.diff(traits.columns(some)[0].indptr).max())
         spans = age_spans / typical, gap_spans / typical
-        return cls(len(journeys.channels), traits, entries, typical, *spans, width)
+        return cls(len(journeys.channels), TraitDesign.learn(journeys), typical, *spans, width)
 
     def readable(self, journeys: Journeys) -> Journeys:
         """Without the touches that are too far back, and with positions where times are lacking."""
@@ -108,15 +104,11 @@ class Reader:
         return self.source(journeys).batches(np.arange(len(journeys)))
 
     def source(self, journeys: Journeys) -> "Source":
-        design = self.traits.columns(journeys)[0]
-        counts = np.diff(design.indptr)
-        used = np.arange(max(self.trait_entries, counts.max(initial=0))) < counts[:, None]
-        columns, values = np.zeros(used.shape, np.int32), np.zeros(used.shape, np.float32)
-        columns[used], values[used] = design.indices, design.data
+        traits = self.traits.columns(journeys)[0].astype(np.float32)
         # One more touch at the end, for the slots that hold none.
         ages = np.append(journeys.recency / self.typical_age, 0)
         codes = np.append(journeys.codes, 0).astype(np.int32)
-        return Source(self.width, journeys.offsets, codes, ages, columns, values)
+        return Source(self.width, journeys.offsets, codes, ages, traits)
 
 
 def _spans(times: Floats, weights: Floats, quantiles: tuple[float, ...]) -> Floats:
@@ -142,8 +134,7 @@ class Source:
     offsets: Ints
     codes: NDArray[np.int32]
     ages: Floats
-    trait_columns: NDArray[np.int32]
-    trait_values: NDArray[np.float32]
+    traits: sparse.csr_array
 
     def batches(self, order: Ints) -> Iterator[Placed]:
         """These journeys in this order. One that does not fit in a row starts the next."""
@@ -175,7 +166,7 @@ class Source:
 
         first = (self.offsets[journeys + 1] - lengths)[owner]
         touches = laid(np.where(lengths[owner] > 0, first + position, -1), -1, np.int64)
-        positions, of_slot = laid(position, 0, np.int32), laid(journeys[owner], 0, np.int64)
+        positions, of_slot = laid(position, 0, np.int32), laid(owner, 0, np.int64)
         ages, alike = self.ages[touches], owner << 32 | self.codes[first + position]
         batch = Batch(
             channel=self.codes[touches],
@@ -185,7 +176,6 @@ class Source:
             position=positions,
             repeats=laid(_seen_before(alike), 0, np.float32),
             end=laid(ends[owner], np.arange(SLOTS), np.int32),
-            trait_columns=self.trait_columns.take(of_slot, axis=0),
-            trait_values=self.trait_values.take(of_slot, axis=0),
+            traits=self.traits[journeys].toarray().take(of_slot, axis=0),
         )
         return Placed(batch, journeys, ends, touches)

@@ -3,6 +3,7 @@
 log odds = base(traits) + gain(base) × bend(push), where push adds up what each touch's state says.
 """
 
+import os
 from functools import partial
 from typing import NamedTuple
 
@@ -21,9 +22,14 @@ _FADES = len(AGE_QUANTILES) + 1
 _TIMINGS = _FADES + len(GAP_QUANTILES)
 
 
-def _quick_compiling() -> dict[str, int] | None:
+def _quick_compiling() -> dict[str, int | str] | None:
     """On a CPU these halve the time to compile, and networks this small run no slower for it."""
-    options = {"xla_backend_optimization_level": 1, "xla_cpu_use_fusion_emitters": False}
+    options: dict[str, int | str] = {
+        "xla_backend_optimization_level": 1,
+        "xla_cpu_use_fusion_emitters": False,
+        "xla_cpu_opt_preset": "CPU_OPT_PRESET_FAST_COMPILE",
+        "xla_cpu_parallel_codegen_split_count": os.cpu_count() or 1,
+    }
     try:
         jax.jit(lambda: None, compiler_options=options)()
     except jax.errors.JaxRuntimeError:  # XLA does not promise to keep its options.
@@ -53,7 +59,7 @@ class Anchors(NamedTuple):
 
 class Output(NamedTuple):
     log_odds: Array
-    """Meaningful at the slot where a journey ends."""
+    """Of the journey that each slot belongs to."""
     attention: Array
 
 
@@ -111,8 +117,7 @@ def weights_of(layout: Layout, anchors: Anchors, moves: Array) -> Weights:
 
 def forward(layout: Layout, anchors: Anchors, moves: Array, batch: Batch) -> Output:
     weights = weights_of(layout, anchors, moves)
-    by_column = jnp.column_stack([weights["base"], weights["traits"]])
-    of_user = (by_column[batch.trait_columns] * batch.trait_values[..., None]).sum(axis=2)
+    of_user = batch.traits @ jnp.column_stack([weights["base"], weights["traits"]])
     traits = jnp.tanh(of_user[..., 1:])
     keenness = of_user[..., 0] + traits @ weights["traits out"]
 
@@ -124,7 +129,9 @@ def forward(layout: Layout, anchors: Anchors, moves: Array, batch: Batch) -> Out
         weights[name] + weights[f"shared {name}"] for name in ("size", "wear", "channel")
     )
     fades = sizes[:, None] * jax.nn.softmax(weights["fade"] + weights["shared fade"])
-    of_touch = jnp.hstack([fades, wears, identities])[batch.channel] * batch.presence[..., None]
+    of_touch = (
+        _rows(jnp.hstack([fades, wears, identities]), batch.channel) * batch.presence[..., None]
+    )
     own, wear, identity = jnp.split(of_touch, [_FADES, _FADES + 1], -1)
     context = jnp.concatenate([freshness, closeness, traits], axis=-1) @ weights["timing"]
     states = ENCODERS[layout.kind].encode(weights, identity * context, batch)
@@ -137,11 +144,15 @@ def forward(layout: Layout, anchors: Anchors, moves: Array, batch: Batch) -> Out
         seen = jnp.concatenate([states, jnp.sqrt(alone**2 + 1e-4)[..., None]], axis=-1)
         keys = jnp.tanh(seen @ weights["attention"] + weights["attention bias"])
         attention = jnp.exp(keys @ weights["attention query"] - 1)
-    pushes = jax.ops.segment_sum((attention * effects).ravel(), batch.end.ravel(), effects.size)
-    push = pushes.reshape(effects.shape)
+    push = ((batch.end[:, None] == batch.end) * attention * effects).sum(axis=1)
     bend, damping = weights["link"]
     bent = push + bend * (3 * jnp.tanh(push / 3) - push)
     return Output(anchors.usual_odds + keenness + jnp.exp(-damping * keenness) * bent, attention)
+
+
+def _rows(table: Array, rows: Array) -> Array:
+    """From a short table by a product, whose gradient compiles and runs sooner than a look-up's."""
+    return table[rows] if len(table) > 64 else jax.nn.one_hot(rows, len(table)) @ table
 
 
 predict = compiled(forward)
@@ -155,7 +166,8 @@ def presence_slopes(
 
     def total(presence: Array) -> tuple[Array, Array]:
         log_odds = forward(layout, anchors, moves, batch._replace(presence=presence)).log_odds
-        return log_odds.sum(), log_odds
+        is_end = batch.end == np.arange(batch.end.size).reshape(batch.end.shape)
+        return (log_odds * is_end).sum(), log_odds
 
     slopes, log_odds = jax.grad(total, has_aux=True)(batch.presence)
     return log_odds, slopes

@@ -81,7 +81,7 @@ class Network:
                 faint = batch._replace(presence=np.float32(node) * batch.presence)
                 outputs = model.presence_slopes(self.layout, self.anchors, self.moves, faint)
                 log_odds, slopes = map(np.asarray, outputs)
-                chance = expit(self.slope * log_odds.ravel()[batch.end] + self.shift)
+                chance = expit(self.slope * log_odds + self.shift)
                 found[placed.touches] += weight * self.slope * chance * (1 - chance) * slopes
         return found[:-1]
 
