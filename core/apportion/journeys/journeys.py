@@ -155,7 +155,7 @@ class Journeys(Paths):
         """One entry for each distinct path, in an order that depends on the paths alone."""
         bare = replace(self, ages=None, user=None, traits=None)
         prints = np.concatenate([batch._fingerprints() for batch in bare.in_batches(200_000)])
-        distinct, path = np.unique(prints, return_inverse=True)
+        path, distinct = pd.factorize(prints, sort=True)
         first = np.empty(len(distinct), np.int64)
         first[path] = np.arange(len(path))
         return replace(

@@ -11,6 +11,8 @@ from apportion.arrays import Floats
 from apportion.journeys.incremental.priors import SIZES, SPREADS, Family
 
 _SHAPE_FIRMNESS = 4.0
+_CENTRES = SIZES / SPREADS**2
+_LONGEST_RUN = 32
 
 
 def sample_effects(
@@ -34,8 +36,8 @@ class _Chain:
 
     def __init__(self, family: Family, curvature: Floats) -> None:
         self.family, shapes = family, family.shapes
-        self.blocks = [slice(start, start + shapes.shape[1]) for start in family.starts]
-        self.own_curvature = np.array([curvature[block, block] for block in self.blocks])
+        self.columns = np.add.outer(family.starts, np.arange(shapes.shape[1]))
+        self.own_curvature = curvature[self.columns[:, :, None], self.columns[:, None]]
         along = np.einsum("sc,ecs->es", shapes, self.own_curvature @ shapes.T)
         self.variance = 1 / (np.maximum(along, 0)[:, :, None] + SPREADS**-2)
         self.evidence = (np.log(self.variance / SPREADS**2) - (SIZES / SPREADS) ** 2) / 2
@@ -45,24 +47,32 @@ class _Chain:
         self, effects: Floats, slope: Floats, curvature: Floats, rng: np.random.Generator
     ) -> None:
         """Draw each effect given all others, then how common each shape and size is."""
-        shapes, count = self.family.shapes, len(self.blocks)
+        shapes, count = self.family.shapes, len(self.columns)
         prior = reduce(np.add.outer, [np.log(chances + 1e-300) for chances in self.chances])
         evidence = self.evidence + prior.reshape(-1, len(SIZES))
         picks, uniform, normal = np.empty(count, int), rng.random(count), rng.normal(size=count)
-        centre = SIZES / SPREADS**2
-        for effect, block in enumerate(self.blocks):
-            old, variance = effects[block], self.variance[effect]
-            pull = (shapes @ (slope[block] + self.own_curvature[effect] @ old))[:, None] + centre
-            mean = pull * variance
-            score = evidence[effect] + pull * mean / 2
-            odds = np.exp(np.maximum(score - score.max(), -60)).cumsum()
-            picks[effect] = pick = odds.searchsorted(uniform[effect] * odds[-1])
-            size = mean.flat[pick] + normal[effect] * variance.flat[pick] ** 0.5
-            new = shapes[pick // len(SIZES)] * (size if pick % len(SIZES) else 0.0)
-            change = new - old
-            if change.any():
-                slope -= change @ curvature[block]
-                effects[block] = new
+        old = effects[self.columns]
+        own_pull, at = np.einsum("ecd,ed->ec", self.own_curvature, old), 0
+        # Most effects are zero and stay so, which moves nothing. So a run of them is drawn at once,
+        # and the draws are kept as far as the first that moves.
+        for stop in [*(np.flatnonzero(old.any(axis=1)) + 1).tolist(), count]:
+            while at < stop:
+                run = slice(at, min(stop, at + _LONGEST_RUN))
+                pull = ((slope[self.columns[run]] + own_pull[run]) @ shapes.T)[..., None] + _CENTRES
+                mean = pull * self.variance[run]
+                score = (evidence[run] + pull * mean / 2).reshape(len(mean), -1)
+                odds = np.exp(np.maximum(score - score.max(1, keepdims=True), -60)).cumsum(1)
+                picks[run] = (odds >= uniform[run, None] * odds[:, -1:]).argmax(1)
+                moving = (e for e in range(at, run.stop) if picks[e] % len(SIZES))
+                effect = next(moving, run.stop - 1)
+                cell = shape, size = divmod(picks[effect], len(SIZES))
+                drawn = (
+                    mean[effect - at][cell] + normal[effect] * self.variance[effect][cell] ** 0.5
+                )
+                block = slice(start := self.family.starts[effect], start + shapes.shape[1])
+                effects[block] = shapes[shape] * (drawn if size else 0.0)
+                slope -= (effects[block] - old[effect]) @ curvature[block]
+                at = effect + 1
         *traits, sizes = np.unravel_index(picks, prior.shape)
         seen = [*(trait[sizes > 0] for trait in traits), sizes]
         firm = [_SHAPE_FIRMNESS * chances for chances in self.family.traits]
