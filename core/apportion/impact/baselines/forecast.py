@@ -43,6 +43,8 @@ FORECASTERS: dict[ForecasterKey, Forecaster] = {
 }
 SHORTEST_HISTORY = 5
 _SIZE_PASSES = 12
+_SMALLEST = 0.1
+"""Of the average size: a unit with nothing in its history may still have something after it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,8 @@ class Forecast:
         say = (panel.treated | forecaster.uses_untreated).astype(np.float64)
         history = task.history
         values = self._scaled(panel.values, history)
-        usual = _usual_level(values, history) if forecaster.scale == "proportional" else None
+        by_size = forecaster.scale == "proportional" and values.any()
+        usual = _usual_level(values, history) if by_size else None
         self._size = say * _sizes(values, history, usual)
         self._trends = trends = Trends(history, panel.start, forecaster.degree, task.run_up)
 
@@ -133,17 +136,8 @@ class Forecast:
         self.baseline = self._unscaled(fitted, values, trends)
 
         self.misses = None
-        if self._movement is None and (twins := task.twins):
-            values = self._scaled(panel.values[twins.unit], twins.history)
-            size = _sizes(values, twins.history, usual)
-            trends = Trends(twins.history, twins.start, forecaster.degree, task.run_up)
-            theirs = self._unscaled(_fitted(trends, values, size, path), values, trends)
-            self.misses = Misses(
-                twins,
-                (panel.values[twins.unit] - theirs)[twins.cells],
-                theirs[twins.cells] if logged else size[twins.cells[0]],
-                self.baseline[task.wanted] if logged else self._size[task.cells[0]],
-            )
+        if self._movement is None and task.twins:
+            self.misses = self._misses(task.twins, path, usual)
             self.baseline[task.wanted] += self.misses.expected
         self.gaps = (panel.values - self.baseline)[task.wanted]
 
@@ -214,6 +208,19 @@ class Forecast:
         task = self.task
         seen = task.history[:, exposure != 0].all(axis=1)
         return self._residuals[seen & ~task.panel.treated & (self._size > 0)] @ exposure
+
+    def _misses(self, twins: Twins, path: Floats, usual: Floats | None) -> Misses:
+        """The same forecast, made for the twins."""
+        task, actual = self.task, self.task.panel.values[twins.unit]
+        values = self._scaled(actual, twins.history)
+        size = _sizes(values, twins.history, usual)
+        trends = Trends(twins.history, twins.start, self.forecaster.degree, task.run_up)
+        theirs = self._unscaled(_fitted(trends, values, size, path), values, trends)
+        gaps = (actual - theirs)[twins.cells]
+        if self.forecaster.scale == "log":
+            return Misses(twins, gaps, theirs[twins.cells], self.baseline[task.wanted])
+        scales = size[twins.cells[0]], self._size[task.cells[0]]
+        return Misses(twins, gaps, *(each.clip(_SMALLEST) for each in scales))
 
     def _scaled(self, values: Floats, history: Flags) -> Floats:
         """The history on the forecaster's scale, and zero elsewhere."""
