@@ -16,13 +16,11 @@ with choosing.panel(ANALYSIS, wanted=WANTED) as form:
         period = form.period()
     several = bool(period) and not form.table[period].is_unique
     with second:
-        guesses = form.free(choosing.UNITS) or form.free(kinds="O")
         about = "Customers, stores or regions. Leave it empty for a single series."
-        unit = form.column("unit", "Unit", guesses if several else (), about)
+        unit = form.column("unit", "Unit", form.units() if several else (), about)
     with third:
-        guesses = form.free("first|start|adopt|_at$") or form.free("treat") or form.free(kinds="M")
-        about = "Each unit's date, blank or 0 for the never treated. Or give one start for all."
-        treated_at = form.column("treated_at", "Treated at", guesses if several else (), about)
+        about = "Each unit's date, blank or 0 for the never treated. Or a yes or no on each row."
+        treated_at = form.column("treated_at", "Treated at", form.starts() * several, about)
     with fourth:
         metric = form.metric()
     first, second = st.columns(2)

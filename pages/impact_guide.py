@@ -39,7 +39,7 @@ METHODS: list[tuple[str, str, str, Claim]] = [
 show.heading("Which method?", "What data do you have? Take the first that fits.")
 for have, needs, page, claim in METHODS:
     with st.container(border=True):
-        left, right = st.columns([4, 1], vertical_alignment="center")
+        left, right = st.columns([3, 1], vertical_alignment="center")
         left.markdown(f"**{have}** :blue-badge[{CLAIMS[claim]}]  \n{needs}")
         right.page_link(
             f"pages/{page}.py", label=f"Open {page.title()}", icon=":material/arrow_forward:"

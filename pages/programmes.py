@@ -15,8 +15,8 @@ with choosing.panel(ANALYSIS, wanted=WANTED) as form:
     with first:
         period = form.period()
     with second:
-        unit = form.column("unit", "Unit", form.free(choosing.UNITS) or form.free(kinds="O"))
-    guesses = form.free(kinds="M") or [name for name in form.free() if form.table[name].hasnans]
+        unit = form.column("unit", "Unit", form.units())
+    guesses = form.starts() or [name for name in form.free() if form.table[name].hasnans]
     about = "Each holds the unit's start in that programme, and is blank where it took no part."
     programmes = form.columns("programmes", "Programmes", guesses, about)
     with third:

@@ -3,10 +3,11 @@ import streamlit as st
 from apportion.analyses.survey import ANALYSIS
 from apportion.dashboard import choosing, show, truth, workspace
 from apportion.impact.columns import labels
+from apportion.impact.scales import is_scale
+from apportion.impact.settings import MOST_SURVEY_DRIVERS
 from apportion.report import survey as blocks
 
 WANTED = "One row a respondent, with their score and each kind of engagement, as numbers or words."
-FIRST_DRIVERS = 15
 
 show.heading("Survey", "Which kinds of engagement go with a high score?")
 with choosing.panel(ANALYSIS, wanted=WANTED) as form:
@@ -17,7 +18,9 @@ with choosing.panel(ANALYSIS, wanted=WANTED) as form:
         )
         outcome = form.column("outcome", "Score", guesses)
     with second:
-        drivers = form.columns("drivers", "Drivers", form.measures()[:FIRST_DRIVERS])
+        rated = [name for name in form.free(kinds="O") if is_scale(form.table.head(500), name)]
+        scales = sorted([*form.measures(), *rated], key=form.names.index)
+        drivers = form.columns("drivers", "Drivers", scales[:MOST_SURVEY_DRIVERS])
     worded = [name for name in form.taken if form.table[name].dtype.kind == "O"]
     words = sorted({word for name in worded for word in labels(form.table, name).names})
     if words:

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from apportion.samples.cohort import adoption
 from apportion.samples.survey import satisfaction
 
 
@@ -66,3 +67,13 @@ def test_a_cohort_table_from_upload_to_a_report(visitor, shared, tmp_path):
     assert figures.filter(like="never treated").item() == pytest.approx(-0.03995, abs=1e-5)
     expect(visitor.read_report(tmp_path)).to_have_count(1)
     expect(visitor.page.get_by_text(answer).first).to_be_visible()
+
+
+def test_a_sign_up_date_is_taken_for_neither_the_period_nor_the_treatment(visitor, tmp_path):
+    table = adoption(200).table.drop(columns="signed").rename(columns={"adopted": "loyalty"})
+    table.insert(0, "signup date", pd.Timestamp("2022-06-01"))
+    table.insert(0, "region", "North")
+    table.to_csv(tmp_path / "usage.csv", index=False)
+    visitor.open("cohort")
+    visitor.upload(tmp_path / "usage.csv")
+    visitor.sees("the treatment changed usage by")

@@ -9,7 +9,7 @@ from apportion.impact import CohortResult
 
 
 def against_baseline(result: CohortResult) -> go.Figure:
-    curves = result.curves
+    curves = _well_seen(result.curves)
     after, counted = curves.loc[0:], curves.loc[result.settings.ramp_up :]
     area = style.band(counted.index, counted["baseline"], counted["mean"], style.ACCENT)
     doubt = style.band(after.index, after["baseline_lower"], after["baseline_upper"], style.MUTED)
@@ -25,7 +25,7 @@ def against_baseline(result: CohortResult) -> go.Figure:
 
 
 def spread(result: CohortResult) -> go.Figure:
-    curves = result.curves
+    curves = _well_seen(result.curves)
     middle = style.band(
         curves.index, curves["lower_quartile"], curves["upper_quartile"], style.ACCENT
     )
@@ -52,6 +52,12 @@ def against_untreated(result: CohortResult, event_study: pd.DataFrame) -> go.Fig
     figure = _since_treatment(result, *traces).add_hline(0, line={"color": style.MUTED, "width": 1})
     title = style.literal(f"Difference in {result.settings.metric}")
     return figure.update_layout(showlegend=False, yaxis_title=title)
+
+
+def _well_seen(curves: pd.DataFrame) -> pd.DataFrame:
+    """Without the earliest periods, where the steps of a few units would lead the curves astray."""
+    enough = curves.index[curves["units"] >= curves["units"].max() / 4]
+    return curves.loc[min(enough[0], -1) :]
 
 
 def _since_treatment(result: CohortResult, *traces: go.Scatter | go.Bar) -> go.Figure:

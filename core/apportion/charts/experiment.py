@@ -7,18 +7,25 @@ from apportion.charts import style
 from apportion.charts.impact import line, mark_start
 from apportion.impact import ExperimentResult
 
+MOST_ARMS_DRAWN = 5
+
 
 def arms_over_time(result: ExperimentResult, metric: str) -> go.Figure:
     curves = result.curves[metric]
-    treated = [arm for arm in curves.columns if arm != result.control]
+    during = curves.loc[curves.index >= result.start]
+    apart = during.drop(columns=result.control).sub(during[result.control], axis=0).mean().abs()
+    treated = sorted(apart.fillna(0).nlargest(MOST_ARMS_DRAWN).index)
     figure = style.figure(x=result.settings.period or "", y=f"Mean {metric}")
     colours = style.colours(treated)
     for arm in treated:
-        during = curves.loc[curves.index >= result.start, [result.control, arm]].dropna()
+        both = during[[result.control, arm]].dropna()
+        figure.add_trace(style.band(both.index, both[result.control], both[arm], colours[arm]))
+    colours = {result.control: style.MUTED} | colours
+    for (arm, colour), name in zip(colours.items(), style.short_names(colours), strict=True):
         figure.add_trace(
-            style.band(during.index, during[result.control], during[arm], colours[arm])
+            line(curves.index, curves[arm], "", colour, connectgaps=True).update(name=name)
         )
-    for arm, colour in ({result.control: style.MUTED} | colours).items():
-        figure.add_trace(line(curves.index, curves[arm], arm, colour, connectgaps=True))
+    if curves.index[0] == result.start:
+        return figure.update_layout(hovermode="x unified")
     start = result.start.isoformat() if isinstance(result.start, pd.Timestamp) else result.start
     return mark_start(figure, start, "Test starts ")

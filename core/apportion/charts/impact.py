@@ -34,6 +34,9 @@ def intervals(
             "hoverinfo": "text",
             "marker_color": style.under_whiskers(colour) if bars else colour,
         }
+        for y in np.asarray(shared["y"])[np.isinf(upper - lower)]:
+            # A point without whiskers would look certain.
+            figure.add_hline(y, line={"color": colour, "dash": "dot"}, annotation_text="No bounds")
         figure.add_trace(
             go.Bar(orientation="h", width=0.65 / len(series), **shared)
             if bars

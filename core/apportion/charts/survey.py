@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 from apportion.charts import style
 from apportion.impact import SurveyResult
 
-_MOST_LABELS = 15
+MOST_LABELS = 6
 
 
 def importance_and_performance(result: SurveyResult) -> go.Figure:
@@ -17,7 +17,7 @@ def importance_and_performance(result: SurveyResult) -> go.Figure:
         x=performance,
         y=importance,
         mode="markers+text",
-        text=style.short_names(names[:_MOST_LABELS]),
+        text=style.short_names(names[:MOST_LABELS], 24),
         textposition=["top right", "top left"] * len(names),
         hovertext=list(map(style.literal, names)),
         hovertemplate="%{hovertext}<br>Importance %{y:.1%}, performance %{x:.0%}<extra></extra>",

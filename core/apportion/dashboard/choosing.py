@@ -1,4 +1,4 @@
-"""Choosing an analysis's columns, from first guesses at their names."""
+"""Choosing an analysis's columns, from first guesses."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,17 +16,21 @@ from apportion.impact.baselines.forecast import FORECASTERS
 from apportion.impact.timeline import timeline_of
 
 PERIODS = "date|day|week|month|quarter|year|period|time"
-UNITS = r"customer|user|unit|account|client|store|region|county|member|(^|[\W_])id$"
+_UNITS = r"(customer|user|unit|account|client|store|region|county|member)(?!s)|(^|[\W_])id$"
+_NOT_A_TREATMENT = r"sign.?up|creat|regist|acqui|birth|churn|cancel|(^|[\W_])(end|last|left)"
+_GAPS = {"unknown": "Is unknown", "zero": "Means zero"}
+_ROWS_LOOKED_AT = 20_000
 
 
 class ColumnForm(Form):
-    """An analysis's settings, with a first guess at each column from its name."""
+    """An analysis's settings, with a first guess at each column."""
 
     def __init__(self, key: str, table: pd.DataFrame) -> None:
         super().__init__(key)
         self.table = table
         self.names = list(map(str, table.columns))
         self.taken: list[str] = []
+        self._head = table.head(_ROWS_LOOKED_AT)
 
     def free(self, pattern: str = "", kinds: str = "") -> list[str]:
         """Columns with no role yet, whose name holds the pattern and whose type is of a kind."""
@@ -57,11 +61,35 @@ class ColumnForm(Form):
         return names
 
     def metric(self) -> str | None:
-        varied_first = sorted(self.measures(), key=lambda name: -self.table[name][:2000].nunique())
-        return self.column("metric", "Metric", varied_first)
+        return self.column("metric", "Metric", self._most_varied_first(self.measures()))
 
     def period(self) -> str | None:
-        return self.column("period", "Period", self.free(PERIODS) or self.free(kinds="M"))
+        """A sign-up date looks like the period, but it does not tell a unit's rows apart."""
+        dates, unit = self.free(PERIODS) + self.free(kinds="M"), self.units()[:1]
+        dates = [name for name in dates if name not in unit]
+        dates.sort(
+            key=lambda name: (self.table[name].dtype.kind == "f", self._repeats(*unit, name))
+        )
+        return self.column("period", "Period", dates)
+
+    def units(self) -> list[str]:
+        names = self.free(_UNITS, "iO") or self.free(f"^(?!.*({PERIODS}))", "O")
+        return self._most_varied_first([name for name in names if self._repeats(name)])
+
+    def starts(self) -> list[str]:
+        """Columns that may date a treatment. Those with blanks, for the untreated, come first."""
+        named = self.free("first|start|adopt|treat|enrol|launch|_at$")
+        names = dict.fromkeys([*named, *self.free(kinds="M")])
+        likely = [name for name in names if not re.search(_NOT_A_TREATMENT, name, re.IGNORECASE)]
+        return sorted(
+            likely, key=lambda n: (not self.table[n].hasnans, self._head[n].nunique() < 3)
+        )
+
+    def _most_varied_first(self, names: list[str]) -> list[str]:
+        return sorted(names, key=self._repeats)
+
+    def _repeats(self, *names: str) -> int:
+        return int(self._head.duplicated(list(names)).sum())
 
     def periods(self, period: str | None) -> list[str]:
         if period is None:
@@ -70,7 +98,7 @@ class ColumnForm(Form):
         return [timeline.name(each) for each in range(len(timeline))]
 
     def forecasting(self) -> None:
-        first, second, third = st.columns(3)
+        first, second, third, fourth = st.columns(4)
         with first:
             self.select(
                 "forecaster",
@@ -82,6 +110,9 @@ class ColumnForm(Form):
         with second:
             self.number("season", "Periods in a season", None, min_value=2.0, placeholder="Found")
         with third:
+            about = "A table of sales often has no row where nothing was sold."
+            self.pick("gaps", "A period without a row", _GAPS, help=about)
+        with fourth:
             self.level()
 
     def worth(self) -> None:

@@ -187,7 +187,7 @@ def assignment() -> None:
     data = uploads.dataset(ANALYSIS, wanted="One row a user, with any traits to balance.")
     table = data.table
     form = ColumnForm("experiment_assignment", table)
-    first, second, third, fourth = st.columns([2, 1, 2, 1])
+    first, second, third, fourth = st.columns([2, 2, 2, 1])
     with first:
         about = "Names, with a share where they are unequal: Control=80, Offer=20"
         arms = form.text("arms", "Arms", "Control, Treatment", help=about)

@@ -18,7 +18,8 @@ def _measures(result: ExperimentResult, *measures: str) -> pd.DataFrame:
     """One row an arm and metric, with these measures' estimates."""
     wide = result.table.pivot(index="item", columns="measure", values="estimate")
     frame = wide.reindex(list(result.items.values()), columns=list(measures))
-    frame.insert(0, "Metric", [metric for _, metric in result.items])
+    if len(result.settings.metrics) > 1:
+        frame.insert(0, "Metric", [metric for _, metric in result.items])
     frame.insert(0, "Arm", [arm for arm, _ in result.items])
     return frame.rename_axis(columns=None)
 
@@ -39,6 +40,8 @@ def lifts(result: ExperimentResult, metric: str) -> Chart:
 
 def over_time(result: ExperimentResult, metric: str) -> Chart:
     caption = "The shaded area between an arm and the control is its impact on one unit."
+    if result.curves[metric].shape[1] > charts.MOST_ARMS_DRAWN + 1:
+        caption += f" These are the {charts.MOST_ARMS_DRAWN} arms farthest from the control."
     return Chart(f"Mean {metric} over time", charts.arms_over_time(result, metric), caption)
 
 
@@ -50,7 +53,8 @@ def comparisons(result: ExperimentResult) -> Table:
         "p_corrected": "Corrected p",
     }
     frame = _measures(result, *names).rename(columns=names)
-    frame.insert(3, "Interval", impact.intervals(result.measure("lift").loc[frame.index]))
+    bounds = impact.intervals(result.measure("lift").loc[frame.index])
+    frame.insert(list(frame).index("Lift") + 1, "Interval", bounds)
     for name in ("p", "Corrected p"):
         frame[name] = ["< 0.001" if p < 0.001 else wording.number(p) for p in frame[name]]
     frame["Test"] = [TEST_NAMES[result.tests[metric]] for _, metric in result.items]
@@ -90,7 +94,7 @@ def returns(result: ExperimentResult) -> Table:
             frame[name], frame[f"{name}: interval"] = found["estimate"], impact.intervals(found)
     terms = {
         "Area a unit": "The gap between this curve and the control's, added up over the test.",
-        "Incremental total": "The lift, over everybody in the arm.",
+        "Incremental total": "What the arm added in all, over everybody in it.",
         "Return": "The value of the incremental total ÷ the cost. Above 1, it paid for itself.",
     }
     return Table("What each arm added", frame, terms=terms)
@@ -98,6 +102,7 @@ def returns(result: ExperimentResult) -> Table:
 
 def arms(result: ExperimentResult) -> Table:
     frame = result.arms.set_axis(["Metric", "Arm", "Units", "Mean", "From", "To"], axis=1)
+    frame = frame if len(result.settings.metrics) > 1 else frame.drop(columns="Metric")
     return Table("The arms", frame, terms=impact.interval_terms(result.settings.level))
 
 

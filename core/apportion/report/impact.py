@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+import numpy as np
 import pandas as pd
 
 from apportion import wording
@@ -29,7 +30,9 @@ def figures(title: str, table: pd.DataFrame, names: dict[str, str], level: float
     """The named measures of a result with one item."""
     rows = table.set_index("measure").drop(columns="item")
     rows = rows.loc[[measure for measure in names if measure in rows.index]]
-    frame = with_bounds(rows.rename(index=names), "Estimate").reset_index(names="Figure")
+    open_ended = np.where(np.isinf(rows["upper"]), " (no bounds)", "")
+    rows.index = rows.index.map(names) + open_ended
+    frame = with_bounds(rows, "Estimate").reset_index(names="Figure")
     return Table(title, frame, terms=interval_terms(level))
 
 

@@ -6,6 +6,7 @@ from apportion import wording
 from apportion.charts import instrument as charts
 from apportion.charts.impact import intervals
 from apportion.impact import InstrumentResult
+from apportion.impact.instrument import WEAK_F
 from apportion.report import impact
 from apportion.report.blocks import Chart, Section, Table
 
@@ -46,6 +47,7 @@ def slopes(result: InstrumentResult) -> Chart:
 
 def leaks(result: InstrumentResult) -> Chart:
     caption = "The effect and its interval if the exclusion restriction fails by so much."
+    caption += _if_weak(result)
     return Chart("How far the restriction may fail", charts.leaks(result), caption)
 
 
@@ -55,10 +57,16 @@ def tables(result: InstrumentResult) -> tuple[Table, Table]:
     errors = Table(
         "Under each kind of errors",
         kinds.rename(columns={"standard_error": "Standard error"}).reset_index(names="Errors"),
-        "Robust errors let the noise differ between rows; clustered ones let groups share it.",
+        "Robust errors let the noise differ between rows; clustered ones let groups share it."
+        + _if_weak(result),
         terms=impact.interval_terms(level),
     )
     return impact.figures("The figures", result.table, MEASURES, level), errors
+
+
+def _if_weak(result: InstrumentResult) -> str:
+    weak = result.measure("robust_f")["estimate"].item() < WEAK_F
+    return " With an instrument this weak, these intervals are too narrow." * weak
 
 
 def section(result: InstrumentResult) -> Section:

@@ -8,6 +8,8 @@ from apportion.impact import ProgrammesResult
 from apportion.report import impact
 from apportion.report.blocks import Chart, Section, Table
 
+_MOST_HEADER_LETTERS = 60
+
 
 def parts(result: ProgrammesResult) -> Chart:
     series = {"Shapley": result.measure("shapley"), "Markov": result.measure("markov")}
@@ -41,10 +43,14 @@ def split(result: ProgrammesResult) -> Table:
 
 
 def overlap(result: ProgrammesResult) -> Table:
-    shares = result.overlap.add_prefix("Also in ").assign(
-        **{"In any other": result.reach["in_any_other"]}
-    )
+    names = list(result.overlap.index)
+    numbered = sum(map(len, names)) > _MOST_HEADER_LETTERS
+    headers = [f"Also in {n if numbered else name}" for n, name in enumerate(names, 1)]
+    shares = result.overlap.set_axis(headers, axis=1)
+    shares.insert(0, "In any other", result.reach["in_any_other"])
     frame = pd.concat([result.reach["units"].rename("Units"), shares], axis=1)
+    if numbered:
+        frame.index = pd.Index([f"{n}. {name}" for n, name in enumerate(names, 1)])
     return Table(
         "Overlap",
         frame.reset_index(names="Programme"),

@@ -48,6 +48,7 @@ def found(result: ShocksResult) -> Table:
         "rate": "Rate",
     }
     frame = result.shocks[list(names)].astype(dict.fromkeys(list(names)[:3], str))
+    frame = frame.round({"p_value": 3})
     terms = {
         "p": "Small where direct visits moved with the shock.",
         "Rate": "Extra referred visits ÷ extra visits.",

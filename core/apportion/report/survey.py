@@ -40,6 +40,8 @@ def priorities(result: SurveyResult) -> Chart:
         "Performance is how near a driver's mean lies to its best value seen: its highest, or its "
         "lowest if it goes with low scores. Try the top left first, in an experiment."
     )
+    if len(result.scorers) > charts.MOST_LABELS:
+        caption += f" The {charts.MOST_LABELS} most important are named; point at the others."
     return Chart(
         "Importance against performance", charts.importance_and_performance(result), caption
     )
