@@ -10,7 +10,7 @@ from apportion.report.blocks import Chart
 
 def curves_tab(result: DriverResult) -> None:
     form, offered = Form("curves"), blocks.with_curves(result)
-    show.sentence(blocks.effects_sentence(result))
+    show.answer(result, blocks.effects_sentence(result))
     with st.container(horizontal=True):
         names = form.several("names", "Variables", offered, placeholder="All drivers")
         common = form.pick("scale", "Scale", {"own": "Original", "common": "0 to 100"}, row=True)

@@ -12,6 +12,6 @@ basis: blocks.SynergyBasis = "mean"
 if result.model.name == "network":
     meaning = "The data basis uses each record's values; the model basis, their distributions."
     basis = Form("synergy").pick("basis", "Basis", BASES, row=True, help=meaning)
-show.sentence(blocks.synergy_sentence(result, basis))
+show.answer(result, blocks.synergy_sentence(result, basis))
 show.blocks(blocks.synergy_matrix(result, basis), blocks.synergy_pairs(result, basis))
 show.blocks(*drivers.beside_truth(result, {"synergy_data": "Synergy"}))

@@ -90,9 +90,7 @@ def test_a_driver_that_is_not_money_stays_out_of_the_spend(visitor, tmp_path):
     visitor.upload(tmp_path / "mix.csv")
     visitor.click("Confirm roles")
     visitor.go("Budget")
-    visitor.main.get_by_role("button", name="Remove stores").click()
-    visitor.page.keyboard.press("Escape")
-    visitor.settle()
+    visitor.main.get_by_test_id("stCheckbox").get_by_text("radio").click()
     visitor.click("Confirm the spend")
     visitor.open("budget")
     today = visitor.table(0)["Today"]

@@ -43,7 +43,7 @@ def test_the_retail_file_from_upload_to_a_budget_and_a_report(visitor, shared, t
     visitor.sees("first say which drivers are amounts of money")
     expect(visitor.main.get_by_text("The best split")).to_have_count(0)
     visitor.go("Budget")
-    visitor.click("Confirm the spend")
+    visitor.click("All are money")
     plan, answer = visitor.table(0), visitor.answer()
     weekly = retail.filter(like="mdsp_").mean().sum()
     assert plan.loc["All drivers", ["Today", "Planned"]].tolist() == pytest.approx([weekly] * 2)
@@ -121,7 +121,7 @@ def test_a_role_is_changed_in_the_table(visitor):
     visitor.click("Three drivers and a synergy")
     visitor.go("Data")
     grid = visitor.main.get_by_test_id("stDataFrame").locator("visible=true").last
-    grid.click(position={"x": 30, "y": 50})
+    grid.click(position={"x": 30, "y": 85})
     for key in ("ArrowRight", "Enter"):
         visitor.page.wait_for_timeout(300)
         visitor.page.keyboard.press(key)

@@ -1,6 +1,8 @@
 import io
 import zipfile
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
@@ -62,6 +64,16 @@ def test_the_page_keeps_names_as_text_and_loads_nothing(report):
     assert len(page.find_all("script")) == 2
     assert not page.select("[src], link")
     assert len(page.select(".findings li")) == 3
+
+
+def test_the_page_lists_every_driver_however_many():
+    table = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (200, 33))).add_prefix("x")
+    settings = DriverSettings(target="x0", drivers=list(table)[1:], model="network")
+    many = drivers.contribution_table(analyse_drivers(table, settings))
+    page = BeautifulSoup(
+        html_report(Report("", [replace(section("A"), blocks=(many,))])), "html.parser"
+    )
+    assert {row.td.text for row in page.select("figure tbody tr")} == {*settings.drivers, "Base"}
 
 
 def test_the_workbook_has_exact_numbers_and_no_formula(report, result):

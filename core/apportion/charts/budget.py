@@ -155,7 +155,7 @@ def projection(drivers: DriverResult, found: Projection, *, changed: bool) -> go
     if coming["lower"].notna().all():
         colour = style.CONTRAST if changed else style.ACCENT
         traces.insert(0, style.band(coming["date"], coming["lower"], coming["upper"], colour))
-    figure = style.figure(*traces, y=settings.target)
+    figure = style.figure(*traces, y=settings.target + ", all groups" * bool(settings.group))
     return figure.update_layout(hovermode="x unified", yaxis_hoverformat=_FIGURES)
 
 

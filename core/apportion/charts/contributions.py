@@ -158,7 +158,7 @@ def synergy_matrix(result: DriverResult, values: np.ndarray, *, as_share: bool) 
     matrix = np.fmin(matrix, matrix.T)
     # Without a floor on the scale, a matrix of nothing but noise would look dramatic.
     floor = 0.05 * np.abs(result.contributions.final.value[:-1]).sum()
-    floor /= abs(result.contributions.factual) if as_share else 1
+    floor = max(floor / abs(result.contributions.factual), 0.005) if as_share else floor
     reach = max(np.nan_to_num(np.abs(values)).max(), floor) or 1
     labels = [[write(cell) if np.isfinite(cell) else "" for cell in row] for row in matrix]
     heat = go.Heatmap(
@@ -181,4 +181,5 @@ def synergy_matrix(result: DriverResult, values: np.ndarray, *, as_share: bool) 
         numbers = [str(place + 1) for place in across["tickvals"]]
         down = down | {"ticktext": list(map("{} · {}".format, down["ticktext"], numbers))}
         across = across | {"ticktext": numbers, "tickangle": 0, "tickfont": {"size": 10}}
-    return figure.update_layout(xaxis=across, yaxis=down | {"autorange": "reversed"})
+    down = down | {"autorange": "reversed"}
+    return figure.update_layout(xaxis=across, yaxis=down, modebar_orientation="h")

@@ -69,7 +69,7 @@ def _panel(
         line |= {"x": at, "mode": "markers", "marker": {"color": colour, "size": 11}}
         line["error_y"] = {"array": upper - value, "arrayminus": value - lower, "color": colour}
         labels = levels if kind == "category" else ["No", "Yes"]
-        axis = style.named_ticks(labels) | {"range": [-0.6, len(at) - 0.4], "automargin": True}
+        axis = style.named_ticks(labels, 14) | {"range": [-0.6, len(at) - 0.4], "automargin": True}
     bars = {
         "type": "bar",
         "x": at,

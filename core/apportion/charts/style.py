@@ -105,9 +105,9 @@ def short_names(names: Iterable[object], most: int = 36) -> list[str]:
     return [literal(labels[text]) for text in texts]
 
 
-def named_ticks(names: Iterable[object]) -> dict[str, Any]:
+def named_ticks(names: Iterable[object], most: int = 36) -> dict[str, Any]:
     """An axis with these names at 0, 1, 2…, so that none is merged or read as a number."""
-    labels = short_names(names)
+    labels = short_names(names, most)
     return {
         "tickvals": list(range(len(labels))),
         "ticktext": labels,
@@ -117,7 +117,8 @@ def named_ticks(names: Iterable[object]) -> dict[str, Any]:
 
 
 def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 11].rstrip('…')}…{text[-10:]}"
+    tail = min(most // 3, 10)
+    return text if len(text) <= most else f"{text[: most - tail - 1].rstrip('…')}…{text[-tail:]}"
 
 
 def _without_shared_words(texts: Iterable[str], most: int) -> dict[str, str]:

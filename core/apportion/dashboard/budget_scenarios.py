@@ -117,6 +117,9 @@ def _start_from_plan(returns: ReturnsResult) -> None:
     except InputError as error:
         st.error(show.literal(error))
         return
+    if not moves and not factors():
+        st.toast("Within the bounds on the Budget page, today's split is already the best.")
+        return
     planned = {name: spend / returns.channels[name].spend for name, spend in moves.items()}
     workspace.choices("what_if")["factors"] = planned
     st.rerun()

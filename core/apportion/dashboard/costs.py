@@ -11,8 +11,9 @@ from apportion.analyses.budget import ANALYSIS
 from apportion.dashboard import show, workspace
 from apportion.dashboard.forms import Form, kept_as
 from apportion.drivers import DriverResult
-from apportion.drivers.budget.money import default_cost, presumed_spend
+from apportion.drivers.budget.money import default_cost, in_records, presumed_spend
 from apportion.drivers.names import says_exposure
+from apportion.wording import number
 
 PAGE = "pages/returns.py"
 _ITSELF, _PRICE, _FREE, _COLUMN = "Its own values", "A price per unit", "Free", "Column: "
@@ -33,22 +34,28 @@ def require_money(found: DriverResult) -> None:
     """Stop the page until the user has said which drivers are money."""
     if not (asked := unconfirmed(found)):
         return
-    with st.container(border=True):
+    with st.form("money"):
         st.markdown(
             ":orange-badge[:material/help: Question] **Which of these drivers are amounts of "
             "money?** Returns and plans add them up as spend."
         )
-        likely = [name for name in asked if not says_exposure(name)]
-        money = st.multiselect(
-            "Amounts of money", asked, likely, key="money:asked", filter_mode="contains"
-        )
+        # None is ticked at first: a count taken for money makes a plausible and wrong plan.
+        ticked = [
+            name
+            for name, cell in grid(asked)
+            if cell.checkbox(_with_mean(found, name), key=f"money:{name}", wrap=True)
+        ]
         st.caption(
-            "Leave out impressions, prices, counts and the like. They then cost nothing, until "
-            "you give them a price or a column of costs on the Returns page."
+            f"Beside each is its mean {show.literal(found.records.each)}. Leave out impressions, "
+            "rates, counts and the like. They then cost nothing, until you give them a price or "
+            "a column of costs on the Returns page."
         )
-        if st.button("Confirm the spend", type="primary"):
-            stored().update({name: name if name in money else 0.0 for name in asked})
-            st.rerun()
+        with st.container(horizontal=True):
+            some = st.form_submit_button("Confirm the spend", type="primary")
+            every = not any(map(says_exposure, asked)) and st.form_submit_button("All are money")
+    if some or every:
+        stored().update({name: name if every or name in ticked else 0.0 for name in asked})
+        st.rerun()
     st.stop()
 
 
@@ -90,6 +97,10 @@ def editor(found: DriverResult) -> None:
             label = f"Price of one unit of {show.literal(name)}"
             bound = kept_as(f"price:{name}", float(cost), partial(costs.__setitem__, name))
             cell.number_input(label, min_value=0.0, format="%g", **bound)
+
+
+def _with_mean(found: DriverResult, name: str) -> str:
+    return f"{show.literal(name)} :gray[{number(in_records(found, name).mean())}]"
 
 
 def _way(name: str, cost: float | str) -> str:

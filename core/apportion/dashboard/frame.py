@@ -34,6 +34,6 @@ _STYLE = """<style>
 
 
 def draw() -> None:
-    st.set_page_config("Apportion", ICON, "wide", initial_sidebar_state=240)
+    st.set_page_config("Apportion", ICON, "wide", initial_sidebar_state=272)
     st.logo(_LOGO, size="large", icon_image=ICON)
     st.html(_STYLE)

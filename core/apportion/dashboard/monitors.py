@@ -41,7 +41,7 @@ def monitors(result: DriverResult) -> None:
     colours = driver_colours(result)
     with st.container(horizontal=True):
         for name in names:
-            with st.container(border=True, width=330, height="stretch", gap="xsmall"):
+            with st.container(border=True, width=320, height="stretch", gap="xsmall"):
                 choices = {option: option for option in (_FREE, _FIXED, *options[name])}
                 form.pick(("set", name), show.literal(name), choices)
                 _bars(network.states[name], after[name], before[name], colours.get(name))

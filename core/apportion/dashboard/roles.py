@@ -20,6 +20,7 @@ ROLES = {
     "Group": "group",
 }
 UNUSED = "Not used"
+_ORDER = ("Target", "Date", "Group", "Driver", "Non-confounder", "Confounder", UNUSED)
 _SINGLE = ("target", "date", "group")
 _KINDS = {"Activity": "activity", "Condition": "condition"}
 _SIGNS = {"Unknown": None, "Raises": "positive", "Lowers": "negative"}
@@ -89,8 +90,11 @@ def editor(table: pd.DataFrame, guessed_kinds: Mapping[str, str]) -> None:
     roles, kinds = role_of(choices), {**guessed_kinds, **choices.get("kinds", {})}
     signs = {sign: label for label, sign in _SIGNS.items()}
     sample = table.iloc[:: max(1, len(table) // 5000)]
+    key = f"roles:{id(table)}:{st.session_state.get('roles:edition', 0)}"
+    # The target and the drivers come first, but a row stays put while the table is being edited.
+    by_role = sorted(table.columns, key=lambda name: _ORDER.index(roles.get(name, UNUSED)))
     rows = []
-    for name in table.columns:
+    for name in workspace.remembered("roles", (key, *table.columns), lambda: by_role):
         row: dict[str, Any] = {"Column": name, "Role": roles.get(name, UNUSED)}
         if row["Role"] == "Driver" and table[name].dtype.kind in "biuf":
             row["Kind"] = kinds.get(name, "activity").capitalize()
@@ -110,7 +114,6 @@ def editor(table: pd.DataFrame, guessed_kinds: Mapping[str, str]) -> None:
         "Known effect": pick(options=list(_SIGNS), help="If you are sure of a driver's direction."),
         "Carry-over": pick(options=["Learned", "None"], help="Whether it acts on later dates."),
     }
-    key = f"roles:{id(table)}:{st.session_state.get('roles:edition', 0)}"
     st.data_editor(
         frame if choices.get("date") else frame.drop(columns="Carry-over"),
         hide_index=True,

@@ -54,9 +54,9 @@ def sentence(text: str) -> None:
     st.html(f'<p class="answer" style="{style};margin:0">{html.escape(text)}</p>')
 
 
-def answer(result: Result) -> None:
-    """A result's sentence, what kind of claim it is, and its checks."""
-    sentence(result.summary)
+def answer(result: Result, finding: str = "") -> None:
+    """A result's sentence or another finding, what kind of claim it is, and its checks."""
+    sentence(finding or result.summary)
     checks(result.checks, lead=f":blue-badge[{CLAIMS[result.claim]}] ")
 
 
@@ -93,6 +93,7 @@ def table(block: Table) -> None:
     }
     st.dataframe(
         styled,
+        width="content",  # Stretched, a column would part its numbers from their header.
         height="content" if len(block.frame) <= _UNSCROLLED_ROWS else "auto",
         hide_index=True,
         column_config=columns,

@@ -32,6 +32,8 @@ class Table:
     """Numeric columns that are not named here are written as "number"."""
     terms: Mapping[str, str] = field(default_factory=dict)
     """What a header means, where that needs saying."""
+    most_printed: int = 30
+    """How many rows the HTML report shows."""
 
     def numeric_formats(self) -> dict[str, Format]:
         numeric = self.frame.select_dtypes("number").columns

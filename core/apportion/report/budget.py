@@ -88,9 +88,8 @@ def returns_table(returns: ReturnsResult) -> Table:
     )
     if free := [name for name in returns.channels if name not in names]:
         caption += f" Without a cost: {listing(free, most=10)}."
-    return Table(
-        "Each driver's return", without_blanks(pd.DataFrame(columns)), caption, terms=TERMS
-    )
+    frame = without_blanks(pd.DataFrame(columns))
+    return Table("Each driver's return", frame, caption, terms=TERMS, most_printed=len(frame))
 
 
 def shares_chart(returns: ReturnsResult) -> Chart:
@@ -146,7 +145,7 @@ def plan_table(result: BudgetResult) -> Table:
     frame.insert(3, "Change", frame["Planned"] / frame["Today"].where(frame["Today"] > 0) - 1)
     caption = f"Spend {returns.each}. Each driver keeps its own pattern over time."
     terms = TERMS | {"Marginal return": "What the next 1 would bring, once the plan is in place."}
-    return Table("The plan", frame, caption, {"Change": "percent"}, terms)
+    return Table("The plan", frame, caption, {"Change": "percent"}, terms, len(frame))
 
 
 def frontier_chart(result: BudgetResult) -> Chart:

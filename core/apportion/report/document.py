@@ -8,11 +8,11 @@ from apportion.report.blocks import Chart
 from apportion.report.overview import VERDICTS, Report
 from apportion.results import CLAIMS
 
-MOST_ROWS = 30
+_AXIS = {"zerolinecolor": "#c5ccd5", "automargin": True, "title": {"standoff": 12}}
 _THEME = {
     "font": {"family": "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif", "color": "#3a4754"},
-    "xaxis": {"showgrid": False, "zerolinecolor": "#c5ccd5", "automargin": True},
-    "yaxis": {"gridcolor": "#e8ebef", "zerolinecolor": "#c5ccd5", "automargin": True},
+    "xaxis": {"showgrid": False} | _AXIS,
+    "yaxis": {"gridcolor": "#e8ebef", "ticklabelstandoff": 4} | _AXIS,
 }
 
 
@@ -25,7 +25,6 @@ def html_report(report: Report) -> bytes:
         report=report,
         plotly=get_plotlyjs(),
         figure_json=_figure_json,
-        most_rows=MOST_ROWS,
         claims=CLAIMS,
         verdicts=VERDICTS,
     )

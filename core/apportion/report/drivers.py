@@ -19,6 +19,7 @@ SynergyBasis: TypeAlias = Literal["mean", "data", "model"]
 
 KINDS: dict[Kind, str] = {"type1": "Type 1", "type2": "Type 2", "mean": "Mean"}
 _NO_SYNERGY = "The data show no pair of drivers doing more, or less, together than apart."
+_CURVES_A_PAGE = 12
 _ROUNDING = 1e-12
 TERMS = {
     "Neutral": "What the driver would have been had nobody acted. It is credited against this.",
@@ -62,7 +63,7 @@ def contribution_table(result: DriverResult) -> Table:
     frame = _blank_left_out(result, frame)
     ranked = frame.iloc[:-1].sort_values(each, ascending=False, kind="stable")
     frame = pd.concat([ranked, frame.iloc[-1:]]).drop(columns=[] if found.shares_apply else "Share")
-    return Table("Contributions", frame, formats={"Share": "percent"}, terms=TERMS)
+    return Table("Contributions", frame, "", {"Share": "percent"}, TERMS, len(frame))
 
 
 def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
@@ -102,7 +103,9 @@ def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
         caption += f" Shapley values are sampled, with an error of {number(found.shapley_error)}."
     terms = {name: TERMS[name.split(",")[0]] for name in columns if name.split(",")[0] in TERMS}
     formats: dict[str, Format] = dict.fromkeys(columns, "percent" if as_share else "number")
-    return Table("Every measure", _blank_left_out(result, frame), caption, formats, terms)
+    return Table(
+        "Every measure", _blank_left_out(result, frame), caption, formats, terms, len(frame)
+    )
 
 
 def stacked(
@@ -116,6 +119,8 @@ def stacked(
     values, step = charts.stacked_values(result, kind, window or charts.Window())
     calendar = result.records.calendar
     caption = "Layers above zero add to the target, and layers below zero take from it."
+    if calendar and result.settings.group and not (window and window.group is not None):
+        caption += " All groups are combined."
     if step > 1:
         caption += (
             f" Each point is the mean of {count(step, calendar.unit if calendar else 'record')}."
@@ -165,7 +170,7 @@ def effects_table(result: DriverResult) -> Table:
     if result.model.name == "network":
         frame = frame.drop(columns=["Direct interval", "Total interval"])
     caption = "Slopes at each driver's mean. A driver with three or more categories has none."
-    return Table("Direct and total effects", frame, caption, terms=TERMS)
+    return Table("Direct and total effects", frame, caption, terms=TERMS, most_printed=len(frame))
 
 
 def effects_sentence(result: DriverResult) -> str:
@@ -206,7 +211,9 @@ def synergy_pairs(result: DriverResult, basis: SynergyBasis = "mean") -> Table:
     )
     ranked = frame.sort_values("Synergy", key=abs, ascending=False, kind="stable")
     terms = {"Synergy": TERMS["Synergy"], "Share": "Of the predicted target."}
-    return Table("Pairs, largest first", ranked, f"{_unit(result)}.", {"Share": "percent"}, terms)
+    return Table(
+        "Pairs, largest first", ranked, f"{_unit(result)}.", {"Share": "percent"}, terms, 10
+    )
 
 
 def synergy_matrix(result: DriverResult, basis: SynergyBasis = "mean") -> Chart:
@@ -235,9 +242,11 @@ def synergy_sentence(result: DriverResult, basis: SynergyBasis = "mean") -> str:
 def section(result: DriverResult) -> Section:
     blocks: list[Chart | Table] = [waterfall(result), contribution_table(result), stacked(result)]
     drawn = [name for name in with_curves(result) if name in result.settings.drivers]
-    for start in range(0, len(drawn), 9):
+    for start in range(0, len(drawn), _CURVES_A_PAGE):
         title = "Response curves" + (f", from driver {start + 1}" if start else "")
-        blocks.append(curve_panels(result, drawn[start : start + 9], change=True, title=title))
+        blocks.append(
+            curve_panels(result, drawn[start : start + _CURVES_A_PAGE], change=True, title=title)
+        )
     blocks.append(effects_table(result))
     findings = []
     if result.contributions.pairs:
@@ -271,7 +280,6 @@ def _assumptions(result: DriverResult) -> Iterator[str]:
         "Non-confounders, which are never held": settings.non_confounders,
         "Date": [settings.date] if settings.date else [],
         "Group": [settings.group] if settings.group else [],
-        "Neutral levels": [f"{n} at {level_name(at)}" for n, at in result.model.neutral.items()],
         "Known signs": [f"{name} is {sign}" for name, sign in settings.signs.items()],
         "Without carry-over": settings.no_carry_over,
     }
