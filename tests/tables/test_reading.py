@@ -183,7 +183,7 @@ def test_a_quoted_value_may_look_like_rows():
 def test_an_accent_far_down_the_file_decides_the_encoding():
     content = ("Title\nname;n\n" + "plain;1\n" * 200_000 + "Télé;2\n").encode("cp1252")
     layout = detect_layout(content)
-    assert (layout.encoding, layout.delimiter, layout.header_line) == ("windows-1252", ";", 1)
+    assert (layout.encoding, layout.delimiter, layout.data_line) == ("windows-1252", ";", 2)
     assert read_table(content).table["name"].iloc[-1] == "Télé"
 
 

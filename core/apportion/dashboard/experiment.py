@@ -229,4 +229,4 @@ def _as_written(data: Dataset) -> pd.DataFrame:
     options = data.files[0].options.model_copy(update={"as_written": True})
     # As text, a download would guard their minus signs as it does formulas.
     signed = data.table.select_dtypes("number").loc[:, lambda numbers: numbers.min() < 0]
-    return read_table(content, options).table.assign(**dict(signed.items()))
+    return read_table(content, options).table.assign(**{str(n): signed[n] for n in signed})

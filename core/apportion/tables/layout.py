@@ -29,8 +29,6 @@ class Layout:
     encoding: str
     """A Python codec: "utf-8", "windows-1252", "utf-16le" and so on."""
     delimiter: str
-    header_line: int
-    """The number of lines above the header."""
     data_line: int
     """The number of lines above the first row of data."""
     names: tuple[str, ...]
@@ -76,7 +74,7 @@ def detect_layout(
     names = header_names(rows, header)
     spaced = any(f'{delimiter} "' in line for line in lines)
     notes = skipped_above(rows, header)
-    return Layout(encoding, delimiter, ends[header], ends[header + 1], names, notes, spaced)
+    return Layout(encoding, delimiter, ends[header + 1], names, notes, spaced)
 
 
 def _encoding(source: str | Path | bytes) -> str:
