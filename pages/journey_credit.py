@@ -28,7 +28,7 @@ if result.prepared.value is not None:
 truth, truth_table = journeys.beside_truth(result, suffix)
 show.chart(blocks.headline(result, suffix, truth))
 if len(result.methods) > 1:
-    if sentence := disagreement(result):
+    if sentence := disagreement(result, suffix):
         show.sentence(sentence)
     show.chart(blocks.side_by_side(result, suffix))
 show.table(blocks.credit_table(result, suffix))

@@ -24,15 +24,19 @@ if result.has_signal or form.toggle("despite_noise", "Show the credit all the sa
     as_share = form.toggle("as_share", "Show as shares")
     with table:
         show.table(blocks.credit_table(result, as_share=as_share))
+    show.download_table(
+        "Download each journey's credit", result.by_journey, "credit-by-journey.csv"
+    )
     sequences.truth(result)
     show.chart(blocks.removal_curves(result))
     st.divider()
     sequences.one_journey(result, form)
 
 st.divider()
-left, right = st.columns(2, gap="large")
-with left:
-    show.chart(blocks.roc_curves(result))
-with right:
-    show.chart(blocks.precision_curves(result))
-show.chart(blocks.learning_curves(blocks.curves_of(result)))
+show.tabs(
+    {
+        "ROC": [blocks.roc_curves(result)],
+        "Precision and recall": [blocks.precision_curves(result)],
+        "Learning": [blocks.learning_curves(blocks.curves_of(result))],
+    }
+)

@@ -41,6 +41,17 @@ def test_an_upload_of_paths_keeps_its_names_and_choices_and_never_shows_an_old_r
     visitor.sees("A conversion takes 1.8 touches")
 
 
+def test_first_guesses_pass_over_what_describes_the_user(visitor, tmp_path):
+    (file := tmp_path / "events.csv").write_text(
+        "user_first_touch_timestamp,engagement_time_msec,event_date,user_pseudo_id,source,event_name\n"
+        "1772000000,900,20260301,a,google,page_view\n1772000000,500,20260304,a,email,purchase\n"
+    )
+    visitor.open("journey_data")
+    visitor.upload(file)
+    visitor.go("Paths")
+    visitor.sees("Half come within 3.0 days")
+
+
 def test_google_analytics_exports_from_upload_to_a_report(visitor, shared, tmp_path):
     visitor.open("journey_data")
     for name, seen in (

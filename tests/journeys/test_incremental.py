@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from apportion.journeys import JourneySettings, analyse_journeys, prepare_journeys, scores
-from apportion.report.journeys import section
+from apportion.report.journeys import headline, section
 from apportion.samples.journeys import simulate_journeys
 
 
@@ -53,6 +53,14 @@ def test_the_report_names_the_channel_that_the_rules_flatter(shop):
         "Markov": "descriptive",
         "Last touch": "descriptive",
     }
+
+
+def test_the_headline_chart_leaves_out_only_its_own_smallest_channels():
+    rows = [(f"c{k}", 20 - k, 0) for k in range(16)] + [("c0 > closer", 30, 0)]
+    settings = JourneySettings(path="p", conversions="won", methods=("first_touch", "last_touch"))
+    table = pd.DataFrame(rows, columns=["p", "won", "lost"])
+    drawn = headline(analyse_journeys(table, settings)).figure.layout.yaxis.ticktext
+    assert drawn == tuple(f"c{k}" for k in range(15))
 
 
 def test_a_harmful_channel_is_found_on_any_time_scale():

@@ -67,7 +67,7 @@ def share_matrix(shares: pd.DataFrame, *, x: str, y: str) -> go.Figure:
         hovertemplate="%{hovertext}: %{z:.1%}<extra></extra>",
     )
     figure = style.figure(trace, x=x, y=y, height=150 + 36 * len(shares))
-    figure.update_xaxes(**style.named_ticks(shares.columns))
+    figure.update_xaxes(**style.named_ticks(shares.columns, 20))
     return figure.update_yaxes(autorange="reversed", **style.named_ticks(shares.index))
 
 

@@ -20,7 +20,10 @@ from apportion.wording import number, percent
 MOST_CHANNELS = 12
 MOST_TOUCHES = 16
 _POINTS = 200
-_COLOURS = style.colours([*NETWORKS, "markov", "shapley", "last_touch"]) | {
+_SHADES = (style.DIVERGING[0], (0.5, "#f1f5f9"), style.DIVERGING[-1])
+"""Opaque, as Plotly picks the colour of a cell's text without looking at the page behind it."""
+_COLOURS = style.colours([*NETWORKS, "last_touch", "shapley"]) | {
+    "markov": style.PALETTE[12],
     "incremental": style.MUTED,
     RANDOM: style.BASE,
 }
@@ -75,7 +78,7 @@ def removal_curves(result: SequenceResult) -> go.Figure:
         line = _line(name, np.r_[0.0, curve.deleted], np.r_[0, curve.fall])
         lines.append(line.update(visible=name in _COLOURS or "legendonly"))
     figure = style.figure(*lines, x="Channels deleted", y="Predicted conversions lost", height=440)
-    figure.update_layout(legend={"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"})
+    style.legend_beside(figure, len(lines))
     figure.update_xaxes(dtick=1 if len(result.held_out.channels) <= 20 else None)
     return figure.update_yaxes(tickformat=".0%", hoverformat=".1%")
 
@@ -98,7 +101,7 @@ def credit_bars(result: SequenceResult) -> go.Figure:
         for method in (*result.entrants, "incremental", "last_touch")
     ]
     figure = style.figure(*bars, y="Share of the credit", height=420)
-    figure.update_xaxes(style.named_ticks(shown.index)).update_yaxes(tickformat=".0%")
+    figure.update_xaxes(style.named_ticks(shown.index, 20)).update_yaxes(tickformat=".0%")
     return figure.update_layout(bargap=0.25)
 
 
@@ -109,9 +112,9 @@ def shaded_journey(touches: Mapping[Kind, pd.DataFrame]) -> go.Figure:
     shares = as_shares(pd.DataFrame(rows)).tail(MOST_TOUCHES).T.to_numpy()
     shown = next(iter(touches.values())).tail(MOST_TOUCHES)
     ages = map(_age, shown["age_days"]) if "age_days" in shown else [""] * len(shown)
+    names = style.short_names(shown["channel"], 18)
     labels = [
-        f"{touch}. {style.short(channel, 22)}<br>{age}"
-        for touch, channel, age in zip(shown["touch"], shown["channel"], ages, strict=True)
+        f"{n}. {name}<br>{age}" for n, name, age in zip(shown["touch"], names, ages, strict=True)
     ]
     cells = go.Heatmap(
         z=shares,
@@ -119,7 +122,7 @@ def shaded_journey(touches: Mapping[Kind, pd.DataFrame]) -> go.Figure:
         texttemplate="%{text}",
         hovertext=[list(map(style.literal, shown["channel"]))] * len(shares),
         hoverinfo="text",
-        colorscale=style.DIVERGING,
+        colorscale=_SHADES,
         zmid=0,
         showscale=False,
         xgap=3,
@@ -135,7 +138,7 @@ def shaded_journey(touches: Mapping[Kind, pd.DataFrame]) -> go.Figure:
 def _age(days: float) -> str:
     if not days:
         return "at the end"
-    units = ((1, "days"), (24, "h"), (1440, "min"), (86400, "s"))
+    units = ((1, "d"), (24, "h"), (1440, "min"), (86400, "s"))
     per_day, unit = next((each for each in units if days * each[0] >= 1), units[-1])
     return f"{number(float(f'{days * per_day:.2g}'))} {unit} earlier"
 

@@ -2,9 +2,9 @@
 
 import hashlib
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, get_args
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -14,11 +14,11 @@ from apportion.dashboard.choosing import ColumnForm
 from apportion.dashboard.forms import Form
 from apportion.dashboard.truth import beside
 from apportion.journeys import JourneyResult, JourneySettings, prepare_journeys
-from apportion.journeys.journeys import sums
 from apportion.journeys.logs.cells import CONVERSION_WORDS
 from apportion.journeys.names import plain
+from apportion.journeys.patterns import touches_by_channel
 from apportion.journeys.prepared import Prepared
-from apportion.journeys.settings import HIGHEST_ORDER, METHOD_TITLES, METHODS
+from apportion.journeys.settings import HIGHEST_ORDER, METHOD_TITLES, METHODS, TimeUnit
 from apportion.projects.datasets import Dataset
 from apportion.report.blocks import Table
 
@@ -32,7 +32,11 @@ _FIELDS = {
     "steps": ("steps", "conversions", "non_conversions"),
 }
 _STEP = r"(step|touch|channel|stage)[\W_]*\d+$"
-_VALUE = "revenue|value|amount|sales|price"
+_MONEY = "revenue|value|amount|sales|price"
+_VALUE = f"^(?!.*(ltv|lifetime)).*({_MONEY})"
+_USER = f"^(?!.*(time|date|type|{_MONEY})).*(user|visitor|cookie|client|customer|uid)"
+_OF_THE_TOUCH = r"^(?!.*(first|previous|engagement|duration|lifetime|time[\W_]*(on|spent|zone)))"
+_TIME, _DATE = f"{_OF_THE_TOUCH}.*time", f"{_OF_THE_TOUCH}.*date"
 _NULLS = r"null|non[\W_]*conv|not[\W_]*conv|no[\W_]*conv"
 _PREPARING = {*_FIELDS["log"], *_FIELDS["path"], "steps", "value", "repeats", "keep_case"}
 
@@ -73,17 +77,18 @@ def _guess_shape(form: ColumnForm) -> str:
 def _log_columns(form: ColumnForm) -> None:
     first, second, third = st.columns(3)
     with first:
-        users = form.free("user|visitor|cookie|client|customer|uid") or form.free("id$")
+        users = form.free(_USER) or form.free("id$")
         users.sort(key=lambda name: form.table[name].isna().mean())
         form.column("user", "User", users)
     with second:
-        form.column("time", "Time", form.free("time", "Mif") or form.free(kinds="M"))
+        times = form.free(_TIME, "Mif") or form.free(_DATE, "Mif") or form.free(kinds="M")
+        form.column("time", "Time", times)
     with third:
         names = form.free("channel") or form.free("source|medium|campaign|page|touch")
         form.column("channel", "Channel or page", names)
     first, second, third = st.columns(3)
     with first:
-        flags = form.free(f"^(?!.*({_VALUE})).*(conver|purchase|order)") or form.free("event.?name")
+        flags = form.free(f"^(?!.*({_MONEY})).*(conver|purchase|order)") or form.free("event.?name")
         about = "Yes or no, an amount that is above zero on conversions, or the names of events."
         converted = form.column("converted", "Converted", flags or form.free(kinds="b"), about)
     with second:
@@ -114,7 +119,7 @@ def _log_columns(form: ColumnForm) -> None:
         about = "A row that only records the conversion would give the outcome away as a touch."
         form.pick("conversion_row", "A conversion's row is", kinds, help=about)
     if (time := form.values["time"]) and form.table[time].dtype.kind in "if":
-        units = ["days", "hours", "minutes", "seconds"]
+        units = get_args(TimeUnit)
         form.select("time_unit", "Times are counted in", units, placeholder="As the data suggest")
     else:
         form.values.pop("time_unit", None)
@@ -128,7 +133,7 @@ def _path_columns(form: ColumnForm, shape: str) -> None:
         else:
             form.columns("steps", "Steps, in order", form.free(_STEP))
     with second:
-        counts = form.free(f"^(?!.*({_VALUE}|{_NULLS}|days|touchp)).*(conv|key event|purchase)")
+        counts = form.free(f"^(?!.*({_MONEY}|{_NULLS}|days|touchp)).*(conv|key event|purchase)")
         form.column("conversions", "Conversions", counts, "A count, or yes or no.")
     with third:
         about = "How many took the path and did not convert. Incremental credit needs them."
@@ -154,12 +159,9 @@ def preview(data: Dataset) -> Prepared:
     """The journeys before channels are merged, worked out once for each set of choices."""
     choices = workspace.choices(ANALYSIS.key)
     settings = JourneySettings.parse({k: v for k, v in choices.items() if k in _PREPARING})
-    key = data.digest, settings
-    if st.session_state.get("journeys:preview", (None,))[0] != key:
-        with st.spinner("Building journeys"):
-            st.session_state["journeys:preview"] = key, prepare_journeys(data.table, settings)
-    prepared: Prepared = st.session_state["journeys:preview"][1]
-    return prepared
+    with st.spinner("Building journeys"):
+        build = partial(prepare_journeys, data.table, settings)
+        return workspace.remembered("journeys", (data.digest, settings.model_dump_json()), build)
 
 
 def edit_channels(prepared: Prepared) -> None:
@@ -168,7 +170,7 @@ def edit_channels(prepared: Prepared) -> None:
     fields = {"Merge into": "groups", "Cost": "costs"}
     for field in fields.values():
         choices[field] = {k: v for k, v in choices.get(field, {}).items() if k in paths.channels}
-    touches = sums(paths.codes, np.repeat(paths.weights, paths.lengths), len(paths.channels))
+    touches = touches_by_channel(paths)
     frame = pd.DataFrame({"Channel": paths.channels, "Touches": touches.round().astype(int)})
     frame = frame.sort_values("Touches", ascending=False, kind="stable", ignore_index=True)
     frame["Merge into"] = frame["Channel"].map(choices["groups"]).astype("string")

@@ -24,11 +24,11 @@ _ABOUT = (
 def settings_form(source: JourneyResult, *, locked: bool) -> SequenceSettings:
     form, default = Form(sequences.ANALYSIS.key), SequenceSettings()
     form.values["level"] = source.settings.level
-    networks, more = st.columns([6, 1], vertical_alignment="bottom")
-    with networks:
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    with row:
         titled = {"format_func": NETWORK_TITLES.get, "help": _ABOUT, "disabled": locked}
         form.several("networks", "Networks", NETWORKS, NETWORKS, **titled)
-    with more.popover("Settings", icon=":material/tune:", disabled=locked, width="stretch"):
+    with row.popover("Settings", icon=":material/tune:", disabled=locked):
         units = {"min_value": 8, "max_value": 256, "step": 4, "help": "The size of a network."}
         form.number("hidden_units", "Hidden units", default.hidden_units, **units)
         rounds = {"min_value": 1, "max_value": 1000, "help": "Training usually stops sooner."}

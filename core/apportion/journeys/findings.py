@@ -40,12 +40,12 @@ def has_clear_effect(result: JourneyResult) -> bool:
     return bool((result.measure("incremental")["lower"] > 0).any())
 
 
-def disagreement(result: JourneyResult) -> str:
+def disagreement(result: JourneyResult, suffix: str = "") -> str:
     """The channel on which the headline and another method are furthest apart."""
     headline, *others = result.methods
     if not others or (result.incremental and not has_clear_effect(result)):
         return ""
-    shares = result.shares()
+    shares = result.shares(suffix)
     gaps = shares[others].sub(shares[headline], axis=0)
     channel = str(gaps.abs().max(axis=1).idxmax())
     # Where another method flatters a channel, that is the gap that misleads a budget.

@@ -23,10 +23,13 @@ _DURATIONS = {
 }
 
 
+def touches_by_channel(paths: Journeys) -> Floats:
+    return sums(paths.codes, np.repeat(paths.weights, paths.lengths), len(paths.channels))
+
+
 def busiest(paths: Journeys, most: int) -> Ints:
     """The channels with the most touches, busiest first."""
-    touches = sums(paths.codes, np.repeat(paths.weights, paths.lengths), len(paths.channels))
-    return np.argsort(-touches, kind="stable")[:most]
+    return np.argsort(-touches_by_channel(paths), kind="stable")[:most]
 
 
 def top_paths(paths: Journeys, most: int = 200) -> pd.DataFrame:

@@ -32,7 +32,7 @@ def headline(
 ) -> Chart:
     """`suffix` is "_value" for credit in money."""
     method, unit = result.methods[0], "Value" if suffix else "Conversions"
-    found = result.measure(method + suffix).loc[_drawn(result)]
+    found = result.measure(method + suffix).loc[_drawn(result.shares(suffix)[[method]])]
     level = f"Whiskers are {result.settings.level:.0%} intervals.{_cut_short(result)}"
     if method != "incremental":
         title = METHOD_TITLES[method]
@@ -47,7 +47,8 @@ def headline(
 
 
 def side_by_side(result: JourneyResult, suffix: str = "") -> Chart:
-    shares = _telling_shares(result, suffix).loc[_drawn(result)]
+    shares = _telling_shares(result, suffix)
+    shares = shares.loc[_drawn(shares)]
     has_causal = "incremental" in shares
     kind = "The marks are descriptive" if has_causal else "All of these are descriptive"
     return Chart(
@@ -127,7 +128,8 @@ def removal_effects(result: JourneyResult) -> Chart:
         "Removal effects",
         credit_charts.interval_bars(found, "Fall in the chance of conversion", share=True),
         f"In the Markov chain of order {result.order}, if everyone who reached the channel left. "
-        "People would find other ways, so this overstates what a channel causes.",
+        "People would find other ways, so this overstates what a channel causes."
+        + _cut_short(result),
     )
 
 
@@ -234,11 +236,10 @@ def _telling_shares(result: JourneyResult, suffix: str = "") -> pd.DataFrame:
     return result.shares(suffix).drop(columns=["incremental"] if is_noise else [])
 
 
-def _drawn(result: JourneyResult) -> pd.Index:
-    """The channels that any method credits most, in the headline's order."""
-    shares = result.shares()
+def _drawn(shares: pd.DataFrame) -> pd.Index:
+    """The channels that any of these methods credits most, in the first one's order."""
     largest = shares.loc[shares.abs().max(axis=1).nlargest(MOST_DRAWN).index]
-    return largest.sort_values(result.methods[0], ascending=False, kind="stable").index
+    return largest.iloc[:, 0].sort_values(ascending=False, kind="stable").index
 
 
 def _cut_short(result: JourneyResult) -> str:

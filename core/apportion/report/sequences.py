@@ -21,6 +21,7 @@ _TERMS = {
     "AURE": "The mean fall in predicted conversions as channels are deleted in this method's "
     "order. It is highest for the ranking that finds the channels that matter.",
     "Against Incremental": "Whether the AUC differs from the plain model's by more than chance.",
+    "Seconds": "How long it took to train.",
 }
 _ASSUMPTIONS = (
     "Among users with the same traits, meeting a channel owes nothing to being keen already.",
@@ -57,7 +58,7 @@ def leaderboard(result: SequenceResult) -> Table:
             "Against Incremental": against.get(name, MISSING),
             "PR AUC": ranking.pr_auc,
             "AURE": result.curves[name].aure,
-            "Training seconds": seconds[name],
+            "Seconds": seconds[name],
         }
         for name, ranking in sorted(result.rankings.items(), key=lambda pair: -pair[1].auc)
     ]

@@ -113,7 +113,7 @@ def test_touches_too_far_back_get_no_credit_and_a_check_says_so(small, analyse):
 
 def test_the_report_has_one_leaderboard_and_light_charts(contest):
     board, *rest = section(contest).blocks
-    assert board.frame["AUC"].count() == board.frame["Training seconds"].count() == 6
+    assert board.frame["AUC"].count() == board.frame["Seconds"].count() == 6
     assert board.frame["AURE"].count() == 10
     assert max(len(block.figure.to_json()) for block in rest if hasattr(block, "figure")) < 60_000
 
