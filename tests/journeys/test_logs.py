@@ -153,6 +153,28 @@ def test_nor_does_one_whose_channel_is_filled_in_unevenly(labels, delay):
     assert found.journeys.written() == prepared(log).journeys.written()
 
 
+def as_events(log):
+    """Each visit has a few rows, and one that converts has three more."""
+    rows = np.random.default_rng(0).integers(1, 5, len(log)) + 3 * log["converted"]
+    events = log.loc[log.index.repeat(rows)]
+    left = events.groupby(level=0).cumcount(ascending=False)
+    time = events["time"] - pd.to_timedelta(left, "ms")
+    return events.assign(time=time, converted=events["converted"] * (left == 0))
+
+
+def test_the_events_of_a_visit_are_one_touch_where_converting_adds_to_them(log):
+    found = prepared(as_events(log), traits=("tier",))
+    assert_same_journeys(found.journeys, prepared(log, traits=("tier",), repeats="visits").journeys)
+    assert 0.99 * len(log) < len(found.journeys.codes) < len(log)
+    kept = prepared(as_events(log), repeats="keep", conversion_row="touch")
+    assert len(kept.journeys.codes) == len(as_events(log))
+
+
+def test_bursts_that_say_nothing_of_converting_all_count(log):
+    echoes = log.assign(time=log["time"] - pd.Timedelta("1ms"), converted=0)
+    assert len(prepared(pd.concat([log, echoes])).journeys.codes) == 2 * len(log)
+
+
 def test_converters_whose_journeys_are_merely_longer_keep_their_last_touch():
     rng = np.random.default_rng(0)
     lengths = [3] * 100 + [1] * 600 + [3] * 100
@@ -282,9 +304,10 @@ def test_spark_agrees_with_duckdb(busy_log, tmp_path, monkeypatch):
     assert "Going on after converting" in [check.name for check in prepared(dated).checks]
     sampled = EVERYTHING.model_copy(update={"sample_rows": 2000})
     with engines.spark("local[2]"):  # One session serves all runs.
+        by_visit = EVERYTHING.model_copy(update={"repeats": "visits"})
         for file, settings, read, log in (
             (parquet, sampled, never_load, busy_log),
-            (csv, EVERYTHING, never_load, busy_log),
+            (csv, by_visit, never_load, busy_log),
             (csv, EVERYTHING, dated.copy, dated),
         ):
             on_spark = LogFile(file, "spark", "local[2]", read, may_stream=read is never_load)

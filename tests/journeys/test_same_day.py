@@ -59,6 +59,14 @@ def test_neither_the_order_of_rows_nor_the_route_through_the_engine_decides(time
     assert converters(shuffled, traits=["tier"]).written() == converters(log).written()
 
 
+def test_the_events_of_a_converting_visit_stay_together(timed):
+    log = by_date(timed)
+    events = pd.concat([log, log.assign(converted=0)], ignore_index=True)
+    found, expected = (converters(each, repeats="visits") for each in (events, log))
+    assert found.written() == expected.written()
+    assert len(found.codes) == pytest.approx(len(converters(timed).codes), rel=0.2)
+
+
 def test_a_conversion_with_only_a_date_does_not_precede_the_touches_of_its_day(timed):
     log = with_own_rows(timed)
     half = log.assign(time=log["time"].mask(log["converted"] == 1, by_date(log)["time"]))

@@ -60,7 +60,7 @@ def register(subcommands: Subcommands) -> None:
     add("--half-life", type=float, metavar="DAYS", help="of time decay (default 7)")
     add("--middle-share", type=float, metavar="SHARE", help="of U-shaped: 0.2 for 40/20/40")
     add("--direct", metavar="CHANNEL", help="what last non-direct passes over", **many)
-    add("--repeats", choices=["keep", "collapse"], help="runs of one channel (default keep)")
+    add("--repeats", choices=["auto", "keep", "visits", "collapse"], help="runs of one channel")
     add("--merge", metavar="CHANNEL=GROUP", type=named, default=[], **many)
     add("--cost", metavar="CHANNEL=AMOUNT", type=named, default=[], help="for returns", **many)
     add("--overlap", action="store_true", help="add the overlap of the 30 busiest channels")

@@ -109,7 +109,7 @@ def _log_columns(form: ColumnForm) -> None:
         form.values.pop("conversion_events", None)
     first, second, third = st.columns(3)
     with first:
-        _repeats(form)
+        _repeats(form, has_times=True)
     with second:
         about = "Older touches get no credit."
         limits = {"min_value": 0.001, "step": 1.0, "format": "%g", "placeholder": "None"}
@@ -144,14 +144,21 @@ def _path_columns(form: ColumnForm, shape: str) -> None:
             "value", "Value", form.free(_VALUE, "if"), "Of the row's conversions. Optional."
         )
     with second:
-        _repeats(form)
+        _repeats(form, has_times=False)
     if shape == "path":
         with third:
             form.text("separator", "Between touches", ">")
 
 
-def _repeats(form: Form) -> None:
-    rules = {"keep": "Count each touch", "collapse": "Count a run as one touch"}
+def _repeats(form: Form, *, has_times: bool) -> None:
+    rules = {"auto": "Count each touch"}
+    if has_times:
+        rules = {
+            "auto": "As the data suggest",
+            "keep": "Count each touch",
+            "visits": "Count a visit as one touch",
+        }
+    rules["collapse"] = "Count a run as one touch"
     form.pick("repeats", "When a channel repeats", rules, help="It holds for every method.")
 
 

@@ -67,11 +67,7 @@ def disagreement(result: JourneyResult, suffix: str = "") -> str:
 
 
 def data_checks(prepared: Prepared, settings: JourneySettings) -> list[Check]:
-    rule = {
-        "keep": "Every touch counts, even when it repeats the channel before it.",
-        "collapse": "A run of touches of one channel counts as one touch, at the run's end.",
-    }
-    checks = [Check("Repeated touches", "pass", rule[settings.repeats])]
+    checks = []
     if not prepared.paths.nulls.any():
         seen = "Every journey converted, so the credit describes converters and nobody else."
         checks.append(Check("Converters only", "review", seen, "Add those that did not convert."))

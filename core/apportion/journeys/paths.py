@@ -19,7 +19,7 @@ from apportion.errors import InputError
 from apportion.journeys.journeys import Journeys, offsets_of
 from apportion.journeys.logs.cells import as_text
 from apportion.journeys.names import name_channels, plain
-from apportion.journeys.prepared import Prepared
+from apportion.journeys.prepared import Prepared, repeats_check
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Check
 from apportion.tables import as_numbers, find_column
@@ -80,7 +80,7 @@ def prepare_paths(table: pd.DataFrame, settings: JourneySettings) -> Prepared:
         converters=paths.converting(),
         conversions=float(conversions.sum()),
         value=None if value is None else float(value.sum()),
-        checks=(Check("Paths", "pass", seen), *checks),
+        checks=(Check("Paths", "pass", seen), repeats_check(settings), *checks),
     )
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from apportion.arrays import Flags, Floats
 from apportion.journeys.journeys import Journeys
+from apportion.journeys.settings import VISIT_MINUTES, JourneySettings
 from apportion.results import Check
 
 
@@ -51,6 +52,16 @@ class Prepared:
         if not self.is_sample:
             return 1.0
         return float(self.paths.conversions.sum() / max(self.journeys.conversions.sum(), 1))
+
+
+def repeats_check(settings: JourneySettings) -> Check:
+    rules = {
+        "visits": f"Touches of one channel at most {VISIT_MINUTES} minutes apart are one visit, "
+        "which counts as one touch, at its end.",
+        "collapse": "A run of touches of one channel counts as one touch, at the run's end.",
+    }
+    every = "Every touch counts, even when it repeats the channel before it."
+    return Check("Repeated touches", "pass", rules.get(settings.repeats, every))
 
 
 def in_window(journeys: Journeys, details: pd.DataFrame | None, days: float | None) -> Flags:

@@ -18,6 +18,7 @@ Method: TypeAlias = Literal[
     "shapley",
 ]
 TimeUnit: TypeAlias = Literal["days", "hours", "minutes", "seconds"]
+Repeats: TypeAlias = Literal["auto", "keep", "visits", "collapse"]
 METHODS: tuple[Method, ...] = get_args(Method)
 METHOD_TITLES: dict[str, str] = {
     "incremental": "Incremental",
@@ -32,6 +33,8 @@ METHOD_TITLES: dict[str, str] = {
 }
 MOST_CHANNELS = 5000
 HIGHEST_ORDER = 12
+VISIT_MINUTES = 30
+"""A longer pause ends a visit."""
 
 
 class JourneySettings(Settings):
@@ -58,8 +61,9 @@ class JourneySettings(Settings):
 
     value: str | None = None
     look_back_days: PositiveFloat | None = None
-    repeats: Literal["keep", "collapse"] = "keep"
-    """"collapse" counts a run of touches of one channel as one touch: its last."""
+    repeats: Repeats = "auto"
+    """A run of one channel is one touch, its last: never with "keep", within a visit with "visits",
+    always with "collapse". "auto" is "visits" where their lengths give conversions away."""
     groups: dict[str, str] = {}
     """The group that each of these channels is merged into."""
     keep_case: bool = False
@@ -81,6 +85,10 @@ class JourneySettings(Settings):
     @property
     def is_log(self) -> bool:
         return self.path is None and not self.steps
+
+    @property
+    def merges_repeats(self) -> bool:
+        return self.repeats in ("visits", "collapse")
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -109,6 +117,8 @@ class JourneySettings(Settings):
             raise ValueError("Choose the conversions column.")
         elif self.look_back_days:
             raise ValueError("A look-back window needs a touch log: paths have no times.")
+        elif self.repeats == "visits":
+            raise ValueError("Visits need a touch log: paths have no times.")
         roles = self.columns[: -1 if self.value else None]
         if twice := [name for name in roles if roles.count(name) > 1]:
             raise ValueError(f"The column “{twice[0]}” is chosen for two roles.")

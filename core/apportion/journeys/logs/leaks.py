@@ -9,6 +9,7 @@ import pandas as pd
 from apportion.arrays import Flags, Floats
 from apportion.journeys.journeys import Journeys, sums
 from apportion.journeys.prepared import Prepared
+from apportion.journeys.settings import VISIT_MINUTES
 from apportion.results import Check
 
 REPEAT = "(converted before)"
@@ -24,6 +25,26 @@ def marks_users(prepared: Prepared) -> bool:
         return False
     number = details["number"].to_numpy()
     return bool(converted[number > 1].all() and (number == 2).sum() >= 5)
+
+
+def visits_foretell(journeys: Journeys) -> bool:
+    """Whether rows are the events of visits, and converting itself makes a visit longer."""
+    converted, ages, codes = journeys.conversions > 0, journeys.recency, journeys.codes
+    if min(converted.sum(), (~converted).sum()) < 50:
+        return False
+    visit, ends = VISIT_MINUTES / 1440, journeys.offsets[1:] - 1
+    last = ends[converted & (journeys.lengths > 1)]
+    if ((codes[last - 1] == codes[last]) & (ages[last - 1] <= visit)).sum() < 0.3 * converted.sum():
+        return False
+    follows, changes = journeys.position > 0, np.diff(codes, prepend=0) != 0
+    is_soon = follows & (-np.diff(ages, prepend=0) <= visit)
+    is_later = follows & ~is_soon
+    if changes[is_soon].mean() > (changes[is_later].mean() if is_later.any() else 0.5) / 2:
+        return False
+    starts = np.flatnonzero(changes | ~is_soon)
+    events = ends + 1 - starts[np.searchsorted(starts, ends, "right") - 1]
+    usual = events[~converted].mean()
+    return bool(events[converted].mean() > max(1.2 * usual, usual + 0.5))
 
 
 def own_row_evidence(prepared: Prepared) -> str:

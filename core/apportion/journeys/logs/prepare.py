@@ -19,12 +19,13 @@ from apportion.journeys.logs.leaks import (
     REPEAT,
     marks_users,
     own_row_evidence,
+    visits_foretell,
     without_leaking_traits,
 )
 from apportion.journeys.logs.queries import Queries
 from apportion.journeys.logs.rows import Rows, by_date, converting_once
 from apportion.journeys.logs.steps import Steps
-from apportion.journeys.prepared import Credit, Estimate, Prepared, in_window
+from apportion.journeys.prepared import Credit, Estimate, Prepared, in_window, repeats_check
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Check, Progress
 from apportion.wording import percent
@@ -32,6 +33,13 @@ from apportion.wording import percent
 SHARD_ROWS = 5_000_000
 """DuckDB cannot spill the lists that it collects, so it takes users a shard at a time."""
 _ORDER = ["user", "number"]
+_EVENTS = Check(
+    "Events",
+    "review",
+    "The rows look like the events of visits, and a visit that converts has more of them. To count "
+    "each as a touch would give the outcome away.",
+    "To count them all the same, say so in the settings (--repeats keep).",
+)
 _HALF_DATED = Check(
     "Times of day",
     "review",
@@ -48,26 +56,28 @@ def prepare_log(rows: Rows, settings: JourneySettings, progress: Progress) -> Pr
         rows, readings = by_date(rows), [_HALF_DATED]
         census = take_census(rows.table, settings)
     prepared = _built(rows, census, settings, None, progress)
-    if other := _other_reading(prepared, rows, settings):
+    while other := _other_reading(prepared, rows, settings):
+        del prepared  # A long log leaves no room for two.
         rows, settings, check = other
         census, readings = take_census(rows.table, settings), [*readings, check]
-    if (late := same_day.measure(rows.table, census)) or other:
-        del prepared  # A long log leaves no room for two.
+        prepared = _built(rows, census, settings, None, progress)
+    if late := same_day.measure(rows.table, census, settings):
+        del prepared
         prepared = _built(rows, census, settings, late, progress)
     journeys, leaks = without_leaking_traits(prepared.journeys)
     notes = [Check("Reading", "pass", note) for note in rows.notes if note]
     ties = [*_ties(journeys), *([late.check] if late else [])]
-    checks = (unused, *readings, *census.checks[1:], *notes, *prepared.checks, *ties, *leaks)
+    found = (*census.checks[1:], *notes, *prepared.checks, *ties, *leaks)
+    checks = (unused, *readings, repeats_check(settings), *found)
     return replace(prepared, journeys=journeys, checks=checks)
 
 
 def _other_reading(
     prepared: Prepared, rows: Rows, settings: JourneySettings
 ) -> tuple[Rows, JourneySettings, Check] | None:
-    """Where the journeys show that a conversion's row is not simply a touch that converted."""
-    if settings.conversion_row != "auto":
-        return None
-    if marks_users(prepared):
+    """Where the journeys show that a row is not simply a touch. Each settles an "auto"."""
+    is_open = settings.conversion_row == "auto"
+    if is_open and marks_users(prepared):
         check = Check(
             "Conversion rows",
             "review",
@@ -76,7 +86,9 @@ def _other_reading(
             "If each such row is a conversion, say so in the settings (--conversion-row touch).",
         )
         return converting_once(rows), settings.model_copy(update={"conversion_row": "touch"}), check
-    if evidence := own_row_evidence(prepared):
+    if settings.repeats == "auto" and visits_foretell(prepared.journeys):
+        return rows, settings.model_copy(update={"repeats": "visits"}), _EVENTS
+    if is_open and (evidence := own_row_evidence(prepared)):
         return rows, settings.model_copy(update={"conversion_row": "own"}), own_rows_check(evidence)
     return None
 

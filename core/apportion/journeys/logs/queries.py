@@ -10,7 +10,7 @@ from apportion.journeys.logs import engines, same_day
 from apportion.journeys.logs.census import Census
 from apportion.journeys.logs.rows import coded
 from apportion.journeys.logs.steps import Steps
-from apportion.journeys.settings import JourneySettings
+from apportion.journeys.settings import VISIT_MINUTES, JourneySettings
 
 
 class Queries:
@@ -95,9 +95,9 @@ class Queries:
         )
 
     def _packed(self, rows: Any, *, may_be_late: bool = True) -> Any:
-        rows = coded(rows, self._codes)
+        rows = coded(rows, self._codes, self._settings)
         if self._late and may_be_late:
-            rows = same_day.with_late(rows, self._late.needs_visit, self._carried(rows))
+            rows = same_day.with_late(rows, self._late, self._carried(rows))
         else:
             rows = rows.mutate(is_late=False)
         rows = self.steps.packed(rows)
@@ -106,7 +106,7 @@ class Queries:
 
     def _split(self, rows: Any) -> Any:
         """The packed rows, each with the number of its journey among its user's."""
-        needs_order = self._settings.traits or self._settings.repeats == "collapse"
+        needs_order = self._settings.traits or self._settings.merges_repeats
         if needs_order or rows.get_backend().name != "duckdb":
             return self._numbered(self._packed(rows))
         # Most rows come before any conversion of their user's, and so need no sorting.
@@ -122,9 +122,14 @@ class Queries:
         in_order = ibis.window(group_by="user", order_by=order)
         code = self.steps.code_of(rows.step)
         is_touch = code != self.steps.no_channel
-        if self._settings.repeats == "collapse":
-            is_repeated = (code.lead().over(in_order) == code).fill_null(False)
-            is_touch &= ~is_repeated | (rows.converted == 1)
+        if self._settings.merges_repeats:
+            is_repeated = code.lead().over(in_order) == code
+            if self._settings.repeats == "visits":
+                time = self.steps.time_of(rows.step)
+                is_repeated &= (
+                    time.lead().over(in_order) - time <= self.steps.day * VISIT_MINUTES // 1440
+                )
+            is_touch &= ~is_repeated.fill_null(False) | (rows.converted == 1)
         first = {"is_first": rows.converted.lag().over(in_order).fill_null(1) == 1}
         return rows.mutate(
             is_touch=is_touch,

@@ -111,13 +111,19 @@ def by_date(rows: Rows) -> Rows:
     return rows._replace(table=rows.table.mutate(time=midnight))
 
 
-def coded(rows: Any, codes: Any) -> Any:
+def coded(rows: Any, codes: Any, settings: JourneySettings) -> Any:
     """The rows that are touches, conversions or both. Only a touch has a `code`."""
     rows = rows.filter(rows.user.notnull(), rows.time.notnull())
     rows = rows.mutate(label=rows.label.fill_null(""), converted=rows.converted.fill_null(False))
     keys = ["label", "converted"]
     rows = rows.left_join(codes, keys).select(*rows.columns, *codes.drop(*keys).columns)
-    return rows.filter(rows.code.notnull() | rows.converted)
+    rows = rows.filter(rows.code.notnull() | rows.converted)
+    if not settings.merges_repeats:
+        return rows
+    # A conversion is put last in its instant, which could part it from the rest of its run.
+    converts = rows.converted.cast("int32").max().over(group_by=["user", "time", "code"])
+    rows = rows.mutate(is_in_run=~rows.converted & (converts == 1))
+    return rows.filter(~rows.is_in_run)
 
 
 def _users(column: Any) -> Any:

@@ -16,6 +16,7 @@ from apportion.journeys.logs import engines
 from apportion.journeys.logs.cells import UNITS
 from apportion.journeys.logs.census import Census
 from apportion.journeys.logs.rows import coded
+from apportion.journeys.settings import JourneySettings
 from apportion.results import Check
 from apportion.wording import number, percent
 
@@ -29,21 +30,25 @@ class LateTouches(NamedTuple):
     """For each channel, that a touch on a conversion's day came after it."""
     needs_visit: bool
     """Whether conversions in rows of their own come in a visit, which is then before them."""
+    moves_together: bool
+    """Whether a channel's rows on one day are one touch."""
     check: Check
 
 
-def measure(rows: Any, census: Census) -> LateTouches | None:
+def measure(rows: Any, census: Census, settings: JourneySettings) -> LateTouches | None:
     """None where times are fine enough to order the touches, or users stop at converting."""
     step = _step(rows, census)
     if step is None:
         return None
-    rows = coded(rows, engines.upload(rows.get_backend(), pa.Table.from_pandas(census.codes)))
+    codes = engines.upload(rows.get_backend(), pa.Table.from_pandas(census.codes))
+    rows = coded(rows, codes, settings).select("user", "time", "code", "converted")
     days = (
         rows.filter(rows.converted)
         .group_by(who=rows.user, day=rows.time)
         .aggregate(is_own_row=rows.code.count() == 0)
     )
     touches = rows.filter(~rows.converted)
+    touches = touches.distinct() if settings.merges_repeats else touches
     # Months, and days on which the clocks change, are not all one length.
     is_near = [touches.user == days.who, (touches.time - days.day).abs() <= 1.4 * step]
     near = touches.join(days, is_near)
@@ -71,21 +76,23 @@ def measure(rows: Any, census: Census) -> LateTouches | None:
         "them came after it. So many were drawn by lot, and start the next journey.",
         "Use finer times if you have them.",
     )
-    return LateTouches(late / np.where(free > 0, free, 1), needs_visit, check)
+    return LateTouches(
+        late / np.where(free > 0, free, 1), needs_visit, settings.merges_repeats, check
+    )
 
 
-def with_late(rows: Any, needs_visit: bool, carried: list[str]) -> Any:
+def with_late(rows: Any, late: LateTouches, carried: list[str]) -> Any:
     """Coded rows that hold their channel's `chance`, with `is_late` drawn alike on every engine."""
     twin = ibis.row_number().over(
         group_by=["user", "time", "code", "converted"], order_by=["code", *carried]
     )
-    rows = rows.mutate(twin=twin)
+    rows = rows.mutate(twin=0 if late.moves_together else twin)
     seed = [rows[name].cast("string") for name in ("user", "time", "code", "twin")]
     rows = rows.mutate(draw=engines.digest(seed[0].concat(*(" " + part for part in seed[1:]))))
     day = ibis.window(group_by=["user", "time"])
     is_late = ~rows.converted & (rows.converted.cast("int32").max().over(day) == 1)
     is_late &= rows.draw % _LOTS < rows.chance * _LOTS
-    if needs_visit:
+    if late.needs_visit:
         # The visit is a converting touch if there is one, and else the touch that draws lowest.
         claim = rows.code.isnull().ifelse(None, rows.converted.ifelse(-1, rows.draw))
         is_late &= claim != claim.min().over(day)
