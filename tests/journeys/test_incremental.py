@@ -5,7 +5,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from apportion.journeys import JourneySettings, analyse_journeys, prepare_journeys, scores
 from apportion.report.journeys import headline, section
-from apportion.samples.journeys import simulate_journeys
+from apportion.samples.journeys import World, simulate_journeys
 
 
 def analyse(simulation, **more):
@@ -61,6 +61,15 @@ def test_the_headline_chart_leaves_out_only_its_own_smallest_channels():
     table = pd.DataFrame(rows, columns=["p", "won", "lost"])
     drawn = headline(analyse_journeys(table, settings)).figure.layout.yaxis.ticktext
     assert drawn == tuple(f"c{k}" for k in range(15))
+
+
+def test_a_trait_with_a_level_for_each_user_tells_the_model_nothing():
+    simulation = simulate_journeys(World(base=-2, touches_after=3), 3000)
+    simulation.table["cookie"] = simulation.table["user"].astype(str).radd("c")
+    without, with_it = (
+        analyse(simulation, traits=t).credit("incremental") for t in ([], ["cookie"])
+    )
+    assert with_it.sum() == pytest.approx(without.sum(), rel=0.1)
 
 
 def test_a_harmful_channel_is_found_on_any_time_scale():

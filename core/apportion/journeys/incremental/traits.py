@@ -80,7 +80,9 @@ class TraitDesign:
             if values.dtype.kind == "f":
                 traits.append(_Number(name, quantile_knots(values.dropna().to_numpy(), _KNOTS)))
             else:
-                counts = values.value_counts().sort_index()
+                # By users: counted by journeys, the levels of converters would be the ones kept.
+                is_again = pd.DataFrame({"user": journeys.user, "level": values}).duplicated()
+                counts = values[~is_again].value_counts().sort_index()
                 common = counts[counts > 0].sort_values(ascending=False, kind="stable")
                 traits.append(_Category(name, pd.Index(list(common.index[:MOST_LEVELS]))))
         return cls(tuple(traits))

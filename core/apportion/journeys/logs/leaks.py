@@ -39,7 +39,7 @@ def visits_foretell(journeys: Journeys) -> bool:
     follows, changes = journeys.position > 0, np.diff(codes, prepend=0) != 0
     is_soon = follows & (-np.diff(ages, prepend=0) <= visit)
     is_later = follows & ~is_soon
-    if changes[is_soon].mean() > (changes[is_later].mean() if is_later.any() else 0.5) / 2:
+    if changes[is_soon].mean() >= (changes[is_later].mean() if is_later.any() else 0.5) / 2:
         return False
     starts = np.flatnonzero(changes | ~is_soon)
     events = ends + 1 - starts[np.searchsorted(starts, ends, "right") - 1]

@@ -97,7 +97,7 @@ class Queries:
     def _packed(self, rows: Any, *, may_be_late: bool = True) -> Any:
         rows = coded(rows, self._codes, self._settings)
         if self._late and may_be_late:
-            rows = same_day.with_late(rows, self._late, self._carried(rows))
+            rows = same_day.with_late(rows, self._late, self.steps.start, self._carried(rows))
         else:
             rows = rows.mutate(is_late=False)
         rows = self.steps.packed(rows)

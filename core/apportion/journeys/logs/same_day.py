@@ -81,13 +81,13 @@ def measure(rows: Any, census: Census, settings: JourneySettings) -> LateTouches
     )
 
 
-def with_late(rows: Any, late: LateTouches, carried: list[str]) -> Any:
+def with_late(rows: Any, late: LateTouches, start: int, carried: list[str]) -> Any:
     """Coded rows that hold their channel's `chance`, with `is_late` drawn alike on every engine."""
     twin = ibis.row_number().over(
         group_by=["user", "time", "code", "converted"], order_by=["code", *carried]
     )
     rows = rows.mutate(twin=0 if late.moves_together else twin)
-    seed = [rows[name].cast("string") for name in ("user", "time", "code", "twin")]
+    seed = [part.cast("string") for part in (rows.user, rows.time - start, rows.code, rows.twin)]
     rows = rows.mutate(draw=engines.digest(seed[0].concat(*(" " + part for part in seed[1:]))))
     day = ibis.window(group_by=["user", "time"])
     is_late = ~rows.converted & (rows.converted.cast("int32").max().over(day) == 1)

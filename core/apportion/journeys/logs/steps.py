@@ -19,7 +19,7 @@ class Steps:
     """`time_of` and `code_of` take Ibis columns and arrays alike."""
 
     def __init__(self, census: Census) -> None:
-        self.no_channel, self._start = len(census.channels), census.start
+        self.no_channel, self.start = len(census.channels), census.start
         self._code_bits = self.no_channel.bit_length()
         self._time_shift = self._code_bits + _LOT_BITS + 2
         span, room = census.end - census.start, 2 ** (63 - self._time_shift)
@@ -29,8 +29,8 @@ class Steps:
 
     def packed(self, rows: Any) -> Any:
         """Coded rows that say whether each `is_late`, with their `step`."""
-        rows = _with_lots(rows.mutate(code=rows.code.fill_null(self.no_channel)), self._start)
-        time = rows.time - self._start
+        rows = _with_lots(rows.mutate(code=rows.code.fill_null(self.no_channel)), self.start)
+        time = rows.time - self.start
         ticks = time if self._tick == 1 else (time // self._tick).cast("int64")
         place = rows.is_late.ifelse(2, rows.converted.cast("int64"))
         order = (ticks * 4 + place) * 2**_LOT_BITS + rows.lot
