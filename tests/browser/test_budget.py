@@ -50,6 +50,7 @@ def test_from_returns_to_a_plan_and_kept_scenarios(visitor):
     visitor.go("What if")
     visitor.click("Start from the best plan")
     assert gain in visitor.answer()
+    visitor.sees("the true change is")
     visitor.fill("Scenario name", "<b>plan</b>")
     visitor.click("Keep this scenario")
     visitor.fill("Search spend", 90_000)

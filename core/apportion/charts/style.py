@@ -22,7 +22,7 @@ ACCENT, CONTRAST = PALETTE[:2]
 BASE = "#aab4c0"
 MUTED = "#7b8794"
 """For lines and text that must show on both a light and a dark page."""
-DIVERGING = ((0.0, "#d55e00"), (0.5, "rgba(160,160,160,0.15)"), (1.0, "#0072b2"))
+DIVERGING = ((0.0, "#d55e00"), (0.5, "#e4e7eb"), (1.0, "#0072b2"))
 MOST_POINTS = 2000
 """More points than this in one trace cannot be told apart, and slow the browser."""
 _MOST_ENTRIES_ABOVE = 8

@@ -26,7 +26,7 @@ def fitted() -> DriverResult:
 
 
 def forget_former_drivers(found: DriverResult) -> None:
-    """The cost of a column that is no longer a driver would count as fixed spend."""
+    """Drop the costs and limits that name a column which is gone, or is no longer a driver."""
     workspace.choices(ANALYSIS.key)["costs"] = {
         name: cost
         for name, cost in costs.stored().items()

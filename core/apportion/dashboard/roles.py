@@ -73,6 +73,8 @@ def fit_to(table: pd.DataFrame) -> None:
 def assign(names: Iterable[str], role: str) -> None:
     choices = workspace.choices("drivers")
     for name in names:
+        if role != "Driver":  # In a saved project, its cost would count as fixed spend.
+            workspace.project().choices.get("budget", {}).get("costs", {}).pop(name, None)
         for field in ROLES.values():
             if field in _SINGLE:
                 taken = choices.get(field)

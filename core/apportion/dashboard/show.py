@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, NoReturn
+from unicodedata import east_asian_width
 
 import pandas as pd
 import streamlit as st
@@ -18,7 +19,6 @@ from apportion.wording import count
 
 MOST_ROWS = 1000
 _UNSCROLLED_ROWS = 32
-_MEASURED_ROWS = 10
 _CHART_TOOLS = {
     "displaylogo": False,
     "displayModeBar": True,  # Or the camera, which saves the picture, would be a secret.
@@ -85,7 +85,7 @@ def table(block: Table) -> None:
     styled = block.frame.head(MOST_ROWS).style.format(writers)
     columns = {
         name: st.column_config.Column(
-            width=_width([str(name), *texts]) if len(cells) > _MEASURED_ROWS else None,
+            width=_width([str(name), *texts]),
             help=block.terms.get(name),
             alignment="right" if name in formats else None,
         )
@@ -176,8 +176,8 @@ def _stop(page: str | None) -> NoReturn:
 
 
 def _width(texts: Sequence[str]) -> int:
-    """The grid sizes a column by its first rows, and would show a later 970,056 as 70,056."""
-    longest = max(map(len, texts))
+    """The grid sizes a column by a few typical cells, and would show 970,056 as 70,056."""
+    longest = sum(1 + (east_asian_width(letter) == "W") for letter in max(texts, key=len))
     return min(22 + 7 * min(longest, 12) + 6 * max(longest - 12, 0), 480)
 
 

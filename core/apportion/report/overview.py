@@ -58,7 +58,7 @@ class Report:
             return "Every check passes. Each section lists the assumptions that no check can test."
         worst = dict.fromkeys(check.name for check in self.checks if check.verdict == self.verdict)
         state = "failed" if self.verdict == "fail" else "to review"
-        return f"{count(len(worst), 'check')} {state}: {listing(worst)}. Read the checks before you act."
+        return f"{count(len(worst), 'check')} {state}: {listing(worst)}. Read on before you act."
 
     def side_by_side(self) -> Table | None:
         """Each method's share for every channel that two methods speak of."""
