@@ -13,6 +13,8 @@ from apportion.journeys.incremental.bases import Entries, between_knots, quantil
 from apportion.journeys.journeys import Journeys
 
 MOST_LEVELS = 200
+FEWEST_USERS = 5
+"""Of a level that gets a column of its own."""
 MOST_CONTRASTS = 6
 _KNOTS = (0, 0.005, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.995, 1)
 
@@ -83,7 +85,7 @@ class TraitDesign:
                 # By users: counted by journeys, the levels of converters would be the ones kept.
                 is_again = pd.DataFrame({"user": journeys.user, "level": values}).duplicated()
                 counts = values[~is_again].value_counts().sort_index()
-                common = counts[counts > 0].sort_values(ascending=False, kind="stable")
+                common = counts[counts >= FEWEST_USERS].sort_values(ascending=False, kind="stable")
                 traits.append(_Category(name, pd.Index(list(common.index[:MOST_LEVELS]))))
         return cls(tuple(traits))
 
