@@ -48,7 +48,8 @@ class BudgetResult(Result):
     @cached_property
     def splits(self) -> list[Mapping[str, float]]:
         """The best plan at totals that run from the least to the most that the bounds allow."""
-        planner, (least, most) = Planner(self.returns, self.limits), total_range(self.limits)
+        planner = Planner(self.returns, self.limits, thrifty=True)
+        least, most = total_range(self.limits)
         totals = np.linspace(least, most, _FRONTIER_TOTALS)
         others = totals[np.abs(totals - self.total) > 0.01 * (most - least) + 1e-9 * most]
         plans = [self.planned, *map(planner.split, others)]

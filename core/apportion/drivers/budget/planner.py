@@ -24,6 +24,8 @@ class Planner:
 
     returns: ReturnsResult
     limits: Mapping[str, Limit]
+    thrifty: bool = False
+    """Whether distant starts are tried only where they are likely to pay, as on a large table."""
 
     def split(self, total: float) -> dict[str, float]:
         held = sum(ends.low for ends in self.limits.values() if not ends.is_open)
@@ -88,10 +90,10 @@ class Planner:
     def _search(self) -> Search:
         low, _, high = np.reshape([self._stops(p).sum(axis=0) for p in self.pools], (-1, 3)).T
         drivers = self.returns.drivers
-        if len(drivers.records) <= _MANY_RECORDS:
+        is_large = len(drivers.records) > _MANY_RECORDS
+        if not is_large and not self.thrifty:
             return Search(self._outcome, low, high)
-        # Each answer is dear on a large table, so distant starts must be likely to pay.
-        sketch = self._on_a_sample if drivers.model.name == "network" else None
+        sketch = self._on_a_sample if is_large and drivers.model.name == "network" else None
         return Search(self._outcome, low, high, sketch, _MILD_INTERACTION)
 
     def _on_a_sample(self, spends: Floats) -> Floats:
