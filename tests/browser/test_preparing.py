@@ -19,7 +19,7 @@ def test_exports_become_one_table_and_next_months_follow_the_same_steps(visitor,
     visitor.click("Make one column a channel")
     visitor.sees("Left 1 gap in “Brand B” unknown")
     visitor.choose("A gap means", "Zero, within this file's dates")
-    visitor.main.get_by_label("Belong to channel").fill("Search")
+    visitor.main.get_by_label("Go to channel").fill("Search")
     visitor.click("Assign")
     visitor.main.locator("input[type=file]").last.set_input_files(tmp_path / "sales.csv")
     visitor.sees("What does “10/03/2025” mean")
@@ -42,3 +42,16 @@ def test_exports_become_one_table_and_next_months_follow_the_same_steps(visitor,
     visitor.page.keyboard.press("Enter")
     visitor.main.get_by_text("The whole table").click()
     visitor.sees("Kept 1 of 2 rows")
+
+
+def test_guessed_roles_are_guessed_anew_when_the_sales_are_joined(visitor, tmp_path):
+    days = pd.DataFrame({"Day": pd.date_range("2025-03-13", periods=30)})
+    days.assign(TV=days.index % 7, Radio=days.index % 4).to_csv(tmp_path / "ads.csv", index=False)
+    days.assign(Sales=90 + days.index % 9).to_csv(tmp_path / "sales.csv", index=False)
+    visitor.open("data")
+    visitor.upload(tmp_path / "ads.csv")
+    visitor.sees("Explain Radio by TV")
+    visitor.unfold("Prepare")
+    visitor.main.locator("input[type=file]").last.set_input_files(tmp_path / "sales.csv")
+    visitor.sees("Explain Sales by TV and Radio")
+    visitor.sees("These roles are first guesses")

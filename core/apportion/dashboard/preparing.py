@@ -156,7 +156,7 @@ def _file_steps(key: str, data: Dataset, recipe: Recipe, place: int) -> None:
         **fields.bind("summaries", means, summaries),
     )
     with third:
-        fields.pick("dated_by", "Weekly rows are dated by their", _DATED_BY)
+        fields.pick("dated_by", "A week's date is its", _DATED_BY)
     if chosen.campaign in labels:
         _channels(fields, table[chosen.campaign])
     if len(data.files) > 1:
@@ -206,8 +206,8 @@ def _channels(fields: _Fields, column: "pd.Series[Any]") -> None:
     )
     with rule.form(f"{widget}:rule", border=False):
         left, right = st.columns(2)
-        left.text_input("Campaigns containing", key=f"{widget}:part", placeholder="Anything")
-        right.text_input("Belong to channel", key=f"{widget}:to")
+        left.text_input("Names with", key=f"{widget}:part", placeholder="Anything")
+        right.text_input("Go to channel", key=f"{widget}:to")
         st.form_submit_button("Assign", on_click=by_text)
 
 
@@ -218,8 +218,8 @@ def _table_steps(fields: _Fields) -> None:
         about = "Files with different periods are rolled up to the longest of them."
         fields.pick("period", "Roll up to", _PERIODS, help=about)
     with week:
-        days = {"": "As in the files, or Monday"} | {str(day): str(day) for day in WEEKDAYS}
-        fields.pick("week_start", "Weeks start on", days)
+        days = {"": "The files' day"} | {str(day): str(day) for day in WEEKDAYS}
+        fields.pick("week_start", "Weeks start on", days, help="Monday, if no file is weekly.")
     limits: dict[str, Any] = {"min_value": "1900-01-01", "max_value": "2100-01-01", "value": None}
     start.date_input("From", format="YYYY-MM-DD", **limits, **fields.bind("start", recipe.start))
     end.date_input("To", format="YYYY-MM-DD", **limits, **fields.bind("end", recipe.end))

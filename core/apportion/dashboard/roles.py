@@ -38,7 +38,7 @@ def role_of(choices: Mapping[str, Any]) -> dict[str, str]:
 
 def are_confirmed(table: pd.DataFrame) -> bool:
     named = role_of(workspace.choices("drivers"))
-    is_guess = workspace.choices("roles").get("guessed_for") == list(table.columns)
+    is_guess = "guessed_for" in workspace.choices("roles")
     return bool(named) and not is_guess and set(named) <= set(table.columns)
 
 
@@ -49,8 +49,10 @@ def confirm() -> None:
 def fit_to(table: pd.DataFrame) -> None:
     """Guess the roles of a new table. Whatever the user said of columns that remain is kept."""
     choices, columns = workspace.choices("drivers"), set(table.columns)
-    named = role_of(choices)
-    if named and set(named) <= columns:
+    named, unconfirmed = role_of(choices), workspace.choices("roles")
+    # A guess is stale once the columns change, as when the file with the sales is joined.
+    is_stale = set(unconfirmed.get("guessed_for", columns)) != columns
+    if named and set(named) <= columns and not is_stale:
         return
     for field in ("kinds", "neutral", "signs", "states"):
         choices[field] = {name: v for name, v in choices.get(field, {}).items() if name in columns}
@@ -61,12 +63,13 @@ def fit_to(table: pd.DataFrame) -> None:
     for arcs in ("required_arcs", "forbidden_arcs"):
         network = choices.setdefault("network", {})
         network[arcs] = [arc for arc in network.get(arcs, ()) if set(arc) <= columns]
-    if choices.get("target") in columns:
+    if choices.get("target") in columns and named != unconfirmed.get("guessed"):
         assign(set(named) - columns, UNUSED)
     else:
         guess = guess_roles(table)
         choices.update(guess, kinds=guess["kinds"] | choices["kinds"])
-    workspace.choices("roles")["guessed_for"] = list(table.columns)
+        unconfirmed["guessed"] = role_of(choices)
+    unconfirmed["guessed_for"] = list(table.columns)
     _redraw()
 
 
