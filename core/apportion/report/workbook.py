@@ -16,14 +16,18 @@ from apportion.report.overview import VERDICTS, Report
 from apportion.results import CLAIMS
 
 MOST_ROWS = 100_000
+_HEADER = {"bold": True, "bottom": 1, "text_wrap": True}
 _STYLES: dict[str, dict[str, Any]] = {
     "plain": {},
     "title": {"bold": True, "font_size": 15},
     "heading": {"bold": True, "font_size": 12, "font_color": "#0b63a5"},
-    "header": {"bold": True, "bottom": 1, "text_wrap": True},
+    "text header": _HEADER | {"indent": 1},
+    "number header": _HEADER | {"align": "right"},
+    # Without the indent, an interval would run into the number on its left.
+    "text": {"indent": 1},
     "number": {"num_format": "[>=100]#,##0;[<=-100]-#,##0;0.000#"},
     "percent": {"num_format": "0.0%"},
-    "date": {"num_format": "yyyy-mm-dd", "align": "left"},
+    "date": {"num_format": "yyyy-mm-dd", "align": "left", "indent": 1},
 }
 
 
@@ -65,6 +69,8 @@ class _Sheet:
         self._sheet.set_column(0, 0, 34)
         self._sheet.set_column(1, 40, 18)
         self._sheet.hide_gridlines(2)
+        self._sheet.set_landscape()
+        self._sheet.fit_to_pages(1, 0)
         self._styles, self._row = styles, 0
 
     def lines(self, texts: Iterable[str], style: str = "plain") -> None:
@@ -81,8 +87,9 @@ class _Sheet:
         frame, formats = table.frame, table.numeric_formats()
         cut = f"The first {MOST_ROWS:,} of {len(frame):,} rows." * (len(frame) > MOST_ROWS)
         self.part(table.title, [f"{table.caption} {cut}".strip()])
-        self._write(frame.columns, ["header"] * frame.shape[1])
-        styles = [formats.get(column, "plain") for column in frame.columns]
+        styles = [formats.get(column, "text") for column in frame.columns]
+        headers = ["text header" if style == "text" else "number header" for style in styles]
+        self._write(frame.columns, headers)
         for row in frame.head(MOST_ROWS).itertuples(index=False):
             self._write(row, styles)
 
