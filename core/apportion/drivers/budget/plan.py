@@ -21,6 +21,7 @@ from apportion.drivers.budget.returns import (
 )
 from apportion.drivers.budget.settings import BudgetSettings
 from apportion.drivers.budget.verdicts import gain_sentence, plan_checks, pool_checks
+from apportion.drivers.threads import one_thread
 from apportion.results import Progress, Result, Row, no_progress, tidy
 from apportion.wording import number
 
@@ -52,7 +53,8 @@ class BudgetResult(Result):
         least, most = total_range(self.limits)
         totals = np.linspace(least, most, _FRONTIER_TOTALS)
         others = totals[np.abs(totals - self.total) > 0.01 * (most - least) + 1e-9 * most]
-        plans = [self.planned, *map(planner.split, others)]
+        with one_thread():
+            plans = [self.planned, *map(planner.split, others)]
         return sorted(plans, key=lambda plan: sum(plan.values()))
 
     @cached_property
@@ -66,6 +68,7 @@ class BudgetResult(Result):
         return frontier.join(pd.DataFrame(self.splits).add_prefix("spend: "))
 
 
+@one_thread()
 def analyse_budget(
     drivers: DriverResult,
     settings: BudgetSettings = BudgetSettings(),  # noqa: B008 (it is frozen)

@@ -40,6 +40,7 @@ class _View:
     _changes: dict[_Part, _Values] = field(default_factory=dict)
     _facts: dict[tuple[int, ...], Floats] = field(default_factory=dict)
     _carried: dict[int, Floats] = field(default_factory=dict)
+    _pairings: dict[tuple[int, Setting], Floats] = field(default_factory=dict)
 
     def totals(self, parts: list[tuple[_Part, float]]) -> _Values:
         known, totals = self._changes, self._factual.copy()
@@ -155,15 +156,26 @@ class _View:
     def _chunks(self, settings: Mapping[int, Setting]) -> Iterator[tuple[slice, Features]]:
         for rows, inputs in self.inputs.chunks():
             features = self.posterior.features(inputs)
-            for j, (kind, number) in settings.items():
+            for j, setting in settings.items():
                 if len(settings) == 1:
-                    features.windows[j] = number * features.window(j)
-                elif kind == "factor":
-                    # An interaction sees only the carried value, which scales with the driver.
-                    features.windows[j] = number * self._carried_facts(j)[rows, None]
+                    features.windows[j] = setting[1] * features.window(j)
                 else:
-                    features.windows[j] = self._held_at(j, (kind, number))[inputs.groups, None]
+                    features.pairings[j] = self._paired(j, setting, rows)
             yield rows, features
+
+    def _paired(self, j: int, setting: Setting, rows: slice) -> Floats:
+        """What a variable brings to an interaction. A search asks for each many times."""
+        if (known := self._pairings.get((j, setting))) is not None:
+            return known
+        basis, (kind, factor) = self.posterior.reader.variables[j].basis, setting
+        if kind == "factor":
+            # An interaction sees only the carried value, which scales with the driver.
+            paired = basis.paired(factor * self._carried_facts(j)[rows])
+        else:
+            paired = basis.paired(self._held_at(j, setting))[:, self.inputs.groups[rows]]
+        if len(self.inputs) <= CHUNK and len(self._pairings) * paired.nbytes < _CACHE_BYTES / 4:
+            self._pairings[j, setting] = paired
+        return paired
 
     def _carried_facts(self, j: int) -> Floats:
         if j not in self._carried:

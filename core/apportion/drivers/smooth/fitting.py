@@ -1,10 +1,7 @@
 """Fits every form, weighs them by their evidence, and samples those that count."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.special import softmax
-from threadpoolctl import threadpool_limits
 
 from apportion.drivers.records import Records
 from apportion.drivers.smooth.calibration import calibrate, foresights_of
@@ -16,6 +13,7 @@ from apportion.drivers.smooth.sampling import sample
 from apportion.drivers.smooth.search import Search
 from apportion.drivers.smooth.stages import HOPELESS, Effort, searched_forms
 from apportion.drivers.smooth.verdicts import convergence_check, freak_check, lift_checks
+from apportion.drivers.threads import one_thread
 from apportion.results import Progress, no_progress
 
 DRAWS = 400
@@ -24,6 +22,7 @@ _FULL = Effort(steps=10, tolerance=0.15, candidates=1024, sweeps=32, averages=Tr
 _QUICK = Effort(steps=5, tolerance=0.6, candidates=256, sweeps=8, averages=False)
 
 
+@one_thread()
 def fit_smooth(
     records: Records,
     progress: Progress = no_progress,
@@ -33,14 +32,7 @@ def fit_smooth(
 ) -> SmoothModel:
     """`quick` fits less precisely, as for scoring on held-out records. `form` skips the others."""
     forms = [form] if form else forms_for(records)
-    # More threads only slow down matrices this small, and would change their rounding.
-    with threadpool_limits(1, "blas"):
-        return _fit(records, forms, progress, _QUICK if quick else _FULL)
-
-
-def _fit(
-    records: Records, forms: Sequence[Form], progress: Progress, effort: Effort
-) -> SmoothModel:
+    effort = _QUICK if quick else _FULL
     searches = searched_forms(records, forms, progress, effort)
     leader = max(searches.values(), key=lambda search: search.evidence)
     least = leader.evidence - HOPELESS * effort.averages

@@ -125,6 +125,8 @@ class Features:
     _carried: dict[int, Floats] = field(default_factory=dict)
     _known: dict[Term, Floats] = field(default_factory=dict)
     _lookups: dict[Term, Lookup] = field(default_factory=dict)
+    pairings: dict[int, Floats] = field(default_factory=dict)
+    """What each variable brings to an interaction."""
 
     def at(self, latents: Mapping[int, Floats]) -> "Features":
         """The same records at other latents, keeping what does not depend on them."""
@@ -193,7 +195,9 @@ class Features:
         return self._carried[j]
 
     def paired(self, j: int) -> Floats:
-        return self.reader.variables[j].basis.paired(self.carried(j))
+        if j not in self.pairings:
+            self.pairings[j] = self.reader.variables[j].basis.paired(self.carried(j))
+        return self.pairings[j]
 
     def effect(self, term: Term) -> Floats:
         """What a local term scales: a driver's curve or a confounder's line."""
