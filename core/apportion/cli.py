@@ -10,6 +10,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from apportion import commands
+from apportion.commands._loading import preload
 from apportion.commands.dashboard import open_dashboard
 from apportion.errors import InputError
 
@@ -20,6 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8")
     atexit.register(gc.freeze)  # Spares a last, slow collection of everything that was imported.
     args = _parser().parse_args(arguments)
+    preload(*args.modules)
     try:
         args.run(args)
     except InputError as error:
@@ -33,7 +35,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="apportion",
         description="What caused this result, and how much of it? Alone, opens the dashboard.",
     )
-    parser.set_defaults(run=open_dashboard, streamlit_options=[])
+    parser.set_defaults(run=open_dashboard, streamlit_options=[], modules=())
     subcommands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for module in iter_modules(commands.__path__):
         if not module.name.startswith("_"):

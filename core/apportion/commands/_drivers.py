@@ -24,6 +24,7 @@ _REPEATED = {
 
 def add_driver_options(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
+    parser.set_defaults(modules=["apportion.drivers.smooth"])
     parser.add_argument("--target", required=True, metavar="Y", help="the result to explain")
     parser.add_argument("--driver", action="append", required=True, metavar="X", help="repeatable")
     for option, meaning in _REPEATED.items():

@@ -17,6 +17,7 @@ def add_command(subcommands: Subcommands, name: str, about: str) -> argparse.Arg
     parser = subcommands.add_parser(name, help=about, description=about)
     add_input(parser)
     add_output(parser)
+    parser.set_defaults(modules=["apportion.impact"])
     return parser
 
 

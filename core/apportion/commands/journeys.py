@@ -1,18 +1,16 @@
 """`apportion journeys`: which touch earned the conversion."""
 
 import argparse
-import gc
 import re
-import sys
 from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from apportion.commands import Subcommands
 from apportion.commands._drivers import named
 from apportion.commands._input import add_input, read_input, reading_options
+from apportion.commands._loading import preload
 from apportion.commands._output import add_output, present, print_progress, save_file
 from apportion.errors import InputError
 
@@ -78,7 +76,7 @@ _METHOD_HELP = f"{', '.join(METHODS)} (by default, all of these); {', '.join(NET
 
 
 def run(args: argparse.Namespace) -> None:
-    _import_engine(is_log=args.user is not None)
+    preload("apportion.journeys", *["ibis.backends.duckdb"] * (args.user is not None))
     import pandas as pd
 
     from apportion.journeys import analyse_journeys
@@ -109,16 +107,6 @@ def run(args: argparse.Namespace) -> None:
         save_file(args.by_journey, csv_bytes(by_journey()), args)
     printed = replace(result, table=table, checks=checks, summary=summary)
     present("journeys", printed, args, reported=reported)
-
-
-def _import_engine(*, is_log: bool) -> None:
-    """Imports leave no garbage, yet searching them for it takes a tenth of a typical run."""
-    if "apportion.journeys" not in sys.modules:
-        gc.disable()
-        for module in ("apportion.journeys", *["ibis.backends.duckdb"] * is_log):
-            import_module(module)
-        gc.freeze()
-        gc.enable()
 
 
 def _settings(args: argparse.Namespace, needed: tuple[str, ...]) -> "JourneySettings":
