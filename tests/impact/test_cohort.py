@@ -288,3 +288,10 @@ def test_a_units_size_is_judged_against_the_others_in_the_same_periods():
     values = rng.gamma(9, 9, (200, 1)) * (1 + (start[:, None] > 0)) * 0.9 ** np.arange(24)
     row = impact(analyse(panel(values, start), forecaster="proportional"))
     assert row.estimate == pytest.approx(0, abs=0.01)
+
+
+def test_with_only_a_before_and_an_after_a_start_of_one_is_the_after():
+    values = np.random.default_rng(0).normal(size=(40, 1)) + np.outer(np.arange(40) % 2, [0, 3])
+    table = panel(values, np.arange(40) % 2)
+    result = analyse(table.assign(period=table["period"] - 1))
+    assert result.row("(treatment)", "impact_vs_untreated").estimate == pytest.approx(3)

@@ -75,3 +75,14 @@ def test_twin_programmes_share_evenly_and_are_flagged():
         training, twin, empty = result.measure(measure)["estimate"]
         assert (training, empty) == pytest.approx((twin, 0))
     assert {"Separation", "Reach"} <= {check.name for check in result.checks}
+
+
+def test_a_start_in_period_zero_is_not_a_no():
+    unit, period = np.repeat(np.arange(60), 16), np.tile(np.arange(-10, 6), 60)
+    table = pd.DataFrame({"unit": unit, "period": period, "usage": unit + 0.5 * period})
+    for name, members, effect in (("A", unit % 2 == 0, 3), ("B", unit % 3 == 0, 1)):
+        table[name] = np.where(members, 0, np.nan)
+        table["usage"] += effect * (members & (period >= 0))
+    roles = {"unit": "unit", "period": "period", "metric": "usage", "programmes": ["A", "B"]}
+    found = analyse_programmes(table, ProgrammesSettings.parse(roles)).measure("shapley")
+    assert found["estimate"].to_dict() == pytest.approx({"A": 3 * 30 * 6, "B": 20 * 6}, rel=0.01)

@@ -106,7 +106,8 @@ class Rows:
     def starts(self, name: str, *, zero_is_never: bool = True) -> Ints:
         """Each unit's start, from its date on any of its rows or from a yes or no on each."""
         values = columns.column(self.table, name)
-        if (treated := _yes_or_no(values)) is not None:
+        # Where 0 is a period, zeros among blanks are starts.
+        if (zero_is_never or values.notna().all()) and (treated := _yes_or_no(values)) is not None:
             return self._first_yes(name, self.laid_out(treated))
         place = self.timeline.place(without_never(values, zero_is_never=zero_is_never))
         given = ~np.isnan(place) & (self._unit >= 0)
@@ -131,7 +132,9 @@ class Rows:
                 "must last to the end. Give each unit's start instead."
             )
         if begun.any() and not (treated[begun[:, -1]] == 0).any():
-            raise InputError(f"“{name}” must say when each unit started, not whether it did.")
+            if len(self.timeline) > 2:
+                raise InputError(f"“{name}” must say when each unit started, not whether it did.")
+            begun[:, 0] = False  # With only a before and an after, the start can only be the after.
         return np.asarray((~begun).sum(axis=1), dtype=np.int64)
 
     def _settle_gaps(self, metric: str, gaps: str) -> None:
