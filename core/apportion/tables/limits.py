@@ -2,7 +2,7 @@
 
 import zipfile
 
-from apportion.errors import InputError
+from apportion.errors import TooLargeError
 
 MB = 1_000_000
 MOST_FILE_BYTES = 2_000 * MB
@@ -15,7 +15,7 @@ MOST_SHEET_CELLS = 30_000_000
 
 def check_bytes(size: int, most: int, what: str) -> None:
     if size > most:
-        raise InputError(
+        raise TooLargeError(
             f"{what} is {size / MB:,.0f} MB, past the limit of {most / MB:,.0f} MB. "
             "Leave out rows or columns that are not needed."
         )
@@ -23,9 +23,9 @@ def check_bytes(size: int, most: int, what: str) -> None:
 
 def check_shape(rows: int, columns: int, most_cells: int = MOST_CELLS) -> None:
     if columns > MOST_COLUMNS:
-        raise InputError(f"{columns:,} columns are past the limit of {MOST_COLUMNS:,}.")
+        raise TooLargeError(f"{columns:,} columns are past the limit of {MOST_COLUMNS:,}.")
     if rows * columns > most_cells:
-        raise InputError(
+        raise TooLargeError(
             f"{rows:,} rows by {columns:,} columns are past the limit of {most_cells:,} cells."
         )
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from apportion.errors import InputError
+from apportion.errors import InputError, TooLargeError
 from apportion.journeys.prepared import Prepared
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Progress
@@ -61,9 +61,9 @@ def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -
                 raise InputError(f"Cannot read “{source.location}”: {doubt}") from error
         try:
             frame = source.load(settings)
-        except InputError as error:
-            if doubt and "past the limit" in str(error):
-                raise InputError(f"The file is too large to be tidied here. {doubt}") from error
+        except TooLargeError as error:
+            if doubt:
+                raise TooLargeError(f"The file is too large to be tidied here. {doubt}") from error
             raise
         return prepare_log(rows.from_frame(connection, frame, settings), settings, progress)
 
