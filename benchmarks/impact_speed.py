@@ -43,7 +43,8 @@ def write(kind, path):
 
 
 def fastest(*command):
-    return min(run_process(*command) for _ in range(2))
+    """Of five, since a virtual machine's first touch of memory can add half to a short run."""
+    return min(run_process(*command) for _ in range(5))
 
 
 def experiment(folder):
