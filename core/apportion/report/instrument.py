@@ -65,7 +65,7 @@ def tables(result: InstrumentResult) -> tuple[Table, Table]:
 
 
 def _if_weak(result: InstrumentResult) -> str:
-    weak = result.measure("robust_f")["estimate"].item() < WEAK_F
+    weak = float(result.measure("robust_f")["estimate"].item()) < WEAK_F
     return " With an instrument this weak, these intervals are too narrow." * weak
 
 
