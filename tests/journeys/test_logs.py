@@ -93,6 +93,21 @@ def test_ties_are_fair_where_every_user_has_the_same_date():
     assert paths.weights == pytest.approx([500] * 6, rel=0.15)
 
 
+def test_lots_do_not_depend_on_how_users_and_channels_are_written():
+    dated = simulate_journeys("dates_going_on", 1500).table.astype({"channel": str})
+
+    def credit(table):
+        found = analyse_journeys(table, JourneySettings(**COLUMNS, methods=("markov",)))
+        return found.measure("markov")["estimate"].to_dict()
+
+    assert credit(dated.assign(user=dated["user"].astype(str) + ".0")) == credit(dated)
+    renamed = credit(dated.assign(channel=dated["channel"].str[::-1]))
+    # One pair of lots in 256 is a draw, which the alphabet settles.
+    assert {name[::-1]: renamed[name] for name in renamed} == pytest.approx(
+        credit(dated), rel=0.004
+    )
+
+
 def test_a_flag_on_every_row_of_a_converter_is_one_conversion(log):
     users = log.groupby("user")
     flagged = log.assign(

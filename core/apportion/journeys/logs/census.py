@@ -20,7 +20,7 @@ _MOST_GROUPS = 40 * MOST_CHANNELS
 class Census:
     channels: tuple[str, ...]
     codes: pd.DataFrame
-    """The `code` of each `label` and `converted` that make a touch."""
+    """The `code` and `rank` of each `label` and `converted` that make a touch."""
     rows: int
     conversions: float
     value: float | None
@@ -60,6 +60,9 @@ def take_census(rows: Any, settings: JourneySettings) -> Census:
     if not naming.channels:
         raise InputError("No row has a user, a time and a channel, so there are no journeys.")
     codes = touches[["label", "converted"]].assign(code=naming.codes)
+    # Lots are drawn by a channel's rank in touches, so that a new name changes no order.
+    ranks = touches["rows"].groupby(codes["code"]).sum().rank(method="first", ascending=False)
+    codes["rank"] = codes["code"].map(ranks).astype("int64")
     conversions = used[used["converted"]]
     checks = [_unused_rows(found, settings)]
     if markers and settings.conversion_row == "auto":

@@ -132,8 +132,12 @@ def _users(column: Any) -> Any:
         return column.cast("int64")
     text = _text(column)
     trimmed = text.strip()  # Slow, so only where it is needed.
-    is_odd = text.startswith(" ") | text.endswith(" ") | text.isin(cells.NOBODY)
-    return is_odd.ifelse(trimmed.isin(cells.NOBODY).ifelse(None, trimmed), text)
+    # A spreadsheet or pandas may have saved user 12 as 12.0.
+    whole = trimmed.re_search("^[0-9]+[.]0$").ifelse(trimmed.left(trimmed.length() - 2), trimmed)
+    is_odd = (
+        text.startswith(" ") | text.endswith(" ") | text.endswith(".0") | text.isin(cells.NOBODY)
+    )
+    return is_odd.ifelse(trimmed.isin(cells.NOBODY).ifelse(None, whole), text)
 
 
 def _times(column: Any, settings: JourneySettings) -> tuple[Any, str]:

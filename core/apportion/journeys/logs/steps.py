@@ -52,6 +52,8 @@ def _with_lots(rows: Any, start: int) -> Any:
     own = is_round.ifelse(engines.digest(rows.user.cast("string")), 0)
     seed = (rows.time - start) % 999_983 + own
     # Each round is a column, as the engines would work out a repeated expression again.
-    rows = rows.mutate(lot=(seed * 2_654_435_761 + (rows.code + 1) * 1_103_515_245) & _WORD)
+    rows = rows.mutate(
+        lot=(seed * 2_654_435_761 + rows["rank"].fill_null(0) * 1_103_515_245) & _WORD
+    )
     rows = rows.mutate(lot=(rows.lot * rows.lot >> 15) & _WORD)
     return rows.mutate(lot=(rows.lot * rows.lot >> 23) & (2**_LOT_BITS - 1))
