@@ -78,7 +78,8 @@ def from_touches(file, peer_python):
     calls = (sys.executable, "-m", "apportion", "journeys", file, *options), (
         peer_python, "-c", DP6, file,
     )  # fmt: skip
-    ours, peers = (min(run_process(*call) for _ in range(2)) for call in calls)
+    # The first run of each also compiles its modules.
+    ours, peers = (min(run_process(*call) for _ in range(4)) for call in calls)
     compare("4,000,000 touches in a CSV, four methods", ours.seconds, "DP6", peers.seconds)
 
 
