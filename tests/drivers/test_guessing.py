@@ -40,3 +40,7 @@ def test_a_channels_exposure_is_left_out_beside_its_spend(media):
     table = media[["sales", *names]].rename(columns=names)
     table["video_clicks"] = table["video_S"] // 2
     assert guess_roles(table)["drivers"] == ["mail_S", "video_S"]
+
+
+def test_a_currency_in_its_name_does_not_make_the_target_a_spend(media):
+    assert guess_roles(media.rename(columns={"sales": "Sales ($)"}))["target"] == "Sales ($)"

@@ -56,10 +56,11 @@ def seen_values(model: DriverModel, records: Records, name: str) -> "pd.Series[A
 
 
 def _is_averaged(model: DriverModel, records: Records, name: str) -> bool:
-    """The network's states are the same in every group, as are the few levels of a rating."""
-    if isinstance(model, Network) or not records.settings.group:
+    """Not the network's states, nor what takes few values in a group: a rating, a population."""
+    group = records.settings.group
+    if isinstance(model, Network) or not group or records.kinds[name] != "numeric":
         return False
-    return records.kinds[name] == "numeric" and records.table[name].nunique() > _FEW_LEVELS
+    return bool(records.table.groupby(group, observed=True)[name].nunique().max() > _FEW_LEVELS)
 
 
 def direct_effect(model: DriverModel, records: Records, name: str) -> Estimates:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from apportion.drivers.names import says, says_exposure, says_money, words
+from apportion.drivers.names import says, says_exposure, words
 from apportion.drivers.settings import MOST_DRIVERS, MOST_STATES
 
 # Each is a set of whole words in a column's name. Targets come in order of preference.
@@ -15,6 +15,7 @@ _TARGETS = (
     "sales|revenue|turnover|ventes|umsatz|ventas",
     "conversions?|orders|units|signups|bookings|profit|bought|converted|churn(ed)?|recovered",
 )
+_SPEND = "spend|spent|cost|costs|budget|investment"
 _FOLLOWS = "visits?|visitors|traffic|sessions|leads|drives|footfall|enquiries"
 _SETTING = (
     "holidays?|hldy|seas|season|seasonal|seasonality|weekday|weekend|events?|control|competitors?"
@@ -38,7 +39,7 @@ def guess_roles(table: pd.DataFrame) -> dict[str, Any]:
     date, group = _date_and_group(table, dates or numbered, text)
     numeric = [name for name in numeric if name != date]
 
-    spend = [name for name in numeric if says_money(name)]
+    spend = [name for name in numeric if says(name, _SPEND)]
     plain = [n for n in numeric if n not in spend and not says(n, f"{_SETTING}|per|{_IDENTIFIER}")]
     named = (name for pattern in _TARGETS for name in plain if says(name, pattern))
     target = next(named, None) or next(reversed(plain or numeric), None)

@@ -145,3 +145,10 @@ def test_a_panels_curve_keeps_each_groups_usual_share(fitted):
     truth = [world.mean(table.assign(channel_1=level * shares)).mean() for level in levels]
     assert curve.expected.value[: len(levels)] == pytest.approx(truth, abs=0.04 * np.ptp(truth))
     assert max(curve.levels) < 0.7 * spend.max()
+
+
+def test_what_never_changes_within_a_group_keeps_its_own_levels(fitted):
+    world = mix(0, Mix(periods=30, regions=12, channels=1))
+    table = world.table.assign(shops=world.table["region"].factorize()[0] + 5.0)
+    fit = fitted(table, quick=True, **world.roles | {"confounders": ("shops",)})
+    assert response_curve(fit.model, fit.records, "shops").levels == list(range(5, 17))
