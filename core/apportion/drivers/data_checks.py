@@ -101,7 +101,7 @@ def _neutral_levels(records: Records) -> Check:
         low, high = records.table[name].min(), records.table[name].max()
         if not _is_near(level, low, high):
             outside.append(f"{name} ({number(level)}, seen from {number(low)} to {number(high)})")
-        elif not _is_near(level, *records.group_ranges(name)):
+        elif records.settings.group and not _is_near(level, *records.group_ranges(name)):
             outside.append(f"{name} ({number(level)}, in most groups)")
         elif level == low > 0.05 * (high - low) and name not in records.settings.neutral:
             never_off.append(f"{name} ({number(low)})")

@@ -57,10 +57,9 @@ def seen_values(model: DriverModel, records: Records, name: str) -> "pd.Series[A
 
 def _is_averaged(model: DriverModel, records: Records, name: str) -> bool:
     """Not the network's states, nor what takes few values in a group: a rating, a population."""
-    group = records.settings.group
-    if isinstance(model, Network) or not group or records.kinds[name] != "numeric":
+    if isinstance(model, Network):
         return False
-    return bool(records.table.groupby(group, observed=True)[name].nunique().max() > _FEW_LEVELS)
+    return records.most_values_in_a_group.get(name, 0) > _FEW_LEVELS
 
 
 def direct_effect(model: DriverModel, records: Records, name: str) -> Estimates:

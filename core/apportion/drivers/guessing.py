@@ -15,6 +15,7 @@ _TARGETS = (
     "sales|revenue|turnover|ventes|umsatz|ventas",
     "conversions?|orders|units|signups|bookings|profit|bought|converted|churn(ed)?|recovered",
 )
+# Narrower than `says_money`, for which the sign in "Sales ($)" is enough.
 _SPEND = "spend|spent|cost|costs|budget|investment"
 _FOLLOWS = "visits?|visitors|traffic|sessions|leads|drives|footfall|enquiries"
 _SETTING = (

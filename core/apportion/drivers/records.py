@@ -60,6 +60,15 @@ class Records:
         return by_content(self.table, self.settings.target, self.settings.explanatory)
 
     @cached_property
+    def most_values_in_a_group(self) -> dict[str, int]:
+        """For each numeric variable of a panel, the most distinct values that one group has."""
+        if self.settings.group is None:
+            return {}
+        groups = self.table.groupby(self.settings.group, observed=True)
+        numeric = (name for name in self.settings.explanatory if self.kinds[name] == "numeric")
+        return {name: int(groups[name].nunique().max()) for name in numeric}
+
+    @cached_property
     def times(self) -> "pd.Series[Any]":
         """Each record's place on a time axis: its date, its period's number, or else its row."""
         if self.settings.date is None:
