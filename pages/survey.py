@@ -4,7 +4,7 @@ from apportion.analyses.survey import ANALYSIS
 from apportion.dashboard import choosing, show, truth, workspace
 from apportion.impact.columns import labels
 from apportion.impact.scales import is_scale
-from apportion.impact.settings import MOST_SURVEY_DRIVERS
+from apportion.impact.survey_settings import MOST_SURVEY_DRIVERS
 from apportion.report import survey as blocks
 
 WANTED = "One row a respondent, with their score and each kind of engagement, as numbers or words."

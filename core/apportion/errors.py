@@ -2,7 +2,15 @@
 
 
 class InputError(ValueError):
-    """The data or settings cannot be analysed. The message names the cause and the way out."""
+    """The data or settings cannot be analysed. The message names the cause and the way out.
+
+    `setting` names the setting that mends it, if one does. A command then adds its option, and a
+    page points to its control, so the message itself speaks of neither.
+    """
+
+    def __init__(self, message: str, *, setting: str = "") -> None:
+        super().__init__(message)
+        self.setting = setting
 
 
 class TooLargeError(InputError):

@@ -1,9 +1,9 @@
 """The one shape in which every analysis answers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from math import nan
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -31,6 +31,20 @@ class Check:
     verdict: Verdict
     seen: str
     next_step: str = ""
+    setting: str = ""
+    """The setting that the next step changes, if any."""
+
+
+@dataclass(frozen=True)
+class Guess:
+    """Something that changes the answer, and that was guessed because the user did not say."""
+
+    sentence: str
+    setting: tuple[str, ...]
+    """Where it would be said, such as ("kinds", "Price")."""
+    taken: Any
+    options: Mapping[Any, str]
+    """The values that the setting can have, `taken` among them, each with its label."""
 
 
 class Row(NamedTuple):
@@ -61,6 +75,7 @@ class Result:
     checks: tuple[Check, ...]
     summary: str
     claim: Claim
+    guesses: tuple[Guess, ...] = ()
 
     def measure(self, measure: str) -> pd.DataFrame:
         """Estimate, lower and upper of one measure, by item."""

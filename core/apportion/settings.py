@@ -28,6 +28,10 @@ class Settings(Options):
     level: float = Field(default=0.95, gt=0, lt=1)
 
 
+class LabelledSettings(Settings, coerce_numbers_to_str=True):
+    """Settings whose arms, periods or answers may be given as numbers."""
+
+
 def _sentence(problem: Mapping[str, Any]) -> str:
     if problem["type"] == "value_error":
         return str(problem["ctx"]["error"])

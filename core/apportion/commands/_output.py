@@ -66,6 +66,8 @@ def save_report(report: "Report", args: argparse.Namespace) -> None:
 
 def print_result(result: "Result", args: argparse.Namespace) -> None:
     """Checks go to standard error, and the rest to standard output."""
+    for guess in result.guesses:
+        print(f"[guess] {guess.sentence}", file=sys.stderr)
     for check in result.checks:
         line = f"[{check.verdict}] {check.name}: {check.seen} {check.next_step}"
         print(line.rstrip(), file=sys.stderr)

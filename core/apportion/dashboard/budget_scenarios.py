@@ -10,8 +10,8 @@ from apportion.dashboard import budget, costs, show, workspace
 from apportion.dashboard.forms import kept_as
 from apportion.drivers.budget import ReturnsResult, WhatIfResult, what_if
 from apportion.drivers.budget.what_if import MOST_FACTOR
-from apportion.drivers.names import says_money
 from apportion.errors import InputError
+from apportion.tables.kinds.quantities import quantity_named
 from apportion.wording import listing, number, percent
 
 MOST_KEPT = 20
@@ -43,7 +43,9 @@ def editor(returns: ReturnsResult) -> None:
     for name, cell in costs.grid(names):
         channel, factor = returns.channels[name], current.get(name, 1.0)
         size = math.floor(math.log10(channel.amount))
-        unit = "mean" if not channel.spend else "" if says_money(name) else "spend"
+        unit = (
+            "mean" if not channel.spend else "" if quantity_named(name) == "own_spend" else "spend"
+        )
         with cell.container(gap=None):
             st.number_input(
                 show.literal(f"{name} {unit}".strip()),

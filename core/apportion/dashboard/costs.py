@@ -12,7 +12,7 @@ from apportion.dashboard import show, workspace
 from apportion.dashboard.forms import Form, kept_as
 from apportion.drivers import DriverResult
 from apportion.drivers.budget.money import default_cost, in_records, presumed_spend
-from apportion.drivers.names import says_exposure
+from apportion.tables.kinds.quantities import quantity_named
 from apportion.wording import number
 
 PAGE = "pages/returns.py"
@@ -52,7 +52,8 @@ def require_money(found: DriverResult) -> None:
         )
         with st.container(horizontal=True):
             some = st.form_submit_button("Confirm the spend", type="primary")
-            every = not any(map(says_exposure, asked)) and st.form_submit_button("All are money")
+            counts = "exposure" in map(quantity_named, asked)
+            every = not counts and st.form_submit_button("All are money")
     if some or every:
         stored().update({name: name if every or name in ticked else 0.0 for name in asked})
         st.rerun()

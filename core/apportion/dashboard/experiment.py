@@ -20,8 +20,8 @@ from apportion.impact import (
 )
 from apportion.impact.experiments.comparisons import TEST_NAMES
 from apportion.impact.experiments.planning import with_arms
+from apportion.impact.experiments.settings import MOST_ARMS
 from apportion.impact.experiments.units import looks_like_users
-from apportion.impact.settings import MOST_ARMS
 from apportion.projects.datasets import Dataset
 from apportion.report.blocks import Table
 from apportion.tables import read_table

@@ -56,6 +56,8 @@ def sentence(text: str) -> None:
 
 def answer(result: Result, finding: str = "") -> None:
     """A result's sentence or another finding, what kind of claim it is, and its checks."""
+    for guess in result.guesses:
+        st.caption(literal(guess.sentence))
     sentence(finding or result.summary)
     checks(result.checks, lead=f":blue-badge[{CLAIMS[result.claim]}] ")
 

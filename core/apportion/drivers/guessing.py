@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from apportion.drivers.names import says, says_exposure, words
 from apportion.drivers.settings import MOST_DRIVERS, MOST_STATES
+from apportion.tables.kinds.names import says, words
+from apportion.tables.kinds.quantities import quantity_named
 
 # Each is a set of whole words in a column's name. Targets come in order of preference.
 _TARGETS = (
@@ -15,7 +16,6 @@ _TARGETS = (
     "sales|revenue|turnover|ventes|umsatz|ventas",
     "conversions?|orders|units|signups|bookings|profit|bought|converted|churn(ed)?|recovered",
 )
-# Narrower than `says_money`, for which the sign in "Sales ($)" is enough.
 _SPEND = "spend|spent|cost|costs|budget|investment"
 _FOLLOWS = "visits?|visitors|traffic|sessions|leads|drives|footfall|enquiries"
 _SETTING = (
@@ -44,7 +44,7 @@ def guess_roles(table: pd.DataFrame) -> dict[str, Any]:
     plain = [n for n in numeric if n not in spend and not says(n, f"{_SETTING}|per|{_IDENTIFIER}")]
     named = (name for pattern in _TARGETS for name in plain if says(name, pattern))
     target = next(named, None) or next(reversed(plain or numeric), None)
-    exposure = [name for name in numeric if spend and says_exposure(name)]
+    exposure = [name for name in numeric if spend and quantity_named(name) == "exposure"]
     if not spend:
         candidates = sample[[name for name in plain if name != target]]
         spend, exposure = _twin_families(candidates)
@@ -126,7 +126,7 @@ def _lone_twins(numbers: pd.DataFrame) -> list[str]:
         for names in channels.values()
         if len(names) == 2
         for paid, seen in permutations(names)
-        if says_exposure(seen) > says_exposure(paid)
+        if quantity_named(seen) == "exposure" != quantity_named(paid)
         or numbers[seen].sum() > 100 * numbers[paid].sum() > 0
         if numbers[paid].corr(numbers[seen]) > 0.9
     ]

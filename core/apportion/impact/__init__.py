@@ -3,20 +3,22 @@
 from apportion.impact.cohort import CohortResult, analyse_cohort
 from apportion.impact.experiments.analysis import ExperimentResult, analyse_experiment
 from apportion.impact.experiments.planning import assign_arms, sample_size
+from apportion.impact.experiments.settings import (
+    AssignmentSettings,
+    ExperimentSettings,
+    SampleSizeSettings,
+)
 from apportion.impact.instrument import InstrumentResult, analyse_instrument
 from apportion.impact.programmes import ProgrammesResult, analyse_programmes
 from apportion.impact.settings import (
-    AssignmentSettings,
     CohortSettings,
-    ExperimentSettings,
     InstrumentSettings,
     ProgrammesSettings,
-    SampleSizeSettings,
     ShocksSettings,
-    SurveySettings,
 )
 from apportion.impact.shocks import ShocksResult, analyse_shocks
 from apportion.impact.survey import SurveyResult, analyse_survey
+from apportion.impact.survey_settings import SurveySettings
 
 __all__ = [
     "AssignmentSettings",

@@ -12,7 +12,7 @@ from apportion.impact import columns
 from apportion.impact.estimates import bounds_text, critical_value, mean_of
 from apportion.impact.r2_shares import MOST_EXACT, shares_of
 from apportion.impact.scales import no_answer_codes, scores
-from apportion.impact.settings import SurveySettings
+from apportion.impact.survey_settings import SurveySettings
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 
 ALL_DRIVERS = "(all drivers)"

@@ -6,10 +6,10 @@ from contextlib import suppress
 import pandas as pd
 
 from apportion.drivers.analysis import DriverResult
-from apportion.drivers.names import says_exposure, says_money
 from apportion.errors import InputError
 from apportion.results import Check
 from apportion.tables import as_numbers, find_column
+from apportion.tables.kinds.quantities import quantity_named
 from apportion.wording import listing, number
 
 _DWARFS = 20
@@ -41,11 +41,11 @@ def presumed_spend(drivers: DriverResult, costed: Collection[str]) -> list[str]:
     """Drivers that would be added up as money, though neither the user nor their name says so."""
     spends = [name for name in drivers.settings.drivers if default_cost(drivers, name) == name]
     spends += set_aside_spend(drivers)
-    return [name for name in spends if name not in costed and not says_money(name)]
+    return [name for name in spends if name not in costed and quantity_named(name) != "own_spend"]
 
 
 def refuse_exposures(presumed: Collection[str]) -> None:
-    if counts := [name for name in presumed if says_exposure(name)]:
+    if counts := [name for name in presumed if quantity_named(name) == "exposure"]:
         raise InputError(
             f"A count cannot be added up as money, and the name suggests one for "
             f"{listing(counts, most=20)}. Give each the column that holds its spend (--cost "

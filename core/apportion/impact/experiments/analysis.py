@@ -21,7 +21,7 @@ from apportion.impact.experiments.comparisons import (
     relative_lift,
 )
 from apportion.impact.experiments.design import Design, design_of
-from apportion.impact.settings import ExperimentSettings, Test
+from apportion.impact.experiments.settings import ExperimentSettings, Test
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 from apportion.tables.cells import in_parallel
 

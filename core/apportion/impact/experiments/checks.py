@@ -10,7 +10,7 @@ from apportion.impact import columns
 from apportion.impact.estimates import p_text
 from apportion.impact.experiments.comparisons import group_of
 from apportion.impact.experiments.design import Design
-from apportion.impact.settings import ExperimentSettings
+from apportion.impact.experiments.settings import ExperimentSettings
 from apportion.results import Check
 
 NOTABLE_DIFFERENCE = 0.1

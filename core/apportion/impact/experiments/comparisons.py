@@ -10,7 +10,7 @@ import numpy as np
 from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
 from apportion.impact.estimates import Estimate, critical_value, mean_of, sums_by
-from apportion.impact.settings import Test
+from apportion.impact.experiments.settings import Test
 
 TEST_NAMES: dict[Test, str] = {
     "auto": "Chosen for each metric",

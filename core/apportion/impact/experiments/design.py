@@ -12,8 +12,8 @@ from apportion import wording
 from apportion.arrays import Flags, Ints
 from apportion.errors import InputError
 from apportion.impact import columns
+from apportion.impact.experiments.settings import MOST_ARMS, ExperimentSettings
 from apportion.impact.experiments.units import randomised_column
-from apportion.impact.settings import MOST_ARMS, ExperimentSettings
 from apportion.impact.timeline import Timeline, timeline_of
 from apportion.results import Check, Verdict
 from apportion.tables import find_column

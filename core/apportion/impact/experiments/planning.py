@@ -8,7 +8,7 @@ import pandas as pd
 from apportion.errors import InputError
 from apportion.impact import columns
 from apportion.impact.estimates import critical_value
-from apportion.impact.settings import AssignmentSettings, SampleSizeSettings
+from apportion.impact.experiments.settings import AssignmentSettings, SampleSizeSettings
 
 _MOST_DRAWS = 200
 
