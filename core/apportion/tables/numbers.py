@@ -14,8 +14,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from apportion.errors import InputError
 from apportion.tables.cells import GAPS, Cells, cell_bytes, empty, sample, to_array
-from apportion.tables.columns import INVISIBLE
+from apportion.tables.columns import INVISIBLE, quoted
 from apportion.tables.options import DecimalMark
 
 MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
@@ -151,6 +152,15 @@ def written_numbers(cells: Cells) -> WrittenNumbers | None:
         shown = {m for m, sign in MARKS.items() if any_match(cells, rf"^\D*0\{sign}\d")}
         marks = frozenset(shown) or marks
     return WrittenNumbers(cells, texts, shapes, places, marks)
+
+
+def read_number(text: str) -> float:
+    """One typed number, read as a file's cell is. Where both marks fit, the point is decimal."""
+    if written := written_numbers(pa.chunked_array([[text.strip()]], pa.string())):
+        value = written.values("point" if "point" in written.marks else "comma")[0]
+        if np.isfinite(value):
+            return float(value)
+    raise InputError(f"{quoted([text])} is not a number.")
 
 
 def plain_numbers(cells: Cells) -> np.ndarray | None:

@@ -1,0 +1,34 @@
+import pytest
+
+from apportion.errors import InputError
+from apportion.tables.numbers import read_number
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    {
+        "45,000": 45_000,
+        " $900 ": 900,
+        "1.200,50": 1200.5,
+        "1 200,5 €": 1200.5,
+        "1.234": 1.234,
+        "1.234.567": 1_234_567,
+        "0,125": 0.125,
+        "1,5": 1.5,
+        ".5": 0.5,
+        "12%": 0.12,
+        "(12)": -12,
+        "−3": -3,
+        "1.82e7": 18_200_000,
+        "007": 7,
+        "０": 0,
+    }.items(),
+)
+def test_a_typed_number_is_read_as_a_cell_is(text: str, value: float) -> None:
+    assert read_number(text) == pytest.approx(value)
+
+
+@pytest.mark.parametrize("text", ["", " ", "-", "nan", "inf", "1e999", "1,2,3", "12 or so", "5²"])
+def test_anything_else_is_refused(text: str) -> None:
+    with pytest.raises(InputError, match="is not a number"):
+        read_number(text)
