@@ -43,3 +43,9 @@ def test_a_question_blocks_only_work_that_uses_its_column_and_its_answer_lasts(t
     project.save(tmp_path / "saved")
     file.write_text("y;x;z\n3,456;1;5\n")
     assert Project.open(tmp_path / "saved").load("drivers", file).table["y"].tolist() == [3.456]
+
+
+def test_a_project_may_be_updated_in_place(project_of, command, tmp_path):
+    project_of(336)[0].save(saved := tmp_path / "mix.apportion")
+    assert command("run", saved, "--data", *project_of(364)[1], "--save", saved).status == 0
+    assert len(Project.open(saved).datasets["drivers"].table) == 52

@@ -10,7 +10,7 @@ import pytest
 
 from apportion.analyses.drivers import ANALYSIS
 from apportion.errors import InputError
-from apportion.projects import Project, storage
+from apportion.projects import Project
 from apportion.projects.storage import open_project, project_bytes, save_folder
 
 FORMAT_1 = Path(__file__).with_name("format-1.apportion")
@@ -101,7 +101,7 @@ def test_a_crash_while_saving_leaves_the_previous_state(project_of, tmp_path, mo
     before = project_bytes(Project.open(tmp_path / "kept"))
     project.load("drivers", pd.DataFrame({"other": [1, 2]}))
     syncs = iter([None])  # The new table is written; the manifest is not.
-    monkeypatch.setattr(storage.os, "fsync", lambda _: next(syncs))
+    monkeypatch.setattr("os.fsync", lambda _: next(syncs))
     with pytest.raises(StopIteration):
         save_folder(project, tmp_path / "kept")
     assert project_bytes(Project.open(tmp_path / "kept")) == before

@@ -3,11 +3,14 @@
 import argparse
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from apportion import wording
-from apportion.errors import InputError
+from apportion.commands._options import with_option
+from apportion.commands._paths import OutputPath, naming_failure_to_write
+from apportion.writing import write_atomically
 
 if TYPE_CHECKING:
     from apportion.report.overview import Report
@@ -23,8 +26,8 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 
 def add_report_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the report").add_argument
-    add("--report", metavar="HTML", help="save a report for stakeholders")
-    add("--workbook", metavar="XLSX", help="save its tables as a workbook")
+    add("--report", type=OutputPath, metavar="HTML", help="save a report for stakeholders")
+    add("--workbook", type=OutputPath, metavar="XLSX", help="save its tables as a workbook")
     add("--title", default="", help="of the report")
 
 
@@ -59,18 +62,21 @@ def save_report(report: "Report", args: argparse.Namespace) -> None:
     from apportion.report.document import html_report
     from apportion.report.workbook import workbook
 
+    guesses = (guess.sentence for part in report.sections for guess in part.result.guesses)
+    report = replace(report, notes=list(dict.fromkeys((*report.notes, *guesses))))
     for path, write in ((args.report, html_report), (args.workbook, workbook)):
         if path:
             save_file(path, write(report), args)
 
 
 def print_result(result: "Result", args: argparse.Namespace) -> None:
-    """Checks go to standard error, and the rest to standard output."""
+    """Guesses and checks go to standard error, and the rest to standard output."""
     for guess in result.guesses:
-        print(f"[guess] {guess.sentence}", file=sys.stderr)
+        print(with_option(f"[guess] {guess.sentence}", guess.setting[0], args), file=sys.stderr)
     for check in result.checks:
-        line = f"[{check.verdict}] {check.name}: {check.seen} {check.next_step}"
-        print(line.rstrip(), file=sys.stderr)
+        line = f"[{check.verdict}] {check.name}: {check.seen} {check.next_step}".rstrip()
+        needs_nothing = check.verdict == "pass" and not check.next_step
+        print(line if needs_nothing else with_option(line, check.setting, args), file=sys.stderr)
     if args.format == "csv":
         result.table.to_csv(sys.stdout, index=False, lineterminator="\n")
     else:
@@ -92,12 +98,6 @@ def _readable(result: "Result") -> str:
 
 
 def save_file(path: str | Path, content: bytes, args: argparse.Namespace) -> None:
-    """Write one of a command's outputs, but never over one of its inputs."""
-    given = vars(args)
-    inputs = (given.get("file"), given.get("project"), *(given.get("data") or ()))
-    if any(read and Path(path).resolve() == Path(read).resolve() for read in inputs):
-        raise InputError(f"{path} is the file being read. Choose another name to write to.")
-    try:
-        Path(path).write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    """Write the file of an option with `type=OutputPath`, which was checked before any work."""
+    with naming_failure_to_write(path):
+        write_atomically(Path(path), content)

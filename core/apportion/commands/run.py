@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from apportion.commands import Subcommands
 from apportion.commands._input import add_reading_options, print_notes, reading_options
 from apportion.commands._output import add_output, print_progress, print_result, save_report
+from apportion.commands._paths import OutputPath
 from apportion.errors import InputError
 from apportion.wording import listing
 
@@ -27,10 +28,12 @@ def register(subcommands: Subcommands) -> None:
         help="takes the place of the project's file with the same columns; may be repeated",
     )
     parser.add_argument("--analysis", metavar="NAME", help="where the project holds several")
-    parser.add_argument("--save", type=Path, metavar="PROJECT", help="write the updated project")
+    parser.add_argument(
+        "--save", type=OutputPath, metavar="PROJECT", help="for the updated project"
+    )
     add_reading_options(parser)
     add_output(parser)
-    parser.set_defaults(run=run, level=None)
+    parser.set_defaults(run=run, level=None, updates={"save": "project"})
 
 
 def run(args: argparse.Namespace) -> None:

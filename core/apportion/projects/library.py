@@ -16,7 +16,8 @@ from platformdirs import user_data_path
 from apportion.errors import InputError
 from apportion.projects.manifest import MANIFEST, read_manifest
 from apportion.projects.project import UNTITLED, Project
-from apportion.projects.storage import open_project, save_folder, write_atomically
+from apportion.projects.storage import open_project, save_folder
+from apportion.writing import write_atomically
 
 MOST_OPEN = 16
 MOST_OPEN_BYTES = 1_000_000_000

@@ -1,8 +1,6 @@
 """Projects on disk: as one zip file, or as a folder with the same members."""
 
 import io
-import os
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -20,6 +18,7 @@ from apportion.projects.project import Project
 from apportion.tables import limits
 from apportion.tables.layout import open_bytes
 from apportion.tables.parquet import load_parquet
+from apportion.writing import write_atomically as write_atomically
 
 SUFFIX = ".apportion"
 MOST_MANIFEST_BYTES = 20 * limits.MB
@@ -68,18 +67,6 @@ def save_folder(project: Project, folder: Path) -> None:
     for path in (folder / "tables").iterdir():
         if f"tables/{path.name}" not in tables:
             path.unlink(missing_ok=True)
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
 
 
 def _restored(read: Callable[[str], bytes]) -> Project:
