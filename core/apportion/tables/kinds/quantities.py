@@ -5,54 +5,136 @@ from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
-from apportion.tables.kinds.names import says
+from apportion.tables.kinds.names import says, words
 
 Quantity: TypeAlias = Literal[
     "own_spend", "other_money", "exposure", "price", "rate", "yes_no", "amount"
 ]
 """A price stands for any level, such as an index or a temperature. An amount is all the rest."""
 
-_SPEND = r"\w*spen[dt]s?|costs?|budgets?|invest\w*|coûts?|kosten|coste|ausgaben|dépenses?|gastos?"
-_MONEY = "sales|revenues?|turnover|profits?|margins?|discounts?|refunds?|returns|tax(es)?|value"
-_CURRENCY = re.compile(r"[$€£¥]|\b(USD|EUR|GBP)\b")
-_OTHERS = "competitors?|competition|competitive|comp|rivals?|category|industry|of goods|cogs"
-_EXPOSURE = "impressions?|impr|imps|clicks|reach|[gt]rps?|views"
+# Each pattern matches whole words. A leading \w* lets in compounds such as “Werbekosten”.
+SPEND = (
+    r"\w*spend(s|ings?)?|(?<!time )spent|(ad)?costs?|\w*budgets?|expenses?|expenditures?|invest"
+    r"|invest(ments?|issements?|itionen|iment[oi]s?)|co[uû]ts?|d[ée]pens[ée]s?|\w*kosten"
+    r"|\w*ausgaben|ausgegebener|cost[eoi]s?|custos?|gast(ad)?os?|inversi[óo]n|presupuestos?"
+    r"|spes[aeo]|uitgaven|kostnad(er)?|koszty?|расходы?|\w*(費用?|费用?|비용)"
+)
+SALES = r"sales|revenues?|turnover|ventes|chiffre d affaires|\w*umsatz|ventas|vendas|vendite|omzet"
+EXPOSURE = (
+    "impressions?|impr|imps|clicks|reach|[gt]rps?|views|pageviews|sends|opens|spots"
+    "|impressionen|klicks|reichweite|clics|impresiones|impressões|cliques|vertoningen"
+)
+_MONEY = (
+    rf"{SALES}|profits?|margins?|income|gdp|gmv|value|refunds?|returns|tax(es)?|discounts?"
+    r"|markdowns?|rebates?|coupons?|price (cuts?|reductions?)|\w*rabatte?|remises?|descuentos?|cogs"
+)
 _PRICE = (
-    "prices?|prix|preis|precio|index|idx|cpi|score|temp|temperature|distribution|stores"
-    "|position|sentiment|unemployment"
+    r"prices?|pricing|prix|\w*preise?|precios?|pre[çc]os?|prezz[oi]|prijs|\w*(価格|价格)|msrp|rrp"
+    r"|(unit|item) costs?|costs? of living|\w*index|idx|[ií]ndice|cpi|inflation|unemployment"
+    r"|temp|temp[ée]ratur[ea]?|weather|humidity|score|ratings?|nps|rank|position|sentiment"
+    r"|confidence|awareness|distribution|acv|(?<!in )stores|store count|population|headcount"
+    r"|inventory|stock level|balance"
 )
 _RATE = (
-    "rates?|ratio|share|avg|average|mean|ctr|cvr|cp[acmv]|aov|roas|roi|per|pct|percent|frequency"
+    r"(conversion|klick|bounce|absprung)?rates?|ratio|share|\w*anteil|taux|tasa|taxa|depth"
+    r"|frequency|sov|ctr|cvr|aov|arpu|cac|roas|roi"
 )
-_DIVIDED = re.compile(r"%|\w\.?\s*/\s*\w")
-_COUNT = "conversions?|orders?|sales?|leads?|purchases?|signups?|units?|quantity"
+_BID = "e?cp[aclmv]|cpp"
+"""A rate by itself, but the name of a channel beside any other measure: “CPC spend”."""
+_AVERAGE = (
+    r"avg|average|mean|median|pct|percent(age)?|(share|ratio|rate) of|return on|moy(en(ne)?)?"
+    r"|durchschn\w*|promedio|m[ée]dio|prozent|pourcentage|porcentaje|taux|tasa"
+)
+_COUNT = (
+    "conv|conversions?|orders?|sale|leads?|purchases?|signups?|units?|quantity|qty|transactions?"
+    "|installs?|sessions?|visits?|visitors?|users?|customers?|items?|pages?|results?|click|view"
+)
+_MEASURES: dict[Quantity, str] = {
+    "rate": _RATE,
+    "price": _PRICE,
+    "own_spend": SPEND,
+    "other_money": _MONEY,
+    "exposure": EXPOSURE,
+}
+_MEASURE = "|".join((SPEND, _MONEY, EXPOSURE, _COUNT))
+_RIVALS = (
+    r"(competitors?|competitive)(?! (keyword|term|conquest|campaign))|competition|comp|rivals?"
+    r"|category|industry|total market|market(?= (ad )?spend)|(wettbewerb|mitbewerb|konkurren)\w*"
+    r"|concurren\w*|competencia|competidor(es)?|concorren\w*"
+)
+_NOT_MEDIA = (
+    r"of (goods|sales)|cogs|(shipping|delivery|freight|fulfil+ment|labou?r|staff|payroll|fuel"
+    rf"|energy|materials?|operating|discounts?) ({SPEND})|(customer|consumer|household) spend\w*"
+)
+_CURRENCY = re.compile(r"[$€£¥₹₩]|(?<![^\W_])(usd|eur|gbp|chf|[cn][az]d|aud|jpy|inr|brl)\W*$", re.I)
+_NO_DIVISION = re.compile(
+    r"(?i)(/|(?<![a-z])(per|pro|par|por))[\s_]*"
+    r"(day|week|wk|month|quarter|year|period|tag|woche|monat|jour|semaine|mois|d[ií]a|semana|mes)"
+    r"(?![a-z])|pay[\W_]*per[\W_]*(click|view)"
+)
+"""A spend per week is the amount of its row, and pay-per-click is a channel."""
 
 
 def quantity_named(name: str) -> Quantity | None:
     """What the name alone says, if anything."""
-    if says(name, _RATE) or _DIVIDED.search(name):
+    name = _NO_DIVISION.sub(" ", name)
+    if _is_ratio(name):
         return "rate"
-    if says(name, _SPEND):
-        return "other_money" if says(name, _OTHERS) else "own_spend"
-    if says(name, _PRICE):
-        return "price"
-    if says(name, _MONEY):
+    quantity = _last_measure(name)
+    if quantity is None and says(name, _BID) and "/" not in name:  # As in “google / cpc”.
+        return "rate"
+    if quantity is None and _CURRENCY.search(name):
+        quantity = "own_spend"
+    if quantity == "own_spend" and says(name, f"{_RIVALS}|{_NOT_MEDIA}"):
         return "other_money"
-    if _CURRENCY.search(name):
-        return "other_money" if says(name, _OTHERS) else "own_spend"
-    return "exposure" if says(name, _EXPOSURE) else None
+    return quantity
+
+
+def names_a_rival(name: str) -> bool:
+    """Whether it is someone else's, whatever it measures: “Competitor GRPs”."""
+    return says(name, _RIVALS)
 
 
 def quantity_of(column: "pd.Series[Any]") -> Quantity:
+    """The name decides, unless the values rule it out or it says nothing."""
     name = str(column.name)
     if column.dtype.kind == "b":
         return "yes_no"
-    if named := quantity_named(name):
-        return named
-    is_flag = (column.min(), column.max()) == (0, 1) and not (column % 1).any()
-    return "yes_no" if is_flag and not says(name, _COUNT) else "amount"
+    named = quantity_named(name)
+    if named not in (None, "other_money") or column.dtype.kind not in "iuf":
+        return named or "amount"
+    known = column.dropna().astype(float)
+    if known.abs().max() <= 1 and (known % 1).any():
+        # A discount of 0.15 is a fraction. Sales of 0.15 are in millions.
+        return "rate" if says(name, "discounts?|margins?|markdowns?") else named or "amount"
+    is_flag = (known.min(), known.max()) == (0, 1)
+    return "yes_no" if is_flag and not says(name, f"{_COUNT}|{SALES}") else named or "amount"
 
 
 def adds_up(column: "pd.Series[Any]") -> bool:
     """Whether the values of several rows make a total, rather than an average."""
     return quantity_of(column) not in ("price", "rate", "yes_no")
+
+
+def _is_ratio(name: str) -> bool:
+    # “Cost / conv.” divides one measure by another. “Facebook / Instagram spend” does not.
+    above, _, below = name.partition("/")
+    is_divided = says(" ".join(words(above)[-1:]), _MEASURE) and says(below, _MEASURE)
+    has_percent = re.search(r"(?<![\d\s])\s*%|^\s*%", name)  # Not the campaign “20% off”.
+    per = rf"per \w+|({_MEASURE}) (pro|par|por) \w+"
+    return bool(is_divided or has_percent or says(name, f"{per}|{_AVERAGE}"))
+
+
+def _last_measure(name: str) -> Quantity | None:
+    """The last word that names a measure is the noun: “Sales price”, but “Full-price sales”."""
+    text = " ".join(words(name))
+    found = [
+        (match.end(), -match.start(), quantity)
+        for quantity, pattern in _MEASURES.items()
+        for match in re.finditer(rf"\b({pattern})\b", text)
+    ]
+    kinds = [quantity for *_, quantity in sorted(found)]
+    # A spend's name may go on to say what it bought: “Cost: Video views”, “Spend on sales”.
+    if "own_spend" in kinds and kinds[-1] in ("exposure", "other_money"):
+        return "own_spend"
+    return kinds[-1] if kinds else None
