@@ -6,6 +6,29 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from apportion.errors import InputError
+from apportion.wording import count, in_full
+
+# What a setting must be, by the type of pydantic's complaint.
+_RANGES = {
+    "greater_than": "above {gt}",
+    "greater_than_equal": "{ge} or more",
+    "less_than": "below {lt}",
+    "less_than_equal": "{le} or less",
+    "finite_number": "a finite number",
+}
+_FORMS = {
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "yes or no",
+    "string": "text",
+    "date": "a date such as 2025-03-31",
+    "datetime": "a date such as 2025-03-31",
+    "literal": "{expected}",
+    "list": "a list",
+    "tuple": "a list",
+    "dict": "a mapping of names to values",
+    "model": "a mapping of names to values",
+}
 
 
 class Options(BaseModel):
@@ -19,7 +42,23 @@ class Options(BaseModel):
         try:
             return cls.model_validate(choices)
         except ValidationError as error:
-            raise InputError(" ".join(map(_sentence, error.errors()))) from error
+            # A value that fits no type of a union is reported once for each type.
+            problems = {_setting(problem): problem for problem in error.errors()[::-1]}
+            sentences = dict.fromkeys(map(_sentence, reversed(problems.values())))
+            first = error.errors()[0]
+            cause = getattr(first.get("ctx", {}).get("error"), "setting", "")
+            setting = str(first["loc"][0]) if first["loc"] else cause
+            raise InputError(" ".join(sentences), setting=setting) from error
+
+    @classmethod
+    def check_range(cls, choices: Mapping[str, Any], place: tuple[str, ...]) -> None:
+        """Refuse the number at this place if it is out of range, whatever the other choices are."""
+        try:
+            cls.model_validate(choices)
+        except ValidationError as error:
+            for problem in error.errors():
+                if problem["loc"] == place and problem["type"] in _RANGES:
+                    raise InputError(f"It must be {_must_be(problem)}.") from error
 
 
 class Settings(Options):
@@ -32,10 +71,33 @@ class LabelledSettings(Settings, coerce_numbers_to_str=True):
     """Settings whose arms, periods or answers may be given as numbers."""
 
 
+def _setting(problem: Mapping[str, Any]) -> str:
+    """The setting in words, without the positions and the types that pydantic adds to its place."""
+    steps = [step for step in problem["loc"] if isinstance(step, str)]
+    names = [s for s in steps[1:] if s not in ("float", "int", "str", "bool") and "[" not in s]
+    return " ".join([*(step.replace("_", " ") for step in steps[:1]), *names])
+
+
+def _must_be(problem: Mapping[str, Any]) -> str:
+    wording = _RANGES.get(problem["type"]) or _FORMS.get(problem["type"].partition("_")[0], "")
+    limits = problem.get("ctx", {}).items()
+    return wording.format_map(
+        {name: in_full(v) if isinstance(v, int | float) else str(v) for name, v in limits}
+    )
+
+
 def _sentence(problem: Mapping[str, Any]) -> str:
-    if problem["type"] == "value_error":
-        return str(problem["ctx"]["error"])
-    setting = " ".join(map(str, problem["loc"])).replace("_", " ")
-    if problem["type"] == "missing" or problem["input"] is None:
+    kind, setting, limits = problem["type"], _setting(problem), problem.get("ctx", {})
+    if kind == "value_error":
+        return str(limits["error"])
+    if kind == "extra_forbidden":
+        return f"There is no setting “{setting}”."
+    if kind == "missing" or problem["input"] is None:
         return f"Choose the {setting}."
-    return f"Setting “{setting}”: {problem['msg']}."
+    if kind.endswith(("too_short", "too_long")):
+        end, size = ("least", "min_length") if "short" in kind else ("most", "max_length")
+        things = "character" if kind.startswith("string") else "value"
+        return f"The setting “{setting}” takes at {end} {count(limits[size], things)}."
+    if must_be := _must_be(problem):
+        return f"The setting “{setting}” must be {must_be}."
+    return f"The setting “{setting}” cannot be “{problem['input']}”."

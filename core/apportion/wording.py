@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from decimal import Decimal
 
 MISSING = "–"
 
@@ -15,6 +16,13 @@ def number(value: float, *, signed: bool = False) -> str:
         if size >= unit:
             return number(value / unit, signed=signed) + suffix
     return _with_sign(f"{size:,.0f}" if size >= 100 else f"{size:.3g}", value, signed)
+
+
+def in_full(value: float) -> str:
+    """Every digit that was given, and no power of ten: 18,200,000, 1,200.5, 0.00001."""
+    # A float holds 15 digits; past 14 they are the noise of arithmetic.
+    digits = Decimal(value if isinstance(value, int) else f"{value:.14g}")
+    return _with_sign(f"{abs(digits):,f}", value, signed=False)
 
 
 def percent(fraction: float, *, signed: bool = False) -> str:

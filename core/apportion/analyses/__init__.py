@@ -3,8 +3,8 @@
 Projects, the dashboard and the report know analyses only through these records.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Generic, TypeVar
 
@@ -42,6 +42,8 @@ class Analysis(Generic[S, R]):
     """Takes the analysis's own table or, if it builds on another analysis, that one's result."""
     section: Callable[[R], Section]
     builds_on: "Analysis[Any, Any] | None" = None
+    pages: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """The page of each setting whose control is not on the start page."""
 
 
 def load(key: str) -> Analysis[Any, Any]:

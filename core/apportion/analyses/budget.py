@@ -10,4 +10,5 @@ ANALYSIS = Analysis(
     analyse_budget,
     section,
     builds_on=drivers.ANALYSIS,
+    pages=dict.fromkeys(("costs", "fixed_spend", "value"), "pages/returns.py"),
 )

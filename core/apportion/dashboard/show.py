@@ -11,6 +11,8 @@ from unicodedata import east_asian_width
 import pandas as pd
 import streamlit as st
 
+from apportion.dashboard import guesses, mending
+from apportion.dashboard.markdown import literal as literal
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.report.blocks import Chart, Table, written
 from apportion.report.spreadsheets import csv_bytes
@@ -31,15 +33,6 @@ _BADGES: dict[Verdict, str] = {
 }
 
 
-def literal(text: object) -> str:
-    """A user's text, safe wherever Streamlit renders Markdown: labels, alerts, tabs, captions."""
-    # Links, emoji and arrows are found after escapes are read, so a word joiner breaks them up.
-    broken = re.sub(
-        r"(?i)(:(?=[a-z/+_-])|www(?=\.)|@|[-<](?=[->])|[<>~](?==))", "\\1\u2060", str(text)
-    )
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(broken.split()))
-
-
 def heading(title: str, question: str, source: str = "") -> None:
     """`source` names the data, on a page that does not preview them."""
     named = f" &emsp; :material/table: **{literal(source[:80])}**" if source else ""
@@ -55,9 +48,8 @@ def sentence(text: str) -> None:
 
 
 def answer(result: Result, finding: str = "") -> None:
-    """A result's sentence or another finding, what kind of claim it is, and its checks."""
-    for guess in result.guesses:
-        st.caption(literal(guess.sentence))
+    """A result's guesses, its sentence or another finding, its kind of claim, and its checks."""
+    guesses.draw(result.guesses)
     sentence(finding or result.summary)
     checks(result.checks, lead=f":blue-badge[{CLAIMS[result.claim]}] ")
 
@@ -71,6 +63,8 @@ def checks(found: Sequence[Check], *, lead: str = "", expanded: bool = False) ->
             advice = f" *{literal(check.next_step)}*" if check.next_step else ""
             name, seen = literal(check.name), literal(check.seen)
             st.markdown(f"{_BADGES[check.verdict]} **{name}** · {seen}{advice}")
+            if check.setting and check.verdict != "pass":
+                mending.lead_to(check.setting)
 
 
 def chart(block: Chart) -> None:
@@ -156,10 +150,11 @@ def first_step(message: str, page: str) -> NoReturn:
 
 
 def refusal(error: InputError, page: str | None = None) -> NoReturn:
-    """Stop the page with the cause, and point to the page where it can be mended."""
+    """Stop the page with the cause, and lead to its setting's control or else to `page`."""
+    guesses.draw()  # A changed guess may be the cause.
     alert = st.info if isinstance(error, DoesNotApplyError) else st.error
     alert(literal(error))
-    _stop(page)
+    _stop(None if mending.lead_to(error.setting) else page)
 
 
 @contextmanager

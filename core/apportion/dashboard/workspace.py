@@ -3,15 +3,13 @@
 import copy
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
-from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
 
 import streamlit as st
 
-from apportion.analyses import KEYS, Analysis, R, S
-from apportion.dashboard import show, visitors
+from apportion.analyses import DATA_OF, KEYS, Analysis, R, S
+from apportion.dashboard import show, visit, visitors
 from apportion.errors import InputError
 from apportion.projects.datasets import Dataset
 from apportion.projects.fits import fit_of
@@ -25,19 +23,6 @@ T = TypeVar("T")
 
 SAMPLES = "Samples"
 _LASTING_STATE = ("page", "project", "visitor", "uploads")
-
-
-@dataclass
-class _Visit:
-    """One run of a page. Once Streamlit is stopping a run, session state cannot be read."""
-
-    project: Project
-    choices: set[str] = field(default_factory=set)
-    data: set[str] = field(default_factory=set)
-    warned: set[str] = field(default_factory=set)
-
-
-_visit: ContextVar[_Visit | None] = ContextVar("visit", default=None)
 
 
 def library() -> Library:
@@ -60,8 +45,7 @@ def source(key: str) -> str:
 
 def choices(name: str) -> dict[str, Any]:
     """The stored choices of an analysis or a page, to read and change in place."""
-    if visit := _visit.get():
-        visit.choices.add(name)
+    visit.current().choices.add(name)
     return project().choices.setdefault(name, {})
 
 
@@ -79,8 +63,7 @@ def uses_data_of(analysis: Analysis[Any, Any]) -> Analysis[Any, Any]:
     root = uses_data_of(analysis.builds_on) if analysis.builds_on else analysis
     if root is not analysis:
         project().about[analysis.key] = root.key
-    if visit := _visit.get():
-        visit.data.add(root.key)
+    visit.current().analyses[analysis.key] = analysis
     return root
 
 
@@ -88,10 +71,10 @@ def uses_data_of(analysis: Analysis[Any, Any]) -> Analysis[Any, Any]:
 def autosave() -> Iterator[None]:
     """Save the project before a page runs and after it, however it ends."""
     visitors.require_login()
-    visit, shelf = _Visit(project()), library()
-    token = _visit.set(visit)
+    visiting, shelf = visit.Visit(project()), library()
+    token = visit.running.set(visiting)
     try:
-        shelf.save(visit.project)
+        shelf.save(visiting.project)
     except OSError as error:
         st.warning(
             f"Your work cannot be saved on the server ({show.literal(error.strerror)}). "
@@ -101,20 +84,19 @@ def autosave() -> Iterator[None]:
         _way_back()
         yield
     finally:
-        _visit.reset(token)
-        if len(visit.data) == 1:
-            for name in visit.choices - set(KEYS):
-                visit.project.about[name] = min(visit.data)
+        visit.running.reset(token)
+        if len(data := {DATA_OF[key] for key in visiting.analyses}) == 1:
+            for name in visiting.choices - set(KEYS):
+                visiting.project.about[name] = min(data)
         with suppress(OSError):  # The next run says so.
-            shelf.save(visit.project)
+            shelf.save(visiting.project)
 
 
 def switch_to(opened: Project) -> None:
     with suppress(OSError):
         library().save(project())
         library().save(opened)
-    if visit := _visit.get():
-        visit.project = opened
+    visit.current().project = opened
     st.session_state["project"] = opened
     forget_widgets()
 
@@ -178,9 +160,9 @@ def result(analysis: Analysis[S, R]) -> R:
     except InputError as error:
         slot.empty()
         show.refusal(for_a_page(error), root.start_page)
-    visit = _visit.get() or _Visit(opened)
-    if opened.changes.get(analysis.key) and analysis.key not in visit.warned:
-        visit.warned.add(analysis.key)
+    warned = visit.current().warned
+    if opened.changes.get(analysis.key) and analysis.key not in warned:
+        warned.add(analysis.key)
         slot.warning(show.literal(opened.changes[analysis.key]), icon=":material/difference:")
     else:
         slot.empty()

@@ -114,7 +114,9 @@ class Project:
         )
 
     def _choices_about(self, key: str) -> list[str]:
-        return [name for name in list(self.choices) if key in (name, self.about.get(name))]
+        # "cohort:aside" and the like go wherever "cohort" does.
+        groups = {name: name.partition(":")[0] for name in list(self.choices)}
+        return [name for name, group in groups.items() if key in (group, self.about.get(group))]
 
     def settings(self, analysis: Analysis[S, R]) -> S:
         return analysis.settings.parse(self.choices.get(analysis.key, {}))

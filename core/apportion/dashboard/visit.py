@@ -1,0 +1,36 @@
+"""What one run of a page has used and drawn so far."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from apportion.analyses import Analysis
+from apportion.projects.project import Project
+
+
+@dataclass
+class Visit:
+    """Once Streamlit is stopping a run, session state cannot be read, but this can."""
+
+    project: Project
+    analyses: dict[str, Analysis[Any, Any]] = field(default_factory=dict)
+    """By key, each after the one that it builds on."""
+    choices: set[str] = field(default_factory=set)
+    warned: set[str] = field(default_factory=set)
+    controls: dict[tuple[str, str], list[Callable[[], object]]] = field(default_factory=dict)
+    """By analysis and setting, what draws a second copy of each of its controls."""
+    has_drawn_guesses: bool = False
+
+    def owner_of(self, setting: str) -> Analysis[Any, Any] | None:
+        """The page's analysis that has this setting."""
+        latest_first = reversed(self.analyses.values())
+        return next((each for each in latest_first if setting in each.settings.model_fields), None)
+
+
+running: ContextVar[Visit | None] = ContextVar("visit", default=None)
+
+
+def current() -> Visit:
+    """In a callback or a fragment no page is running, and what is noted here is dropped."""
+    return running.get() or Visit(Project())
