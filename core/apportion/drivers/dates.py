@@ -9,14 +9,24 @@ import pandas as pd
 from apportion.arrays import Ints
 from apportion.drivers.settings import DriverSettings
 from apportion.errors import InputError
-from apportion.results import Check
-from apportion.tables import as_dates
+from apportion.results import Check, Guess
 from apportion.tables.calendar import DAYS_A_MONTH, Calendar
-from apportion.wording import count
+from apportion.tables.clock_changes import in_repeated_hour
+from apportion.tables.kinds.period_names import Period
+from apportion.tables.period_labels import read_periods
+from apportion.tables.repeats import repeats_named
+from apportion.wording import count, listing
 
 MOST_PERIODS = 2_000_000
-_HIGHEST_NUMBER = 20_000
-"""Of a numbered period. Higher numbers are codes for dates, such as 202452."""
+_DAYS: dict[Period, float] = {
+    "day": 1.0,
+    "week": 7.0,
+    "month": DAYS_A_MONTH,
+    "quarter": 3 * DAYS_A_MONTH,
+    "year": 12 * DAYS_A_MONTH,
+}
+_MOST_NUMBERED_DAYS = 250 * 365
+"""pandas counts no further than the year 2262."""
 _FIRST_NUMBERED = pd.Timestamp("2001-01-01")
 _MOST_NUMBERED_WEEKS = 520
 _CLEAR_CYCLE = 4.0
@@ -39,30 +49,99 @@ class Numbering:
         return Check("Numbered periods", "review", seen, "Real dates make the seasons surer.")
 
 
+@dataclass(frozen=True, eq=False)
+class DatedRows:
+    table: pd.DataFrame
+    """With the date column, and with each period once. The rows keep their index."""
+    numbering: Numbering | None
+    checks: tuple[Check, ...]
+    guesses: tuple[Guess, ...]
+
+
 def dated(
     column: "pd.Series[Any]", others: pd.DataFrame, settings: DriverSettings
 ) -> tuple["pd.Series[pd.Timestamp]", Numbering | None]:
-    """The date column as dates. Periods numbered 1, 2, 3 are laid on a calendar."""
-    try:
-        return as_dates(column), None
-    except InputError:
-        known = column.dropna()
-        if column.dtype.kind not in "iuf" or (known % 1).any() or known.max() > _HIGHEST_NUMBER:
-            raise
-    groups = others[settings.group] if settings.group else 0
-    if len(twice := known[known.to_frame("number").assign(group=groups).duplicated()]):
+    found = dated_rows(column, others, settings, None)
+    return found.table[str(settings.date)].reindex(column.index), found.numbering
+
+
+def dated_rows(
+    column: "pd.Series[Any]", others: pd.DataFrame, settings: DriverSettings, length: Period | None
+) -> DatedRows:
+    """The other columns with their dates. Periods numbered 1, 2, 3 are laid on a calendar.
+
+    `length` is that of a numbered period, if the user has said it.
+    """
+    date, periods = str(settings.date), read_periods(column)
+    table, checks = _each_period_once(others.assign(**{date: periods.values}), date, settings.group)
+    if periods.are_dates or table[date].isna().all():
+        return DatedRows(table.astype({date: "M8[us]"}), None, checks, ())
+    known = table[date].dropna()
+    slots = table.loc[known.index, _keys(date, settings.group)]
+    if len(twice := known[slots.duplicated()]):
         raise _repeated(f"period {twice.min():.0f}", settings)
     numbers = (known - known.min()).astype(np.int64)
     step = int(np.gcd.reduce(numbers)) or 1
-    periods = numbers // step
-    days = _days_in_a_period(others[settings.target].groupby(periods).mean())
+    places = numbers // step
+    guesses: tuple[Guess, ...] = ()
+    if length is None and periods.length is None:
+        length, why = _length_shown(table[settings.target].groupby(places).mean())
+        sentence = f"“{date}” holds numbers, which are taken as {length}s, {why}."
+        options = {period: f"{period.title()}s" for period in _DAYS}
+        guesses = (Guess(sentence, ("period_length",), length, options),)
+    # Days that are numbered 0, 7, 14 are weeks.
+    days = _DAYS[length] if length else step * _DAYS[periods.length or "week"]
     numbering = Numbering(int(known.min()), step, Calendar(_FIRST_NUMBERED, days))
-    frequency = "MS" if numbering.calendar.step_months else f"{days:.0f}D"
-    dates = pd.date_range(_FIRST_NUMBERED, periods=periods.max() + 1, freq=frequency, unit="us")
-    return pd.Series(dates[periods], known.index).reindex(column.index), numbering
+    if places.max() * days > _MOST_NUMBERED_DAYS:
+        raise InputError(
+            f"“{date}” cannot count {places.max() + 1:,} {numbering.calendar.unit}s. Say how long "
+            "its periods are, or correct a stray number.",
+            setting="period_length",
+        )
+    later = numbering.calendar.following(_FIRST_NUMBERED, places.max())
+    dates = pd.DatetimeIndex([_FIRST_NUMBERED, *later]).as_unit("us")
+    table = table.assign(**{date: pd.Series(dates[places], known.index)})
+    return DatedRows(table, numbering, checks, guesses)
 
 
-def _days_in_a_period(target: "pd.Series[float]") -> float:
+def tells_rows_apart(table: pd.DataFrame, date: str, group: str | None = None) -> bool:
+    """Whether each period has one row, or one a group, but for repeats that `dated_rows` mends."""
+    rows = table[table[date].notna()]
+    if rows.duplicated(_keys(date, group)).mean() > 0.5:
+        return False
+    return not _each_period_once(rows, date, group)[0].duplicated(_keys(date, group)).any()
+
+
+def _keys(date: str, group: str | None) -> list[str]:
+    return [date, group] if group else [date]
+
+
+def _each_period_once(
+    table: pd.DataFrame, date: str, group: str | None
+) -> tuple[pd.DataFrame, tuple[Check, ...]]:
+    checks = []
+    are_dates = table[date].dtype.kind == "M"
+    shared = table[table[date].notna() & table.duplicated(_keys(date, group), keep=False)]
+    if len(copies := shared[shared.duplicated()]):
+        times = copies[date].sort_values()
+        names = times.astype(str) if are_dates else times.map(lambda time: f"period {time}")
+        seen = repeats_named(names.str.removesuffix(".0"), len(copies)) + " Each counts once."
+        checks.append(Check("Repeated rows", "review", seen, "Delete the copies from the file."))
+        table = table.drop(index=copies.index)
+    if are_dates:
+        groups = table.groupby(group, observed=True).ngroup() if group else 0
+        if (doubled := in_repeated_hour(table[date], groups)).any():
+            hours = listing(table.loc[doubled, date].dt.strftime("%Y-%m-%d %H:00").unique())
+            seen = (
+                f"The clock went back, so the hour from {hours} comes twice. Its "
+                f"{count(int(doubled.sum()), 'row')} are left out."
+            )
+            checks.append(Check("Repeated hour", "review", seen, "Times in UTC keep every row."))
+            table = table[~doubled]
+    return table, tuple(checks)
+
+
+def _length_shown(target: "pd.Series[float]") -> tuple[Period, str]:
     """Days repeat after 7 and months after 12. Without such a cycle, weeks are the usual case."""
 
     def repeats_after(length: int) -> bool:
@@ -73,9 +152,13 @@ def _days_in_a_period(target: "pd.Series[float]") -> float:
             _CLEAR_CYCLE * within
         )
 
-    if target.index.max() > _MOST_NUMBERED_WEEKS or repeats_after(7):
-        return 1.0
-    return DAYS_A_MONTH if repeats_after(12) else 7.0
+    if repeats_after(7):
+        return "day", "because the target repeats after 7 of them"
+    if target.index.max() > _MOST_NUMBERED_WEEKS:
+        return "day", "because there are so many"
+    if repeats_after(12):
+        return "month", "because the target repeats after 12 of them"
+    return "week", "though nothing in the file shows their length"
 
 
 def check_dates(kept: pd.DataFrame, settings: DriverSettings, calendar: Calendar) -> list[Check]:
@@ -120,6 +203,8 @@ def _closed_days(dates: "pd.Series[pd.Timestamp]", groups: Ints) -> int:
 def _repeated(period: str, settings: DriverSettings) -> InputError:
     within = f" within one “{settings.group}”" if settings.group else ""
     return InputError(
-        f"“{settings.date}” has more than one row for {period}{within}. Name a group column, such "
-        "as the region (--group), roll the rows up to one a date, or leave the date out."
+        f"“{settings.date}” has more than one row for {period}{within}, and they differ. If one "
+        "corrects another, delete the other. If they are regions or stores, name that column as "
+        "the group. If they are parts of a period, prepare the file by rolling its rows up.",
+        setting="group",
     )

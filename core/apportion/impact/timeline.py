@@ -9,13 +9,13 @@ import pandas as pd
 from apportion.arrays import Floats
 from apportion.errors import InputError
 from apportion.impact.columns import label_text, plain_label
-from apportion.tables import as_dates, as_numbers
 from apportion.tables.calendar import Calendar, calendar_of
+from apportion.tables.coercion import week_codes, week_starts
+from apportion.tables.period_labels import read_periods
+from apportion.tables.weeks import Weeks
 
 MOST_PERIODS = 3000
-_FIRST_DAY_NUMBER = 20_000
 _SEASONS = {"day": (7.0, 365.25), "week": (365.25 / 7,), "month": (12.0,), "quarter": (4.0,)}
-_COUNTED = r"^\s*(day|week|wk|month|quarter|year|period|wave|[dwmqypt])[ _]?(\d{1,4})\s*$"
 _USUAL_SEASONS = (4.0, 7.0, 12.0, 52.0)
 
 
@@ -25,6 +25,8 @@ class Timeline:
     """Every period from the first to the last, as a date or a number."""
     calendar: Calendar | None = None
     step: float = 1.0
+    weeks: Weeks | None = None
+    """The calendar of periods that are written as a year and a week."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -49,7 +51,10 @@ class Timeline:
         codes, found = pd.factorize(values)
         if found.empty:
             return np.full(len(values), np.nan)
-        moments = _distinct_moments(pd.Series(found), values, weeks=self.unit == "week")
+        distinct = pd.Series(found, name=values.name)
+        moments = _week_starts(distinct, self.weeks) if self.weeks else None
+        if moments is None:
+            moments = _distinct_moments(distinct, values, weeks=self.unit == "week")
         return np.append(self._place(moments), np.nan)[codes]
 
     def period_of(self, moment: str) -> int:
@@ -80,7 +85,7 @@ class Timeline:
 
 
 def timeline_of(values: "pd.Series[Any]") -> Timeline:
-    distinct = pd.Series(values.dropna().unique())
+    distinct = pd.Series(values.dropna().unique(), name=values.name)
     moments = _distinct_moments(distinct, values, weeks=None).dropna()
     if moments.dtype.kind == "M" and (moments != moments.dt.floor("5min")).any():
         moments = moments.dt.normalize()  # The times of events, which are counted by day.
@@ -91,7 +96,10 @@ def timeline_of(values: "pd.Series[Any]") -> Timeline:
     if moments.dtype.kind == "M":
         calendar = calendar_of(moments)
         later = _within_limit(int(calendar.periods(moments)[-1]), values.name)
-        return Timeline(pd.DatetimeIndex([first, *calendar.following(first, later)]), calendar)
+        labels = pd.DatetimeIndex([first, *calendar.following(first, later)])
+        coded = week_codes(distinct)
+        weeks = Weeks.of(coded.codes, coded.numbering or "iso") if coded else None
+        return Timeline(labels, calendar, weeks=weeks)
     gaps = np.diff(moments) if len(moments) > 1 else np.ones(1)
     if (gaps % 1 == 0).all():
         step = float(np.gcd.reduce(gaps.astype(np.int64)))
@@ -123,21 +131,18 @@ def _distinct_moments(
     distinct: "pd.Series[Any]", values: "pd.Series[Any]", *, weeks: bool | None
 ) -> "pd.Series[Any]":
     try:
-        return _moments(pd.Series(distinct, name=values.name), weeks=weeks)
+        return read_periods(distinct, weeks=weeks, fractions=True).values
     except InputError:
-        _moments(values, weeks=weeks)  # The same refusal, with the row's place in the table.
+        read_periods(values, weeks=weeks, fractions=True)  # The same refusal, with the right row.
         raise
 
 
-def _moments(values: "pd.Series[Any]", *, weeks: bool | None) -> "pd.Series[Any]":
-    """Dates or numbers. 202403, 20240315 and a spreadsheet's 45366 are dates; "Week 3" is 3."""
-    if values.dtype.kind == "M":
-        return as_dates(values)
-    try:
-        found = as_numbers(values)
-    except InputError:
-        counted = values.astype("string").str.lower().str.extract(_COUNTED)
-        if counted[0].nunique() == 1 and counted[1].count() == values.count():
-            return pd.Series(counted[1], dtype=float, name=values.name)
-        return as_dates(values)
-    return as_dates(found, weeks=weeks) if found.median() > _FIRST_DAY_NUMBER else found
+def _week_starts(values: "pd.Series[Any]", weeks: Weeks) -> "pd.Series[pd.Timestamp] | None":
+    """Weeks on the periods' own calendar, which a few starts could not show by themselves."""
+    if coded := week_codes(values, weeks=True):
+        return week_starts(values, coded.codes, weeks)
+    if weeks.numbering == "consecutive" and values.dtype.kind == "M":
+        # The reader dates “2024-W10” by ISO's calendar, unless its column has a week 53.
+        iso = values.dt.isocalendar()
+        return week_starts(values, (100 * iso["year"] + iso["week"]).astype(float), weeks)
+    return None

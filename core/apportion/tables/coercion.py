@@ -3,8 +3,9 @@
 Blanks stay blank. Any other value that does not fit is refused, with its row.
 """
 
+import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,18 @@ from apportion.tables.categories import YES_NO
 from apportion.tables.cells import GAPS, Cells, distinct, trimmed
 from apportion.tables.columns import quoted
 from apportion.tables.conversion import Converted, Habits, to_dates, to_numbers
-from apportion.tables.date_codes import coded_dates
+from apportion.tables.date_codes import are_weeks, coded_dates
+from apportion.tables.kinds.period_names import WeekNumbering
 from apportion.tables.options import AmbiguousColumnError
+from apportion.tables.weeks import Weeks, numbering_shown
+
+
+class WeekCodes(NamedTuple):
+    """A column of weeks, each as a number such as 202553."""
+
+    codes: "pd.Series[float]"
+    numbering: WeekNumbering | None
+    """Where the column shows it."""
 
 
 def as_numbers(column: "pd.Series[Any]") -> "pd.Series[float]":
@@ -38,7 +49,7 @@ def as_numbers(column: "pd.Series[Any]") -> "pd.Series[float]":
 def as_dates(column: "pd.Series[Any]", *, weeks: bool | None = None) -> "pd.Series[pd.Timestamp]":
     """Dates and times without a zone, with NaT for blanks.
 
-    Besides dates it takes years, months, quarters, ISO weeks, codes from yyyymm to yyyymmddhhmmss,
+    Besides dates it takes years, months, quarters, weeks, codes from yyyymm to yyyymmddhhmmss,
     a spreadsheet's day numbers, and epoch times from seconds to nanoseconds. A period becomes its
     first day. `weeks` says whether 202411 is a week or a month; by default the column shows which.
     """
@@ -46,17 +57,50 @@ def as_dates(column: "pd.Series[Any]", *, weeks: bool | None = None) -> "pd.Seri
         column = column.dt.start_time
     if column.dtype.kind == "M":
         return _like(column, pd.DatetimeIndex(column).tz_localize(None).as_unit("us"))
+    if coded := week_codes(column, weeks=weeks):
+        return week_starts(column, coded.codes, Weeks.of(coded.codes, coded.numbering or "iso"))
     if column.dtype.kind in "iuf":
-        return _coded(column, column if column.dtype == np.int64 else as_numbers(column), weeks)
+        return _coded(column, column if column.dtype == np.int64 else as_numbers(column))
     cells = text_cells(column)
     if found := to_dates(str(column.name), cells, Habits()):
         return _like(column, _settled(found).to_numpy())
     if cells.null_count == len(cells) or numbers.written_numbers(cells):
-        return _coded(column, as_numbers(column), weeks)
+        return _coded(column, as_numbers(column))
     strays = ~_fits(cells, dates.is_date)
     words = strays & ~_fits(cells, str.isdigit)
     _refuse_any(column, words if words.any() else strays, "a date")
     raise _mixture(column, cells, dates.written_dates, "date")
+
+
+def week_codes(column: "pd.Series[Any]", *, weeks: bool | None = None) -> WeekCodes | None:
+    """The column's weeks, if each value is a year and a week's number."""
+    first = column.dropna().head(1)
+    if column.dtype.kind in "bM" or first.empty:
+        return None
+    if not np.isnan(dates.week_code(str(first.iloc[0]))):
+        cells = text_cells(column)
+        texts, places = distinct(cells)
+        codes = _like(column, np.array([*map(dates.week_code, texts.to_pylist()), np.nan])[places])
+        if not _fits(cells, lambda text: not np.isnan(dates.week_code(text))).all():
+            return None
+        return WeekCodes(codes, numbering_shown(codes, written=True))
+    if not re.fullmatch(r"\s*\d{6}(\.0)?\s*", str(first.iloc[0])):
+        return None
+    codes = as_numbers(column)
+    if not are_weeks(codes, weeks):
+        return None
+    return WeekCodes(codes, numbering_shown(codes, written=False))
+
+
+def week_starts(
+    column: "pd.Series[Any]", codes: "pd.Series[float]", weeks: Weeks
+) -> "pd.Series[pd.Timestamp]":
+    starts = weeks.starts(codes)
+    wanted = "a week of its year"
+    if weeks.numbering == "iso":
+        wanted = "an ISO week. For other weeks, prepare the file and say how they are numbered"
+    _refuse_any(column, (codes.notna() & starts.isna()).to_numpy(), wanted)
+    return _like(column, starts.to_numpy())
 
 
 def as_yes_no(column: "pd.Series[Any]") -> "pd.Series[bool]":
@@ -78,10 +122,8 @@ def text_cells(column: "pd.Series[Any]") -> Cells:
     return trimmed(text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text]))
 
 
-def _coded(
-    column: "pd.Series[Any]", codes: "pd.Series[float]", weeks: bool | None
-) -> "pd.Series[pd.Timestamp]":
-    found, wanted = coded_dates(codes, weeks)
+def _coded(column: "pd.Series[Any]", codes: "pd.Series[float]") -> "pd.Series[pd.Timestamp]":
+    found, wanted = coded_dates(codes)
     values = found.to_numpy("M8[us]")
     _refuse_any(column, codes.notna().to_numpy() & np.isnat(values), wanted)
     return _like(column, values)

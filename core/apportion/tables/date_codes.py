@@ -1,27 +1,25 @@
 """Numbers that stand for dates, told apart by their size."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
+from apportion.tables.kinds.period_names import period_named
+
+YEARS = (1700, 2200)
+FIRST_DAY_NUMBER = 20_000
+"""A spreadsheet's number for a day in 1954. Lower numbers count periods, or are years."""
 _STAMPS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
-_WEEK = r"(?i)week|(?<![a-z])(wk|kw|cw)(?![a-z])|woche|semaine|semana|settimana|yyww"
 
 
-def coded_dates(
-    numbers: "pd.Series[float]", weeks: bool | None
-) -> tuple["pd.Series[pd.Timestamp]", str]:
+def coded_dates(numbers: "pd.Series[float]") -> tuple["pd.Series[pd.Timestamp]", str]:
     """The dates, NaT where a number is not of the usual one's kind; and what that kind is."""
     middle = numbers.median() if numbers.notna().any() else np.nan
-    if 1700 <= middle <= 2200:
+    if YEARS[0] <= middle <= YEARS[1]:
         return _parsed(numbers, "%Y", 4), "a year"
-    if 20_000 <= middle <= 80_000:
+    if FIRST_DAY_NUMBER <= middle <= 80_000:
         days = numbers.where(numbers.between(10_000, 100_000))
         return pd.to_datetime(days, unit="D", origin="1899-12-30").dt.round("s"), "a date"
-    if 1.9e5 <= middle <= 2.2e5:
-        if _are_weeks(numbers) if weeks is None else weeks:
-            return _parsed(numbers * 10 + 1, "%G%V%u", 7), "a week of the ISO calendar"
+    if _have_six_digits(numbers):
         return _parsed(numbers, "%Y%m", 6), "a year and a month"
     for digits, form in _STAMPS.items():
         # An hour such as 2026030110 is also an epoch time in 2034, but few of those look like one.
@@ -38,18 +36,26 @@ def coded_dates(
     return pd.Series(pd.NaT, numbers.index, "datetime64[us]"), "a date"
 
 
-def _are_weeks(numbers: "pd.Series[float]") -> bool:
+def are_weeks(numbers: "pd.Series[float]", said: bool | None) -> bool:
     """Whether codes such as 202411 are a year and a week, rather than a year and a month."""
+    if not _have_six_digits(numbers):
+        return False
+    if said is not None:
+        return said
     last = (numbers % 100).groupby(numbers // 100).max().to_numpy()
     if len(last) > 1:  # A year that ends on its 12th or 13th period is not made of weeks.
         return bool(np.median(last[:-1]) > 13)
     # Up to 12 codes of one year fit either reading, and then only the heading can tell.
-    return bool(last[0] > 12 or re.search(_WEEK, str(numbers.name)))
+    return bool(last[0] > 12 or period_named(str(numbers.name)) == "week")
+
+
+def _have_six_digits(numbers: "pd.Series[float]") -> bool:
+    return bool(numbers.notna().any() and 1.9e5 <= numbers.median() <= 2.2e5)
 
 
 def _parsed(numbers: "pd.Series[float]", form: str, digits: int) -> "pd.Series[pd.Timestamp]":
     places, codes = pd.factorize(numbers, use_na_sentinel=False)
     year = np.asarray(codes) / 10 ** (digits - 4)
-    whole = codes.where((np.asarray(codes) % 1 == 0) & (year >= 1700) & (year <= 2200))
+    whole = codes.where((np.asarray(codes) % 1 == 0) & (year >= YEARS[0]) & (year <= YEARS[1]))
     found = pd.to_datetime(whole.astype("Int64").astype("string"), format=form, errors="coerce")
     return pd.Series(found[places], numbers.index)

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from apportion.tables.cells import GAPS, Cells, distinct, sample
+from apportion.tables.clock_changes import on_one_clock
 from apportion.tables.options import DateOrder
 
 ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
@@ -36,6 +37,12 @@ _MOMENT = (
 )
 _NO_DATE = GAPS | {"0", "0.0", "0000-00-00", "00:00:00", "never"}
 """A spreadsheet gives a 0 among dates as midnight."""
+_PERIODS = (
+    r"(?P<year>\d{4})[ /-]?(?P<kind>[qwm])(?:eek ?|k ?)?(?P<count>\d\d?)",
+    r"(?P<kind>[qw])(?:eek ?|k ?)?(?P<count>\d\d?)[ ,/-]+(?P<year>\d{4})",
+    r"(?P<year>\d{4})(?P<kind>[/-])(?P<count>\d\d)",
+    r"(?P<count>\d\d?)(?P<kind>[/-])(?P<year>(?:19|20)\d\d)",
+)
 _FILLER = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b|(?<=\d)(st|nd|rd|th|er)\b|\b(of|de)\b"
 
 
@@ -48,16 +55,22 @@ def written_dates(cells: Cells) -> dict[DateOrder, np.ndarray]:
         return {"year-first": cells.cast(pa.timestamp("us")).to_numpy()}
     texts, places = distinct(cells)
     parts = pc.extract_regex(texts, _MOMENT)
-    clock = None if parts.null_count else _clock(parts)
-    if clock is None:
+    times = None if parts.null_count else _clock(parts)
+    if times is None:
         return {}
+    clock, offsets = times
+    timed = pc.not_equal(parts.field("hour"), "").to_numpy(zero_copy_only=False)
     days, day_places = distinct(pa.chunked_array([parts.field("day")]))
     gaps = np.array([text.casefold() in _NO_DATE for text in days.to_pylist()])
     readings = {}
     for order in ORDERS:
         found = np.array([_day(text, order) for text in days.to_pylist()], "datetime64[us]")
         if np.array_equal(np.isnat(found), gaps) and not gaps.all():
-            readings[order] = np.append(found[day_places] + clock, np.datetime64("NaT"))[places]
+            moments = found[day_places] + clock
+            zoned = timed & ~np.isnat(moments)
+            if zoned.any() and np.ptp(offsets[zoned]) and np.ptp(clock[zoned]):
+                moments[zoned] = on_one_clock(moments[zoned], offsets[zoned])
+            readings[order] = np.append(moments, np.datetime64("NaT"))[places]
     return readings
 
 
@@ -66,8 +79,8 @@ def is_date(text: str) -> bool:
     return any(_day(day, order) for order in ORDERS)
 
 
-def _clock(parts: pa.StructArray) -> np.ndarray | None:
-    """The time of day. Where offsets differ it is in UTC, so that events keep their order."""
+def _clock(parts: pa.StructArray) -> tuple[np.ndarray, np.ndarray] | None:
+    """The time of day, and its offset from UTC."""
 
     def number(name: str, width: int = 1) -> np.ndarray:
         values: np.ndarray = pc.utf8_rpad(parts.field(name), width, "0").cast("int64").to_numpy()
@@ -80,10 +93,7 @@ def _clock(parts: pa.StructArray) -> np.ndarray | None:
     seconds = hour * 3600 + number("minute") * 60 + number("second")
     behind = parts.field("sign").to_numpy(zero_copy_only=False) == "-"
     offset = np.where(behind, -60, 60) * (number("zone_hour") * 60 + number("zone_minute"))
-    timed = pc.not_equal(parts.field("hour"), "").to_numpy(zero_copy_only=False)
-    if timed.any() and np.ptp(offset[timed]) and np.ptp(seconds[timed]):
-        seconds = seconds - offset
-    return np.asarray(seconds * 1_000_000 + number("fraction", 6), "timedelta64[us]")
+    return np.asarray(seconds * 1_000_000 + number("fraction", 6), "m8[us]"), offset.astype("m8[s]")
 
 
 @lru_cache(maxsize=10_000)
@@ -99,14 +109,18 @@ def _day(text: str, order: DateOrder) -> date | None:
     return found if found and found.year >= 1700 else None
 
 
+def week_code(text: str) -> float:
+    """202353 for “2023-W53” or “FY2023 Week 53”, on whichever calendar; NaN for any other text."""
+    for pattern in _PERIODS:
+        found = re.fullmatch(pattern, text.casefold().replace("fy", "").strip())
+        if found and found["kind"] == "w":
+            return 100 * int(found["year"]) + int(found["count"])
+    return np.nan
+
+
 def _period(text: str) -> date | None:
     """The first day of a month, a quarter or an ISO week."""
-    for pattern in (
-        r"(?P<year>\d{4})[ /-]?(?P<kind>[qwm])(?P<count>\d\d?)",
-        r"(?P<kind>[qw])(?:eek )?(?P<count>\d\d?)[ ,/-]+(?P<year>\d{4})",
-        r"(?P<year>\d{4})(?P<kind>[/-])(?P<count>\d\d)",
-        r"(?P<count>\d\d?)(?P<kind>[/-])(?P<year>(?:19|20)\d\d)",
-    ):
+    for pattern in _PERIODS:
         if found := re.fullmatch(pattern, text):
             year, count = int(found["year"]), int(found["count"])
             if year > 2200:
