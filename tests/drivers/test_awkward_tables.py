@@ -61,7 +61,7 @@ def test_calendar_months_are_a_regular_series(table, step, unit):
     ("spoil", "message"),
     [
         (lambda t: t.head(12), "at least 18 rows are needed"),
-        (lambda t: pd.concat([t, t]), "group column"),
+        (lambda t: pd.concat([t, t.assign(sales=t.sales + 1)]), "group column"),
         (lambda t: t.assign(sales=1), "never changes"),
         (lambda t: t.assign(tv=[*map(str, t.tv[:-1]), "soon"]), "soon"),
         (lambda t: t.assign(tv=np.inf), "finite"),

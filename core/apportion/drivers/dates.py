@@ -204,7 +204,7 @@ def _repeated(period: str, settings: DriverSettings) -> InputError:
     within = f" within one “{settings.group}”" if settings.group else ""
     return InputError(
         f"“{settings.date}” has more than one row for {period}{within}, and they differ. If one "
-        "corrects another, delete the other. If they are regions or stores, name that column as "
-        "the group. If they are parts of a period, prepare the file by rolling its rows up.",
+        "corrects another, delete the other. If they are regions or stores, name the group "
+        "column. If they are parts of a period, prepare the file by rolling its rows up.",
         setting="group",
     )
