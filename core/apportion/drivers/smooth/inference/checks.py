@@ -1,0 +1,85 @@
+"""The checks that only the smooth model can make."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from apportion.drivers.lift_tests import LiftTest
+from apportion.drivers.records import Records
+from apportion.drivers.smooth.model.likelihood import Noise
+from apportion.results import Check
+from apportion.wording import listing, number
+
+_CONFLICT = 2.5
+_UNSETTLED = 2.0
+_OUTLYING = 2.0
+
+
+class LiftForecast(NamedTuple):
+    test: LiftTest
+    expected: float | None
+    """The lift that the records alone suggest, or None for a test that was not used."""
+    surprise: float
+    """The measured lift less that, in standard errors."""
+
+
+def convergence_check(unsettled: float) -> Iterator[Check]:
+    if unsettled > _UNSETTLED:
+        yield Check(
+            "Convergence",
+            "review",
+            "The smooth model's fit was still improving when it stopped.",
+            "Look for drivers that copy each other, and for extreme values in the target.",
+        )
+
+
+def outlier_check(noise: Noise, records: Records) -> Iterator[Check]:
+    discounted = np.flatnonzero(np.asarray(noise.outliers) > _OUTLYING)
+    if len(discounted):
+        times, date = sorted(set(records.times.iloc[discounted])), records.settings.date
+        if date and not records.numbering:
+            where = f"on {listing(f'{time:%Y-%m-%d}' for time in times)}"
+        else:
+            noun = "period" if date else "row"
+            where = f"in {listing(f'{noun} {time}' for time in times)}"
+        yield Check(
+            "Unusual periods" if date else "Unusual records",
+            "review",
+            f"The target is far from anything that the model can explain {where}, "
+            "so those records count less.",
+            "Correct them if they are errors. If something happened, add it as a confounder.",
+        )
+
+
+def lift_checks(forecasts: Sequence[LiftForecast], records: Records) -> Iterator[Check]:
+    for test, expected, surprise in forecasts:
+        name = f"ExpectedLift test of {test.driver} from {test.start:%Y-%m-%d}"
+        if expected is None:
+            yield Check(name, "review", *_why_unused(test, records))
+            continue
+        seen = (
+            f"The test measured a lift of {number(test.lift)}, "
+            f"where the records alone suggest {number(expected)}."
+        )
+        if abs(surprise) <= _CONFLICT:
+            yield Check(name, "pass", f"{seen} They agree within their errors.")
+        else:
+            yield Check(
+                name,
+                "review",
+                f"{seen} The model follows the test, and leaves the difference in the base.",
+                "Check the test's figures. If they hold, something that is not in the table "
+                "moves both this driver and the target, and may bias the untested drivers too.",
+            )
+
+
+def _why_unused(test: LiftTest, records: Records) -> tuple[str, str]:
+    if test.driver not in records.settings.drivers or records.kinds[test.driver] == "category":
+        return "Not used: it needs a numeric driver of this model.", "Choose the tested driver."
+    if records.calendar is None:
+        return "Not used: the records have no dates.", "Choose a date column."
+    return (
+        "Not used: most of its dates lie outside the records.",
+        "Check its dates, or add the records of that time.",
+    )

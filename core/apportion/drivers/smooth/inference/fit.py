@@ -1,0 +1,100 @@
+"""Fits every form, weighs them by their evidence, and samples those that count."""
+
+import numpy as np
+from scipy.special import softmax
+
+from apportion.drivers.records import Records
+from apportion.drivers.smooth.inference.calibration import calibrate, lift_forecasts
+from apportion.drivers.smooth.inference.checks import convergence_check, lift_checks, outlier_check
+from apportion.drivers.smooth.inference.gauss_newton import ModeSearch
+from apportion.drivers.smooth.inference.gibbs import sample
+from apportion.drivers.smooth.inference.model_selection import HOPELESS, FitEffort, searched_forms
+from apportion.drivers.smooth.inference.shape_basis import CollapsedLikelihood, proposal_for
+from apportion.drivers.smooth.model.forms import ModelForm, forms_for
+from apportion.drivers.smooth.prediction.fitted import SmoothModel
+from apportion.drivers.smooth.prediction.posterior import FormPosterior
+from apportion.drivers.threads import one_thread
+from apportion.results import Progress, no_progress
+
+DRAWS = 400
+_LEAST_WEIGHT = 0.03
+_FULL = FitEffort(steps=10, tolerance=0.15, candidates=1024, sweeps=32, averages=True)
+_QUICK = FitEffort(steps=5, tolerance=0.6, candidates=256, sweeps=8, averages=False)
+
+
+@one_thread()
+def fit_smooth(
+    records: Records,
+    progress: Progress = no_progress,
+    *,
+    quick: bool = False,
+    form: ModelForm | None = None,
+) -> SmoothModel:
+    """`quick` fits less precisely, as for scoring on held-out records. `form` skips the others."""
+    forms = [form] if form else forms_for(records)
+    effort = _QUICK if quick else _FULL
+    searches = searched_forms(records, forms, progress, effort)
+    leader = max(searches.values(), key=lambda search: search.evidence)
+    least = leader.evidence - HOPELESS * effort.averages
+    rivals = {form: search for form, search in searches.items() if search.evidence >= least}
+    forecasts = lift_forecasts(leader)
+    if any(forecast.expected is not None for forecast in forecasts):
+        progress(0.7, "Weighing the lift tests")
+        for search in rivals.values():
+            calibrate(search, 2 * effort.steps, effort.tolerance)
+    weights = softmax([search.evidence for search in rivals.values()])
+    weights[weights < _LEAST_WEIGHT] = 0
+    weights /= weights.sum()
+
+    progress(0.8, "Drawing the intervals")
+    counts = np.diff(np.rint(DRAWS * weights.cumsum()), prepend=0).astype(int)
+    posteriors = [
+        _posterior(form, search, weight, count, effort)
+        for (form, search), weight, count in zip(rivals.items(), weights, counts, strict=True)
+        if weight
+    ]
+    checks = (
+        *convergence_check(float(weights @ [search.unsettled for search in rivals.values()])),
+        *outlier_check(leader.state.noise, records),
+        *lift_checks(forecasts, records),
+    )
+    return SmoothModel(records, tuple(searches), tuple(posteriors), checks)
+
+
+def _posterior(
+    form: ModelForm, search: ModeSearch, weight: float, draws: int, effort: FitEffort
+) -> FormPosterior:
+    state, rng = search.state, np.random.default_rng(0)
+    places = {t.variables[0]: place for t, place in state.places.items() if t.kind == "latents"}
+    proposals = {}
+    for j in state.latents:
+        place = places.get(j, slice(0))
+        proposals[j] = proposal_for(state, j, search.covariance[place, place], effort.candidates)
+    collapsed = CollapsedLikelihood.of(
+        state, {j: proposal.shapes for j, proposal in proposals.items()}
+    )
+    sweeps = max(_QUICK.sweeps, round(effort.sweeps * weight**0.5))
+    drawn = sample(collapsed, proposals, draws, sweeps, rng)
+    latent_draws = drawn.latents
+    for term, found in search.term_evidence.items():
+        # A free-form curve follows the mode's carry-over, of which the sampler then learns little.
+        if term.kind == "bends" and found.chance > 0.5 and (j := term.variables[0]) in places:
+            covariance = search.covariance[places[j], places[j]]
+            latent_draws[j] = rng.multivariate_normal(state.latents[j], covariance, draws)
+    coefficients, levels = collapsed.completed(drawn.curves, rng)
+    return FormPosterior(
+        form=form,
+        weight=float(weight),
+        encoder=state.problem.encoder,
+        link=state.problem.link,
+        inputs=state.problem.inputs,
+        latents=state.latents,
+        latent_draws=latent_draws,
+        coefficients={t: coefficients[:, place] for t, place in collapsed.state.places.items()},
+        levels=np.column_stack([levels, levels.mean(axis=1)]),
+        term_evidence={
+            t: search.term_evidence[t] for t in state.terms if t in search.term_evidence
+        },
+        freedom=search.freedom,
+        noise=state.noise,
+    )

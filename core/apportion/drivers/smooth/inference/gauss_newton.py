@@ -1,0 +1,220 @@
+"""Gauss-Newton steps to a form's posterior mode, with noise and variances set by the evidence."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from apportion.arrays import Floats
+from apportion.drivers.smooth.inference.linearisation import State
+from apportion.drivers.smooth.inference.normal_equations import cholesky, inverse
+from apportion.drivers.smooth.inference.term_evidence import (
+    LEAST_FREEDOM,
+    TermEvidence,
+    term_evidence_of,
+)
+from apportion.drivers.smooth.model import priors
+from apportion.drivers.smooth.model.density import log_density
+from apportion.drivers.smooth.model.likelihood import Noise
+from apportion.drivers.smooth.model.terms import Term
+from apportion.drivers.smooth.model.variables import Variable
+
+_LEAST_NOISE = 3e-4
+"""In units. Data without noise would otherwise make the equations singular."""
+_LEAST_USEFUL_FREEDOM = 0.05
+"""A term with fewer effective parameters changes no answer that shows."""
+_MOST_SHORTENINGS = 8
+
+
+@dataclass(eq=False)
+class ModeSearch:
+    state: State
+    term_evidence: dict[Term, TermEvidence] = field(default_factory=dict)
+    """Of every term that has been weighed, including those since dropped."""
+    evidence: float = -np.inf
+    """The log evidence, by Laplace's approximation."""
+    freedom: float = 0.0
+    covariance: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+    """Of the coefficients, as of the last step."""
+    unsettled: float = np.inf
+    """What the last step gained in log density or, if it failed, what it should have gained."""
+    _trends: dict[Term, tuple[bool | None, float]] = field(default_factory=dict)
+    _last_step: Floats | None = None
+
+    def copy(self, state: State) -> "ModeSearch":
+        return replace(self, state=state, term_evidence=dict(self.term_evidence))
+
+    def run(self, most_steps: int, tolerance: float) -> None:
+        self._trends, self._last_step = {}, None
+        # Among many records, a given gain moves the answers by less.
+        tolerance *= min(1 + len(self.state.problem.target) / 1000, 5)
+        for done in range(most_steps):
+            self._step()
+            if done and self.unsettled < tolerance:
+                return
+
+    def drop_idle_terms(self) -> None:
+        """A driver whose sign is known keeps only the interactions that are all but certain."""
+        variables = self.state.problem.encoder.variables
+        idle = [
+            term
+            for term in self.state.terms
+            if term.prior and term.prior.chance < 1
+            if self.term_evidence[term].freedom < _LEAST_USEFUL_FREEDOM
+            or (
+                self.term_evidence[term].chance < 0.9
+                and any(variables[j].sign for j in term.variables)
+            )
+        ]
+        self.state = self.state.without(idle)
+
+    def _step(self) -> None:
+        state = self.state
+        noise = _tuned_noise(state)
+        normal = state.normal(noise)
+        products = state.with_tests(normal)
+        precisions = state.prior_precisions
+        self.covariance = inverse(cholesky(products[:-1, :-1], precisions))
+        mean = state.vector + self.covariance @ (products[:-1, -1] - precisions * state.vector)
+        variances = self._tuned_variances(mean)
+
+        tuned = state.with_noise(noise, variances=variances)
+        precisions = tuned.prior_precisions
+        self.freedom = float(np.sum(1 - self.covariance.diagonal() * precisions))
+        self.freedom += len(state.levels) - 1
+        self.evidence = _linear_evidence(state, noise, precisions) + self._evidence_beyond(noise)
+        step = mean - state.vector
+        if self._last_step is not None and _turns_back(step, self._last_step, products[:-1, :-1]):
+            step /= 2
+        self._last_step = step
+        promised = float(step @ products[:-1, :-1] @ step + step**2 @ precisions) / 2
+        moved = self._line_search(tuned, step, normal.level_steps(step), promised)
+        problem = state.problem
+        fit = problem.target, moved.mean, problem.inputs.groups
+        refitted = noise.refitted(*fit).with_outliers(*fit, dated=bool(problem.encoder.seasonality))
+        self.state = moved.with_noise(refitted)
+
+    def _tuned_variances(self, mean: Floats) -> dict[Term, float]:
+        """One term after another, keeping `mean` and the covariance up to date in place."""
+        state, covariance = self.state, self.covariance
+        variances = dict(state.variances)
+        variables = state.problem.encoder.variables
+        curves = {t: variables[t.variables[0]] for t in state.terms if t.kind == "curve"}
+        sizes = np.array([variances[t] for t in curves if not curves[t].is_yes_no]).clip(1e-3)
+        shape, rate = priors.scale_given_variances(sizes, state.problem.expected_size)
+        for term, place in state.places.items():
+            old, own = variances[term], covariance[place, place]
+            rose, pace = self._trends.get(term, (None, 1.0))
+            if term.prior:
+                self.term_evidence[term] = term_evidence_of(term.prior, old, mean[place], own, pace)
+                new = self.term_evidence[term].variance
+            elif term.kind == "curve":
+                new = _size_variance(
+                    old, mean[place][0], own[0, 0], float(shape / rate), curves[term]
+                )
+            else:
+                continue
+            # A variance that keeps turning back takes ever shorter steps.
+            turned = rose is not None and rose != (new > old)
+            self._trends[term] = new > old, pace / 2 if turned else min(1.4 * pace, 1.0)
+            if abs(np.log(new / old)) < 0.02:
+                continue
+            change = 1 / new - 1 / old
+            columns = covariance[:, place]
+            gain = np.linalg.solve(own + np.eye(len(own)) / change, columns.T).T
+            mean -= gain @ mean[place]
+            covariance -= gain @ columns.T
+            variances[term] = new
+        return variances
+
+    def _evidence_beyond(self, noise: Noise) -> float:
+        """What the linear Gaussian evidence leaves out: the true likelihood, and the variances."""
+        state, problem = self.state, self.state.problem
+        exact = noise.log_likelihood(problem.target, state.mean, problem.inputs.groups)
+        squares = state.residuals @ state.residuals / noise.variance
+        gaussian = -0.5 * (squares + len(problem.target) * np.log(noise.variance))
+        terms = sum(
+            found.correction if term in state.coefficients else found.evidence
+            for term, found in self.term_evidence.items()
+        )
+        return float(exact - gaussian + terms)
+
+    def _line_search(
+        self, tuned: State, step: Floats, level_steps: Floats, promised: float
+    ) -> State:
+        state = self.state
+        latents = [step[place] for term, place in state.places.items() if term.kind == "latents"]
+        length = 1 / max([1.0, *(np.abs(part).max() for part in latents)])
+        start = log_density(tuned, state.spreads)
+        for _ in range(_MOST_SHORTENINGS):
+            moved = tuned.moved(length * step, length * level_steps)
+            self.unsettled = log_density(moved, state.spreads) - start
+            if self.unsettled >= 0:
+                return moved
+            length /= 2.5
+        self.unsettled = promised
+        return tuned
+
+
+def _turns_back(step: Floats, last: Floats, precision: Floats) -> bool:
+    """Noise that grows with the fitted mean can make the fit swing between two points."""
+    pushed = precision @ step
+    return bool(pushed @ last < -0.5 * (pushed @ step))
+
+
+def _size_variance(old: float, mean: float, variance: float, scale: float, of: Variable) -> float:
+    """A size that goes against its known sign is pinned to zero."""
+    if of.sign * mean < 0:
+        return min(old, LEAST_FREEDOM / max(1 / variance - 1 / old, 1e-9))
+    if of.is_yes_no:
+        return priors.YES_NO_VARIANCE
+    shape, rate = priors.variance_given_size(scale, mean**2 + variance, True)
+    return float(rate / shape)
+
+
+def _linear_evidence(state: State, noise: Noise, precisions: Floats) -> float:
+    normal = state.normal(noise)
+    products = state.with_tests(normal)
+    factor = cholesky(products[:-1, :-1], precisions)
+    score = products[:-1, -1] - precisions * state.vector
+    explained = solve_triangular(factor, score, lower=True, check_finite=False)
+    misfit = products[-1, -1] + state.vector**2 @ precisions - explained @ explained
+    volume = 2 * np.log(factor.diagonal()).sum() - np.log(precisions).sum() + normal.log_determinant
+    return float(-0.5 * (misfit + volume + len(state.problem.target) * np.log(noise.variance)))
+
+
+def _tuned_noise(state: State) -> Noise:
+    noise = state.noise
+    if noise.family == "continuous":
+        noise = replace(noise, variance=_noise_variance(state))
+    if noise.family == "yes_no" or not state.problem.follows.any():
+        return noise
+
+    def at(correlation: float) -> Noise:
+        if noise.family != "continuous":
+            return replace(noise, correlation=correlation)
+        # Holding each period's fresh noise keeps the variance near its best.
+        variance = noise.variance * (1 - noise.correlation**2) / (1 - correlation**2)
+        return replace(noise, correlation=correlation, variance=variance)
+
+    centre, width = np.arctanh(noise.correlation), 0.1
+    below, here, above = (
+        _linear_evidence(state, at(np.tanh(z)), state.prior_precisions)
+        - 0.5 * (np.tanh(z) / priors.NOISE_CORRELATION_SPREAD) ** 2
+        for z in (centre - width, centre, centre + width)
+    )
+    bend = max(2 * here - below - above, 1e-3)
+    step = np.clip(width * (above - below) / (2 * bend), -0.5, 0.5)
+    return at(float(np.clip(np.tanh(centre + step), -0.5, 0.98)))
+
+
+def _noise_variance(state: State) -> float:
+    """MacKay's update: the squared residuals over the records left by the parameters."""
+    normal, precisions = state.normal(state.noise), state.prior_precisions
+    products = state.with_tests(normal)
+    covariance = inverse(cholesky(products[:-1, :-1], precisions))
+    step = np.append(covariance @ (precisions * state.vector - products[:-1, -1]), 1)
+    freedom = np.sum(1 - covariance.diagonal() * precisions) + len(state.levels) - 1
+    left = max(len(state.problem.target) - freedom, 1)
+    variance = state.noise.variance * (step @ normal.products @ step) / left
+    return float(max(variance, _LEAST_NOISE**2 * np.mean(state.weights**2)))

@@ -1,0 +1,119 @@
+"""The model made linear around one set of parameters, which is what each step of a fit solves."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from apportion.arrays import Floats, Ints
+from apportion.drivers.smooth.inference.normal_equations import (
+    CrossProducts,
+    NormalEquations,
+    RecordRun,
+)
+from apportion.drivers.smooth.model import priors
+from apportion.drivers.smooth.model.forms import ModelForm
+from apportion.drivers.smooth.model.inputs import Encoder
+from apportion.drivers.smooth.model.likelihood import Noise
+from apportion.drivers.smooth.model.links import Family, Link
+from apportion.drivers.smooth.model.parameters import Parameters, Problem
+from apportion.drivers.smooth.model.sparse_features import IndexedFeatures, SparseDesign
+from apportion.drivers.smooth.model.terms import Term, plain_terms, time_terms
+
+
+@dataclass(frozen=True, eq=False)
+class ChunkedProblem(Problem):
+    @cached_property
+    def runs(self) -> list[RecordRun]:
+        return [RecordRun(chunk.groups, self.follows[rows]) for rows, chunk in self.inputs.chunks()]
+
+
+@dataclass(frozen=True, eq=False)
+class State(Parameters):
+    problem: ChunkedProblem
+
+    @cached_property
+    def cross_products(self) -> CrossProducts:
+        cross_products = CrossProducts(len(self.vector), len(self.levels))
+        for run, (rows, features) in zip(self.problem.runs, self.chunks(), strict=True):
+            short = {
+                term: indexed_form
+                for term in self.terms
+                if (indexed_form := features.indexed_form(term))
+            }
+            plain = [term for term in self.terms if term not in short]
+            design = features.design(plain, self.coefficients, spare=2)
+            design[:-2] *= self.weights[rows]
+            design[-2], design[-1] = self.residuals[rows], self.weights[rows]
+            cross_products.add(run, design, places := self._at(plain))
+            if short:
+                terms, indexed = _merged(short)
+                rest = SparseDesign.of(indexed, design[-1])
+                cross_products.add_sparse(run, design, places, rest, self._at(terms))
+        return cross_products
+
+    def _at(self, terms: Sequence[Term]) -> Ints:
+        """Where these terms' coefficients are in the vector."""
+        everywhere = np.arange(len(self.vector))
+        return np.concatenate([everywhere[self.places[term]] for term in terms])
+
+    def normal(self, noise: Noise) -> NormalEquations:
+        """The records' likelihood, at this noise's variance and correlation."""
+        level_variance = self.problem.level_variance
+        return self.cross_products.normal(
+            noise.correlation, noise.variance, self.levels, level_variance
+        )
+
+    def with_tests(self, normal: NormalEquations) -> Floats:
+        """The products of the records and of the lift tests together."""
+        if not self.problem.tests:
+            return normal.products
+        return normal.products + self.tested.T @ self.tested
+
+
+def _merged(indexed: Mapping[Term, IndexedFeatures]) -> tuple[list[Term], list[IndexedFeatures]]:
+    """The terms of time have the same codes, and so become one indexed_form."""
+    of_time = [term for term in indexed if term.is_of_time]
+    others = [term for term in indexed if not term.is_of_time]
+    merged = [indexed[term] for term in others]
+    if of_time:
+        table = np.vstack([indexed[term].table for term in of_time])
+        merged.append(indexed[of_time[0]]._replace(table=table))
+    return others + of_time, merged
+
+
+def first_state(encoder: Encoder, form: ModelForm, family: Family) -> State:
+    """Every group at its mean, and every term at zero."""
+    inputs, target = encoder.read(from_zero=form.from_zero), encoder.records.target
+    per_size = target / inputs.sizes
+    counts = np.bincount(inputs.groups)
+    level = float(per_size.mean())
+    means = np.bincount(inputs.groups, per_size) / counts
+    spread = float(np.std(per_size - means[inputs.groups]) or per_size.std() or 1.0)
+    if family == "yes_no":
+        level = float(np.clip(level, 1e-6, 1 - 1e-6))
+    link = Link.of(form.link, family, level, spread)
+    if family == "continuous":
+        level_means, level_variance = link.terms(means), priors.FLAT_VARIANCE
+    else:
+        level_means = link.terms((means * counts + level) / (counts + 1))
+        level_variance = priors.EVENT_LEVEL_VARIANCE
+    problem = ChunkedProblem(encoder, link, inputs, target, level_means, level_variance)
+    noise = Noise(
+        family,
+        level=float(target.mean()) if target.min() >= 0 else 0.0,
+        variance=(spread / 2) ** 2 if family == "continuous" else 1.0,
+        group_spreads=encoder.sizes[:-1],
+        overdispersion=max(spread**2 - level, 1e-4) / level**2 if family == "count" else 0.0,
+    )
+    latents = {
+        j: np.zeros(variable.response.latents)
+        for j, variable in enumerate(encoder.variables)
+        if variable.response
+    }
+    terms = time_terms(encoder, inputs) + [
+        term for term in plain_terms(encoder) if term.kind != "latents"
+    ]
+    empty = State(problem, {}, {}, np.zeros(len(counts)), noise, latents)
+    return empty.with_terms([Term("constant")], priors.FLAT_VARIANCE).with_terms(terms, 0.1)

@@ -1,0 +1,60 @@
+"""How much of each term the evidence supports.
+
+A term's prior variance is zero or log-normal. Given all other terms, its posterior over that
+variance is exact on a grid. The one variance that is kept gives the term its posterior mean degrees
+of freedom, so a term fades out as its evidence does and nothing hinges on a threshold.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from apportion.arrays import Floats
+from apportion.drivers.smooth.model.priors import TermPrior
+
+_LOG_SIZES = np.linspace(np.log(1e-6), np.log(100), 75)
+_VARIANCES = np.exp(2 * _LOG_SIZES)
+# A variance of exactly zero would hide what the data say about the term.
+LEAST_FREEDOM = 1e-4
+
+
+class TermEvidence(NamedTuple):
+    variance: float
+    chance: float
+    """The posterior chance that the term exists."""
+    freedom: float
+    evidence: float
+    """The log evidence with the term, against the log evidence without it."""
+    correction: float
+    """What the log evidence gains by averaging over variances in place of keeping this one."""
+
+
+def term_evidence_of(
+    prior: TermPrior, variance: float, mean: Floats, covariance: Floats, pace: float
+) -> TermEvidence:
+    """From the term's posterior mean and covariance under its present prior variance.
+
+    The variance goes only the share `pace` of the way to its new value, in logarithms.
+    """
+    left, axes = np.linalg.eigh(covariance / variance)
+    left = left.clip(1e-14, 1)
+    precisions = (1 / left - 1) / variance
+    scores = (axes.T @ mean / (left * variance)) ** 2
+    if precisions.sum() < 1e-6:
+        return TermEvidence(prior.chance * prior.size**2, prior.chance, 0.0, 0.0, 0.0)
+
+    gains = _VARIANCES[:, None] * precisions
+    evidence = 0.5 * (_VARIANCES[:, None] * scores / (1 + gains) - np.log1p(gains)).sum(axis=1)
+    sizes = prior.log_size_weights(_LOG_SIZES)
+    top = max(evidence.max(), 0.0) if prior.chance < 1 else evidence.max()
+    present = prior.chance * sizes / sizes.sum() * np.exp(evidence - top)
+    total = present.sum() + (1 - prior.chance) * np.exp(-max(top, 0.0))
+
+    freedoms = (gains / (1 + gains)).sum(axis=1)
+    freedom = max(present @ freedoms / total, LEAST_FREEDOM)
+    kept = float(np.exp(2 * np.interp(np.log(freedom), np.log(freedoms), _LOG_SIZES)))
+    kept = variance * (kept / variance) ** pace
+    gain = kept * precisions
+    at_kept = 0.5 * (kept * scores / (1 + gain) - np.log1p(gain)).sum()
+    averaged = top + np.log(total)
+    return TermEvidence(kept, present.sum() / total, freedom, averaged, averaged - at_kept)

@@ -1,0 +1,45 @@
+"""The forms that are weighed against each other."""
+
+from dataclasses import dataclass
+
+from apportion.drivers.records import Records
+from apportion.drivers.smooth.model.links import LinkKind, family_of
+
+_LINK_WORDS: dict[LinkKind, str] = {
+    "sum": "Drivers add to the base",
+    "positive_sum": "Drivers add to the base",
+    "chance_sum": "Drivers add to the chance",
+    "product": "Drivers multiply the base and each other",
+    "odds": "Drivers multiply the odds",
+}
+
+
+@dataclass(frozen=True)
+class ModelForm:
+    link: LinkKind
+    sized: bool
+    """Whether effects, and the spend that they take, are in proportion to a group's size."""
+    from_zero: bool = False
+    """Whether there was no activity before the first date."""
+
+    def describe(self, *, grouped: bool, carries_over: bool) -> str:
+        words = _LINK_WORDS[self.link]
+        if grouped and self.link == "product":
+            words += ", with spend set against each group's size" if self.sized else ""
+        elif grouped and self.link in ("sum", "positive_sum"):
+            words += ", scaled to each group's size" if self.sized else ", alike in every group"
+        if carries_over:
+            start = "began on" if self.from_zero else "was already running before"
+            words += f"; activity {start} the first date"
+        return words
+
+
+def forms_for(records: Records) -> list[ModelForm]:
+    family = family_of(records.target)
+    if family == "yes_no":
+        return [ModelForm("odds", sized=False), ModelForm("chance_sum", sized=False)]
+    if records.target.min() < 0 or records.target.max() == 0:
+        return [ModelForm("sum", sized=False)]
+    links: tuple[LinkKind, ...] = ("positive_sum" if family == "count" else "sum", "product")
+    sizings = (True, False) if records.settings.group else (False,)
+    return [ModelForm(link, sized) for sized in sizings for link in links]

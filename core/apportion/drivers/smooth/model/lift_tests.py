@@ -1,0 +1,92 @@
+"""Lift tests as observations of the model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from apportion.arrays import Floats
+from apportion.drivers.lift_tests import LiftTest
+from apportion.drivers.smooth.model.inputs import Encoder, Inputs
+
+_LEAST_OVERLAP = 0.5
+_LEAST_PATTERN = 0.25
+"""Spend that is left after a cut shows its pattern if it is at least this share of the cut."""
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedTest:
+    """The records that a test touched, as they were and as they would have been without it."""
+
+    test: LiftTest
+    variable: int
+    recorded: Inputs
+    untested: Inputs
+    direction: float
+    """1, or -1 where the table cannot include the change, so that it is put on top instead."""
+    overlap: float
+    """The share of the test's periods that are among the records."""
+
+    @property
+    def error(self) -> float:
+        width = self.test.upper - self.test.lower
+        return float(width / 2 / ndtri((1 + self.test.level) / 2))
+
+    def share_seen(self, encoder: Encoder, latents: Mapping[int, Floats]) -> float:
+        """The share of the lift that falls in the records, and not after them or in gaps."""
+        variable = encoder.variables[self.variable]
+        assert variable.response
+        recorded, untested = (
+            inputs.windows(self.variable, variable.lags)
+            for inputs in (self.recorded, self.untested)
+        )
+        change = recorded - untested
+        carried = variable.response.carried(change, latents[self.variable])
+        return self.overlap * max(float(carried.sum() / change[:, 0].sum()), 0.05)
+
+
+def placed_test(test: LiftTest, encoder: Encoder, inputs: Inputs) -> PlacedTest | None:
+    """None where the test cannot be placed among the records."""
+    calendar, names = encoder.records.calendar, [variable.name for variable in encoder.variables]
+    if calendar is None or test.driver not in names:
+        return None
+    j = names.index(test.driver)
+    variable = encoder.variables[j]
+    after = pd.Timestamp(test.end) + pd.Timedelta(days=1)
+    first, stop = calendar.periods(pd.Series([pd.Timestamp(test.start), after]))
+    stop = max(stop, first + 1)
+    during = (inputs.periods >= first) & (inputs.periods < stop)
+    overlap = len(np.unique(inputs.periods[during])) / (stop - first)
+    if variable.response is None or overlap < _LEAST_OVERLAP:
+        return None
+
+    cells = inputs.cells[during]
+    units = variable.unit * (inputs.sizes[during] if variable.per_size else np.ones(len(cells)))
+    series = inputs.series[j].copy()
+    change, spent = test.spend_change * overlap, series[cells] @ units
+    is_spend = variable.response.curve == "saturating"
+    direction = -1.0 if is_spend and change > 1.02 * spent else 1.0
+    if is_spend and direction > 0 and spent > _LEAST_PATTERN * -change:
+        series[cells] *= max(1 - change / spent, 0)
+    else:
+        series[cells] -= direction * change / units.sum()
+    touched = (inputs.periods >= first) & (inputs.periods < stop + variable.lags - 1)
+    recorded = inputs.take(np.flatnonzero(touched))
+    untested = replace(
+        recorded,
+        series=[series if k == j else other for k, other in enumerate(inputs.series)],
+        unsteered={j: inputs.series[j]},
+    )
+    return PlacedTest(test, j, recorded, untested, direction, overlap)
+
+
+def with_tests_undone(inputs: Inputs, tests: Sequence[PlacedTest]) -> Inputs:
+    """A test moves spend by decree, so whatever usually moves with that spend stays behind."""
+    unsteered: dict[int, Floats] = {}
+    for experiment in tests:
+        j = experiment.variable
+        change = inputs.series[j] - experiment.untested.series[j]
+        unsteered[j] = unsteered.get(j, inputs.series[j]) - change * (experiment.direction > 0)
+    return replace(inputs, unsteered=unsteered)

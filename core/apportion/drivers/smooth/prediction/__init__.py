@@ -1,0 +1,1 @@
+"""What a fitted smooth model counterfactuals: counterfactuals, forecasts and summaries."""

@@ -1,0 +1,264 @@
+"""One form's answers to scenarios, put together from cached parts."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import product
+from math import prod
+from typing import Any, TypeAlias, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apportion.arrays import Floats, Ints
+from apportion.drivers.smooth.model.features import Features
+from apportion.drivers.smooth.model.inputs import CHUNK, Inputs
+from apportion.drivers.smooth.model.terms import Term
+from apportion.drivers.smooth.prediction.posterior import FormPosterior
+from apportion.drivers.smooth.prediction.scenarios import FACTUAL, Blend, Intervention, is_scaled
+
+_Part: TypeAlias = tuple[tuple[int, ...], tuple[Intervention, ...]]
+"""One variable or some that interact, at some settings."""
+_Values: TypeAlias = NDArray[np.floating[Any]]
+
+_RECORDS_FOR_DRAWS = 600
+_CACHE_BYTES = 300e6
+_FEW_VALUES = 2000
+_ROUNDING = 1e-11
+_UNCHANGED: Blend = ((FACTUAL, 1.0),)
+
+
+@dataclass(eq=False)
+class _View:
+    """The model on some weighted records, for the estimate alone or with the draws."""
+
+    posterior: FormPosterior
+    inputs: Inputs
+    weights: Floats
+    with_draws: bool
+    averaged: bool = False
+    """Under a sum, the mean of the terms is all that a mean target needs."""
+    _changes: dict[_Part, _Values] = field(default_factory=dict)
+    _facts: dict[tuple[int, ...], Floats] = field(default_factory=dict)
+    _carried: dict[int, Floats] = field(default_factory=dict)
+    _pairings: dict[tuple[int, Intervention], Floats] = field(default_factory=dict)
+
+    def totals(self, parts: list[tuple[_Part, float]]) -> _Values:
+        known, totals = self._changes, self._factual.copy()
+        if totals.size < _FEW_VALUES and any(weight != 1 for _, weight in parts):
+            # On short rows an optimiser's time goes into the calls, so make one of many.
+            rows = [known[part] if part in known else self._change(part) for part, _ in parts]
+            stacked = np.concatenate(rows).reshape(len(rows), -1)
+            totals += np.dot([weight for _, weight in parts], stacked).reshape(totals.shape)
+            return totals
+        for part, weight in parts:
+            change = known[part] if part in known else self._change(part)
+            totals += change if weight == 1 else weight * change
+        return totals
+
+    def mean(self, parts: list[tuple[_Part, float]]) -> Floats:
+        means = self.posterior.link.mean(cast(Floats, self.totals(parts)))
+        if self.averaged:
+            return means[:, 0] * self._size
+        return (means @ self._sized_weights).astype(float)
+
+    @cached_property
+    def factual_mean(self) -> Floats:
+        return self.mean([])
+
+    @property
+    def _rows(self) -> slice:
+        return slice(None if self.with_draws else 1)
+
+    @cached_property
+    def _type(self) -> type[np.floating[Any]]:
+        return np.float32 if self.with_draws and not self.averaged else np.float64
+
+    @cached_property
+    def _sized_weights(self) -> _Values:
+        return (self.weights * self.inputs.sizes).astype(self._type)
+
+    @cached_property
+    def _size(self) -> float:
+        return float(self._sized_weights.sum())
+
+    @cached_property
+    def _factual(self) -> _Values:
+        posterior = self.posterior
+        if not self.averaged:
+            return posterior.totals(self.inputs, self._rows).astype(self._type)
+        total = posterior.levels[self._rows] @ self._group_shares[:, None]
+        for variables in self._terms:
+            total += self._fact(variables)
+        return total
+
+    @cached_property
+    def _group_shares(self) -> Floats:
+        count = self.posterior.levels.shape[1]
+        shares = np.bincount(self.inputs.groups, self._sized_weights / self._size, count)
+        return shares.astype(float)
+
+    @cached_property
+    def _terms(self) -> dict[tuple[int, ...], list[Term]]:
+        terms: dict[tuple[int, ...], list[Term]] = {}
+        for term in self.posterior.coefficients:
+            terms.setdefault(term.moves_with, []).append(term)
+        return terms
+
+    def _change(self, part: _Part) -> _Values:
+        change = self._values(*part) - self._fact(part[0])
+        # A record that is already at the level must not move by a rounding error.
+        change[np.abs(change) < _ROUNDING] = 0
+        if len(self._changes) * change.nbytes > _CACHE_BYTES:
+            self._changes = {}
+        self._changes[part] = kept = change.astype(self._type, copy=False)
+        return kept
+
+    def _fact(self, variables: tuple[int, ...]) -> Floats:
+        if variables not in self._facts:
+            self._facts[variables] = self._values(variables, (FACTUAL,) * len(variables))
+        return self._facts[variables]
+
+    def _values(self, variables: tuple[int, ...], settings: tuple[Intervention, ...]) -> Floats:
+        """The sum of the terms of just these variables."""
+        terms = self._terms[variables]
+        coefficients = np.hstack([self.posterior.coefficients[term][self._rows] for term in terms])
+
+        def stacked(features: Features) -> Floats:
+            return np.vstack([features.of(term) for term in terms])
+
+        if len(variables) == 1 and settings[0][0] != "factor":
+            by_group = stacked(self._steady(variables[0], settings[0]))
+            if self.averaged:
+                return coefficients @ (by_group @ self._group_shares[:, None])
+            return (coefficients @ by_group)[:, self.inputs.groups]
+        chunks = self._chunks(dict(zip(variables, settings, strict=True)))
+        if not self.averaged:
+            return np.hstack([coefficients @ stacked(features) for _, features in chunks])
+        sums = [stacked(features) @ self._sized_weights[rows] for rows, features in chunks]
+        mean: Floats = coefficients @ np.sum(sums, axis=0)[:, None] / self._size
+        return mean
+
+    def _steady(self, j: int, setting: Intervention) -> Features:
+        """One record a group, at a level that has always held."""
+        encoder = self.posterior.encoder
+        groups = np.arange(len(encoder.sizes))
+        features = self.posterior.features(replace(self.inputs.take(0 * groups), groups=groups))
+        features.windows[j] = self._held_at(j, setting)[:, None]
+        return features
+
+    def _held_at(self, j: int, setting: Intervention) -> Floats:
+        """Each group's steady value, in the model's unit."""
+        encoder, (kind, level) = self.posterior.encoder, setting
+        variable = encoder.variables[j]
+        shares = variable.usual_shares if kind == "average" else 1.0
+        return variable.steady(level * shares, encoder.sizes)
+
+    def _chunks(self, settings: Mapping[int, Intervention]) -> Iterator[tuple[slice, Features]]:
+        for rows, inputs in self.inputs.chunks():
+            features = self.posterior.features(inputs)
+            for j, setting in settings.items():
+                if len(settings) == 1:
+                    features.windows[j] = setting[1] * features.window(j)
+                else:
+                    features.pairings[j] = self._paired(j, setting, rows)
+            yield rows, features
+
+    def _paired(self, j: int, setting: Intervention, rows: slice) -> Floats:
+        """What a variable brings to an interaction. A search asks for each many times."""
+        if (known := self._pairings.get((j, setting))) is not None:
+            return known
+        basis, (kind, factor) = self.posterior.encoder.variables[j].basis, setting
+        if kind == "factor":
+            # An interaction sees only the carried value, which scales with the driver.
+            paired = basis.paired(factor * self._carried_facts(j)[rows])
+        else:
+            paired = basis.paired(self._held_at(j, setting))[:, self.inputs.groups[rows]]
+        if len(self.inputs) <= CHUNK and len(self._pairings) * paired.nbytes < _CACHE_BYTES / 4:
+            self._pairings[j, setting] = paired
+        return paired
+
+    def _carried_facts(self, j: int) -> Floats:
+        if j not in self._carried:
+            chunks = (self.posterior.features(inputs) for _, inputs in self.inputs.chunks())
+            self._carried[j] = np.concatenate([features.carried(j).copy() for features in chunks])
+        return self._carried[j]
+
+
+class Counterfactuals:
+    """Caches only ever gain finished values or are replaced whole, so threads may share them."""
+
+    def __init__(self, posterior: FormPosterior) -> None:
+        self.posterior = posterior
+        inputs = posterior.inputs
+        self._interactions = sorted(
+            {t.variables for t in posterior.coefficients if t.variables[1:]}
+        )
+        self._linear = posterior.link.kind == "sum"
+        even = np.full(len(inputs), 1 / len(inputs))
+        self._records = _View(posterior, inputs, even, with_draws=False)
+        self._whole = _View(posterior, inputs, even, True, True) if self._linear else self._records
+
+    def expect(self, blends: Mapping[int, Blend], *, draws: bool) -> Floats:
+        """The mean target: its estimate, and then any draws."""
+        parts = self._parts(blends)
+        if len(self.posterior.inputs) > CHUNK and is_scaled(blends):
+            view = self._for_scaling
+            means = self._whole.factual_mean + view.mean(parts) - view.factual_mean
+        else:
+            means = self._whole.mean(parts)
+        if not draws or self._linear:
+            return means if draws else means[:1]
+        # The sample's error on the estimate is corrected in proportion, so no change stays none.
+        factual, sampled = self._whole.factual_mean[0], self._for_draws.factual_mean
+        changes = self._for_draws.mean(parts) - sampled
+        shares = (changes / changes[0]).clip(0, 2) if changes[0] else 1.0
+        changes += shares * (means[0] - factual - changes[0])
+        return np.append(means[0], (factual + (sampled - sampled[0]) + changes)[1:])
+
+    def predict(self, blends: Mapping[int, Blend]) -> Floats:
+        totals = self._records.totals(self._parts(blends))[0]
+        return self.posterior.inputs.sizes * self.posterior.link.mean(totals)
+
+    def _parts(self, changed: Mapping[int, Blend]) -> list[tuple[_Part, float]]:
+        parts: list[tuple[_Part, float]] = [
+            (((j,), (setting,)), weight)
+            for j, blend in changed.items()
+            for setting, weight in blend
+        ]
+        for variables in self._interactions:
+            if not changed.keys().isdisjoint(variables):
+                for blend in product(*(changed.get(j, _UNCHANGED) for j in variables)):
+                    settings, weights = zip(*blend, strict=True)
+                    parts.append(((variables, settings), prod(weights)))
+        return parts
+
+    @cached_property
+    def _for_scaling(self) -> _View:
+        return _View(self.posterior, *self._sample(CHUNK), self._linear, self._linear)
+
+    @cached_property
+    def _for_draws(self) -> _View:
+        return _View(self.posterior, *self._sample(_RECORDS_FOR_DRAWS), with_draws=True)
+
+    def _sample(self, count: int) -> tuple[Inputs, Floats]:
+        """A weighted sample that favours large groups and unusual values, such as rare spend."""
+        inputs = self.posterior.inputs
+        if len(inputs) <= count:
+            return inputs, self._records.weights
+        unusual = np.ones(len(inputs))
+        for variable, series in zip(self.posterior.encoder.variables, inputs.series, strict=True):
+            values = series[inputs.cells]
+            if variable.categories is not None:
+                codes = values.astype(int)
+                unusual += len(codes) / len(variable.categories) / np.bincount(codes)[codes]
+            elif values.std() > 0:
+                unusual += ((values - values.mean()) / values.std()) ** 2
+        chances = inputs.sizes * unusual
+        order = np.argsort(self._records.totals([])[0].round(6), kind="stable")
+        running = np.cumsum(chances[order])
+        marks = (np.arange(count) + 0.5) / count * running[-1]
+        rows: Ints
+        rows, repeats = np.unique(order[np.searchsorted(running, marks)], return_counts=True)
+        weights = repeats / chances[rows]
+        return inputs.take(rows), weights / weights.sum()

@@ -1,0 +1,97 @@
+"""The fitted smooth model: its forms' answers, averaged by their weights."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Floats
+from apportion.drivers.model import Basis, Estimates, Scenario
+from apportion.drivers.records import Records
+from apportion.drivers.settings import Level
+from apportion.drivers.smooth.model.forms import ModelForm
+from apportion.drivers.smooth.prediction import summary
+from apportion.drivers.smooth.prediction.counterfactuals import Counterfactuals
+from apportion.drivers.smooth.prediction.posterior import FormPosterior
+from apportion.drivers.smooth.prediction.scenarios import Blend, blends_of
+from apportion.results import Check
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SmoothModel:
+    """A `DriverModel`. Its only distribution of the drivers is the records, so bases coincide."""
+
+    records: Records
+    weighed: tuple[ModelForm, ...]
+    posteriors: tuple[FormPosterior, ...]
+    checks: tuple[Check, ...]
+
+    @property
+    def name(self) -> str:
+        return "smooth"
+
+    @property
+    def neutral(self) -> Mapping[str, Level]:
+        return self.records.neutral
+
+    @property
+    def parameters(self) -> float:
+        return sum(posterior.weight * posterior.freedom for posterior in self.posteriors)
+
+    def expect(
+        self, scenarios: Sequence[Scenario], *, basis: Basis = "data", draws: bool = True
+    ) -> Estimates:
+        by_form, blended = [], self._blended(scenarios)
+        for counterfactuals in self._counterfactuals:
+            means = np.empty(
+                (len(counterfactuals.posterior.levels) if draws else 1, len(scenarios))
+            )
+            for column, blends in zip(means.T, blended, strict=True):
+                column[:] = counterfactuals.expect(blends, draws=draws)
+            by_form.append(means)
+        return self._mixed(by_form)
+
+    def predict(self, scenarios: Sequence[Scenario]) -> Floats:
+        predictions = np.zeros((len(scenarios), len(self.records)))
+        for row, blends in zip(predictions, self._blended(scenarios), strict=True):
+            for counterfactuals in self._counterfactuals:
+                row += counterfactuals.posterior.weight * counterfactuals.predict(blends)
+        return predictions
+
+    def forecast(
+        self, table: pd.DataFrame, *, draws: bool = True, unsteered: pd.DataFrame | None = None
+    ) -> Estimates:
+        return self._mixed([form.forecast(table, draws, unsteered) for form in self.posteriors])
+
+    @cached_property
+    def forms(self) -> pd.DataFrame:
+        """Each form that was weighed, in words, and its weight."""
+        return summary.forms(self.records, self.weighed, self.posteriors)
+
+    @cached_property
+    def shapes(self) -> pd.DataFrame:
+        """One row a driver: its curve in words, and its carry-over in periods."""
+        return summary.shapes(self, self.records, self.posteriors)
+
+    @cached_property
+    def patterns(self) -> pd.DataFrame:
+        """The trends, seasons and interactions in the fit, with the chance that each is real."""
+        return summary.patterns(self.posteriors)
+
+    @cached_property
+    def _counterfactuals(self) -> list[Counterfactuals]:
+        return [Counterfactuals(posterior) for posterior in self.posteriors]
+
+    def _blended(self, scenarios: Sequence[Scenario]) -> list[dict[int, Blend]]:
+        # Every form has the same variables in the same order.
+        variables = self.posteriors[0].encoder.variables
+        numbered = {variable.name: (j, variable) for j, variable in enumerate(variables)}
+        return [blends_of(scenario, numbered) for scenario in scenarios]
+
+    def _mixed(self, by_form: Sequence[Floats]) -> Estimates:
+        """Each form has its weight's share of the draws, which so carry the choice of form."""
+        weighted = zip(self.posteriors, by_form, strict=True)
+        estimate = np.sum([posterior.weight * rows[0] for posterior, rows in weighted], axis=0)
+        return Estimates(np.vstack([estimate, *(rows[1:] for rows in by_form)]))
