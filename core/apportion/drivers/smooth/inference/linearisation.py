@@ -73,7 +73,7 @@ class State(Parameters):
 
 
 def _merged(indexed: Mapping[Term, IndexedFeatures]) -> tuple[list[Term], list[IndexedFeatures]]:
-    """The terms of time have the same codes, and so become one indexed_form."""
+    """The terms of time have the same codes, and so become one table."""
     of_time = [term for term in indexed if term.is_of_time]
     others = [term for term in indexed if not term.is_of_time]
     merged = [indexed[term] for term in others]
