@@ -1,6 +1,6 @@
 import streamlit as st
 
-from apportion.dashboard import budget, budget_plan, drivers, show
+from apportion.dashboard import budget, budget_plan, drivers, mending, show
 from apportion.drivers.budget.returns import TARGET
 from apportion.report import budget as blocks
 
@@ -9,7 +9,7 @@ returns = budget.required_returns()
 answer = st.container()
 with st.container(border=True):
     budget_plan.aim(returns)
-    with st.expander("Bounds and locks", icon=":material/lock:"):
+    with st.expander("Bounds and locks", mending.is_sought(), icon=":material/lock:"):
         budget_plan.limits(returns)
 with answer, show.refusals():
     result = budget.plan()

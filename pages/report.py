@@ -8,15 +8,15 @@ from apportion.analyses.drivers import ANALYSIS as DRIVERS
 from apportion.dashboard import budget, costs, roles, show, workspace
 from apportion.dashboard.forms import Form
 from apportion.errors import InputError
-from apportion.projects.reporting import project_report
+from apportion.projects.reporting import project_report, reportable
 from apportion.report.document import html_report
 from apportion.report.overview import VERDICTS
 from apportion.report.workbook import workbook
-from apportion.wording import listing
+from apportion.wording import count, listing
 
 show.heading("Report", "Every analysis in this project, ready to send or print.")
 project, form = workspace.project(), Form("report")
-titles = {analysis.key: analysis.title for analysis in project.runnable()}
+titles = {analysis.key: analysis.title for analysis in reportable(project)}
 if not titles:
     show.first_step(
         "There is nothing to report yet. Upload data or open a sample.", "pages/home.py"
@@ -37,7 +37,7 @@ if "drivers" in titles and not roles.are_confirmed(project.datasets["drivers"].t
 if "drivers" in titles:
     with st.spinner("Gathering the results"), suppress(InputError):  # The report says why not.
         fitted = project.result(DRIVERS)
-        budget.forget_former_drivers(fitted)
+        budget.set_aside_former_drivers(fitted)
         if costs.unconfirmed(fitted):
             wait_for(["budget"], "say which drivers are amounts of money", costs.PAGE)
 
@@ -58,12 +58,16 @@ with st.container(horizontal=True):
 st.caption("The report is one HTML file that works offline. Print it for a PDF.")
 
 st.subheader("Findings", anchor=False)
+if report.guesses:
+    with st.expander(f"They rest on {count(len(report.guesses), 'guess', 'guesses')}"):
+        st.markdown("\n".join(f"- {show.literal(guess)}" for guess in report.guesses))
 answers = (section.result.summary for section in report.sections)
 for finding in dict.fromkeys([*answers, *report.findings]):
     show.sentence(finding)
 alert = {"pass": st.success, "review": st.warning, "fail": st.error}[report.verdict]
 alert(f"**{VERDICTS[report.verdict]}.** {show.literal(report.trust)}")
-show.checks(report.checks)
+made_by = {check: each.analysis for each in report.sections for check in each.result.checks}
+show.checks(report.checks, made_by=made_by)
 if compared := report.side_by_side():
     show.table(compared)
 st.subheader("About the data", anchor=False)

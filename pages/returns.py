@@ -1,13 +1,13 @@
 import streamlit as st
 
-from apportion.dashboard import budget, costs, drivers, show
+from apportion.dashboard import budget, costs, drivers, mending, show
 from apportion.report import budget as blocks
 
 drivers.heading("Returns", "What did each driver bring back for its cost?")
 fitted = budget.fitted()
 costs.require_money(fitted)
 answer = st.container()
-with st.expander("Costs and value", icon=":material/sell:"):
+with st.expander("Costs and value", mending.is_sought(), icon=":material/sell:"):
     st.caption("A driver costs its own values, another column, or a price for each unit.")
     costs.value_input(fitted)
     costs.editor(fitted)

@@ -10,11 +10,12 @@ from apportion.report import budget_scenarios as blocks
 
 drivers.heading("What if", "Change the spend, and see what the model expects.")
 returns = budget.required_returns()
+stored = scenarios.stored(returns)
 answer = st.container()
 with st.container(border=True):
     st.caption(show.literal(f"Amounts {returns.each}. Each driver keeps its pattern over time."))
-    scenarios.editor(returns)
-current = scenarios.outcome(returns, scenarios.factors())
+    scenarios.editor(stored)
+current = scenarios.outcome(stored, stored.edited)
 with answer:
     show.answer(current)
     budget.headline(returns, current.spend, current.row(TARGET, "gain_what_if"), "Scenario")
@@ -22,7 +23,7 @@ with answer:
 with st.container():
     budget.warn_outside_range(current)
 
-compared = scenarios.keeper(returns)
+compared = scenarios.keeper(stored)
 if compared:
     if current.amounts and current not in compared.values():
         compared = {"(being edited)": current} | compared

@@ -15,11 +15,15 @@ def number(value: float, *, signed: bool = False) -> str:
     for unit, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
         if size >= unit:
             return number(value / unit, signed=signed) + suffix
-    return _with_sign(f"{size:,.0f}" if size >= 100 else f"{size:.3g}", value, signed)
+    digits = f"{size:,.0f}" if size >= 100 else f"{size:.3g}"
+    # Past a billionth, the zeros are harder to count than a power of ten is to read.
+    return _with_sign(in_full(float(digits)) if 1e-9 <= size < 1e-3 else digits, value, signed)
 
 
 def in_full(value: float) -> str:
     """Every digit that was given, and no power of ten: 18,200,000, 1,200.5, 0.00001."""
+    if not math.isfinite(value):
+        return MISSING
     # A float holds 15 digits; past 14 they are the noise of arithmetic.
     digits = Decimal(value if isinstance(value, int) else f"{value:.14g}")
     return _with_sign(f"{abs(digits):,f}", value, signed=False)

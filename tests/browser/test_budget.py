@@ -1,3 +1,4 @@
+import io
 import re
 
 import numpy as np
@@ -76,10 +77,107 @@ def test_lift_tests_are_removed_and_added(visitor):
         visitor.main.get_by_label(label, exact=True).fill(str(figure))
     visitor.fill("Upper bound", 8500)
     visitor.sees("must lie around its lift")
-    visitor.fill("Upper bound", 10_000)
+    visitor.field("Upper bound").fill("10,000")
+    last_day = visitor.field("Last day").input_value()
+    for typed, reason in (("2023-02-30", "is not a date"), ("1999-01-01", "over a year")):
+        visitor.fill("Last day", typed)
+        visitor.sees(reason)
+        visitor.sees("There is no lift test yet")
+    visitor.fill("Last day", last_day)
     visitor.sees("The lift test moves the contribution of TV")
     returns = visitor.table(0)
     assert returns.loc["TV", "Return after"] < returns.loc["TV", "Return before"]
+
+
+def press(visitor, *keys):
+    for key in keys:
+        visitor.page.keyboard.press(key)
+    visitor.settle()
+
+
+def aim_at(visitor, aim):
+    visitor.main.get_by_text(aim, exact=True).click()
+    visitor.settle()
+
+
+def test_no_click_and_no_newer_file_loses_work(visitor, tmp_path):
+    random = np.random.default_rng(0)
+    names = ["tv_spend", "Channel4_spend", "print_spend"]
+    table = pd.DataFrame(random.gamma(4, 2500, (120, 3)).round(), columns=names)
+    table.iloc[90:] *= 1.5
+    table["sales"] = 50_000 + table @ [3, 1, 2] + random.normal(0, 900, 120).round()
+    table.head(90).to_csv(tmp_path / "may.csv", index=False)
+    table.drop(columns="print_spend").to_csv(tmp_path / "june.csv", index=False)
+    visitor.open("data")
+    visitor.upload(tmp_path / "may.csv")
+    visitor.click("Confirm roles")
+    visitor.go("Budget")
+    total, most = "Total spend per record", "Most for Channel4_spend"
+    visitor.fill(total, "$31,000")
+    visitor.fill(total, "a lot")
+    visitor.sees("31,000 is still used")
+    visitor.fill(total, "31.000,00")
+    visitor.unfold("Bounds and locks")
+    # By keyboard, and without waiting for the page: along one row, and on to the next.
+    visitor.field("Most for tv_spend").focus()
+    press(visitor, *"14,000", "Tab", "Tab", *"7,000", "Tab", *"12,000", "Tab")
+    press(visitor, "Space")
+    expect(visitor.field(most)).to_be_disabled()
+    press(visitor, "Space")
+    visitor.fill("Most for print_spend", 15_000)
+    aim_at(visitor, "Reach a goal")
+    visitor.fill("Goal for sales per record", "111,000")
+    aim_at(visitor, "Split a total")
+    expect(visitor.field(total)).to_have_value("31,000")
+    aim_at(visitor, "Reach a goal")
+    assert "reaches 111,000" in visitor.answer()
+
+    aim_at(visitor, "Most profit")
+    visitor.fill("Value of one unit of sales", 0)
+    visitor.sees("It must be above 0")
+    visitor.go("Report")
+    visitor.sees("Profit needs the value")
+    visitor.field("Title").fill("Typed and not entered")
+    report = visitor.download("Download the report").decode()
+    assert "<h1>Typed and not entered</h1>" in report
+    assert "Return and marginal return" in report
+
+    visitor.go("Budget")
+    aim_at(visitor, "Split a total")
+    visitor.field(total).fill("32,000")
+    plan = visitor.table(0)
+    assert plan["Planned"]["All drivers"] == pytest.approx(32_000)
+    assert plan["Planned"][names].sum() == pytest.approx(32_000)
+    assert plan["Most"][names].tolist() == [14_000, 12_000, 15_000]
+    assert plan["Least"]["Channel4_spend"] == 7000
+
+    visitor.go("What if")
+    for amount, answer in ((15_000, None), (16_000, "Cancel"), (17_000, "Replace it")):
+        visitor.fill("tv_spend", amount)
+        visitor.field("Scenario name").fill("More TV")
+        visitor.click("Keep this scenario")
+        if answer:
+            visitor.sees("is already kept")
+            assert visitor.table(1).loc["tv_spend", "“More TV”"] == 15_000
+            visitor.click(answer)
+
+    visitor.go("Data")
+    visitor.upload(tmp_path / "june.csv")
+    visitor.sees("lacks “print_spend”, now left out of these choices: drivers, bounds and scen")
+    visitor.click(re.compile("see contributions", re.IGNORECASE))
+    visitor.go("What if")
+    kept = visitor.table(1)["“More TV”"]
+    assert kept["tv_spend"] == 17_000
+    assert kept["Channel4_spend"] == pytest.approx(table["Channel4_spend"].head(90).mean())
+    visitor.sees("“print_spend” are left out")
+    visitor.go("Budget")
+    expect(visitor.field(total)).to_have_value("32,000")
+    visitor.fill(total, "24,000")
+    visitor.main.get_by_role("button", name="Download CSV").focus()
+    with visitor.page.expect_download() as download:
+        visitor.page.keyboard.press("Enter")
+    plan = pd.read_csv(io.BytesIO(download.value.path().read_bytes()), index_col=0)
+    assert plan["Most"][names[:2]].tolist() == [14_000, 12_000]
 
 
 def test_a_driver_that_is_not_money_stays_out_of_the_spend(visitor, tmp_path):

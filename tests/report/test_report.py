@@ -162,5 +162,8 @@ def test_an_analysis_without_a_result_is_named_and_the_rest_reported():
     project.load("survey", sample.table)
     project.choices |= {"drivers": dict(sample.choices), "budget": {"total": 1, "locked": ["X1"]}}
     report = project_report(project)
-    assert [part.title for part in report.sections] == ["What drove the result"]
+    assert [part.title for part in report.sections] == [
+        "What drove the result",
+        "What each driver returned",
+    ]
     assert sum("is not in this report" in note for note in report.notes) == 2

@@ -144,8 +144,11 @@ class Visitor:
         named = self.page.get_by_test_id("stWidgetLabel").get_by_text(label, exact=True)
         return widgets.filter(has=named).first.locator("input")
 
+    def field(self, label):
+        return self.main.get_by_label(label, exact=True).and_(self.page.locator("input")).first
+
     def fill(self, label, value):
-        box = self.main.get_by_label(label, exact=True).and_(self.page.locator("input")).first
+        box = self.field(label)
         box.fill(str(value))
         box.press("Enter")
         self.settle()
@@ -163,6 +166,7 @@ class Visitor:
             button = self.main.get_by_role("button", name=button).first
         with self.page.expect_download() as download:
             button.click()
+        self.settle()
         return download.value.path().read_bytes()
 
     def answer(self):

@@ -44,6 +44,8 @@ class Analysis(Generic[S, R]):
     builds_on: "Analysis[Any, Any] | None" = None
     pages: Mapping[str, str] = field(default_factory=dict, compare=False)
     """The page of each setting whose control is not on the start page."""
+    part_section: Callable[[Any, Mapping[str, Any]], Section] | None = None
+    """What can still be reported when it is refused, from its parent's result and its choices."""
 
 
 def load(key: str) -> Analysis[Any, Any]:

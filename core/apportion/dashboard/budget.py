@@ -1,18 +1,20 @@
 """What the money pages share: the returns, the plan, and their headline and truth."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
-from apportion.analyses.budget import ANALYSIS
+from apportion.analyses.budget import ANALYSIS, returns_settings
 from apportion.dashboard import costs, drivers, show, workspace
 from apportion.drivers import DriverResult
-from apportion.drivers.budget import BudgetResult, ReturnsResult, ReturnsSettings, analyse_returns
+from apportion.drivers.budget import BudgetResult, ReturnsResult, analyse_returns
 from apportion.drivers.budget.channels import OBSERVED_RANGE
-from apportion.drivers.budget.money import default_cost, set_aside_spend
+from apportion.drivers.budget.money import default_cost
 from apportion.errors import InputError
+from apportion.projects.aside import Aside
 from apportion.report.budget import steerable
 from apportion.results import Result, Row
 from apportion.wording import interval, number
@@ -21,26 +23,26 @@ from apportion.wording import interval, number
 def fitted() -> DriverResult:
     found = drivers.result()
     workspace.uses_data_of(ANALYSIS)
-    forget_former_drivers(found)
+    set_aside_former_drivers(found)
     return found
 
 
-def forget_former_drivers(found: DriverResult) -> None:
-    """Drop the costs and limits that name a column which is gone, or is no longer a driver."""
-    workspace.choices(ANALYSIS.key)["costs"] = {
-        name: cost
-        for name, cost in costs.stored().items()
-        if name in found.asked.drivers and (not isinstance(cost, str) or cost in found.source)
-    }
-    _keep_limits_of([*found.settings.drivers, *set_aside_spend(found)])
+def set_aside_former_drivers(found: DriverResult) -> None:
+    """Costs and limits that do not apply for now wait until they do, as when a lock is lifted."""
+    aside = Aside(workspace.project().choices, ANALYSIS.key)
+
+    def is_cost(name: str, cost: float | str) -> bool:
+        return name in found.asked.drivers and (not isinstance(cost, str) or cost in found.source)
+
+    aside.narrow(("costs",), is_cost, {})
+    with suppress(InputError):  # Without returns there is no plan to limit.
+        movable = steerable(returns_of(found))
+        locked = aside.keep_only(("locked",), movable, [])
+        aside.keep_only(("bounds",), set(movable) - set(locked), {})
 
 
 def returns_of(found: DriverResult) -> ReturnsResult:
-    """Only costs matter here, so a plan that cannot be met never stands in the way."""
-    choices = workspace.choices(ANALYSIS.key)
-    settings = ReturnsSettings.parse(
-        {name: choices[name] for name in ReturnsSettings.model_fields if name in choices}
-    )
+    settings = returns_settings(workspace.choices(ANALYSIS.key))
     key = (found, settings.model_dump_json())
     return workspace.remembered("returns", key, lambda: analyse_returns(found, settings), most=2)
 
@@ -50,11 +52,9 @@ def required_returns() -> ReturnsResult:
     found = fitted()
     costs.require_money(found)
     try:
-        returns = returns_of(found)
+        return returns_of(found)
     except InputError as error:
         show.refusal(error, costs.PAGE)
-    _keep_limits_of(steerable(returns))
-    return returns
 
 
 def plan() -> BudgetResult:
@@ -111,12 +111,6 @@ def true_gain(returns: ReturnsResult, amounts: Mapping[str, float]) -> None:
             "This sample was made by a known rule, by which the true change is "
             f"**{number(gain, signed=True)}** {returns.each}."
         )
-
-
-def _keep_limits_of(names: Iterable[str]) -> None:
-    choices, kept = workspace.choices(ANALYSIS.key), set(names)
-    choices["bounds"] = {n: ends for n, ends in choices.get("bounds", {}).items() if n in kept}
-    choices["locked"] = [name for name in choices.get("locked", ()) if name in kept]
 
 
 def _delta(change: float) -> str | None:

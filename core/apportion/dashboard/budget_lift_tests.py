@@ -1,6 +1,8 @@
 """The Lift tests page's controls, and the fit without the tests."""
 
+import re
 from dataclasses import replace
+from datetime import date, datetime
 from typing import Any
 
 import pandas as pd
@@ -8,11 +10,23 @@ import streamlit as st
 
 from apportion.analyses.drivers import ANALYSIS
 from apportion.dashboard import show, workspace
+from apportion.dashboard.fields import number_in
 from apportion.drivers import DriverResult, LiftTest
 from apportion.drivers.records import Records
 from apportion.errors import InputError
 from apportion.tables.calendar import Calendar
 from apportion.wording import interval, number
+
+_LABELS = {
+    "start": "First day",
+    "end": "Last day",
+    "spend_change": "Change in the driver",
+    "lift": "Measured lift",
+    "lower": "Lower bound",
+    "upper": "Upper bound",
+    "level": "Interval level, %",
+}
+_YEAR = pd.Timedelta(days=366)  # A date further than this from the records is a slip.
 
 
 def stored() -> list[dict[str, Any]]:
@@ -52,52 +66,58 @@ def adder(records: Records, calendar: Calendar) -> None:
     after = calendar.following(dates.max(), 1)[0]
     first, last = dates.min().date(), (after - pd.Timedelta(seconds=1)).date()
     numeric = [name for name in settings.drivers if records.kinds[name] != "category"]
-    span: dict[str, Any] = {"min_value": first - pd.Timedelta(days=366), "format": "YYYY-MM-DD"}
-    span["max_value"] = last + pd.Timedelta(days=366)
-    amount: dict[str, Any] = {"value": None, "format": "%.10g"}
+    given = {"start": max(first, last - pd.Timedelta(days=27)), "end": last, "level": 95}
+    helps = {
+        "spend_change": "The total over the test, in the unit of the driver's column: money for "
+        "spend, impressions for impressions. A cut is negative.",
+        "lift": f"The total change in {show.literal(settings.target)} that the test caused, "
+        "with what carried over after it. A loss is negative.",
+    }
     with st.form(f"lift_tests:new:{st.session_state.get('lift_tests:added', 0)}", border=False):
         st.caption(
             "Your table should hold what was really spent and sold, the test included. Enter "
             "how far the test moved the driver from what it would otherwise have been."
         )
         driver = st.selectbox("Driver", numeric, width=560)
-        top, bottom = st.columns(3), st.columns(4)
-        entry = {
-            "driver": driver,
-            "start": top[0].date_input(
-                "First day", max(first, last - pd.Timedelta(days=27)), **span
-            ),
-            "end": top[1].date_input("Last day", last, **span),
-            "spend_change": top[2].number_input(
-                "Change in the driver",
-                help="The total over the test, in the unit of the driver's column: money for "
-                "spend, impressions for impressions. A cut is negative.",
-                **amount,
-            ),
-            "lift": bottom[0].number_input(
-                "Measured lift",
-                help=f"The total change in {show.literal(settings.target)} that the test caused, "
-                "with what carried over after it. A loss is negative.",
-                **amount,
-            ),
-            "lower": bottom[1].number_input("Lower bound", **amount),
-            "upper": bottom[2].number_input("Upper bound", **amount),
-            "level": bottom[3].number_input("Interval level, %", 50.0, 99.9, 95.0, format="%g")
-            / 100,
+        # Dates are text too: a date field keeps a date that it refuses, and hands over its last.
+        cells = zip(_LABELS.items(), [*st.columns(3), *st.columns(4)], strict=True)
+        typed = {
+            field: cell.text_input(label, str(given.get(field, "")), help=helps.get(field))
+            for (field, label), cell in cells
         }
         if st.form_submit_button("Add the test", type="primary"):
-            _add(entry)
+            _add(driver, typed, first - _YEAR, last + _YEAR)
 
 
-def _add(entry: dict[str, Any]) -> None:
+def _read(field: str, text: str, first: date, last: date) -> date | float:
     try:
-        if None in entry.values():
-            raise InputError("Fill in every field: the change, the lift and both of its bounds.")
-        test = LiftTest.parse(entry).model_dump(mode="json")
+        if field in ("start", "end"):
+            return _day(text, first, last)
+        if field == "level":
+            return number_in(text.replace("%", ""), least=50, most=99.9) / 100
+        return number_in(text)
+    except InputError as error:
+        raise InputError(f"{_LABELS[field]}: {error}") from error
+
+
+def _day(text: str, first: date, last: date) -> date:
+    try:
+        day = datetime.strptime(re.sub("[/.]", "-", text.strip()), "%Y-%m-%d").date()
+    except ValueError as error:
+        raise InputError(f"“{text}” is not a date. Type the year first: 2025-03-31.") from error
+    if not first <= day <= last:
+        raise InputError(f"{day} is over a year from the records. Type {first} to {last}.")
+    return day
+
+
+def _add(driver: str | None, typed: dict[str, str], first: date, last: date) -> None:
+    try:
+        entry = {field: _read(field, text, first, last) for field, text in typed.items()}
+        test = LiftTest.parse({"driver": driver, **entry}).model_dump(mode="json")
         if any({"level": 0.95} | other == test for other in stored()):
             raise InputError("That test is already in the list, and would count twice.")
     except InputError as error:
-        st.error(show.literal(error))
+        st.error(show.literal(f"The test was not added. {error}"))
         return
     stored().append(test)
     st.session_state["lift_tests:added"] = st.session_state.get("lift_tests:added", 0) + 1
@@ -117,5 +137,5 @@ def _described(entry: dict[str, Any]) -> str:
     return (
         f"**{show.literal(test.driver)}**, {test.start} to {test.end}: a change of "
         f"{number(test.spend_change, signed=True)} brought {number(test.lift, signed=True)} "
-        f"({test.level:.0%} interval {interval(test.lower, test.upper)})."
+        f"({100 * test.level:g}% interval {interval(test.lower, test.upper)})."
     )

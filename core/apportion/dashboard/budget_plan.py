@@ -6,9 +6,10 @@ from typing import Any
 import streamlit as st
 
 from apportion.analyses.budget import ANALYSIS
-from apportion.dashboard import costs, show, workspace
-from apportion.dashboard.forms import Form, kept_as
+from apportion.dashboard import costs, mending, show, workspace
+from apportion.dashboard.forms import Form, kept_as, typed_number
 from apportion.drivers.budget import BudgetSettings, ReturnsResult
+from apportion.projects.aside import Aside
 from apportion.report.budget import steerable
 from apportion.wording import number
 
@@ -21,9 +22,13 @@ def aim(returns: ReturnsResult) -> None:
     chosen = "most_profit" if choices.get("most_profit") else "total"
     chosen = "goal" if choices.get("goal") is not None else chosen
 
+    usual_goal = float(f"{today:.4g}")
+
     def switch(wanted: str) -> None:
-        choices.update(total=None, most_profit=wanted == "most_profit")
-        choices["goal"] = float(f"{today:.4g}") if wanted == "goal" else None
+        form.set_aside("total", "goal")
+        choices["most_profit"] = wanted == "most_profit"
+        if wanted != "most_profit":
+            form.bring_back(wanted, usual_goal if wanted == "goal" else None)
 
     left, right = st.columns([3, 2], vertical_alignment="bottom")
     bound = kept_as("budget:aim", chosen, switch)
@@ -34,26 +39,28 @@ def aim(returns: ReturnsResult) -> None:
         if chosen == "total":
             hint = f"Today's {number(returns.spend)}"
             label = f"Total spend {show.literal(returns.each)}"
-            form.number("total", label, None, min_value=0.0, format="%.10g", placeholder=hint)
+            form.number("total", label, None, min_value=0.0, placeholder=hint)
         elif chosen == "goal":
             label = f"Goal for {target} {show.literal(returns.each)}"
-            form.number("goal", label, today, format="%.10g", help=f"Today: {number(today)}.")
+            form.number("goal", label, usual_goal, help=f"Today: {number(today)}.")
         else:
             costs.value_input(returns.drivers)
+    mending.in_plain_view(ANALYSIS.key, "total", "goal", "value")
 
 
 def limits(returns: ReturnsResult) -> None:
     choices = workspace.choices(ANALYSIS.key)
-    reach = choices.get("reach", BudgetSettings().reach)
+    reach = max(round(100 * choices.get("reach", BudgetSettings().reach)), 5)
+    waiting = Aside(workspace.project().choices, ANALYSIS.key).waiting_entries(("bounds",))
     st.slider(
         "How far a driver may move by default",
         5,
-        max(200, round(100 * reach)),
+        max(200, reach),
         step=5,
         format="±%d%%",
         help="Default bounds also stop where the data do. Your own bounds may go further.",
         **kept_as(
-            "budget:reach%", max(round(100 * reach), 5), lambda far: choices.update(reach=far / 100)
+            "budget:reach%", reach, lambda far: choices.update(reach=far / 100), {"value": reach}
         ),
     )
     for name in steerable(returns):
@@ -65,18 +72,20 @@ def limits(returns: ReturnsResult) -> None:
             f"{shown}  \n:small[:gray[Today {number(channel.spend)}. The data cover {covered}.]]"
         )
         for end, (column, word) in enumerate(zip(ends, ("Least", "Most"), strict=True)):
-            value = choices["bounds"].get(name, (None, None))[end]
-            column.number_input(
-                f"{word} for {shown}",
-                min_value=0.0,
-                value=None,
-                format="%.10g",
-                placeholder=word,
-                label_visibility="collapsed",
-                disabled=is_locked,
-                **kept_as(f"bound:{end}:{name}", value, partial(_bound, choices, name, end)),
-            )
-        lock.toggle("Lock", **kept_as(f"lock:{name}", is_locked, partial(_lock, choices, name)))
+            with column:
+                typed_number(
+                    f"{word} for {shown}",
+                    f"bound:{end}:{name}",
+                    (waiting | choices["bounds"]).get(name, (None, None))[end],
+                    partial(_bound, choices, name, end),
+                    optional=True,
+                    min_value=0.0,
+                    placeholder=word,
+                    label_visibility="collapsed",
+                    disabled=is_locked,
+                )
+        save = partial(_lock, choices, name)
+        lock.toggle("Lock", **kept_as(f"lock:{name}", is_locked, save, {"value": is_locked}))
 
 
 def _bound(choices: dict[str, Any], name: str, end: int, value: float | None) -> None:
@@ -87,5 +96,4 @@ def _bound(choices: dict[str, Any], name: str, end: int, value: float | None) ->
 
 
 def _lock(choices: dict[str, Any], name: str, is_locked: bool) -> None:
-    choices["bounds"].pop(name, None)
     choices["locked"] = [other for other in choices["locked"] if other != name] + [name] * is_locked

@@ -1,127 +1,140 @@
-"""The What-if page's controls. Scenarios are stored as factors, which outlast a change of costs."""
+"""The What-if page's controls."""
 
 import math
-from collections.abc import Mapping
 from functools import partial
 
 import streamlit as st
 
 from apportion.dashboard import budget, costs, show, workspace
-from apportion.dashboard.forms import kept_as
+from apportion.dashboard.fields import typed_number
 from apportion.drivers.budget import ReturnsResult, WhatIfResult, what_if
 from apportion.drivers.budget.what_if import MOST_FACTOR
 from apportion.errors import InputError
+from apportion.projects.scenarios import GROUP, Scenario, Scenarios
+from apportion.tables.columns import quoted
 from apportion.tables.kinds.quantities import quantity_named
-from apportion.wording import listing, number, percent
+from apportion.wording import number, percent
 
 MOST_KEPT = 20
+_NAME, _TO_KEEP = "scenario:name", "scenario:to keep"
 
 
-def factors() -> dict[str, float]:
-    current: dict[str, float] = workspace.choices("what_if").setdefault("factors", {})
-    return current
+def stored(returns: ReturnsResult) -> Scenarios:
+    workspace.choices(GROUP)  # So that they go wherever the drivers' data go.
+    return Scenarios(workspace.project(), returns)
 
 
-def kept() -> dict[str, dict[str, float]]:
-    scenarios: dict[str, dict[str, float]] = workspace.choices("what_if").setdefault("kept", {})
-    return scenarios
-
-
-def outcome(returns: ReturnsResult, scenario: Mapping[str, float]) -> WhatIfResult:
+def outcome(scenarios: Scenarios, scenario: Scenario) -> WhatIfResult:
     """Answers are remembered, so that an edit works out one scenario and not every kept one."""
-    amounts = {name: factor * returns.channels[name].amount for name, factor in scenario.items()}
+    returns, amounts = scenarios.returns, scenarios.changes(scenario)
     key = (returns, frozenset(amounts.items()))
     return workspace.remembered(
         "what-if", key, lambda: what_if(returns, amounts), most=MOST_KEPT + 1
     )
 
 
-def editor(returns: ReturnsResult) -> None:
-    current, names = factors(), _movable(returns)
-    for name in set(current) - set(names):
-        del current[name]
-    for name, cell in costs.grid(names):
-        channel, factor = returns.channels[name], current.get(name, 1.0)
-        size = math.floor(math.log10(channel.amount))
+def editor(scenarios: Scenarios) -> None:
+    changes = scenarios.changes(scenarios.edited)
+    for name, cell in costs.grid(scenarios.movable):
+        channel = scenarios.returns.channels[name]
+        decimals = max(2 - math.floor(math.log10(channel.amount)), 0)  # As `number` writes it.
+        today = round(channel.amount, decimals)
         unit = (
             "mean" if not channel.spend else "" if quantity_named(name) == "own_spend" else "spend"
         )
         with cell.container(gap=None):
-            st.number_input(
+            typed_number(
                 show.literal(f"{name} {unit}".strip()),
-                min_value=0.0,
-                step=5 * 10.0 ** (size - 2) * (4 if channel.amount > 4 * 10**size else 1),
-                format=f"%.{max(2 - size, 0)}f",
-                **kept_as(
-                    f"amount:{name}", factor * channel.amount, partial(_set, name, channel.amount)
-                ),
+                f"amount:{name}",
+                round(changes[name], decimals + 2) if name in changes else today,
+                partial(_set, scenarios, name, today),
+                optional=True,
+                min_value=0,
+                max_value=math.floor(MOST_FACTOR * channel.amount * 10**decimals) / 10**decimals,
             )
-            change = f" · {percent(factor - 1, signed=True)}" if name in current else ""
+            factor = changes.get(name, math.nan) / channel.amount
+            change = f" · {percent(factor - 1, signed=True)}" if name in changes else ""
             st.caption(f"Today {number(channel.amount)}{change}")
     with st.container(horizontal=True):
         st.button(
-            "Back to today", on_click=current.clear, disabled=not current, icon=":material/undo:"
+            "Back to today",
+            on_click=scenarios.edited.clear,
+            disabled=not scenarios.edited,
+            icon=":material/undo:",
         )
         if st.button("Start from the best plan", icon=":material/savings:"):
-            _start_from_plan(returns)
+            _start_from_plan(scenarios)
 
 
-def keeper(returns: ReturnsResult) -> dict[str, WhatIfResult]:
+def keeper(scenarios: Scenarios) -> dict[str, WhatIfResult]:
     """Controls to keep, load and remove scenarios. Returns the outcomes of the kept ones."""
-    scenarios, current = kept(), factors()
+    kept = scenarios.kept
+
+    def ask_to_keep() -> None:
+        numbered = (f"Scenario {n}" for n in range(1, MOST_KEPT + 2))
+        name = st.session_state[_NAME].strip() or next(n for n in numbered if n not in kept)
+        st.session_state.update({_TO_KEEP: name, _NAME: ""})
+
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    about = f"Up to {MOST_KEPT} are kept, each with the amount of every spend."
+    row.text_input("Scenario name", key=_NAME, max_chars=60, help=about, width=280)
+    row.button("Keep this scenario", on_click=ask_to_keep, type="primary")
+    if _TO_KEEP in st.session_state:
+        _keep(scenarios, st.session_state[_TO_KEEP])
+    if kept:
+        with row.container(horizontal=True, vertical_alignment="bottom", width="content"):
+            chosen = st.selectbox("Kept scenario", list(kept), width=240)
+            st.button("Load", on_click=scenarios.edit, args=(kept[chosen],))
+            st.button("Remove", on_click=scenarios.remove, args=(chosen,))
+    partial_ones = {name: out for name in kept if (out := scenarios.left_out(kept[name]))}
+    if partial_ones:
+        drivers = dict.fromkeys(driver for out in partial_ones.values() for driver in out)
+        st.info(
+            show.literal(
+                f"The amounts for {quoted(drivers)} are left out of {quoted(partial_ones)}. They "
+                f"are kept, but are not {scenarios.returns.each} or not for a driver that can "
+                "be changed now."
+            )
+        )
+    return {name: outcome(scenarios, scenario) for name, scenario in kept.items()}
+
+
+def _keep(scenarios: Scenarios, name: str) -> None:
+    """Keep the edited scenario. If the name is in use, ask first."""
 
     def keep() -> None:
-        numbered = (f"Scenario {n}" for n in range(1, MOST_KEPT + 2))
-        name = st.session_state["scenario:name"].strip()
-        scenarios[name or next(n for n in numbered if n not in scenarios)] = dict(current)
-        st.session_state["scenario:name"] = ""
+        scenarios.keep(name, scenarios.edited)
+        drop()
 
-    def remove(name: str) -> None:
-        scenarios.pop(name, None)
+    def drop() -> None:
+        st.session_state.pop(_TO_KEEP, None)
 
-    def load(name: str) -> None:
-        workspace.choices("what_if")["factors"] = dict(scenarios[name])
-
-    is_full = len(scenarios) >= MOST_KEPT
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        about = f"Up to {MOST_KEPT} are kept. A name in use replaces that scenario."
-        st.text_input("Scenario name", key="scenario:name", max_chars=60, help=about, width=280)
-        st.button(
-            "Keep this scenario", on_click=keep, type="primary", disabled=is_full or not current
-        )
-        if scenarios:
-            with st.container(horizontal=True, vertical_alignment="bottom", width="content"):
-                chosen = st.selectbox("Kept scenario", list(scenarios), width=240)
-                st.button("Load", on_click=load, args=(chosen,))
-                st.button("Remove", on_click=remove, args=(chosen,))
-    movable = set(_movable(returns))
-    if stale := [name for name, scenario in scenarios.items() if not set(scenario) <= movable]:
-        st.caption(
-            show.literal(f"Not shown, as they change what is no longer a driver: {listing(stale)}.")
-        )
-    return {name: outcome(returns, s) for name, s in scenarios.items() if name not in stale}
+    if name in scenarios.kept:
+        st.warning(show.literal(f"A scenario called “{name}” is already kept. Replace it?"))
+        with st.container(horizontal=True):
+            st.button("Replace it", on_click=keep)
+            st.button("Cancel", on_click=drop)
+    elif len(scenarios.kept) >= MOST_KEPT:
+        st.warning(f"{MOST_KEPT} scenarios are kept already. Remove one to keep another.")
+        drop()
+    else:
+        keep()
 
 
-def _movable(returns: ReturnsResult) -> list[str]:
-    movable = (name for name, channel in returns.channels.items() if not channel.stuck)
-    return sorted(movable, key=lambda name: not returns.channels[name].spend)
+def _set(scenarios: Scenarios, name: str, today: float, amount: float | None) -> None:
+    scenarios.edited.pop(name, None)
+    if amount is not None and amount != today:
+        scenarios.edited |= scenarios.of({name: amount})
 
 
-def _set(name: str, today: float, amount: float) -> None:
-    factors().pop(name, None)
-    if not math.isclose(amount, today):
-        factors()[name] = min(amount / today, MOST_FACTOR)
-
-
-def _start_from_plan(returns: ReturnsResult) -> None:
+def _start_from_plan(scenarios: Scenarios) -> None:
     try:
         moves = budget.plan().moves
     except InputError as error:
-        st.error(show.literal(error))
+        st.error(show.literal(f"The Budget page has no plan. {error}"))
         return
-    if not moves and not factors():
+    if not moves and not scenarios.edited:
         st.toast("Within the bounds on the Budget page, today's split is already the best.")
         return
-    planned = {name: spend / returns.channels[name].spend for name, spend in moves.items()}
-    workspace.choices("what_if")["factors"] = planned
+    scenarios.edit(scenarios.of(moves))
     st.rerun()

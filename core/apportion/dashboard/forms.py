@@ -130,6 +130,10 @@ class Form:
         for field in fields:
             self._aside.withdraw(_place(field))
 
+    def bring_back(self, field: Field, default: Any) -> None:
+        """Put a choice that was set aside in force again, before its control is drawn."""
+        self._settle(field, default)
+
     def entries_for(self, field: Field, names: Collection[str]) -> dict[str, Any]:
         """A setting that maps names to values, with the entries of other names set aside."""
         entries: dict[str, Any] = self._aside.keep_only(_place(field), names, {})

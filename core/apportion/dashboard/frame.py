@@ -20,6 +20,7 @@ ICON, _LOGO = _SVG.format(32, _SLICES), _SVG.format(160, _SLICES + _NAME)
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { max-width: 96rem; padding-inline: clamp(1rem, 3vw, 5rem); }
 [data-testid="stElementToolbarButton"]:has([aria-label^="Download as CSV"]) { display: none; }
+[class*="st-key-hidden-"] { display: none; }
 .st-key-unseen { position: fixed; visibility: hidden; width: 20rem; }
 @media (max-height: 980px) {
   [data-testid="stSidebarHeader"] { height: 3rem; margin-bottom: 0; }

@@ -42,15 +42,17 @@ def draw(guesses: Sequence[Guess] = ()) -> None:
         return
     visiting.has_drawn_guesses = True
     made = [_row(guess) for guess in guesses]
-    by_place = {(row.analysis, row.name): row for row in (*made, *_changed())}
+    by_setting = {(row.analysis, row.name): row for row in (*made, *_changed())}
     # A row stays in its place when it is changed, under the hand that changed it.
     order = st.session_state.setdefault("guesses:order", {})
-    ranks = {place: order.setdefault(place, len(order)) for place in by_place}
-    rows = [by_place[place] for place in sorted(by_place, key=ranks.__getitem__)]
+    ranks = {key: order.setdefault(key, len(order)) for key in by_setting}
+    rows = [by_setting[key] for key in sorted(by_setting, key=ranks.__getitem__)]
+    # Drawn even when empty: were the rest of the page to move, its open panels would shut.
+    place = st.container(gap="xxsmall")
     if not rows:
         return
     is_long = len(rows) > _UNSCROLLED
-    with st.container(gap="xxsmall"):
+    with place:
         if is_long:
             st.caption(f"This answer rests on {count(len(rows), 'guess', 'guesses')}. Check each.")
         height: Any = _SCROLLED_HEIGHT if is_long else "content"

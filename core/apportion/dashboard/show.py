@@ -12,6 +12,7 @@ import pandas as pd
 import streamlit as st
 
 from apportion.dashboard import guesses, mending
+from apportion.dashboard.downloads import download as download
 from apportion.dashboard.markdown import literal as literal
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.report.blocks import Chart, Table, written
@@ -54,7 +55,14 @@ def answer(result: Result, finding: str = "") -> None:
     checks(result.checks, lead=f":blue-badge[{CLAIMS[result.claim]}] ")
 
 
-def checks(found: Sequence[Check], *, lead: str = "", expanded: bool = False) -> None:
+def checks(
+    found: Sequence[Check],
+    *,
+    lead: str = "",
+    expanded: bool = False,
+    made_by: Mapping[Check, str] | None = None,
+) -> None:
+    """`made_by` gives each check's analysis, on a page that is not about one."""
     verdict, tally = worst_verdict(found), count(len(found), "check")
     worst = sum(check.verdict == verdict for check in found)
     tally = tally if worst == len(found) else f"{worst} of {tally}"
@@ -64,7 +72,7 @@ def checks(found: Sequence[Check], *, lead: str = "", expanded: bool = False) ->
             name, seen = literal(check.name), literal(check.seen)
             st.markdown(f"{_BADGES[check.verdict]} **{name}** · {seen}{advice}")
             if check.setting and check.verdict != "pass":
-                mending.lead_to(check.setting)
+                mending.lead_to(check.setting, (made_by or {}).get(check, ""))
 
 
 def chart(block: Chart) -> None:
@@ -100,11 +108,6 @@ def table(block: Table) -> None:
         st.caption(f"The first {MOST_ROWS:,} of {len(block.frame):,} rows. The file has them all.")
     name, key = f"{file_name(block.title)}.csv", f"download:{block.title}"
     download_table("Download CSV", lambda: block.frame, name, key=key, type="tertiary")
-
-
-def download(label: str, content: Callable[[], bytes | str], name: str, **more: Any) -> None:
-    """`content` is called only on a click, and on a thread that cannot read the page's state."""
-    st.download_button(label, content, name, on_click="ignore", icon=":material/download:", **more)
 
 
 def download_table(label: str, frame: Callable[[], pd.DataFrame], name: str, **more: Any) -> None:

@@ -1,6 +1,5 @@
 """How a page gets its table."""
 
-import copy
 import weakref
 from contextlib import suppress
 from pathlib import Path
@@ -11,12 +10,15 @@ import streamlit as st
 from apportion.analyses import Analysis
 from apportion.dashboard import files, preparing, show, workspace
 from apportion.errors import InputError
+from apportion.projects import renewal
+from apportion.projects.aside import Choices
 from apportion.projects.datasets import Dataset, SourceFile
 from apportion.projects.project import UNTITLED, Project
+from apportion.projects.scenarios import fix_amounts
 from apportion.samples.catalogue import all_samples
 from apportion.wording import count
 
-_Replaced = tuple[Dataset, dict[str, dict[str, Any]]]
+_Replaced = tuple[Dataset, Choices]
 _replaced: "weakref.WeakKeyDictionary[Project, dict[str, _Replaced]]" = weakref.WeakKeyDictionary()
 
 
@@ -90,38 +92,51 @@ def _adopt(key: str, new: list[SourceFile]) -> None:
         workspace.switch_to(workspace.open_or_start(own.id if own else None))
     project = workspace.project()
     old = project.datasets.get(key)
-    renewed = old.renewed(new, project.choices.get(key, {})) if old else None
-    record = project.records.get(key)
-    if old and not renewed and record and record.digest == old.digest:
-        _set_aside(project, key)
-    _replace(key, renewed or fresh, None if renewed else {})
+    renewed = renewal.renewed(old, new, project.choices.get(key, {})) if old else None
+    fix_amounts(project, key)
+    choices: Choices = {}
+    went = ""
+    if old and renewed:
+        choices = project.part(key).choices
+        went = renewal.carry_over(choices, key, old, renewed)
+    elif old:
+        went = "This table is not a newer copy of the last one, so the choices start afresh."
+        went += _keep_earlier_work(project, key)
+    _replace(key, renewed or fresh, choices, went)
     if not renewed:
         files.count_run(key, is_new=True)
     if project.name == UNTITLED:
         project.name = Path(new[0].name).stem[:80]
 
 
-def _set_aside(project: Project, key: str) -> None:
-    """Work that had reached a result is kept as a project of its own."""
-    with suppress(OSError):
-        workspace.library().save(project.part(key))
+def _keep_earlier_work(project: Project, key: str) -> str:
+    """Work that had reached a result is kept as a project of its own. Says where."""
+    record = project.records.get(key)
+    if record and record.digest == project.datasets[key].digest:
+        with suppress(OSError):
+            workspace.library().save(part := project.part(key))
+            return f" Your earlier work is under Projects, as “{part.name}”."
+    return ""
 
 
-def _replace(key: str, data: Dataset, choices: dict[str, dict[str, Any]] | None) -> None:
-    """Put other data in place, with other choices if any are given, and keep a way back."""
+def _replace(key: str, data: Dataset, choices: Choices, went: str = "") -> None:
+    """Put other data and choices in place, and keep a way back."""
     project = workspace.project()
     taken = project.take_choices(key)
     if old := project.datasets.get(key):
         _replaced.setdefault(project, {})[key] = old, taken
-    project.choices.update(copy.deepcopy(taken) if choices is None else choices)
+    project.choices.update(choices)
     project.set_data(key, data)
     workspace.forget_widgets()
-    st.session_state[f"{key}:replaced"] = True
+    st.session_state[f"{key}:replaced"] = went
 
 
 def _offer_undo(key: str) -> None:
     earlier = _replaced.get(workspace.project(), {}).get(key)
-    if earlier and st.session_state.get(f"{key}:replaced"):
+    went = st.session_state.get(f"{key}:replaced")
+    if earlier and went is not None:
+        if went:
+            st.warning(show.literal(went), icon=":material/difference:")
         label = f"Go back to {show.literal(earlier[0].source[:80])}"
         if st.button(label, icon=":material/undo:", type="tertiary"):
             _replace(key, *earlier)

@@ -70,6 +70,9 @@ class Aside:
     def keep_only(self, place: Place, names: Collection[Any], empty: Any) -> Any:
         return self.narrow(place, lambda name, _: name in names, empty)
 
+    def waiting_entries(self, place: Place) -> dict[str, Any]:
+        return dict(self._entry(place).get("entries", []))
+
     def _wanted(self, place: Place) -> list[Any]:
         """The user's choices at this place, the latest first."""
         parent, entry = parent_of(self._values, place), self._entry(place)

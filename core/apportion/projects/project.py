@@ -20,10 +20,12 @@ from apportion.analyses import Analysis, R, S
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.projects.datasets import Dataset, SourceFile, refuse_doubts
 from apportion.projects.records import Record, bare
+from apportion.projects.scenarios import fix_amounts
 from apportion.results import Progress, Result, no_progress
 from apportion.tables.options import AmbiguousColumnError, ReadOptions
 from apportion.tables.reading import Reading
 from apportion.tables.recipe import Recipe
+from apportion.writing import write_atomically
 
 RELEASE = version("apportion")
 UNTITLED = "Untitled"
@@ -60,7 +62,7 @@ class Project:
 
     def save(self, path: str | Path) -> None:
         """Write the project as one file. An earlier file there is replaced whole or not at all."""
-        from apportion.projects.storage import project_bytes, write_atomically
+        from apportion.projects.storage import project_bytes
 
         try:
             write_atomically(Path(path), project_bytes(self))
@@ -88,6 +90,7 @@ class Project:
             raise AmbiguousColumnError(dataset.questions[0])
         if dataset.problem:
             raise InputError(dataset.problem)
+        fix_amounts(self, key)
         self.set_data(key, dataset)
         return dataset
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from apportion.results import Result
-from apportion.wording import count
+from apportion.wording import count, in_full
 
 _TOLERANCE = 1e-4
 
@@ -32,11 +32,11 @@ class Record:
             return ""
         row, column = np.argwhere(~same)[0]
         measure, item = old.index[row]
+        was, now = (in_full(float(f"{table.iloc[row, column]:.6g}")) for table in (old, new))
         return (
             f"Computed again, this result differs in {count(int((~same).any(axis=1).sum()), 'row')}"
             f" from the one that Apportion {self.release} saved. For example, the "
-            f"{old.columns[column]} of {measure} for “{item}” was {old.iloc[row, column]:.6g} and "
-            f"is now {new.iloc[row, column]:.6g}."
+            f"{old.columns[column]} of {measure} for “{item}” was {was} and is now {now}."
         )
 
 

@@ -2,15 +2,25 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
-from apportion.analyses import DATA_OF, KEYS, load
+from apportion.analyses import DATA_OF, KEYS, Analysis, load
 from apportion.errors import InputError
 from apportion.projects.datasets import Dataset
 from apportion.projects.project import UNTITLED, Project
 from apportion.report.blocks import Section
 from apportion.report.overview import DEFAULT_TITLE, Report
 from apportion.results import Progress, no_progress
+
+
+def reportable(project: Project) -> Iterator[Analysis[Any, Any]]:
+    """The analyses that can run, and those that have a part to report even if they cannot."""
+    runnable = {analysis.key for analysis in project.runnable()}
+    for analysis in (load(key) for key in KEYS if DATA_OF[key] in runnable):
+        if analysis.key in runnable or analysis.part_section:
+            yield analysis
 
 
 def project_report(
@@ -22,13 +32,18 @@ def project_report(
 ) -> Report:
     """A section for each of these analyses that has a result, and a note on each that has none."""
     sections, notes = {}, []
-    runnable = {analysis.key for analysis in project.runnable()}
-    for key in (key for key in KEYS if key in keys and key in {*runnable, *project.datasets}):
+    begun = {*project.datasets, *(analysis.key for analysis in reportable(project))}
+    for key in (key for key in KEYS if key in keys and key in begun):
         analysis = load(key)
         try:
             sections[key] = analysis.section(project.result(analysis, progress))
         except InputError as error:
-            notes.append(f"“{analysis.title}” is not in this report. {error}")
+            if analysis.part_section and analysis.builds_on:
+                with suppress(InputError):
+                    parent = project.result(analysis.builds_on, progress)
+                    sections[key] = analysis.part_section(parent, project.choices.get(key, {}))
+            rest = "The rest of " if key in sections else ""
+            notes.append(f"{rest}“{analysis.title}” is not in this report. {error}")
         else:
             if analysis.key in project.datasets:
                 notes += _provenance(analysis.title, project.datasets[analysis.key])
@@ -44,7 +59,9 @@ def _comparable(project: Project, sections: Mapping[str, Section]) -> list[Secti
     views = Counter(business[key] for key, section in sections.items() for _ in section.channels)
     compared = max(views, key=views.__getitem__, default=None)
     return [
-        section if business[key] == compared else replace(section, channels=())
+        replace(
+            section, analysis=key, channels=section.channels if business[key] == compared else ()
+        )
         for key, section in sections.items()
     ]
 

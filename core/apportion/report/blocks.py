@@ -79,3 +79,5 @@ class Section:
     """Plain sentences besides the result's summary, the most important first."""
     assumptions: tuple[str, ...] = ()
     channels: tuple[ChannelShare, ...] = ()
+    analysis: str = ""
+    """In a project's report, the key of the analysis."""

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from apportion.charts import budget as charts
-from apportion.drivers.budget import BudgetResult, ReturnsResult
+from apportion.drivers.budget import BudgetResult, ReturnsResult, ReturnsSettings
 from apportion.drivers.budget.limits import total_range
 from apportion.drivers.budget.returns import TARGET
 from apportion.report.blocks import Chart, Section, Table
 from apportion.report.drivers import TERMS as DRIVER_TERMS
-from apportion.wording import interval, listing, number
+from apportion.wording import in_full, interval, listing, number
 
 TERMS = {
     "Type 1": DRIVER_TERMS["Type 1"],
@@ -175,34 +175,39 @@ def has_frontier(result: BudgetResult) -> bool:
     return any(limit.is_open for limit in result.limits.values())
 
 
+def returns_section(returns: ReturnsResult, settings: ReturnsSettings) -> Section:
+    """For a report in which there can be no plan."""
+    blocks = (returns_table(returns), returns_chart(returns), shares_chart(returns))
+    assumptions = tuple(_cost_assumptions(returns, settings))
+    return Section("What each driver returned", returns, blocks, assumptions=assumptions)
+
+
 def section(result: BudgetResult) -> Section:
     returns = result.returns
-    blocks: list[Chart | Table] = [
-        returns_table(returns),
-        returns_chart(returns),
-        shares_chart(returns),
-    ]
-    blocks += [plan_chart(result), plan_table(result)]
+    first = returns_section(returns, result.settings)
+    blocks = [*first.blocks, plan_chart(result), plan_table(result)]
     blocks += [frontier_chart(result)] if has_frontier(result) else []
-    findings = (returns.summary,)
+    assumptions = (*first.assumptions, *_plan_assumptions(result))
     return Section(
-        "Where the money should go", result, tuple(blocks), findings, tuple(_assumptions(result))
+        "Where the money should go", result, tuple(blocks), (returns.summary,), assumptions
     )
 
 
-def _assumptions(result: BudgetResult) -> Iterator[str]:
-    returns, settings = result.returns, result.settings
-    yield "A return is Type 1 on the data basis, divided by the spend above the neutral level."
+def _plan_assumptions(result: BudgetResult) -> Iterator[str]:
     yield (
         "A plan scales each driver's own pattern over time, at today's unit costs. "
         "Carry-over is treated alike in today's spend and in the plan."
     )
-    now = result.row(TARGET, "expected_now").estimate
-    yield f"Today is the mean of the records: {number(now)} for {number(returns.spend)} of spend."
+    now, spend = result.row(TARGET, "expected_now").estimate, result.returns.spend
+    yield f"Today is the mean of the records: {number(now)} for {number(spend)} of spend."
+
+
+def _cost_assumptions(returns: ReturnsResult, settings: ReturnsSettings) -> Iterator[str]:
+    yield "A return is Type 1 on the data basis, divided by the spend above the neutral level."
     if money := [name for name, cost in settings.costs.items() if cost == name]:
         yield f"Confirmed as money: {listing(money, most=300)}."
     if costs := [
-        f"{name} costs {f'“{cost}”' if isinstance(cost, str) else f'{cost:g} a unit'}"
+        f"{name} costs {f'“{cost}”' if isinstance(cost, str) else f'{in_full(cost)} a unit'}"
         for name, cost in settings.costs.items()
         if cost and cost != name
     ]:
@@ -210,4 +215,4 @@ def _assumptions(result: BudgetResult) -> Iterator[str]:
     if free := [name for name in returns.channels if name not in returns.paid]:
         yield f"Without a cost: {listing(free, most=300)}."
     if settings.value:
-        yield f"One unit of {returns.drivers.settings.target} is worth {settings.value:g}."
+        yield f"One unit of {returns.drivers.settings.target} is worth {in_full(settings.value)}."

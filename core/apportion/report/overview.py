@@ -48,6 +48,11 @@ class Report:
         return list(dict.fromkeys(c for section in self.sections for c in section.result.checks))
 
     @property
+    def guesses(self) -> list[str]:
+        made = (guess for section in self.sections for guess in section.result.guesses)
+        return list(dict.fromkeys(guess.sentence for guess in made))
+
+    @property
     def verdict(self) -> Verdict:
         return worst_verdict(self.checks)
 

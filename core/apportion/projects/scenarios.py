@@ -1,0 +1,109 @@
+"""What-if scenarios as a project stores them: amounts, which newer data do not move."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+
+from apportion import analyses
+from apportion.errors import InputError
+
+if TYPE_CHECKING:
+    from apportion.drivers.budget import ReturnsResult
+    from apportion.projects.project import Project
+
+GROUP = "what_if"
+
+
+class Amount(TypedDict):
+    """One driver's part in a scenario."""
+
+    amount: float
+    each: str
+    """Such as "per week". The amount says nothing of another period."""
+    cost: float | str | None
+    """The driver's cost when the amount was given."""
+    level: float
+    """The mean of the driver's column that the amount bought. It outlasts a change of cost."""
+
+
+Scenario: TypeAlias = dict[str, Amount]
+
+
+class Scenarios:
+    """The scenario that is being edited and the kept ones, read against today's returns."""
+
+    def __init__(self, project: "Project", returns: "ReturnsResult") -> None:
+        self.returns = returns
+        self._costs = project.choices.get("budget", {}).get("costs", {})
+        stored = project.choices.setdefault(GROUP, {})
+        self.edited: Scenario = stored.setdefault("edited", {})
+        self.kept: dict[str, Scenario] = stored.setdefault("scenarios", {})
+        # Format 1 began with multiples of today's amounts.
+        self.edited |= self._from_factors(stored.pop("factors", {}))
+        for name, factors in stored.pop("kept", {}).items():
+            self.keep(name, self._from_factors(factors))
+
+    @property
+    def movable(self) -> list[str]:
+        """The drivers that a scenario can change, spends first."""
+        channels = self.returns.channels
+        names = (name for name, channel in channels.items() if not channel.stuck)
+        return sorted(names, key=lambda name: not channels[name].spend)
+
+    def of(self, amounts: Mapping[str, float]) -> Scenario:
+        channels, each = self.returns.channels, self.returns.each
+        return {
+            name: Amount(
+                amount=float(amount),
+                each=each,
+                cost=self._costs.get(name),
+                level=float(amount / channels[name].amount * channels[name].level),
+            )
+            for name, amount in amounts.items()
+        }
+
+    def keep(self, name: str, scenario: Scenario) -> None:
+        """Spends that it leaves as today's are kept too, for newer data have another today."""
+        channels = self.returns.channels
+        today = {name: channels[name].spend for name in self.movable if channels[name].spend}
+        self.kept[name] = self.of(today) | scenario
+
+    def remove(self, name: str) -> None:
+        self.kept.pop(name, None)
+
+    def edit(self, scenario: Scenario) -> None:
+        self.edited.clear()
+        self.edited |= scenario
+
+    def changes(self, scenario: Scenario) -> dict[str, float]:
+        """The amounts that apply and are not today's."""
+        amounts, left_out = {}, self.left_out(scenario)
+        for name in (name for name in scenario if name not in left_out):
+            channel, given = self.returns.channels[name], scenario[name]
+            amount = given["amount"]
+            if given["cost"] != self._costs.get(name):
+                amount = given["level"] / channel.level * channel.amount
+            if not math.isclose(amount, channel.amount):
+                amounts[name] = amount
+        return amounts
+
+    def left_out(self, scenario: Scenario) -> list[str]:
+        """Its drivers that cannot be changed now, or whose amount is for another period."""
+        movable, each = self.movable, self.returns.each
+        return [n for n, given in scenario.items() if n not in movable or given["each"] != each]
+
+    def _from_factors(self, factors: Mapping[str, Any]) -> Scenario:
+        channels = self.returns.channels
+        return self.of({n: factors[n] * channels[n].amount for n in self.movable if n in factors})
+
+
+def fix_amounts(project: "Project", key: str) -> None:
+    """Turn stored multiples into amounts, before the data that they multiply are replaced."""
+    stored = project.choices.get(GROUP, {})
+    if key == analyses.DATA_OF["budget"] and (stored.get("factors") or stored.get("kept")):
+        from apportion.analyses.budget import returns_for
+
+        with suppress(InputError):
+            fitted = project.result(analyses.load(key))
+            Scenarios(project, returns_for(fitted, project.choices.get("budget", {})))

@@ -1,0 +1,99 @@
+"""Choices and scenarios outlast newer data."""
+
+import copy
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from apportion.analyses import budget, drivers
+from apportion.projects import Project, renewal
+from apportion.projects.aside import Aside
+from apportion.projects.datasets import Dataset, SourceFile
+from apportion.projects.reporting import project_report
+from apportion.projects.scenarios import Scenarios
+from apportion.report.workbook import workbook
+from apportion.tables.reading import Reading
+
+SPENDS = ["tv_spend", "radio_spend", "print_spend"]
+
+
+@pytest.fixture(scope="module")
+def table():
+    random = np.random.default_rng(0)
+    spends = pd.DataFrame(random.gamma(4, 25, (90, 3)), columns=SPENDS)
+    spends.iloc[60:] *= 1.5
+    return spends.assign(sales=500 + spends @ [3, 1, 2] + random.normal(0, 9, 90))
+
+
+def project_on(table, **choices):
+    roles = {"target": "sales", "drivers": SPENDS, "model": "smooth"}
+    project = Project(choices=copy.deepcopy({"drivers": roles, **choices}))
+    project.load("drivers", table)
+    return project
+
+
+def scenarios_of(project):
+    fitted = project.result(drivers.ANALYSIS)
+    return Scenarios(project, budget.returns_for(fitted, project.choices.get("budget", {})))
+
+
+def test_a_scenario_stored_as_factors_keeps_its_amounts_in_a_longer_file(table):
+    early = table.head(60)
+    project = project_on(early)
+    project.choices["what_if"] = {"factors": {}, "kept": {"More": {"tv_spend": 1.5}}}
+    project.load("drivers", table)
+    project.choices = json.loads(json.dumps(project.choices))
+    scenarios = scenarios_of(project)
+    amounts = (early[SPENDS].mean() * [1.5, 1, 1]).to_dict()
+    assert scenarios.changes(scenarios.kept["More"]) == pytest.approx(amounts)
+
+    project.choices["budget"] = {"costs": {"tv_spend": 2.0}}
+    amounts["tv_spend"] *= 2
+    assert scenarios_of(project).changes(scenarios.kept["More"]) == pytest.approx(amounts)
+
+
+def test_a_file_that_lacks_a_column_keeps_the_other_choices_and_names_what_went(table):
+    plan = {"total": 200, "bounds": {"tv_spend": [1, 150], "print_spend": [1, 9]}}
+    project = project_on(table, budget=plan | {"locked": ["print_spend"]})
+    choices, old = project.choices, project.datasets["drivers"]
+    newer = table.drop(columns="print_spend").rename(columns={"tv_spend": "TV_Spend"})
+    new = renewal.renewed(old, [SourceFile("new", Reading(newer, ()))], choices["drivers"])
+    went = renewal.carry_over(choices, "drivers", old, new)
+    assert "“print_spend”, now left out of these choices: drivers, bounds and locks." in went
+    assert choices["budget"] == {"total": 200, "bounds": {"TV_Spend": [1, 150]}, "locked": []}
+    assert Aside(choices, "budget").keep_only(("locked",), SPENDS, []) == ["print_spend"]
+
+
+def test_any_analysis_keeps_its_choices_unless_the_table_is_a_stranger():
+    def file(*names):
+        return SourceFile("f", Reading(pd.DataFrame(1.0, range(3), list(names)), ()))
+
+    old = Dataset.of([file("score", "speed", "price", "staff", "note")])
+    chosen = {"outcome": "score", "drivers": ["speed", "price", "staff"]}
+    new = renewal.renewed(old, [file("score", "speed", "a", "b", "c")], chosen)
+    assert "choices: drivers." in renewal.carry_over({"survey": chosen}, "survey", old, new)
+    assert renewal.renewed(old, [file("price", "a", "b")], chosen) is None
+
+
+def test_the_report_keeps_the_returns_when_there_can_be_no_plan(table):
+    project = project_on(table)
+    for plan, cause in (({"most_profit": True}, "needs the value"), ({"total": 2e7}, "feasible")):
+        project.choices["budget"] = plan
+        report = project_report(project, keys={"budget"})
+        assert [section.title for section in report.sections] == ["What each driver returned"]
+        assert cause in report.notes[0]
+
+
+def test_the_plan_in_the_workbook_adds_up_to_its_total(table):
+    project = project_on(table)
+    for total in np.random.default_rng(1).uniform(250, 450, 3):
+        project.choices["budget"] = {"total": total}
+        file = io.BytesIO(workbook(project_report(project, keys={"budget"})))
+        sheet = pd.read_excel(file, "Where the money should go", header=None, engine="calamine")
+        top = sheet.index[sheet[2] == "Planned"][0]
+        plan = sheet.iloc[top + 1 : top + 5].set_index(0)[[1, 2]].astype(float)
+        assert plan.loc[SPENDS].sum().tolist() == pytest.approx([table[SPENDS].mean().sum(), total])
+        assert plan.loc["All drivers"].tolist() == pytest.approx(plan.loc[SPENDS].sum().tolist())
