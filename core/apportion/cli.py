@@ -4,22 +4,18 @@ import argparse
 import atexit
 import gc
 import io
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pkgutil import iter_modules
 
 from apportion import commands
+from apportion.commands._endings import REFUSED, exit_status, heeding_ctrl_c
 from apportion.commands._loading import preload
 from apportion.commands._options import with_option
 from apportion.commands._paths import check_outputs
 from apportion.commands.dashboard import open_dashboard
 from apportion.errors import InputError
-
-REFUSED = 2
-# What a shell reports of a program that SIGINT or SIGPIPE ended: 128 and the signal's number.
-INTERRUPTED, PIPE_CLOSED = 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -27,40 +23,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     atexit.register(gc.freeze)  # Spares a last, slow collection of everything that was imported.
-    try:
-        try:
-            return _run(_parser().parse_args(arguments))
-        finally:
-            print(end="", flush=True)
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    except BrokenPipeError:
-        _drop_unwritten_output()
-        return PIPE_CLOSED
-    except OSError as error:
-        _drop_unwritten_output()
-        print(f"apportion: The output is not complete. {error}.", file=sys.stderr)
-        return REFUSED
+    return exit_status(lambda: _run(_parser().parse_args(arguments)))
 
 
 def _run(args: argparse.Namespace) -> int:
     try:
-        check_outputs(args)
-        preload(*args.modules)
-        args.run(args)
+        with heeding_ctrl_c():
+            check_outputs(args)
+            preload(*args.modules)
+            args.run(args)
     except InputError as error:
         print(f"apportion: {with_option(str(error), error.setting, args)}", file=sys.stderr)
         return REFUSED
     return 0
-
-
-def _drop_unwritten_output() -> None:
-    """Python would try to write it once more as it exits, and complain."""
-    for stream in (sys.stdout, sys.stderr):
-        try:
-            stream.flush()
-        except OSError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _print_version(args: argparse.Namespace) -> None:
