@@ -4,6 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from apportion.dashboard import frame, show, visitors, warming, workspace
+from apportion.projects.library import has_just_branched
 
 PAGES = {
     "": [
@@ -69,6 +70,11 @@ def main() -> None:
     if name != "home":
         warming.wait()
     with workspace.autosave(), show.refusals():
+        if has_just_branched(opened := workspace.project()):
+            st.warning(
+                "Another dashboard changed the same part of this project. Both versions are on "
+                f"the Projects page, and this one is now called **{show.literal(opened.name)}**."
+            )
         page.run()
         if name in NEXT:
             show.onward(pages[NEXT[name]], f"Next: {pages[NEXT[name]].title}")

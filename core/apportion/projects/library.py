@@ -5,18 +5,22 @@ import os
 import re
 import shutil
 import threading
+import uuid
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from filelock import FileLock
 from platformdirs import user_data_path
 
 from apportion.errors import InputError
-from apportion.projects.manifest import MANIFEST, read_manifest
+from apportion.projects.manifest import MANIFEST, describe, read_manifest
+from apportion.projects.merging import clash, take_changes, work_in
 from apportion.projects.project import UNTITLED, Project
-from apportion.projects.storage import open_project, save_folder
+from apportion.projects.storage import open_project, save_folder, saved_manifest, table_reader
 from apportion.writing import write_atomically
 
 MOST_OPEN = 16
@@ -26,6 +30,9 @@ MOST_OPEN_BYTES = 1_000_000_000
 _open: "weakref.WeakValueDictionary[Path, Project]" = weakref.WeakValueDictionary()
 _recent: dict[Path, tuple[Project, int]] = {}
 _deleted: "weakref.WeakSet[Project]" = weakref.WeakSet()
+# Each project's manifest as this process last read or wrote it. Any other is another server's work.
+_seen: "weakref.WeakKeyDictionary[Project, bytes | None]" = weakref.WeakKeyDictionary()
+_branched: "weakref.WeakSet[Project]" = weakref.WeakSet()
 _registry = threading.Lock()
 _owners = [threading.RLock() for _ in range(64)]
 
@@ -50,33 +57,43 @@ class Library:
 
     def entries(self) -> list[Entry]:
         """The saved projects, the latest first."""
-        with self._lock:
+        with self._locked():
             found = [_entry(path) for path in self.folder.glob(f"[!.]*/{MANIFEST}")]
         return sorted(found, key=lambda entry: entry.saved, reverse=True)
 
     def open(self, project_id: str) -> Project:
         folder = self.folder_of(project_id)
-        with self._lock:
+        with self._locked():
             project = _open.get(folder)
             if project is None:
                 if not folder.is_dir():
                     raise InputError("That project is no longer there.")
                 project = open_project(folder)
-                project.id = project_id
+                project.id, _seen[project] = project_id, saved_manifest(folder)
             _hold(folder, project)
         return project
 
     def save(self, project: Project) -> None:
         """Save what has changed, and remember it as the project to come back to."""
-        folder = self.folder_of(project.id)
-        with self._lock:
+        has_work = bool(project.datasets) or project.name != UNTITLED
+        if has_work:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self._locked():
+            is_new = self.folder_of(project.id) not in _open
+            if not is_new and project not in _deleted:
+                self._catch_up(project)
             if project in _deleted:
                 return
+            folder = self.folder_of(project.id)
             _hold(folder, project)
-            if project.datasets or project.name != UNTITLED or folder.exists():
-                self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                save_folder(project, folder)
-            if self.folder.exists() and self.last_id() != project.id:
+            if has_work or folder.exists():
+                _seen[project] = save_folder(project, folder)
+            # An empty tab that was left open must not displace the work done since in another.
+            if (
+                (is_new or folder.exists())
+                and self.folder.exists()
+                and self.last_id() != project.id
+            ):
                 write_atomically(self.folder / "last", project.id.encode())
 
     def last_id(self) -> str | None:
@@ -86,11 +103,9 @@ class Library:
 
     def delete(self, project_id: str) -> None:
         folder = self.folder_of(project_id)
-        with self._lock:
-            with _registry:
-                _recent.pop(folder, None)
-                if (project := _open.pop(folder, None)) is not None:
-                    _deleted.add(project)
+        with self._locked():
+            if (project := _release(folder)) is not None:
+                _deleted.add(project)
             if folder.exists():
                 shutil.rmtree(folder.rename(folder.with_name(f".deleted-{project_id}")))
 
@@ -99,9 +114,50 @@ class Library:
             raise InputError("That project is no longer there.")
         return self.folder / project_id
 
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """Keeps out this owner's other tabs, and other servers on the same home."""
+        with self._lock, ExitStack() as held:
+            if self.folder.exists():
+                with suppress(OSError):  # A home that cannot be written to can still be read.
+                    held.enter_context(FileLock(self.folder / ".lock"))
+            yield
+
+    def _catch_up(self, project: Project) -> None:
+        """Take in what another server saved. Where that clashes, go on as a copy."""
+        folder, seen = self.folder_of(project.id), _seen.get(project)
+        saved = saved_manifest(folder)
+        if seen is None or saved == seen:
+            return
+        manifest, tables = describe(project)
+        base, mine = read_manifest(seen), read_manifest(manifest)
+        if saved is None:
+            if work_in(mine) == work_in(base):
+                _release(folder)
+                _deleted.add(project)
+            return
+        read = table_reader(lambda name: (folder / name).read_bytes())
+        with suppress(InputError, FileNotFoundError):  # A later release's, or damaged: left alone.
+            theirs = read_manifest(saved)
+            if not clash(work_in(base), work_in(mine), work_in(theirs)):
+                take_changes(project, base, theirs, lambda n: tables[n] if n in tables else read(n))
+                _seen[project] = saved
+                return
+        _release(folder)
+        project.id, project.name = uuid.uuid4().hex, f"{project.name[:73]} (copy)"
+        _seen[project] = None
+        _branched.add(project)
+
 
 def is_deleted(project: Project) -> bool:
     return project in _deleted
+
+
+def has_just_branched(project: Project) -> bool:
+    """True once, after the project became a copy so as not to overwrite another server's work."""
+    branched = project in _branched
+    _branched.discard(project)
+    return branched
 
 
 def _entry(path: Path) -> Entry:
@@ -114,6 +170,12 @@ def _entry(path: Path) -> Entry:
     sources = tuple(data.source for data in datasets)
     has_uploads = any(data.sample is None for data in datasets)
     return Entry(path.parent.name, manifest.name, saved, sources, has_uploads)
+
+
+def _release(folder: Path) -> Project | None:
+    with _registry:
+        _recent.pop(folder, None)
+        return _open.pop(folder, None)
 
 
 def _hold(folder: Path, project: Project) -> None:

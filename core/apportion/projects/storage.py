@@ -54,11 +54,15 @@ def open_project(source: str | Path | bytes) -> Project:
         raise damaged("it cannot be unpacked") from error
 
 
-def save_folder(project: Project, folder: Path) -> None:
+def saved_manifest(folder: Path) -> bytes | None:
+    return (folder / MANIFEST).read_bytes() if (folder / MANIFEST).exists() else None
+
+
+def save_folder(project: Project, folder: Path) -> bytes:
     """Write what has changed. The manifest goes last, so a crash leaves the previous state."""
     manifest, tables = describe(project)
-    if (folder / MANIFEST).exists() and (folder / MANIFEST).read_bytes() == manifest:
-        return
+    if saved_manifest(folder) == manifest:
+        return manifest
     (folder / "tables").mkdir(parents=True, exist_ok=True)
     for name, table in tables.items():
         if not (folder / name).exists():
@@ -67,9 +71,11 @@ def save_folder(project: Project, folder: Path) -> None:
     for path in (folder / "tables").iterdir():
         if f"tables/{path.name}" not in tables:
             path.unlink(missing_ok=True)
+    return manifest
 
 
-def _restored(read: Callable[[str], bytes]) -> Project:
+def table_reader(read: Callable[[str], bytes]) -> Callable[[str], pd.DataFrame]:
+    """Reads a project's tables by name, each once, within the limit on their total size."""
     room = limits.MOST_UNPACKED_BYTES
 
     @cache
@@ -84,7 +90,11 @@ def _restored(read: Callable[[str], bytes]) -> Project:
             raise damaged("a table cannot be read") from error
         return frame
 
-    return restore(read_manifest(read(MANIFEST)), table)
+    return table
+
+
+def _restored(read: Callable[[str], bytes]) -> Project:
+    return restore(read_manifest(read(MANIFEST)), table_reader(read))
 
 
 def _parquet(table: pd.DataFrame) -> bytes:
