@@ -3,7 +3,6 @@
 import argparse
 import sys
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -62,8 +61,6 @@ def save_report(report: "Report", args: argparse.Namespace) -> None:
     from apportion.report.document import html_report
     from apportion.report.workbook import workbook
 
-    guesses = (guess.sentence for part in report.sections for guess in part.result.guesses)
-    report = replace(report, notes=list(dict.fromkeys((*report.notes, *guesses))))
     for path, write in ((args.report, html_report), (args.workbook, workbook)):
         if path:
             save_file(path, write(report), args)
