@@ -94,8 +94,9 @@ def test_long_identifiers_beside_a_blank_keep_their_digits():
 )
 def test_an_ambiguous_column_is_named_with_the_option_that_settles_it(values, option, meant):
     ((name, answer),) = option.items()
-    with pytest.raises(AmbiguousColumnError, match=f"“x”.*--{name.replace('_', '-')} {answer}"):
+    with pytest.raises(AmbiguousColumnError, match=f"“x”.* to .*{answer}") as refusal:
         column(*values)
+    assert refusal.value.setting == name
     assert column(*values, **option)[0] == meant
 
 
@@ -161,7 +162,7 @@ def test_short_rows_end_in_blanks_and_empty_extra_cells_do_no_harm():
         (b"a,b\n" + b"1,2\n" * 300 + b"1,2,3\n", "Line 302 has 3 values"),
         (b'a,b,c\n1,"x,2\n3,y,4\n5,z,6\n7,w,8\n', "not closed"),
         (b'a,b,c\n1,2,"x\n3,4,y\n5,6,z\n', "not closed"),
-        (b"2025-01-01,1.5\n2025-01-02,2.5\n", "--header-row 1"),
+        (b"2025-01-01,1.5\n2025-01-02,2.5\n", "header row to 1"),
         (b"a,b\n", "no rows"),
         (b"\n\n", "empty"),
         (b"", "empty"),
@@ -305,7 +306,7 @@ def test_a_download_holds_no_live_formula():
 
 
 def test_a_file_of_many_blocks_is_tidied_to_its_last_row(monkeypatch):
-    monkeypatch.setattr("apportion.tables.blocks.BLOCK_BYTES", 1000)
+    monkeypatch.setattr("apportion.tables.delimited.BLOCK_BYTES", 1000)
     rows = "Email,7,1.5\nRadio,0,2.5\n" * 1500
     table = read(f"channel,code,cost\n{rows} email ,7,1\n--,07,1\nRadio,0,1\nGrand total,0,1\n")
     assert table["channel"].value_counts().to_dict() == {"Email": 1501, "Radio": 1501}

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from apportion.tables import AmbiguousColumnError, ReadOptions, blocks, read_table
+from apportion.tables import AmbiguousColumnError, ReadOptions, delimited, read_table
 
 NAMES = ["start", "null", "NA", "21", "a#b", "(direct) / (none)", "<b>x</b>", "=1+1", "Télé", "a;b"]
 NAMES += ['say "hi"', "x, y", "007"]
@@ -110,7 +110,7 @@ def test_a_file_of_many_blocks_reads_as_a_small_one_does(monkeypatch, late, note
     rows = [f"{n},{n}.5,2025-01-02,{note if n % 7 else 'x'}" for n in range(300)]
     top, last = "Title\nwhole,part,day,note", f"{late},,,y"
     expected = read_table("\n".join([top, rows[0], last, *rows[1:]]).encode()).table
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 500)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 500)
     read = read_table("\n".join([top, *rows, last]).encode()).table
     pd.testing.assert_frame_equal(
         read, expected.iloc[[0, *range(2, 301), 1]].reset_index(drop=True)

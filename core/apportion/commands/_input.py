@@ -13,13 +13,13 @@ _OPTIONS = ("sheet", "header_row", "decimal", "date_order", "keep_totals", "keep
 
 
 def add_input(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, xlsx or Parquet")
+    parser.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, xlsx, Parquet or zip")
     add_reading_options(parser)
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading the file").add_argument
-    add("--sheet", help="of a workbook, by name or number")
+    add("--sheet", help="a sheet, a stacked table or a file in a zip, by name or number")
     add("--header-row", type=int, metavar="N", help="the row of column names, counted from 1")
     add("--decimal", choices=["point", "comma"], help="the decimal mark, where 1,234 is in doubt")
     add(
@@ -50,6 +50,8 @@ def read_input(
     named = {"columns": [*filter(None, columns)], "text_columns": [*filter(None, text_columns)]}
     reading = read_table(args.file, ReadOptions.parse(reading_options(args) | named), others=others)
     print_notes(reading.notes)
+    if len(reading.sheets) > 1 and not args.sheet:
+        print_notes(["To read another sheet or table, give its name or number with --sheet."])
     args.reading_notes = reading.notes  # For the report.
     return reading.table
 

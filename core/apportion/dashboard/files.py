@@ -118,15 +118,14 @@ def reading_options(key: str, data: Dataset, place: int) -> None:
 
 
 def questions(key: str, data: Dataset, place: int) -> None:
-    """The sheet, and each way of writing that the file leaves in doubt."""
+    """The sheet or table, and each way of writing that the file leaves in doubt."""
     file = data.files[place]
     name, reading = f"{key}:{place}:{id(file)}", file.reading
     of_file = f" in {show.literal(file.name)}" if len(data.files) > 1 else ""
     if len(reading.sheets) > 1 and file.content is not None:
         index = reading.sheets.index(reading.sheet)
-        sheet = st.selectbox(
-            f"Sheet{of_file}", reading.sheets, index, key=f"{name}:sheet", width=320
-        )
+        label = "Sheet" if ".xls" in file.name.lower() else "Table"
+        sheet = st.selectbox(label + of_file, reading.sheets, index, key=f"{name}:sheet", width=420)
         if sheet != reading.sheet:
             _read_again(key, data, place, {"sheet": sheet, "header_row": None})
     for option in ("date_order", "decimal"):

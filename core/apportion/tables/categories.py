@@ -1,6 +1,7 @@
 """Columns of words: yes or no, and names that are typed in more than one way."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -63,10 +64,10 @@ def one_spelling(column: str, cells: Cells) -> tuple[Cells, str]:
     if names_identifiers(column) or _are_tokens(cells):
         return cells, ""
     texts = unique(cells)
-    if pc.utf8_normalize(texts, "NFC") != texts:  # Accents as separate characters.
-        cells = pc.utf8_normalize(cells, "NFC")
+    if (composed := _composed(texts)) is not None:
+        cells = composed.take(pc.index_in(cells, texts))
         texts = unique(cells)
-    keys = pc.utf8_lower(pc.utf8_normalize(texts, "NFKC"))
+    keys = pc.utf8_lower(pc.utf8_normalize(texts, "NFKD"))
     keys = pc.binary_join(pc.utf8_split_whitespace(keys), " ").dictionary_encode()
     if len(keys.dictionary) == len(texts):
         return cells, ""
@@ -82,6 +83,16 @@ def one_spelling(column: str, cells: Cells) -> tuple[Cells, str]:
     kept = pa.array(forms["kept"].sort_index().tolist(), pa.string())
     spelled = kept.take(pa.array(places, mask=places < 0))
     return pa.chunked_array([spelled]), f"In “{column}”, read {merged}."
+
+
+def _composed(texts: pa.Array) -> pa.Array | None:
+    """With each accent joined to its letter, if any is apart. Arrow before 26 cannot compose."""
+    accented = pc.invert(pc.string_is_ascii(texts))
+    written = texts.filter(accented).to_pylist()
+    composed = [unicodedata.normalize("NFC", text) for text in written]
+    if composed == written:
+        return None
+    return pc.replace_with_mask(texts, accented, pa.array(composed, texts.type))
 
 
 def _are_tokens(cells: Cells) -> bool:

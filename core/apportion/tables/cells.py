@@ -2,19 +2,17 @@
 
 import mmap
 import weakref
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from apportion.errors import InputError
-from apportion.tables import limits
 from apportion.tables.columns import quoted
+from apportion.wording import count
 
 T = TypeVar("T")
 Cells: TypeAlias = Any
@@ -39,6 +37,10 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
+    titles: tuple[str, ...] = ()
+    """The lines above the header."""
+    written: list[Cells] = field(default_factory=list)
+    """The columns before any tidying, where those are asked for."""
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -46,6 +48,20 @@ class Grid:
     def row(self, index: int) -> list[str]:
         values = (column[index].as_py() for column in self.columns)
         return ["" if value is None else str(value) for value in values]
+
+    def skip(self, rows: np.ndarray, kind: str) -> None:
+        """Leave out some rows, with a note unless they are of no kind."""
+        if not rows.any():
+            return
+        if kind:
+            lines = (" ".join(filter(None, self.row(int(row)))) for row in np.flatnonzero(rows)[:2])
+            shown = quoted(filter(None, lines))
+            self.notes.append(
+                f"Skipped {count(int(rows.sum()), kind)}{': ' if shown else ''}{shown}."
+            )
+        for columns in (self.columns, self.written):
+            for place, column in enumerate(columns):
+                columns[place] = column.filter(~rows)
 
 
 def in_parallel(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
@@ -74,6 +90,12 @@ def _is_long_and_repeats(cells: Cells) -> bool:
 def holds(cells: Cells, text: str) -> bool:
     values = unique(cells) if _is_long_and_repeats(cells) else cells
     return bool(pc.any(pc.equal(values, text)).as_py())
+
+
+def flags(found: Cells) -> np.ndarray:
+    """Yes or no for each cell, and no for an empty one."""
+    values: np.ndarray = found.fill_null(False).to_numpy(zero_copy_only=False).astype(bool)
+    return values
 
 
 def is_text(cells: Cells) -> bool:
@@ -155,26 +177,3 @@ def distinct(cells: Cells) -> tuple[pa.Array, np.ndarray]:
         chunks = cells.dictionary_encode().chunks
     places = np.concatenate([chunk.indices.fill_null(-1).to_numpy() for chunk in chunks])
     return chunks[-1].dictionary, places
-
-
-def columns_of(rows: Iterable[tuple[int, Sequence[str]]], width: int) -> list[Cells]:
-    """Numbered rows as columns. Short rows end in empty cells; long ones are refused."""
-    rows, batches, height = iter(rows), [], 0
-    while batch := [_fitted(*row, width) for row in islice(rows, 1 + 200_000 // width)]:
-        height += len(batch)
-        limits.check_shape(height, width)
-        batches.append([pa.array(column, pa.string()) for column in zip(*batch, strict=True)])
-    return [pa.chunked_array([b[place] for b in batches], pa.string()) for place in range(width)]
-
-
-def _fitted(line: int, row: Sequence[str], width: int) -> Sequence[str]:
-    if len(row) == width:
-        return row
-    if not any(cell.strip() for cell in row[width:]):
-        return [*row[:width], *[""] * (width - len(row))]
-    if row[0].startswith("#") and not any(cell[:1].isdigit() for cell in row[1:]):
-        return [",".join(row), *[""] * (width - 1)]
-    raise InputError(
-        f"Line {line} has {len(row)} values, but the header has {width} columns: "
-        f"{quoted([' | '.join(row)])}. Put quotes round a value that holds the separator."
-    )

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from apportion.errors import InputError
+from apportion.tables.kinds.micros import without_micros
 from apportion.wording import listing
 
 INVISIBLE = "\u200b\u200e\u200f\u202a\u202c\u202d\u2060\ufeff"
@@ -29,8 +30,11 @@ def find_name(names: Sequence[str], name: str) -> str:
 
 
 def matching(names: Sequence[str], name: str) -> list[str]:
+    """The names that are meant. Money in micros is found by the name that it has in the file."""
     exact = [known for known in names if known == name]
-    return exact or [known for known in names if plain(known) == plain(name)]
+    for meant in (plain(name), plain(without_micros(str(name)))):
+        exact = exact or [known for known in names if plain(known) == meant]
+    return exact
 
 
 def tidy_name(name: str) -> str:

@@ -9,7 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from apportion.tables import categories, dates, numbers
-from apportion.tables.cells import GAPS, Cells, distinct, holds, in_parallel, sample, to_array
+from apportion.tables.cells import (
+    GAPS,
+    Cells,
+    distinct,
+    holds,
+    in_parallel,
+    is_text,
+    sample,
+    to_array,
+)
 from apportion.tables.columns import quoted
 from apportion.tables.options import DateOrder, DecimalMark, Question
 
@@ -99,6 +108,15 @@ def to_numbers(name: str, cells: Cells, habits: Habits) -> Converted | None:
     return Converted(pd.Series(values, copy=False), [way for way, used in ways.items() if used])
 
 
+def number_values(cells: Cells, mark: DecimalMark) -> np.ndarray | None:
+    """The numbers in a column of any type, with `mark` for those that leave it in doubt."""
+    if is_text(cells):
+        found = to_numbers("", cells, Habits(mark))
+        return found.values.to_numpy(float) if found else None
+    values: np.ndarray = cells.to_numpy()
+    return values if values.dtype.kind in "if" else None
+
+
 def _decimal_mark(written: numbers.WrittenNumbers, habits: Habits) -> DecimalMark | None:
     if len(written.marks) == 1 or not written.is_marked:
         return max(written.marks)
@@ -131,7 +149,7 @@ def to_dates(name: str, cells: Cells, habits: Habits) -> Converted | None:
         gaps = pc.unique(cells.filter(values.isna().to_numpy()).drop_null()).to_pylist()
         ways.append(f"with {quoted(sorted(gaps))} as no value")
     if pc.any(pc.match_substring_regex(sample(cells, 20), r":\d\d\S* ?\w*[+-]\d")).as_py():
-        ways.append("without time zones (in UTC where both zones and times differ)")
+        ways.append("without time zones (in UTC where they come from several zones)")
     return Converted(values, ways)
 
 

@@ -7,7 +7,8 @@ from apportion.errors import TooLargeError
 MB = 1_000_000
 MOST_FILE_BYTES = 2_000 * MB
 MOST_UNPACKED_BYTES = 4_000 * MB
-MOST_WORKBOOK_BYTES = 1_000 * MB
+MOST_PACKED_BYTES = 1_000 * MB
+"""What a workbook, a zip or a gzip file unpacks to."""
 MOST_COLUMNS = 5_000
 MOST_CELLS = 400_000_000
 MOST_SHEET_CELLS = 30_000_000

@@ -14,7 +14,7 @@ DateOrder: TypeAlias = Literal["day-first", "month-first", "year-first"]
 
 class ReadOptions(Options):
     sheet: str | None = None
-    """A workbook's sheet, by name or by its number from 1."""
+    """A sheet, one of several stacked tables, or a file in a zip: by name or number from 1."""
     header_row: int | None = Field(default=None, ge=1)
     """The row that holds the column names, counted from 1."""
     decimal: DecimalMark | None = None
@@ -26,7 +26,7 @@ class ReadOptions(Options):
     text_columns: tuple[str, ...] = ()
     """Columns of names or identifiers, which are never read as numbers, dates or gaps."""
     as_written: bool = False
-    """Whether every column stays the text that it was, for handing the table back."""
+    """Whether every column is exactly the text that it was, for handing the table back."""
     keep_totals: bool = False
     keep_case: bool = False
     """Whether values that differ only in letter case stay apart."""
@@ -51,7 +51,7 @@ class Question:
 
 class AmbiguousColumnError(InputError):
     def __init__(self, question: Question) -> None:
-        flag = "--" + question.option.replace("_", "-")
-        flags = " or ".join(f"{flag} {answer}" for answer in question.answers)
-        super().__init__(f"{question.doubt} Say which with {flags}.")
+        what = "decimal mark" if question.option == "decimal" else "date order"
+        choices = " or ".join(question.answers)
+        super().__init__(f"{question.doubt} Set the {what} to {choices}.", setting=question.option)
         self.question = question

@@ -4,14 +4,16 @@ import io
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from apportion.errors import InputError
-from apportion.tables import limits, rows
-from apportion.tables.cells import Cells, Grid, in_parallel, is_text, sample
+from apportion.tables import archives, limits, rows
+from apportion.tables.cells import Cells, Grid, in_parallel, is_text, sample, trimmed
 from apportion.tables.coercion import text_cells
 from apportion.tables.columns import find_name, matching, quoted
 from apportion.tables.conversion import (
@@ -27,6 +29,9 @@ from apportion.tables.delimited import read_delimited
 from apportion.tables.layout import open_bytes
 from apportion.tables.numbers import plain_numbers
 from apportion.tables.options import AmbiguousColumnError, Question, ReadOptions
+from apportion.tables.report_units import convert_micros, date_nth_periods
+
+_GZIP, _ZIP, _PARQUET, _OLD_WORKBOOK = b"\x1f\x8b", b"PK\x03\x04", b"PAR1\x15", b"\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +42,14 @@ class Reading:
     questions: tuple[Question, ...] = ()
     """Columns that are left as text until an option settles them."""
     sheets: tuple[str, ...] = ()
+    """A workbook's sheets, the tables stacked in a file, or the files in a zip."""
     sheet: str | None = None
 
 
 def read_table(
     source: str | Path | bytes, options: ReadOptions | None = None, *, others: bool = False
 ) -> Reading:
-    """A CSV, TSV, workbook or Parquet file as numbers, dates, yes or no, and text.
+    """A CSV, TSV, workbook or Parquet file, zipped or not, as numbers, dates, yes or no, and text.
 
     With `others`, the columns that the options do not name come too, with no notes or questions.
     """
@@ -59,10 +65,11 @@ def read_with_questions(
     """As `read_table`, but an ambiguous column is left as text, with a question."""
     options = options or ReadOptions()
     grid = _grid(source, options)
-    rows.keep_records(grid, keep_totals=options.keep_totals)
     if not len(grid):
         raise InputError("The file has a header, but no rows below it.")
     _name_columns(grid, options)
+    if not options.as_written:
+        convert_micros(grid)
     converted = _converted(grid, options, others=others)
     table = pd.DataFrame({name: column.values for name, column in converted.items()}, copy=False)
     questions = tuple(column.question for column in converted.values() if column.question)
@@ -91,19 +98,44 @@ def _grid(source: str | Path | bytes, options: ReadOptions) -> Grid:
         if not file.seekable():
             return _grid(file.read(limits.MOST_FILE_BYTES + 1), options)
         limits.check_bytes(file.seek(0, io.SEEK_END), limits.MOST_FILE_BYTES, "The file")
-        file.seek(0)
-        start = file.read(8)
-        if start.startswith(b"PAR1\x15"):
+        if _starts_with(file, _GZIP):
+            return archives.read_gzip(file, options, _records)
+        if _starts_with(file, _ZIP) and archives.is_archive(file):
+            return archives.read_zip(file, options, _records)
+    return _records(source, options)
+
+
+def _starts_with(file: BinaryIO, *signatures: bytes) -> bool:
+    file.seek(0)
+    start = file.read(8)
+    file.seek(0)
+    return start.startswith(signatures)
+
+
+def _cells(source: str | Path | bytes, options: ReadOptions) -> Grid:
+    with open_bytes(source) as file:
+        if _starts_with(file, _PARQUET):
             from apportion.tables.parquet import read_parquet
 
-            return read_parquet(file)
-        if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            return read_parquet(file, options)
+        if _starts_with(file, _ZIP, _OLD_WORKBOOK):
             from apportion.tables.workbooks import read_workbook
 
             return read_workbook(file, options)
-    if start.startswith(b"\x1f\x8b"):
-        raise InputError("The file is compressed. Unpack it first.")
     return read_delimited(source, options)
+
+
+def _records(source: str | Path | bytes, options: ReadOptions) -> Grid:
+    grid = _cells(source, options)
+    if options.as_written:
+        grid.written = grid.columns
+    grid.columns = in_parallel(lambda c: trimmed(c) if is_text(c) else c, grid.columns)
+    rows.keep_records(grid, keep_totals=options.keep_totals)
+    if options.as_written:
+        grid.columns = [pc.if_else(pc.equal(c, ""), None, c) for c in grid.written]
+    elif len(grid):
+        date_nth_periods(grid)
+    return grid
 
 
 def _name_columns(grid: Grid, options: ReadOptions) -> None:
@@ -116,7 +148,8 @@ def _name_columns(grid: Grid, options: ReadOptions) -> None:
     for place, (name, column) in enumerate(zip(grid.names, grid.columns, strict=True), 1):
         if not name and column.null_count == len(column):
             continue
-        if name in ("", "Unnamed: 0") and _numbers_the_rows(column):
+        is_leading = not named and not options.as_written
+        if name in ("", "Unnamed: 0") and is_leading and _numbers_the_rows(column):
             grid.notes.append("Skipped an unnamed column of row numbers.")
             continue
         unique, copy = name or f"Column {place}", 1
@@ -149,7 +182,7 @@ def _converted(grid: Grid, options: ReadOptions, *, others: bool) -> dict[str, C
 
     def converted(name: str) -> Converted:
         cells = columns.pop(name)
-        if options.as_written and is_text(cells):
+        if options.as_written:
             return Converted(text_series(cells))
         if name in texts:
             cells = cells if is_text(cells) else cells.cast(pa.string())
