@@ -39,5 +39,6 @@ show.download_table(
     "Download each journey's credit",
     result.by_journey,
     "credit-by-journey.csv",
-    help="A row for each journey and channel. Markov credits channels only, so it has no column.",
+    help="A row for each journey and channel. Each column adds up to its total on this page. "
+    "Markov credits channels only, so it has no column.",
 )

@@ -1,7 +1,8 @@
 import streamlit as st
 
 from apportion.analyses.journeys import ANALYSIS
-from apportion.dashboard import journeys, show, uploads, workspace
+from apportion.dashboard import guesses, journeys, show, uploads, workspace
+from apportion.dashboard.journey_channels import edit_channels
 from apportion.errors import InputError
 from apportion.wording import count, number
 
@@ -21,13 +22,15 @@ with answer:
         prepared = journeys.preview(data)
     except InputError as error:
         show.refusal(workspace.for_a_page(error))
-    paths = prepared.paths
+    paths, chosen = prepared.paths, workspace.choices(ANALYSIS.key)
+    guesses.draw(prepared.guesses)
     show.sentence(
         f"{number(paths.weights.sum())} journeys through {count(len(paths.channels), 'channel')}, "
-        f"with {number(prepared.conversions)} conversions."
+        f"with {number(prepared.conversions)} conversions in "
+        f"“{chosen.get('converted') or chosen.get('conversions')}”."
     )
     show.checks(prepared.checks)
     show.onward("pages/journey_credit.py", "Next: Credit")
 st.subheader("Channels", anchor=False)
 st.caption("Optional. Give channels one name to merge them, and costs to see their returns.")
-journeys.edit_channels(prepared)
+edit_channels(paths)

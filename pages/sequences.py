@@ -3,7 +3,7 @@ import streamlit as st
 from apportion.analyses import journeys
 from apportion.dashboard import sequences, show, workspace
 from apportion.dashboard.forms import Form
-from apportion.journeys.neural.splits import require_enough
+from apportion.journeys.neural.splits import require_enough, require_jax
 from apportion.report import sequences as blocks
 
 show.heading(
@@ -11,6 +11,7 @@ show.heading(
     "Does a neural network see more in the journeys than a plain model?",
     workspace.source("journeys"),
 )
+require_jax()
 source = workspace.result(journeys.ANALYSIS)
 require_enough(source.journeys)
 result, form = sequences.trained_result(source), Form("sequence_views")

@@ -33,6 +33,16 @@ def test_training_outlasts_a_page_switch_and_stops_when_told(visitor, browser, a
     visitor.sees(re.compile("Train .*Transformer"))
     for title in ("Leaderboard", "beside the truth", "Removal curves", "touch by touch", "ROC"):
         visitor.sees(title)
+    answer = visitor.answer()
+    visitor.main.get_by_text("Show as shares").click()
+    visitor.settle()
+    visitor.click("Settings")
+    expect(visitor.page.get_by_role("textbox", name="Hidden units")).to_have_value("32")
+    expect(visitor.page.get_by_role("textbox", name="Most rounds")).to_have_value("6")
+    visitor.page.keyboard.press("Escape")
+    visitor.go("Credit")
+    visitor.go("Sequence networks")
+    assert visitor.answer() == answer
     visitor.fill("Find a user", "__nobody__")
     visitor.sees("No journey of user “__nobody__” has a touch")
 

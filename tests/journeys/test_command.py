@@ -1,5 +1,10 @@
+import sys
+
 import pandas as pd
 import pytest
+
+from apportion.errors import InputError
+from apportion.journeys import JourneySettings, analyse_journeys
 
 PATHS = pd.DataFrame({"path": ["a > b", "=b"], "won": [4, 2], "lost": [4, 10]})
 OPTIONS = ("--path", "path", "--conversions", "won", "--non-conversions", "lost")
@@ -64,6 +69,37 @@ def test_extras_are_printed_and_each_journey_is_saved(command, tmp_path):
     assert by_channel == {"a": 2, "b": 2, "'=b": 2}
 
 
+def test_costs_are_read_as_a_files_numbers_are(command):
+    run = command("journeys", PATHS, *OPTIONS, "--method", "linear", "--cost", "a=$1,000")
+    assert estimates(run, "linear_roi") == {"a": 0.002}
+
+
+def test_without_jax_only_the_networks_are_refused(command, monkeypatch):
+    monkeypatch.setitem(sys.modules, "jax", None)
+    assert estimates(command("journeys", PATHS, *OPTIONS), "last_touch")["b"] == 4
+    run = command("journeys", PATHS, *OPTIONS, "--method", "lstm")
+    assert (run.status, "need JAX" in run.err) == (2, True)
+
+
+def test_messages_name_options_only_on_the_command_line(command):
+    table = PATHS.assign(path=["a, b", "b"])
+    assert "(Option: --separator)" in command("journeys", table, *OPTIONS).err
+    with pytest.raises(InputError, match=r"Give it as the separator\.$"):
+        analyse_journeys(table, JourneySettings(path="path", conversions="won"))
+
+
+def test_the_reference_logs_with_faults(command, shared):
+    columns = [f"--{name}={name}" for name in ("user", "time", "channel", "converted")]
+    for name, measure, total in (
+        ("touches_dup.csv", "linear", 166),
+        ("parquet_temporary", "linear", 314),
+        ("parquet_types", "linear_value", 219.8),
+    ):
+        more = ["--value=value"] * measure.endswith("value")
+        run = command("journeys", shared / "faults" / name, *columns, *more, "--method=linear")
+        assert sum(estimates(run, measure).values()) == pytest.approx(total)
+
+
 def test_a_report_is_saved(command, tmp_path):
     assert command("journeys", PATHS, *OPTIONS, "--report", tmp_path / "report.html").status == 0
     assert "The methods side by side" in (tmp_path / "report.html").read_text(encoding="utf-8")
@@ -77,7 +113,7 @@ def test_a_report_is_saved(command, tmp_path):
         (("--path", "route", "--conversions", "won"), "no column “route”"),
         ((*OPTIONS, "--user", "won"), "Choose one shape"),
         ((*OPTIONS, "--order", 0), "order"),
-        ((*OPTIONS, "--cost", "a=much"), "costs"),
+        ((*OPTIONS, "--cost", "a=much"), "not a number. (Option: --cost)"),
         ((*OPTIONS, "--method", "incremental"), "does not apply"),
     ],
 )

@@ -102,10 +102,7 @@ def test_lots_do_not_depend_on_how_users_and_channels_are_written():
 
     assert credit(dated.assign(user=dated["user"].astype(str) + ".0")) == credit(dated)
     renamed = credit(dated.assign(channel=dated["channel"].str[::-1]))
-    # One pair of lots in 256 is a draw, which the alphabet settles.
-    assert {name[::-1]: renamed[name] for name in renamed} == pytest.approx(
-        credit(dated), rel=0.004
-    )
+    assert {name[::-1]: renamed[name] for name in renamed} == credit(dated)
 
 
 def test_a_flag_on_every_row_of_a_converter_is_one_conversion(log):
@@ -128,7 +125,7 @@ def test_the_order_of_rows_changes_nothing_and_the_frame_is_left_alone(busy_log)
     pd.testing.assert_frame_equal(shuffled, before)
     totals = one.by_journey().sum(numeric_only=True)
     for measure in ("linear", "time_decay_value", "shapley"):
-        assert totals[measure] == pytest.approx(one.credit(measure).sum())
+        assert totals[measure] == pytest.approx(one.measure(measure)["estimate"].sum())
 
 
 def test_journeys_are_the_same_with_or_without_traits(busy_log):
@@ -309,10 +306,42 @@ def test_bad_logs_are_refused_with_their_cause(row, cause):
         prepared([row])
 
 
-def test_spark_agrees_with_duckdb(busy_log, tmp_path, monkeypatch):
+def untidy_folder(log, folder):
+    """Parts of the log as jobs leave them. Returns the frame that they add up to."""
+    parts = [log.iloc[n::3].astype({"channel": str, "tier": str}) for n in range(3)]
+    parts[0] = parts[0].assign(revenue=parts[0]["revenue"].astype(int))
+    saved = {
+        "day=1/a.parquet": parts[0],
+        "day=1/b.parquet": parts[1].iloc[:, ::-1].astype({"user": str, "converted": bool}),
+        "day=2/000000_0": parts[2].rename(columns={"channel": "Channel"}),
+        "_temporary/0/part-0.parquet": log.assign(user=log["user"] + 10**6),
+        "day=2/.c.parquet": log.assign(user=log["user"] + 10**7),
+    }
+    for name, part in saved.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        part.to_parquet(folder / name, index=False, coerce_timestamps="us")
+    for name in ("_SUCCESS", "notes.txt"):
+        (folder / name).touch()
+    return pd.concat(parts)
+
+
+def test_a_folder_is_its_finished_files_whatever_their_types(log, tmp_path):
+    whole = untidy_folder(log, folder := tmp_path / "touches [new]")
+    found, expected = (analyse_journeys(source, EVERYTHING) for source in (folder, whole))
+    pd.testing.assert_frame_equal(found.table, expected.table)
+    assert found.prepared.value == pytest.approx(whole["revenue"].sum())
+    assert sorted(found.journeys.written()) == sorted(expected.journeys.written())
+    assert "_temporary/0/part-0.parquet, day=2/.c.parquet and notes.txt" in found.checks[0].seen
+
+
+def test_spark_agrees_with_duckdb(log, busy_log, tmp_path, monkeypatch):
     if not (find_spec("pyspark") and shutil.which("java")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs pyspark and Java")
     monkeypatch.setattr(sources, "STREAMED_BYTES", 0)
+    whole = untidy_folder(log, folder := tmp_path / "touches [new]")
+    crawled = log.assign(user="robot", time=log["time"].min() + pd.to_timedelta(log.index, "s"))
+    rare = busy_log.iloc[1:3].assign(channel=["Print", "Radio"])
+    busy_log = pd.concat([busy_log, crawled, rare], ignore_index=True)
     busy_log.to_parquet(parquet := tmp_path / "log.parquet", index=False)
     busy_log.to_csv(csv := tmp_path / "log.csv", index=False)
     dated = busy_log.assign(time=busy_log["time"].dt.floor("7D"))
@@ -320,12 +349,13 @@ def test_spark_agrees_with_duckdb(busy_log, tmp_path, monkeypatch):
     sampled = EVERYTHING.model_copy(update={"sample_rows": 2000})
     with engines.spark("local[2]"):  # One session serves all runs.
         by_visit = EVERYTHING.model_copy(update={"repeats": "visits"})
-        for file, settings, read, log in (
+        for file, settings, read, frame in (
+            (folder, EVERYTHING, never_load, whole),
             (parquet, sampled, never_load, busy_log),
             (csv, by_visit, never_load, busy_log),
             (csv, EVERYTHING, dated.copy, dated),
         ):
             on_spark = LogFile(file, "spark", "local[2]", read, may_stream=read is never_load)
-            found, expected = (analyse_journeys(s, settings) for s in (on_spark, log))
+            found, expected = (analyse_journeys(s, settings) for s in (on_spark, frame))
             pd.testing.assert_frame_equal(found.table, expected.table, rtol=1e-9)
             assert_same_journeys(found.journeys, expected.journeys)

@@ -49,7 +49,7 @@ def random_rows(count, channels, longest=6, seed=0):
 )
 def test_each_rule_on_a_worked_example(method, more, expected):
     result = analyse([("a > b > c > Direct", 12, 0), ("Direct", 2, 0)], **more)
-    assert result.credit(method) == pytest.approx(expected)
+    assert result.measure(method)["estimate"].tolist() == pytest.approx(expected)
 
 
 def test_shapley_is_the_mean_over_all_orders_of_joining():
@@ -84,7 +84,7 @@ def test_intervals_match_the_spread_over_reruns():
         drawn = table.assign(won=won, lost=rng.poisson(9, 300), worth=rng.gamma(2 * won, 20))
         return analyse(drawn, methods=methods, value="worth", level=0.6827).table
 
-    reruns = [rerun() for _ in range(60)]
+    reruns = [rerun() for _ in range(150)]
     stated = np.mean([each["upper"] - each["estimate"] for each in reruns], axis=0)
     assert stated == pytest.approx(np.std([each["estimate"] for each in reruns], axis=0), rel=0.3)
 

@@ -9,4 +9,7 @@ ANALYSIS = Analysis(
     JourneySettings,
     analyse_journeys,
     section,
+    pages=dict.fromkeys(
+        ("methods", "order", "half_life", "middle_share", "direct"), "pages/journey_credit.py"
+    ),
 )

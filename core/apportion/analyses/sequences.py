@@ -27,7 +27,8 @@ def from_weights(
     progress: Progress,
     weights: Mapping[str, pd.DataFrame] | None = None,
 ) -> SequenceResult:
-    kept, names = dict(weights or {}), weight_names(source.journeys, settings)
+    kept = dict(weights or {})
+    names = weight_names(source.journeys, settings, kept)
     if not (ready := tuple(kind for kind, name in names.items() if name in kept)):
         raise DoesNotApplyError(
             "No network has been trained on these journeys with these settings. "

@@ -4,14 +4,14 @@ import argparse
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from apportion.commands import Subcommands
-from apportion.commands._drivers import named
+from apportion.commands._drivers import named, once_each
 from apportion.commands._input import add_input, read_input, reading_options
 from apportion.commands._loading import preload
 from apportion.commands._output import add_output, present, print_progress, save_file
+from apportion.commands._paths import OutputPath
 from apportion.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ def register(subcommands: Subcommands) -> None:
     add("--conversion-event", dest="conversion_events", metavar="NAME", **many)
     add("--conversion-row", choices=["auto", "touch", "own"], help="is it also a touch?")
     add("--time-unit", choices=["days", "hours", "minutes", "seconds"], help="of plain numbers")
+    add("--identical-rows", choices=["auto", "once", "keep"], help="same user, time and event")
     add("--look-back", dest="look_back_days", type=float, metavar="DAYS")
     add = parser.add_argument_group("paths").add_argument
     add("--path", metavar="P")
@@ -59,17 +60,20 @@ def register(subcommands: Subcommands) -> None:
     add("--middle-share", type=float, metavar="SHARE", help="of U-shaped: 0.2 for 40/20/40")
     add("--direct", metavar="CHANNEL", help="what last non-direct passes over", **many)
     add("--repeats", choices=["auto", "keep", "visits", "collapse"], help="runs of one channel")
+    add("--robots", choices=["set_aside", "keep"], help="users with far too many touches")
     add("--merge", metavar="CHANNEL=GROUP", type=named, default=[], **many)
     add("--cost", metavar="CHANNEL=AMOUNT", type=named, default=[], help="for returns", **many)
     add("--overlap", action="store_true", help="add the overlap of the 30 busiest channels")
     add("--visitors", action="store_true", help="add visitors' and non-visitors' conversion rates")
-    add("--by-journey", type=Path, metavar="CSV", help="save each journey's credit here")
+    add("--by-journey", type=OutputPath, metavar="CSV", help="save each journey's credit here")
     add = parser.add_argument_group("large logs").add_argument
     add("--engine", choices=["duckdb", "spark"], default="duckdb")
     add("--spark-address", metavar="URL", help="a master, or sc://… (default: this machine)")
     add("--sample-rows", type=int, metavar="N", help="that models are fitted to (default 5000000)")
     add_output(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(
+        run=run, options_for={"groups": "--merge", "costs": "--cost", "methods": "--method"}
+    )
 
 
 _METHOD_HELP = f"{', '.join(METHODS)} (by default, all of these); {', '.join(NETWORKS)}"
@@ -82,6 +86,10 @@ def run(args: argparse.Namespace) -> None:
     from apportion.journeys import analyse_journeys
 
     networks = tuple(name for name in NETWORKS if name in (args.method or ()))
+    if networks:
+        from apportion.journeys.neural.splits import require_jax
+
+        require_jax()
     settings = _settings(args, _RIVALS if networks else ())
     result = analyse_journeys(_source(args, settings), settings, print_progress)
     tables, checks, summary = (
@@ -111,10 +119,16 @@ def run(args: argparse.Namespace) -> None:
 
 def _settings(args: argparse.Namespace, needed: tuple[str, ...]) -> "JourneySettings":
     from apportion.journeys import JourneySettings
+    from apportion.tables.numbers import read_number
 
     given = {name: getattr(args, name, None) for name in JourneySettings.model_fields}
     given["methods"] = [m for m in METHODS if m in (*(args.method or METHODS), *needed)]
-    given["groups"], given["costs"] = dict(args.merge), dict(args.cost)
+    given["groups"] = once_each(args.merge, "group")
+    try:
+        costs = {name: read_number(cost) for name, cost in once_each(args.cost, "cost").items()}
+    except InputError as error:
+        raise InputError(str(error), setting="costs") from error
+    given["costs"] = {name: cost for name, cost in costs.items() if cost}
     return JourneySettings.parse({name: v for name, v in given.items() if v is not None})
 
 

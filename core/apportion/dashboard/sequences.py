@@ -29,7 +29,7 @@ def settings_form(source: JourneyResult, *, locked: bool) -> SequenceSettings:
         titled = {"format_func": NETWORK_TITLES.get, "help": _ABOUT, "disabled": locked}
         form.several("networks", "Networks", NETWORKS, NETWORKS, **titled)
     with row.popover("Settings", icon=":material/tune:", disabled=locked):
-        units = {"min_value": 8, "max_value": 256, "step": 4, "help": "The size of a network."}
+        units = {"min_value": 8, "max_value": 256, "help": "A network's size: a multiple of 4."}
         form.number("hidden_units", "Hidden units", default.hidden_units, **units)
         rounds = {"min_value": 1, "max_value": 1000, "help": "Training usually stops sooner."}
         form.number("most_rounds", "Most rounds", default.most_rounds, **rounds)
@@ -43,7 +43,7 @@ def trained_result(source: JourneyResult) -> SequenceResult:
     project, journeys = workspace.project(), source.journeys
     running = training.under_way(project)
     settings = settings_form(source, locked=bool(running))
-    names = weight_names(journeys, settings)
+    names = weight_names(journeys, settings, project.weights)
     lacking = tuple(kind for kind, name in names.items() if name not in project.weights)
     workspace.choices(sequences.ANALYSIS.key)["trained"] = [k for k in names if k not in lacking]
     if running:

@@ -31,12 +31,13 @@ class Training(Job):
         settings: SequenceSettings,
         save: Callable[[Project], None],
     ) -> None:
-        self.names = weight_names(journeys, settings)
+        kept = tuple(project.weights)
+        self.names = weight_names(journeys, settings, kept)
         self.curves: dict[Kind, Curve] = {}
         choices = project.choices.setdefault(ANALYSIS.key, {})
 
         def train(progress: Progress) -> None:
-            networks = train_networks(journeys, settings, progress, self._watch)
+            networks = train_networks(journeys, settings, progress, self._watch, kept)
             for kind, (name, weights) in zip(settings.networks, networks, strict=True):
                 project.weights[name] = weights
                 ours = [name for name in list(project.weights) if name.startswith(PREFIX)]

@@ -21,7 +21,7 @@ from apportion.journeys.names import costs_by_channel
 from apportion.journeys.paths import prepare_paths
 from apportion.journeys.prepared import Credit, Estimate, Prepared
 from apportion.journeys.progress import stage
-from apportion.journeys.result import BASE, NO_TOUCH, JourneyResult
+from apportion.journeys.result import BASE, NO_TOUCH, JourneyResult, rows_by_name
 from apportion.journeys.rules import RULES, rule_credit
 from apportion.journeys.settings import METHODS, JourneySettings
 from apportion.results import Check, Progress, Row, no_progress, tidy
@@ -47,12 +47,13 @@ def analyse_journeys(
 ) -> JourneyResult:
     """Credit channels for conversions. `table` is as for `prepare_journeys`."""
     if not settings.methods:
-        raise InputError("Choose at least one method.")
+        raise InputError("Choose at least one method.", setting="methods")
     prepared = prepare_journeys(table, settings, stage(progress, 0, 0.25))
     if not prepared.paths.conversions.any():
         name = settings.converted or settings.conversions
         raise InputError(
-            f"No conversion in “{name}” follows a touch, so there is nothing to credit."
+            f"No conversion in “{name}” follows a touch, so there is nothing to credit.",
+            setting="converted" if settings.is_log else "conversions",
         )
     rows = _Rows(prepared, settings)
     checks = [*prepared.checks, *findings.data_checks(prepared, settings)]
@@ -91,6 +92,7 @@ def analyse_journeys(
         checks=tuple(checks),
         summary="",
         claim="assumed" if fit else "descriptive",
+        guesses=(*prepared.guesses, *findings.direct_guesses(prepared, settings)),
         settings=settings,
         prepared=prepared,
         methods=methods,
@@ -143,10 +145,7 @@ class _Rows:
     ) -> list[Row]:
         margin = self._reach * found.standard_error
         lower, upper = np.clip([found.estimate - margin, found.estimate + margin], lowest, highest)
-        columns = zip(self._channels, found.estimate, lower, upper, strict=True)
-        return [
-            Row(item, measure, *numbers) for item, *numbers in columns if np.isfinite(numbers[0])
-        ]
+        return rows_by_name(self._channels, measure, found.estimate, lower, upper)
 
     def of_method(self, method: str, credit: Credit) -> Iterator[Row]:
         prepared = self._prepared

@@ -1,15 +1,20 @@
 """A journey analysis in words: its sentence, its checks, and where its methods disagree."""
 
 import numpy as np
+import pandas as pd
 
 from apportion.journeys.incremental.credit import IncrementalCredit
 from apportion.journeys.journeys import Journeys, sums
 from apportion.journeys.markov_order import OrderChoice
+from apportion.journeys.names import direct_channels
 from apportion.journeys.prepared import Prepared
 from apportion.journeys.result import NO_TOUCH, JourneyResult
 from apportion.journeys.settings import METHOD_TITLES, JourneySettings
-from apportion.results import Check
+from apportion.results import Check, Guess
 from apportion.wording import count, interval, listing, number, percent
+
+_LONG_JOURNEY, _LARGE_SHARE = 100, 0.05
+"""A journey of so many touches, and of this share of all, steers a Markov chain."""
 
 
 def summary(result: JourneyResult) -> str:
@@ -41,29 +46,45 @@ def has_clear_effect(result: JourneyResult) -> bool:
 
 
 def disagreement(result: JourneyResult, suffix: str = "") -> str:
-    """The channel on which the headline and another method are furthest apart."""
-    headline, *others = result.methods
-    if not others or (result.incremental and not has_clear_effect(result)):
+    """The channel whose share differs most between any two methods."""
+    if len(result.methods) < 2 or (result.incremental and not has_clear_effect(result)):
         return ""
     shares = result.shares(suffix)
-    gaps = shares[others].sub(shares[headline], axis=0)
-    channel = str(gaps.abs().max(axis=1).idxmax())
-    # Where another method flatters a channel, that is the gap that misleads a budget.
-    widest = np.abs(gaps.to_numpy()).max()
-    if gaps.to_numpy().max() > 0.5 * widest:
-        channel = str(gaps.max(axis=1).idxmax())
-    other = str(gaps.loc[channel].abs().idxmax())
-    ours, theirs = (float(shares[method][channel]) for method in (headline, other))
-    if widest < 0.02:
+    gaps = shares.max(axis=1) - shares.min(axis=1)
+    if gaps.max() < 0.02:
         return "The methods agree: no channel's share differs by as much as two points."
-    why = ""
-    if headline == "incremental" and theirs > ours:
-        outcome = "would lose less than that" if ours > -0.02 else "may well gain conversions"
-        why = f" It is often present, but deleting its touches {outcome}."
+    widest = str(gaps.idxmax())
+    said = f"The methods disagree most on {_beside(shares, widest, str(shares.T[widest].idxmin()))}"
+    if not result.incremental:
+        return said
+    # The gap that misleads a budget is where another method flatters a channel.
+    flattered = str((shares.max(axis=1) - shares["incremental"]).idxmax())
+    if flattered != widest or shares.T[widest].idxmin() != "incremental":
+        said += f" Against Incremental, the most flattered is {_beside(shares, flattered)}"
+    is_harmful = shares["incremental"][flattered] <= -0.02
+    outcome = "may well gain conversions" if is_harmful else "would lose less than that"
+    return f"{said} It is often present, but deleting its touches {outcome}."
+
+
+def _beside(shares: pd.DataFrame, channel: str, method: str = "incremental") -> str:
+    """A channel's largest share, and its share by this method."""
+    share = shares.T[channel]
     return (
-        f"The methods disagree most on {channel}: {METHOD_TITLES[other]} gives it "
-        f"{percent(theirs)} of the credit, and {METHOD_TITLES[headline]} {percent(ours)}.{why}"
+        f"{channel}: {METHOD_TITLES[str(share.idxmax())]} gives it {percent(max(share))} of the "
+        f"credit, and {METHOD_TITLES[method]} {percent(share[method])}."
     )
+
+
+def direct_guesses(prepared: Prepared, settings: JourneySettings) -> list[Guess]:
+    """Where a group counts as direct only because of what was merged into it."""
+    channels = prepared.paths.channels
+    direct = direct_channels(channels, settings)
+    by_name = direct_channels(channels, settings.model_copy(update={"groups": {}}))
+    if direct == by_name or "last_non_direct" not in settings.methods:
+        return []
+    groups = listing(f"“{name}”" for name in direct if name not in by_name)
+    sentence = f"Direct visits were merged into {groups}, so Last non-direct passes over all of it."
+    return [Guess(sentence, ("direct",), direct, {direct: "Pass over it", by_name: "Credit it"})]
 
 
 def data_checks(prepared: Prepared, settings: JourneySettings) -> list[Check]:
@@ -78,6 +99,18 @@ def data_checks(prepared: Prepared, settings: JourneySettings) -> list[Check]:
     if prepared.journeys.ages is None and {"time_decay", "incremental"} & set(settings.methods):
         seen = "Paths have no times, so a touch's age is the number of touches after it."
         checks.append(Check("Ages", "pass", seen))
+    paths = prepared.paths
+    if "last_non_direct" in settings.methods and not direct_channels(paths.channels, settings):
+        seen = "No channel counts as direct, so Last non-direct is the same as Last touch."
+        checks.append(Check("Direct", "pass", seen, "If one is direct, name it.", "direct"))
+    longest = int(paths.lengths.max())
+    share = longest / (paths.weights @ paths.lengths)
+    if "markov" in settings.methods and longest >= _LONG_JOURNEY and share > _LARGE_SHARE:
+        seen = (
+            f"One journey has {longest:,} touches, {percent(share)} of all. It counts in full, and "
+            "pulls Markov credit toward its own mix of channels."
+        )
+        checks.append(Check("Long journey", "review", seen, "Remove it if it is not a person's."))
     return checks
 
 

@@ -8,6 +8,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from apportion.arrays import Flags, Floats, Ints
@@ -31,7 +33,7 @@ class Journeys(Paths):
     """Journeys in time order, laid end to end, in an order that owes nothing to the file's.
 
     From a touch log each is one user's journey, so `conversions + nulls` is 1. From grouped paths
-    each stands for everyone who took it. Channels are sorted by name.
+    each stands for everyone who took it. Channels come busiest first, whatever they are called.
     """
 
     ages: Floats | None = None
@@ -60,8 +62,14 @@ class Journeys(Paths):
 
     def written(self) -> list[str]:
         """Each path as text."""
-        names = np.array(self.channels, object)[self.codes]
-        return [" > ".join(names[start:stop]) for start, stop in pairwise(self.offsets)]
+        names = pa.array(self.channels, pa.large_string()).take(self.codes)
+        paths = pa.LargeListArray.from_arrays(self.offsets, names)
+        return list(pc.binary_join(paths, pa.scalar(" > ", pa.large_string())).to_pylist())
+
+    def renumbered(self, order: Ints) -> Self:
+        """The same journeys, with the channels that now have these codes first to last."""
+        channels = tuple(self.channels[code] for code in order)
+        return replace(self, channels=channels, codes=np.argsort(order)[self.codes])
 
     def with_ages(self) -> Self:
         """Without times, positions become ages, so that deleting a touch does not move the rest."""

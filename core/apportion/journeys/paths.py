@@ -5,6 +5,7 @@ import json
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,16 +15,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from apportion.arrays import Floats, Ints
+from apportion.arrays import Flags, Floats, Ints
 from apportion.errors import InputError
-from apportion.journeys.journeys import Journeys, offsets_of
+from apportion.journeys import robots
+from apportion.journeys.journeys import Journeys, offsets_of, sums
 from apportion.journeys.logs.cells import as_text
-from apportion.journeys.names import name_channels, plain
-from apportion.journeys.prepared import Prepared, repeats_check
+from apportion.journeys.names import Naming, name_channels, plain
+from apportion.journeys.numbering import with_ties_settled
+from apportion.journeys.patterns import touches_by_channel
+from apportion.journeys.prepared import Prepared, Remarks, repeats_check
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Check
 from apportion.tables import as_numbers, find_column
-from apportion.wording import count
+from apportion.wording import count, number
 
 _REPEATED = re.compile(r"(.*\S)\s+×\s*([1-9]\d{0,3})")
 """How Google Analytics writes a run of one channel."""
@@ -56,9 +60,9 @@ def prepare_paths(table: pd.DataFrame, settings: JourneySettings) -> Prepared:
         cells, is_list = _split(column(settings.path), settings.separator)
     else:
         cells, is_list = [_steps([column(name) for name in settings.steps])], False
-    channels, codes, offsets = _coded(cells, settings)
+    naming, codes, offsets = _coded(cells, conversions + nulls, settings)
     rows = Journeys(
-        channels=channels,
+        channels=naming.channels,
         codes=codes,
         offsets=offsets,
         conversions=conversions,
@@ -66,22 +70,57 @@ def prepare_paths(table: pd.DataFrame, settings: JourneySettings) -> Prepared:
         value=value,
     )
     if settings.path and not is_list and rows.lengths.max() == 1:
-        _refuse_unsplit(channels)
+        _refuse_unsplit(naming.channels)
     if settings.repeats == "collapse":
         rows = rows.keep_touches(
             (np.diff(codes, append=-1) != 0) | (np.diff(rows.owner, append=-1) != 0)
         )
     is_used = (rows.lengths > 0) & (rows.weights > 0)
+    is_robot, remarks = _robots(rows, settings)
+    is_used &= ~is_robot
     paths = (rows if is_used.all() else rows.take(is_used)).grouped()
+    paths = (
+        _without_unmet_channels(paths)
+        if is_robot.any()
+        else with_ties_settled(paths, naming.touches)
+    )
+    is_empty = (rows.lengths == 0) & (conversions > 0)
+    untouched = pd.DataFrame({"path": "", "conversions": conversions[is_empty]})
+    if value is not None:
+        untouched["value"] = value[is_empty]
     seen = f"Read {count(len(paths), 'distinct path')} from {count(len(rows), 'row')}."
     return Prepared(
         journeys=paths,
         paths=paths,
         converters=paths.converting(),
-        conversions=float(conversions.sum()),
-        value=None if value is None else float(value.sum()),
-        checks=(Check("Paths", "pass", seen), repeats_check(settings), *checks),
+        conversions=float(conversions[~is_robot].sum()),
+        value=None if value is None else float(value[~is_robot].sum()),
+        untouched=untouched.groupby("path", as_index=False).sum(),
+        checks=(Check("Paths", "pass", seen), *remarks.checks, repeats_check(settings), *checks),
+        guesses=remarks.guesses,
     )
+
+
+def _robots(rows: Journeys, settings: JourneySettings) -> tuple[Flags, Remarks]:
+    is_robot = np.zeros(len(rows), bool)
+    if settings.robots == "set_aside" and rows.lengths.max() > robots.ALWAYS_HUMAN:
+        is_robot = rows.lengths > robots.most_human_touches(rows.lengths, rows.weights)
+    if not (is_robot := is_robot & (rows.weights > 0)).any():
+        return is_robot, Remarks()
+    return is_robot, robots.set_aside(
+        [f"row {row + 1:,} ({rows.lengths[row]:,} touches)" for row in np.flatnonzero(is_robot)],
+        count(rows.lengths[~is_robot].max(), "touch", "touches"),
+        rows.conversions[is_robot].sum(),
+    )
+
+
+def _without_unmet_channels(paths: Journeys) -> Journeys:
+    """Numbered as if the paths that were set aside had never been there."""
+    touches = touches_by_channel(paths)
+    order = np.argsort(-touches, kind="stable")
+    paths, met = paths.renumbered(order), np.count_nonzero(touches)
+    paths = replace(paths, channels=paths.channels[:met])
+    return with_ties_settled(paths.grouped(), touches[order[:met]])
 
 
 def _amounts(column: "pd.Series[Any]", checks: list[Check], *, signed: bool = False) -> Floats:
@@ -89,7 +128,7 @@ def _amounts(column: "pd.Series[Any]", checks: list[Check], *, signed: bool = Fa
     if not signed and (amounts < 0).any():
         row = int(np.argmax(amounts < 0))
         raise InputError(
-            f"Row {row + 1:,} of “{column.name}” holds {amounts[row]:g}: a count below zero."
+            f"Row {row + 1:,} of “{column.name}” holds {number(amounts[row])}: a count below zero."
         )
     if blanks := int(np.isnan(amounts).sum()):
         seen = f"{count(blanks, 'blank')} in “{column.name}” add nothing to the totals."
@@ -155,7 +194,9 @@ def _steps(columns: "list[pd.Series[Any]]") -> _Cells:
     return _Cells([None, *labels], by_row, np.full(len(columns[0]), len(columns)))
 
 
-def _coded(parts: list[_Cells], settings: JourneySettings) -> tuple[tuple[str, ...], Ints, Ints]:
+def _coded(
+    parts: list[_Cells], people: Floats, settings: JourneySettings
+) -> tuple[Naming, Ints, Ints]:
     """Channels, codes and offsets, with blank steps dropped and runs written out."""
     index: dict[str, int] = {}
     renumbered = []
@@ -169,12 +210,13 @@ def _coded(parts: list[_Cells], settings: JourneySettings) -> tuple[tuple[str, .
         # "Banner 300 × 250" is a name, unless "Banner 300" is one too.
         if (run := _REPEATED.fullmatch(name)) and (not run[1][-1].isdigit() or run[1] in known):
             names[at], times[at] = run[1], int(run[2])
-    naming = name_channels(names, np.bincount(place, minlength=len(names)) * times, settings)
+    touches = sums(place, np.repeat(people, np.diff(offsets)), len(names)) * times
+    naming = name_channels(names, touches, settings)
     if not naming.channels:
         raise InputError("Every path is empty.")
     if (times != 1).any():
         offsets, place = offsets_of(times[place])[offsets], np.repeat(place, times[place])
-    return naming.channels, naming.codes[place], offsets
+    return naming, naming.codes[place], offsets
 
 
 def _refuse_unsplit(channels: tuple[str, ...]) -> None:
@@ -184,5 +226,6 @@ def _refuse_unsplit(channels: tuple[str, ...]) -> None:
         if len(set(parts)) < len(parts) > len(channels):
             raise InputError(
                 f"Every path has only one touch, and “{mark}” seems to stand between touches. "
-                "Give it as the separator (--separator)."
+                "Give it as the separator.",
+                setting="separator",
             )

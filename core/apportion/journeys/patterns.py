@@ -32,9 +32,9 @@ def busiest(paths: Journeys, most: int) -> Ints:
     return np.argsort(-touches_by_channel(paths), kind="stable")[:most]
 
 
-def top_paths(paths: Journeys, most: int = 200) -> pd.DataFrame:
-    """The paths with the most conversions."""
-    top = paths.take(np.lexsort((-paths.weights, -paths.conversions))[:most])
+def top_paths(paths: Journeys) -> pd.DataFrame:
+    """Every path, from the one with the most conversions down."""
+    top = paths.take(np.lexsort((-paths.weights, -paths.conversions)))
     table = {"path": top.written(), "journeys": top.weights, "conversions": top.conversions}
     value = {} if top.value is None else {"value": top.value}
     return pd.DataFrame(table | {"rate": top.conversions / top.weights} | value)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from apportion.arrays import Flags, Floats
+from apportion.arrays import Flags, Floats, Ints
 from apportion.journeys.journeys import Journeys
 from apportion.journeys.settings import VISIT_MINUTES, JourneySettings
-from apportion.results import Check
+from apportion.results import Check, Guess
 
 
 class Estimate(NamedTuple):
@@ -22,6 +22,16 @@ class Estimate(NamedTuple):
 class Credit(NamedTuple):
     conversions: Estimate
     value: Estimate | None
+
+
+class Remarks(NamedTuple):
+    """What a step of preparing has to tell the user."""
+
+    checks: tuple[Check, ...] = ()
+    guesses: tuple[Guess, ...] = ()
+
+    def joined(self, other: "Remarks") -> "Remarks":
+        return Remarks(self.checks + other.checks, self.guesses + other.guesses)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -38,9 +48,20 @@ class Prepared:
     details: pd.DataFrame | None = None
     """From a log, for each of `journeys`: its `user`, its `number` among theirs, and its `wait`,
     the days from last touch to conversion. No model may read it."""
+    untouched: pd.DataFrame
+    """The `conversions` and `value` of journeys without a touch, with their labels."""
     time_decay: Credit | None = None
     """From the engine, where the log was too large to bring its times back."""
     checks: tuple[Check, ...] = ()
+    guesses: tuple[Guess, ...] = ()
+
+    def labels(self, rows: Ints) -> pd.DataFrame:
+        """What names these of `journeys` in every download: a user and a number, or the path."""
+        if self.details is None:
+            distinct, place = np.unique(rows, return_inverse=True)
+            return pd.DataFrame({"path": pd.array(self.journeys.take(distinct).written())[place]})
+        labels = self.details[["user", "number"]].iloc[rows]
+        return labels.rename(columns={"number": "journey"}).reset_index(drop=True)
 
     @property
     def is_sample(self) -> bool:

@@ -1,5 +1,6 @@
 """What a journey analysis hands back."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,14 +11,22 @@ from apportion.journeys.coalitions import ShapleyCredit
 from apportion.journeys.incremental import IncrementalModel
 from apportion.journeys.incremental.credit import IncrementalCredit
 from apportion.journeys.journeys import Journeys, sums
+from apportion.journeys.names import alphabetical
 from apportion.journeys.prepared import Prepared, in_window
 from apportion.journeys.rules import RULES
 from apportion.journeys.settings import JourneySettings
-from apportion.results import Result
+from apportion.results import Result, Row
 
 NO_TOUCH = "(no touch)"
 """The item that holds the conversions that no touch came before."""
 BASE = "(base)"
+
+
+def rows_by_name(channels: Sequence[str], measure: str, *columns: Floats) -> list[Row]:
+    """The estimates, and their bounds if given, of the channels that have one."""
+    found = zip(channels, *columns, strict=True)
+    rows = (Row(item, measure, *numbers) for item, *numbers in found if np.isfinite(numbers[0]))
+    return sorted(rows, key=lambda row: alphabetical(row.item))
 
 
 def as_shares(credit: pd.DataFrame) -> pd.DataFrame:
@@ -60,22 +69,35 @@ class JourneyResult(Result):
         credit = {method: self.credit(method + suffix) for method in self.methods}
         return as_shares(pd.DataFrame(credit, index=list(self.journeys.channels)))
 
-    def by_journey(self, *, everyone: bool = False) -> pd.DataFrame:
-        """A row for each journey and channel that earned credit; each column adds up to the total.
+    def by_journey(self, more: Mapping[str, Floats] | None = None) -> pd.DataFrame:
+        """A row for each journey and channel that earned credit. Each column adds up to its total.
 
-        Markov credits channels and not journeys, so it has no column. Incremental credits every
-        journey with the chance that the channel gave it, whether it converted or not. Without
-        it, only converters are listed, unless `everyone` is asked for.
+        So a journey's `conversions` and `value` stand on its first row only, and a conversion that
+        no touch came before has a row for "(no touch)". Markov credits channels and not journeys,
+        and has no column. Fitted models credit every journey with the chance that the channel
+        gave it; without them, only converters are listed.
+
+        `more` holds other models' credit for each of `journeys.exposures`.
         """
-        journeys, details = self.journeys, self.prepared.details
+        journeys = self.journeys
         of, channel = journeys.exposures[:2]
-        if details is None:
-            labels = pd.DataFrame({"path": journeys.written()})
-        else:
-            labels = details[["user", "number"]].rename(columns={"number": "journey"})
-        table = labels.iloc[of].reset_index(drop=True)
-        table["channel"] = pd.Categorical.from_codes(channel, pd.Index(journeys.channels))
-        table["conversions"] = journeys.conversions[of]
+        is_first = np.diff(of, prepend=-1) != 0
+        table = self.prepared.labels(of)
+        table["channel"] = pd.Index(journeys.channels).take(channel)
+        table["converted"] = journeys.conversions[of] > 0
+        outcomes = {"conversions": journeys.conversions, "value": journeys.value}
+        for name, outcome in outcomes.items():
+            if outcome is not None:
+                table[name] = outcome[of] * is_first
+        table = table.assign(**dict(self._credit_by_exposure()), **(more or {}))
+        if not (more or self.incremental):
+            table = table[table["converted"]]
+        if len(untouched := self._untouched()):
+            table = pd.concat([table, untouched.reindex(columns=table.columns, fill_value=0.0)])
+        return table.reset_index(drop=True)
+
+    def _credit_by_exposure(self) -> Iterator[tuple[str, Floats]]:
+        journeys, of = self.journeys, self.journeys.exposures.journey
         for method in self.methods:
             counts, value = journeys.conversions, journeys.value
             if method in RULES:
@@ -87,10 +109,24 @@ class JourneyResult(Result):
                 value = None if model.worth is None else counts * model.worth
             else:
                 continue
-            table[method] = shares * counts[of]
+            yield method, shares * counts[of]
             if value is not None:
-                table[f"{method}_value"] = shares * value[of]
-        return table if everyone or self.incremental else table[table["conversions"] > 0]
+                yield f"{method}_value", shares * value[of]
+
+    def _untouched(self) -> pd.DataFrame:
+        """Conversions without a touch and, for the rules, those with none in their window."""
+        journeys, table = self.journeys, self.prepared.untouched
+        kept = in_window(journeys, self.prepared.details, self.settings.look_back_days)
+        rows = np.flatnonzero(np.bincount(journeys.owner[kept], minlength=len(journeys)) == 0)
+        stale = self.prepared.labels(rows)
+        for suffix, name, outcome in (
+            ("", "conversions", journeys.conversions),
+            ("_value", "value", journeys.value),
+        ):
+            if outcome is not None:
+                table = table.assign(**{m + suffix: table[name] for m in (*RULES, "shapley")})
+                stale = stale.assign(**{rule + suffix: outcome[rows] for rule in RULES})
+        return pd.concat([table, stale]).fillna(0.0).assign(channel=NO_TOUCH, converted=True)
 
     def _rule_shares(self, rule: str) -> Floats:
         journeys = self.journeys

@@ -6,7 +6,7 @@ import numpy as np
 
 from apportion.arrays import Floats
 from apportion.journeys.journeys import Journeys, sums
-from apportion.journeys.names import plain
+from apportion.journeys.names import direct_channels
 from apportion.journeys.prepared import Credit, Estimate
 from apportion.journeys.settings import JourneySettings
 
@@ -21,8 +21,8 @@ def _last_touch(journeys: Journeys, settings: JourneySettings) -> Floats:
 
 def _last_non_direct(journeys: Journeys, settings: JourneySettings) -> Floats:
     """Direct is credited only where there is nothing else."""
-    direct = set(map(plain, settings.direct))
-    is_direct = np.array([plain(name) in direct for name in journeys.channels])
+    direct = direct_channels(journeys.channels, settings)
+    is_direct = np.array([name in direct for name in journeys.channels])
     others = np.flatnonzero(~is_direct[journeys.codes])
     latest = others[np.diff(journeys.owner[others], append=-1) != 0]
     shares = _last_touch(journeys, settings)

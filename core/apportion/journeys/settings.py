@@ -60,10 +60,14 @@ class JourneySettings(Settings):
     non_conversions: str | None = None
 
     value: str | None = None
+    robots: Literal["set_aside", "keep"] = "set_aside"
+    """Users, or paths, with far more touches than any other."""
     look_back_days: PositiveFloat | None = None
     repeats: Repeats = "auto"
     """A run of one channel is one touch, its last: never with "keep", within a visit with "visits",
     always with "collapse". "auto" is "visits" where their lengths give conversions away."""
+    identical_rows: Literal["auto", "once", "keep"] = "auto"
+    """Of one user, time and event. "auto" counts them once, unless times are only dates."""
     groups: dict[str, str] = {}
     """The group that each of these channels is merged into."""
     keep_case: bool = False
@@ -77,8 +81,8 @@ class JourneySettings(Settings):
     """Of time decay, in days, or in touches where there are no times."""
     middle_share: float = Field(default=0.0, ge=0, le=1)
     """What U-shaped gives to the touches between first and last: 0.2 for 40/20/40."""
-    direct: tuple[str, ...] = ("direct", "(direct)", "(direct) / (none)", "(none)")
-    """The channels that last non-direct passes over."""
+    direct: tuple[str, ...] | None = None
+    """The channels that last non-direct passes over. By default, those named like "Direct"."""
     sample_rows: int = Field(default=5_000_000, ge=1000)
     """In a longer log, models are fitted to a sample of users with about this many rows."""
 

@@ -10,6 +10,7 @@ from apportion.charts import journeys as credit_charts
 from apportion.charts import journeys_paths as path_charts
 from apportion.journeys import JourneyResult, findings, patterns
 from apportion.journeys.names import costs_by_channel
+from apportion.journeys.result import NO_TOUCH
 from apportion.journeys.settings import METHOD_TITLES
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
 
@@ -78,7 +79,7 @@ def credit_table(result: JourneyResult, suffix: str = "") -> Table:
 def returns_table(result: JourneyResult) -> Table:
     method, channels = result.methods[0], pd.Index(result.journeys.channels)
     costs = pd.Series(costs_by_channel(list(channels), result.settings), channels).dropna()
-    found, title = result.measure(f"{method}_roi"), METHOD_TITLES[method]
+    found, title = result.measure(f"{method}_roi").loc[costs.index], METHOD_TITLES[method]
     conversions = result.measure(method)["estimate"][costs.index]
     frame = pd.DataFrame(
         {
@@ -107,7 +108,14 @@ def main_paths(result: JourneyResult, *, converters_only: bool = True) -> Chart:
 
 
 def top_paths(result: JourneyResult) -> Table:
-    frame = patterns.top_paths(result.prepared.paths).rename(columns=str.capitalize)
+    prepared = result.prepared
+    frame = patterns.top_paths(prepared.paths)
+    if (untouched := prepared.conversions - frame["conversions"].sum()) > 1e-6:
+        rest = {"path": NO_TOUCH, "conversions": untouched}
+        rest |= {} if prepared.value is None else {"value": prepared.value - frame["value"].sum()}
+        frame = pd.concat([frame, pd.DataFrame([rest])], ignore_index=True)
+        frame = frame.sort_values("conversions", ascending=False, kind="stable")
+    frame = frame.rename(columns=str.capitalize)
     frame = frame if result.journeys.nulls.any() else frame.drop(columns=["Journeys", "Rate"])
     return Table("The paths with the most conversions", frame, formats={"Rate": "percent"})
 

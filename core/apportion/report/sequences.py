@@ -11,7 +11,7 @@ from apportion.journeys.neural.contest import RANDOM
 from apportion.journeys.neural.result import TITLES, Entrant
 from apportion.journeys.neural.settings import Kind
 from apportion.journeys.neural.trained import Curve
-from apportion.journeys.result import apart, as_shares
+from apportion.journeys.result import NO_TOUCH, apart, as_shares
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
 from apportion.wording import MISSING, count, interval, percent
 
@@ -92,6 +92,9 @@ def credit_bars(result: SequenceResult) -> Chart:
 
 def credit_table(result: SequenceResult, *, as_share: bool = False) -> Table:
     credits = pd.DataFrame(dict(result.credits), index=list(result.held_out.channels))
+    if (untouched := result.source.prepared.conversions - credits.sum())["last_touch"] > 1e-6:
+        sharing = credits.columns.str.contains("^(?:markov|shapley|last_touch)$|_attention$")
+        credits = pd.concat([credits, untouched[sharing].to_frame(NO_TOUCH).T])
     first = [*result.entrants, "incremental", "markov", "shapley", "last_touch"]
     frame = (result.shares() if as_share else credits)[list(dict.fromkeys([*first, *credits]))]
     frame = frame.sort_values(result.best, ascending=False, kind="stable").rename(columns=TITLES)

@@ -1,10 +1,14 @@
 """One world and one training for all the tests: compiling is dear."""
 
+from importlib.util import find_spec
+
 import pytest
 
 from apportion.journeys import JourneySettings, analyse_journeys
 from apportion.journeys.neural import SequenceSettings, analyse_sequences
 from apportion.samples.journeys import simulate_journeys
+
+collect_ignore_glob = [] if find_spec("jax") else ["test_*.py"]
 
 
 @pytest.fixture(scope="session")

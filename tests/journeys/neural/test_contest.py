@@ -12,12 +12,14 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.journeys import JourneySettings, analyse_journeys
+from apportion.journeys.names import in_order_of_names
 from apportion.journeys.neural import NETWORKS, SequenceSettings, analyse_sequences, train_networks
 from apportion.journeys.neural.contest import lead
+from apportion.journeys.neural.network import Network
 from apportion.journeys.neural.splits import Splits
-from apportion.journeys.neural.trained import weight_names
+from apportion.journeys.neural.trained import Trained, weight_names
 from apportion.journeys.neural.trainer import PATIENCE
-from apportion.report.sequences import section, shaded_journey
+from apportion.report.sequences import credit_table, section, shaded_journey
 from apportion.samples.journeys import WORLDS, simulate_journeys
 
 LSTM = SequenceSettings(networks=("lstm",))
@@ -109,6 +111,42 @@ def test_touches_too_far_back_get_no_credit_and_a_check_says_so(small, analyse):
     assert (result.by_touch("lstm", [row])["gradients"] != 0).tolist() == [False] * 8 + [True] * 32
     assert "last 32 touches" in check(result, "Long journeys").seen
     assert "the last 16 of its 40" in shaded_journey(result, row).caption
+
+
+def test_the_two_downloads_join_and_add_up_to_the_page(small, analyse):
+    log = small.assign(user=small["user"] % 1500).astype({"channel": object})
+    log.loc[log.index[log["converted"] == 1][::4], "channel"] = None
+    result = analyse_sequences(analyse(log), BRIEF)
+    journeys, touches = result.by_journey(), result.by_touch("lstm")
+    keys = ["user", "journey", "channel"]
+    touched = journeys[journeys["converted"] & (journeys["channel"] != "(no touch)")]
+    assert touched["journey"].max() > 1
+    assert set(map(tuple, touches[keys].to_numpy())) == set(map(tuple, touched[keys].to_numpy()))
+    once = touches.drop_duplicates(keys, keep=False).merge(journeys, on=keys)
+    assert once["removal"].to_numpy() == pytest.approx(once["lstm"], abs=1e-6)
+    page = credit_table(result).frame.set_index("Channel")[["LSTM", "Last touch"]].fillna(0)
+    totals = journeys.groupby("channel")[["lstm", "last_touch"]].sum()
+    assert totals.to_numpy() == pytest.approx(page.sort_index().to_numpy(), abs=1e-4)
+
+
+def test_other_names_for_the_channels_give_the_same_network(small, analyse):
+    renamed = small.assign(channel=small["channel"].astype(str).str[::-1])
+    one, other = (analyse_sequences(analyse(log), BRIEF) for log in (small, renamed))
+    assert one.credits["lstm"].tolist() == other.credits["lstm"].tolist()
+
+
+def test_weights_that_know_channels_by_name_still_fit_their_channels(small, analyse):
+    source = analyse(small)
+    by_name = in_order_of_names(source.journeys)
+    assert by_name.channels != source.journeys.channels
+    ((name, weights),) = train_networks(by_name, BRIEF)
+    kept = {name.replace("sequences-3", "sequences-2"): weights}
+    found = analyse_sequences(source, BRIEF, weights=kept)
+    assert found.weights.keys() == kept.keys()
+    splits = Splits.of(by_name)
+    untrained = Network.untrained("lstm", splits.reader, splits.training, BRIEF)
+    expected = Trained.from_table(weights, untrained).final.predict(by_name)
+    assert found.entrants["lstm"].trained.final.predict(source.journeys) == pytest.approx(expected)
 
 
 def test_the_report_has_one_leaderboard_and_light_charts(contest):

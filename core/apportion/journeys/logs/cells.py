@@ -7,21 +7,21 @@ import pandas as pd
 
 from apportion.errors import InputError
 from apportion.journeys.names import plain
+from apportion.journeys.prepared import Remarks
 from apportion.journeys.settings import JourneySettings
+from apportion.results import Check, Guess
 from apportion.tables import AmbiguousColumnError, as_dates, as_numbers, as_yes_no
+from apportion.tables.kinds.touches import CONVERSION_WORDS
 from apportion.wording import listing
 
 DAY = 86_400_000_000
 """Times are counted in microseconds."""
 UNITS = {"days": DAY, "hours": DAY // 24, "minutes": 60_000_000, "seconds": 1_000_000}
-CONVERSION_WORDS = ("purchase", "conversion", "converted", "order", "sale", "transaction")
-NOBODY = ("", "--", "(not set)", "NULL", "null", "\\N", "N/A", "NaN", "None", "undefined")
-"""What exports write for a user who is not known."""
 
 
 class Reading(NamedTuple):
     values: "pd.Series[Any]"
-    note: str = ""
+    remarks: Remarks = Remarks()
 
 
 def read_times(column: "pd.Series[Any]", settings: JourneySettings) -> Reading:
@@ -36,11 +36,14 @@ def read_times(column: "pd.Series[Any]", settings: JourneySettings) -> Reading:
         except InputError:
             if numbers is None or not numbers.median() < 1.9e7:
                 raise
+    is_given = unit is not None
     unit = unit or ("days" if numbers.abs().max() <= 36_500 else "seconds")
     if numbers.abs().max() * UNITS[unit] > 2**62:
-        raise InputError(f"The numbers in “{column.name}” are too large to be {unit}.")
-    note = f"“{column.name}” holds plain numbers, which were read as {unit}."
-    return Reading((numbers * UNITS[unit]).round().astype("Int64").reset_index(drop=True), note)
+        raise InputError(
+            f"The numbers in “{column.name}” are too large to be {unit}.", setting="time_unit"
+        )
+    times = (numbers * UNITS[unit]).round().astype("Int64").reset_index(drop=True)
+    return Reading(times, Remarks() if is_given else _unit_guess(column, unit, unit))
 
 
 def read_conversions(column: "pd.Series[Any]", settings: JourneySettings) -> Reading:
@@ -51,7 +54,9 @@ def read_conversions(column: "pd.Series[Any]", settings: JourneySettings) -> Rea
         except InputError:
             amounts = _numbers_or_none(column)
         if amounts is not None:
-            return Reading(amounts > 0, f"A row with “{column.name}” above zero is one conversion.")
+            return Reading(
+                amounts > 0, _note(f"A row with “{column.name}” above zero is one conversion.")
+            )
     events = as_text(column)
     names = sorted(events.dropna().unique())
     wanted = set(map(plain, settings.conversion_events or CONVERSION_WORDS))
@@ -63,9 +68,16 @@ def read_conversions(column: "pd.Series[Any]", settings: JourneySettings) -> Rea
         )
         raise InputError(
             f"“{column.name}” {problem}: it holds {listing(names, most=10)}. "
-            "Name the events that are conversions (--conversion-event)."
+            "Name the events that are conversions.",
+            setting="conversion_events",
         )
-    return Reading(events.isin(found), f"The conversions are the {listing(found)} events.")
+    sentence = f"The conversions are the {listing(found)} events."
+    if settings.conversion_events or len(found) == 1:
+        return Reading(events.isin(found), _note(sentence))
+    # An order and its purchase may be one conversion, written twice.
+    options = {tuple(found): "All of these"} | {(name,): f"Only {name}" for name in found}
+    guess = Guess(sentence, ("conversion_events",), tuple(found), options)
+    return Reading(events.isin(found), Remarks((), (guess,)))
 
 
 def read_trait(column: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -93,15 +105,22 @@ def as_text(column: "pd.Series[Any]") -> "pd.Series[str]":
 
 
 def _dates(column: "pd.Series[Any]", numbers: "pd.Series[float] | None") -> Reading:
-    dates, note = as_dates(column), ""
+    dates, remarks = as_dates(column), Remarks()
     if numbers is not None and numbers.median() < 1e6:  # Years, or a spreadsheet's days.
-        note = (
-            f"“{column.name}” holds plain numbers, which were read as dates from {dates.min():%F} "
-            f"to {dates.max():%F}. If they are not, give their unit (--time-unit)."
-        )
+        remarks = _unit_guess(column, None, f"dates from {dates.min():%F} to {dates.max():%F}")
     moments = dates.to_numpy("M8[us]")
     times = pd.arrays.IntegerArray(moments.view(np.int64), np.isnat(moments))
-    return Reading(pd.Series(times), note)
+    return Reading(pd.Series(times), remarks)
+
+
+def _unit_guess(column: "pd.Series[Any]", unit: str | None, reading: str) -> Remarks:
+    sentence = f"“{column.name}” holds plain numbers, which were read as {reading}."
+    options = {each: (each or "dates").capitalize() for each in (unit, *UNITS)}
+    return Remarks((), (Guess(sentence, ("time_unit",), unit, options),))
+
+
+def _note(sentence: str) -> Remarks:
+    return Remarks((Check("Reading", "pass", sentence),))
 
 
 def _numbers_or_none(column: "pd.Series[Any]") -> "pd.Series[float] | None":

@@ -3,14 +3,19 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
 from apportion.journeys.logs import cells, engines
 from apportion.journeys.logs.rows import UntidyLogError
 from apportion.journeys.names import name_channels, plain
+from apportion.journeys.prepared import Remarks
 from apportion.journeys.settings import MOST_CHANNELS, JourneySettings
-from apportion.results import Check
+from apportion.results import Check, Guess
+from apportion.tables.kinds.touches import CONVERSION_WORDS
 from apportion.wording import count, listing, number
 
 _MOST_GROUPS = 40 * MOST_CHANNELS
@@ -20,7 +25,7 @@ _MOST_GROUPS = 40 * MOST_CHANNELS
 class Census:
     channels: tuple[str, ...]
     codes: pd.DataFrame
-    """The `code` and `rank` of each `label` and `converted` that make a touch."""
+    """The `code` of each `label` and `converted` that make a touch."""
     rows: int
     conversions: float
     value: float | None
@@ -29,7 +34,10 @@ class Census:
     end: int
     is_half_dated: bool
     """Whether conversions have dates and the other rows times of day, or the other way round."""
-    checks: tuple[Check, ...]
+    has_instants: bool
+    """Whether touches and conversions have times of day."""
+    unused: Check
+    remarks: Remarks
 
 
 def take_census(rows: Any, settings: JourneySettings) -> Census:
@@ -52,45 +60,65 @@ def take_census(rows: Any, settings: JourneySettings) -> Census:
     if found["misread"].any():
         raise UntidyLogError("Some times or values in the log are not written like the first ones.")
     if len(found) == _MOST_GROUPS:
-        raise InputError(f"“{settings.channel}” holds far more than {MOST_CHANNELS:,} channels.")
+        raise InputError(
+            f"“{settings.channel}” holds far more than {MOST_CHANNELS:,} channels.",
+            setting="channel",
+        )
     used = found[found["has_user"] & found["has_time"]].sort_values(["label", "converted"])
     markers = _conversion_labels(used, settings)
     touches = used[~(used["converted"] & used["label"].map(plain).isin(markers))]
     naming = name_channels(touches["label"].tolist(), touches["rows"], settings)
     if not naming.channels:
         raise InputError("No row has a user, a time and a channel, so there are no journeys.")
-    codes = touches[["label", "converted"]].assign(code=naming.codes)
-    # Lots are drawn by a channel's rank in touches, so that a new name changes no order.
-    ranks = touches["rows"].groupby(codes["code"]).sum().rank(method="first", ascending=False)
-    codes["rank"] = codes["code"].map(ranks).astype("int64")
+    codes = touches[["label", "converted"]].assign(code=naming.codes)[naming.codes >= 0]
+    start = int(used["start"].min())
+    order = _name_free_order(rows, codes, naming.touches, start)
+    codes["code"] = np.argsort(order)[codes["code"]]
     conversions = used[used["converted"]]
-    checks = [_unused_rows(found, settings)]
-    if markers and settings.conversion_row == "auto":
-        checks.append(own_rows_check(f"are labelled {listing(sorted(markers))}"))
-    if settings.value:
-        checks += _value_checks(used, settings)
+    checks = _value_checks(used, settings) if settings.value else []
+    is_guessed = markers and settings.conversion_row == "auto"
+    guesses = [own_rows_guess(f"are labelled {listing(sorted(markers))}")] if is_guessed else []
     sides = used.groupby("converted").agg({"rows": "sum", "clock": "max"})
     is_dated = sides["clock"] == 0
+    is_half_dated = bool(is_dated.any() and not is_dated.all() and sides["rows"].min() >= 20)
     return Census(
-        naming.channels,
-        codes[codes["code"] >= 0].reset_index(drop=True),
+        tuple(naming.channels[code] for code in order),
+        codes.reset_index(drop=True),
         int(used["rows"].sum()),
         float(conversions["rows"].sum()),
         float(conversions["value"].sum()) if settings.value else None,
-        int(used["start"].min()),
+        start,
         int(used["end"].max()),
-        bool(is_dated.any() and not is_dated.all() and sides["rows"].min() >= 20),
-        tuple(checks),
+        is_half_dated,
+        not (is_half_dated or is_dated.all()),
+        _unused_rows(found, settings),
+        Remarks(tuple(checks), tuple(guesses)),
     )
 
 
-def own_rows_check(evidence: str) -> Check:
-    return Check(
-        "Conversion rows",
-        "review",
+def own_rows_guess(evidence: str) -> Guess:
+    return Guess(
         f"The conversions {evidence}, so they were read as rows of their own and not as touches.",
-        "If they are touches too, say so in the settings (--conversion-row touch).",
+        ("conversion_row",),
+        "own",
+        {"own": "Not touches", "touch": "Also touches"},
     )
+
+
+def _name_free_order(rows: Any, codes: pd.DataFrame, touches: Floats, start: int) -> Ints:
+    """Of the codes. Channels with equally many touches go by a hash of who met them, and when."""
+    prints, tied = np.zeros(len(touches), np.int64), pd.Series(touches).duplicated(keep=False)
+    if tied.any():
+        labels = pa.Table.from_pandas(codes[tied.to_numpy()[codes["code"]]], preserve_index=False)
+        met = rows.inner_join(
+            engines.upload(rows.get_backend(), labels),
+            ["label", (rows.converted.fill_null(False), "converted")],
+        )
+        moment = (met.time - start) * 2 + met.converted.fill_null(False).cast("int64")
+        digest = engines.digest(met.user.cast("string") + " " + moment.cast("string"))
+        found = engines.fetch(met.group_by("code").aggregate(print=digest.sum())).to_pandas()
+        prints[found["code"]] = found["print"]
+    return np.lexsort((prints, -touches))
 
 
 def _conversion_labels(used: pd.DataFrame, settings: JourneySettings) -> set[str]:
@@ -99,7 +127,7 @@ def _conversion_labels(used: pd.DataFrame, settings: JourneySettings) -> set[str
     converting = set(labels[used["converted"]]) - {""}
     if settings.conversion_row != "auto":
         return converting if settings.conversion_row == "own" else set()
-    are_words = all(any(word in label for word in cells.CONVERSION_WORDS) for label in converting)
+    are_words = all(any(word in label for word in CONVERSION_WORDS) for label in converting)
     elsewhere = set(labels[~used["converted"]])
     return converting if are_words and elsewhere and not converting & elsewhere else set()
 
@@ -127,7 +155,7 @@ def _unused_rows(found: pd.DataFrame, settings: JourneySettings) -> Check:
         total, converting = (int(found["rows"][r].sum()) for r in (rows, rows & found["converted"]))
         among = f" ({count(converting, 'conversion')})" if converting else ""
         parts += [f"{count(total, 'row')} with {cause}{among}"] if total else []
-    seen = f"Left out {listing(parts)}." if parts else f"All {found['rows'].sum():,} rows are used."
+    seen = f"Left out {listing(parts)}." if parts else f"{found['rows'].sum():,} rows are used."
     if blanks := int((found["rows"] - found["answered"]).sum()):
         seen += f" Read {count(blanks, 'blank')} in “{settings.converted}” as no conversion."
     advice = "Fill in the blanks to have those rows counted." if parts else ""

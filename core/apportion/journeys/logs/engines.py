@@ -1,8 +1,10 @@
 """Connections to the engines, and files opened on them without being loaded."""
 
+import glob
 import os
+import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -89,8 +91,7 @@ def upload(connection: Any, table: pa.Table) -> Any:
     """A table of ours, on the engine until the connection ends."""
     name = _fresh_name()
     if connection.name == "pyspark":  # Through pandas, whole numbers with blanks would be rounded.
-        session = connection.raw_sql("SELECT 1").sparkSession
-        session.createDataFrame(table).createOrReplaceTempView(name)
+        _session(connection).createDataFrame(table).createOrReplaceTempView(name)
     else:
         connection.con.register(name, table)
     return connection.table(name)
@@ -153,13 +154,10 @@ def open_file(connection: Any, location: str) -> Any | None:
     is_spark, path = connection.name == "pyspark", Path(location)
     if "://" in location:
         if not is_spark:
-            raise InputError("Files at an address are read by Spark: add --engine spark.")
+            raise InputError("Files at an address are read by Spark.", setting="engine")
         return connection.read_parquet(location)
-    if any(mark in str(path.resolve()) for mark in "*?[]{}"):
-        return None  # Both engines would take the name for a pattern.
     if is_parquet(location):
-        files = path / "**" / "*.parquet" if path.is_dir() and not is_spark else path
-        return connection.read_parquet(str(files.resolve()))
+        return open_parquet(connection, [path], path.parent)
     layout = detect_layout(path)
     names = layout.names
     is_plain = layout.encoding == "utf-8" and layout.data_line == 1 and not layout.spaced
@@ -169,12 +167,34 @@ def open_file(connection: Any, location: str) -> Any | None:
     if is_spark:
         schema = ", ".join("`{}` string".format(name.replace("`", "``")) for name in names)
         return connection.read_csv(
-            str(path.resolve()), schema=schema, mode="FAILFAST", inferSchema=False, **shared
+            _literal(path, is_spark), schema=schema, mode="FAILFAST", inferSchema=False, **shared
         )
     columns = dict.fromkeys(names, "string")
     return connection.read_csv(
-        path.resolve(), columns=columns, auto_detect=False, strict_mode=True, **shared
+        _literal(path, is_spark), columns=columns, auto_detect=False, strict_mode=True, **shared
     )
+
+
+def open_parquet(connection: Any, files: Sequence[Path], folder: Path) -> Any:
+    """Files with the same columns. Folders below `folder` that are named like day=1 add theirs."""
+    has_partitions = any("=" in str(file.parent.relative_to(folder)) for file in files)
+    names = [_literal(file, connection.name == "pyspark") for file in files]
+    if connection.name != "pyspark":
+        return connection.read_parquet(names, hive_partitioning=has_partitions)
+    reader, name = _session(connection).read, _fresh_name()  # Ibis would take only one file.
+    reader = reader.option("basePath", str(folder.absolute())) if has_partitions else reader
+    reader.parquet(*names).createOrReplaceTempView(name)
+    return connection.table(name)
+
+
+def _literal(path: Path, is_spark: bool) -> str:
+    """Both engines take a name for a pattern."""
+    name = str(path.absolute())
+    return re.sub(r"([*?\[\]{}])", r"\\\1", name) if is_spark else glob.escape(name)
+
+
+def _session(spark: Any) -> Any:
+    return spark.raw_sql("SELECT 1").sparkSession
 
 
 def first_line(error: Exception) -> str:

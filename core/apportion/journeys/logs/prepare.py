@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from math import ceil
 from typing import Any
@@ -14,7 +15,7 @@ import pyarrow.compute as pc
 from apportion.arrays import Floats, Ints
 from apportion.journeys.journeys import Journeys, offsets_of
 from apportion.journeys.logs import cells, engines, same_day
-from apportion.journeys.logs.census import Census, own_rows_check, take_census
+from apportion.journeys.logs.census import Census, own_rows_guess, take_census
 from apportion.journeys.logs.leaks import (
     REPEAT,
     marks_users,
@@ -23,22 +24,23 @@ from apportion.journeys.logs.leaks import (
     without_leaking_traits,
 )
 from apportion.journeys.logs.queries import Queries
-from apportion.journeys.logs.rows import Rows, by_date, converting_once
+from apportion.journeys.logs.rows import Rows, by_date, converting_once, shards
+from apportion.journeys.logs.screening import screen
 from apportion.journeys.logs.steps import Steps
 from apportion.journeys.prepared import Credit, Estimate, Prepared, in_window, repeats_check
 from apportion.journeys.settings import JourneySettings
-from apportion.results import Check, Progress
+from apportion.results import Check, Guess, Progress
 from apportion.wording import percent
 
 SHARD_ROWS = 5_000_000
 """DuckDB cannot spill the lists that it collects, so it takes users a shard at a time."""
 _ORDER = ["user", "number"]
-_EVENTS = Check(
-    "Events",
-    "review",
+_EVENTS = Guess(
     "The rows look like the events of visits, and a visit that converts has more of them. To count "
-    "each as a touch would give the outcome away.",
-    "To count them all the same, say so in the settings (--repeats keep).",
+    "each as a touch would give the outcome away, so a visit is one touch.",
+    ("repeats",),
+    "visits",
+    {"visits": "Count a visit as one touch", "keep": "Count each row"},
 )
 _HALF_DATED = Check(
     "Times of day",
@@ -51,45 +53,54 @@ _HALF_DATED = Check(
 def prepare_log(rows: Rows, settings: JourneySettings, progress: Progress) -> Prepared:
     progress(0, "Counting touches")
     census = take_census(rows.table, settings)
-    unused, readings = census.checks[0], []
+    with ExitStack() as held:
+        table, remarks = screen(rows.table, census, settings, held)
+        if table is not rows.table:
+            census = take_census(table, settings)
+        return _prepared(Rows(table, remarks.joined(rows.remarks)), census, settings, progress)
+
+
+def _prepared(
+    rows: Rows, census: Census, settings: JourneySettings, progress: Progress
+) -> Prepared:
+    checks, guesses = [census.unused, *rows.remarks.checks], [*rows.remarks.guesses]
     if census.is_half_dated:
-        rows, readings = by_date(rows), [_HALF_DATED]
+        rows, checks = by_date(rows), [*checks, _HALF_DATED]
         census = take_census(rows.table, settings)
     prepared = _built(rows, census, settings, None, progress)
     while other := _other_reading(prepared, rows, settings):
         del prepared  # A long log leaves no room for two.
-        rows, settings, check = other
-        census, readings = take_census(rows.table, settings), [*readings, check]
+        rows, settings, guess = other
+        census, guesses = take_census(rows.table, settings), [*guesses, guess]
         prepared = _built(rows, census, settings, None, progress)
     if late := same_day.measure(rows.table, census, settings):
         del prepared
         prepared = _built(rows, census, settings, late, progress)
     journeys, leaks = without_leaking_traits(prepared.journeys)
-    notes = [Check("Reading", "pass", note) for note in rows.notes if note]
-    ties = [*_ties(journeys), *([late.check] if late else [])]
-    found = (*census.checks[1:], *notes, *prepared.checks, *ties, *leaks)
-    checks = (unused, *readings, repeats_check(settings), *found)
-    return replace(prepared, journeys=journeys, checks=checks)
+    checks += [repeats_check(settings), *census.remarks.checks, *prepared.checks]
+    checks += [*_ties(journeys), *([late.check] if late else []), *leaks]
+    guesses += census.remarks.guesses
+    return replace(prepared, journeys=journeys, checks=tuple(checks), guesses=tuple(guesses))
 
 
 def _other_reading(
     prepared: Prepared, rows: Rows, settings: JourneySettings
-) -> tuple[Rows, JourneySettings, Check] | None:
+) -> tuple[Rows, JourneySettings, Guess] | None:
     """Where the journeys show that a row is not simply a touch. Each settles an "auto"."""
     is_open = settings.conversion_row == "auto"
     if is_open and marks_users(prepared):
-        check = Check(
-            "Conversion rows",
-            "review",
+        guess = Guess(
             f"“{settings.converted}” is the same on all of a user's rows, so it was read as one "
             "conversion after their last touch.",
-            "If each such row is a conversion, say so in the settings (--conversion-row touch).",
+            ("conversion_row",),
+            "auto",
+            {"auto": "One conversion a user", "touch": "Each such row is a conversion"},
         )
-        return converting_once(rows), settings.model_copy(update={"conversion_row": "touch"}), check
+        return converting_once(rows), settings.model_copy(update={"conversion_row": "touch"}), guess
     if settings.repeats == "auto" and visits_foretell(prepared.journeys):
         return rows, settings.model_copy(update={"repeats": "visits"}), _EVENTS
     if is_open and (evidence := own_row_evidence(prepared)):
-        return rows, settings.model_copy(update={"conversion_row": "own"}), own_rows_check(evidence)
+        return rows, settings.model_copy(update={"conversion_row": "own"}), own_rows_guess(evidence)
     return None
 
 
@@ -102,26 +113,20 @@ def _built(
 ) -> Prepared:
     queries = Queries(rows.table.get_backend(), census, settings, late)
     build = _aggregated if census.rows > settings.sample_rows else _whole
-    return build(queries, _shards(rows.table, census), census, settings, progress)
-
-
-def _shards(rows: Any, census: Census) -> list[Any]:
-    count = ceil(census.rows / SHARD_ROWS) if rows.get_backend().name == "duckdb" else 1
-    if count == 1:
-        return [rows]
-    return [rows.filter((rows.user.hash() % count).abs() == shard) for shard in range(count)]
+    count = ceil(census.rows / SHARD_ROWS) if rows.table.get_backend().name == "duckdb" else 1
+    return build(queries, shards(rows.table, count), census, settings, progress)
 
 
 def _whole(
     queries: Queries,
-    shards: list[Any],
+    parts: list[Any],
     census: Census,
     settings: JourneySettings,
     progress: Progress,
 ) -> Prepared:
     progress(0.3, "Building journeys")
-    found = [engines.fetch(queries.journeys(shard).order_by(_ORDER)) for shard in shards]
-    journeys, details = _journeys(found, queries.steps, census, settings)
+    found = [engines.fetch(queries.journeys(shard).order_by(_ORDER)) for shard in parts]
+    journeys, details, untouched = _journeys(found, queries.steps, census, settings)
     converters = journeys
     if settings.look_back_days:
         converters = journeys.keep_touches(in_window(journeys, details, settings.look_back_days))
@@ -132,20 +137,21 @@ def _whole(
         conversions=census.conversions,
         value=census.value,
         details=details,
+        untouched=untouched,
     )
 
 
 def _aggregated(
     queries: Queries,
-    shards: list[Any],
+    parts: list[Any],
     census: Census,
     settings: JourneySettings,
     progress: Progress,
 ) -> Prepared:
     fraction = settings.sample_rows / census.rows
     samples, decay, paths, converters = [], [], [], []
-    for done, shard in enumerate(shards):
-        progress(0.1 + 0.9 * done / len(shards), "Building journeys")
+    for done, shard in enumerate(parts):
+        progress(0.1 + 0.9 * done / len(parts), "Building journeys")
         with engines.kept(shard.get_backend(), queries.journeys(shard)) as journeys:
             samples.append(engines.fetch(queries.sample(journeys, fraction).order_by(_ORDER)))
             decay.append(engines.fetch(queries.time_decay(journeys)))
@@ -155,10 +161,11 @@ def _aggregated(
         if settings.look_back_days:
             part = part.keep_touches(part.position >= found["stale"].to_numpy()[part.owner])
         converters.append(part.converting())
-    sample, details = _journeys(samples, queries.steps, census, settings)
+    sample, details, untouched = _journeys(samples, queries.steps, census, settings)
     seen = (
-        f"The rules, Markov and Shapley use all {census.rows:,} rows. Fitted models, overlap and "
-        f"time to convert use a random {percent(fraction)} of users: {len(sample):,} journeys."
+        f"The rules, Markov and Shapley use all {census.rows:,} rows. Fitted models, overlap, "
+        f"time to convert and the list of each journey's credit use a random {percent(fraction)} "
+        f"of users: {len(sample):,} journeys."
     )
     return Prepared(
         journeys=sample,
@@ -167,6 +174,7 @@ def _aggregated(
         conversions=census.conversions,
         value=census.value,
         details=details,
+        untouched=untouched,
         time_decay=_time_decay(pa.concat_tables(decay).to_pandas(), census),
         checks=(Check("Sample", "pass", seen),),
     )
@@ -193,10 +201,16 @@ def _paths(found: pa.Table, lists: pa.ChunkedArray, codes: Ints, census: Census)
 
 def _journeys(
     parts: list[pa.Table], steps: Steps, census: Census, settings: JourneySettings
-) -> tuple[Journeys, pd.DataFrame]:
+) -> tuple[Journeys, pd.DataFrame, pd.DataFrame]:
+    """Those with a touch, their details, and the conversions without a touch."""
     found = pa.concat_tables(parts)
     if len(parts) > 1:
         found = found.sort_by([(name, "ascending") for name in _ORDER])
+    is_touched = pc.greater(pc.list_value_length(found["steps"]).fill_null(0), 0)
+    listed = found.select([*_ORDER, "converted", *["value"] * bool(settings.value)])
+    untouched = listed.filter(pc.invert(is_touched)).to_pandas()
+    untouched = untouched.rename(columns={"number": "journey", "converted": "conversions"})
+    found = found.filter(is_touched) if len(untouched) else found
     codes, ages, waits = _unpacked(found, steps)
     paths = _paths(found, found["steps"], codes, census)
     details = found.select(_ORDER).to_pandas()
@@ -209,12 +223,16 @@ def _journeys(
         traits[REPEAT] = is_repeat.astype(float)
     users = found["user"]
     is_new_user = np.append(True, pc.not_equal(users[1:], users[:-1]).to_numpy())[: len(found)]
-    return replace(
-        paths,
-        ages=ages,
-        user=np.cumsum(is_new_user) - 1,
-        traits=pd.DataFrame(traits) if traits else None,
-    ), details
+    return (
+        replace(
+            paths,
+            ages=ages,
+            user=np.cumsum(is_new_user) - 1,
+            traits=pd.DataFrame(traits) if traits else None,
+        ),
+        details,
+        untouched,
+    )
 
 
 def _unpacked(found: pa.Table, steps: Steps) -> tuple[Ints, Floats, Floats]:

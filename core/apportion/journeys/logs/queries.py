@@ -30,7 +30,10 @@ class Queries:
         self._window = min(round(days * self.steps.day), 2**62) if days else None
 
     def journeys(self, rows: Any) -> Any:
-        """A row a journey: user, number, steps, converted, end, value and traits."""
+        """A row a journey: user, number, steps, converted, end, value and traits.
+
+        A conversion that no touch came before has no steps.
+        """
         touches = self._split(rows)
         if self._window is not None:
             time = self.steps.time_of(touches.step)
@@ -45,7 +48,7 @@ class Queries:
             end=self.steps.time_of(touches.step.max()),
             **more,
         )
-        journeys = journeys.filter(journeys.steps.length() > 0)
+        journeys = journeys.filter((journeys.steps.length() > 0) | (journeys.converted == 1))
         # Spark cannot collect in order, so the steps are sorted afterwards.
         return journeys.mutate(user=journeys.user.cast("string"), steps=journeys.steps.sort())
 
@@ -55,6 +58,7 @@ class Queries:
 
     def paths(self, journeys: Any) -> Any:
         """Journeys by path, and by how many leading touches are too old for the rules."""
+        journeys = journeys.filter(journeys.steps.length() > 0)
         keys = {"path": journeys.steps.map(lambda step: self.steps.code_of(step).cast("int16"))}
         if self._window is not None:
             stale = journeys.steps.filter(
@@ -68,7 +72,7 @@ class Queries:
 
     def time_decay(self, journeys: Any) -> Any:
         """By channel, the time decay rule's credit and the sum of its squares."""
-        converters = journeys.filter(journeys.converted == 1)
+        converters = journeys.filter(journeys.converted == 1, journeys.steps.length() > 0)
         touches = converters.select(
             "user",
             "number",

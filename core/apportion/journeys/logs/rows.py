@@ -11,8 +11,10 @@ import pyarrow as pa
 
 from apportion.errors import InputError
 from apportion.journeys.logs import cells, engines
+from apportion.journeys.prepared import Remarks
 from apportion.journeys.settings import JourneySettings
 from apportion.tables import as_numbers, find_column
+from apportion.tables.kinds.touches import NOBODY
 
 _HEAD = 5000
 _MOST_EVENTS = 2000
@@ -23,7 +25,7 @@ _ZONE = r"(?: ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?))?"
 class Rows(NamedTuple):
     table: Any
     """Its `misread` is true where the engine could not read a cell."""
-    notes: tuple[str, ...]
+    remarks: Remarks
 
 
 class UntidyLogError(InputError):
@@ -54,7 +56,8 @@ def from_frame(connection: Any, frame: pd.DataFrame, settings: JourneySettings) 
         connection, pa.table({name: pa.array(values) for name, values in typed.items()})
     )
     return Rows(
-        table.mutate(user=_users(table.user), misread=False), (times.note, conversions.note)
+        table.mutate(user=_users(table.user), misread=False),
+        times.remarks.joined(conversions.remarks),
     )
 
 
@@ -69,7 +72,7 @@ def from_engine(raw: Any, settings: JourneySettings, *, keep: bool = False) -> I
     def column(name: str | None) -> Any:
         return raw[find_column(header, str(name))]
 
-    time, time_note = _times(column(settings.time), settings)
+    time, of_times = _times(column(settings.time), settings)
     typed = {
         "user": _users(column(settings.user)),
         "time": time,
@@ -85,11 +88,13 @@ def from_engine(raw: Any, settings: JourneySettings, *, keep: bool = False) -> I
         typed[f"trait_{place}"] = _number(trait) if trait.type().is_numeric() else _text(trait)
     query = raw.select(**typed)
     with engines.kept(raw.get_backend(), query) if keep else nullcontext(query) as table:
-        converted, converted_note = _conversions(table.converted, settings)
+        converted, of_conversions = _conversions(table.converted, settings)
         misread = table.has_time & table.time.isnull()
         if settings.value:
             misread |= table.has_value & (table.value.isnull() | table.value.isinf())
-        yield Rows(table.mutate(converted=converted, misread=misread), (time_note, converted_note))
+        yield Rows(
+            table.mutate(converted=converted, misread=misread), of_times.joined(of_conversions)
+        )
 
 
 def converting_once(rows: Rows) -> Rows:
@@ -109,6 +114,13 @@ def by_date(rows: Rows) -> Rows:
     time = rows.table.time
     midnight = time - (time % cells.DAY + cells.DAY) % cells.DAY
     return rows._replace(table=rows.table.mutate(time=midnight))
+
+
+def shards(rows: Any, count: int) -> list[Any]:
+    """Parts that each hold all the rows of their users."""
+    if count <= 1:
+        return [rows]
+    return [rows.filter((rows.user.hash() % count).abs() == shard) for shard in range(count)]
 
 
 def coded(rows: Any, codes: Any, settings: JourneySettings) -> Any:
@@ -134,32 +146,32 @@ def _users(column: Any) -> Any:
     trimmed = text.strip()  # Slow, so only where it is needed.
     # A spreadsheet or pandas may have saved user 12 as 12.0.
     whole = trimmed.re_search("^[0-9]+[.]0$").ifelse(trimmed.left(trimmed.length() - 2), trimmed)
-    is_odd = (
-        text.startswith(" ") | text.endswith(" ") | text.endswith(".0") | text.isin(cells.NOBODY)
-    )
-    return is_odd.ifelse(trimmed.isin(cells.NOBODY).ifelse(None, whole), text)
+    is_odd = text.startswith(" ") | text.endswith(" ") | text.endswith(".0") | text.isin(NOBODY)
+    return is_odd.ifelse(trimmed.isin(NOBODY).ifelse(None, whole), text)
 
 
-def _times(column: Any, settings: JourneySettings) -> tuple[Any, str]:
+def _times(column: Any, settings: JourneySettings) -> tuple[Any, Remarks]:
     if column.type().is_temporal():
-        return engines.microseconds(column), ""
+        return engines.microseconds(column), Remarks()
     head = _head(column)
     try:
-        expected, note = cells.read_times(head, settings)
+        expected, remarks = cells.read_times(head, settings)
     except InputError as error:
         raise UntidyLogError(str(error)) from error
-    if note and settings.time_unit is None:
-        raise UntidyLogError(f"Give the unit of “{column.get_name()}” with --time-unit.")
+    if remarks.guesses:
+        raise UntidyLogError(
+            f"Give the unit of the numbers in “{column.get_name()}”.", setting="time_unit"
+        )
     for form, kind in ((_ISO, "timestamp"), (_ISO + _ZONE, "timestamp('UTC')")):
         if len(head) and head.astype(str).str.fullmatch(form).all():
             # DuckDB passes over a zone, or a PM, that it was not told to expect.
             checked = column.re_search(f"^{form}$").ifelse(column, None)
             usual = (column.length() == len(head[0])).ifelse(column, checked)
-            return engines.microseconds(usual.try_cast(kind)), note
+            return engines.microseconds(usual.try_cast(kind)), remarks
     given = pd.to_numeric(head, errors="coerce").to_numpy(float)
     for scale in (*cells.UNITS.values(), 1000, 1, 0.001) if len(head) else ():
         if (abs(given * scale - expected.to_numpy(float, na_value=np.nan)) <= 1).all():
-            return (_number(column) * scale).round().cast("int64"), note
+            return (_number(column) * scale).round().cast("int64"), remarks
     raise UntidyLogError(f"Write “{column.get_name()}” as ISO dates or as epoch times.")
 
 
@@ -179,19 +191,19 @@ def _head(column: Any) -> "pd.Series[Any]":
     return pd.Series(head.to_pandas(), name=column.get_name())
 
 
-def _conversions(column: Any, settings: JourneySettings) -> tuple[Any, str]:
+def _conversions(column: Any, settings: JourneySettings) -> tuple[Any, Remarks]:
     if column.type().is_boolean():
-        return column, ""
+        return column, Remarks()
     cell = _number(column) if column.type().is_numeric() else column.cast("string")
     seen = engines.fetch(cell.name("cell").as_table().distinct().head(_MOST_EVENTS))["cell"]
     distinct = seen.drop_null().to_pandas().rename(settings.converted)
-    flags, note = cells.read_conversions(distinct, settings)
+    flags, remarks = cells.read_conversions(distinct, settings)
     if len(seen) < _MOST_EVENTS:
         known = cell.isin(distinct[flags.notna()].tolist())
-        return known.ifelse(cell.isin(distinct[flags.fillna(False)].tolist()), None), note
+        return known.ifelse(cell.isin(distinct[flags.fillna(False)].tolist()), None), remarks
     if not column.type().is_numeric():
         raise UntidyLogError(f"Write “{settings.converted}” as 1 or 0.")
-    return cell > 0, note
+    return cell > 0, remarks
 
 
 def _number(column: Any) -> Any:

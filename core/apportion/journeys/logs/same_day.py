@@ -87,7 +87,7 @@ def with_late(rows: Any, late: LateTouches, start: int, carried: list[str]) -> A
         group_by=["user", "time", "code", "converted"], order_by=["code", *carried]
     )
     rows = rows.mutate(twin=0 if late.moves_together else twin)
-    parts = (rows.user, rows.time - start, rows["rank"], rows.twin)
+    parts = (rows.user, rows.time - start, rows.code + 1, rows.twin)
     seed = [part.cast("string") for part in parts]
     rows = rows.mutate(draw=engines.digest(seed[0].concat(*(" " + part for part in seed[1:]))))
     day = ibis.window(group_by=["user", "time"])

@@ -1,7 +1,7 @@
 """Where a log comes from: a frame, a table that is already on an engine, or a file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -47,7 +47,7 @@ def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -
             return prepare_log(typed, settings, progress)
     is_spark = source.engine == "spark"
     with engines.spark(source.spark_address) if is_spark else engines.duckdb() as connection:
-        doubt = ""
+        doubt = setting = ""
         untidy: tuple[type[Exception], ...] = (
             rows.UntidyLogError,
             *engines.read_errors(connection),
@@ -56,14 +56,18 @@ def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -
             if prepared := _streamed(connection, source, settings, progress):
                 return prepared
         except untidy as error:
-            doubt = engines.first_line(error)
+            doubt, setting = engines.first_line(error), getattr(error, "setting", "")
             if not Path(source.location).is_file():
-                raise InputError(f"Cannot read “{source.location}”: {doubt}") from error
+                raise InputError(
+                    f"Cannot read “{source.location}”: {doubt}", setting=setting
+                ) from error
         try:
             frame = source.load(settings)
         except TooLargeError as error:
             if doubt:
-                raise TooLargeError(f"The file is too large to be tidied here. {doubt}") from error
+                raise TooLargeError(
+                    f"The file is too large to be tidied here. {doubt}", setting=setting
+                ) from error
             raise
         return prepare_log(rows.from_frame(connection, frame, settings), settings, progress)
 
@@ -72,6 +76,7 @@ def _streamed(
     connection: Any, file: LogFile, settings: JourneySettings, progress: Progress
 ) -> Prepared | None:
     from apportion.journeys.logs import engines, rows
+    from apportion.journeys.logs.folders import open_folder
     from apportion.journeys.logs.prepare import prepare_log
 
     location, path = str(file.location), Path(file.location)
@@ -80,9 +85,14 @@ def _streamed(
     is_parquet = engines.is_parquet(location)
     if not is_parquet and path.stat().st_size < STREAMED_BYTES:
         return None
-    raw = engines.open_file(connection, location)
+    raw, *checks = (
+        open_folder(connection, path)
+        if path.is_dir()
+        else (engines.open_file(connection, location),)
+    )
     if raw is None:
         return None
     progress(0, "Reading the file")
     with rows.from_engine(raw, settings, keep=not is_parquet) as typed:
-        return prepare_log(typed, settings, progress)
+        prepared = prepare_log(typed, settings, progress)
+    return replace(prepared, checks=(*checks, *prepared.checks))

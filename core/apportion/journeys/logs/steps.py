@@ -29,7 +29,8 @@ class Steps:
 
     def packed(self, rows: Any) -> Any:
         """Coded rows that say whether each `is_late`, with their `step`."""
-        rows = _with_lots(rows.mutate(code=rows.code.fill_null(self.no_channel)), self.start)
+        rows = _with_lots(rows, self.start)
+        rows = rows.mutate(code=rows.code.fill_null(self.no_channel))
         time = rows.time - self.start
         ticks = time if self._tick == 1 else (time // self._tick).cast("int64")
         place = rows.is_late.ifelse(2, rows.converted.cast("int64"))
@@ -44,7 +45,7 @@ class Steps:
 
 
 def _with_lots(rows: Any, start: int) -> Any:
-    """Touches at one instant draw lots, the same on every engine: the alphabet would favour some.
+    """Touches at one instant draw lots, the same on every engine: a fixed order would favour some.
 
     A precise instant is seed enough. A round one, such as a date, is shared by many users.
     """
@@ -53,7 +54,7 @@ def _with_lots(rows: Any, start: int) -> Any:
     seed = (rows.time - start) % 999_983 + own
     # Each round is a column, as the engines would work out a repeated expression again.
     rows = rows.mutate(
-        lot=(seed * 2_654_435_761 + rows["rank"].fill_null(0) * 1_103_515_245) & _WORD
+        lot=(seed * 2_654_435_761 + (rows.code + 1).fill_null(0) * 1_103_515_245) & _WORD
     )
     rows = rows.mutate(lot=(rows.lot * rows.lot >> 15) & _WORD)
     return rows.mutate(lot=(rows.lot * rows.lot >> 23) & (2**_LOT_BITS - 1))

@@ -1,11 +1,10 @@
 """Train sequence networks on prepared journeys, credit channels, and hold the contest."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from statistics import NormalDist
 
-import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
@@ -18,9 +17,9 @@ from apportion.journeys.neural.credit import credit_channels
 from apportion.journeys.neural.result import INNER, Entrant, SequenceResult
 from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
 from apportion.journeys.neural.splits import Splits
-from apportion.journeys.neural.trained import Curve, Trained, weight_names
+from apportion.journeys.neural.trained import Curve, Trained, go_by_name, weight_names
 from apportion.journeys.progress import stage
-from apportion.journeys.result import BASE, JourneyResult
+from apportion.journeys.result import BASE, JourneyResult, rows_by_name
 from apportion.results import Progress, Row, no_progress, tidy
 
 
@@ -29,15 +28,17 @@ def train_networks(
     settings: SequenceSettings,
     progress: Progress = no_progress,
     watch: Callable[[Kind, Curve], None] = lambda kind, curve: None,
+    kept: Collection[str] = (),
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each network's weights and their name, as it finishes.
 
-    `progress` is told of every step, and can stop the training by raising an exception.
+    `progress` is told of every step, and can stop the training by raising an exception. `kept`
+    names the weights that these will stand beside.
     """
-    splits = Splits.of(journeys)
+    splits = Splits.of(journeys, by_name=go_by_name(journeys, kept))
     from apportion.journeys.neural.trainer import train
 
-    names = weight_names(journeys, settings)
+    names = weight_names(journeys, settings, kept)
     for done, (kind, name) in enumerate(names.items()):
         part = stage(progress, done / len(names), (done + 1) / len(names))
         yield name, train(kind, splits, settings, part, partial(watch, kind)).as_table()
@@ -52,12 +53,12 @@ def analyse_sequences(
 ) -> SequenceResult:
     """Networks that have `weights` from these journeys and settings are not trained again."""
     settings, journeys, kept = settings or SequenceSettings(), source.journeys, dict(weights or {})
-    names = weight_names(journeys, settings)
+    names = weight_names(journeys, settings, kept)
     if lacking := tuple(kind for kind, name in names.items() if name not in kept):
         wanted = settings.model_copy(update={"networks": lacking})
-        kept |= train_networks(journeys, wanted, stage(progress, 0, 0.7))
+        kept |= train_networks(journeys, wanted, stage(progress, 0, 0.7), kept=tuple(kept))
         progress = stage(progress, 0.7, 1)
-    splits = Splits.of(journeys)
+    splits = Splits.of(journeys, by_name=go_by_name(journeys, kept))
     from apportion.journeys.neural.network import Network
 
     trained = {
@@ -66,7 +67,7 @@ def analyse_sequences(
         )
         for kind, name in names.items()
     }
-    result = _hold_contest(source, settings, splits, trained, progress)
+    result = _hold_contest(source, settings, splits, trained, names, progress)
     return replace(
         result,
         table=tidy([*_credit_rows(result), *_score_rows(result)]),
@@ -80,10 +81,11 @@ def _hold_contest(
     settings: SequenceSettings,
     splits: Splits,
     trained: Mapping[Kind, Trained],
+    names: Mapping[Kind, str],
     progress: Progress,
 ) -> SequenceResult:
     journeys, held_out = source.journeys, splits.held_out
-    rival = contest.fit_rival(journeys, stage(progress, 0, 0.1))
+    rival = contest.fit_rival(*splits.whole, stage(progress, 0, 0.1))
     worth = (
         None if journeys.value is None else expected_value(rival.model, journeys, journeys.value)
     )
@@ -96,7 +98,9 @@ def _hold_contest(
     for done, (kind, each) in enumerate(trained.items()):
         progress(0.1 + 0.7 * done / len(trained), f"{NETWORK_TITLES[kind]}: crediting channels")
         chance, credit = each.scored.predict(held_out), credit_channels(each.final, everyone, worth)
-        entrants[kind] = Entrant(each, chance, credit, contest.lead(held_out, chance, rival.chance))
+        entrants[kind] = Entrant(
+            each, chance, credit, contest.lead(held_out, chance, rival.chance), names[kind]
+        )
         credits |= {str(kind): credit.removal, f"{kind}_{INNER[kind]}": credit.inner}
     credits |= contest.plain_credits(source, rival)
     best = min(trained, key=lambda kind: min(trained[kind].curve.validation))
@@ -124,14 +128,14 @@ def _hold_contest(
 def _credit_rows(result: SequenceResult) -> Iterator[Row]:
     channels = result.held_out.channels
     costs = costs_by_channel(channels, result.source.settings)
-    for kind, (_, _, credit, _) in result.entrants.items():
+    for kind, entrant in result.entrants.items():
+        credit = entrant.credit
         measures = {str(kind): credit.removal, f"{kind}_{INNER[kind]}": credit.inner}
         if credit.value is not None:
             measures[f"{kind}_value"] = credit.value
         measures[f"{kind}_roi"] = measures.get(f"{kind}_value", credit.removal) / costs
         for measure, values in measures.items():
-            pairs = zip(channels, values, strict=True)
-            yield from (Row(name, measure, value) for name, value in pairs if np.isfinite(value))
+            yield from rows_by_name(channels, measure, values)
         yield Row(BASE, f"{kind}_base", credit.base)
 
 

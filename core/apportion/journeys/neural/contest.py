@@ -47,8 +47,8 @@ class Lead(NamedTuple):
         return self.size > max(CLEAR * self.error, 1e-9)
 
 
-def fit_rival(journeys: Journeys, progress: Progress) -> Rival:
-    started, (fitted, held_out) = time.perf_counter(), journeys.split()
+def fit_rival(fitted: Journeys, held_out: Journeys, progress: Progress) -> Rival:
+    started = time.perf_counter()
     model = fit_incremental(fitted, progress, sweeps=45)
     return Rival(model, model.predict(held_out), time.perf_counter() - started)
 

@@ -49,9 +49,12 @@ def checks(result: SequenceResult) -> list[Check]:
     ]
     if learning:
         seen = f"{listing(learning)} reached the limit of {count(limit, 'round')} still learning."
-        found.append(Check("Training", "review", seen, "Allow more rounds."))
+        found.append(Check("Training", "review", seen, "Allow more rounds.", "most_rounds"))
     if any(each.credit.is_sampled for each in result.entrants.values()):
-        seen = "Removal credit was measured on a large random sample of journeys, and scaled up."
+        seen = (
+            "Removal credit was measured on a large random sample of journeys, and scaled up. "
+            "The list of every journey's credit adds up to nearly the same."
+        )
         found.append(Check("Sampling", "pass", seen))
     return found
 

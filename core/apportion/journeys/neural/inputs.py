@@ -60,7 +60,8 @@ class Placed(NamedTuple):
 class Reader:
     """What is learned from the data before training: scales of time, traits and a row's width."""
 
-    channels: int
+    places: Ints
+    """For each channel, its place among a network's weights."""
     traits: TraitDesign
     typical_age: float
     age_spans: Floats
@@ -85,7 +86,9 @@ class Reader:
             or journeys.weights @ np.minimum(journeys.lengths, width) >= 0.99 * touches
         )
         spans = age_spans / typical, gap_spans / typical
-        return cls(len(journeys.channels), TraitDesign.learn(journeys), typical, *spans, width)
+        return cls(
+            np.arange(len(journeys.channels)), TraitDesign.learn(journeys), typical, *spans, width
+        )
 
     def readable(self, journeys: Journeys) -> Journeys:
         """Without the touches that are too far back, and with positions where times are lacking."""
@@ -107,7 +110,7 @@ class Reader:
         traits = self.traits.columns(journeys)[0].astype(np.float32)
         # One more touch at the end, for the slots that hold none.
         ages = np.append(journeys.recency / self.typical_age, 0)
-        codes = np.append(journeys.codes, 0).astype(np.int32)
+        codes = np.append(self.places[journeys.codes], 0).astype(np.int32)
         return Source(self.width, journeys.offsets, codes, ages, traits)
 
 

@@ -66,7 +66,7 @@ class Output(NamedTuple):
 def design(
     kind: Kind, units: int, reader: Reader, usual_odds: float, seed: int
 ) -> tuple[Layout, Anchors]:
-    rng, channels = np.random.default_rng(seed), reader.channels
+    rng, channels = np.random.default_rng(seed), len(reader.places)
     trait_spreads = np.minimum(np.diag(np.linalg.inv(reader.traits.precision)) ** 0.5, 1.0)
     # At first each unit sees the touch through one stretch of age or of gap, or as if timeless.
     timing = np.eye(_TIMINGS + _TRAIT_UNITS)[:, np.arange(units) % _TIMINGS]

@@ -24,7 +24,7 @@ from apportion.journeys.neural.settings import (
     Kind,
     SequenceSettings,
 )
-from apportion.journeys.neural.trained import Trained, weight_names
+from apportion.journeys.neural.trained import Trained
 from apportion.journeys.result import JourneyResult, as_shares
 from apportion.journeys.scores import Ranking, RemovalCurve
 from apportion.journeys.settings import METHOD_TITLES
@@ -48,6 +48,7 @@ class Entrant(NamedTuple):
     credit: NetworkCredit
     over_plain: Lead
     """Its AUC less the Incremental model's."""
+    weight_name: str
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -76,26 +77,26 @@ class SequenceResult(Result):
     @property
     def weights(self) -> dict[str, pd.DataFrame]:
         """What `analyse_sequences` takes in place of training again."""
-        names = weight_names(self.source.journeys, self.settings)
-        return {names[kind]: each.trained.as_table() for kind, each in self.entrants.items()}
+        return {each.weight_name: each.trained.as_table() for each in self.entrants.values()}
 
     def shares(self) -> pd.DataFrame:
         return as_shares(pd.DataFrame(dict(self.credits), index=list(self.held_out.channels)))
 
     def by_journey(self) -> pd.DataFrame:
         """The source's credit for each journey and channel, with each network's removal credit."""
-        table, journeys = self.source.by_journey(everyone=True), self.source.journeys
+        journeys, credit = self.source.journeys, {}
         of, channel = journeys.exposures[:2]
         for kind, each in self.entrants.items():
             network = each.trained.final
             lost = removal_by_channel(network, network.reader.readable(journeys), of, channel)
-            table[kind] = lost * journeys.weights[of]
-        return table
+            credit[str(kind)] = lost * journeys.weights[of]
+        return self.source.by_journey(credit)
 
     def by_touch(self, kind: Kind, rows: Ints | Sequence[int] | None = None) -> pd.DataFrame:
         """Each touch's credit in these of the source's journeys: by default, those that converted.
 
         `removal` and `gradients` are chances of converting; `attention` adds up to 1 a journey.
+        Journeys are named as in `by_journey`.
         """
         if kind not in self.entrants:
             raise InputError(f"“{kind}” was not trained. These were: {listing(self.entrants)}.")
@@ -103,9 +104,7 @@ class SequenceResult(Result):
         chosen = np.flatnonzero(everyone.conversions) if rows is None else np.array(rows, np.int64)
         whole = everyone.take(chosen)
         read, is_read = network.reader.readable(whole), network.reader.is_read(whole)
-        table = pd.DataFrame({"journey": chosen[whole.owner]})
-        if (details := self.source.prepared.details) is not None:
-            table["user"] = details["user"].to_numpy()[table["journey"]]
+        table = self.source.prepared.labels(chosen[whole.owner]).sort_index(axis=1)
         table["touch"] = whole.position + 1
         table["channel"] = pd.Categorical.from_codes(whole.codes, pd.Index(whole.channels))
         if whole.ages is not None:

@@ -1,9 +1,13 @@
 """Who is trained on, who stops the training, and who is kept back for the scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+
+import pandas as pd
 
 from apportion.errors import DoesNotApplyError
 from apportion.journeys.journeys import Journeys, require_both_outcomes
+from apportion.journeys.names import in_order_of_names
 from apportion.journeys.neural.inputs import Reader
 
 FEWEST_OUTCOMES = 50
@@ -21,19 +25,36 @@ class Splits:
     validation: Journeys
     held_out: Journeys
     """The same users that the Incremental model is scored on."""
+    whole: tuple[Journeys, Journeys]
+    """Fitted and held out, with the touches that are too far back for a network."""
 
     @classmethod
-    def of(cls, journeys: Journeys) -> "Splits":
+    def of(cls, journeys: Journeys, *, by_name: bool = False) -> "Splits":
+        """`by_name` is for weights that know channels in the order of their names."""
+        require_jax()
         require_enough(journeys)
-        fitted, held_out = journeys.split()
-        reader = Reader.learn(fitted)
+        ordered = in_order_of_names(journeys) if by_name else journeys
+        places = pd.Index(ordered.channels).get_indexer(pd.Index(journeys.channels))
+        fitted, held_out = ordered.renumbered(places).split()
+        reader = replace(Reader.learn(fitted), places=places)
         parts = [*fitted.split(0.125, seed=1), held_out]
         if not all(part.conversions.any() and part.nulls.any() for part in parts):
             raise DoesNotApplyError(
                 "A sequence network does not apply: so few users account for the conversions, or "
                 "for the rest, that they cannot be split into some to train on and some to score."
             )
-        return cls(reader, *map(reader.readable, (journeys, fitted, *parts)))
+        everyone, learned, training, validation, scored = map(
+            reader.readable, (journeys, fitted, *parts)
+        )
+        return cls(reader, everyone, learned, training, validation, scored, (fitted, held_out))
+
+
+def require_jax() -> None:
+    if not all(map(find_spec, ("jax", "jaxlib", "optax"))):
+        raise DoesNotApplyError(
+            "The sequence networks need JAX and Optax, which are not installed. JAX has no build "
+            "for some computers, such as Intel Macs. Every other method works without it."
+        )
 
 
 def require_enough(journeys: Journeys) -> None:

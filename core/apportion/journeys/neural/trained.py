@@ -1,7 +1,7 @@
 """What training leaves behind, and how it is kept: as a table of numbers, never as a pickle."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
@@ -12,14 +12,18 @@ import pandas as pd
 from apportion.arrays import Floats
 from apportion.errors import InputError
 from apportion.journeys.journeys import Journeys
+from apportion.journeys.names import in_order_of_names
 from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
 
 if TYPE_CHECKING:
     from apportion.journeys.neural.network import Network
 
-PREFIX = "sequences-2-"
-"""Of the names of weights. Raise the number when saved weights would mean something else."""
-_digests: "WeakKeyDictionary[Journeys, str]" = WeakKeyDictionary()
+PREFIX = "sequences-"
+"""Of the names of weights."""
+_VERSION, _BY_NAME = 3, 2
+"""Raise the first when saved weights would mean something else. Projects may still hold weights of
+version 2, which knew channels in the order of their names."""
+_digests: "WeakKeyDictionary[Journeys, dict[bool, str]]" = WeakKeyDictionary()
 
 
 class Curve(NamedTuple):
@@ -72,20 +76,34 @@ class Trained:
             ) from error
 
 
-def weight_names(journeys: Journeys, settings: SequenceSettings) -> Mapping[Kind, str]:
-    """Where each network's weights are kept. Other journeys or settings give other names."""
+def weight_names(
+    journeys: Journeys, settings: SequenceSettings, kept: Collection[str] = ()
+) -> Mapping[Kind, str]:
+    """Where each network's weights are among those `kept`, or will be.
+
+    Other journeys or settings give other names.
+    """
+    by_name = go_by_name(journeys, kept)
+    start, end = f"{PREFIX}{_BY_NAME if by_name else _VERSION}", _digest(journeys, by_name)
     choices = f"{settings.hidden_units}-{settings.most_rounds}-{settings.seed}"
-    return {kind: f"{PREFIX}{kind}-{choices}-{_digest(journeys)}" for kind in settings.networks}
+    return {kind: f"{start}-{kind}-{choices}-{end}" for kind in settings.networks}
 
 
-def _digest(journeys: Journeys) -> str:
-    if journeys not in _digests:
-        traits = journeys.traits
+def go_by_name(journeys: Journeys, kept: Collection[str]) -> bool:
+    """Whether these journeys have weights of version 2. New networks then go the same way."""
+    old = [name for name in list(kept) if name.startswith(f"{PREFIX}{_BY_NAME}-")]
+    return any(name.endswith(_digest(journeys, True)) for name in old)
+
+
+def _digest(journeys: Journeys, by_name: bool) -> str:
+    known = _digests.setdefault(journeys, {})
+    if by_name not in known:
+        journeys, traits = in_order_of_names(journeys) if by_name else journeys, journeys.traits
         names = journeys.channels, None if traits is None else traits.dtypes.map(str).to_dict()
         digest = hashlib.sha256(repr(names).encode())
         paths = journeys.codes, journeys.offsets, journeys.conversions, journeys.nulls
         rows = None if traits is None else pd.util.hash_pandas_object(traits, index=False)
         for part in (*paths, journeys.ages, journeys.user, rows):
             digest.update(b"none" if part is None else np.ascontiguousarray(part).data)
-        _digests[journeys] = digest.hexdigest()[:32]
-    return _digests[journeys]
+        known[by_name] = digest.hexdigest()[:32]
+    return known[by_name]
