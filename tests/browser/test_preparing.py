@@ -17,6 +17,10 @@ def test_exports_become_one_table_and_next_months_follow_the_same_steps(visitor,
     visitor.open("data")
     visitor.upload(tmp_path / "ads.csv")
     visitor.click("Make one column a channel")
+    visitor.sees("Set 1 gap in “Brand B” to zero")
+    guesses = visitor.main.locator(".st-key-preparing-guesses")
+    guesses.get_by_label("A gap means", exact=True).click()
+    visitor.page.get_by_role("option", name="Unknown").click()
     visitor.sees("Left 1 gap in “Brand B” unknown")
     visitor.choose("A gap means", "Zero, within this file's dates")
     visitor.main.get_by_label("Go to channel").fill("Search")
@@ -30,6 +34,9 @@ def test_exports_become_one_table_and_next_months_follow_the_same_steps(visitor,
         "Search": [65, 70],
         "Sales": [900, 950],
     }
+    totals = pd.read_csv(io.BytesIO(visitor.download("Download the totals")), index_col="Column")
+    assert totals["In the file"].to_dict() == {"Search": 135, "Sales": 1850}
+    assert totals["In the table"].to_dict() == {"Search": 135, "Sales": 1850}
 
     visitor.open("data")
     visitor.upload(tmp_path / "ads-again.csv")

@@ -38,7 +38,8 @@ def test_three_exports_join_into_one_driver_table():
     assert table.drop(columns="Date").fillna(-1).to_dict("list") == {
         "Recettes": [21000.5, 19250.25, 22100],
         "Cinéma": [1500, 0, 300.5],
-        "Hats #1": [40, -1, 60],
+        "Hats #1": [40, 0, 60],
+        "Conversions": [7.5, 6, 7],
         "Shoes": [2000.5, 1500.25, 1000],
         "Launch": [10.5, 20.5, 30.5],
     }
@@ -104,7 +105,7 @@ def test_the_prepare_command_prints_the_joined_table(tmp_path, capsys):
     files = [str(tmp_path / "sales.csv"), str(tmp_path / "ads.csv")]
     assert main(["prepare", *files, "--gaps", "zero", "--channel", "shoes=Search"]) == 0
     out, err = capsys.readouterr()
-    assert out.splitlines()[0] == "Date,Recettes,Cinéma,Hats #1,Search"
-    assert out.splitlines()[2] == "2025-05-21,19250.25,0.0,0.0,1500.25"
+    assert out.splitlines()[0] == "Date,Recettes,Cinéma,Hats #1,Search,Conversions"
+    assert out.splitlines()[2] == "2025-05-21,19250.25,0.0,0.0,1500.25,6.0"
     assert "Set 1 gap" in err
     assert main(["prepare", *files, "--keep", "Clicks"]) == 2

@@ -42,12 +42,12 @@ def test_amounts_add_up_prices_average_and_partial_weeks_are_left_out():
     assert prepare([table], kept).table["sales"].tolist() == [40, 70, 70, 30]
 
 
-def test_a_gap_is_never_zero_unasked():
-    table = daily("2025-01-06", "2025-01-19", spend=1.0).drop(index=2)
+def test_a_gap_in_sales_is_never_zero_unasked():
+    table = daily("2025-01-06", "2025-01-19", sales=1.0).drop(index=2)
     unknown = prepare([table], Recipe(files=[DAY], period="week")).table
-    np.testing.assert_array_equal(unknown["spend"], [np.nan, 7])
+    np.testing.assert_array_equal(unknown["sales"], [np.nan, 7])
     zero = prepare([table], Recipe(files=[steps(gaps="zero")], period="week")).table
-    assert zero["spend"].tolist() == [6, 7]
+    assert zero["sales"].tolist() == [6, 7]
 
 
 @pytest.mark.parametrize(("gaps", "first"), [("zero", np.nan), ("always-zero", 0)])
@@ -98,6 +98,7 @@ def test_months_in_separate_files_are_stacked():
 
 def test_a_date_range_alone_changes_nothing_else():
     table = daily("2025-01-01", "2025-01-05", name="x", n=range(5)).iloc[[0, 1, 1, 2, 4]]
+    table["name"] = list("abcde")
     prepared = prepare([table], Recipe(start="2025-01-02", end="2025-01-03"))
     assert prepared.table["n"].tolist() == [1, 1, 2]
     assert "1 later row" in prepared.steps[0].did

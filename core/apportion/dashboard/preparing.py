@@ -1,33 +1,36 @@
 """The steps that make one table of the uploaded files, and what each of them did."""
 
-from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from apportion.dashboard import files, show, workspace
-from apportion.dashboard.forms import kept_as
+from apportion.dashboard.recipe_controls import (
+    PERIOD_NAMES,
+    Controls,
+    FileControls,
+    follow,
+    recipe_of,
+)
 from apportion.errors import InputError
-from apportion.projects.datasets import Dataset, SourceFile, first_steps
-from apportion.tables.coercion import as_dates
-from apportion.tables.periods import PERIODS, WEEKDAYS, step_of
-from apportion.tables.recipe import FileSteps, Recipe, date_columns, guess_summary
+from apportion.projects.datasets import Dataset, first_steps
+from apportion.tables.coercion import week_codes
+from apportion.tables.period_labels import read_periods
+from apportion.tables.periods import WEEKDAYS
+from apportion.tables.preparing import Prepared, own_period
+from apportion.tables.recipe import FileSteps, Recipe
+from apportion.tables.reconciliation import exactly, totals_table
+from apportion.tables.reshaping import labels_of
 from apportion.wording import count
 
 _MOST_CAMPAIGNS = 2_000
-_GAPS = {
-    "unknown": "Unknown",
-    "zero": "Zero, within this file's dates",
-    "always-zero": "Zero, before and after them too",
-}
-_DATED_BY = {"start": "First day", "end": "Last day"}
-_PERIODS = {"": "As in the files"} | {str(period): f"{period.title()}s" for period in PERIODS}
 
 
 def steps(key: str, data: Dataset) -> None:
-    recipe = _recipe_of(data)
-    done = f" :blue-badge[{count(len(data.steps), 'step')}]" if data.steps else ""
+    recipe = recipe_of(data)
+    prepared, refusal = _outcome(data)
     with st.container():
         if data.recipe is None:
             _suggest(key, data)
@@ -37,72 +40,32 @@ def steps(key: str, data: Dataset) -> None:
         tabs = st.tabs([show.literal(file.name[:40]) for file in data.files])
         for place, tab in enumerate(tabs):
             with tab:
-                _file_steps(key, data, recipe, place)
+                _file_steps(FileControls(key, recipe, place), data, recipe, prepared)
         st.markdown("**The whole table**")
-        _table_steps(_Fields(key, recipe, None))
+        _table_steps(Controls(key, recipe, None))
         _offer_another(key, data, recipe)
-        if data.steps:
-            st.markdown(f"**What was done**{done}")
-            for step in data.steps:
-                where = f" ({show.literal(step.file)})" if step.file else ""
-                st.markdown(f":material/check: **{step.step}**{where} · {show.literal(step.did)}")
-            files.show_table(data.table, "The prepared table")
-            show.download_table(
-                "Download the prepared table", lambda: data.table, "prepared.csv", type="tertiary"
-            )
+        if prepared:
+            _what_was_done(prepared, data.table)
+    with st.container():
+        if prepared:
+            _guesses(key, recipe, prepared)
+            _totals(prepared)
+        elif refusal and refusal.setting in ("week_numbering", "first_day", "period_length"):
+            _ask(key, recipe, refusal.setting)
 
 
-def _recipe_of(data: Dataset) -> Recipe:
-    """The stored recipe or, for a lone file that is used as it is, one that does nothing."""
-    if data.recipe and data.recipe.files:
-        return data.recipe
-    guess = first_steps(data.files)[0]
-    idle = FileSteps(label=guess.label, date=guess.date)
-    return (data.recipe or Recipe()).model_copy(update={"files": (idle,)})
-
-
-def _follow(key: str, sources: Sequence[SourceFile], recipe: Recipe) -> None:
-    workspace.project().set_data(key, Dataset.of(sources, recipe))
-
-
-class _Fields:
-    """Widgets that show and change the stored recipe: one file's steps, or the whole table's."""
-
-    def __init__(self, key: str, recipe: Recipe, place: int | None) -> None:
-        self.key, self.place = key, place
-        self.values: Any = recipe if place is None else recipe.files[place]
-
-    def change(self, **changes: Any) -> None:
-        data = workspace.project().datasets[self.key]
-        fields = _recipe_of(data).model_dump()
-        (fields if self.place is None else fields["files"][self.place]).update(changes)
-        try:
-            _follow(self.key, data.files, Recipe.parse(fields))
-        except InputError as error:
-            st.session_state["refused upload"] = str(error)
-
-    def bind(
-        self, field: str, value: Any, changes: Callable[[Any], dict[str, Any]] | None = None
-    ) -> dict[str, Any]:
-        def store(given: Any) -> None:
-            self.change(**(changes(given) if changes else {field: None if given == "" else given}))
-
-        return kept_as(f"{self.key}:prepare:{self.place}:{field}", value, store)
-
-    def column(self, field: str, label: str, names: Sequence[str], **more: Any) -> None:
-        value = getattr(self.values, field)
-        st.selectbox(
-            label, names, None, **self.bind(field, value if value in names else None), **more
-        )
-
-    def pick(self, field: str, label: str, options: Mapping[str, str], **more: Any) -> None:
-        bound = self.bind(field, getattr(self.values, field) or "")
-        st.selectbox(label, list(options), format_func=options.__getitem__, **bound, **more)
+def _outcome(data: Dataset) -> tuple[Prepared | None, InputError | None]:
+    if data.recipe is None or (data.problem and data.questions):
+        return None, None
+    try:
+        return data.prepared, None
+    except InputError as error:
+        return None, error
 
 
 def _suggest(key: str, data: Dataset) -> None:
-    guess = first_steps(data.files)[0]
-    if guess.date is None or not data.table[guess.date].duplicated().any():
+    guess, period = workspace.remembered(f"{key}:suggestion", data.digest, lambda: _needs(data))
+    if period is None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         if guess.campaign:
@@ -112,59 +75,110 @@ def _suggest(key: str, data: Dataset) -> None:
             st.markdown(
                 "Dates repeat. Give a column of regions or stores the group role below, or:"
             )
-            period = step_of(as_dates(data.table[guess.date]).dropna().dt.normalize()).period
             label, recipe = "Roll up to one row a date", Recipe(files=(guess,), period=period)
-        st.button(label, on_click=_follow, args=(key, data.files, recipe))
+        st.button(label, on_click=follow, args=(key, data.files, recipe))
 
 
-def _file_steps(key: str, data: Dataset, recipe: Recipe, place: int) -> None:
-    fields, table = _Fields(key, recipe, place), data.files[place].settled.table
-    chosen: FileSteps = fields.values
-    dates = date_columns(table)
-    others = [str(name) for name in table.columns if name not in dates]
-    labels = [name for name in others if table[name].dtype.kind != "f"]
-    first, second, third, fourth = st.columns(4)
-    with first:
-        fields.column("date", "Date column", [*dates, *labels])
-    with second:
-        about = "Each value of this column, or each channel you give them, becomes a column."
-        fields.column("campaign", "Campaign column", labels, placeholder="None", help=about)
-    with third:
-        about = "Regions or stores that keep rows of their own."
-        fields.column("group", "Group column", labels, placeholder="None", help=about)
-    with fourth:
-        about = (
-            "A blank cell, or a date or campaign without a row, in a column that is added up. "
-            "Advertising exports leave out days with no spend: choose zero for those."
-        )
-        fields.pick("gaps", "A gap means", _GAPS, help=about)
-    values = [name for name in others if name not in (chosen.date, chosen.campaign, chosen.group)]
-    kept = [name for name in chosen.columns if name in values]
-    numeric = [name for name in kept or values if table[name].dtype.kind in "biuf"]
-    means = [n for n in numeric if (chosen.summaries.get(n) or guess_summary(table[n])) == "mean"]
+def _needs(data: Dataset) -> tuple[FileSteps, Any]:
+    """The guess for a lone file and, if rows that differ share a date, its period."""
+    guess = first_steps(data.files)[0]
+    if guess.date is None:
+        return guess, None
+    rows = data.table.drop_duplicates()
+    try:
+        times = read_periods(rows[guess.date]).values.dropna()
+        return guess, own_period(data.table, guess) if times.duplicated().any() else None
+    except InputError:  # Such as weeks whose numbering the steps will ask for.
+        return guess, "week" if week_codes(rows[guess.date]) else None
 
-    def summaries(averaged: list[str]) -> dict[str, Any]:
-        return {"summaries": {name: "mean" if name in averaged else "sum" for name in numeric}}
 
-    first, second, third = st.columns([3, 3, 2])
-    first.multiselect("Columns to keep", values, placeholder="All", **fields.bind("columns", kept))
-    second.multiselect(
-        "Columns to average",
-        numeric,
-        placeholder="None",
-        help="Where rows are combined, prices and rates are averaged and the rest are added up.",
-        **fields.bind("summaries", means, summaries),
+def _what_was_done(prepared: Prepared, table: pd.DataFrame) -> None:
+    if prepared.steps:
+        st.markdown(f"**What was done** :blue-badge[{count(len(prepared.steps), 'step')}]")
+    for step in prepared.steps:
+        where = f" ({show.literal(step.file)})" if step.file else ""
+        st.markdown(f":material/check: **{step.step}**{where} · {show.literal(step.did)}")
+    files.show_table(table, "The prepared table")
+    show.download_table(
+        "Download the prepared table", lambda: table, "prepared.csv", type="tertiary"
     )
-    with third:
-        fields.pick("dated_by", "A week's date is its", _DATED_BY)
-    if chosen.campaign in labels:
-        _channels(fields, table[chosen.campaign])
+
+
+def _guesses(key: str, recipe: Recipe, prepared: Prepared) -> None:
+    with st.container(gap="xsmall", key="preparing-guesses"):
+        for number, guess in enumerate(prepared.guesses):
+            _, place, field = guess.setting
+            about, control = st.columns([5, 2], vertical_alignment="center")
+            about.markdown(f":orange-badge[Guess] {show.literal(guess.sentence)}")
+            with control:
+                FileControls(key, recipe, int(place), f":guess {number}").draw(field, guess.taken)
+
+
+def _ask(key: str, recipe: Recipe, field: str) -> None:
+    """The control that a refusal needs, for each file that it could be about."""
+    for place, steps in enumerate(recipe.files):
+        controls = FileControls(key, recipe, place, ":asked")
+        if field in _period_fields(controls):
+            about, control = st.columns([5, 2], vertical_alignment="center")
+            about.markdown(f":orange-badge[:material/help: Question] {show.literal(steps.label)}")
+            with control:
+                controls.draw(field)
+
+
+def _totals(prepared: Prepared) -> None:
+    if not prepared.totals:
+        return
+    totals = totals_table(prepared.totals)
+    numbers = list(totals.select_dtypes("number"))
+    shown = totals.head(show.MOST_ROWS)
+    st.markdown("**Totals**, in the files and in the prepared table")
+    st.dataframe(
+        shown.assign(**{str(name): shown[name].map(exactly) for name in numbers}),
+        width="content",
+        hide_index=True,
+        column_config={name: st.column_config.Column(alignment="right") for name in numbers},
+        alt="Totals",
+    )
+    if len(shown) < len(totals):
+        st.caption(f"The first {len(shown):,} of {len(totals):,} rows. The file has them all.")
+    show.download_table("Download the totals", lambda: totals, "totals.csv", type="tertiary")
+
+
+def _period_fields(controls: FileControls) -> list[str]:
+    """The choices that the file's way of writing its periods leaves open."""
+    if controls.values.date in controls.table:
+        column = controls.table[controls.values.date]
+        with suppress(InputError):
+            if week_codes(column):
+                return ["week_numbering", "first_day"]
+            if not read_periods(column.head(1000)).are_dates:
+                return ["period_length", "first_day"]
+    return ["dated_by"]
+
+
+def _file_steps(
+    controls: FileControls, data: Dataset, recipe: Recipe, prepared: Prepared | None
+) -> None:
+    key, place, chosen = controls.key, controls.place or 0, controls.values
+    guesses = prepared.guesses if prepared else ()
+    taken = {g.setting[-1]: g.taken for g in guesses if g.setting[1] == str(place)}
+    rows = (
+        ["date", "campaign", "group", "gaps"],
+        ["columns", *["totals"] * bool(chosen.campaign), "summaries"],
+        [*_period_fields(controls), "repeats"],
+    )
+    for fields in rows:
+        for column, field in zip(st.columns(len(fields)), fields, strict=True):
+            with column:
+                controls.draw(field, taken.get(field))
+    if chosen.campaign in controls.labels:
+        _channels(controls, labels_of(controls.table[chosen.campaign], chosen))
     if len(data.files) > 1:
         rest = recipe.model_copy(update={"files": _without(recipe.files, place)})
         st.button(
             "Remove this file",
             key=f"{key}:remove:{place}",
-            on_click=_follow,
+            on_click=follow,
             args=(key, _without(data.files, place), rest),
             type="tertiary",
             icon=":material/close:",
@@ -175,8 +189,8 @@ def _without(items: tuple[Any, ...], place: int) -> tuple[Any, ...]:
     return (*items[:place], *items[place + 1 :])
 
 
-def _channels(fields: _Fields, column: "pd.Series[Any]") -> None:
-    campaigns = sorted(column.dropna().astype(str).unique())
+def _channels(fields: Controls, column: "pd.Series[Any]") -> None:
+    campaigns = sorted(column.unique())
     channels = {name: name for name in campaigns} | fields.values.channels
     widget = f"{fields.key}:channels:{fields.place}:{hash(tuple(channels.items()))}"
 
@@ -211,18 +225,19 @@ def _channels(fields: _Fields, column: "pd.Series[Any]") -> None:
         st.form_submit_button("Assign", on_click=by_text)
 
 
-def _table_steps(fields: _Fields) -> None:
+def _table_steps(fields: Controls) -> None:
     recipe: Recipe = fields.values
     period, week, start, end = st.columns(4)
     with period:
         about = "Files with different periods are rolled up to the longest of them."
-        fields.pick("period", "Roll up to", _PERIODS, help=about)
+        fields.pick("period", "Roll up to", {"": "As in the files"} | PERIOD_NAMES, help=about)
     with week:
         days = {"": "The files' day"} | {str(day): str(day) for day in WEEKDAYS}
         fields.pick("week_start", "Weeks start on", days, help="Monday, if no file is weekly.")
-    limits: dict[str, Any] = {"min_value": "1900-01-01", "max_value": "2100-01-01", "value": None}
-    start.date_input("From", format="YYYY-MM-DD", **limits, **fields.bind("start", recipe.start))
-    end.date_input("To", format="YYYY-MM-DD", **limits, **fields.bind("end", recipe.end))
+    with start:
+        fields.day("start", "From")
+    with end:
+        fields.day("end", "To")
     st.toggle(
         "Keep a first or last period that is only partly covered",
         help="Its sums are too low, which an analysis would take for a slump.",
@@ -235,4 +250,4 @@ def _offer_another(key: str, data: Dataset, recipe: Recipe) -> None:
         if given:
             sources = [*data.files, *(files.read(name, content) for name, content in given)]
             every = first_steps(sources, data.recipe.files if data.recipe else ())
-            _follow(key, sources, recipe.model_copy(update={"files": every}))
+            follow(key, sources, recipe.model_copy(update={"files": every}))

@@ -11,11 +11,11 @@ from typing import Any
 import pandas as pd
 
 from apportion.errors import InputError
-from apportion.tables.columns import plain
+from apportion.tables.columns import plain, quoted
 from apportion.tables.options import AmbiguousColumnError, Question, ReadOptions
-from apportion.tables.preparing import Done, prepare
+from apportion.tables.preparing import Done, Prepared, prepare
 from apportion.tables.reading import Reading, answered, read_with_questions
-from apportion.tables.recipe import FileSteps, Recipe, guess_steps
+from apportion.tables.recipe import FileSteps, Recipe, guess_steps, with_guesses
 
 MOST_FILES = 30
 _MOST_KEPT_BYTES = 100_000_000
@@ -93,7 +93,7 @@ class Dataset:
     files: tuple[SourceFile, ...] = ()
     recipe: Recipe | None = None
     steps: tuple[Done, ...] = ()
-    """What the recipe did."""
+    """What the recipe did and guessed, and each amount's totals."""
     problem: str = ""
     """Why the recipe cannot be followed. Nothing is analysed until it can."""
 
@@ -104,6 +104,10 @@ class Dataset:
             raise InputError(f"{len(files)} files are past the limit of {MOST_FILES}.")
         if len(files) > 1 and not (recipe and recipe.files):
             recipe = (recipe or Recipe()).model_copy(update={"files": first_steps(files)})
+        if recipe and len(recipe.files) == len(files):  # An answer may have made dates of a column.
+            pairs = zip(recipe.files, files, strict=True)
+            guessed = tuple(with_guesses(steps, file.settled.table) for steps, file in pairs)
+            recipe = recipe.model_copy(update={"files": guessed})
         lead = {file: f"{file.name}: " if len(files) > 1 else "" for file in files}
         notes = tuple(lead[file] + note for file in files for note in file.settled.notes)
         source = " + ".join(file.name for file in files)
@@ -112,11 +116,18 @@ class Dataset:
             return read
         try:
             for file, steps in zip(files, recipe.files, strict=False):
-                refuse_doubts(file.settled.questions, [steps.model_dump(), list(steps.summaries)])
-            prepared = prepare([file.settled.table for file in files], recipe)
+                refuse_doubts(file.settled.questions, _named_in(steps))
+            prepared = read.prepared
         except InputError as error:
             return replace(read, problem=str(error))
-        return replace(read, table=prepared.table, steps=prepared.steps)
+        made = replace(read, table=prepared.table, steps=prepared.account)
+        vars(made)["prepared"] = prepared
+        return made
+
+    @cached_property
+    def prepared(self) -> Prepared:
+        """The recipe's work in full. A stored project holds less, so there it is done again."""
+        return prepare([file.settled.table for file in self.files], self.recipe)
 
     @cached_property
     def digest(self) -> str:
@@ -139,7 +150,7 @@ class Dataset:
         used = self.recipe.files if self.recipe and self.recipe.files else [None] * len(self.files)
         scores = {}
         for place, (old, steps) in enumerate(zip(self.files, used, strict=False)):
-            named = {*texts_in(choices), *texts_in(steps.model_dump() if steps else {})}
+            named = {*texts_in(choices), *(_named_in(steps) if steps else ())}
             shared = len(old.columns & file.columns) / len(old.columns | file.columns)
             needed = old.columns & set(map(plain, named))
             if needed <= file.columns and (shared >= 0.5 or len(needed) > 1):
@@ -152,7 +163,7 @@ class Dataset:
         places = {self._place_of(file, choices): file for file in files}
         if None not in places and len(places) == len(files):
             every = [old.followed_by(places.get(place)) for place, old in enumerate(self.files)]
-            return Dataset.of(every, self.recipe)
+            return self._followed_by(Dataset.of(every, self.recipe))
         if not self.files or any(f.columns != self.files[0].columns for f in (*self.files, *files)):
             return None
         recipe = self.recipe  # Parts of one table, such as its months, give way to other parts.
@@ -160,7 +171,26 @@ class Dataset:
             labelled = ({"label": Path(file.name).stem} for file in files)
             steps = tuple(recipe.files[0].model_copy(update=label) for label in labelled)
             recipe = recipe.model_copy(update={"files": steps})
-        return Dataset.of([self.files[0].followed_by(file) for file in files], recipe)
+        return self._followed_by(Dataset.of(list(map(self.files[0].followed_by, files)), recipe))
+
+    def _followed_by(self, newer: "Dataset") -> "Dataset":
+        """With a first note on the columns, such as campaigns, that the steps now add or lack."""
+        if self.recipe is None or self.problem or newer.problem:
+            return newer
+        before, after = self.table.columns, newer.table.columns
+        changes = (
+            ("The newer data adds {} to the table.", after.difference(before)),
+            ("The newer data no longer has {}.", before.difference(after)),
+        )
+        notes = [sentence.format(quoted(names, 20)) for sentence, names in changes if len(names)]
+        noted = replace(newer, notes=(*notes, *newer.notes))
+        vars(noted)["prepared"] = newer.prepared
+        return noted
+
+
+def _named_in(steps: FileSteps) -> list[str]:
+    """The columns that a file's steps use."""
+    return [*steps.roles, *steps.columns, *steps.totals, *steps.summaries]
 
 
 def first_steps(

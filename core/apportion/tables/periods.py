@@ -1,7 +1,7 @@
 """Calendar periods, and rolling a regular series up to longer ones."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, get_args
 
 import numpy as np
@@ -9,11 +9,14 @@ import pandas as pd
 
 from apportion.errors import InputError
 from apportion.tables import limits
-from apportion.tables.recipe import Period, Summary, Weekday
+from apportion.tables.kinds.period_names import Period
+from apportion.tables.recipe import Summary, Weekday
 
 PERIODS: tuple[Period, ...] = get_args(Period)
 WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 DAY = pd.Timedelta(days=1)
+NUMBER_ZERO = pd.Timestamp("2000-01-01").as_unit("us")
+"""Periods that are only numbered are laid on the days from this one, which the user never sees."""
 MOST_PREPARED_CELLS = 50_000_000
 _MONTHS: dict[Period, int] = {"year": 12, "quarter": 3, "month": 1}
 
@@ -24,6 +27,30 @@ class Step:
 
     period: Period
     week_start: Weekday = "Monday"
+    numbered: str = ""
+    """What a period is called, if the days only stand for numbers."""
+    word: str = field(default="", compare=False)
+    """What the file writes before such a number."""
+
+    @property
+    def noun(self) -> str:
+        return self.numbered or self.period
+
+    def name(self, start: pd.Timestamp) -> str:
+        if self.numbered:
+            return f"{self.word} {(start - NUMBER_ZERO).days}".strip()
+        return f"{start:%Y-%m-%d}"
+
+    def written(self, starts: "pd.Series[pd.Timestamp]") -> "pd.Series[Any]":
+        """Periods as the prepared table holds them."""
+        if not self.numbered:
+            return starts
+        return starts.map(self.name) if self.word else (starts - NUMBER_ZERO).dt.days
+
+    def counted(self, first: pd.Timestamp, later: "pd.Series[float]") -> "pd.Series[pd.Timestamp]":
+        """The periods that lie so many after the first."""
+        periods = pd.period_range(first, periods=int(later.max()) + 1, freq=self._code)
+        return later.map(pd.Series(periods.start_time))
 
     @property
     def _code(self) -> str:
@@ -67,7 +94,7 @@ def combine(table: pd.DataFrame, keys: list[str], summaries: Mapping[str, Summar
         else:
             column = groups[name]
             columns[name] = column.sum(min_count=1) if summaries[name] == "sum" else column.mean()
-    return pd.DataFrame(columns).reindex(groups.size().index)
+    return pd.DataFrame(columns, groups.size().index)
 
 
 def on_every_date(table: pd.DataFrame, dates: pd.DatetimeIndex) -> pd.DataFrame:
@@ -80,17 +107,16 @@ def on_every_date(table: pd.DataFrame, dates: pd.DatetimeIndex) -> pd.DataFrame:
 
 def rolled_up(
     table: pd.DataFrame, own: Step, step: Step, summaries: Mapping[str, Summary]
-) -> tuple[pd.DataFrame, pd.DatetimeIndex]:
-    """A complete series in longer periods, and the periods that it covers only in part.
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A complete series in longer periods, and which of its sums have an unknown part.
 
-    A sum with an unknown part is unknown. A week that spans two months is shared out by its days.
+    A week that spans two months is shared out by its days.
     """
     keys = [str(name) for name in table.index.names]
     date, sums = keys[0], [name for name, summary in summaries.items() if summary == "sum"]
     if PERIODS.index(step.period) < PERIODS.index(own.period):
         raise InputError(f"Rows that each hold a {own.period} cannot be split into {step.period}s.")
     rows = table.reset_index()
-    first, last = rows[date].min(), own.ends(rows[date]).max()
     if own.period == "week":
         rows[sums] = rows[sums] / 7
         rows = pd.concat([rows.assign(**{date: rows[date] + n * DAY}) for n in range(7)])
@@ -98,6 +124,4 @@ def rolled_up(
     rows[date] = step.starts(rows[date])
     rolled = combine(rows, keys, summaries)
     unknown = rows[sums].isna().groupby([rows[key] for key in keys]).any()
-    rolled[sums] = rolled[sums].mask(unknown)
-    periods = step.every(first, last)
-    return rolled, periods[(periods < first) | (step.ends(periods) > last)]
+    return rolled, unknown.reindex(columns=rolled.columns, fill_value=False)

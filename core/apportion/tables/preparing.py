@@ -3,34 +3,50 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from apportion.errors import InputError
-from apportion.tables.coercion import as_dates
-from apportion.tables.columns import find_column, plain, quoted
+from apportion.results import Guess
+from apportion.tables.coercion import as_dates, week_codes
+from apportion.tables.columns import plain, quoted
+from apportion.tables.dating import dating_of
+from apportion.tables.journal import Done as Done
+from apportion.tables.journal import Journal
+from apportion.tables.kinds import exports
+from apportion.tables.kinds.period_names import Period
 from apportion.tables.periods import PERIODS, Step
 from apportion.tables.recipe import FileSteps, Recipe, guess_steps
-from apportion.tables.series import FileSeries, file_series
+from apportion.tables.reconciliation import (
+    COPIES_FOR_GROUPS,
+    OUTSIDE_THE_RANGE,
+    REPEATED_ROWS,
+    Ledger,
+    Total,
+    by_amount,
+)
+from apportion.tables.reshaping import file_series, name_summaries
+from apportion.tables.series import FileSeries
+from apportion.tables.sources import Source, sources_of
 from apportion.wording import count
-
-
-class Done(NamedTuple):
-    """What one step did."""
-
-    step: str
-    file: str
-    did: str
-
-    def __str__(self) -> str:
-        return f"{self.step}{f' ({self.file})' if self.file else ''}: {self.did}"
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
     table: pd.DataFrame
     steps: tuple[Done, ...]
+    guesses: tuple[Guess, ...]
+    """The setting of each is a file's place and a field of its steps: ("files", "0", "gaps")."""
+    totals: tuple[Total, ...]
+
+    @property
+    def account(self) -> tuple[Done, ...]:
+        """The steps, the guesses and each amount's totals, as a report lists them."""
+        guesses = (Done("Guess", "", guess.sentence) for guess in self.guesses)
+        totals = (Done("Total", total.file, str(total)) for total, _ in by_amount(self.totals))
+        return (*self.steps, *guesses, *totals)
 
 
 def prepare(tables: Sequence[pd.DataFrame], recipe: Recipe | None = None) -> Prepared:
@@ -42,51 +58,77 @@ def prepare(tables: Sequence[pd.DataFrame], recipe: Recipe | None = None) -> Pre
     files = recipe.files or tuple(map(guess_steps, tables))
     if len(files) != len(tables) or not tables:
         raise InputError(f"The steps are for {count(len(files), 'file')}, not {len(tables)}.")
-    files = tuple(
-        steps.model_copy(update={"label": steps.label or f"file {number}"})
-        for number, steps in enumerate(files, 1)
+    sources = sources_of(tables, files)
+    done: list[Done] = []
+    date, step = sources[0].steps.date, None
+    if len(sources) == 1 and not _reshapes(sources[0], recipe):
+        table, ledgers = _as_it_is(sources[0])
+    else:
+        series = [file_series(source) for source in sources]
+        step = _common_step(series, recipe)
+        widest = min(one.span[0] for one in series), max(one.span[1] for one in series)
+        for source, one in zip(sources, series, strict=True):
+            one.settle_gaps(widest, step)
+            one.roll_up(step, keep_partial=recipe.keep_partial)
+            name_summaries(source, one, rolled_up=step != one.dating.step)
+        table = series[0].table.reset_index() if len(series) == 1 else _joined(series, step, done)
+        date, ledgers = series[0].dating.name, [one.ledger for one in series]
+        table[date] = step.written(table[date])
+    if recipe.start or recipe.end:
+        inside = _in_range(table, date, recipe, step, done)
+        for ledger in ledgers:
+            ledger.lose(OUTSIDE_THE_RANGE, table[~inside])
+        table = table[inside].reset_index(drop=True)
+    return Prepared(
+        table,
+        (*(step for source in sources for step in source.journal.done), *done),
+        tuple(guess for source in sources for guess in source.journal.guesses),
+        tuple(total for ledger in ledgers for total in ledger.totals(table)),
     )
-    tables, files, done = _stacked(tables, files)
-    if len(tables) == 1 and not _reshapes(files[0], recipe):
-        return _in_range(tables[0], files[0], recipe, None, done)
-    series = [file_series(table, steps) for table, steps in zip(tables, files, strict=True)]
-    step = _common_step(series, recipe)
-    widest = min(one.span[0] for one in series), max(one.span[1] for one in series)
-    for one, steps in zip(series, files, strict=True):
-        one.settle_gaps(steps, widest)
-        one.roll_up(step, keep_partial=recipe.keep_partial)
-    done += [Done(title, one.label, did) for one in series for title, did in one.done]
-    table = series[0].table.reset_index() if len(series) == 1 else _joined(series, step, done)
-    return _in_range(table, files[0], recipe, step, done)
 
 
-def _stacked(
-    tables: Sequence[pd.DataFrame], files: tuple[FileSteps, ...]
-) -> tuple[list[pd.DataFrame], tuple[FileSteps, ...], list[Done]]:
-    """Files with the same columns and dates of their own are parts of one, such as its months."""
-    kept: list[tuple[pd.DataFrame, FileSteps]] = []
-    done = []
-    for table, steps in zip(tables, files, strict=True):
-        for place, (above, first) in enumerate(kept):
-            if first.date is None or set(above.columns) != set(table.columns):
-                continue
-            date = find_column(table, first.date)
-            own = as_dates(table[date])
-            if not as_dates(above[date]).between(own.min(), own.max()).any():
-                kept[place] = pd.concat([above, table], ignore_index=True), first
-                did = f"Added its {count(len(table), 'row')} to {first.label}, whose steps apply."
-                done.append(Done("Stack", steps.label, did))
-                break
-        else:
-            kept.append((table, steps))
-    return [table for table, _ in kept], tuple(steps for _, steps in kept), done
+def own_period(table: pd.DataFrame, steps: FileSteps) -> Period:
+    """The period that each of a file's dates stands for."""
+    return _length(dating_of(table, steps, Journal(steps.label, 0)).step)
 
 
-def _reshapes(steps: FileSteps, recipe: Recipe) -> bool:
-    return bool(recipe.period or steps.campaign or steps.columns or steps.gaps != "unknown")
+def _length(step: Step) -> Period:
+    return next((period for period in PERIODS if period == step.noun), step.period)
+
+
+def _reshapes(source: Source, recipe: Recipe) -> bool:
+    steps = source.steps
+    if recipe.period or steps.campaign or steps.columns or steps.gaps not in (None, "unknown"):
+        return True
+    if steps.first_release or steps.date is None:
+        return False
+    # Google Analytics gives the week of New Year two rows.
+    coded = week_codes(source.table[steps.date])
+    has_split_weeks = coded and coded.numbering == "sunday"
+    is_redated = steps.week_numbering or steps.first_day or steps.dated_by == "end"
+    return bool(has_split_weeks or is_redated)
+
+
+def _as_it_is(source: Source) -> tuple[pd.DataFrame, list[Ledger]]:
+    amounts = exports.amounts(source.table, source.steps.roles)
+    in_file = source.table[amounts].astype(float).sum()
+    ledger = Ledger(source.steps.label, {name: name for name in amounts}, in_file)
+    ledger.lose(REPEATED_ROWS, source.table[source.repeated])
+    return source.table[~source.repeated].reset_index(drop=True), [ledger]
 
 
 def _common_step(series: list[FileSeries], recipe: Recipe) -> Step:
+    if undated := [one for one in series if one.dating.own_calendar]:
+        step = undated[0].step
+        is_alike = all(one.dating.own_calendar == undated[0].dating.own_calendar for one in series)
+        needs_days = recipe.period not in (None, _length(step)) or recipe.start or recipe.end
+        if not is_alike or needs_days:
+            raise InputError(
+                f"{undated[0].label} numbers its {step.noun}s and does not date them. To join it, "
+                f"roll it up or keep a range, say on which day its first {step.noun} starts.",
+                setting="first_day",
+            )
+        return step
     period = recipe.period or max((one.step.period for one in series), key=PERIODS.index)
     if period != "week":
         return Step(period)
@@ -97,7 +139,8 @@ def _common_step(series: list[FileSeries], recipe: Recipe) -> Step:
         asked = f", and on {recipe.week_start} as chosen" if recipe.week_start else ""
         raise InputError(
             f"The weeks do not line up: they start {each}{asked}. If a file dates its weeks by "
-            "their last day, say so. Otherwise roll up to months."
+            "their last day, say so. Otherwise roll up to months.",
+            setting="dated_by",
         )
     return Step("week", days.pop() if days else "Monday")
 
@@ -112,6 +155,7 @@ def _joined(series: list[FileSeries], step: Step, done: list[Done]) -> pd.DataFr
         shared = {name: f"{one.label} {name}" for name in one.table if uses[plain(name)] > 1}
         own_keys = keys[: one.table.index.nlevels]
         part = one.table.rename(columns=shared).rename_axis(own_keys).reset_index()
+        one.ledger.names = {name: shared.get(name, name) for name in one.ledger.names}
         if one in grouped:
             part[keys[1]] = part[keys[1]].map(lambda name: spellings.setdefault(plain(name), name))
         elif grouped:
@@ -122,25 +166,26 @@ def _joined(series: list[FileSeries], step: Step, done: list[Done]) -> pd.DataFr
     assert table is not None
     dates = pd.DatetimeIndex(table[keys[0]].unique())
     if max(one.span[0] for one in series) > min(one.span[1] for one in series):
-        spans = "; ".join(f"{o.label} {o.span[0]:%Y-%m-%d} to {o.span[1]:%Y-%m-%d}" for o in series)
-        raise InputError(f"The files have no {step.period} in common: {spans}.")
+        spans = "; ".join(f"{o.label} {' to '.join(map(step.name, o.span))}" for o in series)
+        raise InputError(f"The files have no {step.noun} in common: {spans}.")
     for one in series:
+        if grouped and one not in grouped:
+            copies = table.loc[table.duplicated(keys[0]), list(one.ledger.names.values())]
+            one.ledger.enter(COPIES_FOR_GROUPS, copies.sum())
         if absent := len(dates.difference(one.dates)):
-            did.append(f"{one.label} lacks {count(absent, step.period)}, which stay blank.")
-    shape = f"{count(len(dates), step.period)} and {count(table.shape[1], 'column')}"
+            did.append(f"{one.label} lacks {count(absent, step.noun)}, which stay blank.")
+    shape = f"{count(len(dates), step.noun)} and {count(table.shape[1], 'column')}"
     done.append(Done("Join", "", " ".join([f"{len(series)} files became {shape}.", *did])))
     columns = [*keys, *table.columns.drop(keys)]
     return table[columns].sort_values(keys, ignore_index=True)
 
 
 def _in_range(
-    table: pd.DataFrame, steps: FileSteps, recipe: Recipe, step: Step | None, done: list[Done]
-) -> Prepared:
-    if not (recipe.start or recipe.end):
-        return Prepared(table, tuple(done))
-    if steps.date is None:
-        raise InputError("Choose the date column, to keep a range of dates.")
-    firsts = pd.DatetimeIndex(as_dates(table[find_column(table, steps.date)])).normalize()
+    table: pd.DataFrame, date: str | None, recipe: Recipe, step: Step | None, done: list[Done]
+) -> "np.ndarray[Any, np.dtype[np.bool_]]":
+    if date is None:
+        raise InputError("Choose the date column, to keep a range of dates.", setting="date")
+    firsts = pd.DatetimeIndex(as_dates(table[date])).normalize()
     lasts = step.ends(firsts) if step else firsts
     start, end = pd.Timestamp(recipe.start or firsts.min()), pd.Timestamp(recipe.end or lasts.max())
     inside = (firsts >= start) & (lasts <= end)
@@ -153,4 +198,5 @@ def _in_range(
     did = f"Kept {inside.sum():,} of {count(len(table), 'row')}, {between}."
     if later := int((lasts > end).sum()):
         did += f" Left out {count(later, 'later row')}."
-    return Prepared(table[inside].reset_index(drop=True), (*done, Done("Date range", "", did)))
+    done.append(Done("Date range", "", did))
+    return inside
