@@ -120,20 +120,21 @@ def _ask(key: str, recipe: Recipe, field: str) -> None:
         controls = FileControls(key, recipe, place, ":asked")
         if field in _period_fields(controls):
             about, control = st.columns([5, 2], vertical_alignment="center")
-            about.markdown(f":orange-badge[:material/help: Question] {show.literal(steps.label)}")
+            question = show.literal(f"What are the periods in “{steps.date}” of {steps.label}?")
+            about.markdown(f":orange-badge[:material/help: Question] {question}")
             with control:
-                controls.draw(field)
+                controls.draw(field, asked=True)
 
 
 def _totals(prepared: Prepared) -> None:
     if not prepared.totals:
         return
     totals = totals_table(prepared.totals)
-    numbers = list(totals.select_dtypes("number"))
+    numbers = list(totals.select_dtypes("number").columns)
     shown = totals.head(show.MOST_ROWS)
     st.markdown("**Totals**, in the files and in the prepared table")
     st.dataframe(
-        shown.assign(**{str(name): shown[name].map(exactly) for name in numbers}),
+        shown.assign(**{name: shown[name].map(exactly) for name in numbers}),
         width="content",
         hide_index=True,
         column_config={name: st.column_config.Column(alignment="right") for name in numbers},

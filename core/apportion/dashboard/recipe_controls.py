@@ -36,9 +36,11 @@ def recipe_of(data: Dataset) -> Recipe:
     """The stored recipe or, for a lone file that is used as it is, one that does nothing."""
     if data.recipe and data.recipe.files:
         return data.recipe
-    idle = first_steps(data.files)[0].choosing(campaign=None)
-    idle = idle.model_copy(update={"columns": (), "totals": ()})
-    return (data.recipe or Recipe()).model_copy(update={"files": (idle,)})
+    guessed = first_steps(data.files)
+    if data.recipe:
+        return data.recipe.model_copy(update={"files": guessed})
+    idle = guessed[0].choosing(campaign=None).model_copy(update={"columns": (), "totals": ()})
+    return Recipe(files=(idle,))
 
 
 def follow(key: str, sources: Sequence[SourceFile], recipe: Recipe) -> None:
@@ -78,8 +80,8 @@ class Controls:
         bound = self.bind(field, getattr(self.values, field) or "")
         st.selectbox(label, list(options), format_func=options.__getitem__, **bound, **more)
 
-    def day(self, field: str, label: str, **more: Any) -> None:
-        more |= {"min_value": "1900-01-01", "max_value": "2100-01-01", "value": None}
+    def day(self, field: str, label: str) -> None:
+        more: dict[str, Any] = {"min_value": "1900-01-01", "max_value": "2100-01-01", "value": None}
         bound = self.bind(field, getattr(self.values, field))
         st.date_input(label, format="YYYY-MM-DD", **bound, **more)
 
@@ -97,23 +99,24 @@ class FileControls(Controls):
         columns = self.table.select_dtypes(exclude="datetime").items()
         return [str(name) for name, cells in columns if cells.dtype.kind != "f" or is_label(cells)]
 
-    def draw(self, field: str, guess: Any = None, **more: Any) -> None:
+    def draw(self, field: str, guess: Any = None, *, asked: bool = False) -> None:
         """The control for one field of the steps. Where nothing is chosen it shows the guess."""
         if field in _CHOICES:
             label, options, about = _CHOICES[field]
             bound = self.bind(field, getattr(self.values, field) or guess)
-            more |= {"help": about or None, "placeholder": "As the file shows"}
+            empty = "Choose" if asked else "As the file shows"
+            more: dict[str, Any] = {"help": about or None, "placeholder": empty}
             st.selectbox(label, list(options), None, options.__getitem__, **bound, **more)
         elif field == "first_day":
-            self.day(field, "The first period starts on", **more)
+            self.day(field, "The first period starts on")
         elif field == "summaries":
-            self._summaries(**more)
+            self._summaries()
         elif field in ("columns", "totals"):
-            self._columns(field, **more)
+            self._columns(field)
         else:
-            self._role(field, **more)
+            self._role(field)
 
-    def _role(self, field: str, **more: Any) -> None:
+    def _role(self, field: str) -> None:
         about = {
             "campaign": "Each of its values, or each channel you give them, becomes a column.",
             "group": "Regions or stores that keep rows of their own.",
@@ -123,10 +126,10 @@ class FileControls(Controls):
             names = list(dict.fromkeys((*date_columns(self.table), *names)))
         value = getattr(self.values, field)
         bound = self.bind(field, value if value in names else None)
-        more |= {"placeholder": "None", "help": about.get(field)}
+        more: dict[str, Any] = {"placeholder": "None", "help": about.get(field)}
         st.selectbox(f"{field.title()} column", names, None, **bound, **more)
 
-    def _columns(self, field: str, **more: Any) -> None:
+    def _columns(self, field: str) -> None:
         label, unchosen = "Columns to keep", "All"
         kinds = self.table.select_dtypes(exclude="datetime")
         if field == "totals":
@@ -140,11 +143,9 @@ class FileControls(Controls):
                 return {"totals": given}
             return {"columns": given, "totals": [n for n in self.values.totals if n not in given]}
 
-        st.multiselect(
-            label, names, placeholder=unchosen, **self.bind(field, kept, changes), **more
-        )
+        st.multiselect(label, names, placeholder=unchosen, **self.bind(field, kept, changes))
 
-    def _summaries(self, **more: Any) -> None:
+    def _summaries(self) -> None:
         known = self.values.model_copy(
             update={
                 field: [name for name in getattr(self.values, field) if name in self.table]
@@ -159,7 +160,7 @@ class FileControls(Controls):
             return {"summaries": known.summaries | said}
 
         about = "Where rows are combined, prices and rates are averaged and the rest are added up."
-        more |= {"placeholder": "None", "help": about}
+        more: dict[str, Any] = {"placeholder": "None", "help": about}
         st.multiselect(
             "Columns to average", numbers, **self.bind("summaries", means, changes), **more
         )

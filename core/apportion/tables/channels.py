@@ -43,7 +43,8 @@ class Channels:
 
     def sums(self, rows: pd.DataFrame) -> "pd.Series[float]":
         """Each new column's total over some of the file's rows."""
-        sums = rows.groupby(rows[self.campaign].map(self.channel_of))[self._measures].sum()
+        by_campaign = rows.groupby(self.campaign)[self._measures].sum()
+        sums = by_campaign.groupby(by_campaign.index.map(self.channel_of)).sum().to_dict()
         totals = {name: sums[m].get(channel, 0.0) for name, (m, channel) in self.columns.items()}
         return pd.Series(totals, dtype=float)
 
@@ -58,7 +59,8 @@ class Channels:
         combined = combine(long, [*keys, self.campaign], summaries)
 
         def wide(cells: pd.DataFrame) -> pd.DataFrame:
-            found = cells.unstack(self.campaign).reindex(columns=list(self.columns.values()))
+            found = pd.DataFrame(cells.unstack(self.campaign))
+            found = found.reindex(columns=list(self.columns.values()))
             return pd.DataFrame(found.to_numpy(float), found.index, list(self.columns))
 
         return wide(combined), wide(combined.isna().astype(float)) == 1

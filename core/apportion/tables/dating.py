@@ -111,7 +111,7 @@ def _name_other_dates(
 ) -> None:
     others = [name for name in date_columns(table) if table[name].dtype.kind == "M"]
     if any(not as_dates(table[name]).dt.normalize().equals(dates) for name in others):
-        options = {name: name for name in (dates.name, *others)}
+        options = {name: name for name in (str(dates.name), *others)}
         journal.guessed("date", dates.name, options, f"The rows are dated by “{dates.name}”.")
 
 

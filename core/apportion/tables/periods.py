@@ -97,6 +97,11 @@ def combine(table: pd.DataFrame, keys: list[str], summaries: Mapping[str, Summar
     return pd.DataFrame(columns, groups.size().index)
 
 
+def with_columns(table: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """Some columns replaced at once. Assigning hundreds one by one would fragment the table."""
+    return pd.concat([table.drop(columns=new.columns), new], axis=1)[table.columns]
+
+
 def on_every_date(table: pd.DataFrame, dates: pd.DatetimeIndex) -> pd.DataFrame:
     """A table indexed by date, or by date and group, with a row for each of these dates."""
     levels = [dates, *(table.index.unique(name) for name in table.index.names[1:])]
@@ -118,7 +123,7 @@ def rolled_up(
         raise InputError(f"Rows that each hold a {own.period} cannot be split into {step.period}s.")
     rows = table.reset_index()
     if own.period == "week":
-        rows[sums] = rows[sums] / 7
+        rows = with_columns(rows, rows[sums] / 7)
         rows = pd.concat([rows.assign(**{date: rows[date] + n * DAY}) for n in range(7)])
         rows = rows.reset_index(drop=True)
     rows[date] = step.starts(rows[date])

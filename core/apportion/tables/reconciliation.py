@@ -96,7 +96,7 @@ class Ledger:
 
 def by_amount(totals: Sequence[Total]) -> list[tuple[Total, list[Total]]]:
     """Each amount over all its channels, with those channels."""
-    found = []
+    found: list[tuple[Total, list[Total]]] = []
     for (file, amount), group in groupby(totals, lambda total: (total.file, total.amount)):
         parts = list(group)
         if len(parts) == 1:

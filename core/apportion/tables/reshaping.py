@@ -43,9 +43,9 @@ def file_series(source: Source) -> FileSeries:
     undated = dating.starts.isna() & ~source.repeated
     if undated.any():
         journal.did("Dates", f"Left out {count(int(undated.sum()), 'row')} without a date.")
-    kept = rows[~(undated | source.repeated)]
+    kept = rows[~(undated | source.repeated)].copy()
     restated = _restated_totals(source, kept, keys, summaries)
-    kept = kept.assign(**{name: kept[name].mask(restated[name].notna(), 0) for name in restated})
+    kept[restated.columns] = kept[restated.columns].mask(restated.notna(), 0)
 
     measures = [name for name in summaries if name not in steps.totals] if steps.campaign else []
     channels = Channels.of(rows, measures, steps) if measures else None

@@ -8,7 +8,7 @@ from apportion.errors import InputError
 from apportion.tables.columns import quoted
 from apportion.tables.dating import Dating
 from apportion.tables.journal import Journal
-from apportion.tables.periods import Step, on_every_date, rolled_up
+from apportion.tables.periods import Step, on_every_date, rolled_up, with_columns
 from apportion.tables.recipe import GAPS, FileSteps, Gaps, Summary
 from apportion.tables.reconciliation import PARTIAL_PERIODS, PERIODS_WITH_GAPS, Ledger
 from apportion.wording import count
@@ -56,7 +56,7 @@ class FileSeries:
         if meaning == "zero-without-row":
             blank = self.blank.reindex(gaps.index, fill_value=False)
             zeros &= ~blank.reindex(columns=sums, fill_value=True)
-        self.table[sums] = self.table[sums].mask(zeros, 0.0)
+        self.table = with_columns(self.table, self.table[sums].mask(zeros, 0.0))
         did = [
             sentence.format(f"{count(int(found.sum()), 'gap')} in {quoted(found.index[found > 0])}")
             for cells, sentence in ((zeros, "Set {} to zero."), (gaps & ~zeros, "Left {} unknown."))
