@@ -108,8 +108,8 @@ class Visitor:
         self.settle()
 
     def choose(self, label, *options):
-        """Pick options in the list or the multiple choice with this label."""
-        box = self._box(label)
+        """Pick options in the list or the multiple choice with this label, or this locator."""
+        box = self._box(label) if isinstance(label, str) else label
         for option in options:
             self._pick(box, option, self.page.get_by_role("option", name=option, exact=True))
             # Escape closes a multiple choice, but it would clear a single one.
