@@ -2,7 +2,7 @@ from contextlib import suppress
 
 import streamlit as st
 
-from apportion.dashboard import budget, costs, drivers, show
+from apportion.dashboard import budget, costs, drivers, guesses, show
 from apportion.dashboard import budget_lift_tests as lift_tests
 from apportion.errors import InputError
 from apportion.report import budget_scenarios as blocks
@@ -32,6 +32,7 @@ with answer:
             "Only the smooth model takes lift tests. Choose it first.", "pages/model.py"
         )
     before = lift_tests.without_tests()
+    guesses.draw(after.guesses)
     show.sentence(blocks.calibration_sentence(before, after))
     if verdicts := [check for check in after.checks if check.name.startswith("Lift test")]:
         show.checks(verdicts, expanded=True)

@@ -1,12 +1,23 @@
 """Forms, guesses and the way to a control, on a page of the test's own."""
 
+import io
+from zipfile import ZipFile
+
 import pytest
 from pydantic import Field
 from streamlit.testing.v1 import AppTest
 
+from apportion.analyses.budget import ANALYSIS
+from apportion.dashboard import show, workspace
+from apportion.dashboard.forms import Form
 from apportion.dashboard.markdown import literal
 from apportion.errors import InputError
 from apportion.projects.project import Project
+from apportion.report.blocks import Section
+from apportion.report.document import html_report
+from apportion.report.overview import Report
+from apportion.report.workbook import workbook
+from apportion.results import Guess, Result, tidy
 from apportion.settings import Settings
 from apportion.wording import in_full
 
@@ -31,12 +42,6 @@ def page(draw, **choices):
     return app, project.choices
 
 
-def form(name):
-    from apportion.dashboard.forms import Form
-
-    return Form(name)
-
-
 def said(app):
     return " ".join(each.value for each in app.markdown)
 
@@ -52,15 +57,15 @@ def said(app):
     ],
 )
 def test_a_typed_number_is_read_as_a_file_s_is(typed, value, shown):
-    app, choices = page(lambda: form("budget").number("total", "Total", None), budget={"total": 1})
+    app, choices = page(lambda: Form("budget").number("total", "Total", None), budget={"total": 1})
     app.text_input[0].set_value(typed).run()
     assert (choices["budget"]["total"], app.text_input[0].value) == (value, shown)
 
 
 def test_a_refused_number_stays_in_its_field_and_changes_nothing():
     def draw():
-        form("budget").number("value", "Value", None)
-        form("page").number("power", "Power (%)", 80, min_value=50, max_value=99)
+        Form("budget").number("value", "Value", None)
+        Form("page").number("power", "Power (%)", 80, min_value=50, max_value=99)
 
     app, choices = page(draw, budget={"value": 2.5})
     for place, typed, reason in [
@@ -83,7 +88,7 @@ def test_a_choice_that_does_not_apply_waits_and_returns():
     offered = ["a", "b", "c"]
 
     def draw():
-        own = form("page")
+        own = Form("page")
         own.select("one", "One", offered, offered[0])
         own.several("some", "Some", offered)
         own.entries_for("costs", offered)
@@ -103,10 +108,6 @@ def test_a_choice_that_does_not_apply_waits_and_returns():
 
 
 def test_a_guess_is_changed_and_changed_back_in_the_analysis_that_has_the_setting():
-    from apportion.analyses.budget import ANALYSIS
-    from apportion.dashboard import show, workspace
-    from apportion.results import Guess, Result, tidy
-
     def draw():
         workspace.uses_data_of(ANALYSIS)
         kinds = {"activity": "Activity", "condition": "Condition"}
@@ -127,18 +128,24 @@ def test_a_guess_is_changed_and_changed_back_in_the_analysis_that_has_the_settin
 
 
 def test_a_refusal_brings_the_control_that_mends_it():
-    from apportion.analyses.budget import ANALYSIS
-    from apportion.dashboard import show, workspace
-
     def draw():
         workspace.uses_data_of(ANALYSIS)
-        if form("budget").number("total", "Total", None) is None:
+        if Form("budget").number("total", "Total", None) is None:
             show.refusal(InputError("Give a total.", setting="total"))
 
     app, choices = page(draw)
     app.text_input[1].set_value("12").run()
     assert choices["budget"]["total"] == 12
     assert [field.value for field in app.text_input] == ["12"]
+
+
+def test_the_report_holds_each_guess():
+    guess = Guess("<b>Price</b> is a condition.", ("kinds", "Price"), "condition", {})
+    result = Result(table=tidy([]), checks=(), summary="", claim="causal", guesses=(guess,))
+    report = Report("Title", [Section("Part", result, ())])
+    assert b"&lt;b&gt;Price&lt;/b&gt; is a condition." in html_report(report)
+    texts = ZipFile(io.BytesIO(workbook(report))).read("xl/sharedStrings.xml")
+    assert b"is a condition." in texts
 
 
 class Example(Settings):
