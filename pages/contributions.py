@@ -6,10 +6,10 @@ import streamlit as st
 from apportion.charts.contributions import MOST_LAYERS, Window
 from apportion.dashboard import drivers, show
 from apportion.dashboard.forms import Form
-from apportion.drivers.contributions import Kind
+from apportion.drivers.layers import Layer
 from apportion.report import drivers as blocks
 
-KINDS: dict[Kind, str] = {"mean": "Mean", "type1": "Type 1", "type2": "Type 2"}
+LAYERS: dict[Layer, str] = {"final": "Final", "type1": "Type 1", "type2": "Type 2"}
 
 drivers.heading("Contributions", "How much of the result did each driver bring?")
 result = drivers.result()
@@ -21,7 +21,7 @@ st.divider()
 picture = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     meaning = f"Type 1: {blocks.TERMS['Type 1']} Type 2: {blocks.TERMS['Type 2']}"
-    kind = form.pick("kind", "Contribution", KINDS, row=True, help=meaning)
+    kind = form.pick("kind", "Contribution", LAYERS, row=True, help=meaning)
     names, group = [], None
     if len(settings.drivers) > MOST_LAYERS:
         names = form.several("layers", "Drivers", settings.drivers, placeholder="The largest")

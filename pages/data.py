@@ -1,17 +1,22 @@
 from contextlib import suppress
+from typing import Any, get_args
 
 import streamlit as st
 
 from apportion.analyses.drivers import ANALYSIS
 from apportion.dashboard import drivers, roles, show, uploads
+from apportion.dashboard.forms import Form
 from apportion.drivers.data_checks import data_checks
+from apportion.drivers.settings import MOST_VARIABLES
 from apportion.errors import InputError
+from apportion.tables.kinds.period_names import Period
 from apportion.wording import count, listing
 
 show.heading("Data", "Bring a table, and say what part each column plays.")
 wanted = "One row a day, week or customer, with the result to explain and whatever may drive it."
-table = uploads.dataset(ANALYSIS, wanted=wanted, prepare=True).table
-roles.fit_to(table)
+data = uploads.dataset(ANALYSIS, wanted=wanted, prepare=True)
+table = data.table
+roles.fit_to(data)
 
 st.subheader("Roles", anchor=False)
 st.caption(
@@ -20,11 +25,19 @@ st.caption(
     "A **non-confounder**, such as web visits, is caused by the drivers, so it is never held. "
     "A **date** brings carry-over and seasons, and a **group**, such as the region, makes a panel."
 )
-kinds = {}
+roles.changes(table)
+kinds, is_numbered = {}, False
 with suppress(InputError):  # The roles must show, for that is where most errors are mended.
-    kinds = drivers.records().settings.kinds
+    kinds, is_numbered = drivers.records().settings.kinds, bool(drivers.records().numbering)
 roles.editor(table, kinds)
 roles.bulk_editor(table)
+roles.blank_controls(table)
+form = Form(ANALYSIS.key)
+date = form.values.get("date")
+if date and (is_numbered or (not kinds and table[date].dtype.kind != "M")):
+    lengths = {period: f"{period.title()}s" for period in get_args(Period)}
+    more: dict[str, Any] = {"format_func": lengths.get, "placeholder": "As the table suggests"}
+    form.select("period_length", "Numbered periods are", list(lengths), width=280, **more)
 
 records = drivers.records()
 settings = records.settings
@@ -35,6 +48,8 @@ show.sentence(
     f"{named if len(named) < 150 else count(len(settings.drivers), 'driver')}, "
     f"over {count(len(records), 'record')}{held}."
 )
+if records.unused:
+    st.caption(show.literal(f"Not used: {listing(records.unused, most=MOST_VARIABLES)}."))
 show.checks(data_checks(records))
 confirmed = roles.are_confirmed(table)
 if not confirmed:
@@ -42,5 +57,5 @@ if not confirmed:
 if st.button(
     "See contributions" if confirmed else "Confirm roles and see contributions", type="primary"
 ):
-    roles.confirm()
+    roles.current().confirm(list(table.columns))
     st.switch_page("pages/contributions.py")

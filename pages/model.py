@@ -3,11 +3,12 @@ from functools import partial
 import streamlit as st
 
 from apportion.charts import model_fit
-from apportion.dashboard import drivers, roles, show
+from apportion.dashboard import drivers, show
 from apportion.dashboard.forms import Form
 from apportion.dashboard.network import network_controls
 from apportion.drivers.network.export import xmlbif
 from apportion.drivers.smooth import SmoothModel
+from apportion.projects.roles import role_of
 from apportion.report.blocks import Chart
 from apportion.report.driver_model import contest_table, smooth_tables
 
@@ -29,12 +30,11 @@ with level:
 top = st.container()
 with show.open_tab("Fit", "Smooth model", "Network") as tab:
     if tab == "Network":  # Before the fit, since a refusal may be mended here.
-        names = [name for name, role in roles.role_of(form.values).items() if role != "Date"]
+        names = [name for name, role in role_of(form.values).items() if role != "Date"]
         network_controls(form, names)
     with top:
         result = drivers.result()
-        show.sentence(result.contest.reason)
-        show.checks(result.checks)
+        show.answer(result, result.contest.reason)
     if tab == "Fit":
         show.table(contest_table(result))
         show.chart(Chart("Actual against predicted", model_fit.actual_against_predicted(result)))
@@ -43,6 +43,6 @@ with show.open_tab("Fit", "Smooth model", "Network") as tab:
         show.chart(Chart("The network", model_fit.network_graph(result), caption))
         show.download("Download XMLBIF", partial(xmlbif, result.network), "network.xmlbif")
     elif isinstance(result.model, SmoothModel):
-        show.blocks(*smooth_tables(result.model))
+        show.blocks(*smooth_tables(result.model, result.readings))
     else:
         st.info("The network is in use. Choose Smooth above to see the smooth model.")

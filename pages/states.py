@@ -2,24 +2,26 @@ import pandas as pd
 import streamlit as st
 
 from apportion.charts.curves import histogram
-from apportion.dashboard import drivers, roles, show, workspace
+from apportion.dashboard import drivers, show, workspace
 from apportion.dashboard.forms import Form
 from apportion.dashboard.states import neutral_controls, state_controls
-from apportion.drivers.states import states_of
+from apportion.drivers.states import Intervals, states_of
 from apportion.errors import InputError
+from apportion.projects.roles import role_of
 from apportion.report.blocks import Chart
 from apportion.report.driver_model import neutral_table, states_table
+from apportion.wording import in_full, listing
 
 drivers.heading("States", "Choose what each driver is compared with, and how values become states.")
 drivers.require_roles()
 form, table = Form("drivers"), workspace.project().datasets["drivers"].table
-role_of = roles.role_of(form.values)
+roles = role_of(form.values)
 names = {
     name: f"{name} ({role.lower()})"
-    for name, role in role_of.items()
+    for name, role in roles.items()
     if role not in ("Date", "Group")
 }
-drivers_first = dict(sorted(names.items(), key=lambda item: role_of[item[0]] != "Driver"))
+drivers_first = dict(sorted(names.items(), key=lambda item: roles[item[0]] != "Driver"))
 name = Form("states").pick("variable", "Variable", drivers_first, width=560)
 controls, picture = st.columns([1, 2], gap="medium")
 
@@ -46,6 +48,11 @@ with picture:
     show.chart(
         Chart("Its records", histogram(records, name, states), caption if is_numeric else "")
     )
+    options = records.settings.states.get(name)
+    typed = options.cuts if options and options.method == "manual" else ()
+    made = states.cuts if isinstance(states, Intervals) else ()
+    if idle := [in_full(cut) for cut in typed if cut not in made]:
+        st.warning(f"Too few records lie beside these cuts to use them: {listing(idle)}.")
     show.table(states_table(records, name, states))
 
 if name in records.neutral:

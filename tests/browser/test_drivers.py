@@ -30,8 +30,8 @@ def test_the_retail_file_from_upload_to_a_budget_and_a_report(visitor, shared, t
     visitor.sees("matters most")
     visitor.sees("Contributions over time")
     each = pd.read_csv(io.BytesIO(visitor.download("Download every record")))
-    parts = each.filter(regex=": mean$")
-    assert set(parts) == {f"{name}: mean" for name in ["(base)", *retail.filter(like="mdsp_")]}
+    parts = each.filter(regex=": final$")
+    assert set(parts) == {f"{name}: final" for name in ["(base)", *retail.filter(like="mdsp_")]}
     assert (parts.sum(axis=1) + each["residual"]).to_numpy() == pytest.approx(retail["sales"])
     visitor.go("Response curves")
     visitor.sees("Direct and total effects")
@@ -96,7 +96,7 @@ def test_choices_survive_a_page_switch_and_change_the_result(visitor, tmp_path):
     visitor.fill("Neutral level", 5)
     visitor.choose("Method", "Manual cuts")
     visitor.fill("Cuts", "2, six")
-    visitor.sees("Write cuts as plain numbers")
+    visitor.sees("“six” is not a number")
     visitor.fill("Cuts", "2 6")
     visitor.go("Contributions")
     assert visitor.answer() != before

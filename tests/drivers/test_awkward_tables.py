@@ -196,7 +196,7 @@ def test_numbered_periods_give_the_result_of_their_dates(table):
     by_date = analyse_drivers(table, roles(date="date"))
     numbered = analyse_drivers(table.assign(date=table.index + 1)[::-1], roles(date="date"))
     pd.testing.assert_frame_equal(numbered.table, by_date.table)
-    assert "taken as weeks" in check(numbered.checks, "Numbered periods").seen
+    assert "taken as weeks" in numbered.guesses[0].sentence
     assert numbered.per_record()["date"].tolist() == list(range(300, 0, -1))
     assert numbered.records.times.tolist() == list(range(1, 301))
     with pytest.raises(InputError, match="more than one row for period 1"):

@@ -36,7 +36,7 @@ def test_the_readable_table_and_the_saved_files(table, tmp_path, capsys):
     assert "matters most" in capsys.readouterr().out
     each = pd.read_csv(tmp_path / "out.csv")
     assert len(each) == 400
-    assert "'=a,b: mean" in each
+    assert "'=a,b: final" in each
 
 
 @pytest.mark.parametrize(

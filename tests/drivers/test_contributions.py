@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from apportion.drivers import DriverSettings, analyse_drivers
-from apportion.drivers.contributions import Decomposition, contributions, layers
+from apportion.drivers.contributions import Decomposition, contributions
+from apportion.drivers.layers import Layers
 from apportion.drivers.model import Estimates
 from apportion.drivers.records import prepare
 from apportion.samples.drivers import marketing_mix, simpsons_paradox, synergy
@@ -55,9 +56,8 @@ def test_contributions_that_overshoot_are_scaled_down_on_every_record():
     model, found = by_formula(lambda t: 10 + 6 * t.a * t.b * t.c)
     assert found.bases["data"].raw("mean")[0] == pytest.approx([3, 3, 3])
     assert found.final.value == pytest.approx([2, 2, 2, 10])
-    each = layers(model, model.records, found)
-    assert each.contributions["mean"].mean(axis=0) == pytest.approx([2, 2, 2])
-    assert each.base("mean").mean() == pytest.approx(10)
+    each = Layers.of(model, model.records, found)
+    assert each.parts("mean").mean(axis=0) == pytest.approx([10, 2, 2, 2])
 
 
 @pytest.mark.parametrize("parts", [[1.0, 2.0], [9.0, -1.0]])
@@ -98,9 +98,9 @@ def test_parts_add_up_on_every_record_and_to_the_report(mix):
     table, names = mix.per_record(), ["(base)", *mix.settings.drivers]
     assert table["actual"].tolist() == marketing_mix(days=500).table["Sales"].tolist()
     for kind in ("mean", "type1", "type2"):
-        parts = table[[f"{name}: {kind}" for name in names]]
+        parts = table[[f"{name}: normalized {kind}" for name in names]]
         assert (parts.sum(axis=1) + table["residual"]).to_numpy() == pytest.approx(table["actual"])
-        shares = table[[f"{name}: {kind} share" for name in names]]
+        shares = table[[f"{name}: normalized {kind} share" for name in names]]
         assert shares.sum(axis=1).to_numpy() == pytest.approx(1)
         reported = mix.contributions.bases["data"].normalized(kind)[0]
         assert parts.mean().to_numpy()[1:] == pytest.approx(reported, rel=1e-6, abs=1e-6)

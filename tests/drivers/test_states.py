@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apportion.drivers import StateOptions, optimal_cuts
-from apportion.drivers.states import discretize
+from apportion.drivers.states import discretize, read_cuts
+from apportion.errors import InputError
 
 METHODS = ["optimal", "equal_frequency", "equal_width", "tree"]
 
@@ -73,3 +74,24 @@ def test_more_records_earn_more_states():
     rng = np.random.default_rng(3)
     counts = [len(discretize(rng.normal(size=n), StateOptions()).values) for n in (50, 1000, 10**5)]
     assert counts[0] < counts[1] < counts[2] == 10
+
+
+@pytest.mark.parametrize(
+    ("text", "cuts"),
+    [
+        ("2,000 4,000", [2000, 4000]),
+        ("250.5, 100,  $1,000", [100, 250.5, 1000]),
+        ("1.000 2.500,5", [1000, 2500.5]),
+        ("2 000; 4 000,5", [2000, 4000.5]),
+        ("−3 0.5", [-3, 0.5]),
+        (" ", []),
+    ],
+)
+def test_cuts_are_read_as_a_files_numbers(text, cuts):
+    assert read_cuts(text) == cuts
+
+
+@pytest.mark.parametrize("text", ["2, six", "2 000 4 000", "1,2,3", "nan", "1 " * 100])
+def test_cuts_that_are_not_plainly_numbers_are_refused(text):
+    with pytest.raises(InputError):
+        read_cuts(text)

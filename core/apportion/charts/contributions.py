@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from apportion.charts import style
 from apportion.drivers import DriverResult
-from apportion.drivers.contributions import Kind
+from apportion.drivers.layers import Layer
 from apportion.wording import count, interval, number, percent
 
 MOST_STEPS = 400
@@ -78,13 +78,13 @@ class Window:
     group: str | None = None
 
 
-def stacked_values(result: DriverResult, kind: Kind, window: Window) -> tuple[pd.DataFrame, int]:
+def stacked_values(result: DriverResult, layer: Layer, window: Window) -> tuple[pd.DataFrame, int]:
     """Base, drivers, prediction and actual by position, and how many periods each row averages.
 
     Groups are added up by date, except that a yes/no target is averaged.
     """
     records, settings, layers = result.records, result.settings, result.layers
-    columns = [layers.base(kind), layers.contributions[kind], layers.prediction, records.target]
+    columns = [layers.parts(layer), layers.prediction, records.target]
     values = pd.DataFrame(np.column_stack(columns), index=pd.Index(records.times), copy=False)
     if window.group is not None:
         values = values[(records.table[settings.group] == window.group).to_numpy()]

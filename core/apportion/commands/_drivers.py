@@ -1,10 +1,12 @@
 """The options that describe a driver analysis."""
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from apportion.commands._input import add_input, read_input
 from apportion.commands._output import print_progress
+from apportion.commands._pairs import named as named
+from apportion.commands._pairs import once_each, pair, split_among
 from apportion.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,19 +21,32 @@ _REPEATED = {
     "--positive": "a driver known to raise the target",
     "--negative": "a driver known to lower the target",
     "--no-carry-over": "a driver that acts only in its own period",
+    "--zero-before-start": "a column whose blanks before its first value are zeros",
+    "--blank-is-zero": "a column whose blanks are all zeros",
 }
+DRIVER_OPTIONS = {
+    "kinds": "--activity X or --condition X",
+    "blanks": "--zero-before-start X or --blank-is-zero X",
+    "neutral": "--neutral X=LEVEL",
+}
+"""For the settings whose options go by other names."""
 
 
 def add_driver_options(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
-    parser.set_defaults(modules=["apportion.drivers.smooth"])
+    parser.set_defaults(modules=["apportion.drivers.smooth"], options_for=DRIVER_OPTIONS)
     parser.add_argument("--target", required=True, metavar="Y", help="the result to explain")
     parser.add_argument("--driver", action="append", required=True, metavar="X", help="repeatable")
     for option, meaning in _REPEATED.items():
         parser.add_argument(option, action="append", default=[], metavar="X", help=meaning)
     parser.add_argument("--date", metavar="D", help="orders the records")
     parser.add_argument("--group", metavar="G", help="makes a panel, such as of regions")
-    parser.add_argument("--neutral", action="append", default=[], type=named, metavar="X=LEVEL")
+    parser.add_argument("--neutral", action="append", default=[], type=pair, metavar="X=LEVEL")
+    parser.add_argument(
+        "--period-length",
+        choices=["day", "week", "month", "quarter", "year"],
+        help="of numbered periods",
+    )
     parser.add_argument("--model", choices=["auto", "network", "smooth"], default="auto")
     parser.add_argument(
         "--lift-test",
@@ -57,22 +72,6 @@ def add_driver_options(parser: argparse.ArgumentParser) -> None:
     network.add_argument("--states", type=int, metavar="COUNT", help="by default, chosen")
 
 
-def named(text: str) -> tuple[str, str]:
-    """NAME=VALUE, split at the last equals sign because a name may hold one."""
-    name, _, value = text.rpartition("=")
-    if not name or not value:
-        raise argparse.ArgumentTypeError(f"“{text}” is not of the form NAME=VALUE")
-    return name, value
-
-
-def once_each(pairs: list[tuple[str, Any]], what: str) -> dict[str, Any]:
-    given: dict[str, Any] = {}
-    for name, value in pairs:
-        if given.setdefault(name, value) != value:
-            raise InputError(f"“{name}” is given more than one {what}.")
-    return given
-
-
 def analyse(args: argparse.Namespace, *, more_columns: tuple[str, ...] = ()) -> "DriverResult":
     from apportion.drivers import DriverSettings, analyse_drivers
 
@@ -80,6 +79,9 @@ def analyse(args: argparse.Namespace, *, more_columns: tuple[str, ...] = ()) -> 
         return [(name, option) for option in options for name in getattr(args, option)]
 
     variables = (args.target, *args.driver, *args.confounder, *args.non_confounder)
+    levels = (split_among(text, variables) for text in args.neutral)
+    blanks = [(name, "zero-before-start") for name in args.zero_before_start]
+    blanks += [(name, "zero") for name in args.blank_is_zero]
     settings = DriverSettings.parse(
         {
             "target": args.target,
@@ -88,9 +90,11 @@ def analyse(args: argparse.Namespace, *, more_columns: tuple[str, ...] = ()) -> 
             "non_confounders": args.non_confounder,
             "date": args.date,
             "group": args.group,
+            "period_length": args.period_length,
+            "blanks": once_each(blanks, "meaning of a blank"),
             "level": args.level,
             "model": args.model,
-            "neutral": once_each(args.neutral, "neutral level"),
+            "neutral": once_each(levels, "neutral level"),
             "kinds": once_each(marked("condition", "activity"), "kind"),
             "signs": once_each(marked("positive", "negative"), "sign"),
             "no_carry_over": args.no_carry_over,
@@ -109,5 +113,7 @@ def analyse(args: argparse.Namespace, *, more_columns: tuple[str, ...] = ()) -> 
         if name.strip().casefold() not in {driver.strip().casefold() for driver in args.driver}:
             raise InputError(f"“{name}” has an option that is for drivers. Add --driver for it.")
     groups = [args.group] if args.group else []
-    table = read_input(args, columns=(*settings.columns, *more_columns), text_columns=groups)
+    # The other columns come too: they are named as unused, and may hold a driver's cost.
+    columns = (*settings.columns, *more_columns)
+    table = read_input(args, columns=columns, text_columns=groups, others=True)
     return analyse_drivers(table, settings, print_progress)

@@ -1,14 +1,15 @@
 """`apportion budget`."""
 
 import argparse
-import math
 import sys
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from apportion.commands import Subcommands
-from apportion.commands._drivers import add_driver_options, analyse, named, once_each
+from apportion.commands._drivers import DRIVER_OPTIONS, add_driver_options, analyse
 from apportion.commands._output import add_output, present, print_progress, save_file
+from apportion.commands._pairs import named, number, once_each, pair, split_among
+from apportion.commands._paths import OutputPath
 
 if TYPE_CHECKING:
     from apportion.drivers.budget import BudgetResult
@@ -20,35 +21,37 @@ def register(subcommands: Subcommands) -> None:
     repeated: dict[str, Any] = {"action": "append", "default": []}
 
     add = parser.add_argument_group(
-        "costs; by default a numeric activity costs itself"
+        "costs; by default they are guessed, and each guess is printed"
     ).add_argument
-    add("--cost", **repeated, type=named, metavar="X=COLUMN", help="the column with its spend")
+    add("--cost", **repeated, type=pair, metavar="X=COLUMN", help="the column with its spend")
     add("--price", **repeated, type=_amount, metavar="X=PRICE", help="of one unit of a driver")
     add("--free", **repeated, metavar="X", help="a driver that costs nothing")
     add("--fixed-spend", **repeated, metavar="COLUMN", help="spend that is not in the model")
-    add("--value", type=float, help="what one unit of the target is worth")
+    add("--value", type=number, help="what one unit of the target is worth")
 
     add = parser.add_argument_group("the plan; every amount is per record").add_argument
-    add("--total", type=float, metavar="AMOUNT", help="to split; by default today's")
-    add("--goal", type=float, metavar="LEVEL", help="find the least spend that reaches it")
+    add("--total", type=number, metavar="AMOUNT", help="to split; by default today's")
+    add("--goal", type=number, metavar="LEVEL", help="find the least spend that reaches it")
     add("--most-profit", action="store_true", help="choose the total too; needs --value")
     add("--bounds", **repeated, type=_bounds, metavar="X=LOW:HIGH", help="either end may be empty")
     add("--lock", **repeated, metavar="X", help="keep its spend as it is")
-    add("--reach", type=float, metavar="FRACTION", help="of default bounds (0.5 is ±50%%)")
-    add("--frontier", metavar="CSV", help="save the best plan at each of several totals")
+    add("--reach", type=number, metavar="FRACTION", help="of default bounds (0.5 is ±50%%)")
+    add("--frontier", type=OutputPath, metavar="CSV", help="save the best plan at several totals")
 
     add = parser.add_argument_group("what if").add_argument
     add("--what-if", **repeated, type=_amount, metavar="X=AMOUNT", help="a spend of your own")
-    add("--projection", metavar="CSV", help="save the coming periods of the what-if, or the plan")
+    add("--projection", type=OutputPath, metavar="CSV", help="save the coming periods")
     add("--periods", type=int, metavar="N", help="to project; by default a quarter of a year")
     add_output(parser)
-    parser.set_defaults(run=run)
+    costs = "--cost X=COLUMN, --cost X=X, --price X=PRICE or --free X"
+    parser.set_defaults(run=run, options_for=DRIVER_OPTIONS | {"costs": costs})
 
 
 def run(args: argparse.Namespace) -> None:
     from apportion.drivers.budget import BudgetSettings, analyse_budget
 
-    costs = [*args.cost, *args.price, *((name, 0.0) for name in args.free)]
+    columns = [split_among(text, (*args.driver, *args.fixed_spend)) for text in args.cost]
+    costs = [*columns, *args.price, *((name, 0.0) for name in args.free)]
     choices = {
         "costs": once_each(costs, "cost"),
         "bounds": once_each(args.bounds, "pair of bounds"),
@@ -58,11 +61,12 @@ def run(args: argparse.Namespace) -> None:
         **({} if args.reach is None else {"reach": args.reach}),
     }
     settings = BudgetSettings.parse(choices)  # So that a slip is reported before the fit.
-    drivers = analyse(args, more_columns=(*dict(args.cost).values(), *args.fixed_spend))
+    drivers = analyse(args, more_columns=(*dict(columns).values(), *args.fixed_spend))
     result = analyse_budget(drivers, settings, print_progress)
 
     shown = _with_what_if(result, once_each(args.what_if, "what-if"))
-    shown = replace(shown, checks=tuple(dict.fromkeys((*drivers.checks, *shown.checks))))
+    checks = tuple(dict.fromkeys((*drivers.checks, *shown.checks)))
+    shown = replace(shown, checks=checks, guesses=(*drivers.guesses, *shown.guesses))
     present("budget", shown, args, reported={"drivers": drivers, "budget": result})
     _save_tables(result, args)
 
@@ -97,7 +101,7 @@ def _save_tables(result: "BudgetResult", args: argparse.Namespace) -> None:
 
 def _amount(text: str) -> tuple[str, float]:
     name, value = named(text)
-    return name, _number(value)
+    return name, number(value)
 
 
 def _bounds(text: str) -> tuple[str, tuple[float | None, float | None]]:
@@ -105,13 +109,4 @@ def _bounds(text: str) -> tuple[str, tuple[float | None, float | None]]:
     low, colon, high = (part.strip() for part in value.partition(":"))
     if not colon:
         raise argparse.ArgumentTypeError(f"“{text}” is not of the form NAME=LOW:HIGH")
-    return name, (_number(low) if low else None, _number(high) if high else None)
-
-
-def _number(text: str) -> float:
-    try:
-        if math.isfinite(value := float(text)):
-            return value
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"“{text}” is not a plain number, such as 1500 or 0.25")
+    return name, (number(low) if low else None, number(high) if high else None)

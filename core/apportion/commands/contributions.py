@@ -5,14 +5,17 @@ import argparse
 from apportion.commands import Subcommands
 from apportion.commands._drivers import add_driver_options, analyse
 from apportion.commands._output import add_output, present, save_file
+from apportion.commands._paths import OutputPath
 
 
 def register(subcommands: Subcommands) -> None:
     parser = subcommands.add_parser("contributions", help="what each driver contributed")
     add_driver_options(parser)
     add_output(parser)
-    parser.add_argument("--per-record", metavar="CSV", help="save each record's contributions")
-    parser.add_argument("--xmlbif", metavar="FILE", help="save the network")
+    parser.add_argument(
+        "--per-record", type=OutputPath, metavar="CSV", help="save each record's contributions"
+    )
+    parser.add_argument("--xmlbif", type=OutputPath, metavar="FILE", help="save the network")
     parser.set_defaults(run=run)
 
 

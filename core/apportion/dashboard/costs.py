@@ -1,18 +1,16 @@
 """Asking which drivers are money, and what the others cost."""
 
-from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from apportion.analyses.budget import ANALYSIS
 from apportion.dashboard import show, workspace
-from apportion.dashboard.forms import Form, kept_as
+from apportion.dashboard.forms import Form, kept_as, typed_number
+from apportion.dashboard.roles import grid as grid
 from apportion.drivers import DriverResult
 from apportion.drivers.budget.money import default_cost, in_records, presumed_spend
-from apportion.tables.kinds.quantities import quantity_named
 from apportion.wording import number
 
 PAGE = "pages/returns.py"
@@ -52,7 +50,7 @@ def require_money(found: DriverResult) -> None:
         )
         with st.container(horizontal=True):
             some = st.form_submit_button("Confirm the spend", type="primary")
-            counts = "exposure" in map(quantity_named, asked)
+            counts = any(found.cost_guesses[name].ground == "unpriced" for name in asked)
             every = not counts and st.form_submit_button("All are money")
     if some or every:
         stored().update({name: name if every or name in ticked else 0.0 for name in asked})
@@ -66,7 +64,6 @@ def value_input(found: DriverResult) -> None:
         f"Value of one unit of {show.literal(found.settings.target)}",
         None,
         min_value=0.0,
-        format="%g",
         placeholder="Not given",
         width=420,
         help="In the currency of the costs: an order's margin, say, or 1 if the target is money. "
@@ -74,30 +71,28 @@ def value_input(found: DriverResult) -> None:
     )
 
 
-def grid(names: Sequence[str]) -> Iterator[tuple[str, DeltaGenerator]]:
-    """Each name with its cell, three to a row."""
-    for start in range(0, len(names), 3):
-        yield from zip(names[start : start + 3], st.columns(3), strict=False)
-
-
 def editor(found: DriverResult) -> None:
     costs, drivers = stored(), found.settings.drivers
+    # The last price of each driver, which outlasts a switch to another way and back.
+    prices = workspace.choices("budget:prices")
     spare = found.source.drop(columns=found.settings.target).select_dtypes("number").columns
     for name, cell in grid(drivers):
         cost = costs.get(name, default_cost(found, name))
-        ways: dict[str, float | str] = {_ITSELF: name, _PRICE: 1.0}
+        way = _way(name, cost)
+        if way == _PRICE:
+            prices[name] = cost
+        ways: dict[str, float | str] = {_ITSELF: name, _PRICE: prices.get(name, 1.0)}
         ways = {} if found.records.kinds[name] == "category" else ways
         ways |= {_FREE: 0.0} | {
             _COLUMN + column: column for column in spare if column not in drivers
         }
-        way = _way(name, cost)
         ways[way] = cost
         bound = kept_as(f"cost:{name}", way, partial(_choose, name, ways))
-        cell.selectbox(f"Cost of {show.literal(name)}", list(ways), **bound)
-        if way == _PRICE:
-            label = f"Price of one unit of {show.literal(name)}"
-            bound = kept_as(f"price:{name}", float(cost), partial(costs.__setitem__, name))
-            cell.number_input(label, min_value=0.0, format="%g", **bound)
+        with cell:
+            st.selectbox(f"Cost of {show.literal(name)}", list(ways), **bound)
+            if way == _PRICE:
+                label, save = f"Price of one unit of {show.literal(name)}", costs.__setitem__
+                typed_number(label, f"price:{name}", float(cost), partial(save, name), min_value=0)
 
 
 def _with_mean(found: DriverResult, name: str) -> str:

@@ -12,6 +12,9 @@ from apportion.report.blocks import Table
 
 def heading(title: str, question: str) -> None:
     show.heading(title, question, workspace.source(ANALYSIS.key))
+    data = workspace.project().datasets.get(ANALYSIS.key)
+    if data and roles.announce_new(data.table):
+        show.onward(ANALYSIS.start_page)
 
 
 def require_roles() -> None:

@@ -1,93 +1,93 @@
 """The table in which the user gives each column its role."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from apportion.dashboard import workspace
-from apportion.drivers.guessing import guess_roles
-from apportion.wording import listing, number
+from apportion.dashboard import show, workspace
+from apportion.dashboard.forms import Form
+from apportion.drivers.blanks import meanings_for
+from apportion.drivers.neutral import KINDS
+from apportion.projects.datasets import Dataset
+from apportion.projects.roles import GROUPS, ROLES, SINGLE, UNUSED, Roles, role_of
+from apportion.tables.columns import quoted
+from apportion.wording import count, listing, number
 
-ROLES = {
-    "Target": "target",
-    "Driver": "drivers",
-    "Confounder": "confounders",
-    "Non-confounder": "non_confounders",
-    "Date": "date",
-    "Group": "group",
-}
-UNUSED = "Not used"
 _ORDER = ("Target", "Date", "Group", "Driver", "Non-confounder", "Confounder", UNUSED)
-_SINGLE = ("target", "date", "group")
-_KINDS = {"Activity": "activity", "Condition": "condition"}
+_KINDS = {label: kind for kind, label in KINDS.items()}
 _SIGNS = {"Unknown": None, "Raises": "positive", "Lowers": "negative"}
 
 
-def role_of(choices: Mapping[str, Any]) -> dict[str, str]:
-    """The role of each column that has one."""
-    return {
-        name: role
-        for role, field in ROLES.items()
-        for name in ([choices.get(field)] if field in _SINGLE else choices.get(field, ()))
-        if name is not None
-    }
+def current() -> Roles:
+    for name in GROUPS:
+        workspace.choices(name)  # Marks them as choices about this page's data.
+    return Roles(workspace.project().choices)
 
 
 def are_confirmed(table: pd.DataFrame) -> bool:
-    named = role_of(workspace.choices("drivers"))
-    is_guess = "guessed_for" in workspace.choices("roles")
-    return bool(named) and not is_guess and set(named) <= set(table.columns)
+    return current().are_confirmed(list(table.columns))
 
 
-def confirm() -> None:
-    workspace.choices("roles").clear()
+def fit_to(data: Dataset) -> None:
+    if current().fit_to(data):
+        _redraw()
 
 
-def fit_to(table: pd.DataFrame) -> None:
-    """Guess the roles of a new table. Whatever the user said of columns that remain is kept."""
-    choices, columns = workspace.choices("drivers"), set(table.columns)
-    named, unconfirmed = role_of(choices), workspace.choices("roles")
-    # A guess is stale once the columns change, as when the file with the sales is joined.
-    is_stale = set(unconfirmed.get("guessed_for", columns)) != columns
-    if named and set(named) <= columns and not is_stale:
+def announce_new(table: pd.DataFrame) -> list[str]:
+    """Warn of the columns that came after the roles were settled, and return them."""
+    if new := current().new_among(list(table.columns)):
+        warning = f"New in the table, and not used until you give a role: {quoted(new, most=30)}."
+        st.warning(show.literal(warning), icon=":material/new_releases:")
+    return new
+
+
+def changes(table: pd.DataFrame) -> None:
+    """Which columns came and went, with the usual answers."""
+
+    def give(role: str) -> None:
+        current().assign(new, role)
+        _redraw()
+
+    if current().absent and not are_confirmed(table):
+        gone = (f"“{name}” ({role.lower()})" for name, role in current().absent.items())
+        st.warning(show.literal(f"No longer in the table: {listing(gone, most=30)}."))
+    if new := announce_new(table):
+        with st.container(horizontal=True):
+            label = "Make them drivers" if new[1:] else "Make it a driver"
+            st.button(label, on_click=give, args=("Driver",))
+            st.button("Leave out", on_click=give, args=(UNUSED,))
+
+
+def blank_controls(table: pd.DataFrame) -> None:
+    """What a blank means, for each column of numbers that has a role and blanks."""
+    form = Form("drivers")
+    used = [name for name, role in role_of(form.values).items() if role not in ("Date", "Group")]
+    blanks = table[used].select_dtypes(["number", "bool", "boolean"]).isna().sum()
+    blanks = blanks[blanks > 0].sort_values(ascending=False, kind="stable")
+    names, meanings = list(blanks.index), meanings_for(form.values.get("date"))
+    form.entries_for("blanks", names)
+    if not names:
         return
-    for field in ("kinds", "neutral", "signs", "states"):
-        choices[field] = {name: v for name, v in choices.get(field, {}).items() if name in columns}
-    choices["no_carry_over"] = [
-        name for name in choices.get("no_carry_over", ()) if name in columns
-    ]
-    choices["lift_tests"] = [t for t in choices.get("lift_tests", ()) if t["driver"] in columns]
-    for arcs in ("required_arcs", "forbidden_arcs"):
-        network = choices.setdefault("network", {})
-        network[arcs] = [arc for arc in network.get(arcs, ()) if set(arc) <= columns]
-    if choices.get("target") in columns and named != unconfirmed.get("guessed"):
-        assign(set(named) - columns, UNUSED)
-    else:
-        guess = guess_roles(table)
-        choices.update(guess, kinds=guess["kinds"] | choices["kinds"])
-        unconfirmed["guessed"] = role_of(choices)
-    unconfirmed["guessed_for"] = list(table.columns)
-    _redraw()
-
-
-def assign(names: Iterable[str], role: str) -> None:
-    choices = workspace.choices("drivers")
-    for name in names:
-        if role != "Driver":  # In a saved project, its cost would count as fixed spend.
-            workspace.project().choices.get("budget", {}).get("costs", {}).pop(name, None)
-        for field in ROLES.values():
-            if field in _SINGLE:
-                taken = choices.get(field)
-                choices[field] = (
-                    name if field == ROLES.get(role) else None if taken == name else taken
+    with st.expander(f"Blanks in {count(len(names), 'column')}", icon=":material/space_bar:"):
+        for name, cell in grid(names):
+            with cell:
+                form.select(
+                    ("blanks", name),
+                    f"A blank in {show.literal(name)} is",
+                    list(meanings),
+                    format_func=meanings.get,
+                    placeholder=meanings["unknown"],
                 )
-            elif (field == ROLES.get(role)) != (name in choices.get(field, ())):
-                members = choices.get(field, ())
-                joining = [] if name in members else [name]
-                choices[field] = [*(member for member in members if member != name), *joining]
+
+
+def grid(names: Sequence[str]) -> Iterator[tuple[str, DeltaGenerator]]:
+    """Each name with its cell, three to a row."""
+    for start in range(0, len(names), 3):
+        yield from zip(names[start : start + 3], st.columns(3), strict=False)
 
 
 def editor(table: pd.DataFrame, guessed_kinds: Mapping[str, str]) -> None:
@@ -133,7 +133,7 @@ def editor(table: pd.DataFrame, guessed_kinds: Mapping[str, str]) -> None:
 
 def bulk_editor(table: pd.DataFrame) -> None:
     def apply() -> None:
-        assign(st.session_state["roles:columns"], st.session_state["roles:role"])
+        current().assign(st.session_state["roles:columns"], st.session_state["roles:role"])
         st.session_state["roles:columns"] = []
         _redraw()
 
@@ -144,7 +144,7 @@ def bulk_editor(table: pd.DataFrame) -> None:
         label, list(table.columns), key="roles:columns", placeholder=hint, filter_mode="contains"
     )
     wanted = role.selectbox("To the role", [*ROLES, UNUSED], index=1, key="roles:role")
-    too_many = len(chosen) > 1 and ROLES.get(wanted) in _SINGLE
+    too_many = len(chosen) > 1 and ROLES.get(wanted) in SINGLE
     button.button("Set role", on_click=apply, disabled=not chosen or too_many, width="stretch")
 
 
@@ -153,7 +153,7 @@ def _apply_edits(key: str, shown: pd.DataFrame) -> None:
     for row, edits in st.session_state[key]["edited_rows"].items():
         name = shown["Column"].iloc[int(row)]
         if "Role" in edits:
-            assign([name], edits["Role"])
+            current().assign([name], edits["Role"])
         for header, field, meanings in (
             ("Kind", "kinds", _KINDS),
             ("Known effect", "signs", _SIGNS),
@@ -166,7 +166,7 @@ def _apply_edits(key: str, shown: pd.DataFrame) -> None:
             others = [other for other in choices.get("no_carry_over", ()) if other != name]
             choices["no_carry_over"] = others + [name] * (edits["Carry-over"] == "None")
         # The editor replays its edits, and a later one may take a single role from this row.
-        if ROLES.get(edits.get("Role")) in _SINGLE:
+        if ROLES.get(edits.get("Role")) in SINGLE:
             _redraw()
 
 

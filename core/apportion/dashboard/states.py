@@ -8,9 +8,9 @@ from apportion.dashboard import show
 from apportion.dashboard.forms import Form, kept_as
 from apportion.drivers.records import Records
 from apportion.drivers.settings import MOST_STATES
-from apportion.drivers.states import States
+from apportion.drivers.states import States, read_cuts
 from apportion.errors import InputError
-from apportion.wording import number
+from apportion.wording import in_full, number
 
 METHODS = {
     "optimal": "Optimal R²",
@@ -44,7 +44,7 @@ def neutral_controls(form: Form, records: Records, name: str, states: States) ->
         return
     usual = "median" if records.settings.kinds[name] == "condition" else "lowest"
     placeholder = f"The {usual}, {number(float(now))}"
-    form.number(field, "Neutral level", None, placeholder=placeholder, format="%g")
+    form.number(field, "Neutral level", None, placeholder=placeholder)
     choose = partial(form.values["neutral"].__setitem__, name)
     st.selectbox(
         "Or take a state's mean",
@@ -59,10 +59,19 @@ def neutral_controls(form: Form, records: Records, name: str, states: States) ->
 
 
 def _manual_cuts(form: Form, name: str) -> None:
-    options, key = form.values["states"][name], f"cuts:{name}"
-    stored = " ".join(f"{cut:.15g}" for cut in options.get("cuts", ()))
-    typed = st.text_input("Cuts", stored, key=key, placeholder="Such as 100 250.5 1000")
-    try:
-        options["cuts"] = [float(word.rstrip(",")) for word in typed.replace(";", " ").split()]
-    except ValueError:
-        show.refusal(InputError("Write cuts as plain numbers with spaces between: 100 250.5 1000."))
+    """A refused entry stays in the field with its reason, and the cuts stay as they were."""
+    options, refusal_key = form.values["states"][name], f"cuts:{name}:refused"
+
+    def take(text: str) -> None:
+        st.session_state.pop(refusal_key, None)
+        try:
+            options["cuts"] = read_cuts(text)
+        except InputError as error:
+            st.session_state[refusal_key] = (text, str(error))
+
+    stored = " ".join(map(in_full, options.get("cuts", ())))
+    text, reason = st.session_state.get(refusal_key, (stored, ""))
+    bound = kept_as(f"cuts:{name}", text, take, {"value": text})
+    st.text_input("Cuts", placeholder="Such as 100 250.5 1,000", **bound)
+    if reason:
+        st.error(show.literal(f"{reason} The cuts stay as they were."))

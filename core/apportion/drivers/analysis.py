@@ -8,15 +8,18 @@ import numpy as np
 import pandas as pd
 
 from apportion.drivers.choice import Contest, fit, hold_contest
-from apportion.drivers.contributions import Contributions, Layers, contributions, layers
+from apportion.drivers.contributions import Contributions, contributions
 from apportion.drivers.data_checks import data_checks
 from apportion.drivers.effects import Curve, direct_effect, response_curve, total_effect
 from apportion.drivers.fit_checks import Reading, evidence_check, fit_checks, reading
+from apportion.drivers.layers import Layers, per_record
 from apportion.drivers.model import DriverModel, Estimates
 from apportion.drivers.network import Network, fit_network
 from apportion.drivers.records import BASE, Records, prepare
 from apportion.drivers.settings import DriverSettings, Level
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
+from apportion.tables import find_column
+from apportion.tables.kinds.costs import CostGuess, guess_costs
 from apportion.wording import interval, listing, number, percent
 
 
@@ -44,7 +47,13 @@ class DriverResult(Result):
 
     @cached_property
     def layers(self) -> Layers:
-        return layers(self.model, self.records, self.contributions)
+        return Layers.of(self.model, self.records, self.contributions)
+
+    @cached_property
+    def cost_guesses(self) -> dict[str, CostGuess]:
+        """For each driver that was asked for, what it costs unless the user says."""
+        names = [find_column(self.source, name) for name in self.asked.drivers]
+        return guess_costs(self.source.drop(columns=self.settings.target), names)
 
     def curve(self, name: str) -> Curve:
         """The response curve of a driver or a confounder."""
@@ -54,23 +63,7 @@ class DriverResult(Result):
 
     def per_record(self) -> pd.DataFrame:
         """Each record's base and contributions. `row` counts the table's rows from 1."""
-        settings, table, prediction = self.settings, self.records.table, self.layers.prediction
-        columns = {"row": table.index.to_numpy() + 1}
-        if settings.group:
-            columns["group"] = table[settings.group].to_numpy()
-        if settings.date:
-            columns["date"] = self.records.times.to_numpy()
-        actual = self.records.target
-        columns |= {"actual": actual, "prediction": prediction, "residual": actual - prediction}
-        whole = np.where(np.abs(prediction) > 1e-3 * np.abs(actual).mean(), prediction, np.nan)
-        whole = whole if self.contributions.shares_apply else whole * np.nan
-        for kind, parts in self.layers.contributions.items():
-            named = {BASE: self.layers.base(kind)} | dict(
-                zip(settings.drivers, parts.T, strict=True)
-            )
-            columns |= {f"{name}: {kind}": part for name, part in named.items()}
-            columns |= {f"{name}: {kind} share": part / whole for name, part in named.items()}
-        return pd.DataFrame(columns, index=table.index).sort_index().reset_index(drop=True)
+        return per_record(self.layers, self.records)
 
 
 def analyse_drivers(
@@ -97,9 +90,9 @@ def analyse_drivers(
     readings: dict[str, Reading] = {}
     for j, name in enumerate(drivers):
         spread = 0.5 if records.kinds[name] == "category" else records.table[name].std()
-        type1 = Estimates(found.bases["data"].type1[:, [j]])
+        final = Estimates(found.final.rows[:, [j]])
         swing = Estimates(direct[name].rows * spread)
-        readings[name] = "Left out" if name in left_out else reading(type1, swing, records)
+        readings[name] = "Left out" if name in left_out else reading(name, final, swing, records)
     checks = (
         *before_fitting,
         *fit_checks(model, records, contest, found),
@@ -111,6 +104,7 @@ def analyse_drivers(
         checks=checks,
         summary=_summary(records, found),
         claim="assumed",
+        guesses=records.guesses,
         source=table,
         asked=settings,
         records=records,

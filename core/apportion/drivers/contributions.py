@@ -31,7 +31,7 @@ class Decomposition:
 
     @classmethod
     def of(cls, worth: Floats) -> "Decomposition":
-        """From the worth of `_main_coalitions`, one a column."""
+        """From the worth of `main_coalitions`, one a column."""
         factual, base = worth[:, :1], worth[:, 1:2]
         without, alone = np.hsplit(worth[:, 2:], 2)
         return cls(factual, base, factual - without, alone - base)
@@ -90,18 +90,6 @@ class Contributions:
         return Estimates((self.synergy["data"] + self.synergy["model"]) / 2)
 
 
-@dataclass(frozen=True, eq=False)
-class Layers:
-    """Normalized contributions, records × drivers. With the base they add up to the prediction."""
-
-    prediction: Floats
-    contributions: dict[Kind, Floats]
-
-    def base(self, kind: Kind) -> Floats:
-        base: Floats = self.prediction - self.contributions[kind].sum(axis=1)
-        return base
-
-
 def keeping(model: DriverModel, factual: Collection[str]) -> Scenario:
     """The scenario in which every other driver is neutral."""
     return {name: level for name, level in model.neutral.items() if name not in factual}
@@ -111,7 +99,7 @@ def contributions(model: DriverModel, records: Records) -> Contributions:
     drivers = records.settings.drivers
     places = np.array(list(combinations(range(len(drivers)), 2)), int).reshape(-1, 2)
     pairs = [(drivers[first], drivers[second]) for first, second in places]
-    main = _main_coalitions(drivers)
+    main = main_coalitions(drivers)
     scenarios = [keeping(model, kept) for kept in (*main, *pairs)]
 
     def on(basis: Basis) -> tuple[Decomposition, Floats]:
@@ -136,15 +124,7 @@ def contributions(model: DriverModel, records: Records) -> Contributions:
     return Contributions(bases, pairs, synergy, values, error, bool(shares_apply))
 
 
-def layers(model: DriverModel, records: Records, whole: Contributions) -> Layers:
-    scenarios = [keeping(model, kept) for kept in _main_coalitions(records.settings.drivers)]
-    each = Decomposition.of(model.predict(scenarios).T)
-    kinds: tuple[Kind, ...] = ("mean", "type1", "type2")
-    scaled = {kind: each.raw(kind) * whole.bases["data"].scale(kind)[0] for kind in kinds}
-    return Layers(each.factual[:, 0].copy(), scaled)
-
-
-def _main_coalitions(drivers: Sequence[str]) -> list[set[str]]:
+def main_coalitions(drivers: Sequence[str]) -> list[set[str]]:
     """Everybody, nobody, all but each driver, and each driver alone."""
     everybody = set(drivers)
     return [everybody, set(), *(everybody - {d} for d in drivers), *({d} for d in drivers)]

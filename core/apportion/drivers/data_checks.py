@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
+from apportion.drivers.neutral import reaches_zero
 from apportion.drivers.records import Records
+from apportion.drivers.settings import MOST_VARIABLES
 from apportion.results import Check
 from apportion.wording import listing, number
 
@@ -18,7 +20,11 @@ _WILD = 20
 
 
 def data_checks(records: Records) -> list[Check]:
-    return [*records.checks, _leaks(records), _neutral_levels(records), *_wild_values(records)]
+    found = [*records.checks, _leaks(records), _neutral_levels(records), *_wild_values(records)]
+    if records.unused:
+        seen = f"The model does not use {listing(records.unused, most=MOST_VARIABLES)}."
+        found.append(Check("Columns without a role", "pass", seen))
+    return found
 
 
 def wild_above(values: Floats) -> float:
@@ -103,21 +109,21 @@ def _neutral_levels(records: Records) -> Check:
             outside.append(f"{name} ({number(level)}, seen from {number(low)} to {number(high)})")
         elif records.settings.group and not _is_near(level, *records.group_ranges(name)):
             outside.append(f"{name} ({number(level)}, in most groups)")
-        elif level == low > 0.05 * (high - low) and name not in records.settings.neutral:
+        elif level == low and not reaches_zero(low, high) and name not in records.settings.neutral:
             never_off.append(f"{name} ({number(low)})")
     if outside:
         seen = f"An extrapolation: the neutral level is outside the data for {listing(outside)}."
         advice = "Read these contributions as rough, or choose a level that has been seen."
-        return Check("Neutral levels", "review", seen, advice)
+        return Check("Neutral levels", "review", seen, advice, setting="neutral")
     if never_off:
         seen = f"Compared with their lowest level, which is not zero: {listing(never_off)}."
-        advice = "To credit all of a spend, set its neutral to 0. Mark a price as a condition."
-        return Check("Neutral levels", "review", seen, advice)
+        advice = "To credit all of a spend, set its neutral level to 0."
+        return Check("Neutral levels", "review", seen, advice, setting="neutral")
     return Check("Neutral levels", "pass", "Every neutral level lies within the data.")
 
 
 def _is_near(level: float, low: Floats, high: Floats) -> bool:
-    """In most records. Spend that comes within a whisker of zero has, in effect, been there."""
+    """Within the range of most records, or a whisker outside it."""
     whisker = 0.05 * (high - low)
     return bool(np.mean((low - whisker <= level) & (level <= high + whisker)) >= 0.5)
 

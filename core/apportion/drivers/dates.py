@@ -44,10 +44,6 @@ class Numbering:
     def numbers(self, dates: "pd.Series[pd.Timestamp]") -> "pd.Series[int]":
         return pd.Series(self.first + self.step * self.calendar.periods(dates), dates.index)
 
-    def check(self, column: str) -> Check:
-        seen = f"“{column}” holds numbers, which are taken as {self.calendar.unit}s."
-        return Check("Numbered periods", "review", seen, "Real dates make the seasons surer.")
-
 
 @dataclass(frozen=True, eq=False)
 class DatedRows:
@@ -56,13 +52,6 @@ class DatedRows:
     numbering: Numbering | None
     checks: tuple[Check, ...]
     guesses: tuple[Guess, ...]
-
-
-def dated(
-    column: "pd.Series[Any]", others: pd.DataFrame, settings: DriverSettings
-) -> tuple["pd.Series[pd.Timestamp]", Numbering | None]:
-    found = dated_rows(column, others, settings, None)
-    return found.table[str(settings.date)].reindex(column.index), found.numbering
 
 
 def dated_rows(

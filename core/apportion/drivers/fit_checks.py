@@ -24,8 +24,12 @@ Reading: TypeAlias = Literal[
 ]
 
 
-def reading(contribution: Estimates, swing: Estimates, records: Records) -> Reading:
-    """What the data say of a driver, from its Type 1 and its effect over one standard deviation."""
+def reading(name: str, contribution: Estimates, swing: Estimates, records: Records) -> Reading:
+    """The one verdict on a driver, which every page repeats.
+
+    It rests on the final contribution, whose interval is shown beside it, and on the driver's
+    effect over one standard deviation.
+    """
     level = records.settings.level
     (lower,), (upper,) = contribution.interval(level)
     (least,), (most,) = swing.interval(level)
@@ -37,7 +41,17 @@ def reading(contribution: Estimates, swing: Estimates, records: Records) -> Read
         return "Raises it" if lower > 0 else "Lowers it"
     if size < negligible:
         return "No effect"
-    return "Matters, but nets out" if least > 0 or most < 0 else "The data cannot tell"
+    # Without gains and losses to cancel, an interval around zero is only doubt.
+    cancels = max(-lower, upper) < negligible or _lies_on_both_sides(name, records)
+    has_slope = least > 0 or most < 0
+    return "Matters, but nets out" if has_slope and cancels else "The data cannot tell"
+
+
+def _lies_on_both_sides(name: str, records: Records) -> bool:
+    level, column = records.neutral[name], records.table[name]
+    return (
+        not isinstance(level, str) and min((column < level).mean(), (column > level).mean()) > 0.1
+    )
 
 
 def fit_checks(
@@ -62,7 +76,13 @@ def evidence_check(readings: dict[str, Reading], found: Contributions) -> Check:
     nothing = f" The data rule out any sizeable effect of {listing(idle)}." if idle else ""
     if "No interval" in readings.values():
         seen = "The network gives no intervals, so it cannot tell a small effect from none."
-        return Check("Evidence", "review", seen, "Use the smooth model before moving a budget.")
+        return Check(
+            "Evidence",
+            "review",
+            seen,
+            "Use the smooth model before moving a budget.",
+            setting="model",
+        )
     if unsure:
         seen = f"The data cannot tell whether there is an effect of {listing(unsure)}."
         share = float(found.final_shares.value[:-1] @ [name in unsure for name in readings])

@@ -1,31 +1,22 @@
 """First guesses at the roles of a table's columns, for the user to confirm."""
 
-from collections import defaultdict
-from itertools import permutations
 from typing import Any
 
 import pandas as pd
 
+from apportion.drivers.dates import tells_rows_apart
 from apportion.drivers.settings import MOST_DRIVERS, MOST_STATES
-from apportion.tables.kinds.names import says, words
-from apportion.tables.kinds.quantities import quantity_named
-
-# Each is a set of whole words in a column's name. Targets come in order of preference.
-_TARGETS = (
-    "target|outcome|kpi|y",
-    "sales|revenue|turnover|ventes|umsatz|ventas",
-    "conversions?|orders|units|signups|bookings|profit|bought|converted|churn(ed)?|recovered",
+from apportion.tables.kinds.channels import spend_behind
+from apportion.tables.kinds.driver_roles import (
+    BACKGROUND,
+    COUNTERS,
+    CREDITED,
+    FOLLOWERS,
+    IDENTIFIERS,
+    TARGETS,
 )
-_SPEND = "spend|spent|cost|costs|budget|investment"
-_FOLLOWS = "visits?|visitors|traffic|sessions|leads|drives|footfall|enquiries"
-_SETTING = (
-    "holidays?|hldy|seas|season|seasonal|seasonality|weekday|weekend|events?|control|competitors?"
-    "|trend|segment|age|sex|gender|income|past|previous"
-)
-_COUNTER = "year|yr|quarter|qtr|month|week|wk|day|period|prd|dayofyear|t|population"
-_PERIOD = "date|(year)?(week|month)|wk|day|period|t"
-_IDENTIFIER = "id|^index$|row|rownames|unnamed"
-_CONDITION = "price|prices|temperature|temp|weather|rain|rainfall|cpi|unemployment|index"
+from apportion.tables.kinds.names import says
+from apportion.tables.kinds.quantities import SPEND, names_a_rival, quantity_named
 
 
 def guess_roles(table: pd.DataFrame) -> dict[str, Any]:
@@ -33,47 +24,55 @@ def guess_roles(table: pd.DataFrame) -> dict[str, Any]:
     sample = table.iloc[:: max(1, len(table) // 20_000)]
     distinct = {name: sample[name].nunique() for name in table.columns}
     varied = [name for name in table.columns if distinct[name] > 1 or table[name].nunique() > 1]
-    numeric = [name for name in varied if table[name].dtype.kind in "biuf"]
     dates = [name for name in varied if table[name].dtype.kind == "M"]
+    numeric = [name for name in varied if table[name].dtype.kind in "biuf"]
     text = [name for name in varied if name not in (*numeric, *dates)]
-    numbered = [name for name in numeric if says(name, _PERIOD) and _counts_up(table[name])]
-    date, group = _date_and_group(table, dates or numbered, text)
+    # Twelve numbers or fewer are weekdays, months of the year or ratings.
+    whole = [n for n in numeric if distinct[n] > 12 and not (table[n].dropna() % 1).any()]
+    periods = dates or [n for n in whole if says(n, "date|(year)?(week|month)|wk|day|period|t")]
+    date, group = _date_and_group(table, periods, text)
     numeric = [name for name in numeric if name != date]
 
-    spend = [name for name in numeric if says(name, _SPEND)]
-    plain = [n for n in numeric if n not in spend and not says(n, f"{_SETTING}|per|{_IDENTIFIER}")]
-    named = (name for pattern in _TARGETS for name in plain if says(name, pattern))
-    target = next(named, None) or next(reversed(plain or numeric), None)
-    exposure = [name for name in numeric if spend and quantity_named(name) == "exposure"]
-    if not spend:
-        candidates = sample[[name for name in plain if name != target]]
-        spend, exposure = _twin_families(candidates)
-        exposure += _lone_twins(candidates)
+    quantities = {name: quantity_named(name) for name in numeric}
+    spend = [name for name in numeric if quantities[name] == "own_spend" and says(name, SPEND)]
+    background = [n for n in varied if n not in spend and (says(n, BACKGROUND) or names_a_rival(n))]
+    plain = [n for n in numeric if n not in (*spend, *background) and not says(n, IDENTIFIERS)]
+    target = _target([name for name in plain if quantities[name] != "rate"] or plain or numeric)
+    twins = spend_behind(sample[[name for name in (*spend, *plain) if name != target]])
+    exposure = [*twins, *(name for name in plain if spend and quantities[name] == "exposure")]
+    # A few twins among plain names say nothing of whether the other names are spend.
+    spend += list(twins.values()) if len(twins) >= 3 else []
 
     def role(name: str) -> str | None:
-        if name in (target, date, group, *dates, *exposure) or says(name, _IDENTIFIER):
+        if name in (target, date, group, *dates, *exposure) or says(name, IDENTIFIERS):
             return None
         if name in text and distinct[name] > min(MOST_STATES, len(table) / 10):
             return None
-        if name in spend:
+        if name in spend or (name not in background and quantities.get(name) == "own_spend"):
             return "drivers"
-        if says(name, _SETTING) or name in text:
+        if name in background or name in text:
             return "confounders"
         if sample[name].dropna().isin([0, 1]).all():
             return "confounders" if date else "drivers"
-        if date and says(name, _COUNTER):
+        if date and says(name, COUNTERS):
             return None
-        if says(name, "|".join((_FOLLOWS, *_TARGETS[1:]))):
+        if says(name, FOLLOWERS) and quantities[name] != "price":
             return "non_confounders"
         is_steady = sample[name].min() > 0.5 * sample[name].median()
-        return "confounders" if spend and is_steady and not says(name, _CONDITION) else "drivers"
+        return "confounders" if spend and is_steady and not says(name, CREDITED) else "drivers"
 
     roles = {name: role(name) for name in varied}
     choices: dict[str, Any] = {"target": target, "date": date, "group": group}
     for wanted in ("drivers", "confounders", "non_confounders"):
         choices[wanted] = [name for name in varied if roles[name] == wanted][:MOST_DRIVERS]
-    conditions = (name for name in choices["drivers"] if says(name, _CONDITION))
-    return choices | {"kinds": dict.fromkeys(conditions, "condition")}
+    return choices
+
+
+def _target(candidates: list[str]) -> str | None:
+    """The best named, or else the last."""
+    amounts = [name for name in candidates if quantity_named(name) != "price"]
+    named = (name for pattern in TARGETS for name in amounts if says(name, pattern))
+    return next(named, None) or next(reversed(candidates), None)
 
 
 def _date_and_group(
@@ -81,52 +80,10 @@ def _date_and_group(
 ) -> tuple[str | None, str | None]:
     """A date that tells the rows apart, alone or with a group that is seen on many dates."""
     for date in dates:
-        dated = table[table[date].notna()]
-        if dated[date].is_unique:
+        if tells_rows_apart(table, date):
             return date, None
-        for group in text:
-            if (
-                dated[group].nunique() <= len(dated) / 5
-                and not dated.duplicated([date, group]).any()
-            ):
+        for group in (name for name in text if name != date):
+            is_broad = table[group].nunique() <= table[date].count() / 5
+            if is_broad and tells_rows_apart(table, date, group):
                 return date, group
     return None, None
-
-
-def _counts_up(column: "pd.Series[Any]") -> bool:
-    """Whether it could number periods: whole numbers, and too many to be weekdays or ratings."""
-    return column.nunique() > 12 and not (column.dropna() % 1).any()
-
-
-def _twin_families(numbers: pd.DataFrame) -> tuple[list[str], list[str]]:
-    """Spend and exposure, where two prefixes cover the same channels and their columns go together.
-
-    Impressions far outnumber their cost, which tells the two apart.
-    """
-    families: dict[str, dict[str, str]] = defaultdict(dict)
-    for name in numbers.columns:
-        prefix, *channel = words(name) or [""]
-        families[prefix][" ".join(channel)] = name
-    for first, second in permutations(families.values(), 2):
-        if len(shared := [channel for channel in first if channel in second]) >= 3:
-            spend, exposure = ([family[c] for c in shared] for family in (first, second))
-            paid, seen = (numbers[names].set_axis(shared, axis=1) for names in (spend, exposure))
-            if (seen.sum() / paid.sum()).median() > 10 and paid.corrwith(seen).median() > 0.5:
-                return spend, exposure
-    return [], []
-
-
-def _lone_twins(numbers: pd.DataFrame) -> list[str]:
-    """Exposures that nearly copy the one other column whose name starts as theirs does."""
-    channels = defaultdict(list)
-    for name in numbers.columns:
-        channels[tuple(words(name)[:1])].append(name)
-    return [
-        seen
-        for names in channels.values()
-        if len(names) == 2
-        for paid, seen in permutations(names)
-        if quantity_named(seen) == "exposure" != quantity_named(paid)
-        or numbers[seen].sum() > 100 * numbers[paid].sum() > 0
-        if numbers[paid].corr(numbers[seen]) > 0.9
-    ]

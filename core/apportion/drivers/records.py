@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
+from apportion.drivers.blanks import blank_checks, blank_guesses, why_so_few, with_zeros
 from apportion.drivers.column_types import Kind, kind_of, typed_column
-from apportion.drivers.dates import Numbering, check_dates, dated
-from apportion.drivers.neutral import guess_kinds, neutral_level
+from apportion.drivers.dates import Numbering, check_dates, dated_rows
+from apportion.drivers.neutral import guess_kinds, kind_guesses, neutral_level
 from apportion.drivers.roles import spelled_as, without
 from apportion.drivers.settings import DriverSettings, Level
 from apportion.errors import InputError
-from apportion.results import Check
+from apportion.results import Check, Guess
 from apportion.tables.calendar import Calendar, calendar_of
 from apportion.wording import count, listing
 
@@ -41,6 +42,9 @@ class Records:
     """Rows left out for a blank, typed like `table`. Their spend may still carry over."""
     checks: tuple[Check, ...] = ()
     numbering: Numbering | None = None
+    guesses: tuple[Guess, ...] = ()
+    unused: tuple[str, ...] = ()
+    """The table's columns that have no role."""
 
     def __len__(self) -> int:
         return len(self.table)
@@ -111,20 +115,25 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
         raise InputError(f"Results use the name “{BASE}” for the base. Rename that column.")
     undated = (name for name in settings.columns if name != settings.date)
     typed = pd.DataFrame({name: typed_column(table[name], settings) for name in undated})
-    numbering = None
+    unused = tuple(str(name) for name in table.columns if name not in settings.columns)
+    numbering, checks, guesses = None, [], []
     if settings.date:
         column = table[settings.date].reset_index(drop=True)
-        typed[settings.date], numbering = dated(column, typed, settings)
-    checks = [numbering.check(str(settings.date))] if numbering else []
+        rows = dated_rows(column, typed, settings, settings.period_length)
+        typed, numbering = rows.table, rows.numbering
+        checks, guesses = [*rows.checks], [*rows.guesses]
+    typed, filled = with_zeros(typed, settings)
     # A non-confounder is never held, so a blank in one is no reason to lose a record.
     gaps = typed.isna()
     patchy = [name for name in settings.non_confounders if gaps[name].any()]
-    complete = ~gaps.drop(columns=patchy).any(axis=1)
+    gaps = gaps.drop(columns=patchy)
+    complete = ~gaps.any(axis=1)
     kept = typed[complete]
-    _require_rows(len(kept), len(typed), settings)
+    _require_rows(typed, gaps, settings)
 
     idle = [name for name in settings.explanatory if _is_idle(kept[name], name, settings)]
-    checks += [*_blanks(gaps.drop(columns=patchy), complete), *_set_aside(idle, patchy, settings)]
+    checks += [*filled, *blank_checks(gaps), *_set_aside(idle, patchy, settings)]
+    guesses += blank_guesses(typed, settings)
     settings = without(settings, {*idle, *patchy})
     if kept[settings.target].nunique() < 2:
         raise InputError(
@@ -142,11 +151,21 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
     _require_rows_within_groups(kept, settings)
     kept = _ordered(kept, settings)
     guessed = guess_kinds(kept, settings, kinds)
-    settings = settings.model_copy(
-        update={"kinds": {n: settings.kinds.get(n, guessed[n]) for n in guessed}}
+    guesses += kind_guesses(kept, settings, guessed)
+    taken = {name: settings.kinds.get(name, kind) for name, (kind, _) in guessed.items()}
+    settings = settings.model_copy(update={"kinds": taken})
+    return Records(
+        table=kept,
+        settings=settings,
+        kinds=kinds,
+        neutral={n: neutral_level(kept[n], kinds[n], settings) for n in settings.drivers},
+        calendar=calendar,
+        incomplete=incomplete,
+        checks=tuple(checks),
+        numbering=numbering,
+        guesses=tuple(guesses),
+        unused=unused,
     )
-    neutral = {name: neutral_level(kept[name], kinds[name], settings) for name in settings.drivers}
-    return Records(kept, settings, kinds, neutral, calendar, incomplete, tuple(checks), numbering)
 
 
 def by_content(table: pd.DataFrame, target: str, names: Iterable[str]) -> list[str]:
@@ -171,16 +190,20 @@ def _ordered(kept: pd.DataFrame, settings: DriverSettings) -> pd.DataFrame:
     return kept.sort_values(keys)
 
 
-def _require_rows(complete: int, rows: int, settings: DriverSettings) -> None:
+def _require_rows(typed: pd.DataFrame, gaps: pd.DataFrame, settings: DriverSettings) -> None:
     needed = 10 + 4 * len(settings.drivers) + len(settings.confounders)
-    if complete < needed:
-        blanks = f" without a blank, of {rows:,}" if complete < rows else ""
-        raise InputError(
-            f"Too little data: at least {needed} rows are needed for "
-            f"{count(len(settings.drivers), 'driver')} and "
-            f"{count(len(settings.confounders), 'confounder')}, and there are {complete}{blanks}. "
-            "Add rows, or use fewer columns."
-        )
+    complete = int((~gaps.any(axis=1)).sum())
+    if complete >= needed:
+        return
+    blanks = f" without a blank, of {len(typed):,}" if complete < len(typed) else ""
+    lack = (
+        f"Too little data: at least {needed} rows are needed for "
+        f"{count(len(settings.drivers), 'driver')} and "
+        f"{count(len(settings.confounders), 'confounder')}, and there are {complete}{blanks}."
+    )
+    if len(typed) < needed:
+        raise InputError(f"{lack} Add rows, or use fewer columns.")
+    raise InputError(f"{lack} {why_so_few(typed, gaps, settings)}", setting="blanks")
 
 
 def _require_rows_within_groups(kept: pd.DataFrame, settings: DriverSettings) -> None:
@@ -197,14 +220,6 @@ def _is_idle(column: "pd.Series[Any]", name: str, settings: DriverSettings) -> b
     first, second, third = column.iloc[:3]
     usual = first if first in (second, third) else second
     return int((column != usual).sum()) <= (name in settings.drivers)
-
-
-def _blanks(gaps: pd.DataFrame, complete: "pd.Series[bool]") -> Iterator[Check]:
-    if not complete.all():
-        columns = (f"{name} ({total:,})" for name, total in gaps.sum().items() if total)
-        lost = int((~complete).sum())
-        seen = f"{lost:,} of {len(gaps):,} rows are left out for blanks in {listing(columns)}."
-        yield Check("Blanks", "review", seen, "Where a blank means no spend, fill it with 0.")
 
 
 def _set_aside(idle: list[str], patchy: list[str], settings: DriverSettings) -> Iterator[Check]:

@@ -16,7 +16,7 @@ def spelled_as(table: pd.DataFrame, settings: DriverSettings) -> DriverSettings:
         choices[role] = choices[role] and find_column(table, choices[role])
     for role in ("drivers", "confounders", "non_confounders", "no_carry_over"):
         choices[role] = [find_column(table, name) for name in choices[role]]
-    for role in ("kinds", "neutral", "signs", "states"):
+    for role in ("kinds", "neutral", "signs", "states", "blanks"):
         choices[role] = {find_column(table, name): value for name, value in choices[role].items()}
     for test in choices["lift_tests"]:
         test["driver"] = find_column(table, test["driver"])

@@ -7,10 +7,13 @@ from pydantic import Field, field_validator, model_validator
 
 from apportion.drivers.lift_tests import LiftTest
 from apportion.settings import Options, Settings
+from apportion.tables.kinds.period_names import Period
 from apportion.wording import listing
 
 Level: TypeAlias = float | str
 """A value of a variable: a number, or the name of a category. No is 0 and yes is 1."""
+DriverKind: TypeAlias = Literal["activity", "condition"]
+Blanks: TypeAlias = Literal["unknown", "zero-before-start", "zero"]
 Discretizer: TypeAlias = Literal["optimal", "equal_frequency", "equal_width", "tree", "manual"]
 Learner: TypeAlias = Literal[
     "augmented_naive", "naive", "tree_augmented", "markov_blanket", "augmented_markov_blanket"
@@ -46,8 +49,12 @@ class DriverSettings(Settings):
     non_confounders: tuple[str, ...] = ()
     date: str | None = None
     group: str | None = None
+    period_length: Period | None = None
+    """How long a numbered period is. By default its label or heading says, or it is guessed."""
+    blanks: dict[str, Blanks] = {}
+    """What a blank means in a column of numbers. Unknown if not given."""
 
-    kinds: dict[str, Literal["activity", "condition"]] = {}
+    kinds: dict[str, DriverKind] = {}
     """An activity's neutral level is its lowest, a condition's its median. Guessed if not given."""
     neutral: dict[str, Level] = {}
 
@@ -70,10 +77,10 @@ class DriverSettings(Settings):
         return (self.target, *self.explanatory, *index)
 
     # Choices that say nothing are dropped, so that looking at a variable never causes a refit.
-    @field_validator("neutral", mode="before")
+    @field_validator("neutral", "blanks", mode="before")
     @classmethod
-    def _only_given_levels(cls, levels: dict[str, Level | None]) -> dict[str, Level]:
-        return {name: level for name, level in levels.items() if level is not None}
+    def _only_given(cls, choices: dict[str, Level | None]) -> dict[str, Level]:
+        return {name: choice for name, choice in choices.items() if choice is not None}
 
     @field_validator("states")
     @classmethod

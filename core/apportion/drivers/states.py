@@ -1,5 +1,7 @@
 """Cutting a variable into the states of the network."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil
@@ -11,9 +13,12 @@ import pandas as pd
 from apportion.arrays import Floats, Ints
 from apportion.drivers.optimal_cuts import SortedValues
 from apportion.drivers.records import Records
-from apportion.drivers.settings import MOST_CHOSEN_STATES, Level, StateOptions
+from apportion.drivers.settings import MOST_CHOSEN_STATES, MOST_STATES, Level, StateOptions
 from apportion.errors import InputError
-from apportion.wording import number
+from apportion.tables import as_numbers
+from apportion.tables.numbers import read_number
+from apportion.tables.options import AmbiguousColumnError
+from apportion.wording import in_full, number
 
 Column: TypeAlias = "pd.Series[float] | Floats | list[Level]"
 
@@ -69,6 +74,25 @@ def states_of(records: Records, name: str) -> States:
         return Categories(list(column.cat.categories), tuple(map(str, column.cat.categories)))
     options = records.settings.states.get(name, StateOptions())
     return discretize(column.to_numpy(float), options, records.target)
+
+
+def read_cuts(text: str) -> list[float]:
+    """Numbers parted by spaces or semicolons, read as a file's column is."""
+    advice = "Put a space between cuts, or a semicolon if they have spaces in them."
+    parts = text.split(";") if ";" in text else re.split(r",?[ \t]+", text.strip(", "))
+    cells = [part.strip() for part in parts if part.strip()]
+    if len(cells) >= MOST_STATES:
+        raise InputError(f"There can be at most {MOST_STATES - 1} cuts.")
+    if any(re.match(r"0\d\d", cell) for cell in cells):  # The second half of “2 000”.
+        raise InputError(advice)
+    try:
+        cuts = [read_number(cell) for cell in cells]
+        # Together they may show a decimal mark that one alone does not.
+        with suppress(AmbiguousColumnError):
+            cuts = as_numbers(pd.Series(cells, name="Cuts", dtype="string")).tolist()
+    except InputError as error:
+        raise InputError(f"{error} {advice}") from error
+    return sorted(set(cuts))
 
 
 def discretize(values: Floats, options: StateOptions, target: Floats | None = None) -> Intervals:
@@ -134,8 +158,8 @@ def _intervals(ordered: SortedValues, cuts: Floats, isolated: bool) -> Intervals
 
 
 def _labels(ranges: list[tuple[float, float]]) -> list[str]:
-    for write in (number, "{:,.6g}".format, "{}".format):
-        ends = [(write(low), write(high)) for low, high in ranges]
+    for write in (number, lambda end: in_full(float(f"{end:.6g}")), in_full, repr):
+        ends = [(write(float(low)), write(float(high))) for low, high in ranges]
         labels = [low if low == high else f"{low} to {high}" for low, high in ends]
         if len(set(labels)) == len(labels):
             break

@@ -1,6 +1,6 @@
 """Tables about a driver model itself: its states, its neutral levels and its held-out fit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -8,10 +8,12 @@ import pandas as pd
 from apportion.charts.model_fit import MODEL_NAMES
 from apportion.drivers import DriverResult
 from apportion.drivers.analysis import level_name
+from apportion.drivers.fit_checks import Reading
 from apportion.drivers.records import Records
 from apportion.drivers.smooth import SmoothModel
 from apportion.drivers.states import Intervals, States
 from apportion.report.blocks import Table
+from apportion.report.drivers import TERMS
 from apportion.wording import interval
 
 
@@ -68,11 +70,16 @@ def contest_table(result: DriverResult) -> Table:
     )
 
 
-def smooth_tables(model: SmoothModel) -> Iterator[Table]:
+def smooth_tables(model: SmoothModel, readings: Mapping[str, Reading]) -> Iterator[Table]:
     """What the smooth model learned, and which forms it blends."""
     shapes, calendar = model.shapes, model.records.calendar
-    frame = pd.DataFrame({"Driver": shapes["driver"], "Curve": shapes["curve"]})
+    evidence = shapes["driver"].map(readings)
+    # A curve describes an effect's shape. Whether there is an effect is for the evidence to say.
+    is_shown = ~evidence.isin(["No effect", "The data cannot tell"])
+    curves = shapes["curve"].where(is_shown & (shapes["curve"] != "No clear effect"), "Not known")
+    frame = pd.DataFrame({"Driver": shapes["driver"], "Evidence": evidence, "Curve": curves})
     terms = {
+        "Evidence": TERMS["Evidence"],
         "Half-life": "How long its effect takes to halve, after its peak.",
         "Peak delay": "How long after the spend its effect is strongest.",
     }

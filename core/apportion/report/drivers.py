@@ -11,6 +11,7 @@ from apportion.charts import curves
 from apportion.drivers import DriverResult
 from apportion.drivers.analysis import level_name
 from apportion.drivers.contributions import Kind
+from apportion.drivers.layers import Layer
 from apportion.drivers.model import Estimates
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
 from apportion.wording import count, interval, listing, number, percent
@@ -24,10 +25,12 @@ _ROUNDING = 1e-12
 TERMS = {
     "Neutral": "What the driver would have been had nobody acted. It is credited against this.",
     "Share": "The final contribution, as a share of the predicted target.",
-    "Evidence": "Whether the interval shows an effect, rules one out, or allows both.",
+    "Evidence": "Whether the final contribution's interval shows an effect, rules one out, or "
+    "allows both.",
     "Type 1": "What would be lost without this driver, with all the others as they were.",
     "Type 2": "What this driver does alone, with all the others neutral.",
     "Normalized": "The mean of Type 1 and Type 2, scaled down if the parts overshoot the whole.",
+    "Final": "The figure that the other charts and tables show.",
     "Shapley": "What the driver adds, averaged over every order of adding the drivers.",
     "Direct effect": "Change in the target for one more unit, with the other variables held.",
     "Standardized": "The direct effect in standard deviations of the target and of the driver.",
@@ -110,15 +113,17 @@ def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
 
 def stacked(
     result: DriverResult,
-    kind: Kind = "mean",
+    layer: Layer = "final",
     window: charts.Window | None = None,
     *,
     names: Sequence[str] = (),
     with_base: bool = True,
 ) -> Chart:
-    values, step = charts.stacked_values(result, kind, window or charts.Window())
+    values, step = charts.stacked_values(result, layer, window or charts.Window())
     calendar = result.records.calendar
     caption = "Layers above zero add to the target, and layers below zero take from it."
+    if layer != "final":
+        caption += f" They are {KINDS[layer]} contributions, normalized to fit the prediction."
     if calendar and result.settings.group and not (window and window.group is not None):
         caption += " All groups are combined."
     if step > 1:
@@ -280,6 +285,7 @@ def _assumptions(result: DriverResult) -> Iterator[str]:
         "Non-confounders, which are never held": settings.non_confounders,
         "Date": [settings.date] if settings.date else [],
         "Group": [settings.group] if settings.group else [],
+        "Columns without a role": records.unused,
         "Known signs": [f"{name} is {sign}" for name, sign in settings.signs.items()],
         "Without carry-over": settings.no_carry_over,
     }

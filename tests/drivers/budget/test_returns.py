@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -47,7 +49,7 @@ def test_a_yes_no_driver_is_free_by_default(drivers):
 def test_only_spend_above_the_neutral_level_is_set_against_a_contribution(table, truth, fit):
     always_on = table.assign(video=table["video"] + 20_000)
     always_on["sales"] += truth(always_on) - truth(table)
-    found = returns_of(fit(always_on))
+    found = returns_of(fit(always_on), costs={"video": "video"})
     assert found.row("video", "roi").estimate == pytest.approx(0.002, rel=0.03)
     assert any(check.name == "Neutral spend" for check in found.checks)
 
@@ -103,8 +105,11 @@ def test_without_any_cost_returns_do_not_apply(drivers):
 def test_counts_are_not_added_up_as_money_unasked(table, fit):
     named = table.rename(columns={"video": "VideoImpressions"})
     drivers = fit(named, model="network", drivers=("tv", "search", "VideoImpressions"))
-    with pytest.raises(InputError, match=r"count.*VideoImpressions"):
-        returns_of(drivers)
+    (guess,) = (g for g in returns_of(drivers).guesses if "VideoImpressions" in g.setting)
+    assert guess.taken == "video cost"
+    with pytest.raises(InputError, match=r"count.*VideoImpressions") as refusal:
+        returns_of(replace(drivers, source=named.drop(columns="video cost")))
+    assert refusal.value.setting == "costs"
     for cost, column in (("video cost", "video cost"), ("VideoImpressions", "video")):
         found = returns_of(drivers, costs={"videoimpressions": cost})
         assert found.spend == pytest.approx(table[["tv", "search", column]].sum(axis=1).mean())
@@ -112,5 +117,6 @@ def test_counts_are_not_added_up_as_money_unasked(table, fit):
 
 
 def test_a_driver_that_dwarfs_the_other_spend_is_questioned(drivers):
-    (check,) = (check for check in returns_of(drivers).checks if check.name == "Is it money?")
+    alone = replace(drivers, source=drivers.source.drop(columns="video cost"))
+    (check,) = (check for check in returns_of(alone).checks if check.name == "Is it money?")
     assert "“video”" in check.seen

@@ -6,10 +6,11 @@ from math import inf, nan
 
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget.money import (
+    cost_guesses,
     default_cost,
     in_records,
     presumed_spend,
-    refuse_exposures,
+    refuse_unpriced,
     scale_checks,
     set_aside_spend,
 )
@@ -17,7 +18,7 @@ from apportion.drivers.budget.observed import Observed
 from apportion.drivers.budget.settings import ReturnsSettings
 from apportion.drivers.model import Scaled, Scenario
 from apportion.errors import InputError
-from apportion.results import Check
+from apportion.results import Check, Guess
 from apportion.tables import find_column
 from apportion.wording import count, listing, number
 
@@ -64,7 +65,7 @@ Channels = Mapping[str, Channel]
 
 def channels_of(
     drivers: DriverResult, settings: ReturnsSettings
-) -> tuple[dict[str, Channel], list[Check]]:
+) -> tuple[dict[str, Channel], list[Check], list[Guess]]:
     source, fitted = drivers.source, drivers.settings.drivers
     costs = {
         find_column(source, name): find_column(source, cost) if isinstance(cost, str) else cost
@@ -74,15 +75,18 @@ def channels_of(
     unfitted = [name for name in dict.fromkeys([*fixed, *costs]) if name not in fitted]
     for name in unfitted:
         if name in drivers.settings.columns:
-            raise InputError(f"“{name}” is not a driver, so it has no cost and is never moved.")
+            raise InputError(
+                f"“{name}” is not a driver, so it has no cost and is never moved.", setting="costs"
+            )
     presumed = presumed_spend(drivers, costs)
-    refuse_exposures(presumed)
+    refuse_unpriced(drivers, presumed)
+    guesses = list(cost_guesses(drivers, costs))
     costs = {name: costs.get(name, default_cost(drivers, name)) for name in (*fitted, *unfitted)}
     _refuse_double_counting(costs)
     checks = [check for cost in costs.values() for check in _blanks(drivers, cost)]
     channels = {name: _channel(drivers, name, cost) for name, cost in costs.items()}
     checks += scale_checks(presumed, {name: channel.spend for name, channel in channels.items()})
-    return channels, checks
+    return channels, checks, guesses
 
 
 def channel_named(drivers: DriverResult, channels: Channels, name: str) -> Channel:
@@ -153,7 +157,9 @@ def _category(drivers: DriverResult, name: str, cost: float | str) -> Channel:
     if not cost:
         return Channel(name, stuck=stuck)
     if not isinstance(cost, str) or cost == name:
-        raise InputError(f"“{name}” holds categories, so its cost must be another column.")
+        raise InputError(
+            f"“{name}” holds categories, so its cost must be another column.", setting="costs"
+        )
     paid = in_records(drivers, cost)
     spend = _spend(cost, paid.mean())
     above = spend - paid[drivers.records.table[name] == drivers.model.neutral[name]].mean()
@@ -162,7 +168,9 @@ def _category(drivers: DriverResult, name: str, cost: float | str) -> Channel:
 
 def _spend(name: str, spend: float) -> float:
     if not spend >= 0:
-        raise InputError(f"The spend on “{name}” is blank or adds up to less than zero.")
+        raise InputError(
+            f"The spend on “{name}” is blank or adds up to less than zero.", setting="costs"
+        )
     return float(spend)
 
 
@@ -171,7 +179,8 @@ def _refuse_double_counting(costs: Mapping[str, float | str]) -> None:
         if len(payers := [name for name, cost in costs.items() if cost == column]) > 1:
             raise InputError(
                 f"“{column}” is the cost of {listing(payers)}, so it would be counted twice. "
-                "Give each its own cost, or make one of them free."
+                "Give each its own cost, or make one of them free.",
+                setting="costs",
             )
 
 

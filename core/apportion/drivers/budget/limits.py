@@ -7,6 +7,7 @@ from apportion.drivers.budget.channels import Channel, channel_named
 from apportion.drivers.budget.returns import ReturnsResult
 from apportion.drivers.budget.settings import BudgetSettings
 from apportion.errors import InputError
+from apportion.wording import in_full
 
 _ROUNDING = 1e-9
 
@@ -60,10 +61,16 @@ def limits_of(returns: ReturnsResult, settings: BudgetSettings) -> dict[str, Lim
         if least * (1 - _ROUNDING) <= total <= most * (1 + _ROUNDING):
             return found
     raise InputError(
-        f"The bounds cannot meet a total of {total:,.6g} {returns.each}. The feasible range is "
-        f"{least:,.6g} to {most:,.6g}. Choose a total in it, or widen the bounds: default bounds "
-        "stop where the data do, but your own may go further."
+        f"The bounds cannot meet a total of {closely(total)} {returns.each}. The feasible range is "
+        f"{closely(least)} to {closely(most)}. Choose a total in it, or widen the bounds: default "
+        "bounds stop where the data do, but your own may go further.",
+        setting="total",
     )
+
+
+def closely(amount: float) -> str:
+    """Six digits, or every whole one: enough to type it back."""
+    return in_full(round(amount) if abs(amount) >= 1e5 else float(f"{amount:.6g}"))
 
 
 def total_range(limits: Mapping[str, Limit]) -> tuple[float, float]:
@@ -100,12 +107,16 @@ def _held(channel: Channel, given: tuple[float | None, float | None], is_locked:
     nearest = min(max(spend, low or 0), float("inf") if high is None else high)
     if given != (None, None) and not spend and not channel.is_unknown:
         way_out = "" if channel.stuck else " Give it a cost, which may be its own column."
-        raise InputError(f"“{name}” has no cost, so it cannot have bounds on its spend.{way_out}")
+        raise InputError(
+            f"“{name}” has no cost, so it cannot have bounds on its spend.{way_out}",
+            setting="costs",
+        )
     if nearest != spend and (is_locked or not channel.is_unknown):
         reason = "it is locked" if is_locked else channel.stuck
         raise InputError(
-            f"The bounds of “{name}” exclude its spend of {spend:,.6g}, "
-            f"but it cannot move, as {reason}."
+            f"The bounds of “{name}” exclude its spend of {closely(spend)}, "
+            f"but it cannot move, as {reason}.",
+            setting="bounds",
         )
     why = "Effect unknown" if channel.is_unknown else "Cannot be steered" if spend else "Free"
     why = "Locked" if is_locked else why

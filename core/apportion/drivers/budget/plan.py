@@ -100,6 +100,7 @@ def analyse_budget(
         checks=(*checks, range_check(returns.channels, planned), *returns.checks),
         summary=_summary(returns, settings, planned, gain),
         claim=returns.claim,
+        guesses=returns.guesses,
         returns=returns,
         settings=settings,
         limits=limits,

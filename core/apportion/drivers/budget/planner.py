@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from apportion.arrays import Floats
-from apportion.drivers.budget.limits import Limit
+from apportion.drivers.budget.limits import Limit, closely
 from apportion.drivers.budget.returns import ReturnsResult
 from apportion.drivers.budget.search import Outcome, Search
 from apportion.drivers.data_checks import inseparable
@@ -45,9 +45,10 @@ class Planner:
         most = peak.outcome if peak else float(self._outcome(self._today[None])[0])
         if most < goal:
             raise InputError(
-                f"The bounds cannot meet a goal of {goal:,.6g}. The most that they allow is "
-                f"{most:,.6g} in {returns.drivers.settings.target} {returns.each}. "
-                "Lower the goal, or widen the bounds."
+                f"The bounds cannot meet a goal of {closely(goal)}. The most that they allow is "
+                f"{closely(most)} in {returns.drivers.settings.target} {returns.each}. "
+                "Lower the goal, or widen the bounds.",
+                setting="goal",
             )
         return self._plan(search.cheapest(goal, self._today, peak).spends if peak else self._today)
 

@@ -71,11 +71,12 @@ def analyse_returns(
 ) -> ReturnsResult:
     """Set each driver's Type 1 contribution, on the data basis, against its cost."""
     progress(0.0, "Working out returns")
-    channels, checks = channels_of(drivers, settings)
+    channels, checks, guesses = channels_of(drivers, settings)
     if not any(channel.spend for channel in channels.values()):
         raise DoesNotApplyError(
             "No driver has a cost, so there is no return and no budget. "
-            "Give a driver a unit price, or name the column that holds its spend."
+            "Give a driver a unit price, or name the column that holds its spend.",
+            setting="costs",
         )
     level = settings.level if "level" in settings.model_fields_set else drivers.settings.level
     rows = list(_rows(drivers, channels, settings.value or 1.0, level))
@@ -84,6 +85,7 @@ def analyse_returns(
         checks=(_model_check(drivers), *checks, *_basis_checks(drivers, channels)),
         summary=_summary(rows, drivers.settings.target, settings.value),
         claim=drivers.claim,
+        guesses=tuple(guesses),
         drivers=drivers,
         channels=channels,
         value=settings.value,
@@ -177,7 +179,7 @@ def _basis_checks(drivers: DriverResult, channels: Channels) -> Iterator[Check]:
         parts = (f"{c.name} ({number(c.above_neutral)} of {number(c.spend)})" for c in partly)
         seen = f"Only part of the spend lies above the neutral level for {listing(parts, most=10)}."
         advice = "For the return on all of it, set the neutral level to 0."
-        yield Check("Neutral spend", "review", seen, advice)
+        yield Check("Neutral spend", "review", seen, advice, setting="neutral")
     if blind := [c.name for c in paid if np.isnan(c.above_neutral)]:
         seen = (
             f"There is no return for {listing(blind, most=10)}: the effect is unknown, or no "

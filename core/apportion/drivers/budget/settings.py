@@ -4,6 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from apportion.errors import InputError
 from apportion.settings import Settings
 
 
@@ -13,8 +14,7 @@ class ReturnsSettings(Settings):
     costs: dict[str, float | str] = {}
     """By driver: the column that holds its spend, or the price of one unit (0 if it is free).
 
-    By default a numeric activity costs itself, unless its name suggests a count, and any other
-    driver is free.
+    By default it is guessed, and the guess is shown with the result.
     """
     fixed_spend: tuple[str, ...] = ()
     """Columns of spend that the model leaves out. They count in the total, and never move."""
@@ -49,8 +49,9 @@ class BudgetSettings(ReturnsSettings):
         if (self.total is not None) + (self.goal is not None) + self.most_profit > 1:
             raise ValueError("Ask for one of a total, a goal and the most profit.")
         if self.most_profit and self.value is None:
-            raise ValueError(
-                "Profit needs the value of one unit of the target: 1 if it is profit already."
+            raise InputError(
+                "Profit needs the value of one unit of the target: 1 if it is profit already.",
+                setting="value",
             )
         for name, (low, high) in self.bounds.items():
             if min(low or 0, high or 0) < 0:

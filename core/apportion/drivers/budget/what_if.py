@@ -49,6 +49,7 @@ def what_if(returns: ReturnsResult, amounts: Mapping[str, float]) -> WhatIfResul
         checks=(range_check(returns.channels, changed), returns.checks[0]),
         summary=summary,
         claim=returns.claim,
+        guesses=returns.guesses,
         returns=returns,
         amounts=changed,
         spend=spend,

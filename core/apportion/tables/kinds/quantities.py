@@ -66,7 +66,8 @@ _NOT_MEDIA = (
     r"of (goods|sales)|cogs|(shipping|delivery|freight|fulfil+ment|labou?r|staff|payroll|fuel"
     rf"|energy|materials?|operating|discounts?) ({SPEND})|(customer|consumer|household) spend\w*"
 )
-_CURRENCY = re.compile(r"[$€£¥₹₩]|(?<![^\W_])(usd|eur|gbp|chf|[cn][az]d|aud|jpy|inr|brl)\W*$", re.I)
+CURRENCY_CODES = "usd|eur|gbp|chf|cad|aud|nzd|jpy|inr|brl"
+_CURRENCY = re.compile(rf"(?i)[$€£¥₹₩]|(?<![^\W_])({CURRENCY_CODES})\W*$")
 _NO_DIVISION = re.compile(
     r"(?i)(/|(?<![a-z])(per|pro|par|por))[\s_]*"
     r"(day|week|wk|month|quarter|year|period|tag|woche|monat|jour|semaine|mois|d[ií]a|semana|mes)"
