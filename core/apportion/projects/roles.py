@@ -120,7 +120,7 @@ class Roles:
             self._unconfirmed["guessed_for"] = list(data.table.columns)
         for name in [name for name in self.absent if name in columns]:
             role = self.absent.pop(name)
-            is_taken = ROLES[role] in SINGLE and self._settings.get(ROLES[role])
+            is_taken = ROLES[role] in SINGLE and bool(self._settings.get(ROLES[role]))
             if name not in self.by_column and not is_taken:
                 self.assign([name], role)
 
