@@ -65,8 +65,7 @@ def run(args: argparse.Namespace) -> None:
     result = analyse_budget(drivers, settings, print_progress)
 
     shown = _with_what_if(result, once_each(args.what_if, "what-if"))
-    checks = tuple(dict.fromkeys((*drivers.checks, *shown.checks)))
-    shown = replace(shown, checks=checks, guesses=(*drivers.guesses, *shown.guesses))
+    shown = replace(shown, checks=tuple(dict.fromkeys((*drivers.checks, *shown.checks))))
     present("budget", shown, args, reported={"drivers": drivers, "budget": result})
     _save_tables(result, args)
 

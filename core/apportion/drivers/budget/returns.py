@@ -85,7 +85,7 @@ def analyse_returns(
         checks=(_model_check(drivers), *checks, *_basis_checks(drivers, channels)),
         summary=_summary(rows, drivers.settings.target, settings.value),
         claim=drivers.claim,
-        guesses=tuple(guesses),
+        guesses=(*drivers.guesses, *guesses),
         drivers=drivers,
         channels=channels,
         value=settings.value,

@@ -14,7 +14,8 @@ _MOST_ROWS = 20_000  # Ample for a correlation.
 
 def spend_behind(table: pd.DataFrame) -> dict[str, str]:
     """For each column of exposure whose spend is in the table too, the column of that spend."""
-    numbers = table.iloc[:: max(1, len(table) // _MOST_ROWS)].select_dtypes("number")
+    sample = table.iloc[:: max(1, len(table) // _MOST_ROWS), ~table.columns.duplicated(keep=False)]
+    numbers = sample.select_dtypes("number")
     named = {name: quantity_named(name) for name in numbers.columns if isinstance(name, str)}
     spends = [name for name in named if named[name] in (None, "own_spend")]
     exposures = [name for name in named if named[name] in (None, "exposure")]
