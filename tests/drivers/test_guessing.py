@@ -33,6 +33,8 @@ def test_families_that_do_not_go_together_all_drive(media):
 def test_numbered_weeks_are_the_date_but_a_weekday_is_not(media):
     assert guess_roles(media)["date"] == "Week"
     assert guess_roles(media.assign(Week=media["Week"] % 7))["date"] is None
+    assert guess_roles(media.assign(Week="Week " + media["Week"].astype(str)))["date"] == "Week"
+    assert guess_roles(pd.concat([media, media.head(2)], ignore_index=True))["date"] == "Week"
 
 
 def test_a_channels_exposure_is_left_out_beside_its_spend(media):

@@ -1,14 +1,15 @@
 """Asking which drivers are money, and what the others cost."""
 
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from apportion.analyses.budget import ANALYSIS
 from apportion.dashboard import show, workspace
 from apportion.dashboard.forms import Form, kept_as, typed_number
-from apportion.dashboard.roles import grid as grid
 from apportion.drivers import DriverResult
 from apportion.drivers.budget.money import default_cost, in_records, presumed_spend
 from apportion.wording import number
@@ -69,6 +70,12 @@ def value_input(found: DriverResult) -> None:
         help="In the currency of the costs: an order's margin, say, or 1 if the target is money. "
         "With it, returns are in money, and 1 is break-even.",
     )
+
+
+def grid(names: Sequence[str]) -> Iterator[tuple[str, DeltaGenerator]]:
+    """Each name with its cell, three to a row."""
+    for start in range(0, len(names), 3):
+        yield from zip(names[start : start + 3], st.columns(3), strict=False)
 
 
 def editor(found: DriverResult) -> None:

@@ -1,12 +1,11 @@
 """The table in which the user gives each column its role."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from apportion.dashboard import show, workspace
 from apportion.dashboard.forms import Form
@@ -72,22 +71,17 @@ def blank_controls(table: pd.DataFrame) -> None:
     form.entries_for("blanks", names)
     if not names:
         return
-    with st.expander(f"Blanks in {count(len(names), 'column')}", icon=":material/space_bar:"):
-        for name, cell in grid(names):
-            with cell:
-                form.select(
-                    ("blanks", name),
-                    f"A blank in {show.literal(name)} is",
-                    list(meanings),
-                    format_func=meanings.get,
-                    placeholder=meanings["unknown"],
-                )
-
-
-def grid(names: Sequence[str]) -> Iterator[tuple[str, DeltaGenerator]]:
-    """Each name with its cell, three to a row."""
-    for start in range(0, len(names), 3):
-        yield from zip(names[start : start + 3], st.columns(3), strict=False)
+    panel = st.expander(f"Blanks in {count(len(names), 'column')}", icon=":material/space_bar:")
+    with panel, st.container(horizontal=True):
+        for name in names:
+            form.select(
+                ("blanks", name),
+                f"A blank in {show.literal(name)} is",
+                list(meanings),
+                format_func=meanings.get,
+                placeholder=meanings["unknown"],
+                width=320,
+            )
 
 
 def editor(table: pd.DataFrame, guessed_kinds: Mapping[str, str]) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 from apportion.drivers.dates import tells_rows_apart
 from apportion.drivers.settings import MOST_DRIVERS, MOST_STATES
 from apportion.tables.kinds.channels import spend_behind
+from apportion.tables.kinds.date_columns import date_columns
 from apportion.tables.kinds.driver_roles import (
     BACKGROUND,
     COUNTERS,
@@ -28,8 +29,7 @@ def guess_roles(table: pd.DataFrame) -> dict[str, Any]:
     numeric = [name for name in varied if table[name].dtype.kind in "biuf"]
     text = [name for name in varied if name not in (*numeric, *dates)]
     # Twelve numbers or fewer are weekdays, months of the year or ratings.
-    whole = [n for n in numeric if distinct[n] > 12 and not (table[n].dropna() % 1).any()]
-    periods = dates or [n for n in whole if says(n, "date|(year)?(week|month)|wk|day|period|t")]
+    periods = [n for n in date_columns(table[varied]) if n not in numeric or distinct[n] > 12]
     date, group = _date_and_group(table, periods, text)
     numeric = [name for name in numeric if name != date]
 
