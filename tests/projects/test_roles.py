@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from apportion.projects.datasets import Dataset
+from apportion.projects.project import Project
 from apportion.projects.roles import Roles
 from apportion.tables.recipe import FileSteps, Recipe
 
@@ -60,3 +61,19 @@ def test_a_column_that_leaves_is_named_and_returns_with_all_that_was_said_of_it(
     assert (roles.absent, roles.by_column["Reels"]) == ({}, "Driver")
     assert choices["drivers"]["neutral"] == {"Reels": 3.0}
     assert choices["drivers"]["no_carry_over"] == ["Reels"]
+
+
+def test_an_exports_campaigns_are_spend_whatever_they_are_called():
+    rng, days = np.random.default_rng(0), pd.date_range("2025-01-01", periods=60)
+    names = ["Competitors", "Conversions", "Price match", "Reach", "Traffic"]
+    ads = pd.MultiIndex.from_product([days, names], names=["Day", "Campaign"]).to_frame(index=False)
+    ads["Cost"] = rng.gamma(9, 9, len(ads))
+    project = Project()
+    joined = project.load("drivers", ads, pd.DataFrame({"Day": days, "Takings": rng.random(60)}))
+    Roles(project.choices).fit_to(joined)
+    settings = project.choices["drivers"]
+    assert (settings["target"], settings["drivers"]) == ("Takings", names)
+    assert settings["kinds"] == dict.fromkeys(names, "activity")
+    assert project.choices["budget"]["costs"] == {name: name for name in names}
+    Roles(project.choices).fit_to(Dataset(joined.table.drop(columns="Reach"), "fewer.csv"))
+    assert "Reach" not in project.choices["budget"]["costs"]

@@ -96,7 +96,7 @@ def editor(table: pd.DataFrame, guessed_kinds: Mapping[str, str]) -> None:
     for name in workspace.remembered("roles", (key, *table.columns), lambda: by_role):
         row: dict[str, Any] = {"Column": name, "Role": roles.get(name, UNUSED)}
         if row["Role"] == "Driver" and table[name].dtype.kind in "biuf":
-            row["Kind"] = KINDS.get(kinds.get(name))
+            row["Kind"] = kinds.get(name, "").capitalize() or None
             row["Known effect"] = signs[choices.get("signs", {}).get(name)]
             row["Carry-over"] = "None" if name in choices.get("no_carry_over", ()) else "Learned"
         rows.append(row | {"Values": _described(sample[name])})

@@ -1,5 +1,6 @@
 """First guesses at the roles of a table's columns, for the user to confirm."""
 
+from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
@@ -20,8 +21,11 @@ from apportion.tables.kinds.names import says
 from apportion.tables.kinds.quantities import SPEND, names_a_rival, quantity_named
 
 
-def guess_roles(table: pd.DataFrame) -> dict[str, Any]:
-    """Choices for `DriverSettings`, from the columns' names and contents."""
+def guess_roles(table: pd.DataFrame, known_spend: Collection[str] = ()) -> dict[str, Any]:
+    """Choices for `DriverSettings`, from the columns' names and contents.
+
+    `known_spend` are drivers whatever their names, as a campaign called “Traffic” is.
+    """
     sample = table.iloc[:: max(1, len(table) // 20_000)]
     distinct = {name: sample[name].nunique() for name in table.columns}
     varied = [name for name in table.columns if distinct[name] > 1 or table[name].nunique() > 1]
@@ -35,11 +39,12 @@ def guess_roles(table: pd.DataFrame) -> dict[str, Any]:
 
     quantities = {name: quantity_named(name) for name in numeric}
     spend = [name for name in numeric if quantities[name] == "own_spend" and says(name, SPEND)]
+    spend = list(dict.fromkeys([*spend, *(name for name in numeric if name in known_spend)]))
     background = [n for n in varied if n not in spend and (says(n, BACKGROUND) or names_a_rival(n))]
     plain = [n for n in numeric if n not in (*spend, *background) and not says(n, IDENTIFIERS)]
     target = _target([name for name in plain if quantities[name] != "rate"] or plain or numeric)
     twins = spend_behind(sample[[name for name in (*spend, *plain) if name != target]])
-    exposure = [*twins, *(name for name in plain if spend and quantities[name] == "exposure")]
+    exposure = [n for n in plain if n in twins or (spend and quantities[n] == "exposure")]
     # A few twins among plain names say nothing of whether the other names are spend.
     spend += list(twins.values()) if len(twins) >= 3 else []
 

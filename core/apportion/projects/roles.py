@@ -1,11 +1,14 @@
 """The roles of a project's columns, kept in step with a table that changes."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from apportion.drivers.guessing import guess_roles
+from apportion.errors import InputError
 from apportion.projects.aside import Aside, Choices
 from apportion.projects.datasets import Dataset
+from apportion.tables.kinds.quantities import quantity_named
 
 ROLES = {
     "Target": "target",
@@ -79,8 +82,7 @@ class Roles:
                 elif name not in (held or ()):
                     self._settings[field] = [*(held or ()), name]
             self.note([name])
-            if role != "Driver":
-                self._set_cost_aside(name)
+        self._set_idle_costs_aside()
 
     def fit_to(self, data: Dataset) -> bool:
         """Guess the roles of a new table, or carry them to a changed one. Says if any changed."""
@@ -96,12 +98,14 @@ class Roles:
             self._guess(data)
         self._history["channels"] = _channels(data)
         self._narrow_to(set(columns))
+        self._mark_as_spend(_campaign_spend(data))
         return self.by_column != before
 
     def _guess(self, data: Dataset) -> None:
-        self._settings.update(guess_roles(data.table))
+        self._settings.update(guess_roles(data.table, _campaign_spend(data)))
         self._unconfirmed.update(guessed=self.by_column, guessed_for=list(data.table.columns))
         self.absent.clear()
+        self._set_idle_costs_aside()
         self.note(data.table.columns)
 
     def _follow(self, data: Dataset) -> None:
@@ -143,10 +147,25 @@ class Roles:
         for arcs in ("required_arcs", "forbidden_arcs"):
             aside.narrow(("network", arcs), lambda arc, _: set(arc) <= columns, [])
 
-    def _set_cost_aside(self, name: str) -> None:
+    def _mark_as_spend(self, names: Iterable[str]) -> None:
+        for name in (name for name in names if name in self._settings.get("drivers", ())):
+            self._settings["kinds"].setdefault(name, "activity")
+            self._choices.setdefault("budget", {}).setdefault("costs", {}).setdefault(name, name)
+
+    def _set_idle_costs_aside(self) -> None:
         """The cost of a column that is no driver would count as fixed spend."""
-        if name in (costed := set(self._choices.get("budget", {}).get("costs", ()))):
-            Aside(self._choices, "budget").keep_only(("costs",), costed - {name}, {})
+        costed = set(self._choices.get("budget", {}).get("costs", ()))
+        if (drivers := costed & set(self._settings.get("drivers", ()))) != costed:
+            Aside(self._choices, "budget").keep_only(("costs",), drivers, {})
+
+
+def _campaign_spend(data: Dataset) -> list[str]:
+    """The columns that were made of an export's cost. Their names are only those of campaigns."""
+    if data.recipe and any(steps.campaign for steps in data.recipe.files):
+        with suppress(InputError):  # A stored table outlasts steps that can no longer be followed.
+            parts = (each for each in data.prepared.totals if each.column not in ("", each.amount))
+            return [each.column for each in parts if quantity_named(each.amount) == "own_spend"]
+    return []
 
 
 def _channels(data: Dataset) -> dict[str, str]:

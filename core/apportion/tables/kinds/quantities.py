@@ -32,7 +32,7 @@ _PRICE = (
     r"prices?|pricing|prix|\w*preise?|precios?|pre[çc]os?|prezz[oi]|prijs|\w*(価格|价格)|msrp|rrp"
     r"|(unit|item) costs?|costs? of living|\w*index|idx|[ií]ndice|cpi|inflation|unemployment"
     r"|temp|temp[ée]ratur[ea]?|weather|humidity|score|ratings?|nps|rank|position|sentiment"
-    r"|confidence|awareness|distribution|acv|(?<!in )stores|store count|population|headcount"
+    r"|confidence|distribution|acv|(?<!in )stores|store count|population|headcount"
     r"|inventory|stock level|balance"
 )
 _RATE = (
