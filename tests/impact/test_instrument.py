@@ -80,6 +80,38 @@ def test_a_useless_instrument_gives_no_bounds():
     assert "without bounds" in result.summary
 
 
+@pytest.mark.parametrize("strength", [0, 0.12, 1])
+def test_the_headline_calls_an_instrument_weak_exactly_when_it_is(strength):
+    made = recommendation(500, 0.3, strength=strength)
+    result = analyse(made.table, made.choices, instruments=["homepage slot"])
+    assert result.summary.startswith("The instrument is weak (F = ") == (strength < 1)
+
+
+def test_the_headline_says_that_instruments_disagree():
+    made = with_broken_instrument()
+    assert analyse(made.table, made.choices).summary.startswith("The instruments disagree")
+
+
+def test_a_shock_is_not_called_valid_for_want_of_direct_visits():
+    made = recommender_log()
+    unseen = made.table["product"].str.contains(r"[0-4]$")
+    table = made.table.assign(**{"direct visits": made.table["direct visits"] * ~unseen})
+    causal = analyse_shocks(table, ShocksSettings(**made.choices)).row(
+        "(recommendations)", "causal_rate"
+    )
+    assert causal.lower < 0.03 < causal.upper < 0.033
+
+
+def test_a_log_that_was_pasted_twice_in_part_gives_the_same_rates():
+    made = recommender_log(60)
+    once, twice = (
+        analyse_shocks(table, ShocksSettings(**made.choices))
+        for table in (made.table, pd.concat([made.table, made.table[500:700]]))
+    )
+    pd.testing.assert_frame_equal(once.table, twice.table)
+    assert "200 exact repeats" in twice.checks[0].seen
+
+
 def test_redundant_controls_and_names_as_controls_change_nothing():
     made = recommendation()
     table = made.table.assign(day=np.where(made.table["weekend"], "Weekend", "Weekday"), same=1)

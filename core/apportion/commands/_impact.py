@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 from apportion.commands import Subcommands
 from apportion.commands._input import add_input
 from apportion.commands._output import add_output
+from apportion.errors import InputError
 
 if TYPE_CHECKING:
     from apportion.settings import Options
@@ -42,16 +43,27 @@ def add_panel_options(parser: argparse.ArgumentParser) -> None:
         choices=["line", "proportional", "growth", "curve", "alone", "flat"],
         help="in place of the contest's winner",
     )
-    parser.add_argument("--season", type=float, help="its length in periods")
-    parser.add_argument(
-        "--gaps", choices=["unknown", "zero"], help="what a period without a row means"
-    )
+    parser.add_argument("--season", type=number, help="its length in periods")
+    meanings = ["unknown", "zero"]
+    about = "what a period without a row means; by default it is guessed from the data"
+    parser.add_argument("--gaps", choices=meanings, help=about)
+    parser.add_argument("--blanks", choices=meanings, help="what a blank metric means")
+
+
+def number(text: str) -> float:
+    """As a file writes it: 45,000, $900 or 1.200,50."""
+    from apportion.tables.numbers import read_number
+
+    try:
+        return read_number(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
 
 
 def named_number(text: str) -> tuple[str, float]:
-    """NAME=NUMBER, or a number alone."""
-    name, _, number = text.rpartition("=")
-    return name, float(number)
+    """NAME=NUMBER, or a number alone. The name may hold “=” too."""
+    name, _, amount = text.rpartition("=")
+    return name, number(amount)
 
 
 def settings_from(kind: type[OptionsT], args: argparse.Namespace, **more: object) -> OptionsT:

@@ -3,7 +3,7 @@
 import argparse
 
 from apportion.commands import Subcommands
-from apportion.commands._impact import add_command, settings_from
+from apportion.commands._impact import add_command, number, settings_from
 from apportion.commands._input import read_input
 from apportion.commands._output import present, print_progress
 
@@ -20,8 +20,8 @@ def register(subcommands: Subcommands) -> None:
     add("--referred", required=True, help="visits to the recommended product from that page")
     add("--direct", required=True, help="other visits to the recommended product")
     add("--window", type=int, help="periods around a shock (default 15)")
-    add("--shock-size", type=float, help="as a multiple of the median visits (default 3)")
-    add("--screen", type=float, help="the p-value below which a shock is set aside (default 0.3)")
+    add("--shock-size", type=number, help="as a multiple of the median visits (default 3)")
+    add("--screen", type=number, help="the p-value below which a shock is set aside (default 0.3)")
     parser.set_defaults(run=run)
 
 
@@ -30,5 +30,6 @@ def run(args: argparse.Namespace) -> None:
 
     settings = settings_from(ShocksSettings, args)
     used = [settings.period, settings.visits, settings.referred, settings.direct]
-    table = read_input(args, columns=used, text_columns=[settings.product, settings.recommended])
+    names = [settings.product, settings.recommended]
+    table = read_input(args, columns=used, text_columns=names, others=True)
     present("shocks", analyse_shocks(table, settings, print_progress), args)

@@ -20,6 +20,7 @@ WEAK_F = 10
 _SURE_F = 20
 _SURE_F_ALONE = 105
 """Below this, one instrument's usual interval can be too narrow (Lee and others, 2022)."""
+_DISAGREEING = 0.01
 _FEW_CLUSTERS = 30
 _BINS = 20
 
@@ -61,7 +62,8 @@ def analyse_instrument(
     spare = len(both) - controls.shape[1] - count
     if cluster is not None and cluster.max() <= count:
         raise InputError(
-            f"Too little data: “{settings.cluster}” must hold {count + 2} groups or more."
+            f"Too little data: “{settings.cluster}” must hold {count + 2} groups or more.",
+            setting="cluster",
         )
 
     kinds = ["classical", "robust", *(["clustered"] if cluster is not None else [])]
@@ -100,7 +102,7 @@ def analyse_instrument(
     return InstrumentResult(
         table=tidy(found),
         checks=tuple(checks),
-        summary=_summary(headline, naive, ruled_out, settings),
+        summary=_doubts(strength, hansen_p, count) + _summary(headline, naive, ruled_out, settings),
         claim="assumed",
         settings=settings,
         by_errors=pd.DataFrame(by_errors, kinds, [*bounded, "standard_error"]),
@@ -213,7 +215,15 @@ def _exclusion_check(p_value: float, leak: float, settings: InstrumentSettings) 
         return Check(name, "pass", f"The instruments agree ({p_text(p_value)}).{room}")
     seen = f"The instruments give different effects ({p_text(p_value)})."
     advice = "At least one reaches the outcome by another path. Try them one at a time."
-    return Check(name, "fail" if p_value < 0.01 else "review", seen, advice)
+    return Check(name, "fail" if p_value < _DISAGREEING else "review", seen, advice, "instruments")
+
+
+def _doubts(strength: float, hansen_p: float, instruments: int) -> str:
+    """What fails a check comes first in the headline, which is often all that is read."""
+    are = "The instrument is" if instruments == 1 else "The instruments are"
+    if strength < WEAK_F:
+        return f"{are} weak (F = {wording.number(strength)}), so this estimate may be far off. "
+    return "The instruments disagree, so this estimate may be far off. " * (hansen_p < _DISAGREEING)
 
 
 def _summary(
@@ -231,6 +241,6 @@ def _summary(
         )
     only = f", and rules out only {wording.interval(*ruled_out)}" if ruled_out else ""
     return (
-        f"The instrument shows no clear effect of {settings.treatment} on {settings.outcome}: "
+        f"There is no clear effect of {settings.treatment} on {settings.outcome}: "
         f"{amount} a unit{only}; {plain}."
     )

@@ -15,15 +15,19 @@ from apportion import wording
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.impact import columns
 from apportion.impact.estimates import Estimate, bounds_text, from_influence
+from apportion.impact.repeats import counted_once
 from apportion.impact.settings import ShocksSettings
 from apportion.impact.timeline import timeline_of
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 
 RECOMMENDATIONS = "(recommendations)"
 VALID, BROKEN = "Valid", "Direct visits moved too"
+UNTESTED = "Too few direct visits to tell"
 _COUNTS = ["visits", "referred", "direct"]
 _SHORTEST_WINDOW = 6
 _FEW_PRODUCTS = 20
+_VISIBLE = 5.0
+"""Standard deviations of direct visits. Even in small counts, a rise this size is seldom missed."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -48,7 +52,9 @@ def analyse_shocks(
     if valid["product"].nunique() < 2:
         raise DoesNotApplyError(
             f"Found {wording.count(len(shocks), 'shock')}, of which {len(valid)} can be used, and "
-            "at least two products need one. Add data, or lower the size of a shock."
+            "at least two products need one, with direct visits that are many and steady. Add "
+            "data, or lower the size of a shock.",
+            setting="shock_size",
         )
     level = settings.level
     # Each shock counts by its window's visits, as it does in the plain rate.
@@ -104,13 +110,16 @@ def _log(table: pd.DataFrame, settings: ShocksSettings) -> tuple[pd.DataFrame, l
     for role, name in names.items():
         if (log[role] < 0).any():
             raise InputError(f"“{name}” must count visits, and it holds a negative number.")
+    cell = log.groupby([*pair, "period"], observed=True, sort=False).ngroup().fillna(0)
+
+    def describe(row: int) -> str:
+        product, recommended, period = (log[role].iloc[row] for role in (*pair, "period"))
+        return f"“{product}” and “{recommended}” in {timeline.name(int(period))}"
+
+    kept, repeats = counted_once(
+        table, kept, np.asarray(cell, np.int64), describe, "Add them up first."
+    )
     log = log[kept].sort_values([*pair, "period"], ignore_index=True)
-    if (repeated := log.duplicated([*pair, "period"])).any():
-        first = log[repeated].iloc[0]
-        raise InputError(
-            f"“{first['product']}” and “{first['recommended']}” have several rows for "
-            f"{timeline.name(int(first['period']))}. Add them up first."
-        )
     pairs = log.groupby(list(pair), observed=True)
     # A window never spans a long gap in the log, and a short remainder joins the window before it.
     stretch = (~(pairs["period"].diff() <= settings.window)).cumsum()
@@ -120,7 +129,7 @@ def _log(table: pd.DataFrame, settings: ShocksSettings) -> tuple[pd.DataFrame, l
     place = np.minimum(stretches.cumcount() // settings.window, last)
     log["window"] = log.groupby([stretch, place]).ngroup()
     log["period"] = timeline.labels[log["period"].to_numpy(int)]
-    return log, checks
+    return log, checks + repeats
 
 
 def _shocks(log: pd.DataFrame, screen: float) -> pd.DataFrame:
@@ -140,9 +149,17 @@ def _shocks(log: pd.DataFrame, screen: float) -> pd.DataFrame:
     shocks = windows[["product", "recommended"]].first()
     shocks["period"] = log.loc[windows["visits"].idxmax(), "period"].array
     shocks["p_value"] = 2 * stdtr(degrees, -np.sqrt(degrees * explained / (1 - explained)))
-    shocks["verdict"] = np.where(shocks["p_value"] < screen, BROKEN, VALID)
+    moved = shocks["p_value"] < screen
+    shocks["verdict"] = np.select([~_can_be_screened(log), moved], [UNTESTED, BROKEN], VALID)
     shocks["extra_visits"], shocks["extra_referred"] = extra["visits"], extra["referred"]
     return shocks.assign(visits=windows["visits"].sum(), rate=extra["referred"] / extra["visits"])
+
+
+def _can_be_screened(log: pd.DataFrame) -> "pd.Series[bool]":
+    """By window: whether direct visits would show it, had they risen in step with the shock."""
+    calm = log[~log["shock"]].groupby("window")
+    rise = log[log["shock"]].groupby("window")["visits"].mean() / calm["visits"].mean() - 1
+    return rise * calm["direct"].mean() > _VISIBLE * calm["direct"].std()
 
 
 def _rate(product: pd.Series, referred: pd.Series, visits: pd.Series) -> Estimate:
@@ -162,7 +179,7 @@ def _checks(shocks: pd.DataFrame, plain: Estimate, plain_there: Estimate) -> lis
     products = shocks.loc[shocks["verdict"] == VALID, "product"].nunique()
     screened = (
         f"Of {wording.count(len(shocks), 'shock')}, {tally.get(BROKEN, 0):,} were set aside as "
-        "direct visits moved too."
+        f"direct visits moved too, and {tally.get(UNTESTED, 0):,} as they were too few to tell."
     )
     enough = f"The {tally[VALID]:,} valid shocks are on {products:,} products."
     typical = (

@@ -65,8 +65,8 @@ def tables(result: InstrumentResult) -> tuple[Table, Table]:
 
 
 def _if_weak(result: InstrumentResult) -> str:
-    weak = float(result.measure("robust_f")["estimate"].item()) < WEAK_F
-    return " With an instrument this weak, these intervals are too narrow." * weak
+    weak = min(result.measure(f)["estimate"].item() for f in ("first_stage_f", "robust_f")) < WEAK_F
+    return " With an instrument this weak, these intervals are too narrow." if weak else ""
 
 
 def section(result: InstrumentResult) -> Section:
