@@ -4,6 +4,8 @@ import pytest
 
 from apportion.errors import InputError
 from apportion.impact import CohortSettings, analyse_cohort
+from apportion.impact.baselines.contest import _smape, _trial, task_for
+from apportion.impact.baselines.forecast import FORECASTERS, Forecast
 from apportion.impact.baselines.history import units_are_alike
 from apportion.impact.panel import Rows
 from apportion.samples.cohort import Market, adoption, launch
@@ -170,12 +172,15 @@ def test_a_gap_in_one_untreated_unit_barely_moves_the_interval():
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda table: pd.concat([table, table[:1]]), "2 rows for 1"),
+        (lambda table: pd.concat([table, table[:1].assign(y=1)]), "2 rows for “0” in 1"),
         (lambda table: table.assign(start=0), "no unit was treated"),
         (lambda table: table.assign(start=3), "5 periods of history"),
         (lambda table: table.assign(start=table["period"]), "more than one start"),
         (lambda table: table.assign(start="2024-01-15"), "must hold numbers"),
-        (lambda table: table.assign(start=table["unit"] % 2), "not whether"),
+        (
+            lambda table: table.assign(start=table["unit"] % 2),
+            "whether each unit was treated, not when",
+        ),
         (lambda table: table.assign(start=table["period"] == 12), "goes back to no"),
     ],
 )
@@ -249,13 +254,29 @@ def test_a_yes_or_no_on_each_row_gives_the_start_too():
         )
 
 
-def test_periods_without_a_purchase_count_as_zero_only_when_asked(command):
-    rng, start = np.random.default_rng(0), np.resize([0, 13], 2000)
-    bought = rng.random((2000, 18)) < 0.4 + 0.2 * np.outer(start > 0, np.arange(1, 19) >= 13)
-    table = panel(np.where(bought, rng.gamma(9, 5 / 9, bought.shape), np.nan), start)
-    assert "[fail] Missing rows" in command("cohort", table, *OPTIONS).err
-    row = impact(analyse(table, gaps="zero"))
-    assert 0.5 < row.lower < 1 < row.upper
+def test_the_winner_has_the_lowest_smape_wherever_the_scores_are_clearly_apart():
+    rng, time = np.random.default_rng(0), np.arange(1, 31)
+    start = np.resize([0, 25], 200)
+    values = 100 + np.outer(1 + (start > 0), time**2) / 10 + rng.normal(size=(200, 30))
+    result = analyse(panel(values, start))
+    winner = result.contest.query("verdict == 'Chosen'").index.item()
+    assert winner == result.contest["smape"].idxmin() == "Curved trend"
+    assert holds(impact(result), 0)
+
+
+def test_smape_is_that_of_a_line_fitted_to_the_first_seven_tenths():
+    values, start = exact_lines()
+    start = np.where(start, 11, 0)
+    values[start > 0, 7:10] += [5, -4, 6]
+    actual = values[start > 0].mean(axis=0)[:10]
+    line = np.polyval(np.polyfit(np.arange(7), actual[:7], 1), np.arange(7, 10))
+    smape = np.mean(2 * np.abs(actual[7:] - line) / (actual[7:] + line))
+    task = task_for(
+        Rows(panel(values, start), "unit", "period", "y").panel(np.where(start, start - 1, 20)),
+        (),
+        0.95,
+    )
+    assert _smape(Forecast(FORECASTERS["line"], _trial(task))) == pytest.approx(smape)
 
 
 def verdict(result, name):

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from apportion.impact import ProgrammesSettings, analyse_programmes
+from apportion.report import programmes as blocks
 from apportion.samples.cohort import Market
 from apportion.samples.programmes import NAMES, overlapping
 
@@ -86,3 +87,45 @@ def test_a_start_in_period_zero_is_not_a_no():
     roles = {"unit": "unit", "period": "period", "metric": "usage", "programmes": ["A", "B"]}
     found = analyse_programmes(table, ProgrammesSettings.parse(roles)).measure("shapley")
     assert found["estimate"].to_dict() == pytest.approx({"A": 3 * 30 * 6, "B": 20 * 6}, rel=0.01)
+
+
+@pytest.mark.parametrize("early", ["2022-06-01", "2023-01-01", "2023-04-01"])
+def test_a_programme_begun_too_early_to_measure_does_not_hide_the_later_ones(early):
+    made = overlapping(300, market=NOISELESS)
+    table = made.table
+    veterans = table["customer"] < "C00100"
+    table["Newsletter"] = table["Newsletter"].mask(veterans, pd.Timestamp(early))
+    table["usage"] += 20 * (veterans & (table["month"] >= early))
+    result = analyse(made)
+    for key, truth in made.truth.items():
+        assert result.row(*key).estimate == pytest.approx(truth, abs=10)
+    assert "leaves out Newsletter in 100 units" in result.summary
+    assert result.units["gain"].sum() == pytest.approx(result.table["estimate"].iloc[-1])
+    cells, gain = result.combinations.to_numpy().T
+    assert cells @ gain == pytest.approx(result.table["estimate"].iloc[-1])
+
+
+def test_a_programme_that_all_have_always_had_leaves_the_untreated_as_witnesses():
+    made = overlapping(200)
+    table = made.table.assign(Support=pd.Timestamp("2020-01-01"))
+    found = analyse(made, table, programmes=[*NAMES, "Support"]).measure("shapley")
+    pd.testing.assert_frame_equal(found.drop("Support"), analyse(made).measure("shapley"))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_table_adds_up_to_the_headline_however_untidy_the_panel(seed):
+    made, rng = overlapping(120, seed=seed), np.random.default_rng(seed)
+    early = made.table["customer"].isin(rng.choice(made.table["customer"].unique(), 20))
+    made.table.loc[early, NAMES[seed % 3]] = made.table["month"][seed]
+    rows = made.table.sample(frac=0.9, random_state=seed)
+    result = analyse(made, pd.concat([rows, rows[:50]]))
+    split, sets, units = (
+        t(result).frame for t in (blocks.split, blocks.combinations, blocks.units)
+    )
+    totals = [
+        *split[["Shapley", "Markov"]].sum(),
+        sets["Unit periods"] @ sets["Mean gain"],
+        units["Gain"].sum(),
+        units["Actual"].sum() - units["Baseline"].sum(),
+    ]
+    assert totals == pytest.approx([result.row("(all programmes)", "total_impact").estimate] * 5)

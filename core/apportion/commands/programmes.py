@@ -21,5 +21,5 @@ def run(args: argparse.Namespace) -> None:
 
     settings = settings_from(ProgrammesSettings, args)
     used = [settings.period, settings.metric, *settings.programmes]
-    table = read_input(args, columns=used, text_columns=[settings.unit])
+    table = read_input(args, columns=used, text_columns=[settings.unit], others=True)
     present("programmes", analyse_programmes(table, settings, print_progress), args)

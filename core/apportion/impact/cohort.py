@@ -10,13 +10,19 @@ from apportion.arrays import Flags
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.impact import columns
 from apportion.impact.aligned import aligned_curves, mean_gaps
-from apportion.impact.baselines.checks import baseline_checks, placebo
+from apportion.impact.baselines.checks import (
+    baseline_checks,
+    coverage_text,
+    placebo,
+    short_histories,
+)
 from apportion.impact.baselines.contest import Baseline, best_baseline, task_for
 from apportion.impact.baselines.forecast import FORECASTERS, Forecast, Task
 from apportion.impact.differences import Differences, difference_in_differences
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero, p_text
 from apportion.impact.panel import Panel, Rows
 from apportion.impact.settings import CohortSettings
+from apportion.impact.treated import treated_units
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 
 TREATMENT = "(treatment)"
@@ -46,11 +52,17 @@ def analyse_cohort(
     progress(0.0, "Lining up the units")
     roles = [settings.unit, settings.period, settings.metric, settings.treated_at]
     columns.require_one_role_each(table, [*roles, *settings.controls])
-    rows = Rows(table, settings.unit, settings.period, settings.metric, settings.gaps)
-    event = settings.treated_at or settings.start or ""
+    # A missing row cannot be a day without sales if it would have held the controls too.
+    gaps = settings.gaps or ("unknown" if settings.controls else None)
+    rows = Rows(table, settings.unit, settings.period, settings.metric, gaps, settings.blanks)
+    event = settings.start or settings.treated_at or ""
     panel = _panel(rows, event, settings)
+    treated, guesses = treated_units(rows, panel, settings)
+    panel = panel.treating(treated)
     if not (panel.after & (panel.since_start >= settings.ramp_up)).any():
-        raise InputError(f"The ramp-up of {settings.ramp_up} leaves no period to measure.")
+        raise InputError(
+            f"The ramp-up of {settings.ramp_up} leaves no period to measure.", setting="ramp_up"
+        )
     level, checks, found = settings.level, list(rows.checks), list[Row]()
     differences = difference_in_differences(panel, settings.ramp_up)
 
@@ -62,14 +74,15 @@ def analyse_cohort(
             raise InputError(
                 f"{error} Add earlier periods, or units that were never treated."
             ) from error
-        checks.append(Check("History", "review", str(error), "Only the untreated are compared."))
-        compared = panel.only(panel.before.sum(axis=1) > 0)
-        curves = aligned_curves(compared)
+        checks.append(Check("Forecast", "review", str(error), "Only the untreated are compared."))
+        measured = panel.only(panel.before.sum(axis=1) > 0)
+        checks += short_histories(panel, measured, 1)
+        curves = aligned_curves(measured)
         area = differences.overall.times(curves["units"].loc[settings.ramp_up :].sum())
     else:
         baseline = best_baseline(task, settings.forecaster, progress)
         progress(0.85, "Trying other dates")
-        forecast = baseline.forecast
+        forecast, measured = baseline.forecast, task.panel
         counted = forecast.task.since_start >= settings.ramp_up
         area = baseline.total(counted.astype(float))
         found += _impact_rows(forecast, area, counted, level)
@@ -78,7 +91,10 @@ def analyse_cohort(
         checks += [*baseline_checks(baseline, panel), placebo_check]
         curves = _curves(baseline, level)
         contest = baseline.scores.rename(index=lambda key: FORECASTERS[key].name)
-        candidates = _candidates(baseline, rows, event, settings)
+        others = {
+            each: _panel(rows, each, settings).treating(treated) for each in settings.other_dates
+        }
+        candidates = _candidates(baseline, rows, event, others, settings)
 
     found.append(area.row(TREATMENT, "total_impact", level))
     if settings.cost:
@@ -89,11 +105,13 @@ def analyse_cohort(
         checks.append(_pre_trend_check(differences, is_the_answer=contest is None))
         bounded = {age: each.row("", "", level)[2:] for age, each in differences.by_age.items()}
         event_study = pd.DataFrame(list(bounded.values()), list(bounded), _BOUNDED)
+    summary = _summary({row.measure: row for row in found}, settings, rows.timeline.unit)
     return CohortResult(
         table=tidy(found),
         checks=tuple(checks),
-        summary=_summary({row.measure: row for row in found}, settings, rows.timeline.unit),
+        summary=summary + coverage_text(panel, measured),
         claim="assumed",
+        guesses=(*guesses, *rows.guesses),
         settings=settings,
         period_name=rows.timeline.unit,
         curves=curves,
@@ -104,8 +122,11 @@ def analyse_cohort(
 
 
 def _panel(rows: Rows, event: str, settings: CohortSettings) -> Panel:
-    if settings.treated_at:
+    """`event` is one date for all that `treated_at` marks, or a column of each unit's own."""
+    if not settings.start:
         start = rows.starts(event)
+    elif settings.treated_at and not settings.all_treated:
+        start = rows.starts(settings.treated_at, common=rows.timeline.period_of(event))
     else:
         start = np.full(len(rows.units), rows.timeline.period_of(event))
     panel = rows.panel(start)
@@ -117,19 +138,12 @@ def _panel(rows: Rows, event: str, settings: CohortSettings) -> Panel:
 
 def _task(rows: Rows, panel: Panel, settings: CohortSettings) -> Task:
     seasons = (settings.season,) if settings.season else rows.timeline.seasons
-    task = task_for(panel, seasons, settings.level)
+    series = [rows.laid_out(columns.numbers(rows.table, name))[0] for name in settings.controls]
+    controls = pd.DataFrame(series, list(settings.controls)) if series else None
+    task = task_for(panel, seasons, settings.level, controls)
     if not (task.since_start >= settings.ramp_up).any():
         raise DoesNotApplyError("No unit with enough history is seen after the ramp-up.")
-    if not settings.controls:
-        return task
-    series = np.vstack([rows.laid_out(columns.numbers(rows.table, c)) for c in settings.controls])
-    for name, values in zip(settings.controls, series, strict=True):
-        if (blank := np.isnan(values) & panel.seen[0]).any():
-            when = rows.timeline.name(int(blank.argmax()))
-            raise InputError(f"The control series “{name}” is blank for {when}. Fill it in.")
-    # Periods that the metric lacks play no part, but must hold a number.
-    filled = pd.DataFrame(series.T).ffill().bfill().to_numpy(float).T
-    return replace(task, controls=filled[:, -len(task.panel.timeline) :])
+    return task
 
 
 def _impact_rows(forecast: Forecast, area: Estimate, counted: Flags, level: float) -> list[Row]:
@@ -155,15 +169,16 @@ def _curves(baseline: Baseline, level: float) -> pd.DataFrame:
 
 
 def _candidates(
-    baseline: Baseline, rows: Rows, event: str, settings: CohortSettings
+    baseline: Baseline, rows: Rows, event: str, others: dict[str, Panel], settings: CohortSettings
 ) -> pd.DataFrame:
     """For each date and delay: the mean impact from then on, and the gap in that first period."""
     dates: dict[str, Baseline] = {event: baseline}
-    for other in settings.other_dates:
+    for other, panel in others.items():
         try:
-            task = _task(rows, _panel(rows, other, settings), settings)
+            task = _task(rows, panel, settings)
         except DoesNotApplyError as error:
-            raise InputError(f"With “{other}” as the date: {error}") from error
+            message = f"With “{other}” as the date: {error}"
+            raise InputError(message, setting="other_dates") from error
         forecast = Forecast(baseline.forecast.forecaster, task)
         dates[other] = replace(baseline, forecast=forecast, rivals=[])
     found = []

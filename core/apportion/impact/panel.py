@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from apportion import wording
 from apportion.arrays import Flags, Floats, Ints
 from apportion.errors import InputError
 from apportion.impact import columns
+from apportion.impact.gaps import require_meaning_of_blanks, settle_gaps
+from apportion.impact.repeats import counted_once
+from apportion.impact.settings import Missing
 from apportion.impact.timeline import Timeline, timeline_of, without_never
-from apportion.results import Check, Verdict
-from apportion.tables import as_numbers, as_yes_no
+from apportion.results import Check
+from apportion.tables.kinds.gaps import MANY
+from apportion.tables.kinds.treatments import treated_rows
 
 MOST_CELLS = 50_000_000
-_MANY_HOLES = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,12 @@ class Panel:
             return self
         return Panel(self.values[kept], self.start[kept], self.timeline, self.units[kept])
 
+    def treating(self, units: Flags) -> "Panel":
+        """With all other units never treated."""
+        if units.all():
+            return self
+        return replace(self, start=np.where(units, self.start, len(self.timeline)))
+
     def since(self, period: int) -> "Panel":
         """Without the periods before this one."""
         timeline = replace(self.timeline, labels=self.timeline.labels[period:])
@@ -73,7 +81,13 @@ class Rows:
     """A long table laid out by unit and period. Without a unit column it is one series."""
 
     def __init__(
-        self, table: pd.DataFrame, unit: str | None, period: str, metric: str, gaps: str = "unknown"
+        self,
+        table: pd.DataFrame,
+        unit: str | None,
+        period: str,
+        metric: str,
+        gaps: Missing | None = None,
+        blanks: Missing | None = None,
     ) -> None:
         self.table = table
         self.timeline = timeline_of(columns.column(table, period))
@@ -87,28 +101,80 @@ class Rows:
             )
         place = self.timeline.place(columns.column(table, period))
         values = columns.numbers(table, metric)
-        blanks = {period: np.isnan(place), metric: np.isnan(values)}
-        self.checks: list[Check]
-        self._kept, self.checks = columns.complete_rows(
-            blanks | ({unit: self._unit < 0} if unit else {})
-        )
-        self._period = place
-        self._cell = self._unit[self._kept] * len(self.timeline) + place[self._kept].astype(int)
-        self._refuse_repeats(unit)
-        self.values = self.laid_out(values)
-        self._settle_gaps(metric, gaps)
+        self.checks: list[Check] = []
+        if blanks == "zero" and (blank := np.isnan(values)).any():
+            values = np.where(blank, 0.0, values)
+            seen = f"Counted the {blank.sum():,} blanks in “{metric}” as zero."
+            self.checks.append(Check("Blank metric", "pass", seen))
+        lacking = {period: np.isnan(place), metric: np.isnan(values)}
+        kept, left_out = columns.complete_rows(lacking | ({unit: self._unit < 0} if unit else {}))
+        placed = (self._unit >= 0) & ~lacking[period]
+        cell = self._unit * len(self.timeline) + np.where(placed, place, 0).astype(np.int64)
+
+        def describe(row: int) -> str:
+            when = self.timeline.name(int(place[row]))
+            return f"“{self.units[self._unit[row]]}” in {when}" if unit else when
+
+        way_out = "Add them up first." if unit else "Choose the unit column, or add them up."
+        self._kept, repeats = counted_once(table, kept, cell, describe, way_out)
+        self._cell = cell[self._kept]
+        grid = self.laid_out(values)
+        listed = np.zeros(grid.shape, dtype=bool)
+        listed.ravel()[cell[placed]] = True
+        if blanks is None and lacking[metric].any():
+            require_meaning_of_blanks(grid, listed, metric)
+        settled = settle_gaps(grid, listed, metric, self.timeline.unit, gaps)
+        self.values, self.guesses = settled.values, settled.guesses
+        self._gaps_are_zeros = settled.meaning == "zero"
+        self.checks += [*left_out, *repeats, *settled.checks]
 
     def laid_out(self, values: Floats) -> Floats:
         grid = np.full(len(self.units) * len(self.timeline), np.nan)
         grid[self._cell] = values[self._kept]
         return grid.reshape(len(self.units), -1)
 
-    def starts(self, name: str, *, zero_is_never: bool = True) -> Ints:
-        """Each unit's start, from its date on any of its rows or from a yes or no on each."""
-        values = columns.column(self.table, name)
+    def marked(self, name: str) -> Flags | None:
+        """The treated units, if the column says which they are and not when they started."""
+        treated = treated_rows(columns.column(self.table, name))
+        if treated is None:
+            return None
+        marks = self.laid_out(treated)
+        yes = (marks == 1).any(axis=1)
+        rows = ~np.isnan(self.laid_out(np.zeros(len(treated))))
+        # In a column without a no, a blank is one.
+        no = marks == 0 if (marks == 0).any() else rows & np.isnan(marks)
+        return None if no[yes].any() else np.asarray(yes)
+
+    def starts(self, name: str, *, zero_is_never: bool = True, common: int | None = None) -> Ints:
+        """Each unit's start: by its date, a yes or no on each row, or a mark and a `common` one."""
+        periods = len(self.timeline)
         # Where 0 is a period, zeros among blanks are starts.
-        if (zero_is_never or values.notna().all()) and (treated := _yes_or_no(values)) is not None:
-            return self._first_yes(name, self.laid_out(treated))
+        may_be_flags = zero_is_never or columns.column(self.table, name).notna().all()
+        treated = treated_rows(columns.column(self.table, name)) if may_be_flags else None
+        if treated is None:
+            start = self._dates(name, zero_is_never=zero_is_never)
+        elif (marked := self.marked(name)) is None:
+            start = self._first_yes(name, self.laid_out(treated), common)
+        elif common is None and periods > 2 and marked.any():
+            raise InputError(
+                f"“{name}” says whether each unit was treated, not when. Give the start too.",
+                setting="start",
+            )
+        else:  # With only a before and an after, the start can only be the after.
+            start = np.where(marked, 1 if common is None else common, periods)
+        if common is not None and (start[start < periods] != common).any():
+            raise InputError(
+                f"“{name}” already says when each unit started, and not all did in "
+                f"{self.timeline.name(common)}. Leave out the one start for all.",
+                setting="start",
+            )
+        return start
+
+    def panel(self, start: Ints) -> Panel:
+        return Panel(self.values, start, self.timeline, self.units)
+
+    def _dates(self, name: str, *, zero_is_never: bool) -> Ints:
+        values = columns.column(self.table, name)
         place = self.timeline.place(without_never(values, zero_is_never=zero_is_never))
         given = ~np.isnan(place) & (self._unit >= 0)
         unit, place = self._unit[given], place[given]
@@ -121,62 +187,21 @@ class Rows:
             )
         return np.asarray(start.clip(max=len(self.timeline)), dtype=np.int64)
 
-    def panel(self, start: Ints) -> Panel:
-        return Panel(self.values, start, self.timeline, self.units)
-
-    def _first_yes(self, name: str, treated: Floats) -> Ints:
+    def _first_yes(self, name: str, treated: Floats, common: int | None) -> Ints:
         begun = np.logical_or.accumulate(treated == 1, axis=1)
         if (stopped := (begun & (treated == 0)).any(axis=1)).any():
             raise InputError(
                 f"“{name}” goes back to no for “{self.units[stopped.argmax()]}”, and a treatment "
                 "must last to the end. Give each unit's start instead."
             )
-        if begun.any() and not (treated[begun[:, -1]] == 0).any():
-            if len(self.timeline) > 2:
-                raise InputError(f"“{name}” must say when each unit started, not whether it did.")
-            begun[:, 0] = False  # With only a before and an after, the start can only be the after.
-        return np.asarray((~begun).sum(axis=1), dtype=np.int64)
-
-    def _settle_gaps(self, metric: str, gaps: str) -> None:
-        """A table of sales often has no row where nothing was sold. Only the user knows."""
-        placed = (self._unit >= 0) & ~np.isnan(self._period)
-        listed = np.zeros(self.values.shape, dtype=bool)
-        listed[self._unit[placed], self._period[placed].astype(int)] = True
-        absent = np.logical_or.accumulate(listed, axis=1) & ~listed
-        holes = absent & np.logical_or.accumulate(listed[:, ::-1], axis=1)[:, ::-1]
-        unit = self.timeline.unit
-        if gaps == "zero":
-            self.values[absent] = 0.0
-            if holes.any():  # A unit's first row is never a zero, which would tilt its trend.
-                self.values[np.arange(len(listed)), listed.argmax(axis=1)] = np.nan
-            seen = f"{wording.count(int(absent.sum()), unit)} without a row count as zero."
-            self.checks.append(Check("Missing rows", "pass", seen))
-            return
-        if holes.any():
-            common = holes[:, listed.any(axis=0)].sum() > _MANY_HOLES * listed.sum()
-            verdict: Verdict = "fail" if common and not (self.values == 0).any() else "review"
-            seen = (
-                f"{wording.count(int(holes.sum()), unit)} between a unit's first and last had no "
-                "row. They count as unknown."
-            )
-            advice = f"If no row means that “{metric}” was zero, say so (--gaps zero)."
-            self.checks.append(Check("Missing rows", verdict, seen, advice))
-
-    def _refuse_repeats(self, unit: str | None) -> None:
-        rows = np.bincount(self._cell)
-        if rows.max() > 1:
-            owner, period = divmod(int(rows.argmax()), len(self.timeline))
-            way_out = "Add them up first." if unit else "Choose the unit column, or add them up."
+        start, ever = np.asarray((~begun).sum(axis=1), dtype=np.int64), begun[:, -1]
+        if common is not None and common <= start.min() and not (treated[ever, common:] == 0).any():
+            start[ever] = common  # A unit with no row for that period has its first yes later.
+        if self._gaps_are_zeros and np.isnan(treated[ever]).sum() > MANY * treated[ever].size:
             raise InputError(
-                f"“{self.units[owner]}” has {rows.max()} rows for {self.timeline.name(period)}, "
-                f"and there must be one a unit and period. {way_out}"
+                f"“{name}” is known only where there is a row, so every unit seems to start with a "
+                "sale, which would overstate the impact. Give each unit's start as a date, or say "
+                "that a period without a row is unknown.",
+                setting="gaps",
             )
-
-
-def _yes_or_no(values: "pd.Series[Any]") -> Floats | None:
-    if values.dtype.kind == "M":
-        return None
-    try:
-        return np.asarray(as_numbers(as_yes_no(values)))
-    except InputError:
-        return None
+        return start

@@ -1,6 +1,6 @@
 """Which of several overlapping programmes earned the gain?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,10 @@ from apportion.arrays import Floats, Ints
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.impact import columns
 from apportion.impact.aligned import aligned_curves, mean_gaps
-from apportion.impact.baselines.checks import baseline_checks, placebo
+from apportion.impact.baselines.checks import baseline_checks, coverage_text, placebo
 from apportion.impact.baselines.contest import best_baseline, task_for
 from apportion.impact.baselines.forecast import FORECASTERS, Forecast
+from apportion.impact.early_starts import early_checks, early_text, measurable
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero
 from apportion.impact.panel import Rows
 from apportion.impact.settings import ProgrammesSettings
@@ -47,14 +48,16 @@ def analyse_programmes(
 ) -> ProgrammesResult:
     progress(0.0, "Lining up the units")
     names, level = sorted(settings.programmes), settings.level
-    columns.require_one_role_each(table, [settings.unit, settings.period, settings.metric, *names])
-    rows = Rows(table, settings.unit, settings.period, settings.metric, settings.gaps)
+    roles = settings.unit, settings.period, settings.metric
+    columns.require_one_role_each(table, [*roles, *names])
+    rows = Rows(table, *roles, settings.gaps, settings.blanks)
     timeline = rows.timeline
     zero_is_never = timeline.calendar is not None or 0 not in timeline.labels
-    starts = np.column_stack([rows.starts(name, zero_is_never=zero_is_never) for name in names])
-    panel = rows.panel(starts.min(axis=1))
-    if not panel.after.any():
+    given = np.column_stack([_starts(rows, name, zero_is_never=zero_is_never) for name in names])
+    whole = rows.panel(given.min(axis=1))
+    if not whole.after.any():
         raise InputError("No unit starts a programme while it is seen. Check the start dates.")
+    panel, starts, early = measurable(whole, given)
     try:
         task = task_for(panel, (settings.season,) if settings.season else timeline.seasons, level)
     except DoesNotApplyError as error:
@@ -89,7 +92,7 @@ def analyse_programmes(
     ]
     found.append(area.row(ALL, "total_impact", level))
 
-    joined = pd.DataFrame(starts < len(timeline), columns=names)[order]
+    joined = pd.DataFrame(given < len(timeline), columns=names)[order]
     both = joined.T.astype(float) @ joined.astype(float)
     reach = pd.DataFrame(
         {
@@ -104,15 +107,18 @@ def analyse_programmes(
         *rows.checks,
         _overlap_check(reach),
         *_separation_checks(members, names),
+        *early_checks(early, timeline.unit),
         *baseline_checks(baseline, panel),
-        placebo(baseline, None)[1],
+        replace(placebo(baseline, None)[1], setting=""),
     ]
     together = [" + ".join(np.array(names)[row]) for row in members]
+    left_out = early_text(early, names) or coverage_text(panel, task.panel)
     return ProgrammesResult(
         table=tidy(found),
         checks=tuple(checks),
-        summary=_summary(found, settings),
+        summary=_summary(found, settings) + left_out,
         claim="assumed",
+        guesses=tuple(rows.guesses),
         settings=settings,
         period_name=timeline.unit,
         overlap=both.div(joined.sum(), axis=0),
@@ -123,6 +129,18 @@ def analyse_programmes(
         units=_unit_totals(forecast),
         contest=baseline.scores.rename(index=lambda key: FORECASTERS[key].name),
     )
+
+
+def _starts(rows: Rows, name: str, *, zero_is_never: bool) -> Ints:
+    try:
+        return rows.starts(name, zero_is_never=zero_is_never)
+    except InputError as error:
+        if error.setting != "start":
+            raise
+        raise InputError(
+            f"“{name}” says whether each unit took part, not when. Put each unit's start in it.",
+            setting="programmes",
+        ) from error
 
 
 def _credit(sets: Ints, cells: Ints, programmes: int) -> Floats:

@@ -2,12 +2,14 @@
 
 from typing import Literal, Self, TypeAlias
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from apportion.errors import InputError
 from apportion.settings import LabelledSettings, Settings
 
 ForecasterKey: TypeAlias = Literal["line", "proportional", "growth", "curve", "alone", "flat"]
 Errors: TypeAlias = Literal["robust", "classical"]
+Missing: TypeAlias = Literal["unknown", "zero"]
 
 MOST_PROGRAMMES = 10
 
@@ -19,17 +21,21 @@ class _PanelSettings(LabelledSettings):
     """By default, the winner of the contest."""
     season: float | None = Field(default=None, ge=2)
     """The length of a season in periods. By default, what the calendar suggests."""
-    gaps: Literal["unknown", "zero"] = "unknown"
-    """What it means that a unit has no row for a period after its first."""
+    gaps: Missing | None = None
+    """What it means that a unit has no row for a period after its first. By default, a guess."""
+    blanks: Missing | None = None
+    """What a blank metric means. By default unknown, but many blank sales are asked about."""
 
 
 class CohortSettings(_PanelSettings):
     unit: str | None = None
     """Without one, the table is a single series."""
     treated_at: str | None = None
-    """The column of each unit's date, blank or 0 for the never treated."""
+    """The column of each unit's date, blank or 0 for the never treated, or of yes and no."""
     start: str | None = None
-    """In place of `treated_at`: one date for all."""
+    """One date for all the treated: those that `treated_at` marks, or else every unit."""
+    all_treated: bool = False
+    """With one start for all: every unit was treated, whatever a column marks."""
     controls: tuple[str, ...] = ()
     """For a single series: columns that move with it and were not treated."""
     other_dates: tuple[str, ...] = Field(default=(), max_length=10)
@@ -38,18 +44,21 @@ class CohortSettings(_PanelSettings):
     """Periods after the date that are left out while the treatment takes hold."""
     placebo: int | None = Field(default=None, ge=1)
     """How many periods early the placebo date is. By default, a quarter of the history."""
-    cost: PositiveFloat | None = None
+    cost: NonNegativeFloat | None = None
     value: PositiveFloat = 1.0
     """What one unit of the metric is worth."""
 
     @model_validator(mode="after")
     def _has_one_date(self) -> Self:
-        if bool(self.treated_at) == bool(self.start):
-            raise ValueError("Give either the column of treatment dates, or one start for all.")
+        if not (self.treated_at or self.start):
+            raise InputError(
+                "Give the column of treatment dates, or one start for all.", setting="start"
+            )
         if self.controls and self.unit:
-            raise ValueError(
+            raise InputError(
                 "Control columns are for a single series. With a unit column, the never treated "
-                "units are the controls."
+                "units are the controls.",
+                setting="controls",
             )
         return self
 

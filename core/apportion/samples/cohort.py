@@ -88,7 +88,7 @@ def adoption(
     truth = {"impact": measured.mean(), "total_impact": measured.sum()}
     return Simulation(
         table.round({"usage": 3}),
-        choices | {"other_dates": ["signed"], "cost": 25_000.0},
+        choices | {"other_dates": ["signed"], "gaps": "unknown", "cost": 25_000.0},
         {("(treatment)", measure): float(value) for measure, value in truth.items()},
     )
 

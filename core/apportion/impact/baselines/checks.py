@@ -9,6 +9,7 @@ from apportion.impact.baselines.twins import lives_differ, twins_are_close
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero
 from apportion.impact.panel import Panel
 from apportion.results import Check
+from apportion.tables.columns import quoted
 
 
 def placebo(baseline: Baseline, lead: int | None) -> tuple[Estimate | None, Check]:
@@ -19,7 +20,8 @@ def placebo(baseline: Baseline, lead: int | None) -> tuple[Estimate | None, Chec
     pretend = task.earlier(lead)
     if pretend is None:
         seen = f"The history is too short for a pretend date {wording.count(lead, unit)} early."
-        return None, Check("Placebo date", "review", seen, "Add history, or try a later one.")
+        advice = "Add history, or try a later one."
+        return None, Check("Placebo date", "review", seen, advice, "placebo")
     found = Forecast(forecast.forecaster, pretend).mean()
     row = found.row("", "", task.level)
     seen = (
@@ -35,9 +37,30 @@ def placebo(baseline: Baseline, lead: int | None) -> tuple[Estimate | None, Chec
     return found, Check("Placebo date", "fail" if grave else "review", seen, advice)
 
 
+def short_histories(whole: Panel, measured: Panel, needed: int) -> list[Check]:
+    short = whole.units[whole.after.sum(axis=1) > 0].difference(measured.units)
+    if short.empty:
+        return []
+    seen = (
+        f"Left out {wording.count(len(short), 'treated unit')} without "
+        f"{wording.count(needed, whole.timeline.unit)} of history: {quoted(short)}."
+    )
+    return [Check("History", "review", seen, "Add earlier data to include them.")]
+
+
+def coverage_text(whole: Panel, measured: Panel) -> str:
+    """For a headline whose total is not of all the treated."""
+    units, covered = (int(each.after.any(axis=1).sum()) for each in (whole, measured))
+    if covered < units:
+        return f" That covers {covered:,} of the {units:,} treated units."
+    periods, covered = (int(each.after.any(axis=0).sum()) for each in (whole, measured))
+    treated = wording.count(periods, f"treated {whole.timeline.unit}")
+    return f" That covers {covered:,} of the {treated}." if covered < periods else ""
+
+
 def baseline_checks(baseline: Baseline, panel: Panel) -> list[Check]:
     forecast = baseline.forecast
-    task, unit = forecast.task, panel.timeline.unit
+    task = forecast.task
     smape = baseline.scores["smape"][baseline.scores["verdict"] == "Chosen"].iloc[0]
     seen = (
         f"“{forecast.forecaster.name}” missed the last 30% of the history by "
@@ -45,16 +68,12 @@ def baseline_checks(baseline: Baseline, panel: Panel) -> list[Check]:
     )
     advice = "The metric is hard to forecast, or close to zero. Rely on the interval."
     checks = [
+        *task.checks,
         Check("Forecast", "pass", seen)
         if smape < 0.15
-        else Check("Forecast", "review", seen, advice)
+        else Check("Forecast", "review", seen, advice),
     ]
-    if short := int(panel.after.any(axis=1).sum() - task.wanted.any(axis=1).sum()):
-        seen = (
-            f"The forecast leaves out {wording.count(short, 'treated unit')} with too little "
-            f"history; it needs {wording.count(SHORTEST_HISTORY, unit)}."
-        )
-        checks.append(Check("History", "review", seen, "Add earlier data to include them."))
+    checks += short_histories(panel, task.panel, SHORTEST_HISTORY)
     if task.run_up.is_clear:
         seen = (
             "Units had a dip or a spike just before treatment. Their return to normal is in the "

@@ -5,20 +5,38 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from apportion.arrays import Floats
+from apportion import wording
+from apportion.arrays import Floats, Ints
 from apportion.errors import DoesNotApplyError, InputError
+from apportion.impact.baselines.controls import with_controls
 from apportion.impact.baselines.forecast import FORECASTERS, SHORTEST_HISTORY, Forecast, Task
 from apportion.impact.baselines.history import inspect_history, units_are_alike
 from apportion.impact.baselines.trends import RunUp
 from apportion.impact.baselines.twins import picking_delay
-from apportion.impact.estimates import FEWEST_PEERS, Estimate
+from apportion.impact.estimates import FEWEST_PEERS, Estimate, sums_by
 from apportion.impact.panel import Panel
 from apportion.impact.settings import ForecasterKey
-from apportion.results import Progress
+from apportion.results import Check, Progress
+from apportion.tables.columns import quoted
 
 FITTED_SHARE = 0.7
 LONGEST_HISTORY = 750
 """Periods before the first treatment: two years of days. Older ones cost more than they tell."""
+_PRIOR_ODDS: dict[ForecasterKey, float] = {
+    "line": 1.0,
+    "proportional": 0.05,
+    "growth": 0.02,
+    "curve": 0.005,
+    "alone": 0.005,
+}
+"""A forecaster needs a clearer win the more its forecasts scatter, or the more it assumes.
+
+Without them the lowest SMAPE is often luck: benchmarks/forecaster_contest.py measures the harm.
+"""
+_FAVOURED_ODDS: dict[ForecasterKey, dict[ForecasterKey, float]] = {
+    "growth": {"proportional": 1.5, "growth": 3.5},
+    "proportional": {"proportional": 20.0},
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,25 +56,39 @@ class Baseline:
         return found.widened(float(np.sqrt(doubt)))
 
 
-def task_for(panel: Panel, seasons: tuple[float, ...], level: float) -> Task:
-    """The treated periods of every unit with enough history to forecast from."""
+def task_for(
+    panel: Panel, seasons: tuple[float, ...], level: float, controls: pd.DataFrame | None = None
+) -> Task:
+    """The treated periods of every unit with enough history. `controls` is series × periods."""
     first = int(panel.start[panel.before.any(axis=1)].min(initial=len(panel.timeline)))
-    panel = panel.since(max(0, first - LONGEST_HISTORY))
+    whole = panel.since(max(0, first - LONGEST_HISTORY))
+    panel, checks = _with_history(whole), []
+    if len(short := whole.units[~whole.treated].difference(panel.units)):
+        seen = (
+            f"Left out {wording.count(len(short), 'never treated unit')} with too few periods to "
+            f"show a trend: {quoted(short)}."
+        )
+        checks.append(Check("Untreated units", "pass", seen))
+    few = min(panel.after.any(axis=1).sum(), (~panel.treated).sum()) < FEWEST_PEERS
+    if controls is None and few and not units_are_alike(panel):
+        # Too few to average: each untreated unit becomes a control series with its own weight.
+        controls = pd.DataFrame(panel.values[~panel.treated], panel.units[~panel.treated])
+        panel = panel.only(panel.treated)
+    series = panel.values[:0]
+    if controls is not None:
+        panel, series, about_controls = with_controls(panel, controls.iloc[:, -series.shape[1] :])
+        panel, checks = _with_history(panel), checks + about_controls
+    task = Task(panel, panel.before, panel.after, series, seasons, level)
+    return replace(task, picking_delay=picking_delay(panel), checks=tuple(checks))
+
+
+def _with_history(panel: Panel) -> Panel:
     panel = panel.only(panel.before.sum(axis=1) >= SHORTEST_HISTORY)
     if not panel.after.any():
         raise DoesNotApplyError(
             f"No treated unit has the {SHORTEST_HISTORY} periods of history that a forecast needs."
         )
-    controls = panel.values[:0]
-    few = min(panel.after.any(axis=1).sum(), (~panel.treated).sum()) < FEWEST_PEERS
-    if few and not units_are_alike(panel):
-        # Too few to average: each untreated unit becomes a control series with its own weight.
-        needed = panel.seen[panel.treated].any(axis=0)
-        series = panel.values[~panel.treated & (panel.seen[:, needed].mean(axis=1) >= 0.9)]
-        controls = pd.DataFrame(series.T).interpolate(limit_direction="both").to_numpy(float).T
-        panel = panel.only(panel.treated)
-    delay = picking_delay(panel)
-    return Task(panel, panel.before, panel.after, controls, seasons, level, picking_delay=delay)
+    return panel
 
 
 def best_baseline(task: Task, chosen: ForecasterKey | None, progress: Progress) -> Baseline:
@@ -66,27 +98,23 @@ def best_baseline(task: Task, chosen: ForecasterKey | None, progress: Progress) 
     task = replace(task, run_up=run_up)
     trial = _trial(task)
     if chosen and chosen not in keys:
-        raise InputError(f"“{FORECASTERS[chosen].name}” does not apply to this data.")
-    smape, miss, noise = {}, {}, np.inf
+        name = FORECASTERS[chosen].name
+        raise InputError(f"“{name}” does not apply to this data.", setting="forecaster")
+    smape, noise = {}, np.inf
     for done, key in enumerate(keys):
         progress(0.2 + 0.5 * done / len(keys), f"Trying: {FORECASTERS[key].name}")
         forecast = Forecast(FORECASTERS[key], trial)
-        smape[key], miss[key] = _errors(forecast)
+        smape[key] = _smape(forecast)
         if key in ("line", "growth"):
             noise = min(noise, forecast.mean().error)
 
-    # A forecaster needs a clearer win the more its forecasts scatter, or the more it assumes.
-    head_start = {"line": 1.0, "proportional": 0.05, "growth": 0.02, "curve": 0.005, "alone": 0.005}
-    if favoured == "growth":
-        head_start |= {"proportional": 1.5, "growth": 3.5}
-    if favoured == "proportional":
-        head_start["proportional"] = 20.0
+    prior = _PRIOR_ODDS | _FAVOURED_ODDS.get(favoured, {})
     # Control series carry a single series' growth; for anything else "flat" would credit it.
-    head_start["flat"] = 4.0 if len(task.controls) and task.panel.treated.sum() == 1 else 0.0
+    prior["flat"] = 4.0 if len(task.controls) and task.panel.treated.sum() == 1 else 0.0
     scores = pd.DataFrame({"smape": smape})
-    eligible = [chosen] if chosen else [key for key in keys if head_start[key]]
-    misfit = pd.Series({key: (miss[key] / (noise or 1)) ** 2 / 2 for key in eligible})
-    odds = np.exp(misfit.min() - misfit) * (1.0 if chosen else pd.Series(head_start)[eligible])
+    eligible = [chosen] if chosen else [key for key in keys if prior[key]]
+    misfit = (scores["smape"][eligible] / (_smape_by_chance(trial, noise) or 1)) ** 2 / 2
+    odds = np.exp(misfit.min() - misfit) * (1.0 if chosen else pd.Series(prior)[eligible])
     scores["plausibility"] = (odds / odds.sum()).reindex(keys, fill_value=0.0)
     winner = keys[int(scores["plausibility"].argmax())]
     scores["verdict"] = np.select(
@@ -127,13 +155,24 @@ def _trial(task: Task) -> Task:
     return replace(task, history=history & ~wanted, wanted=wanted, run_up=RunUp())
 
 
-def _errors(forecast: Forecast) -> tuple[float, float]:
-    """SMAPE and mean absolute error of the aligned curve, each period weighed by its units."""
-    task = forecast.task
-    lead = -task.since_start
-    units = np.bincount(lead)
-    actual = np.bincount(lead, task.panel.values[task.wanted])
-    missed = np.bincount(lead, forecast.gaps)
+def _smape(forecast: Forecast) -> float:
+    """Of the aligned curve, each period weighed by its units."""
+    units, actual = _curve(forecast.task)
+    missed = np.bincount(-forecast.task.since_start, forecast.gaps)
     size = np.abs(actual) + np.abs(actual - missed)
     smape = np.divide(2 * np.abs(missed), size, out=np.zeros(len(size)), where=size > 0)
-    return float(np.average(smape, weights=units)), float(np.abs(missed).sum() / units.sum())
+    return float(np.average(smape, weights=units))
+
+
+def _smape_by_chance(trial: Task, noise: float) -> float:
+    """The score of a sound forecaster that is off by its standard error. SMAPE is at most 2."""
+    units, actual = _curve(trial)
+    size = np.maximum(np.abs(actual), noise * units / 2)
+    smape = np.divide(noise * units, size, out=np.zeros(len(size)), where=size > 0)
+    return float(np.average(smape, weights=units))
+
+
+def _curve(trial: Task) -> tuple[Ints, Floats]:
+    """By periods before treatment: the units that are scored, and their total."""
+    lead = -trial.since_start
+    return np.bincount(lead), sums_by(lead, trial.panel.values[trial.wanted])

@@ -21,6 +21,7 @@ from apportion.impact.estimates import (
 )
 from apportion.impact.panel import Panel
 from apportion.impact.settings import ForecasterKey
+from apportion.results import Check
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ class Task:
     run_up: RunUp = RunUp()  # noqa: RUF009
     picking_delay: int = 0
     """The periods from a unit's date in the panel to when it was really picked."""
+    checks: tuple[Check, ...] = ()
+    """Word of what was left out of it."""
 
     @cached_property
     def cells(self) -> tuple[Ints, Ints]:
