@@ -3,6 +3,8 @@ import streamlit as st
 from apportion.analyses.cohort import ANALYSIS
 from apportion.dashboard import choosing, show, truth, workspace
 from apportion.report import cohort as blocks
+from apportion.tables.kinds import panels
+from apportion.tables.kinds.treatments import treated_rows
 
 WANTED = (
     "One row a unit and period, with the metric and the date on which the unit was treated. "
@@ -17,25 +19,30 @@ with choosing.panel(ANALYSIS, wanted=WANTED) as form:
     several = bool(period) and not form.table[period].is_unique
     with second:
         about = "Customers, stores or regions. Leave it empty for a single series."
-        unit = form.column("unit", "Unit", form.units() if several else (), about)
+        unit = form.column("unit", "Unit", panels.units(form) if several else (), about)
     with third:
-        about = "Each unit's date, blank or 0 for the never treated. Or a yes or no on each row."
-        treated_at = form.column("treated_at", "Treated at", form.starts() * several, about)
+        about = (
+            "Each unit's date, blank or 0 for the never treated. Or a yes or no on each row. "
+            "Or one for each unit, together with one start for all."
+        )
+        guesses = (panels.starts(form, unit, period) or panels.marks(form)) if unit else []
+        treated_at = form.column("treated_at", "Treated at", guesses, about)
     with fourth:
         metric = form.metric()
-    first, second = st.columns(2)
-    dates = form.names if treated_at else form.periods(period)
+    is_dated = bool(treated_at) and treated_rows(form.table[treated_at]) is None
+    periods = [] if is_dated else form.periods(period)
+    first, second, third = st.columns([3, 3, 2], vertical_alignment="bottom")
     with first:
         start = form.select(
             "start",
             "One start for all",
-            [] if treated_at else dates,
-            disabled=bool(treated_at),
-            placeholder="Each unit has its own" if treated_at else None,
+            periods,
+            disabled=is_dated,
+            placeholder="Each unit has its own" if is_dated else None,
         )
     with second:
         about = "For a single series: columns that move with it and were not treated."
-        form.several(
+        form.taken += form.several(
             "controls",
             "Control series",
             [] if unit else form.names,
@@ -43,12 +50,16 @@ with choosing.panel(ANALYSIS, wanted=WANTED) as form:
             disabled=bool(unit),
             placeholder="Only for a single series" if unit else None,
         )
+    with third:
+        about = "Where all have one start, a column such as “Pilot” otherwise says which were."
+        form.toggle("all_treated", "All units were treated", help=about, disabled=not unit)
+    dates = form.names if treated_at and not start else periods
     timing, forecast, worth = st.tabs(["Dates", "Forecast", "Cost"])
     with timing:
         first, second, third = st.columns(3)
         with first:
             about = "Such as signing against first use. They are compared with the date above."
-            form.several("other_dates", "Other event dates", dates, help=about)
+            form.taken += form.several("other_dates", "Other event dates", dates, help=about)
         with second:
             about = "Periods to leave out while the treatment takes hold."
             form.number("ramp_up", "Ramp-up", 0, min_value=0, help=about)

@@ -12,7 +12,7 @@ METHODS: list[tuple[str, str, str, Claim]] = [
     ),
     (
         "History from before and after one treatment",
-        "A metric by unit and period, with each unit's treatment date. One series works too.",
+        "A metric by unit and period, with who was treated and when. One series works too.",
         "cohort",
         "assumed",
     ),

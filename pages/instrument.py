@@ -5,15 +5,16 @@ from apportion.dashboard import choosing, show, truth, workspace
 from apportion.dashboard.forms import Form
 from apportion.report import instrument as blocks
 from apportion.report import shocks as shock_blocks
+from apportion.tables.kinds.instruments import named_like
 
 MODES = {"instrument": "I have an instrument", "shocks": "Find shocks in a recommender's log"}
 ERRORS = {"robust": "Robust", "classical": "Classical"}
 LOG_COLUMNS = {
-    "product": ("Product", "^product|item|treatment.*id", ""),
-    "recommended": ("Recommended product", "recommend|outcome.*id", ""),
-    "direct": ("Direct visits", "direct|aux", "To the recommended product, by any other way."),
-    "referred": ("Referred visits", "refer|click|outcome", "To the recommended product, from it."),
-    "visits": ("Visits to the product", "visit|view|treatment_val", ""),
+    "product": ("Product", ""),
+    "recommended": ("Recommended product", ""),
+    "direct": ("Direct visits", "To the recommended product, by any other way."),
+    "referred": ("Referred visits", "To the recommended product, from it."),
+    "visits": ("Visits to the product", ""),
 }
 
 
@@ -22,15 +23,15 @@ def given_instrument() -> None:
     with choosing.panel(instrument.ANALYSIS, wanted=wanted) as form:
         first, second, third = st.columns(3)
         with first:
-            outcome = form.column("outcome", "Outcome", form.free("outcome|^y$"))
+            outcome = form.column("outcome", "Outcome", named_like(form, "outcome"))
             form.pick("errors", "Errors", ERRORS, help="Robust ones allow the noise to vary.")
         with second:
-            treatment = form.column("treatment", "Treatment", form.free("treat|^x$"))
+            treatment = form.column("treatment", "Treatment", named_like(form, "treatment"))
             form.column("cluster", "Clusters", help="Groups whose rows are not independent.")
         with third:
             about = "What moved the treatment, and reaches the outcome by no other path."
             instruments = form.columns(
-                "instruments", "Instruments", form.free(r"instr|^z\d*$"), about
+                "instruments", "Instruments", named_like(form, "instruments"), about
             )
             form.level()
         form.columns("controls", "Controls", help="Known causes to hold fixed.")
@@ -56,11 +57,10 @@ def recommender_log() -> None:
     with choosing.panel(shocks.ANALYSIS, wanted=wanted) as form:
         places = st.columns(3)
         with places[0]:
-            dates = form.free("^date$") or form.free(choosing.PERIODS)
-            chosen = {"period": form.column("period", "Period", dates)}
-        for place, (field, (label, pattern, about)) in enumerate(LOG_COLUMNS.items(), 1):
+            chosen = {"period": form.column("period", "Period", named_like(form, "period"))}
+        for place, (field, (label, about)) in enumerate(LOG_COLUMNS.items(), 1):
             with places[place % 3]:
-                chosen[field] = form.column(field, label, form.free(pattern), about)
+                chosen[field] = form.column(field, label, named_like(form, field), about)
         first, second, third, fourth = st.columns(4)
         with first:
             form.number("window", "Periods in a window", 15, min_value=6)

@@ -2,8 +2,10 @@ import streamlit as st
 
 from apportion.analyses.programmes import ANALYSIS
 from apportion.dashboard import choosing, show, truth, workspace
+from apportion.impact.settings import MOST_PROGRAMMES
 from apportion.report import impact
 from apportion.report import programmes as blocks
+from apportion.tables.kinds import panels
 
 WANTED = (
     "One row a unit and period, with the metric and a column of start dates for each programme."
@@ -15,8 +17,8 @@ with choosing.panel(ANALYSIS, wanted=WANTED) as form:
     with first:
         period = form.period()
     with second:
-        unit = form.column("unit", "Unit", form.units())
-    guesses = form.starts() or [name for name in form.free() if form.table[name].hasnans]
+        unit = form.column("unit", "Unit", panels.units(form))
+    guesses = sorted(panels.starts(form, unit, period)[:MOST_PROGRAMMES], key=form.names.index)
     about = "Each holds the unit's start in that programme, and is blank where it took no part."
     programmes = form.columns("programmes", "Programmes", guesses, about)
     with third:

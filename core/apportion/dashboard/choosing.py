@@ -1,6 +1,5 @@
 """Choosing an analysis's columns, from first guesses."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,41 +9,23 @@ import streamlit as st
 
 from apportion import wording
 from apportion.analyses import Analysis
-from apportion.dashboard import uploads
+from apportion.dashboard import show, uploads
 from apportion.dashboard.forms import Form
 from apportion.impact.baselines.forecast import FORECASTERS
+from apportion.impact.gaps import MEANINGS
 from apportion.impact.timeline import timeline_of
+from apportion.tables.kinds import panels
+from apportion.tables.kinds.unassigned import Unassigned
 
-PERIODS = "date|day|week|month|quarter|year|period|time"
-_UNITS = r"(customer|user|unit|account|client|store|region|county|member)(?!s)|(^|[\W_])id$"
-_NOT_A_TREATMENT = r"sign.?up|creat|regist|acqui|birth|churn|cancel|(^|[\W_])(end|last|left)"
-_GAPS = {"unknown": "Is unknown", "zero": "Means zero"}
-_ROWS_LOOKED_AT = 20_000
+_MOST_NAMED = 30
 
 
-class ColumnForm(Form):
+class ColumnForm(Form, Unassigned):
     """An analysis's settings, with a first guess at each column."""
 
     def __init__(self, key: str, table: pd.DataFrame) -> None:
-        super().__init__(key)
-        self.table = table
-        self.names = list(map(str, table.columns))
-        self.taken: list[str] = []
-        self._head = table.head(_ROWS_LOOKED_AT)
-
-    def free(self, pattern: str = "", kinds: str = "") -> list[str]:
-        """Columns with no role yet, whose name holds the pattern and whose type is of a kind."""
-        return [
-            name
-            for name in self.names
-            if name not in self.taken
-            and re.search(pattern, name, re.IGNORECASE)
-            and (not kinds or self.table[name].dtype.kind in kinds)
-        ]
-
-    def measures(self) -> list[str]:
-        """Free columns of numbers that do not look like identifiers."""
-        return self.free(r"^(?!.*(^|[\W_])(id|rownames|index|year)$)", "biuf")
+        Form.__init__(self, key)
+        Unassigned.__init__(self, table)
 
     def column(
         self, field: str, label: str, guesses: Sequence[str] = (), help: str = ""
@@ -61,35 +42,10 @@ class ColumnForm(Form):
         return names
 
     def metric(self) -> str | None:
-        return self.column("metric", "Metric", self._most_varied_first(self.measures()))
+        return self.column("metric", "Metric", panels.metrics(self))
 
     def period(self) -> str | None:
-        """A sign-up date looks like the period, but it does not tell a unit's rows apart."""
-        dates, unit = self.free(PERIODS) + self.free(kinds="M"), self.units()[:1]
-        dates = [name for name in dates if name not in unit]
-        dates.sort(
-            key=lambda name: (self.table[name].dtype.kind == "f", self._repeats(*unit, name))
-        )
-        return self.column("period", "Period", dates)
-
-    def units(self) -> list[str]:
-        names = self.free(_UNITS, "iO") or self.free(f"^(?!.*({PERIODS}))", "O")
-        return self._most_varied_first([name for name in names if self._repeats(name)])
-
-    def starts(self) -> list[str]:
-        """Columns that may date a treatment. Those with blanks, for the untreated, come first."""
-        named = self.free("first|start|adopt|treat|enrol|launch|_at$")
-        names = dict.fromkeys([*named, *self.free(kinds="M")])
-        likely = [name for name in names if not re.search(_NOT_A_TREATMENT, name, re.IGNORECASE)]
-        return sorted(
-            likely, key=lambda n: (not self.table[n].hasnans, self._head[n].nunique() < 3)
-        )
-
-    def _most_varied_first(self, names: list[str]) -> list[str]:
-        return sorted(names, key=self._repeats)
-
-    def _repeats(self, *names: str) -> int:
-        return int(self._head.duplicated(list(names)).sum())
+        return self.column("period", "Period", panels.periods(self))
 
     def periods(self, period: str | None) -> list[str]:
         if period is None:
@@ -98,7 +54,7 @@ class ColumnForm(Form):
         return [timeline.name(each) for each in range(len(timeline))]
 
     def forecasting(self) -> None:
-        first, second, third, fourth = st.columns(4)
+        first, second, third, fourth, fifth = st.columns(5)
         with first:
             self.select(
                 "forecaster",
@@ -111,9 +67,16 @@ class ColumnForm(Form):
             self.number("season", "Periods in a season", None, min_value=2.0, placeholder="Found")
         with third:
             about = "A table of sales often has no row where nothing was sold."
-            self.pick("gaps", "A period without a row", _GAPS, help=about)
+            self._meaning("gaps", "A period without a row", "Guessed", about)
         with fourth:
+            about = "A pivot table often has a blank where nothing was sold."
+            self._meaning("blanks", "A blank metric", "Left out", about)
+        with fifth:
             self.level()
+
+    def _meaning(self, field: str, label: str, unsaid: str, about: str) -> None:
+        shown = MEANINGS.__getitem__
+        self.select(field, label, list(MEANINGS), format_func=shown, placeholder=unsaid, help=about)
 
     def worth(self) -> None:
         first, second = st.columns(2)
@@ -130,7 +93,10 @@ def panel(analysis: Analysis[Any, Any], *, wanted: str) -> Iterator[ColumnForm]:
     """The table and then a panel for its settings, which is shut where they are already right."""
     data = uploads.dataset(analysis, wanted=wanted)
     with st.expander("Columns and settings", expanded=not data.sample, icon=":material/tune:"):
-        yield ColumnForm(analysis.key, data.table)
+        form = ColumnForm(analysis.key, data.table)
+        yield form
+        if unused := form.free():
+            st.caption(show.literal(f"Not chosen: {wording.listing(unused, most=_MOST_NAMED)}."))
 
 
 def need(**chosen: object) -> None:

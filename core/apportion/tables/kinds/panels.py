@@ -1,0 +1,120 @@
+"""First guesses at the roles in a table of units and periods. Each list has the likeliest first."""
+
+from typing import Any
+
+import pandas as pd
+
+from apportion.errors import InputError
+from apportion.tables.columns import plain
+from apportion.tables.kinds.names import says, words
+from apportion.tables.kinds.period_names import names_time
+from apportion.tables.kinds.quantities import SALES, names_a_rival
+from apportion.tables.kinds.treatments import speaks_of_treatment, treated_rows
+from apportion.tables.kinds.unassigned import Unassigned
+from apportion.tables.period_labels import read_periods
+
+PERIODS = "date|day|week|month|quarter|year|period|time"
+_UNIT = "customer|user|unit|account|client|store|region|county|member"
+_UNITS = rf"({_UNIT})(?!s)|(^|[\W_])id$"
+_START = r"first|start\w*|adopt\w*|treat\w*|enrol\w*|launch\w*|since|live|at"
+_LIFE_EVENT = (
+    r"sign(ed)?|up|signup|creat\w*|regist\w*|acqui\w*|birth\w*|churn\w*|cancel\w*|end(ed)?|left"
+    r"|closed|last|order|purchase|login|seen|active"
+)
+_FILLERS = f"at|on|of|is|has|flag|{_UNIT}"
+_NEVER = ("", "0", "0.0", "never", "inf")
+_UNITS_LOOKED_AT = 1000
+_NEARLY_ALL = 0.9
+
+
+def periods(columns: Unassigned) -> list[str]:
+    """A sign-up date looks like the period, but it does not tell a unit's rows apart."""
+    unit = units(columns)[:1]
+    dates = [name for name in _dates(columns) if name not in unit]
+    return sorted(
+        dates,
+        key=lambda name: (columns.table[name].dtype.kind == "f", columns.repeats(*unit, name)),
+    )
+
+
+def units(columns: Unassigned) -> list[str]:
+    dates = _dates(columns)
+    names = columns.free(_UNITS, "iO") or [n for n in columns.free(kinds="O") if n not in dates]
+    return sorted(filter(columns.repeats, names), key=columns.repeats)
+
+
+def metrics(columns: Unassigned) -> list[str]:
+    """One's own sales, and then the first of those that vary most."""
+    return sorted(
+        columns.measures(),
+        key=lambda name: (not says(name, SALES) or names_a_rival(name), -columns.variety(name)),
+    )
+
+
+def starts(columns: Unassigned, unit: str | None, period: str | None) -> list[str]:
+    """Columns that date a treatment, or switch to yes with it. Those that spare some come first."""
+    if not unit or not period:
+        return []
+    table = columns.table
+    rows = table[table[unit].isin(table[unit].dropna().unique()[:_UNITS_LOOKED_AT])]
+    rows = rows.reset_index(drop=True)
+    when = _moments(rows[period])
+    rows = rows.loc[when.sort_values().index]
+    begun = {
+        name: _begun(rows[name], rows[unit], when[rows.index])
+        for name in columns.free()
+        if not _is_life_event(name)
+    }
+    found = {name: each for name, each in begun.items() if each is not None}
+    return sorted(found, key=lambda n: (found[n].notna().all(), not says(n, _START)))
+
+
+def marks(columns: Unassigned) -> list[str]:
+    """Columns such as “Pilot”, that say which units were treated."""
+    named = (name for name in columns.free() if speaks_of_treatment(columns.table[name]))
+    return [name for name in named if treated_rows(columns.table[name]) is not None]
+
+
+def _dates(columns: Unassigned) -> list[str]:
+    return [*columns.free(PERIODS), *filter(names_time, columns.free()), *columns.free(kinds="M")]
+
+
+def _is_life_event(name: str) -> bool:
+    """“Signup date” is one. “Signup bonus” and “Churn prevention” say more, and are not."""
+    rest = [word for word in words(name) if not (names_time(word) or says(word, _FILLERS))]
+    return bool(rest) and all(says(word, _LIFE_EVENT) for word in rest)
+
+
+def _begun(
+    column: "pd.Series[Any]", unit: "pd.Series[Any]", when: "pd.Series[Any]"
+) -> "pd.Series[Any] | None":
+    """Each unit's start, if the column gives starts that fall within the units' own periods."""
+    own = when.groupby(unit)
+    if (flags := treated_rows(column)) is not None:
+        yes = pd.Series(flags == 1, column.index)
+        if (yes.groupby(unit).cummax() & (flags == 0)).any():
+            return None
+        start = when.where(yes).groupby(unit).min()
+    elif column.groupby(unit).nunique().max() == 1:
+        given = column.groupby(unit).first()
+        start = _moments(given.mask(given.map(plain).isin(_NEVER)))
+        is_dated = start.dtype.kind == "M"
+        # A plain number with a value for every unit, such as a tier, is seldom a period.
+        if is_dated != (when.dtype.kind == "M") or not (
+            is_dated or start.hasnans or says(str(column.name), _START)
+        ):
+            return None
+    else:
+        return None
+    # Joining comes with or before the first row, and leaving with or after the last.
+    last = own.max()
+    joining, leaving = start <= own.min(), (start > last) | ((start == last) & (last < when.max()))
+    return start if (joining | leaving).sum() < _NEARLY_ALL * start.count() else None
+
+
+def _moments(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Dates or numbers, for comparing; blanks where they are neither."""
+    try:
+        return read_periods(values, fractions=True).values
+    except InputError:
+        return pd.Series(float("nan"), values.index)
