@@ -5,14 +5,18 @@ import pandas as pd
 import pytest
 
 from apportion.errors import InputError
-from apportion.impact import SurveySettings, analyse_survey
-from apportion.impact.scales import scores
+from apportion.impact import SurveySettings, analyse_survey, scales
 from apportion.samples.survey import satisfaction
 
 
 def analyse(table, **more):
     outcome, *drivers = table.columns
     return analyse_survey(table, SurveySettings(outcome=outcome, drivers=drivers, **more))
+
+
+def scores(table, name, order=(), **more):
+    settings = SurveySettings(outcome=name, drivers=[name], order=order, **more)
+    return scales.scores(table, settings)[name]
 
 
 def r2(table, drivers):
@@ -93,6 +97,9 @@ def test_high_scorers_are_set_against_low_scorers():
         ],
         ["Poor", "Fair", "Good", "Very good", "Excellent"],
         ["Never", "Rarely", "Sometimes", "Often", "Always"],
+        ["Very unclear", "Unclear", "Neutral", "Clear", "Very clear"],
+        ["Not at all useful", "Not very useful", "Somewhat useful", "Useful", "Very useful"],
+        [f"{how} likely to return" for how in ("Not", "Slightly", "Quite", "Very", "Extremely")],
         ["1 - Awful", "2", "3", "4", "5 - Superb"],
     ],
 )
@@ -131,4 +138,4 @@ def test_codes_for_no_answer_are_blanks():
     blank = np.random.default_rng(0).random(table.shape) < 0.02
     coded = analyse(table.mask(blank, 99))
     pd.testing.assert_frame_equal(coded.table, analyse(table.mask(blank)).table)
-    assert "Took 99" in coded.checks[1].seen
+    assert [guess.setting for guess in coded.guesses] == [("non_answers", "99")]

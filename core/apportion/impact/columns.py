@@ -15,6 +15,7 @@ from apportion.results import Check
 from apportion.tables import AmbiguousColumnError, as_numbers, find_column
 from apportion.tables.cells import distinct
 from apportion.tables.columns import plain
+from apportion.tables.kinds.period_names import names_only_time
 from apportion.tables.numbers import shape_of
 
 MOST_CATEGORIES = 200
@@ -39,6 +40,14 @@ def numbers(table: pd.DataFrame, name: str) -> Floats:
     values = column(table, name)
     is_ready = values.dtype == np.float64 and np.isfinite(values.to_numpy().sum())
     return np.asarray(values if is_ready else as_numbers(values), dtype=np.float64)
+
+
+def counts(table: pd.DataFrame, name: str) -> Floats:
+    """A column of numbers that others are divided by."""
+    values = numbers(table, name)
+    if (values < 0).any():
+        raise InputError(f"“{name}” holds a negative number, so it cannot be a denominator.")
+    return values
 
 
 def labels(table: pd.DataFrame, name: str) -> Labels:
@@ -96,6 +105,15 @@ def regressors(table: pd.DataFrame, name: str) -> pd.DataFrame:
     )
 
 
+def hashable(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A column from Python may hold lists, which cannot be compared as a whole."""
+    return values.astype("string") if values.dtype == object else values
+
+
+def holds_times(values: "pd.Series[Any]") -> bool:
+    return values.dtype.kind == "M" or names_only_time(str(values.name))
+
+
 def label_text(value: object) -> str:
     whole = isinstance(value, float) and value.is_integer()
     return " ".join((f"{value:.0f}" if whole else str(value)).split())
@@ -115,13 +133,13 @@ def require_one_role_each(table: pd.DataFrame, names: Iterable[str | None]) -> N
         raise InputError("The table has no rows.")
 
 
-def complete_rows(blanks: dict[str, Flags]) -> tuple[Flags, list[Check]]:
+def complete_rows(blanks: dict[str, Flags], lacking: str = "a blank") -> tuple[Flags, list[Check]]:
     """The rows with no blank in any of these columns, and word of those left out."""
     kept = ~np.logical_or.reduce(list(blanks.values()))
     if kept.all():
         return kept, []
     where = wording.listing(f"“{name}”" for name, blank in blanks.items() if blank.any())
     if not kept.any():
-        raise InputError(f"Every row has a blank in {where}.")
-    seen = f"Left out {wording.count(int((~kept).sum()), 'row')} with a blank in {where}."
-    return kept, [Check("Blanks", "review", seen, "Fill them in if they are not random.")]
+        raise InputError(f"Every row has {lacking} in {where}.")
+    seen = f"Left out {wording.count(int((~kept).sum()), 'row')} with {lacking} in {where}."
+    return kept, [Check("Blanks", "review", seen, "The result describes the other rows only.")]

@@ -8,12 +8,15 @@ import pandas as pd
 from apportion import wording
 from apportion.arrays import Flags, Floats
 from apportion.errors import InputError
-from apportion.impact import columns
+from apportion.impact import columns, screening
 from apportion.impact.estimates import bounds_text, critical_value, mean_of
 from apportion.impact.r2_shares import MOST_EXACT, shares_of
-from apportion.impact.scales import no_answer_codes, scores
+from apportion.impact.scales import Scored, scores
 from apportion.impact.survey_settings import SurveySettings
-from apportion.results import Check, Progress, Result, Row, no_progress, tidy
+from apportion.results import Check, Guess, Progress, Result, Row, no_progress, tidy
+from apportion.tables import find_column
+from apportion.tables.categories import names_identifiers
+from apportion.tables.columns import quoted
 
 ALL_DRIVERS = "(all drivers)"
 _JACKKNIFE_GROUPS = 60
@@ -32,7 +35,10 @@ class SurveyResult(Result):
 def analyse_survey(
     table: pd.DataFrame, settings: SurveySettings, progress: Progress = no_progress
 ) -> SurveyResult:
-    answers, checks = _answers(table, settings)
+    columns.require_one_role_each(table, [settings.outcome, *settings.drivers])
+    table, repeated = _without_repeats(table, settings)
+    read = scores(table, settings)
+    answers, checks = _answers(read, settings)
     level, outcome = settings.level, answers[settings.outcome].to_numpy(float)
     varied = sorted(name for name in settings.drivers if answers[name].nunique() > 1)
     if constant := [f"“{name}”" for name in settings.drivers if name not in varied]:
@@ -67,6 +73,7 @@ def analyse_survey(
         checks=tuple(checks),
         summary=_summary(found, settings),
         claim="descriptive",
+        guesses=(*repeated, *_guesses(read, settings)),
         settings=settings,
         scorers=pd.DataFrame(list(scorers.values()), varied, ["high", "low", "spread"]),
         high_from=float(outcome[high].min()),
@@ -74,21 +81,29 @@ def analyse_survey(
     )
 
 
-def _answers(table: pd.DataFrame, settings: SurveySettings) -> tuple[pd.DataFrame, list[Check]]:
-    names = [settings.outcome, *settings.drivers]
-    columns.require_one_role_each(table, names)
-    read = {name: scores(table, name, settings.order) for name in names}
-    coded = {name: no_answer_codes(values) for name, (values, _) in read.items()}
-    kept, checks = columns.complete_rows({n: np.isnan(read[n][0]) | coded[n] for n in names})
-    answers = pd.DataFrame({name: values[kept] for name, (values, _) in read.items()})
-    if codes := sorted({code for name in names for code in read[name][0][coded[name]]}):
-        where = wording.listing(f"“{name}”" for name in names if coded[name].any())
-        seen = f"Took {wording.listing(f'{code:g}' for code in codes)} in {where} for no answer."
-        checks.append(Check("Codes", "review", seen, "Every other answer there is from 0 to 10."))
-    for words in dict.fromkeys(tuple(words) for _, words in read.values() if words):
-        checks.append(
-            Check("Words as scores", "pass", f"From lowest to highest: {', '.join(words)}.")
-        )
+def _without_repeats(
+    table: pd.DataFrame, settings: SurveySettings
+) -> tuple[pd.DataFrame, list[Guess]]:
+    """Two people can give the same answers, so only an identifier can show a repeat."""
+    identifiers = [name for name in table.columns if names_identifiers(str(name))]
+    if settings.repeats == "keep" or not identifiers:
+        return table, []
+    answers = [find_column(table, name) for name in (settings.outcome, *settings.drivers)]
+    copies = screening.copies_in(table, identifiers, answers, np.zeros(len(table), np.int64))
+    return (table[~copies], [screening.copies_guess(copies)]) if copies.any() else (table, [])
+
+
+def _answers(read: dict[str, Scored], settings: SurveySettings) -> tuple[pd.DataFrame, list[Check]]:
+    blanks = {name: np.isnan(each.values) for name, each in read.items()}
+    kept, checks = columns.complete_rows(blanks, lacking="no answer")
+    answers = pd.DataFrame({name: each.values[kept] for name, each in read.items()})
+    scales: dict[str, list[str]] = {}
+    for name, each in read.items():
+        if each.words:
+            scales.setdefault(", ".join(each.words), []).append(name)
+    for words, names in scales.items():
+        seen = f"In {quoted(names)}, from lowest to highest: {words}."
+        checks.append(Check("Words as scores", "pass", seen, setting="orders"))
     if len(answers) < (needed := 2 * len(settings.drivers) + 6):
         raise InputError(
             f"Too little data: {wording.count(len(settings.drivers), 'driver')} need at least "
@@ -97,6 +112,23 @@ def _answers(table: pd.DataFrame, settings: SurveySettings) -> tuple[pd.DataFram
     if answers[settings.outcome].nunique() < 2:
         raise InputError(f"“{settings.outcome}” is the same for everybody.")
     return answers, checks
+
+
+def _guesses(read: dict[str, Scored], settings: SurveySettings) -> tuple[Guess, ...]:
+    marked = set(map(columns.plain_label, settings.non_answers))
+    found = []
+    for word in dict.fromkeys(word for each in read.values() for word in each.non_answers):
+        if columns.plain_label(word) not in marked:
+            uses = {
+                n: each.non_answers[word] for n, each in read.items() if word in each.non_answers
+            }
+            sentence = (
+                f"“{word}” is taken for no answer ({wording.count(sum(uses.values()), 'time')} in "
+                f"{quoted(uses)}), so those rows are left out."
+            )
+            options = {True: "No answer", False: "An answer"}
+            found.append(Guess(sentence, ("non_answers", word), True, options))
+    return tuple(found)
 
 
 def _shares(values: Floats, level: float) -> Floats:
@@ -138,8 +170,10 @@ def _scorers(outcome: Floats, settings: SurveySettings) -> tuple[Flags, Flags]:
     high, low = outcome >= high_from, outcome <= low_to
     if low_to >= high_from or not (high.any() and low.any()):
         raise InputError(
-            f"Scores run from {levels[0]:g} to {levels[-1]:g}. Low scorers (up to {low_to:g}) and "
-            f"high scorers (from {high_from:g}) must be two separate groups within that."
+            f"Scores run from {wording.interval(levels[0], levels[-1])}. Low scorers (up to "
+            f"{wording.number(low_to)}) and high scorers (from {wording.number(high_from)}) must "
+            "be two separate groups within that.",
+            setting="low_to" if settings.high_from is None else "high_from",
         )
     return high, low
 

@@ -1,8 +1,8 @@
 """The choices of a survey analysis."""
 
-from typing import Self
+from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from apportion.settings import LabelledSettings
 
@@ -13,7 +13,13 @@ class SurveySettings(LabelledSettings):
     outcome: str
     drivers: tuple[str, ...]
     order: tuple[str, ...] = ()
-    """Words from lowest to highest, for a scale that is not a usual one."""
+    """Words from lowest to highest, for every column whose answers are all among them."""
+    orders: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """The same for single columns."""
+    non_answers: dict[str, bool] = Field(default_factory=dict)
+    """Whether a word or a code means no answer, where that is not to be guessed."""
+    repeats: Literal["once", "keep"] = "once"
+    """How a respondent's row counts that was saved twice."""
     high_from: float | None = None
     """The lowest score of a high scorer. By default, about the top third."""
     low_to: float | None = None
