@@ -1,7 +1,7 @@
 import streamlit as st
 
 from apportion.analyses.experiment import ANALYSIS
-from apportion.dashboard import experiment, show, truth, workspace
+from apportion.dashboard import experiment, experiment_planning, show, truth, workspace
 from apportion.dashboard.forms import Form
 from apportion.report import experiment as blocks
 
@@ -11,9 +11,9 @@ show.heading("Experiment", "Units were split at random. Did any arm beat the con
 page = Form("experiment_page")
 task = page.pick("task", "Task", TASKS, row=True, label_visibility="collapsed")
 if task == "size":
-    experiment.sample_size_calculator()
+    experiment_planning.sample_size_calculator()
 elif task == "assign":
-    experiment.assignment()
+    experiment_planning.assignment()
 else:
     experiment.settings()
     result = workspace.result(ANALYSIS)

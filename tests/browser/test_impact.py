@@ -18,6 +18,7 @@ def test_the_guide_leads_to_an_experiment_that_can_be_read_planned_and_assigned(
     visitor.sees("8,158 units in each arm")
     visitor.main.get_by_text("Random assignment", exact=True).click()
     visitor.settle()
+    visitor.click("Assign the users of Offer test")
     assigned = pd.read_csv(io.BytesIO(visitor.download("Download the assignment")))
     assert assigned.groupby("arm")["customer"].nunique().tolist() == [2000, 2000]
 

@@ -15,7 +15,7 @@ def arms_over_time(result: ExperimentResult, metric: str) -> go.Figure:
     during = curves.loc[curves.index >= result.start]
     apart = during.drop(columns=result.control).sub(during[result.control], axis=0).mean().abs()
     treated = sorted(apart.fillna(0).nlargest(MOST_ARMS_DRAWN).index)
-    figure = style.figure(x=result.settings.period or "", y=f"Mean {metric}")
+    figure = style.figure(x=result.settings.period or "", y=f"Mean {result.labels[metric]}")
     colours = style.colours(treated)
     for arm in treated:
         both = during[[result.control, arm]].dropna()

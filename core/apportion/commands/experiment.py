@@ -13,12 +13,21 @@ def register(subcommands: Subcommands) -> None:
     parser = add_command(subcommands, "experiment", "compare the arms of a randomised test")
     add = parser.add_argument
     add("--arm", required=True, help="the column of arms")
-    add("--control", required=True, metavar="NAME", help="the arm to compare with")
+    add("--control", metavar="NAME", help="the arm to compare with, if its name does not say so")
     add_repeated(parser, "--metric", "metrics", "a number, or a yes or no", required=True)
+    add("--size", metavar="COLUMN", help="where rows are totals, their number of units; '' if not")
+    about = "a column that divides a metric, as orders do in revenue per order; may be repeated"
+    add(
+        "--denominator", dest="denominators", action="append", metavar="[METRIC=]COLUMN", help=about
+    )
+    about = "what a blank in a metric means; may be repeated"
+    add("--blanks", action="append", metavar="[METRIC=]zero|unknown", help=about)
     add("--test", choices=["auto", "welch", "student", "paired", "mann_whitney", "proportions"])
     add("--correction", choices=["holm", "bonferroni", "fdr_bh", "none"], help="default holm")
     add("--unit", help="the column of users, whose rows are not independent or are paired")
-    add("--independent-rows", action="store_true", help="do not look for such a column")
+    add("--independent-rows", action="store_true", help="take each row for one unit, as it is")
+    add("--repeats", choices=["once", "keep"], help="rows that were saved twice (default once)")
+    add("--robots", choices=["set_aside", "keep"], help="users with far too many rows")
     add("--per", choices=["row", "unit_mean", "unit_total"], help="what the lift is a mean of")
     add_repeated(parser, "--before", "before", "a column from before the test, to reduce variance")
     add_repeated(parser, "--confounder", "confounders", "a column that should be balanced")
@@ -28,7 +37,7 @@ def register(subcommands: Subcommands) -> None:
     add("--cost", action="append", type=named_number, metavar="[ARM=]AMOUNT", help="in total")
     add("--value", type=float, help="what one unit of the first metric is worth (default 1)")
     _add_split(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, options_for={"blanks": "--blanks zero|unknown", "costs": "--cost"})
 
     parser = subcommands.add_parser("sample-size", help="how many units each arm of a test needs")
     add = parser.add_argument
@@ -55,11 +64,24 @@ def run(args: argparse.Namespace) -> None:
 
     costs = dict(args.cost or ())
     cost, split = costs.pop("", None), dict(args.split or ())
-    settings = settings_from(ExperimentSettings, args, cost=cost, costs=costs, split=split)
-    used = [*settings.metrics, *settings.before, *settings.confounders, args.period]
-    searched = not (settings.unit or settings.independent_rows)
+    by_metric = {
+        name: _by_metric(getattr(args, name) or [], args.metrics)
+        for name in ("denominators", "blanks")
+    }
+    more = {"cost": cost, "costs": costs, "split": split, **by_metric}
+    settings = settings_from(ExperimentSettings, args, **more)
+    used = [*settings.metrics, *settings.before, *settings.confounders, args.period, args.size]
+    used += settings.denominators.values()
+    searched = not settings.independent_rows
     table = read_input(args, columns=used, text_columns=[args.arm, args.unit], others=searched)
     present("experiment", analyse_experiment(table, settings, print_progress), args)
+
+
+def _by_metric(given: list[str], metrics: list[str]) -> dict[str, str]:
+    """METRIC=CHOICE, or a choice alone for the other metrics. Names may hold "=" themselves."""
+    own = {m: text[len(m) + 1 :] for text in given for m in metrics if text.startswith(f"{m}=")}
+    shared = [text for text in given if not any(text.startswith(f"{m}=") for m in metrics)]
+    return {metric: text for text in shared for metric in metrics} | own
 
 
 def run_sample_size(args: argparse.Namespace) -> None:

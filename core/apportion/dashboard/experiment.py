@@ -1,30 +1,24 @@
-"""The experiment page's settings, its planning tools, and its way to the driver model."""
+"""The experiment page's settings, and its way to the driver model."""
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from apportion import wording
 from apportion.analyses.experiment import ANALYSIS
-from apportion.dashboard import choosing, show, uploads, workspace
+from apportion.dashboard import choosing, show, workspace
 from apportion.dashboard.choosing import ColumnForm
 from apportion.dashboard.forms import Form
 from apportion.drivers.lift_tests import LiftTest
-from apportion.errors import InputError
-from apportion.impact import (
-    AssignmentSettings,
-    ExperimentResult,
-    SampleSizeSettings,
-    assign_arms,
-    columns,
-    sample_size,
-)
+from apportion.impact import ExperimentResult, columns
+from apportion.impact.experiments.analysis import cost_of
+from apportion.impact.experiments.arms import BLANK, possible_controls
 from apportion.impact.experiments.comparisons import TEST_NAMES
-from apportion.impact.experiments.planning import with_arms
+from apportion.impact.experiments.metrics import BLANKS
 from apportion.impact.experiments.settings import MOST_ARMS
-from apportion.impact.experiments.units import looks_like_users
-from apportion.projects.datasets import Dataset
-from apportion.report.blocks import Table
-from apportion.tables import read_table
+from apportion.impact.screening import REPEATS, ROBOTS
+from apportion.tables.kinds.arms import ARM, control_among
+from apportion.tables.kinds.sample_sizes import looks_like_users, sample_size_among
 
 _CORRECTIONS = {
     "holm": "Holm",
@@ -33,37 +27,39 @@ _CORRECTIONS = {
     "none": "None",
 }
 _PER = {"row": "Row", "unit_mean": "Unit, by its mean", "unit_total": "Unit, by its total"}
-_CONTROLS = ("control", "ctrl", "baseline", "holdout", "no", "false", "0", "a")
 
 
 def settings() -> None:
-    wanted = "One row a user, or a user and period, with the arm and one or more metrics."
+    wanted = "The arm and one or more metrics: a row for each user, or totals such as a day's."
     with choosing.panel(ANALYSIS, wanted=wanted) as form:
         first, second, third = st.columns([1, 1, 2])
         with first:
-            arm = form.column(
-                "arm", "Arm", form.free(r"\barm|variant|group|treat|bucket|version|cell")
-            )
-        arms = columns.labels(form.table, arm).names if arm else []
+            arm = form.column("arm", "Arm", form.free(ARM))
+        found = columns.labels(form.table, arm) if arm else None
+        arms = found.names if found else []
         with second:
-            usual = (n for word in _CONTROLS for n in arms if word in n.casefold().split())
-            control = form.select("control", "Control", arms, next(usual, next(iter(arms), None)))
+            offered = possible_controls(found) if found else []
+            control = form.select("control", "Control", offered, placeholder="From its name")
         with third:
             guesses = [name for name in form.measures() if not looks_like_users(name)]
+            size = sample_size_among([form.table[name] for name in guesses])
+            guesses.sort(key=lambda name: name != size)
             metrics = form.columns(
                 "metrics", "Metrics", guesses[-1:], "The first gives the headline."
             )
-        rows, tests, plan = st.tabs(["Users and time", "Tests", "Split and cost"])
+        names = ["Users and time", "Totals, ratios and blanks", "Tests", "Split and cost"]
+        rows, ratios, tests, plan = st.tabs(names)
         with rows:
             _users_and_time(form)
+        with ratios:
+            _totals_ratios_and_blanks(form, metrics)
         with tests:
             _tests(form)
         with plan:
             form.worth()
-            _by_arm(form, "split", "The split was meant to be unequal", "Planned share", arms)
-            treated = [name for name in arms if name != control]
-            _by_arm(form, "costs", "The arms cost different amounts", "Cost", treated)
-    choosing.need(arm=arm, control=control, metrics=metrics)
+            _split(form, offered if control == BLANK else arms)
+            _costs(form, [name for name in arms if name != (control or control_among(arms))])
+    choosing.need(arm=arm, metrics=metrics)
 
 
 def _users_and_time(form: ColumnForm) -> None:
@@ -86,6 +82,13 @@ def _users_and_time(form: ColumnForm) -> None:
         form.columns("before", "Measured before the test", help=about)
     with second:
         form.columns("confounders", "Should be balanced", help="Such as age or region.")
+    first, second, third = st.columns([1, 1, 2], vertical_alignment="bottom")
+    with first:
+        form.pick("repeats", "Rows that were saved twice", REPEATS)
+    with second:
+        form.pick("robots", "Users with far too many rows", ROBOTS)
+    with third:
+        form.toggle("independent_rows", "Rows are independent, even if a user repeats")
 
 
 def _tests(form: ColumnForm) -> None:
@@ -99,18 +102,61 @@ def _tests(form: ColumnForm) -> None:
     with third:
         form.level()
     form.toggle("lower_is_better", "Lower is better")
-    form.toggle("independent_rows", "Rows are independent, even if a user repeats")
 
 
-def _by_arm(form: ColumnForm, field: str, question: str, label: str, arms: list[str]) -> None:
-    stored = form.values.get(field, {})
-    wanted = (
-        Form("experiment_page").toggle(field, question, bool(stored)) and len(arms) <= MOST_ARMS
+def _totals_ratios_and_blanks(form: ColumnForm, metrics: list[str]) -> None:
+    numbers = [name for name in form.names if form.table[name].dtype.kind in "iuf"]
+    size = form.select(
+        "size",
+        "Units in a row",
+        ["", *numbers],
+        format_func=lambda name: name or "One",
+        placeholder="Guessed",
+        help="Where the rows are totals, the column that counts their units, such as visitors.",
     )
-    form.values[field] = {arm: stored[arm] for arm in arms if wanted and arm in stored}
+    with_blanks = [name for name in metrics if np.isnan(columns.numbers(form.table, name)).any()]
+    form.entries_for("denominators", metrics)
+    form.entries_for("blanks", with_blanks)
+    for metric in metrics:
+        first, second = st.columns(2)
+        with first:
+            per = form.select(
+                ("denominators", metric),
+                f"Divide {show.literal(metric)} by",
+                [name for name in numbers if name != metric],
+                placeholder="The units",
+                help="For a ratio of two sums, such as revenue per order.",
+            )
+            form.taken += filter(None, (size, per))
+        with second:
+            if metric in with_blanks:
+                label, shown = f"A blank {show.literal(metric)}", BLANKS.__getitem__
+                place = ("blanks", metric)
+                form.select(place, label, list(BLANKS), format_func=shown, placeholder="Guessed")
+
+
+def _split(form: ColumnForm, arms: list[str]) -> None:
+    arms = _asked_by_arm(form, "split", "The split was meant to be unequal", arms)
     with st.container(horizontal=True):
-        for arm in arms if wanted else ():
-            form.number((field, arm), f"{label}: {show.literal(arm)}", 1.0, min_value=0.0)
+        for arm in arms:
+            form.number(("split", arm), f"Planned share: {show.literal(arm)}", 1.0)
+
+
+def _costs(form: ColumnForm, arms: list[str]) -> None:
+    arms = _asked_by_arm(form, "costs", "The arms cost different amounts", arms)
+    usual = form.values.get("cost")
+    unsaid = "Not given" if usual is None else wording.in_full(usual)
+    with st.container(horizontal=True):
+        for arm in arms:
+            form.number(("costs", arm), f"Cost: {show.literal(arm)}", None, placeholder=unsaid)
+
+
+def _asked_by_arm(form: ColumnForm, field: str, question: str, arms: list[str]) -> list[str]:
+    """The arms that get a field of their own. What was typed for any other waits for its return."""
+    wanted = Form("experiment_page").toggle(field, question, bool(form.values.get(field)))
+    arms = arms if wanted and len(arms) <= MOST_ARMS else []
+    form.entries_for(field, arms)
+    return arms
 
 
 def lift_test(result: ExperimentResult) -> None:
@@ -129,7 +175,9 @@ def lift_test(result: ExperimentResult) -> None:
         driver = form.pick("driver", "Driver that was changed", {name: name for name in drivers})
     with third:
         about = "In the driver's unit, over the whole test. Negative where it was cut."
-        change = form.number("change", "Change in the driver", result.settings.cost, help=about)
+        arm = next(arm for (arm, _), each in result.items.items() if each == item)
+        cost = cost_of(arm, result.settings)
+        change = form.number("change", "Change in the driver", cost or None, help=about)
     start = end = None
     if result.curves and isinstance(result.start, pd.Timestamp):
         start, end = result.start.date(), next(iter(result.curves.values())).index[-1].date()
@@ -151,82 +199,3 @@ def lift_test(result: ExperimentResult) -> None:
             sent.append(test.model_dump(mode="json"))
         st.success("Sent. The driver model will use it.")
         st.page_link("pages/calibration.py", label="See the lift tests")
-
-
-def sample_size_calculator() -> None:
-    form = Form("experiment_size")
-    kinds = {"rate": "A yes or no, such as a purchase", "spread": "A number, such as spend"}
-    first, second, third = st.columns(3)
-    with first:
-        kind = form.pick("kind", "The metric is", kinds)
-        arms = form.number("arms", "Arms, with the control", 2, min_value=2, max_value=MOST_ARMS)
-    if kind == "rate":
-        with second:
-            usual = form.number("rate", "Today's rate (%)", 5.0, min_value=0.0) / 100
-        with third:
-            lift = form.number("points", "Smallest lift (points)", 1.0, min_value=0.0) / 100
-    else:
-        with second:
-            usual = form.number("spread", "Its standard deviation", 10.0, min_value=0.0)
-        with third:
-            lift = form.number("lift", "Smallest lift", 1.0, min_value=0.0)
-    with second:
-        about = "The chance of finding a lift of that size."
-        power = form.number("power", "Power (%)", 80, min_value=50, max_value=99, help=about) / 100
-    with third:
-        about = "Of the metric with its own past, if the analysis will use that."
-        correlation = form.number("correlation", "Correlation with before", 0.0, help=about)
-    choices = {kind: usual, "lift": lift, "arms": arms, "power": power, "correlation": correlation}
-    each = sample_size(SampleSizeSettings.parse(choices))
-    show.sentence(
-        f"The test needs {each:,} units in each arm, {each * arms:,} in all, at the 5% level."
-    )
-
-
-def assignment() -> None:
-    data = uploads.dataset(ANALYSIS, wanted="One row a user, with any traits to balance.")
-    table = data.table
-    form = ColumnForm("experiment_assignment", table)
-    first, second, third, fourth = st.columns([2, 2, 2, 1])
-    with first:
-        about = "Names, with a share where they are unequal: Control=80, Offer=20"
-        arms = form.text("arms", "Arms", "Control, Treatment", help=about)
-    with second:
-        unit = form.column("unit", "Unit", list(filter(looks_like_users, form.names)))
-    with third:
-        balance = form.columns("balance", "Balance on")
-    with fourth:
-        seed = form.number(
-            "seed", "Seed", 0, min_value=0, help="The same seed gives the same arms."
-        )
-    parts = [part.partition("=") for part in arms.split(",") if part.strip()]
-    split = {name.strip(): share.strip() or 1 for name, _, share in parts}
-    if len(split) < len(parts):
-        raise InputError("Give each arm a name of its own.")
-    choices = {"split": split, "unit": unit, "balance": balance, "seed": seed}
-    assigned = assign_arms(table, AssignmentSettings.parse(choices))
-    arm = assigned.iloc[:, 0]
-    sizes = assigned.groupby(arm)[unit].nunique() if unit else arm.value_counts().sort_index()
-    show.sentence(
-        f"Assigned at random: {wording.listing(f'{n:,} to {a}' for a, n in sizes.items())}."
-    )
-    if balance:
-        traits = pd.concat([columns.regressors(table, name) for name in balance], axis=1)
-        means = traits.groupby(arm.to_numpy()).mean().T.rename(columns="Mean in {}".format)
-        show.table(Table("Balance", means.reset_index(names="Trait")))
-    show.download_table(
-        "Download the assignment",
-        lambda: with_arms(_as_written(data), arm),
-        "assignment.csv",
-        type="primary",
-    )
-
-
-def _as_written(data: Dataset) -> pd.DataFrame:
-    """The uploaded values as they were, while the file is still at hand."""
-    if len(data.files) != 1 or (content := data.files[0].content) is None:
-        return data.table
-    options = data.files[0].options.model_copy(update={"as_written": True})
-    # As text, a download would guard their minus signs as it does formulas.
-    signed = data.table.select_dtypes("number").loc[:, lambda numbers: numbers.min() < 0]
-    return read_table(content, options).table.assign(**{str(n): signed[n] for n in signed})

@@ -71,6 +71,15 @@ def mean_of(values: Floats) -> Estimate:
     return Estimate(mean, sqrt(squares / degrees / len(values)), degrees)
 
 
+def weighted_mean(values: Floats, shares: Floats) -> Estimate:
+    """Of independent values, with Bell and McCaffrey's correction for unequal shares."""
+    mean = float(values @ shares)
+    if len(values) < 2:
+        return Estimate(mean)
+    error = sqrt(((shares * (values - mean)) ** 2 / (1 - shares)).sum())
+    return Estimate(mean, error, 1 / float(shares @ shares) - 1)
+
+
 def from_influence(value: float, influence: Floats) -> Estimate:
     """An estimate whose error is a sum of independent parts, one a unit.
 

@@ -7,6 +7,7 @@ from apportion.charts import experiment as charts
 from apportion.charts.impact import intervals
 from apportion.impact import ExperimentResult
 from apportion.impact.estimates import bounds_text
+from apportion.impact.experiments.analysis import cost_of
 from apportion.impact.experiments.comparisons import TEST_NAMES
 from apportion.report import impact
 from apportion.report.blocks import Chart, Section, Table
@@ -19,7 +20,7 @@ def _measures(result: ExperimentResult, *measures: str) -> pd.DataFrame:
     wide = result.table.pivot(index="item", columns="measure", values="estimate")
     frame = wide.reindex(list(result.items.values()), columns=list(measures))
     if len(result.settings.metrics) > 1:
-        frame.insert(0, "Metric", [metric for _, metric in result.items])
+        frame.insert(0, "Metric", [result.labels[metric] for _, metric in result.items])
     frame.insert(0, "Arm", [arm for arm, _ in result.items])
     return frame.rename_axis(columns=None)
 
@@ -32,7 +33,7 @@ def lifts(result: ExperimentResult, metric: str) -> Chart:
         f"{'Percentage points' if is_rate else 'Difference in the mean'} against {result.control}"
     )
     return Chart(
-        f"Lift in {metric}",
+        f"Lift in {result.labels[metric]}",
         intervals({"Lift": frame * (100 if is_rate else 1)}, axis),
         "A line that does not cross zero is a clear difference, before any correction.",
     )
@@ -42,7 +43,9 @@ def over_time(result: ExperimentResult, metric: str) -> Chart:
     caption = "The shaded area between an arm and the control is its impact on one unit."
     if result.curves[metric].shape[1] > charts.MOST_ARMS_DRAWN + 1:
         caption += f" These are the {charts.MOST_ARMS_DRAWN} arms farthest from the control."
-    return Chart(f"Mean {metric} over time", charts.arms_over_time(result, metric), caption)
+    return Chart(
+        f"Mean {result.labels[metric]} over time", charts.arms_over_time(result, metric), caption
+    )
 
 
 def comparisons(result: ExperimentResult) -> Table:
@@ -97,11 +100,14 @@ def returns(result: ExperimentResult) -> Table:
         "Incremental total": "What the arm added in all, over everybody in it.",
         "Return": "The value of the incremental total ÷ the cost. Above 1, it paid for itself.",
     }
-    return Table("What each arm added", frame, terms=terms)
+    free = list(dict.fromkeys(a for a, _ in result.items if cost_of(a, result.settings) == 0))
+    caption = f"With a cost of 0, there is no return for {wording.listing(free)}." if free else ""
+    return Table("What each arm added", frame, caption, terms=terms)
 
 
 def arms(result: ExperimentResult) -> Table:
     frame = result.arms.set_axis(["Metric", "Arm", "Units", "Mean", "From", "To"], axis=1)
+    frame["Metric"] = frame["Metric"].map(result.labels)
     frame = frame if len(result.settings.metrics) > 1 else frame.drop(columns="Metric")
     return Table("The arms", frame, terms=impact.interval_terms(result.settings.level))
 

@@ -8,7 +8,7 @@ from apportion import wording
 from apportion.errors import InputError
 from apportion.impact import columns
 from apportion.impact.estimates import p_text
-from apportion.impact.experiments.comparisons import group_of
+from apportion.impact.experiments.comparisons import Group, group_of
 from apportion.impact.experiments.design import Design
 from apportion.impact.experiments.settings import ExperimentSettings
 from apportion.results import Check
@@ -22,12 +22,14 @@ def split_check(design: Design, settings: ExperimentSettings) -> Check:
     keys = [columns.plain_label(name) for name in design.arms]
     for name, key in zip(design.arms, keys, strict=True):
         if planned and key not in planned:
-            raise InputError(f"The planned split has no share for the arm “{name}”.")
+            raise InputError(
+                f"The planned split has no share for the arm “{name}”.", setting="split"
+            )
     plan = np.array([planned.get(key, 1.0) for key in keys])
-    expected = plan / plan.sum() * design.sizes.sum()
-    p_value = float(chdtrc(len(keys) - 1, ((design.sizes - expected) ** 2 / expected).sum()))
+    expected = plan / plan.sum() * design.headcounts.sum()
+    p_value = float(chdtrc(len(keys) - 1, ((design.headcounts - expected) ** 2 / expected).sum()))
     sizes = wording.listing(
-        f"{n} {size:,}" for n, size in zip(design.arms, design.sizes, strict=True)
+        f"{n} {size:,}" for n, size in zip(design.arms, design.headcounts, strict=True)
     )
     against = "the planned split" if planned else "an equal split"
     if p_value >= 0.001:
@@ -36,16 +38,43 @@ def split_check(design: Design, settings: ExperimentSettings) -> Check:
     advice = "Find out why users are missing from an arm before trusting the result."
     if planned:
         return Check("Split", "fail", seen, advice)
-    return Check("Split", "review", seen, f"If it was meant to be unequal, give the plan. {advice}")
+    return Check(
+        "Split", "review", seen, f"If it was meant to be unequal, give the plan. {advice}", "split"
+    )
 
 
-def rollout_check(allowed_for: bool) -> Check:
-    seen = "The arms' shares of new units changed over time"
-    if allowed_for:
+def rollout_check(design: Design, settings: ExperimentSettings) -> Check:
+    seen, part = "The arms' shares of new units changed over time", "period"
+    if design.holds_totals:
+        seen, part = "The arms' shares differ between the dates or segments", "one"
+    if design.compares_within_periods(settings):
         advice = "If that was not a planned rollout, find out why."
-        return Check("Rollout", "review", f"{seen}, so each period is compared apart.", advice)
+        return Check("Rollout", "review", f"{seen}, so each {part} is compared apart.", advice)
     advice = "Use the default test and a lift for each row, which compare each period apart."
-    return Check("Rollout", "fail", f"{seen}, so the lift mixes in any change over time.", advice)
+    return Check(
+        "Rollout", "fail", f"{seen}, so the lift mixes in any change over time.", advice, "test"
+    )
+
+
+def size_checks(metric: str, groups: list[Group], design: Design) -> list[Check]:
+    """Word of each arm with too little to compare."""
+    noun, advice = "unit", "A comparison needs at least two."
+    if design.holds_totals:
+        noun = "row"
+        advice = (
+            "One total does not show how much it varies. Give a row for each day or user; or, if "
+            "it counts the units that did something, choose the test of proportions."
+        )
+    return [
+        Check(
+            "Too little data",
+            "fail",
+            f"{arm} has {wording.count(group.size, noun)} with a value of “{metric}”.",
+            advice,
+        )
+        for arm, group in zip(design.arms, groups, strict=True)
+        if group.size < 2
+    ]
 
 
 def balance(table: pd.DataFrame, design: Design, names: tuple[str, ...]) -> pd.DataFrame:

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import hypot, sqrt
+from math import hypot, nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
-from apportion.impact.estimates import Estimate, critical_value, mean_of, sums_by
+from apportion.impact.estimates import Estimate, critical_value, mean_of, sums_by, weighted_mean
 from apportion.impact.experiments.settings import Test
+from apportion.results import Check
 
 TEST_NAMES: dict[Test, str] = {
     "auto": "Chosen for each metric",
@@ -33,6 +34,18 @@ class Group:
     weight: float
     """What the mean is multiplied by to give the arm's total."""
     units: Ints | None = None
+    counted: int | None = None
+    """The number of units, where only their count is known and not their values."""
+
+    @classmethod
+    def of_counts(cls, successes: float, size: float) -> "Group":
+        rate = successes / size if size else nan
+        error = sqrt(rate * (1 - rate) / (size - 1)) if size > 1 else nan
+        return cls(np.empty(0), Estimate(rate, error, size - 1), size, counted=round(size))
+
+    @property
+    def size(self) -> int:
+        return len(self.values) if self.counted is None else self.counted
 
     @cached_property
     def is_yes_no(self) -> bool:
@@ -42,13 +55,37 @@ class Group:
 
     @property
     def successes(self) -> int:
-        return round(self.mean.value * len(self.values))
+        return round(self.mean.value * self.size)
 
 
 class Comparison(NamedTuple):
     lift: Estimate
     bounds: tuple[float, float]
     p_value: float
+
+    @classmethod
+    def of(cls, lift: Estimate, level: float) -> "Comparison":
+        return cls(lift, lift.interval(level), lift.p_value)
+
+    @property
+    def figures(self) -> Floats:
+        return np.array([self.lift.value, *self.bounds])
+
+
+@dataclass(frozen=True, eq=False)
+class Compared:
+    """One metric in every arm. Arms with too little data have no lift."""
+
+    groups: list[Group]
+    test: Test
+    is_rate: bool
+    lifts: dict[int, Comparison]
+    totals: dict[int, Floats]
+    """What each arm added in all, with its bounds."""
+    within_periods: bool
+    checks: list[Check]
+    values: Floats | None = None
+    """By row, less what was predictable. A ratio has none."""
 
 
 def group_of(values: Floats, unit: Ints | None, per: str) -> Group:
@@ -65,10 +102,7 @@ def group_of(values: Floats, unit: Ints | None, per: str) -> Group:
     means = totals / rows
     if per == "unit_mean" or len(units) < 2:
         return Group(means, mean_of(means), len(values), units)
-    # Errors are clustered by unit, with Bell and McCaffrey's correction for units of unequal size.
-    share, mean = rows / len(values), float(values.mean())
-    error = sqrt(((share * (means - mean)) ** 2 / (1 - share)).sum())
-    return Group(means, Estimate(mean, error, 1 / float(share @ share) - 1), len(values), units)
+    return Group(means, weighted_mean(means, rows / len(values)), len(values), units)
 
 
 def compare(treated: Group, control: Group, test: Test, level: float) -> Comparison:
@@ -76,7 +110,7 @@ def compare(treated: Group, control: Group, test: Test, level: float) -> Compari
     if test == "proportions":
         return _proportions(treated, control, lift, level)
     if test == "student":
-        sizes = np.array([len(treated.values), len(control.values)])
+        sizes = np.array([treated.size, control.size])
         variances = np.array([treated.mean.error, control.mean.error]) ** 2 * sizes
         pooled = variances @ (sizes - 1) / (sizes.sum() - 2)
         lift = Estimate(lift.value, sqrt(pooled * (1 / sizes).sum()), int(sizes.sum()) - 2)
@@ -111,7 +145,7 @@ def posterior_lifts(
 
     def mean(group: Group) -> Floats:
         if test == "proportions":
-            return rng.beta(1 + group.successes, 1 + len(group.values) - group.successes, _DRAWS)
+            return rng.beta(1 + group.successes, 1 + group.size - group.successes, _DRAWS)
         return around(group.mean)
 
     if test == "paired":
@@ -125,12 +159,14 @@ def _paired_differences(treated: Group, control: Group) -> Floats:
         _, mine, theirs = np.intersect1d(treated.units, control.units, return_indices=True)
         if len(mine) >= 2:
             return treated.values[mine] - control.values[theirs]
-    raise InputError("A paired test needs at least two units that were in both arms.")
+    raise InputError(
+        "A paired test needs at least two units that were in both arms.", setting="test"
+    )
 
 
 def _proportions(treated: Group, control: Group, lift: Estimate, level: float) -> Comparison:
     """Newcombe's interval, with the pooled z test or, where counts are small, Fisher's."""
-    sizes = np.array([len(treated.values), len(control.values)])
+    sizes = np.array([treated.size, control.size])
     successes = np.array([treated.successes, control.successes])
     rates, pooled, z = successes / sizes, successes.sum() / sizes.sum(), critical_value(level)
     centre = (successes + z**2 / 2) / (sizes + z**2)

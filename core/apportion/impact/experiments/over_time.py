@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
-from apportion.errors import InputError
 from apportion.impact.estimates import Estimate, from_influence, mean_of
 from apportion.impact.experiments.design import Design
 
@@ -28,10 +27,7 @@ def lift_within_periods(values: Floats, design: Design, period: Ints, arm: int) 
     gaps, rows = _gaps(values, design, period, arm), design.tested[arm]
     sizes = np.bincount(period[rows], ~np.isnan(values[rows]), period.max() + 1)
     if gaps.empty:
-        raise InputError(
-            f"“{design.arms[arm]}” never ran at the same time as the control, so it cannot be "
-            "told from a change over time. Use the cohort analysis."
-        )
+        raise design.never_beside_control(arm)
     return _weighted(gaps, sizes / sizes[gaps.index].sum(), values, design, period, arm)
 
 

@@ -2,9 +2,10 @@
 
 from typing import Literal, Self, TypeAlias
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from apportion.settings import LabelledSettings, Settings
+from apportion.tables.kinds.blanks import Blank
 
 Test: TypeAlias = Literal["auto", "welch", "student", "paired", "mann_whitney", "proportions"]
 Correction: TypeAlias = Literal["holm", "bonferroni", "fdr_bh", "none"]
@@ -14,8 +15,15 @@ MOST_ARMS = 50
 
 class ExperimentSettings(LabelledSettings):
     arm: str
-    control: str
+    control: str | None = None
+    """By default, the arm whose name says so."""
     metrics: tuple[str, ...] = Field(max_length=100)
+    size: str | None = None
+    """Where rows are totals, the column that counts their units. "" says that a row is one unit."""
+    denominators: dict[str, str | None] = {}
+    """By metric, the column whose sum divides its sum, as orders do in revenue per order."""
+    blanks: dict[str, Blank | None] = {}
+    """By metric, what a blank means, where that is not to be guessed."""
     test: Test = "auto"
     correction: Correction = "holm"
     unit: str | None = None
@@ -23,7 +31,10 @@ class ExperimentSettings(LabelledSettings):
     per: Literal["row", "unit_mean", "unit_total"] = "row"
     """What the lift is a mean of, where units have several rows."""
     independent_rows: bool = False
-    """Do not look for a column of users."""
+    """Take each row for one unit: look for no users, totals, repeats or robots."""
+    repeats: Literal["once", "keep"] = "once"
+    """How a row counts that was saved twice."""
+    robots: Literal["set_aside", "keep"] = "set_aside"
     before: tuple[str, ...] = ()
     """Columns measured before the test, which take noise out of the metrics."""
     confounders: tuple[str, ...] = ()
@@ -34,10 +45,10 @@ class ExperimentSettings(LabelledSettings):
     start: str | None = None
     """The first treated period. By default, the first of all."""
     lower_is_better: bool = False
-    cost: PositiveFloat | None = None
+    cost: NonNegativeFloat | None = None
     """The total cost of each treated arm."""
-    costs: dict[str, PositiveFloat] = {}
-    """Total costs by arm, where they differ."""
+    costs: dict[str, NonNegativeFloat | None] = {}
+    """Total costs by arm, where they differ from `cost`."""
     value: PositiveFloat = 1.0
     """What one unit of the first metric is worth."""
 

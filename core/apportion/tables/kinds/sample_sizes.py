@@ -1,0 +1,88 @@
+"""What a row stands for: one user, or a number of them that a column gives."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from apportion.tables.kinds.names import says
+from apportion.tables.kinds.quantities import quantity_named, quantity_of
+
+_USER = re.compile(
+    r"(?i)\W*((user|customer|visitor|client|member|account|subject|participant|patient|person|"
+    r"player|unit|device|cookie|anonymous)[\W_]*(pseudo)?[\W_]*(id|key|no|number)?|u?u?id)\W*"
+)
+_PEOPLE = (
+    "visitors|users|customers|people|participants|subjects|patients|recipients|subscribers|members"
+    "|accounts|players|uniques|audience|reach|exposed|assigned|enrolled|sent|sends|delivered|trials"
+    r"|sample size|\w*besucher|nutzer|empfänger|visiteurs|utilisateurs|visitantes|usu[áa]rios"
+    "|visitatori|utenti|bezoekers"
+)
+_VISITS = "sessions|visits|exposures|sitzungen|besuche|visites|sesiones|visitas|sessões"
+_OUTCOME = r"conver\w*|purchas\w*|buy\w*|pay\w*|paid|new|returning|retained|churn\w*|click(ed|ing)"
+_PROPORTION = r"\w*rates?|ctr|cvr|cr|taux|tasa|taxa"
+_MONEY = ("own_spend", "other_money")
+
+
+def looks_like_users(name: object) -> bool:
+    return bool(_USER.fullmatch(str(name)))
+
+
+def counts_units(name: str) -> bool:
+    """Whether the name is that of a number of people, or of their visits."""
+    return _rank(name) < 2
+
+
+def sample_size_among(columns: Sequence["pd.Series[Any]"]) -> str | None:
+    """The column whose name says best that it counts those who were tested. Of two, the larger."""
+    named = [
+        (rank, -float(column.sum()), str(column.name))
+        for column in columns
+        if (rank := _rank(str(column.name))) < 3 and _holds_counts(column)
+    ]
+    return min(named)[2] if named else None
+
+
+def sample_size_above(columns: Sequence["pd.Series[Any]"], metric: "pd.Series[Any]") -> str | None:
+    """Whatever its name, the largest count that a metric could be a part of on every row."""
+    above = [
+        (float(column.sum()), str(column.name))
+        for column in columns
+        if quantity_named(str(column.name)) is None and counts_part_of(metric, column)
+    ]
+    return max(above)[1] if above else None
+
+
+def counts_part_of(metric: "pd.Series[Any]", whole: "pd.Series[Any]") -> bool:
+    """Whether it could be how many of `whole` did something, as conversions are of visitors."""
+    if quantity_named(str(metric.name)) in _MONEY:
+        return False
+    return _holds_counts(metric) and _holds_counts(whole) and not (metric > whole).any()
+
+
+def is_average(metric: "pd.Series[Any]") -> bool:
+    """Whether a row of totals holds it already divided by the row's size."""
+    return quantity_of(metric) in ("rate", "price") and not says(str(metric.name), "total|sum")
+
+
+def is_proportion(metric: "pd.Series[Any]") -> bool:
+    return says(str(metric.name), _PROPORTION) and bool(metric.dropna().between(0, 1).all())
+
+
+def _rank(name: str) -> int:
+    """0 for people, 1 for their visits, 2 for what they saw, and 3 for anything else."""
+    quantity = quantity_named(name)
+    if says(name, _OUTCOME) or quantity not in (None, "exposure"):
+        return 3
+    if says(name, _PEOPLE) or name.casefold() in ("n", "size", "total", "count"):
+        return 0
+    return 1 if says(name, _VISITS) else 2 if quantity else 3
+
+
+def _holds_counts(column: "pd.Series[Any]") -> bool:
+    if column.dtype.kind not in "iuf":
+        return False
+    values = column.dropna().to_numpy(float)
+    return bool(len(values) and values.min() >= 0 and np.array_equal(values, values.round()))
