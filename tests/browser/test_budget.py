@@ -141,6 +141,10 @@ def test_no_click_and_no_newer_file_loses_work(visitor, tmp_path):
     report = visitor.download("Download the report").decode()
     assert "<h1>Typed and not entered</h1>" in report
     assert "Return and marginal return" in report
+    visitor.unfold("checks")
+    visitor.sees("Change this on")
+    visitor.main.get_by_role("link", name="States").first.click()
+    visitor.sees("Choose what each driver is compared with")
 
     visitor.go("Budget")
     aim_at(visitor, "Split a total")
