@@ -46,7 +46,9 @@ def test_a_file_of_format_1_still_opens():
     project = Project.open(FORMAT_1)
     data, saved = project.datasets["drivers"], project.records["drivers"].result
     assert (project.name, data.table.shape, data.recipe.period) == ("Weekly mix", (52, 4), "week")
-    assert data.renewed(data.files, {}).table.equals(data.table)
+    renewed = data.renewed(data.files, {}).table
+    # Other releases of NumPy and pandas round a sum's last bit differently.
+    pd.testing.assert_frame_equal(renewed, data.table, rtol=1e-15, atol=0)
     again = project.result(ANALYSIS)
     for driver in ("Search", "=tv"):
         shares = (result.row(driver, "final_share").estimate for result in (saved, again))
