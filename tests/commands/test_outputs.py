@@ -1,11 +1,13 @@
 """No output replaces an input or another output, and the refusal comes before any work."""
 
 import re
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
 
 from apportion.cli import _parser
+from apportion.commands._paths import OutputPath
 
 ROLES = "--target y --driver x"
 LOG = "--user u --time t --channel c --converted k"
@@ -54,13 +56,17 @@ def test_a_harmful_output_is_refused_first(files, command, line, cause):
     assert files() == before
 
 
-def test_every_option_for_a_file_is_an_input_or_a_checked_output():
-    from apportion.commands._paths import _OUTPUTS_WITHOUT_THE_TYPE, OutputPath
+def test_an_output_may_not_be_where_the_result_is_printed(files, command):
+    with Path("out.csv").open("w") as out, redirect_stdout(out):
+        run = command(*f"contributions may.csv {ROLES} --per-record out.csv".split())
+    assert (run.status, "also takes what the command prints" in run.err) == (2, True)
 
+
+def test_every_option_for_a_file_is_an_input_or_a_checked_output():
     (commands,) = (action.choices for action in _parser()._actions if action.metavar == "COMMAND")
     for name, parser in commands.items():
         for action in parser._actions:
             saves = re.match(r"(save|write)\b", action.help or "")
-            is_output = action.type is OutputPath or action.dest in _OUTPUTS_WITHOUT_THE_TYPE
+            is_output = action.type is OutputPath
             if saves or action.metavar in ("CSV", "FILE", "HTML", "PROJECT", "XLSX"):
                 assert is_output or (action.type is Path and not saves), (name, action.dest)

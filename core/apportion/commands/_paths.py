@@ -5,16 +5,15 @@ An argument with `type=Path` is read. One with `type=OutputPath` is written.
 
 import argparse
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import combinations
 from pathlib import Path
 
 from apportion.commands._options import option_for
 from apportion.errors import InputError
 from apportion.writing import check_writable
-
-_OUTPUTS_WITHOUT_THE_TYPE = {"per_record", "xmlbif", "frontier", "projection", "by_journey"}
 
 
 class OutputPath(str):
@@ -28,14 +27,16 @@ def check_outputs(args: argparse.Namespace) -> None:
     """
     inputs, outputs = [], []
     for dest, given in vars(args).items():
-        for value in filter(None, given if isinstance(given, list) else [given]):
-            if isinstance(value, OutputPath) or dest in _OUTPUTS_WITHOUT_THE_TYPE:
+        for value in given if isinstance(given, list) else [given]:
+            if isinstance(value, OutputPath) and value:
                 outputs.append((dest, Path(value)))
             elif isinstance(value, Path):
                 inputs.append((dest, value))
     for dest, output in outputs:
         with naming_failure_to_write(output):
             check_writable(output)
+            if _takes_standard_output(output):
+                raise InputError(f"{output} also takes what the command prints.", setting=dest)
             for read_as, read in inputs:
                 if harm := _harm(output, read, may_replace=args.updates.get(dest) == read_as):
                     raise InputError(f"{output} {harm}. Choose another name.", setting=dest)
@@ -62,6 +63,12 @@ def _harm(output: Path, read: Path, *, may_replace: bool) -> str:
     inside = any(_same(folder, read) for folder in above)
     linked = output.exists() and any(_same(output, member) for member in read.rglob("*"))
     return f"is in the folder being read, {read}" if inside or linked else ""
+
+
+def _takes_standard_output(output: Path) -> bool:
+    with suppress(OSError):  # Standard output need not be a file at all.
+        return output.is_file() and os.path.samestat(output.stat(), os.fstat(sys.stdout.fileno()))
+    return False
 
 
 def _same(one: Path, other: Path) -> bool:

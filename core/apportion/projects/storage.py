@@ -18,7 +18,7 @@ from apportion.projects.project import Project
 from apportion.tables import limits
 from apportion.tables.layout import open_bytes
 from apportion.tables.parquet import load_parquet
-from apportion.writing import write_atomically as write_atomically
+from apportion.writing import write_atomically
 
 SUFFIX = ".apportion"
 MOST_MANIFEST_BYTES = 20 * limits.MB
