@@ -142,6 +142,9 @@ def test_spellings_of_a_category_merge_and_identifiers_do_not():
         ("a,b\nShell,1\nBP,2\nTotal,3\nShell,4\nBP,5\nTotal,8\nShell,2\n", 7),
         ("a,b\nx,1\ny,2\nSubtotal,3\nz,4\nGrand total,7\n", 3),
         ("day,sales\n,(EUR)\n2025-01-01,5\n2025-01-02,7\nSource: the till\n", 2),
+        ("day,sales\n\n,(EUR)\n2025-01-01,5\n2025-01-02,7\n", 2),
+        ("who,day,won\nu1,2025-01-01,0\nu2,2025-01-02,1\nTotal,,1\n", 2),
+        ("a,b\nNone,None\nSome,Many\nMany,None\n", 3),
         ("a,b\nx,1\n# checked\na,b\n#1 offer,2\n", 2),
     ],
 )

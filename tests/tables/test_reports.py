@@ -55,10 +55,11 @@ def test_rows_that_are_no_sums_stay(label):
     assert len(read(table.to_csv(index=False)).table) == len(table)
 
 
-def test_a_total_labelled_past_the_last_column():
-    reading = read("Page,Views\n,11,Grand total\nHome,5\nCart,9\n")
+@pytest.mark.parametrize("label", ["Grand total", "Genel toplam", "총계"])
+def test_a_total_labelled_past_the_last_column(label):
+    reading = read(f"Page,Views\n,11,{label}\nHome,5\nCart,9\n")
     assert reading.table.to_dict("list") == {"Page": ["Home", "Cart"], "Views": [5, 9]}
-    assert "Grand total 11" in reading.notes[0]
+    assert f"{label} 11" in reading.notes[0]
 
 
 def snapshot(*tables):

@@ -14,7 +14,6 @@ from apportion.errors import InputError
 from apportion.projects.datasets import Dataset, SourceFile
 from apportion.tables.columns import quoted
 from apportion.tables.options import Question
-from apportion.tables.recipe import date_columns
 from apportion.wording import count
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _PREVIEW_LETTERS = 100, 100, 200
@@ -188,12 +187,6 @@ def _read_again(key: str, data: Dataset, place: int, changes: dict[str, Any]) ->
 
 
 def _put(key: str, data: Dataset, place: int, file: SourceFile) -> None:
-    files, recipe = [*data.files[:place], file, *data.files[place + 1 :]], data.recipe
-    if recipe and recipe.files and recipe.files[place].date is None:
-        # The first guess was made while the dates were still in doubt.
-        date = next(iter(date_columns(file.settled.table)), None)
-        steps = list(recipe.files)
-        steps[place] = steps[place].model_copy(update={"date": date})
-        recipe = recipe.model_copy(update={"files": tuple(steps)})
-    workspace.project().set_data(key, Dataset.of(files, recipe))
+    files = [*data.files[:place], file, *data.files[place + 1 :]]
+    workspace.project().set_data(key, Dataset.of(files, data.recipe))
     st.rerun()

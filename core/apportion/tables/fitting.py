@@ -10,7 +10,8 @@ from apportion.errors import InputError
 from apportion.tables import limits
 from apportion.tables.cells import Cells
 from apportion.tables.columns import quoted
-from apportion.tables.kinds.total_labels import MAYBE_TOTAL
+from apportion.tables.conversion import is_value
+from apportion.tables.kinds.total_labels import SURE_TOTAL
 
 
 def columns_of(rows: Iterable[tuple[int, Sequence[str]]], width: int) -> list[Cells]:
@@ -30,8 +31,11 @@ def _fitted(line: int, row: Sequence[str], width: int) -> Sequence[str]:
         return [*row[:width], *[""] * (width - len(row))]
     if row[0].startswith("#") and not any(cell[:1].isdigit() for cell in row[1:]):
         return [",".join(row), *[""] * (width - 1)]
-    if not row[0].strip() and re.match(MAYBE_TOTAL, label := "".join(row[width:]).strip()):
-        return [label, *row[1:width]]  # Google Analytics labels its total past the last column.
+    label = " ".join("".join(row[width:]).split())
+    amounts = [cell for cell in map(str.strip, row[1:width]) if cell]
+    if not row[0].strip() and amounts and all(map(is_value, amounts)) and not is_value(label):
+        # Google Analytics names its total past the last column, in the user's language.
+        return [label if re.match(SURE_TOTAL, label) else f"Total: {label}", *row[1:width]]
     raise InputError(
         f"Line {line} has {len(row)} values, but the header has {width} columns: "
         f"{quoted([' | '.join(row)])}. Put quotes round a value that holds the separator."

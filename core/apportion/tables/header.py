@@ -45,14 +45,15 @@ def read_header(
     if header_row is None and main and _groups_columns(rows, main, merge_ends):
         naming.insert(0, top := main - 1)
     end = main + 1
-    while end < min(top + _MOST_HEADER_ROWS, len(rows) - 1):
-        if _completes(_joined(rows, naming, merge_ends), rows[end], typed, third=len(naming) > 1):
-            naming.append(end)
-        elif _describes(rows[end], rows[end + 1 :], typed):
-            notes.append(f"Skipped a row of units or labels: {quoted([_line(rows[end])])}.")
+    below = [place for place in range(end, len(rows) - 1) if any(rows[place])]
+    for place in below[: _MOST_HEADER_ROWS - len(naming)]:
+        if _completes(_joined(rows, naming, merge_ends), rows[place], typed, third=len(naming) > 1):
+            naming.append(place)
+        elif _describes(rows[place], rows[place + 1 :], typed):
+            notes.append(f"Skipped a row of units or labels: {quoted([_line(rows[place])])}.")
         else:
             break
-        end += 1
+        end = place + 1
     names = _joined(rows, naming, merge_ends)
     if len(naming) > 1:
         notes.insert(0, f"Joined {len(naming)} header rows into the names {quoted(names)}.")
@@ -111,7 +112,7 @@ def _describes(row: Row, below: Rows, typed: list[int]) -> bool:
     """Whether a row has units or a survey's questions where the rows below have values."""
     cells = [cell for cell in row if cell and cell.casefold() not in GAPS]
     if not cells:
-        return len(row) > 1 and any(row) and len(below) > 1
+        return len(row) > 1 and len(below) > 1 and not re.search(r"\w", _line(row))
     words = [row[place] for place in typed if row[place] in cells]
     answers = {other[place] for other in below if other != row for place in typed}
     if any(map(is_value, cells)) or answers.intersection(words):

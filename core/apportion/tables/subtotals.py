@@ -1,7 +1,6 @@
 """Rows within a table that each add up a group of others: a region's, or a period's."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
 
 import numpy as np
 import pyarrow.compute as pc
@@ -11,39 +10,53 @@ from apportion.tables.kinds.total_labels import MAYBE_TOTAL, SURE_TOTAL
 
 _ROUNDING = 1e-4
 """How far a printed total may be from the sum of its printed parts, as a share."""
+_FEWEST_PARTS = 1.25
+"""Rows to a total, on average. Labels that are about equally common are just categories."""
 _MOST_LABELS = 8
 
 
-def subtotals(labels: Cells, others: Sequence[Cells], amounts: Sequence[np.ndarray]) -> np.ndarray:
-    """The rows called "North Total", "All" or nothing, if some amount shows that all are sums."""
+def subtotals(labels: Cells, others: Sequence[Cells], amounts: np.ndarray) -> np.ndarray:
+    """The rows called "North Total", "All" or nothing, if some amount shows that all are sums.
+
+    `amounts` has a row for each column of numbers. Quick tests of all of them come first.
+    """
     texts, places = distinct(labels)
-    is_sure, is_named = (
-        np.append(flags(pc.match_substring_regex(texts, pattern)), False)[places]
+    sure, named = (
+        np.append(flags(pc.match_substring_regex(texts, pattern)), False)
         for pattern in (SURE_TOTAL, MAYBE_TOTAL)
     )
-    is_named &= ~is_sure
-    found = _closing_runs(is_named, ~(is_named | is_sure), amounts)
-    is_named |= flags(pc.equal(labels, "--").fill_null(True))
-    for label in np.unique(places[is_named])[:_MOST_LABELS]:
-        rows = places == label
+    named &= ~sure
+    found = _closing_runs(named[places], ~(named | sure)[places], amounts)
+    named |= np.append(flags(pc.equal(texts, "--")), True)  # The last place is the empty cell's.
+    places = np.where(places < 0, len(texts), places).astype(np.intp)
+    uses = np.bincount(places, minlength=len(named))
+    sums = np.array([np.bincount(places, values, len(named)) for values in amounts])
+    for label in np.flatnonzero(named)[:_MOST_LABELS]:
+        own = np.arange(len(named)) == label
         # The other such labels may be totals too, or a campaign called "All Stars".
-        for parts, values in product((~(is_named | is_sure), ~(rows | is_sure)), amounts):
-            whole = values @ parts
-            if whole and _is_close(values @ rows / whole, np.array([1, 2])).any():
-                # They add up to the whole, or to twice that with a grand total among them.
+        for summed in (~(named | sure), ~(own | sure)):
+            if uses @ summed < _FEWEST_PARTS * uses[label]:
+                continue
+            whole, printed = sums @ summed, sums[:, label]
+            # Totals add up to the whole, or to twice that with a grand total among them.
+            fit = (whole != 0) & (_is_close(whole, printed) | _is_close(2 * whole, printed))
+            for values in amounts[fit]:
+                rows, parts = own[places], summed[places]
                 found |= rows & any(_are_sums(values, rows, parts, g) for g in _keys(others, rows))
     return found
 
 
-def _closing_runs(
-    named: np.ndarray, parts: np.ndarray, amounts: Sequence[np.ndarray]
-) -> np.ndarray:
+def _closing_runs(named: np.ndarray, parts: np.ndarray, amounts: np.ndarray) -> np.ndarray:
     """A pivot table puts each subtotal right below its rows, or right above them."""
-    for way in (1, -1) if np.count_nonzero(named) > 1 else ():
-        runs = (np.cumsum(named[::way]) - named[::way])[::way]
-        closing: np.ndarray = named & np.append(False, ~named[::way][:-1])[::way]
-        if any(_are_sums(values, closing, parts, runs) for values in amounts):
-            return closing
+    for way in (1, -1):
+        closing: np.ndarray = named[::way] & np.append(False, ~named[::way][:-1])
+        if np.count_nonzero(closing) < 2:
+            continue
+        ordered, first = amounts[:, ::way], int(np.argmax(closing))
+        fit = _is_close(ordered[:, :first] @ parts[::way][:first], ordered[:, first])
+        for values in ordered[fit]:
+            if _are_sums(values, closing, parts[::way], np.cumsum(named[::way]) - named[::way]):
+                return closing[::way]
     return np.zeros(len(named), bool)
 
 

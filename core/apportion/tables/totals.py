@@ -6,7 +6,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from apportion.tables.cells import SAMPLE, Cells, Grid, distinct, flags, holds, is_text, sample
+from apportion.tables.cells import (
+    SAMPLE,
+    Cells,
+    Grid,
+    distinct,
+    flags,
+    holds,
+    is_text,
+    sample,
+    unique,
+)
 from apportion.tables.conversion import holds_values, number_values
 from apportion.tables.kinds.total_labels import MAYBE_TOTAL, SURE_TOTAL, TOTAL
 from apportion.tables.numbers import MARKS, any_match, written_numbers
@@ -44,31 +54,36 @@ def _lacks_names(grid: Grid, cells: Cells) -> bool:
 
 def _named_totals(labels: Cells, *, is_first: bool) -> np.ndarray:
     """Past the first column a label has to recur, as a comment may start with "Total:" too."""
-    named = flags(pc.match_substring_regex(labels, SURE_TOTAL))
+    named = _rows_called(labels, SURE_TOTAL)
     if named.any() and not is_first:
         places = distinct(labels.filter(named))[1]
         named[named] = np.bincount(places)[places] > 1
     return named
 
 
+def _rows_called(labels: Cells, pattern: str) -> np.ndarray:
+    texts = unique(labels)
+    return flags(pc.is_in(labels, texts.filter(pc.match_substring_regex(texts, pattern))))
+
+
 def _drop_subtotals(grid: Grid, places: list[int]) -> None:
-    amounts = _amounts(grid) if places else []
+    if not places or not len(amounts := _amounts(grid)):
+        return
     for place in places:
         others = [*grid.columns[:place], *grid.columns[place + 1 :]]
-        if amounts and (rows := subtotals(grid.columns[place], others, amounts)).any():
+        if (rows := subtotals(grid.columns[place], others, amounts)).any():
             grid.skip(rows, "subtotal row")
-            amounts = [values[~rows] for values in amounts]
+            amounts = amounts[:, ~rows]
 
 
-def _amounts(grid: Grid) -> list[np.ndarray]:
-    """Each column of numbers with 0 for a gap, twice where its decimal mark is in doubt."""
+def _amounts(grid: Grid) -> np.ndarray:
+    """Each column of numbers with 0 for a gap, and again where commas may be decimal marks."""
     amounts = []
     for column in grid.columns:
-        point, comma = (number_values(column, mark) for mark in MARKS)
-        if point is not None and comma is not None:
-            readings = [point] if np.array_equal(point, comma, equal_nan=True) else [point, comma]
-            amounts += [np.nan_to_num(values, posinf=0, neginf=0) for values in readings]
-    return amounts
+        in_doubt = is_text(column) and any_match(sample(column), r"\d[.,]\d{3}")
+        readings = (number_values(column, mark) for mark in list(MARKS)[: 1 + in_doubt])
+        amounts += [values for values in readings if values is not None]
+    return np.nan_to_num(np.array(amounts, float), copy=False, posinf=0, neginf=0)
 
 
 def _add_those_at_the_ends(grid: Grid, totals: np.ndarray) -> None:
@@ -84,7 +99,7 @@ def _add_those_at_the_ends(grid: Grid, totals: np.ndarray) -> None:
 
 
 def _warn_of_kept_totals(grid: Grid, kept: Cells) -> None:
-    if len(named := kept.filter(pc.match_substring_regex(kept, f"(?i)^({TOTAL})$"))):
+    if len(named := kept.filter(_rows_called(kept, f"(?i)^({TOTAL})$"))):
         grid.notes.append(
             f"Kept {count(len(named), 'row')} called “{named[0]}”, as nothing shows a sum of other "
             "rows there. If it is one, remove it."
@@ -135,6 +150,8 @@ def _is_total(grid: Grid, row: int, suspects: list[int]) -> bool:
             labelled = labelled or pc.sum(pc.equal(column, cell)).as_py() == 1
     if not (labelled or unnamed):
         return False
+    if unnamed and labelled and re.fullmatch(f"(?i){TOTAL}", grid.row(row)[0]):
+        return True  # It is called so, and lacks a date or a name that every record has.
     # That 1 and 2 make 3 is easily chance, so alone it needs the row's first cell to be blank.
     weight = 1 if labelled or grid.row(row)[0] in ("", "--") else 0.5
     for rows in (body,) if np.array_equal(body, others) else (body, others):
