@@ -49,9 +49,21 @@ def test_weeks_with_both_edges_are_dated_by_the_first_and_may_be_cut_short(edges
     np.testing.assert_array_equal(table["A"], [np.nan, 7, 0, np.nan])
 
 
+def test_spend_over_a_fortnight_is_not_put_into_one_week_unasked():
+    ads = pd.DataFrame({"Start": DAYS[::14], "End": DAYS[13::14], "Campaign": "A", "Cost": 14})
+    with pytest.raises(InputError, match="not days, weeks or months"):
+        prepare([SALES, ads])
+
+
 def test_a_weekly_export_that_begins_in_mid_week_is_still_weekly():
     ads = pd.DataFrame({"Week": [DAYS[2], *MONDAYS[1:]], "Campaign": "A", "Cost": 7})
     np.testing.assert_array_equal(prepare([SALES, ads]).table["A"], [np.nan, 7, 7, 7])
+
+
+def test_a_period_dated_by_its_first_day_is_not_headed_as_its_last():
+    months = pd.DataFrame({"Month ending": pd.date_range("2025-01", "2025-04", freq="ME"), 7: 1})
+    table = prepare([months], Recipe(period="quarter")).table
+    assert table.to_dict("list") == {"Quarter starting": [pd.Timestamp("2025-01-01")], "7": [3]}
 
 
 def test_a_day_without_a_row_had_no_spend_but_a_blank_is_unknown():

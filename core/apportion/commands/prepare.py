@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from apportion.commands import Subcommands
 from apportion.commands._input import add_reading_options, print_notes, reading_options
 from apportion.commands._options import with_option
+from apportion.commands._pairs import pair, split_among
 from apportion.errors import InputError
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def register(subcommands: Subcommands) -> None:
     add("--total", action="append", default=[], metavar="X", help="keep this over all campaigns")
     add("--mean", action="append", default=[], metavar="X", help="average this column")
     add("--sum", action="append", default=[], metavar="X", help="add this column up")
-    add("--channel", action="append", default=[], metavar="CAMPAIGN=CHANNEL")
+    add("--channel", action="append", default=[], type=pair, metavar="CAMPAIGN=CHANNEL")
     add("--period", choices=_PERIODS, help="roll up to this")
     add("--week-start", type=str.title, metavar="DAY", help="such as Sunday")
     add("--keep-partial", action="store_true", help="keep a partly covered first or last period")
@@ -113,8 +114,8 @@ def _file_steps(table: "pd.DataFrame", label: str, args: argparse.Namespace) -> 
     if steps.campaign is None:
         return steps
     campaigns = list(labels_of(table[steps.campaign], steps).unique())
-    pairs = (pair.rpartition("=") for pair in args.channel)
-    return steps.choosing(channels={name: to for name, _, to in pairs if matching(campaigns, name)})
+    pairs = (split_among(text, campaigns) for text in args.channel)
+    return steps.choosing(channels={name: to for name, to in pairs if matching(campaigns, name)})
 
 
 def _overruled(files: list["FileSteps"], args: argparse.Namespace) -> list["FileSteps"]:

@@ -50,7 +50,7 @@ def steps(key: str, data: Dataset) -> None:
         if prepared:
             _guesses(key, recipe, prepared)
             _totals(prepared)
-        elif refusal and refusal.setting in ("week_numbering", "first_day", "period_length"):
+        elif refusal and refusal.setting:
             _ask(key, recipe, refusal.setting)
 
 

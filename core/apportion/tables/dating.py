@@ -26,8 +26,8 @@ class Dating:
     step: Step
     covers: tuple[pd.Timestamp, pd.Timestamp]
     """The first and last days with data. An export may begin or end within a period."""
-    name: str
-    """Of the prepared table's date column."""
+    is_misnamed: bool = False
+    """Whether the heading speaks of the periods' last days."""
     own_calendar: object = None
     """What the dates rest on, where the file does not give real ones."""
 
@@ -42,16 +42,16 @@ def dating_of(table: pd.DataFrame, steps: FileSteps, journal: Journal) -> Dating
     if not periods.are_dates:
         return _of_numbers(periods, steps)
     dates = periods.values.dt.normalize()
-    if not steps.first_release and (spanned := _between_edges(table, dates, journal)):
+    if not steps.first_release and (spanned := _between_edges(table, dates, steps, journal)):
         return spanned
     if "date" in steps.guessed:
         _name_other_dates(table, dates, journal)
     return _of_dates(dates, steps, journal)
 
 
-def _whole(dates: "pd.Series[pd.Timestamp]", step: Step, name: object) -> Dating:
+def _whole(dates: "pd.Series[pd.Timestamp]", step: Step) -> Dating:
     starts = pd.Series(step.starts(dates), dates.index)
-    return Dating(starts, step, (starts.min(), step.ends([starts.max()])[0]), str(name))
+    return Dating(starts, step, (starts.min(), step.ends([starts.max()])[0]))
 
 
 def _of_dates(dates: "pd.Series[pd.Timestamp]", steps: FileSteps, journal: Journal) -> Dating:
@@ -64,7 +64,7 @@ def _of_dates(dates: "pd.Series[pd.Timestamp]", steps: FileSteps, journal: Journ
         longer = _step_at(days.iloc[1:] if edge == "start" else days.iloc[:-1], edge)
         if is_cut := longer.starts(days).equals(longer.every(days.min(), days.max())):
             step = longer
-    dating = _whole(dates, step, name)
+    dating = _whole(dates, step)
     if is_cut:
         first, last = dating.covers
         covers = (days.min(), last) if edge == "start" else (first, days.max())
@@ -75,7 +75,7 @@ def _of_dates(dates: "pd.Series[pd.Timestamp]", steps: FileSteps, journal: Journ
         sentence = f"“{name}” is taken as each week's {EDGES[edge].lower()}."
         journal.guessed("dated_by", edge, EDGES, sentence)
     if step.period != "day" and edge_named(name) == "end" and not steps.first_release:
-        return replace(dating, name=f"{step.period.title()} starting")
+        return replace(dating, is_misnamed=True)
     return dating
 
 
@@ -85,7 +85,7 @@ def _step_at(days: "pd.Series[pd.Timestamp]", edge: Edge) -> Step:
 
 
 def _between_edges(
-    table: pd.DataFrame, firsts: "pd.Series[pd.Timestamp]", journal: Journal
+    table: pd.DataFrame, firsts: "pd.Series[pd.Timestamp]", steps: FileSteps, journal: Journal
 ) -> Dating | None:
     """Periods whose first and last days both have a column."""
     if (end := end_column(table, str(firsts.name))) is None:
@@ -100,8 +100,14 @@ def _between_edges(
         starts, ends = step.starts(firsts[known]), step.ends(firsts[known])
         begins_in_time = (starts == firsts[known]) | (starts == starts.min())
         ends_in_time = (ends == lasts[known]) | (ends == ends.max()) & (ends > lasts[known])
-        if (begins_in_time & ends_in_time).all():
-            return replace(_whole(firsts, step, firsts.name), covers=(firsts.min(), lasts.max()))
+        if (begins_in_time & ends_in_time).all() and starts.nunique() == firsts[known].nunique():
+            return replace(_whole(firsts, step), covers=(firsts.min(), lasts.max()))
+    if steps.campaign and steps.dated_by is None:  # The days between would pass for no spend.
+        raise InputError(
+            f"The rows of {steps.label} run from “{firsts.name}” to “{end}”, and are not days, "
+            "weeks or months. Export one of those, or say that each row counts on its first day.",
+            setting="dated_by",
+        )
     journal.did("Dates", f"Counted each row wholly on its first day, though it runs to “{end}”.")
     return None
 
@@ -129,7 +135,7 @@ def _of_week_codes(
     weeks = Weeks.of(coded.codes, numbering, steps.first_day)
     starts = week_starts(column, coded.codes, weeks)
     first = starts.min()
-    dating = _whole(starts, Step("week", WEEKDAYS[first.day_of_week]), column.name)
+    dating = _whole(starts, Step("week", WEEKDAYS[first.day_of_week]))
     if steps.week_numbering is None:
         sentence = f"“{column.name}” is read as: {NUMBERINGS[numbering]}."
         journal.guessed("week_numbering", numbering, NUMBERINGS, sentence)
@@ -148,7 +154,7 @@ def _of_numbers(periods: Periods, steps: FileSteps) -> Dating:
     numbers, length = periods.values, steps.period_length or periods.length
     if steps.first_day is None:
         step = Step("day", numbered=length or "period", word=periods.word)
-        dating = _whole(NUMBER_ZERO + pd.to_timedelta(numbers, "D"), step, numbers.name)
+        dating = _whole(NUMBER_ZERO + pd.to_timedelta(numbers, "D"), step)
         return replace(dating, own_calendar=step.numbered)
     if length is None:
         raise InputError(
@@ -157,4 +163,4 @@ def _of_numbers(periods: Periods, steps: FileSteps) -> Dating:
         )
     first = pd.Timestamp(steps.first_day)
     step = Step(length, WEEKDAYS[first.day_of_week]) if length == "week" else Step(length)
-    return _whole(step.counted(first, numbers - numbers.min()), step, numbers.name)
+    return _whole(step.counted(first, numbers - numbers.min()), step)

@@ -72,7 +72,12 @@ def prepare(tables: Sequence[pd.DataFrame], recipe: Recipe | None = None) -> Pre
             one.roll_up(step, keep_partial=recipe.keep_partial)
             name_summaries(source, one, rolled_up=step != one.dating.step)
         table = series[0].table.reset_index() if len(series) == 1 else _joined(series, step, done)
-        date, ledgers = series[0].dating.name, [one.ledger for one in series]
+        date, ledgers = str(date), [one.ledger for one in series]
+        if (
+            series[0].dating.is_misnamed
+            and (name := f"{step.period.title()} starting") not in table
+        ):
+            table, date = table.rename(columns={date: name}), name
         table[date] = step.written(table[date])
     if recipe.start or recipe.end:
         inside = _in_range(table, date, recipe, step, done)

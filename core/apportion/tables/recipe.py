@@ -118,6 +118,7 @@ def guess_steps(table: pd.DataFrame, label: str = "") -> FileSteps:
 
 def with_guesses(steps: FileSteps, table: pd.DataFrame) -> FileSteps:
     """The steps with each guessed role worked out from the table and from the chosen roles."""
+    table = table.rename(columns=str)
     date, campaign, columns, totals = steps.date, steps.campaign, steps.columns, steps.totals
     if "date" in steps.guessed:
         date = next(iter(date_columns(table)), None)

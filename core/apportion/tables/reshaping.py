@@ -79,7 +79,7 @@ def file_series(source: Source) -> FileSeries:
     ledger.leave_out(left_out[exports.amounts(left_out, [])])
     _name_columns(source, list(left_out.columns))
     return FileSeries(
-        combined.rename_axis([dating.name, *keys[1:]]),
+        combined,
         blank,
         {name: summaries[measure] for name, measure in sources.items()},
         steps,

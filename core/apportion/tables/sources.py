@@ -27,8 +27,8 @@ class Source:
 def sources_of(tables: Sequence[pd.DataFrame], files: Sequence[FileSteps]) -> list[Source]:
     """Files with the same columns and dates of their own are parts of one, such as its months."""
     sources: list[Source] = []
-    for place, (table, given) in enumerate(zip(tables, files, strict=True)):
-        label = given.label or f"file {place + 1}"
+    for place, (frame, given) in enumerate(zip(tables, files, strict=True)):
+        table, label = frame.rename(columns=str), given.label or f"file {place + 1}"
         for above, source in enumerate(sources):
             if stacked := _stacked(source, table, label):
                 sources[above] = stacked
