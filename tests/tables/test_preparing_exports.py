@@ -113,6 +113,12 @@ def test_each_source_gets_a_column(label, names, measure):
     assert table.iloc[0, 2:].to_dict() == {"1": 10, "5": 20}
 
 
+def test_a_stray_word_in_the_spend_is_named_by_its_row():
+    ads = long("Campaign", ["A", "B"], Cost=["5", "about 5", *["5"] * 54], Revenue=9)
+    with pytest.raises(InputError, match="Row 2 of column “Cost” holds “about 5”"):
+        prepare([ads])
+
+
 def test_a_table_with_a_column_a_channel_is_not_split_by_a_campaigns_name():
     wide = SALES.assign(Campaign=["Spring", "Summer"] * 14, tv_spend=3, radio_spend=4)
     pd.testing.assert_frame_equal(prepare([wide]).table, wide)

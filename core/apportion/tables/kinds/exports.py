@@ -5,9 +5,11 @@ from typing import Any
 import pandas as pd
 
 from apportion.tables.categories import names_identifiers
+from apportion.tables.coercion import text_cells
+from apportion.tables.conversion import holds_values
 from apportion.tables.kinds.names import says
 from apportion.tables.kinds.period_names import names_only_time
-from apportion.tables.kinds.quantities import adds_up, quantity_of
+from apportion.tables.kinds.quantities import adds_up, quantity_named, quantity_of
 
 _CAMPAIGN = (
     r"channels?|campaigns?|platforms?|sources?|medium|media|publishers?|networks?|vendors?"
@@ -102,6 +104,10 @@ def lists_events(table: pd.DataFrame, dates: "pd.Series[pd.Timestamp]") -> bool:
 def _media(table: pd.DataFrame, roles: list[str]) -> list[str]:
     kinds = {name: quantity_of(table[name]) for name in amounts(table, roles)}
     spend = [name for name, kind in kinds.items() if kind == "own_spend"]
+    # Spend with a stray word is still the spend. Reading it will then name the word's row.
+    texts = (str(name) for name in table if name not in roles and is_label(table[name]))
+    unread = (name for name in texts if quantity_named(name) == "own_spend")
+    spend += [name for name in unread if holds_values(text_cells(table[name].head(1000)))]
     exposure = [name for name, kind in kinds.items() if kind == "exposure"]
     unnamed = [name for name in kinds if says(name, "^(amount|value|betrag|montant|importe)$")]
     return spend or next((names for names in (exposure, unnamed) if len(names) == len(kinds)), [])
