@@ -304,6 +304,18 @@ def test_lapses_are_not_blamed_on_a_treatment_that_only_the_active_can_get():
     assert -4 < row.lower < 0 < row.upper < 4
 
 
+@pytest.mark.parametrize("only_the_active", [True, False])
+def test_lapses_that_occasional_purchases_hide_fail_a_check(only_the_active):
+    rng, time = np.random.default_rng(0), np.arange(1, 25)
+    life, start = rng.geometric(0.03, 1000), rng.integers(12, 20, 1000) * np.resize([0, 1], 1000)
+    bought = (rng.random((1000, 24)) < 0.5) & (time <= life[:, None])
+    start *= (start <= life) | (not only_the_active)
+    result = analyse(panel(rng.normal(60, 5, bought.shape) * bought, start))
+    assert (verdict(result, "Life cycle") == "fail") == only_the_active
+    assert ("fails on “Life cycle”" in result.summary) == only_the_active
+    assert (impact(result).upper < 0) == only_the_active
+
+
 def test_a_units_size_is_judged_against_the_others_in_the_same_periods():
     rng, start = np.random.default_rng(0), np.resize([0, 14], 200)
     values = rng.gamma(9, 9, (200, 1)) * (1 + (start[:, None] > 0)) * 0.9 ** np.arange(24)

@@ -13,6 +13,7 @@ from apportion.impact.aligned import aligned_curves, mean_gaps
 from apportion.impact.baselines.checks import (
     baseline_checks,
     coverage_text,
+    failure_text,
     placebo,
     short_histories,
 )
@@ -109,7 +110,7 @@ def analyse_cohort(
     return CohortResult(
         table=tidy(found),
         checks=tuple(checks),
-        summary=summary + coverage_text(panel, measured),
+        summary=summary + coverage_text(panel, measured) + failure_text(checks),
         claim="assumed",
         guesses=(*guesses, *rows.guesses),
         settings=settings,

@@ -10,7 +10,7 @@ from apportion.arrays import Floats, Ints
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.impact import columns
 from apportion.impact.aligned import aligned_curves, mean_gaps
-from apportion.impact.baselines.checks import baseline_checks, coverage_text, placebo
+from apportion.impact.baselines.checks import baseline_checks, coverage_text, failure_text, placebo
 from apportion.impact.baselines.contest import best_baseline, task_for
 from apportion.impact.baselines.forecast import FORECASTERS, Forecast
 from apportion.impact.early_starts import early_checks, early_text, measurable
@@ -116,7 +116,7 @@ def analyse_programmes(
     return ProgrammesResult(
         table=tidy(found),
         checks=tuple(checks),
-        summary=_summary(found, settings) + left_out,
+        summary=_summary(found, settings) + left_out + failure_text(checks),
         claim="assumed",
         guesses=tuple(rows.guesses),
         settings=settings,

@@ -5,7 +5,7 @@ import numpy as np
 from apportion import wording
 from apportion.impact.baselines.contest import Baseline
 from apportion.impact.baselines.forecast import SHORTEST_HISTORY, Forecast
-from apportion.impact.baselines.twins import lives_differ, twins_are_close
+from apportion.impact.baselines.twins import lapses_are_hidden, lives_differ, twins_are_close
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero
 from apportion.impact.panel import Panel
 from apportion.results import Check
@@ -58,6 +58,12 @@ def coverage_text(whole: Panel, measured: Panel) -> str:
     return f" That covers {covered:,} of the {treated}." if covered < periods else ""
 
 
+def failure_text(checks: list[Check]) -> str:
+    """For the headline, which is often all that is read."""
+    failed = quoted(check.name for check in checks if check.verdict == "fail")
+    return f" It may be far off, as it fails on {failed}." if failed else ""
+
+
 def baseline_checks(baseline: Baseline, panel: Panel) -> list[Check]:
     forecast = baseline.forecast
     task = forecast.task
@@ -81,7 +87,14 @@ def baseline_checks(baseline: Baseline, panel: Panel) -> list[Check]:
         )
         advice = "If the treatment itself began earlier, correct the dates."
         checks.append(Check("Run-up", "review", seen, advice))
-    if forecast.misses and twins_are_close(task.panel):
+    if lapses_are_hidden(task.panel):
+        seen = (
+            "The treated were more often still active than the never treated, and purchases are "
+            "too occasional to match them by that. Their later lapses count against the treatment."
+        )
+        advice = "Add the rows up into periods in which an active customer nearly always buys."
+        checks.append(Check("Life cycle", "fail", seen, advice))
+    elif forecast.misses and twins_are_close(task.panel):
         seen = (
             "Units joined or lapsed at different times, so each is set against never treated "
             "units at the same point of their lives."

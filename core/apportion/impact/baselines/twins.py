@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Flags, Floats, Ints
-from apportion.impact.estimates import sums_by
+from apportion.impact.estimates import FEWEST_PEERS, mean_of, sums_by
 from apportion.impact.panel import Panel
 
 _NOTABLE = 0.02
 """The share of units that join late or lapse."""
 _LASTING = 0.9
+_MANY_MORE = 0.1
+"""Of the units. Smaller customers alone fall silent a little more often than larger ones."""
 _FEWEST_IN_A_GENERATION = 5
 _CELLS = 500_000
 """Up to this size every twin is used. Past it, there are about two for each treated unit."""
@@ -34,6 +36,21 @@ def twins_are_close(panel: Panel) -> bool:
     first, generation = pd.Series(_joined(panel, lapsed)), _generations(panel, lapsed)
     apart = (first - first.mask(panel.treated).groupby(generation).transform("median")).abs()
     return bool((apart <= 1 + (panel.start - first) / 4)[panel.treated].mean() > 0.9)
+
+
+def lapses_are_hidden(panel: Panel) -> bool:
+    """Whether only the active were treated, among buyers too occasional for twins to match.
+
+    It shows afterwards: more of the never treated had already made their last purchase.
+    """
+    if (~panel.treated).sum() < FEWEST_PEERS or _lapsed(panel).any():
+        return False
+    date = int(np.quantile(panel.start[panel.treated], 0.25))
+    bought, zero = panel.values > 0, panel.values == 0
+    known = bought[:, :date].any(axis=1) & (panel.start >= date)
+    gone = 1.0 * (zero[:, date - 1] & ~bought[:, date:].any(axis=1))
+    more = mean_of(gone[known & ~panel.treated]).minus(mean_of(gone[known & panel.treated]))
+    return more.value > _MANY_MORE and more.p_value < 0.001
 
 
 def picking_delay(panel: Panel) -> int:
