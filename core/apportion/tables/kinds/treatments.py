@@ -9,16 +9,14 @@ from apportion.arrays import Floats
 from apportion.errors import InputError
 from apportion.tables.coercion import as_numbers, as_yes_no
 from apportion.tables.columns import plain
+from apportion.tables.kinds.arms import control_among
 from apportion.tables.kinds.names import says
 
 _TREATED = (
     r"treat\w*|\w*pilot\w*|piloto|test(ed|gruppe)?|experiment\w*|intervention|exposed"
     r"|enrol\w*|adopt\w*|particip\w*|rollout|behand\w*|teiln\w*|trait(ée?|ement)|trata\w*"
 )
-_UNTREATED = (
-    r"contr[oô]l[eo]?s?|ctrl|kontroll\w*|t[ée]moin|hold ?(out|back)|comparison|baseline|reference"
-    r"|untreated|unexposed|non|not|no|none|rest|others?"
-)
+_DENIAL = "non|not|no|never"
 
 
 def treated_rows(column: "pd.Series[Any]") -> Floats | None:
@@ -37,11 +35,11 @@ def treated_rows(column: "pd.Series[Any]") -> Floats | None:
 
 
 def speaks_of_treatment(column: "pd.Series[Any]") -> bool:
-    """By its name or by its labels. A column called “Control” marks the untreated."""
+    """By its name or by its labels. A column called “Non-pilot” marks the untreated."""
     name = str(column.name)
     if any(says(label, _TREATED) or says(label, "control") for label in _labels(column)):
         return True
-    return says(name, _TREATED) and not says(name, _UNTREATED)
+    return says(name, _TREATED) and not says(name, _DENIAL)
 
 
 def _labels(column: "pd.Series[Any]") -> list[str]:
@@ -53,7 +51,8 @@ def _labels(column: "pd.Series[Any]") -> list[str]:
 
 def _treated_label(column: "pd.Series[Any]") -> str | None:
     labels = _labels(column)
-    possible = [label for label in labels if not says(label, f"{_UNTREATED}|never")]
+    control = control_among(labels)
+    possible = [label for label in labels if label != control and not says(label, _DENIAL)]
     if len(possible) == 2:
         possible = [label for label in possible if says(label, _TREATED)]
     return possible[0] if len(possible) == 1 else None
