@@ -18,8 +18,12 @@ def test_exports_become_one_table_and_next_months_follow_the_same_steps(visitor,
     visitor.upload(tmp_path / "ads.csv")
     visitor.click("Make one column a channel")
     visitor.sees("Set 1 gap in “Brand B” to zero")
-    guesses = visitor.main.locator(".st-key-preparing-guesses")
-    guesses.get_by_label("A gap means", exact=True).click()
+    guess = visitor.main.locator(".st-key-preparing-guesses").get_by_label(
+        "A gap means", exact=True
+    )
+    guess.scroll_into_view_if_needed()
+    visitor.settle()  # A list closes if the page moves under it.
+    guess.click()
     visitor.page.get_by_role("option", name="Unknown").click()
     visitor.sees("Left 1 gap in “Brand B” unknown")
     visitor.choose("A gap means", "Zero, within this file's dates")
