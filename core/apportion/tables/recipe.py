@@ -10,7 +10,7 @@ from apportion.settings import Options
 from apportion.tables import first_release
 from apportion.tables.columns import find_column, matching
 from apportion.tables.kinds import exports
-from apportion.tables.kinds.date_columns import date_columns as date_columns
+from apportion.tables.kinds.date_columns import date_columns
 from apportion.tables.kinds.period_names import Edge, Period, WeekNumbering
 from apportion.tables.kinds.quantities import adds_up
 
