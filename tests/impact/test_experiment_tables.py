@@ -5,10 +5,12 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from apportion.errors import InputError
 from apportion.impact import ExperimentSettings, analyse_experiment
-from apportion.report.experiment import section
+from apportion.report.experiment import arms, comparisons, returns, section
 from apportion.report.spreadsheets import csv_bytes, xlsx_bytes
 from apportion.tables import ReadOptions, read_table
 from apportion.tables.kinds.arms import control_among
@@ -64,7 +66,7 @@ def coverage(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "arms",
+    "names",
     [
         ["control_group", "banner_10pct", "free_shipping"],
         ["Original", "Banner", "Parental controls"],
@@ -79,15 +81,17 @@ def coverage(monkeypatch):
         ["0.0", "0.5"],
     ],
 )
-def test_the_control_is_known_by_its_name(arms):
-    assert control_among(arms) == control_among(arms[::-1]) == arms[0]
+def test_the_control_is_known_by_its_name(names):
+    assert control_among(names) == control_among(names[::-1]) == names[0]
 
 
 @pytest.mark.parametrize(
-    "arms", [["Blue", "Green"], ["Control 1", "Control 2", "Test"], ["No fee", "Gift"], ["1", "2"]]
+    "names", [["Blue", "Green"], ["Control 1", "Control 2", "Test"], ["No fee", "Gift"], ["1", "2"]]
 )
-def test_names_that_do_not_say_are_a_question(users, command, arms):
-    found = command("experiment", users.assign(arm=np.resize(arms, 600)), "--arm=arm", "--metric=y")
+def test_names_that_do_not_say_are_a_question(users, command, names):
+    found = command(
+        "experiment", users.assign(arm=np.resize(names, 600)), "--arm=arm", "--metric=y"
+    )
     assert found.status == 2
     assert "Which arm is the control?" in found.err
     assert "--control" in found.err
@@ -125,6 +129,13 @@ def test_totals_are_found_in_other_shapes(rng):
         totals.assign(campaign=totals["arm"] + " spring", impressions=totals["visitors"] * 9),
         totals.assign(date=DAYS[:10].repeat(4), device=np.resize(["pc", "pc", "tv", "tv"], 40)),
         pd.concat([totals, totals[:3]]),
+        totals.assign(visitors=totals["visitors"].map("{:,}".format).str.replace(",", ".")),
+        pd.concat(
+            [
+                totals.assign(visitors=totals["y"], y=True),
+                totals.assign(visitors=totals["visitors"] - totals["y"], y=False),
+            ]
+        ),
     ]
     for shape in shapes:
         assert analyse(shape).row("B", "lift")[2:] == pytest.approx(expected[2:])
@@ -136,10 +147,36 @@ def test_totals_are_found_in_other_shapes(rng):
         assert section(found).blocks
 
 
+def test_totals_are_compared_only_on_the_days_that_arms_share(rng):
+    totals = daily(rng)
+    is_late = totals["date"] >= DAYS[16]
+    found = analyse(totals[is_late | (totals["arm"] == "A")]).row("B", "lift")
+    shared = analyse(totals[is_late]).row("B", "lift")
+    assert found[2:] == pytest.approx(shared[2:], abs=0.004)
+    with pytest.raises(InputError, match="never ran at the same time"):
+        analyse(totals[is_late == (totals["arm"] == "B")])
+
+
+def test_stores_conversions_are_rates_and_failures_are_no_denominator(rng):
+    totals = daily(rng)
+    stores = analyse(totals.drop(columns="date").assign(store_id=range(40)))
+    for measure in ("lift", "incremental"):
+        expected = analyse(totals).row("B", measure).estimate
+        assert stores.row("B", measure).estimate == pytest.approx(expected)
+    with pytest.raises(InputError, match="counts both"):
+        analyse(totals.rename(columns={"visitors": "not converted"}))
+
+
+def test_a_robot_with_one_row_is_known_by_its_page_views(users, rng):
+    users["page_views"] = rng.geometric(0.1, 600)
+    robot = users[:1].assign(user_id=9999, page_views=40_000)
+    assert_same(analyse(pd.concat([users, robot]), "page_views"), analyse(users, "page_views"))
+
+
 def test_a_users_own_sessions_do_not_make_the_rows_totals(users, rng):
     counts = users.assign(y=rng.poisson(1, 600))
     busy = counts.assign(sessions=counts["y"] + rng.poisson(3, 600), date=rng.choice(DAYS, 600))
-    for table in (busy, busy.drop(columns="user_id")):
+    for table in (busy, busy.drop(columns="user_id"), busy.assign(sessions=busy["sessions"] + 40)):
         assert_same(analyse(table), analyse(counts))
 
 
@@ -224,10 +261,10 @@ def test_visits_that_only_look_alike_are_kept(users, rng):
     assert_same(analyse(pd.concat([timed, timed[:50]])), analyse(timed))
 
 
-@pytest.mark.parametrize("arms", [["B"], ["A", "B"]])
+@pytest.mark.parametrize("names", [["B"], ["A", "B"]])
 @pytest.mark.parametrize("choices", [{}, {"unit": "user_id"}])
-def test_a_robot_is_named_and_set_aside(users, rng, arms, choices):
-    robot = pd.DataFrame({"user_id": 9999, "arm": np.resize(arms, 400), "y": rng.random(400)})
+def test_a_robot_is_named_and_set_aside(users, rng, names, choices):
+    robot = pd.DataFrame({"user_id": 9999, "arm": np.resize(names, 400), "y": rng.random(400)})
     table = pd.concat([users, robot.assign(bought=False)])
     found = analyse(table, **choices)
     assert_same(found, analyse(users))
@@ -252,6 +289,22 @@ def test_the_headline_names_the_arm_that_did_harm_and_other_arms_keep_the_cost(u
     assert "Gift raised it: +" in analyse(three, lower_is_better=True).summary
     returns = found.measure("roi")["estimate"].to_dict()
     assert returns == {"Fee": pytest.approx(found.row("Fee", "incremental").estimate / 100)}
+
+
+@given(st.integers(0, 1000), st.booleans())
+def test_the_downloads_agree_with_each_other_and_with_the_file(seed, as_totals):
+    totals = daily(np.random.default_rng(seed), sizes=(60, 40))
+    result = analyse(totals if as_totals else one_row_a_visitor(totals), test="proportions")
+    sizes, lifts, added = (
+        pd.read_csv(io.BytesIO(csv_bytes(block(result).frame)), index_col="Arm")
+        for block in (arms, comparisons, returns)
+    )
+    assert sizes["Units"].sum() == totals["visitors"].sum()
+    assert sizes["Units"] @ sizes["Mean"] == pytest.approx(totals["y"].sum())
+    assert lifts["Lift"].item() == pytest.approx(sizes["Mean"].diff()["B"])
+    assert added["Incremental total"].item() == pytest.approx(
+        lifts["Lift"].item() * sizes["Units"]["B"]
+    )
 
 
 def test_a_ratio_refuses_a_test_of_ranks(rng):

@@ -1,12 +1,18 @@
 """Answers in words give the result of the numbers behind them."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from apportion.errors import InputError
 from apportion.impact import SurveySettings, analyse_survey
 from apportion.impact.scales import holds_a_scale
+from apportion.report.spreadsheets import csv_bytes
+from apportion.report.survey import figures
 from apportion.samples.survey import satisfaction
 
 AGREEMENT = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
@@ -109,6 +115,24 @@ def test_a_response_that_was_saved_twice_counts_once(steps):
     table = steps.assign(ResponseId=[f"R{n}" for n in range(300)], store_id=np.arange(300) % 5)
     assert_same(analyse(pd.concat([table, table[SOME]])), analyse(steps))
     assert_same(analyse(table.drop(columns="ResponseId")), analyse(steps))
+
+
+@given(st.integers(0, 1000))
+def test_the_download_adds_up_to_the_headline(steps, seed):
+    table = worded(steps, help=AGREEMENT)
+    table["help"] = table["help"].mask(np.random.default_rng(seed).random(300) < 0.1, "Not sure")
+    result = analyse(table)
+    saved = pd.read_csv(io.BytesIO(csv_bytes(figures(result).frame)))
+    assert f"account for {saved['Share of R²'].sum():.1%}" in result.summary
+
+
+def test_a_survey_tools_three_header_rows_are_no_answers(steps, command, tmp_path):
+    ids = ",".join(f'"{{""ImportId"":""QID{n}""}}"' for n in range(3))
+    header = f"score,help,use\nHow did we do?,Were we helpful?,Do you use it?\n{ids}\n"
+    (tmp_path / "export.csv").write_text(header + steps.to_csv(index=False, header=False))
+    roles = ("--outcome", "score", "--driver", "help", "--driver", "use")
+    found = command("survey", tmp_path / "export.csv", *roles).table
+    pd.testing.assert_frame_equal(found, command("survey", steps, *roles).table)
 
 
 @pytest.mark.parametrize(

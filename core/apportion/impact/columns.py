@@ -19,6 +19,7 @@ from apportion.tables.kinds.period_names import names_only_time
 from apportion.tables.numbers import shape_of
 
 MOST_CATEGORIES = 200
+_GROUPED = r"\d{1,3}([.,]\d{3})*"
 
 
 class Labels(NamedTuple):
@@ -48,6 +49,14 @@ def counts(table: pd.DataFrame, name: str) -> Floats:
     if (values < 0).any():
         raise InputError(f"“{name}” holds a negative number, so it cannot be a denominator.")
     return values
+
+
+def headcounts(table: pd.DataFrame, name: str) -> Floats:
+    """A number of people is whole, so “10.000” and “10,000” are both ten thousand."""
+    values = column(table, name)
+    if values.dtype.kind == "O" and values.dropna().astype(str).str.fullmatch(_GROUPED).all():
+        table = values.astype("string").str.replace("[.,]", "", regex=True).to_frame()
+    return counts(table, name)
 
 
 def labels(table: pd.DataFrame, name: str) -> Labels:

@@ -133,7 +133,7 @@ def design_of(table: pd.DataFrame, settings: ExperimentSettings) -> Design:
     arm = arm if kept.all() else np.where(kept, arm, -1)
 
     totals = totals_in(table, arm, settings)
-    size = columns.counts(table, totals.size) if totals.size else None
+    size = columns.headcounts(table, totals.size) if totals.size else None
     said = tuple(checks), (*guesses, *totals.guesses)
     design = Design(arms, control, arm, timeline, period, start, totals.size, size, *said)
     if totals.are_rows:
@@ -184,6 +184,9 @@ def _without_repeats(
             return Search(unit, unit, (unit,))
         return search_for_units(_without_role(table, settings), design.arm, design.control)
 
+    if settings.robots == "set_aside" and design.size is None:
+        robots, guesses = screening.robots_by_activity(table, design.arm)
+        design = _without(design, robots, guesses) if guesses else design
     search = searched(design)
     if search.users and settings.robots == "set_aside":
         robots, guesses = screening.robots_in(table, search.users, design.arm)

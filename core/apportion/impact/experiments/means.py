@@ -28,9 +28,15 @@ def compare_means(
         values = linearised(metric.values, metric.denominators, design.tested)
     by_row = settings.model_copy(update={"per": "row"})
     ratio = _of_values(metric.name, values, earlier, design, by_row)
-    # An arm can change the denominator too, so what it added is read from the numerator alone.
-    numerator = _of_values(metric.name, np.nan_to_num(metric.values), earlier, design, by_row)
-    return replace(ratio, totals=numerator.totals, is_rate=metric.counts_successes, values=None)
+    if metric.per in (None, design.size_column):
+        sizes = [metric.denominators[rows].sum() for rows in design.tested]
+        totals = {arm: lift.figures * sizes[arm] for arm, lift in ratio.lifts.items()}
+    else:
+        # An arm can change the denominator too, so what it added is read from the numerator.
+        totals = _of_values(
+            metric.name, np.nan_to_num(metric.values), earlier, design, by_row
+        ).totals
+    return replace(ratio, totals=totals, is_rate=metric.counts_successes, values=None)
 
 
 def _of_values(

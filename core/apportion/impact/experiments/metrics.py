@@ -48,7 +48,7 @@ def metric_of(
     per = find_column(table, given) if given else design.size_column
     if per is None or per == find_column(table, name):
         return Metric(name, values, checks, guesses)
-    denominators = columns.counts(table, per)
+    denominators = columns.counts(table, per) if given or design.size is None else design.size
     unknown = np.isnan(denominators) & (np.nan_to_num(values) != 0) & (design.arm >= 0)
     if unknown.any():
         seen = f"Left out {wording.count(int(unknown.sum()), 'row')} with “{name}” but no “{per}”."
@@ -56,11 +56,20 @@ def metric_of(
     values = np.where(unknown, np.nan, values)
     denominators = np.nan_to_num(denominators)
     column = pd.Series(values, name=name)
-    if not given and sample_sizes.is_average(column):
-        is_count = sample_sizes.is_proportion(column)
+    is_outcome = design.holds_totals and _is_tabulated(values, design)
+    if not given and (is_outcome or sample_sizes.is_average(column)):
+        is_count = is_outcome or sample_sizes.is_proportion(column)
         return Metric(name, values * denominators, checks, guesses, None, denominators, is_count)
     is_count = sample_sizes.counts_part_of(column, pd.Series(denominators))
     return Metric(name, values, checks, guesses, per, denominators, is_count)
+
+
+def _is_tabulated(values: Floats, design: Design) -> bool:
+    """Whether yes and no each have a row, with the number of units that gave that outcome."""
+    rows = pd.DataFrame({"arm": design.arm, "stratum": design.unit, "value": values})
+    rows = rows[design.arm >= 0]
+    in_pairs = rows.duplicated(["arm", "stratum"]).any() and not rows.duplicated().any()
+    return bool(in_pairs and rows["value"].isin([0, 1]).all())
 
 
 def _with_blanks_settled(

@@ -62,6 +62,15 @@ def counts_part_of(metric: "pd.Series[Any]", whole: "pd.Series[Any]") -> bool:
     return _holds_counts(metric) and _holds_counts(whole) and not (metric > whole).any()
 
 
+def counts_failures(name: str) -> bool:
+    return says(name, r"not?|non\w*|un(conver|success)\w*|fail\w*|lost|nicht")
+
+
+def counts_activity(name: str) -> bool:
+    """Whether it counts visits, views or clicks, of which a robot has far more than a person."""
+    return _rank(name) in (1, 2) or says(name, "events|hits|requests|pages")
+
+
 def is_average(metric: "pd.Series[Any]") -> bool:
     """Whether a row of totals holds it already divided by the row's size."""
     return quantity_of(metric) in ("rate", "price") and not says(str(metric.name), "total|sum")
