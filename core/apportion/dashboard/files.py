@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from apportion.dashboard import show, workspace
+from apportion.dashboard import fields, show, workspace
 from apportion.errors import InputError
 from apportion.projects.datasets import Dataset, SourceFile
 from apportion.tables.columns import quoted
@@ -17,6 +18,7 @@ from apportion.tables.options import Question
 from apportion.wording import count
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _PREVIEW_LETTERS = 100, 100, 200
+_waiting: WeakKeyDictionary[Any, dict[Any, Any]] = WeakKeyDictionary()
 
 
 @contextmanager
@@ -98,13 +100,17 @@ def reading_options(key: str, data: Dataset, place: int) -> None:
     options, name = file.options, f"{key}:{place}:{id(file)}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         of_file = f" of {show.literal(file.name)}" if len(data.files) > 1 else ""
-        header_row = st.number_input(
+        header_row = st.session_state.get(f"{name}:typed row", options.header_row)
+        fields.typed_number(
             f"Header row{of_file}",
-            1,
-            10_000,
-            options.header_row,
+            f"{name}:header",
+            header_row,
+            lambda row: st.session_state.update({f"{name}:typed row": row and int(row)}),
+            optional=True,
+            whole=True,
+            min_value=1,
+            max_value=10_000,
             placeholder="Found by itself",
-            key=f"{name}:header",
             width=220,
         )
         keep_totals = st.toggle("Keep total rows", options.keep_totals, key=f"{name}:totals")
@@ -180,9 +186,14 @@ def _read_again(key: str, data: Dataset, place: int, changes: dict[str, Any]) ->
         return
     recipe = data.recipe
     if again.columns != file.columns:
-        workspace.project().take_choices(key)
+        # The choices and steps for other columns wait for their table to be chosen again.
+        project = workspace.project()
+        waiting = _waiting.setdefault(project, {})
+        waiting[key, file.name, frozenset(file.columns)] = project.take_choices(key), recipe
+        choices, recipe = waiting.pop((key, file.name, frozenset(again.columns)), ({}, None))
+        project.choices.update(choices)
+        recipe = recipe if recipe and len(recipe.files) in (0, len(data.files)) else None
         workspace.forget_widgets()
-        recipe = None
     _put(key, replace(data, recipe=recipe), place, again)
 
 

@@ -191,7 +191,8 @@ def _parsed(
     converting = arrow_csv.ConvertOptions(
         column_types=schema, null_values=[""], strings_can_be_null=True, check_utf8=not checked
     )
-    return list(arrow_csv.read_csv(file, reading, parsing, converting).columns)
+    pool = pa.system_memory_pool()  # Arrow's own asks for huge pages, which can be slow to come.
+    return list(arrow_csv.read_csv(file, reading, parsing, converting, pool).columns)
 
 
 def _has_line_break(cells: Cells) -> bool:
