@@ -199,3 +199,8 @@ def test_money_in_micros_is_divided_once(name):
     assert table[find_column(table, name)].tolist() == [40_000, 3]
     assert table["time_micros"].tolist() == [5, 6]
     assert read(table.to_csv(index=False)).table.equals(table)
+
+
+def test_a_total_past_the_last_column_is_found_in_any_order_of_columns():
+    table = read("Views,Site,Page\n11,all,,Grand total\n5,uk,Home\n9,uk,Cart\n").table
+    assert table["Views"].tolist() == [5, 9]

@@ -31,11 +31,13 @@ def _fitted(line: int, row: Sequence[str], width: int) -> Sequence[str]:
         return [*row[:width], *[""] * (width - len(row))]
     if row[0].startswith("#") and not any(cell[:1].isdigit() for cell in row[1:]):
         return [",".join(row), *[""] * (width - 1)]
-    label = " ".join("".join(row[width:]).split())
-    amounts = [cell for cell in map(str.strip, row[1:width]) if cell]
-    if not row[0].strip() and amounts and all(map(is_value, amounts)) and not is_value(label):
-        # Google Analytics names its total past the last column, in the user's language.
-        return [label if re.match(SURE_TOTAL, label) else f"Total: {label}", *row[1:width]]
+    # Google Analytics names its total past the last column, in the user's language.
+    label, cells = " ".join("".join(row[width:]).split()), [cell.strip() for cell in row[:width]]
+    if not cells[0] and any(cells) and all(map(is_value, filter(None, cells))):
+        label = label if is_value(label) or re.match(SURE_TOTAL, label) else f"Total: {label}"
+    if "" in cells and re.match(SURE_TOTAL, label):
+        cells[cells.index("")] = label
+        return cells
     raise InputError(
         f"Line {line} has {len(row)} values, but the header has {width} columns: "
         f"{quoted([' | '.join(row)])}. Put quotes round a value that holds the separator."

@@ -83,7 +83,7 @@ def _amounts(grid: Grid) -> np.ndarray:
         in_doubt = is_text(column) and any_match(sample(column), r"\d[.,]\d{3}")
         readings = (number_values(column, mark) for mark in list(MARKS)[: 1 + in_doubt])
         amounts += [values for values in readings if values is not None]
-    return np.nan_to_num(np.array(amounts, float), copy=False, posinf=0, neginf=0)
+    return np.asarray(np.nan_to_num(np.array(amounts, float), copy=False, posinf=0, neginf=0))
 
 
 def _add_those_at_the_ends(grid: Grid, totals: np.ndarray) -> None:
