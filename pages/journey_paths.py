@@ -1,12 +1,13 @@
 import streamlit as st
 
 from apportion.analyses.journeys import ANALYSIS
-from apportion.dashboard import show, workspace
+from apportion.dashboard import guesses, show, workspace
 from apportion.dashboard.forms import Form
 from apportion.report import journeys as blocks
 
 show.heading("Paths", "How do people get to a conversion?", workspace.source("journeys"))
 result = workspace.result(ANALYSIS)
+guesses.draw(result.prepared.guesses)
 show.sentence(blocks.path_sentence(result))
 picture = st.container()
 everyone = result.journeys.nulls.any() and Form("journey_paths").toggle(

@@ -41,6 +41,65 @@ def test_an_upload_of_paths_keeps_its_names_and_choices_and_never_shows_an_old_r
     visitor.sees("A conversion takes 1.8 touches")
 
 
+def wait_at_cell(visitor, column, row):
+    """The grid drops keys that come before it has moved to a cell."""
+    expect(visitor.main.get_by_test_id(f"glide-cell-{column}-{row}").last).to_be_focused()
+
+
+def type_costs(visitor, first_row, *entries):
+    """Down the last column of the Channels table, with one click and then the keyboard."""
+    grid, keys = visitor.main.get_by_test_id("data-grid-canvas").last, visitor.page.keyboard
+    grid.scroll_into_view_if_needed()
+    box = grid.bounding_box()
+    visitor.page.mouse.click(box["x"] + box["width"] - 60, box["y"] + 35 * (first_row + 1.5))
+    for row, entry in enumerate(entries, first_row):
+        wait_at_cell(visitor, 3, row)
+        keys.type(entry[0])
+        expect(visitor.page.locator(".gdg-input")).to_be_focused()
+        keys.type(entry[1:], delay=60)
+        # Enter saves the text as it was last drawn.
+        visitor.page.evaluate("() => new Promise(done => requestIdleCallback(done))")
+        keys.press("Enter")
+    visitor.settle()
+
+
+def paste(visitor, text, column, row):
+    wait_at_cell(visitor, column, row)
+    visitor.page.evaluate("text => navigator.clipboard.writeText(text)", text)
+    visitor.page.keyboard.press("Control+v")
+    visitor.settle()
+
+
+def test_costs_are_typed_as_in_a_file_and_outlast_another_channel_column(visitor, tmp_path):
+    rows = [
+        f"u{n},2026-03-01 10:00:{n:02},{channel},{n % 3},{int(n % 5 < 2)},Spring"
+        for n, channel in enumerate(["Search"] * 9 + ["Email"] * 8 + ["Video"] * 7 + ["Direct"] * 6)
+    ]
+    header = "user,time,channel,previous_orders,converted,campaign"
+    (file := tmp_path / "log.csv").write_text("\n".join([header, *rows, rows[0]]))
+    visitor.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    visitor.open("journey_data")
+    visitor.upload(file)
+    visitor.sees("with 12 conversions in “converted”")
+    visitor.sees("These repeats were left out")
+    type_costs(visitor, 0, "45,000", "$900")
+    paste(visitor, "1.200,50", 3, 2)
+    visitor.page.keyboard.press("ArrowDown")
+    wait_at_cell(visitor, 3, 3)
+    visitor.page.keyboard.press("ArrowLeft")
+    paste(visitor, "Typed in", 2, 3)
+    type_costs(visitor, 1, "lots")
+    visitor.sees("is not a number. 900 is still used.")
+    visitor.choose("Channel or page", "campaign")
+    visitor.sees("through 1 channel")
+    visitor.choose("Channel or page", "channel")
+    visitor.go("Credit")
+    visitor.sees("Direct visits were merged into “Typed in”")
+    assert visitor.table(1)["Cost"].to_dict() == {"Search": 45_000, "Email": 900, "Video": 1200.5}
+    visitor.go("Paths")
+    visitor.sees("These repeats were left out")
+
+
 def test_first_guesses_pass_over_what_describes_the_user(visitor, tmp_path):
     (file := tmp_path / "events.csv").write_text(
         "user_first_touch_timestamp,engagement_time_msec,event_date,user_pseudo_id,source,event_name\n"

@@ -122,6 +122,7 @@ def test_steps_lists_spellings_runs_and_groups_all_lead_to_the_same_paths():
     for cells in (
         ["a>A > b", " b"],
         ["a -> a -> b", "b"],
+        ["a > a > b\0", "b"],
         ["a × 2 → b", "b"],
         ["[a, a, b]", "[b]"],
         ['["a × 2","b"]', "['b']"],

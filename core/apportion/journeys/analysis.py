@@ -153,7 +153,8 @@ class _Rows:
         untouched = prepared.conversions - credited.conversions.sum()
         has_untouched = method != "incremental" and untouched > 1e-6
         may_harm = method in ("incremental", "shapley")
-        yield from self.of(method, credit.conversions, -np.inf if may_harm else 0)
+        lowest = -np.inf if may_harm else 0
+        yield from self.of(method, credit.conversions, lowest)
         if has_untouched and NO_TOUCH not in self._channels:
             yield Row(NO_TOUCH, method, untouched)
         if credit.value and prepared.value is not None and credited.value is not None:
@@ -162,4 +163,6 @@ class _Rows:
             if has_untouched and NO_TOUCH not in self._channels:
                 yield Row(NO_TOUCH, f"{method}_value", prepared.value - credited.value.sum())
         estimate, error = credit.value or credit.conversions
-        yield from self.of(f"{method}_roi", Estimate(estimate / self._costs, error / self._costs))
+        yield from self.of(
+            f"{method}_roi", Estimate(estimate / self._costs, error / self._costs), lowest
+        )

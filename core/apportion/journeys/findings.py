@@ -104,7 +104,7 @@ def data_checks(prepared: Prepared, settings: JourneySettings) -> list[Check]:
         seen = "No channel counts as direct, so Last non-direct is the same as Last touch."
         checks.append(Check("Direct", "pass", seen, "If one is direct, name it.", "direct"))
     longest = int(paths.lengths.max())
-    share = longest / (paths.weights @ paths.lengths)
+    share = longest / float(paths.weights @ paths.lengths)
     if "markov" in settings.methods and longest >= _LONG_JOURNEY and share > _LARGE_SHARE:
         seen = (
             f"One journey has {longest:,} touches, {percent(share)} of all. It counts in full, and "

@@ -1,5 +1,6 @@
 """From the labels in a file to channels: spellings that are one name, and the user's groups."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
@@ -13,9 +14,12 @@ from apportion.journeys.settings import MOST_CHANNELS, JourneySettings
 from apportion.tables.kinds.touches import is_direct
 from apportion.wording import listing
 
+_UNSEEN = re.compile("[\0\u200b\ufeff]")
+"""Padding that exports and copying leave in a name."""
+
 
 def plain(name: str) -> str:
-    return " ".join(normalize("NFC", name).split()).casefold()
+    return " ".join(_UNSEEN.sub("", normalize("NFC", name)).split()).casefold()
 
 
 class Naming(NamedTuple):

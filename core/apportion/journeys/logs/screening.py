@@ -16,7 +16,9 @@ from apportion.results import Check, Guess
 from apportion.wording import count
 
 _HASHED_ROWS = 25_000_000
-"""At a time: 200 MB."""
+"""At a time. Each copy of their hashes takes 200 MB."""
+_USER_BITS, _TIME_BITS = 26, 36
+"""Of a row's hash. Of clean logs with 100 million rows, about one in 200 is then suspected."""
 _OPTIONS = {"once": "Count them once", "keep": "Count every row"}
 
 
@@ -37,17 +39,17 @@ def screen(
 def _suspicions(rows: Any, census: Census) -> tuple[bool, bool]:
     """Whether a user may have many rows, and whether one may have two at one time.
 
-    Sorting a hash of each row clears a clean log in a quarter of the time of the exact queries.
+    Sorting a hash of each row clears a clean log several times faster than the exact queries.
     """
     if rows.get_backend().name != "duckdb":
         return True, True
     many = twice = False
     for shard in shards(rows.filter(_is_used(rows)), ceil(census.rows / _HASHED_ROWS)):
         user, time = (column.hash() for column in (shard.user, shard.time))
-        key = ((user >> 24) & (2**36 - 1)) * 2**26 + (time & (2**26 - 1))
+        key = ((user >> 24) & (2**_USER_BITS - 1)) * 2**_TIME_BITS + (time & (2**_TIME_BITS - 1))
         keys = np.sort(engines.fetch(shard.select(key=key))["key"].to_numpy())
         twice |= bool((keys[1:] == keys[:-1]).any())
-        keys >>= 26
+        keys >>= _TIME_BITS
         many |= bool((keys[robots.ALWAYS_HUMAN :] == keys[: -robots.ALWAYS_HUMAN]).any())
     return many, twice
 

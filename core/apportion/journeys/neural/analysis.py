@@ -112,6 +112,7 @@ def _hold_contest(
         checks=(),
         summary="",
         claim="assumed",
+        guesses=source.prepared.guesses,
         settings=settings,
         source=source,
         held_out=held_out,
