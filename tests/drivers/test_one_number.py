@@ -45,7 +45,6 @@ def test_a_verdict_follows_the_interval_beside_it_on_every_page(result):
         assert (verdict == "Raises it") == (shares.loc[name, "lower"] > 0)
     learned = next(driver_model.smooth_tables(result.model, result.readings)).frame
     assert dict(zip(learned["Driver"], learned["Evidence"], strict=True)) == result.readings
-    assert "No clear effect" not in learned["Curve"].tolist()
 
 
 @pytest.mark.parametrize(

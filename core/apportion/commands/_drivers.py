@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING
 
 from apportion.commands._input import add_input, read_input
 from apportion.commands._output import print_progress
-from apportion.commands._pairs import named as named
-from apportion.commands._pairs import once_each as once_each
-from apportion.commands._pairs import pair, split_among
+from apportion.commands._pairs import once_each, pair, split_among
 from apportion.errors import InputError
 
 if TYPE_CHECKING:

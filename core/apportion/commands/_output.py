@@ -63,7 +63,7 @@ def save_report(report: "Report", args: argparse.Namespace) -> None:
 
     for path, write in ((args.report, html_report), (args.workbook, workbook)):
         if path:
-            save_file(path, write(report), args)
+            save_file(path, write(report))
 
 
 def print_result(result: "Result", args: argparse.Namespace) -> None:
@@ -94,7 +94,7 @@ def _readable(result: "Result") -> str:
     )
 
 
-def save_file(path: str | Path, content: bytes, args: argparse.Namespace) -> None:
+def save_file(path: str | Path, content: bytes) -> None:
     """Write the file of an option with `type=OutputPath`, which was checked before any work."""
     with naming_failure_to_write(path):
         write_atomically(Path(path), content)

@@ -91,11 +91,11 @@ def _save_tables(result: "BudgetResult", args: argparse.Namespace) -> None:
     from apportion.report.spreadsheets import csv_bytes
 
     if args.frontier:
-        save_file(args.frontier, csv_bytes(result.frontier), args)
+        save_file(args.frontier, csv_bytes(result.frontier))
     if args.projection:
         projection = projection_of(result.returns, dict(args.what_if) or result.moves, args.periods)
         print(f"Projection: {projection.assumption}", file=sys.stderr)
-        save_file(args.projection, csv_bytes(projection.table), args)
+        save_file(args.projection, csv_bytes(projection.table))
 
 
 def _amount(text: str) -> tuple[str, float]:

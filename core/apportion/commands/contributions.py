@@ -26,6 +26,6 @@ def run(args: argparse.Namespace) -> None:
     result = analyse(args)
     present("drivers", result, args)
     if args.per_record:
-        save_file(args.per_record, csv_bytes(result.per_record()), args)
+        save_file(args.per_record, csv_bytes(result.per_record()))
     if args.xmlbif:
-        save_file(args.xmlbif, xmlbif(result.network), args)
+        save_file(args.xmlbif, xmlbif(result.network))

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from apportion.commands import Subcommands
-from apportion.commands._drivers import named, once_each
 from apportion.commands._input import add_input, read_input, reading_options
 from apportion.commands._loading import preload
 from apportion.commands._output import add_output, present, print_progress, save_file
+from apportion.commands._pairs import named, once_each
 from apportion.commands._paths import OutputPath
 from apportion.errors import InputError
 
@@ -112,7 +112,7 @@ def run(args: argparse.Namespace) -> None:
     if args.by_journey:
         from apportion.report.spreadsheets import csv_bytes
 
-        save_file(args.by_journey, csv_bytes(by_journey()), args)
+        save_file(args.by_journey, csv_bytes(by_journey()))
     printed = replace(result, table=table, checks=checks, summary=summary)
     present("journeys", printed, args, reported=reported)
 

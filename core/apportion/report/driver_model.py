@@ -76,7 +76,7 @@ def smooth_tables(model: SmoothModel, readings: Mapping[str, Reading]) -> Iterat
     evidence = shapes["driver"].map(readings)
     # A curve describes an effect's shape. Whether there is an effect is for the evidence to say.
     is_shown = ~evidence.isin(["No effect", "The data cannot tell"])
-    curves = shapes["curve"].where(is_shown & (shapes["curve"] != "No clear effect"), "Not known")
+    curves = shapes["curve"].where(is_shown, "Not known")
     frame = pd.DataFrame({"Driver": shapes["driver"], "Evidence": evidence, "Curve": curves})
     terms = {
         "Evidence": TERMS["Evidence"],

@@ -49,7 +49,7 @@ def diagnose(draws: Floats) -> Diagnostics:
 
 def sampler_check(found: Diagnostics, names: Sequence[str], advice: str) -> Check:
     """`names` says what each quantity is, and `advice` what to do where the chains disagree."""
-    worst, scarcest = found.r_hat.argmax(), found.effective_sample_size.argmin()
+    worst, scarcest = int(found.r_hat.argmax()), int(found.effective_sample_size.argmin())
     r_hat, size = found.r_hat[worst], found.effective_sample_size[scarcest]
     seen = (
         f"R-hat is at most {r_hat:.2f} ({names[worst]}), and the effective sample size "

@@ -64,7 +64,7 @@ def test_curves_are_followed_and_named(fitted, rng):
         "Rising in a step": lambda x: 3.0 * (x > 2),
         "Rising ever faster": lambda x: x**3 / 12,
         "Falling in a straight line": lambda x: -x,
-        "No clear effect": lambda x: 0 * x,
+        "Not known": lambda x: 0 * x,
     }
     table = pd.DataFrame({name: rng.uniform(0, 4, 2500) for name in curves})
     table["sales"] = sum(curves[name](table[name]) for name in curves) + rng.normal(-20, 0.5, 2500)

@@ -12,6 +12,8 @@ from apportion.journeys.prepared import Prepared
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Progress
 from apportion.tables import ReadOptions, read_table
+from apportion.tables.columns import matching
+from apportion.tables.kinds.micros import without_micros
 
 STREAMED_BYTES = 20_000_000
 """Smaller CSV files always go through the reader, which takes untidy ones too."""
@@ -83,7 +85,7 @@ def _streamed(
     if not file.may_stream or not ("://" in location or path.is_file() or path.is_dir()):
         return None
     is_parquet = engines.is_parquet(location)
-    if not is_parquet and path.stat().st_size < STREAMED_BYTES:
+    if not is_parquet and path.is_file() and not _is_long_text(path):
         return None
     raw, *checks = (
         open_folder(connection, path)
@@ -92,7 +94,26 @@ def _streamed(
     )
     if raw is None:
         return None
+    raw = _with_nested_fields(raw)
+    is_converted = any(without_micros(name) != name for name in settings.columns)
+    is_missing = not all(matching(raw.columns, name) for name in settings.columns)
+    if path.is_file() and (is_converted or is_missing):
+        return None  # The reader makes columns that the file does not have as they stand.
     progress(0, "Reading the file")
     with rows.from_engine(raw, settings, keep=not is_parquet) as typed:
         prepared = prepare_log(typed, settings, progress)
     return replace(prepared, checks=(*checks, *prepared.checks))
+
+
+def _is_long_text(path: Path) -> bool:
+    with path.open("rb") as file:
+        is_packed = file.read(4).startswith((b"PK\x03\x04", b"\x1f\x8b"))
+    return not is_packed and path.stat().st_size >= STREAMED_BYTES
+
+
+def _with_nested_fields(raw: Any) -> Any:
+    """A column for each field of a struct, named as the reader names it."""
+    while structs := [name for name, kind in raw.schema().items() if kind.is_struct()]:
+        fields = {f"{name}.{key}": raw[name][key] for name in structs for key in raw[name].names}
+        raw = raw.mutate(**fields).drop(*structs)
+    return raw

@@ -111,7 +111,7 @@ def _curve_words(curves: Floats) -> str:
     changes = curves - curves[:, :1]
     curve, spread = changes[0], changes[1:].std(axis=0)
     if (np.abs(curve) <= 2 * spread).all():
-        return "No clear effect"
+        return "Not known"
     direction = "Rising" if curve[-1] > 0 else "Falling"
     if len(curve) == 2:
         return direction
