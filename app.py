@@ -3,7 +3,8 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from apportion.dashboard import frame, show, visitors, warming, workspace
+from apportion.dashboard.shell import frame, visitors, warming, workspace
+from apportion.dashboard.widgets import show
 from apportion.projects.library import has_just_branched
 
 PAGES = {

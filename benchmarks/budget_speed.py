@@ -11,7 +11,7 @@ import time
 
 from apportion.drivers import DriverSettings, analyse_drivers
 from apportion.drivers.budget import analyse_budget, what_if
-from apportion.drivers.choice import fit
+from apportion.drivers.model_choice import fit
 from apportion.samples.mix_worlds import Mix, mix
 
 CASES = {

@@ -91,8 +91,8 @@ def survey(_):
     import numpy as np
     import pandas as pd
 
-    from apportion import shapley
     from apportion.impact import SurveySettings, analyse_survey
+    from apportion.stats import shapley
 
     rng = np.random.default_rng(0)
     drivers = rng.normal(size=(1000, 15)) + rng.normal(size=(1000, 1))

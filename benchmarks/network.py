@@ -77,7 +77,7 @@ def main(peer_python):
     compare("Whole report", float(ours.output), "pyAgrum", a_query * scenarios * RECORDS)
     print(f"pyAgrum takes {a_query * 1e6:.0f} µs a query. Our peak memory: {ours.peak_gb:.2f} GB")
 
-    from apportion.drivers.states import StateOptions, discretize
+    from apportion.drivers.network.states import StateOptions, discretize
 
     values = np.random.default_rng(0).lognormal(size=1_000_000)
     states = best_seconds(lambda: discretize(values, StateOptions()), 5)

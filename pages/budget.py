@@ -1,6 +1,9 @@
 import streamlit as st
 
-from apportion.dashboard import budget, budget_plan, drivers, mending, show
+from apportion.dashboard.budget import plan as budget_plan
+from apportion.dashboard.budget import results as budget
+from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.widgets import mending, show
 from apportion.drivers.budget.returns import TARGET
 from apportion.report import budget as blocks
 

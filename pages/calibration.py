@@ -2,8 +2,10 @@ from contextlib import suppress
 
 import streamlit as st
 
-from apportion.dashboard import budget, costs, drivers, guesses, show
-from apportion.dashboard import budget_lift_tests as lift_tests
+from apportion.dashboard.budget import costs, lift_tests
+from apportion.dashboard.budget import results as budget
+from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.widgets import guesses, show
 from apportion.errors import InputError
 from apportion.report import budget_scenarios as blocks
 

@@ -1,7 +1,9 @@
 import streamlit as st
 
 from apportion.analyses.cohort import ANALYSIS
-from apportion.dashboard import choosing, show, truth, workspace
+from apportion.dashboard.impact import choosing
+from apportion.dashboard.shell import workspace
+from apportion.dashboard.widgets import show, truth
 from apportion.report import cohort as blocks
 from apportion.tables.kinds import panels
 from apportion.tables.kinds.treatments import treated_rows

@@ -4,9 +4,10 @@ import pandas as pd
 import streamlit as st
 
 from apportion.charts.contributions import MOST_LAYERS, Window
-from apportion.dashboard import drivers, show
-from apportion.dashboard.forms import Form
-from apportion.drivers.layers import Layer
+from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets.forms import Form
+from apportion.drivers.measures.per_record import Layer
 from apportion.report import drivers as blocks
 
 LAYERS: dict[Layer, str] = {"final": "Final", "type1": "Type 1", "type2": "Type 2"}

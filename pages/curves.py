@@ -1,8 +1,10 @@
 import streamlit as st
 
 from apportion.charts import curves
-from apportion.dashboard import drivers, monitors, show
-from apportion.dashboard.forms import Form
+from apportion.dashboard.drivers import monitors
+from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets.forms import Form
 from apportion.drivers import DriverResult
 from apportion.report import drivers as blocks
 from apportion.report.blocks import Chart

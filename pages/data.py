@@ -4,9 +4,12 @@ from typing import Any, get_args
 import streamlit as st
 
 from apportion.analyses.drivers import ANALYSIS
-from apportion.dashboard import drivers, roles, show, uploads
-from apportion.dashboard.forms import Form
-from apportion.drivers.data_checks import data_checks
+from apportion.dashboard.data import uploads
+from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.drivers import roles
+from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets.forms import Form
+from apportion.drivers.checks.data import data_checks
 from apportion.drivers.settings import MOST_VARIABLES
 from apportion.errors import InputError
 from apportion.tables.kinds.period_names import Period

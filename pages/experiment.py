@@ -1,8 +1,10 @@
 import streamlit as st
 
 from apportion.analyses.experiment import ANALYSIS
-from apportion.dashboard import experiment, experiment_planning, show, truth, workspace
-from apportion.dashboard.forms import Form
+from apportion.dashboard.impact import experiment, experiment_planning
+from apportion.dashboard.shell import workspace
+from apportion.dashboard.widgets import show, truth
+from apportion.dashboard.widgets.forms import Form
 from apportion.report import experiment as blocks
 
 TASKS = {"read": "Read a test", "size": "Sample size", "assign": "Random assignment"}

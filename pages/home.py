@@ -1,6 +1,7 @@
 import streamlit as st
 
-from apportion.dashboard import show, warming, workspace
+from apportion.dashboard.shell import warming, workspace
+from apportion.dashboard.widgets import show
 from apportion.samples.catalogue import all_samples
 
 PARTS = (

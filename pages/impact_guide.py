@@ -1,6 +1,6 @@
 import streamlit as st
 
-from apportion.dashboard import show
+from apportion.dashboard.widgets import show
 from apportion.results import CLAIMS, Claim
 
 METHODS: list[tuple[str, str, str, Claim]] = [

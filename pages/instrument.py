@@ -1,8 +1,10 @@
 import streamlit as st
 
 from apportion.analyses import instrument, shocks
-from apportion.dashboard import choosing, show, truth, workspace
-from apportion.dashboard.forms import Form
+from apportion.dashboard.impact import choosing
+from apportion.dashboard.shell import workspace
+from apportion.dashboard.widgets import show, truth
+from apportion.dashboard.widgets.forms import Form
 from apportion.report import instrument as blocks
 from apportion.report import shocks as shock_blocks
 from apportion.tables.kinds.instruments import named_like

@@ -1,9 +1,11 @@
 import streamlit as st
 
 from apportion.analyses.journeys import ANALYSIS
-from apportion.dashboard import journeys, show, workspace
-from apportion.dashboard.forms import Form
-from apportion.journeys.findings import disagreement
+from apportion.dashboard.journeys import controls as journeys
+from apportion.dashboard.shell import workspace
+from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets.forms import Form
+from apportion.journeys.summary import disagreement
 from apportion.report import journeys as blocks
 
 show.heading("Credit", "Which touches earned the conversions?", workspace.source("journeys"))

@@ -1,8 +1,11 @@
 import streamlit as st
 
 from apportion.analyses.journeys import ANALYSIS
-from apportion.dashboard import guesses, journeys, show, uploads, workspace
-from apportion.dashboard.journey_channels import edit_channels
+from apportion.dashboard.data import uploads
+from apportion.dashboard.journeys import controls as journeys
+from apportion.dashboard.journeys.channels import edit_channels
+from apportion.dashboard.shell import workspace
+from apportion.dashboard.widgets import guesses, show
 from apportion.errors import InputError
 from apportion.wording import count, number
 

@@ -1,8 +1,9 @@
 import streamlit as st
 
 from apportion.analyses.journeys import ANALYSIS
-from apportion.dashboard import guesses, show, workspace
-from apportion.dashboard.forms import Form
+from apportion.dashboard.shell import workspace
+from apportion.dashboard.widgets import guesses, show
+from apportion.dashboard.widgets.forms import Form
 from apportion.report import journeys as blocks
 
 show.heading("Paths", "How do people get to a conversion?", workspace.source("journeys"))

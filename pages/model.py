@@ -3,9 +3,10 @@ from functools import partial
 import streamlit as st
 
 from apportion.charts import model_fit
-from apportion.dashboard import drivers, show
-from apportion.dashboard.forms import Form
-from apportion.dashboard.network import network_controls
+from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.drivers.network import network_controls
+from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.network.export import xmlbif
 from apportion.drivers.smooth import SmoothModel
 from apportion.projects.roles import role_of

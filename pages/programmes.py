@@ -1,7 +1,9 @@
 import streamlit as st
 
 from apportion.analyses.programmes import ANALYSIS
-from apportion.dashboard import choosing, show, truth, workspace
+from apportion.dashboard.impact import choosing
+from apportion.dashboard.shell import workspace
+from apportion.dashboard.widgets import show, truth
 from apportion.impact.settings import MOST_PROGRAMMES
 from apportion.report import impact
 from apportion.report import programmes as blocks

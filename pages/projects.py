@@ -3,8 +3,10 @@ from functools import partial
 
 import streamlit as st
 
-from apportion.dashboard import files, show, visitors, workspace
-from apportion.dashboard.forms import kept_as
+from apportion.dashboard.data import files
+from apportion.dashboard.shell import visitors, workspace
+from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets.forms import kept_as
 from apportion.projects.library import Entry
 from apportion.projects.project import UNTITLED, Project
 from apportion.projects.storage import SUFFIX, open_project, project_bytes

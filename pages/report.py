@@ -5,8 +5,12 @@ from functools import partial
 import streamlit as st
 
 from apportion.analyses.drivers import ANALYSIS as DRIVERS
-from apportion.dashboard import budget, costs, roles, show, workspace
-from apportion.dashboard.forms import Form
+from apportion.dashboard.budget import costs
+from apportion.dashboard.budget import results as budget
+from apportion.dashboard.drivers import roles
+from apportion.dashboard.shell import workspace
+from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets.forms import Form
 from apportion.errors import InputError
 from apportion.projects.reporting import project_report, reportable
 from apportion.report.document import html_report

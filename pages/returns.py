@@ -1,6 +1,9 @@
 import streamlit as st
 
-from apportion.dashboard import budget, costs, drivers, mending, show
+from apportion.dashboard.budget import costs
+from apportion.dashboard.budget import results as budget
+from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.widgets import mending, show
 from apportion.report import budget as blocks
 
 drivers.heading("Returns", "What did each driver bring back for its cost?")

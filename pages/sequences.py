@@ -1,8 +1,10 @@
 import streamlit as st
 
 from apportion.analyses import journeys
-from apportion.dashboard import sequences, show, workspace
-from apportion.dashboard.forms import Form
+from apportion.dashboard.journeys import sequences
+from apportion.dashboard.shell import workspace
+from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets.forms import Form
 from apportion.journeys.neural.splits import require_enough, require_jax
 from apportion.report import sequences as blocks
 

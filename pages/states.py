@@ -2,10 +2,12 @@ import pandas as pd
 import streamlit as st
 
 from apportion.charts.curves import histogram
-from apportion.dashboard import drivers, show, workspace
-from apportion.dashboard.forms import Form
-from apportion.dashboard.states import neutral_controls, state_controls
-from apportion.drivers.states import Intervals, states_of
+from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.drivers.states import neutral_controls, state_controls
+from apportion.dashboard.shell import workspace
+from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets.forms import Form
+from apportion.drivers.network.states import Intervals, states_of
 from apportion.errors import InputError
 from apportion.projects.roles import role_of
 from apportion.report.blocks import Chart

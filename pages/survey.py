@@ -1,5 +1,7 @@
 from apportion.analyses.survey import ANALYSIS
-from apportion.dashboard import show, survey, truth, workspace
+from apportion.dashboard.impact import survey
+from apportion.dashboard.shell import workspace
+from apportion.dashboard.widgets import show, truth
 from apportion.report import survey as blocks
 
 show.heading("Survey", "Which kinds of engagement go with a high score?")

@@ -1,5 +1,6 @@
-from apportion.dashboard import drivers, show
-from apportion.dashboard.forms import Form
+from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets.forms import Form
 from apportion.report import drivers as blocks
 
 BASES: dict[blocks.SynergyBasis, str] = {"mean": "Mean of both", "data": "Data", "model": "Model"}

@@ -1,8 +1,10 @@
 import streamlit as st
 
-from apportion.dashboard import budget, drivers, show
-from apportion.dashboard import budget_scenarios as scenarios
-from apportion.dashboard.forms import Form
+from apportion.dashboard.budget import results as budget
+from apportion.dashboard.budget import scenarios
+from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.budget import projection_of
 from apportion.drivers.budget.projection import MOST_PERIODS, usual_periods
 from apportion.drivers.budget.returns import TARGET

@@ -5,7 +5,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "core" / "apportion"
 LAYERS = [
-    {"arrays", "errors", "markov", "results", "settings", "shapley", "stats", "wording", "writing"},
+    {"arrays", "errors", "results", "settings", "stats", "wording", "writing"},
     {"tables"},
     {"drivers", "impact", "journeys"},
     {"samples"},

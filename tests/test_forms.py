@@ -8,9 +8,10 @@ from pydantic import Field
 from streamlit.testing.v1 import AppTest
 
 from apportion.analyses.budget import ANALYSIS
-from apportion.dashboard import show, workspace
-from apportion.dashboard.forms import Form
-from apportion.dashboard.markdown import literal
+from apportion.dashboard.shell import workspace
+from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets.forms import Form
+from apportion.dashboard.widgets.markdown import literal
 from apportion.errors import InputError
 from apportion.projects.project import Project
 from apportion.report.blocks import Section
@@ -25,7 +26,7 @@ from apportion.wording import in_full
 def _page():
     import streamlit as st
 
-    from apportion.dashboard import visit
+    from apportion.dashboard.shell import visit
 
     token = visit.running.set(visit.Visit(st.session_state["project"]))
     try:

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from apportion.drivers import DriverSettings, analyse_drivers
-from apportion.drivers.data_checks import data_checks
-from apportion.drivers.guessing import guess_roles
+from apportion.drivers.checks.data import data_checks
+from apportion.drivers.data.role_guesses import guess_roles
 from apportion.drivers.records import prepare
 from apportion.errors import InputError
 from apportion.samples.drivers import marketing_mix, simpsons_paradox

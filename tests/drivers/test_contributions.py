@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from apportion.drivers import DriverSettings, analyse_drivers
-from apportion.drivers.contributions import Decomposition, contributions
-from apportion.drivers.layers import Layers
+from apportion.drivers.measures.contributions import Decomposition, contributions
+from apportion.drivers.measures.per_record import Layers
 from apportion.drivers.model import Estimates
 from apportion.drivers.records import prepare
 from apportion.samples.drivers import marketing_mix, simpsons_paradox, synergy

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from apportion.drivers.guessing import guess_roles
+from apportion.drivers.data.role_guesses import guess_roles
 
 CHANNELS = ["mail", "video", "radio"]
 

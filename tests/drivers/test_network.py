@@ -5,11 +5,12 @@ from pgmpy.inference import VariableElimination
 from pgmpy.readwrite import XMLBIFReader
 
 from apportion.drivers import DriverSettings, analyse_drivers
-from apportion.drivers.network import Network, fit_network, matching
+from apportion.drivers.network import Network, fit_network
+from apportion.drivers.network import likelihood_matching as matching
 from apportion.drivers.network.export import identifiers, to_pgmpy, xmlbif
-from apportion.drivers.network.tables import Family
+from apportion.drivers.network.probability_tables import Family
+from apportion.drivers.network.states import states_of
 from apportion.drivers.records import prepare
-from apportion.drivers.states import states_of
 from apportion.errors import InputError
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from apportion.drivers import DriverSettings, analyse_drivers
-from apportion.drivers.fit_checks import reading
+from apportion.drivers.checks.fit import reading
 from apportion.drivers.model import Estimates
 from apportion.drivers.records import prepare
 from apportion.report import driver_model

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from apportion.drivers import DriverSettings
-from apportion.drivers.guessing import guess_roles
+from apportion.drivers.data.role_guesses import guess_roles
 from apportion.drivers.records import prepare
 from apportion.errors import InputError
 

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apportion.drivers import StateOptions, optimal_cuts
-from apportion.drivers.states import discretize, read_cuts
+from apportion.drivers import StateOptions
+from apportion.drivers.network import optimal_cuts
+from apportion.drivers.network.states import discretize, read_cuts
 from apportion.errors import InputError
 
 METHODS = ["optimal", "equal_frequency", "equal_width", "tree"]

@@ -7,7 +7,7 @@ from apportion.impact import CohortSettings, analyse_cohort
 from apportion.impact.baselines.contest import _smape, _trial, task_for
 from apportion.impact.baselines.forecast import FORECASTERS, Forecast
 from apportion.impact.baselines.history import units_are_alike
-from apportion.impact.panel import Rows
+from apportion.impact.panel.data import Rows
 from apportion.samples.cohort import Market, adoption, launch
 
 ROLES = {"unit": "unit", "period": "period", "metric": "y", "treated_at": "start"}

@@ -55,7 +55,7 @@ def one_row_a_visitor(totals):
 
 @pytest.fixture
 def coverage(monkeypatch):
-    monkeypatch.setattr("apportion.impact.experiments.comparisons._DRAWS", 10)
+    monkeypatch.setattr("apportion.impact.experiment.comparisons._DRAWS", 10)
 
     def share_holding(simulate, truth, runs=100):
         rng = np.random.default_rng(0)

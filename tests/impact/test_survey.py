@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from apportion.errors import InputError
-from apportion.impact import SurveySettings, analyse_survey, scales
+from apportion.impact import SurveySettings, analyse_survey
+from apportion.impact.survey import scales
 from apportion.samples.survey import satisfaction
 
 

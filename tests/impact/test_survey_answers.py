@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from apportion.errors import InputError
 from apportion.impact import SurveySettings, analyse_survey
-from apportion.impact.scales import holds_a_scale
+from apportion.impact.survey.scales import holds_a_scale
 from apportion.report.spreadsheets import csv_bytes
 from apportion.report.survey import figures
 from apportion.samples.survey import satisfaction

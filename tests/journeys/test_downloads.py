@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apportion.journeys import JourneySettings, analyse_journeys
-from apportion.journeys.findings import disagreement
 from apportion.journeys.settings import METHODS
+from apportion.journeys.summary import disagreement
 from apportion.report.journeys import top_paths
 from apportion.samples.journeys import COLUMNS
 

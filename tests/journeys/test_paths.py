@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from apportion.errors import DoesNotApplyError, InputError
-from apportion.journeys import JourneySettings, analyse_journeys, coalitions, prepare_journeys
+from apportion.journeys import JourneySettings, analyse_journeys, prepare_journeys
+from apportion.journeys.attribution import shapley as coalitions
 from apportion.journeys.patterns import Audience
 from apportion.journeys.settings import METHODS
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from apportion.journeys import JourneySettings, analyse_journeys
+from apportion.journeys.data.robots import most_human_touches
 from apportion.journeys.logs import screening
-from apportion.journeys.robots import most_human_touches
 from apportion.samples.journeys import COLUMNS
 
 METHODS = ("linear", "markov")

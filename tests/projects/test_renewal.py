@@ -15,7 +15,7 @@ from apportion.projects.datasets import Dataset, SourceFile
 from apportion.projects.reporting import project_report
 from apportion.projects.scenarios import Scenarios
 from apportion.report.workbook import workbook
-from apportion.tables.reading import Reading
+from apportion.tables.read.table import Reading
 
 SPENDS = ["tv_spend", "radio_spend", "print_spend"]
 

@@ -5,7 +5,7 @@ import pytest
 from apportion.projects.datasets import Dataset
 from apportion.projects.project import Project
 from apportion.projects.roles import Roles
-from apportion.tables.recipe import FileSteps, Recipe
+from apportion.tables.preparation.recipe import FileSteps, Recipe
 
 CAMPAIGNS = ["Brand", "Generic", "Reels"]
 

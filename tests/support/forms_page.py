@@ -5,8 +5,9 @@ import json
 import streamlit as st
 
 from apportion.analyses.drivers import ANALYSIS
-from apportion.dashboard import show, visit, workspace
-from apportion.dashboard.forms import Form
+from apportion.dashboard.shell import visit, workspace
+from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets.forms import Form
 from apportion.projects.project import Project
 from apportion.results import Guess, Result, tidy
 

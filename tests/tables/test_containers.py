@@ -134,7 +134,7 @@ def test_stored_values_come_back_as_they_show():
 
 
 def test_uneven_rows_keep_their_places_across_blocks(monkeypatch):
-    monkeypatch.setattr("apportion.tables.delimited.BLOCK_BYTES", 100)
+    monkeypatch.setattr("apportion.tables.read.delimited.BLOCK_BYTES", 100)
     ends = ["", ',"two\nlines"', ",x,,", ",x"]
     text = "Title\n\nn,m,note\n" + "".join(f"{n},{n}{ends[n % 7 % 4]}\n" for n in range(900))
     assert read_table(text.encode()).table["n"].tolist() == list(range(900))

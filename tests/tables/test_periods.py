@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from apportion.drivers.dates import dated_rows, tells_rows_apart
+from apportion.drivers.data.dates import dated_rows, tells_rows_apart
 from apportion.drivers.settings import DriverSettings
 from apportion.errors import InputError
 from apportion.impact.timeline import timeline_of

@@ -10,7 +10,7 @@ from apportion.cli import main
 from apportion.errors import InputError
 from apportion.projects.datasets import Dataset, SourceFile
 from apportion.tables import FileSteps, Reading, Recipe, prepare, read_table
-from apportion.tables.recipe import guess_steps
+from apportion.tables.preparation.recipe import guess_steps
 
 DAYS = pd.date_range("2025-06-02", periods=28)
 MONDAYS, SUNDAYS = DAYS[::7], DAYS[6::7]

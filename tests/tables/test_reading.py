@@ -309,7 +309,7 @@ def test_a_download_holds_no_live_formula():
 
 
 def test_a_file_of_many_blocks_is_tidied_to_its_last_row(monkeypatch):
-    monkeypatch.setattr("apportion.tables.delimited.BLOCK_BYTES", 1000)
+    monkeypatch.setattr("apportion.tables.read.delimited.BLOCK_BYTES", 1000)
     rows = "Email,7,1.5\nRadio,0,2.5\n" * 1500
     table = read(f"channel,code,cost\n{rows} email ,7,1\n--,07,1\nRadio,0,1\nGrand total,0,1\n")
     assert table["channel"].value_counts().to_dict() == {"Email": 1501, "Radio": 1501}

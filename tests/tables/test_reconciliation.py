@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from apportion.tables import FileSteps, Recipe, prepare
-from apportion.tables.reconciliation import Total, totals_table
+from apportion.tables.preparation.reconciliation import Total, totals_table
 
 
 def untidy(table, random):

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from apportion.tables import AmbiguousColumnError, ReadOptions, delimited, read_table
+from apportion.tables import AmbiguousColumnError, ReadOptions, read_table
+from apportion.tables.read import delimited
 
 NAMES = ["start", "null", "NA", "21", "a#b", "(direct) / (none)", "<b>x</b>", "=1+1", "Télé", "a;b"]
 NAMES += ['say "hi"', "x, y", "007"]

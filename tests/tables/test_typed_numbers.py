@@ -1,7 +1,7 @@
 import pytest
 
 from apportion.errors import InputError
-from apportion.tables.numbers import read_number
+from apportion.tables.parse.numbers import read_number
 
 
 @pytest.mark.parametrize(

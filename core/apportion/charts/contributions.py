@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from apportion.charts import style
 from apportion.drivers import DriverResult
-from apportion.drivers.layers import Layer
+from apportion.drivers.measures.per_record import Layer
 from apportion.wording import count, interval, number, percent
 
 MOST_STEPS = 400

@@ -10,8 +10,8 @@ from apportion.arrays import Floats, Ints
 from apportion.charts import style
 from apportion.charts.contributions import driver_colours
 from apportion.drivers import DriverResult
+from apportion.drivers.network.states import Intervals, States
 from apportion.drivers.records import Records
-from apportion.drivers.states import Intervals, States
 
 _COLUMNS = 3
 _MOST_BANDS = 8

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from apportion.charts import style
 from apportion.journeys import patterns
-from apportion.journeys.journeys import Journeys
+from apportion.journeys.data.journeys import Journeys
 
 _STEPS = 3
 _MOST_NODES = 7

@@ -52,7 +52,7 @@ def add_panel_options(parser: argparse.ArgumentParser) -> None:
 
 def number(text: str) -> float:
     """As a file writes it: 45,000, $900 or 1.200,50."""
-    from apportion.tables.numbers import read_number
+    from apportion.tables.parse.numbers import read_number
 
     try:
         return read_number(text)

@@ -31,7 +31,7 @@ def split_among(text: str, names: Iterable[str]) -> tuple[str, str]:
 
 def number(text: str) -> float:
     """An argument's type for a number, which is read as a file's is."""
-    from apportion.tables.numbers import read_number
+    from apportion.tables.parse.numbers import read_number
 
     try:
         return read_number(text)

@@ -94,7 +94,7 @@ def run_sample_size(args: argparse.Namespace) -> None:
 
 def run_assign(args: argparse.Namespace) -> None:
     from apportion.impact import AssignmentSettings, assign_arms
-    from apportion.impact.experiments.planning import with_arms
+    from apportion.impact.experiment.planning import with_arms
     from apportion.tables import ReadOptions, read_table
 
     settings = settings_from(AssignmentSettings, args, split=args.split and dict(args.split))

@@ -119,7 +119,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _settings(args: argparse.Namespace, needed: tuple[str, ...]) -> "JourneySettings":
     from apportion.journeys import JourneySettings
-    from apportion.tables.numbers import read_number
+    from apportion.tables.parse.numbers import read_number
 
     given = {name: getattr(args, name, None) for name in JourneySettings.model_fields}
     given["methods"] = [m for m in METHODS if m in (*(args.method or METHODS), *needed)]

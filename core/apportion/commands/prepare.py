@@ -70,7 +70,7 @@ def register(subcommands: Subcommands) -> None:
 def run(args: argparse.Namespace) -> None:
     from apportion.tables import ReadOptions, Recipe, prepare, read_table
     from apportion.tables.columns import matching, quoted
-    from apportion.tables.reconciliation import by_amount
+    from apportion.tables.preparation.reconciliation import by_amount
 
     tables, files = [], []
     for path in args.files:
@@ -97,8 +97,8 @@ def run(args: argparse.Namespace) -> None:
 def _file_steps(table: "pd.DataFrame", label: str, args: argparse.Namespace) -> "FileSteps":
     """The guess for one file, overruled by the options that name its columns."""
     from apportion.tables.columns import matching
-    from apportion.tables.recipe import guess_steps, with_guesses
-    from apportion.tables.reshaping import labels_of
+    from apportion.tables.preparation.recipe import guess_steps, with_guesses
+    from apportion.tables.preparation.reshaping import labels_of
 
     def present(*names: str | None) -> list[str]:
         return [found for name in names if name for found in matching(list(table.columns), name)]

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from apportion.drivers.choice import Contest, fit, hold_contest
-from apportion.drivers.contributions import Contributions, contributions
-from apportion.drivers.data_checks import data_checks
-from apportion.drivers.effects import Curve, direct_effect, response_curve, total_effect
-from apportion.drivers.fit_checks import Reading, evidence_check, fit_checks, reading
-from apportion.drivers.layers import Layers, per_record
+from apportion.drivers.checks.data import data_checks
+from apportion.drivers.checks.fit import Reading, evidence_check, fit_checks, reading
+from apportion.drivers.measures.contributions import Contributions, contributions
+from apportion.drivers.measures.effects import Curve, direct_effect, response_curve, total_effect
+from apportion.drivers.measures.per_record import Layers, per_record
 from apportion.drivers.model import DriverModel, Estimates
+from apportion.drivers.model_choice import Contest, fit, hold_contest
 from apportion.drivers.network import Network, fit_network
 from apportion.drivers.records import BASE, Records, prepare
 from apportion.drivers.settings import DriverSettings, Level

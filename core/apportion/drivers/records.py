@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
-from apportion.drivers.blanks import blank_checks, blank_guesses, why_so_few, with_zeros
-from apportion.drivers.column_types import Kind, kind_of, typed_column
-from apportion.drivers.dates import Numbering, check_dates, dated_rows
-from apportion.drivers.neutral import guess_kinds, kind_guesses, neutral_level
-from apportion.drivers.roles import spelled_as, without
+from apportion.drivers.data.blanks import blank_checks, blank_guesses, why_so_few, with_zeros
+from apportion.drivers.data.column_types import Kind, kind_of, typed_column
+from apportion.drivers.data.dates import Numbering, check_dates, dated_rows
+from apportion.drivers.data.named_columns import spelled_as, without
+from apportion.drivers.data.neutral import guess_kinds, kind_guesses, neutral_level
 from apportion.drivers.settings import DriverSettings, Level
 from apportion.errors import InputError
 from apportion.results import Check, Guess
-from apportion.tables.calendar import Calendar, calendar_of
+from apportion.tables.periods.calendar import Calendar, calendar_of
 from apportion.wording import count, listing
 
 BASE = "(base)"

@@ -1,24 +1,24 @@
 """Did a treatment work? Experiments, cohorts, overlapping programmes, instruments and surveys."""
 
-from apportion.impact.cohort import CohortResult, analyse_cohort
-from apportion.impact.experiments.analysis import ExperimentResult, analyse_experiment
-from apportion.impact.experiments.planning import assign_arms, sample_size
-from apportion.impact.experiments.settings import (
+from apportion.impact.cohort.analysis import CohortResult, analyse_cohort
+from apportion.impact.experiment.analysis import ExperimentResult, analyse_experiment
+from apportion.impact.experiment.planning import assign_arms, sample_size
+from apportion.impact.experiment.settings import (
     AssignmentSettings,
     ExperimentSettings,
     SampleSizeSettings,
 )
-from apportion.impact.instrument import InstrumentResult, analyse_instrument
-from apportion.impact.programmes import ProgrammesResult, analyse_programmes
+from apportion.impact.instrument.analysis import InstrumentResult, analyse_instrument
+from apportion.impact.programmes.analysis import ProgrammesResult, analyse_programmes
 from apportion.impact.settings import (
     CohortSettings,
     InstrumentSettings,
     ProgrammesSettings,
     ShocksSettings,
 )
-from apportion.impact.shocks import ShocksResult, analyse_shocks
-from apportion.impact.survey import SurveyResult, analyse_survey
-from apportion.impact.survey_settings import SurveySettings
+from apportion.impact.shocks.analysis import ShocksResult, analyse_shocks
+from apportion.impact.survey.analysis import SurveyResult, analyse_survey
+from apportion.impact.survey.settings import SurveySettings
 
 __all__ = [
     "AssignmentSettings",

@@ -13,10 +13,10 @@ from apportion.arrays import Flags, Floats, Ints
 from apportion.errors import InputError
 from apportion.results import Check
 from apportion.tables import AmbiguousColumnError, as_numbers, find_column
-from apportion.tables.cells import distinct
 from apportion.tables.columns import plain
 from apportion.tables.kinds.period_names import names_only_time
-from apportion.tables.numbers import shape_of
+from apportion.tables.parse.numbers import shape_of
+from apportion.tables.read.cells import distinct
 
 MOST_CATEGORIES = 200
 _GROUPED = r"\d{1,3}([.,]\d{3})*"

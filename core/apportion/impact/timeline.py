@@ -9,10 +9,10 @@ import pandas as pd
 from apportion.arrays import Floats
 from apportion.errors import InputError
 from apportion.impact.columns import label_text, plain_label
-from apportion.tables.calendar import Calendar, calendar_of
-from apportion.tables.coercion import week_codes, week_starts
-from apportion.tables.period_labels import read_periods
-from apportion.tables.weeks import Weeks
+from apportion.tables.parse.coercion import week_codes, week_starts
+from apportion.tables.periods.calendar import Calendar, calendar_of
+from apportion.tables.periods.labels import read_periods
+from apportion.tables.periods.weeks import Weeks
 
 MOST_PERIODS = 3000
 _SEASONS = {"day": (7.0, 365.25), "week": (365.25 / 7,), "month": (12.0,), "quarter": (4.0,)}

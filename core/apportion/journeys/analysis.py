@@ -10,21 +10,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from apportion import markov
 from apportion.errors import DoesNotApplyError, InputError
-from apportion.journeys import findings
-from apportion.journeys.coalitions import shapley_credit
+from apportion.journeys import summary
+from apportion.journeys.attribution.markov_order import choose_order
+from apportion.journeys.attribution.rules import RULES, rule_credit
+from apportion.journeys.attribution.shapley import shapley_credit
+from apportion.journeys.data.names import costs_by_channel
+from apportion.journeys.data.paths import prepare_paths
+from apportion.journeys.data.prepared import Credit, Estimate, Prepared
 from apportion.journeys.incremental.credit import IncrementalCredit, incremental_credit
 from apportion.journeys.logs.sources import LogFile, prepare_source
-from apportion.journeys.markov_order import choose_order
-from apportion.journeys.names import costs_by_channel
-from apportion.journeys.paths import prepare_paths
-from apportion.journeys.prepared import Credit, Estimate, Prepared
 from apportion.journeys.progress import stage
 from apportion.journeys.result import BASE, NO_TOUCH, JourneyResult, rows_by_name
-from apportion.journeys.rules import RULES, rule_credit
 from apportion.journeys.settings import METHODS, JourneySettings
 from apportion.results import Check, Progress, Row, no_progress, tidy
+from apportion.stats import markov
 from apportion.wording import number
 
 _HEADLINES = ("incremental", "markov", "shapley")
@@ -56,7 +56,7 @@ def analyse_journeys(
             setting="converted" if settings.is_log else "conversions",
         )
     rows = _Rows(prepared, settings)
-    checks = [*prepared.checks, *findings.data_checks(prepared, settings)]
+    checks = [*prepared.checks, *summary.data_checks(prepared, settings)]
     credits: dict[str, Credit] = {}
     order = fit = games = None
     if "incremental" in settings.methods:
@@ -92,7 +92,7 @@ def analyse_journeys(
         checks=tuple(checks),
         summary="",
         claim="assumed" if fit else "descriptive",
-        guesses=(*prepared.guesses, *findings.direct_guesses(prepared, settings)),
+        guesses=(*prepared.guesses, *summary.direct_guesses(prepared, settings)),
         settings=settings,
         prepared=prepared,
         methods=methods,
@@ -100,7 +100,7 @@ def analyse_journeys(
         incremental_fit=fit,
         shapley_fit=games,
     )
-    return replace(result, summary=findings.summary(result))
+    return replace(result, summary=summary.summary(result))
 
 
 def _incremental(
@@ -114,13 +114,13 @@ def _incremental(
             raise
         checks.append(Check("Incremental", "review", str(error)))
         return None
-    checks += findings.incremental_checks(fit, journeys)
+    checks += summary.incremental_checks(fit, journeys)
     return fit
 
 
 def _chosen_order(prepared: Prepared, checks: list[Check]) -> int:
     choice = choose_order(prepared.paths)
-    checks.append(findings.order_check(choice))
+    checks.append(summary.order_check(choice))
     return choice.order
 
 

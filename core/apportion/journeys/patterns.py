@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from apportion import markov
 from apportion.arrays import Floats, Ints
-from apportion.journeys.journeys import Journeys, sums
-from apportion.journeys.prepared import Prepared
+from apportion.journeys.data.journeys import Journeys, sums
+from apportion.journeys.data.prepared import Prepared
+from apportion.stats import markov
 
 OTHER, MORE, END = -1, -2, -3
 _DURATIONS = {

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
-from apportion.journeys.coalitions import ShapleyCredit
+from apportion.journeys.attribution.rules import RULES
+from apportion.journeys.attribution.shapley import ShapleyCredit
+from apportion.journeys.data.journeys import Journeys, sums
+from apportion.journeys.data.names import alphabetical
+from apportion.journeys.data.prepared import Prepared, in_window
 from apportion.journeys.incremental import IncrementalModel
 from apportion.journeys.incremental.credit import IncrementalCredit
-from apportion.journeys.journeys import Journeys, sums
-from apportion.journeys.names import alphabetical
-from apportion.journeys.prepared import Prepared, in_window
-from apportion.journeys.rules import RULES
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Result, Row
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from apportion.arrays import Floats, Ints
-from apportion.journeys.journeys import Journeys
+from apportion.journeys.data.journeys import Journeys
 
 Predict: TypeAlias = Callable[[Journeys], Floats]
 """Gives each journey's chance of converting."""

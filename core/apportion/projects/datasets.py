@@ -13,9 +13,9 @@ import pandas as pd
 from apportion.errors import InputError
 from apportion.tables.columns import plain, quoted
 from apportion.tables.options import AmbiguousColumnError, Question, ReadOptions
-from apportion.tables.preparing import Done, Prepared, prepare
-from apportion.tables.reading import Reading, answered, read_with_questions
-from apportion.tables.recipe import FileSteps, Recipe, guess_steps, with_guesses
+from apportion.tables.preparation.recipe import FileSteps, Recipe, guess_steps, with_guesses
+from apportion.tables.preparation.steps import Done, Prepared, prepare
+from apportion.tables.read.table import Reading, answered, read_with_questions
 
 MOST_FILES = 30
 _MOST_KEPT_BYTES = 100_000_000

@@ -14,9 +14,9 @@ from apportion.projects.project import RELEASE, Project
 from apportion.projects.records import Record
 from apportion.results import Check, Claim, Result, Row
 from apportion.tables.options import Question, ReadOptions
-from apportion.tables.preparing import Done
-from apportion.tables.reading import Reading
-from apportion.tables.recipe import Recipe
+from apportion.tables.preparation.recipe import Recipe
+from apportion.tables.preparation.steps import Done
+from apportion.tables.read.table import Reading
 
 FORMAT = 1
 MANIFEST = "project.json"

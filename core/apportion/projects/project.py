@@ -23,8 +23,8 @@ from apportion.projects.records import Record, bare
 from apportion.projects.scenarios import fix_amounts
 from apportion.results import Progress, Result, no_progress
 from apportion.tables.options import AmbiguousColumnError, ReadOptions
-from apportion.tables.reading import Reading
-from apportion.tables.recipe import Recipe
+from apportion.tables.preparation.recipe import Recipe
+from apportion.tables.read.table import Reading
 from apportion.writing import write_atomically
 
 RELEASE = version("apportion")

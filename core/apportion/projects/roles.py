@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from apportion.drivers.guessing import guess_roles
+from apportion.drivers.data.role_guesses import guess_roles
 from apportion.errors import InputError
 from apportion.projects.aside import Aside, Choices
 from apportion.projects.datasets import Dataset

@@ -16,8 +16,8 @@ from apportion.errors import InputError
 from apportion.projects.manifest import MANIFEST, damaged, describe, read_manifest, restore
 from apportion.projects.project import Project
 from apportion.tables import limits
-from apportion.tables.layout import open_bytes
-from apportion.tables.parquet import load_parquet
+from apportion.tables.read.layout import open_bytes
+from apportion.tables.read.parquet import load_parquet
 from apportion.writing import write_atomically
 
 SUFFIX = ".apportion"

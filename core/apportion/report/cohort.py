@@ -3,7 +3,7 @@
 from apportion import wording
 from apportion.charts import cohort as charts
 from apportion.impact import CohortResult
-from apportion.impact.cohort import TREATMENT
+from apportion.impact.cohort.analysis import TREATMENT
 from apportion.impact.estimates import bounds_text
 from apportion.report import impact
 from apportion.report.blocks import Chart, Section, Table

@@ -8,10 +8,10 @@ import pandas as pd
 from apportion.charts.model_fit import MODEL_NAMES
 from apportion.drivers import DriverResult
 from apportion.drivers.analysis import level_name
-from apportion.drivers.fit_checks import Reading
+from apportion.drivers.checks.fit import Reading
+from apportion.drivers.network.states import Intervals, States
 from apportion.drivers.records import Records
 from apportion.drivers.smooth import SmoothModel
-from apportion.drivers.states import Intervals, States
 from apportion.report.blocks import Table
 from apportion.report.drivers import TERMS
 from apportion.wording import interval

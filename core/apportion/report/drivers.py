@@ -10,8 +10,8 @@ from apportion.charts import contributions as charts
 from apportion.charts import curves
 from apportion.drivers import DriverResult
 from apportion.drivers.analysis import level_name
-from apportion.drivers.contributions import Kind
-from apportion.drivers.layers import Layer
+from apportion.drivers.measures.contributions import Kind
+from apportion.drivers.measures.per_record import Layer
 from apportion.drivers.model import Estimates
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
 from apportion.wording import count, interval, listing, number, percent

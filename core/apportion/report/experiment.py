@@ -7,8 +7,8 @@ from apportion.charts import experiment as charts
 from apportion.charts.impact import intervals
 from apportion.impact import ExperimentResult
 from apportion.impact.estimates import bounds_text
-from apportion.impact.experiments.analysis import cost_of
-from apportion.impact.experiments.comparisons import TEST_NAMES
+from apportion.impact.experiment.analysis import cost_of
+from apportion.impact.experiment.comparisons import TEST_NAMES
 from apportion.report import impact
 from apportion.report.blocks import Chart, Section, Table
 

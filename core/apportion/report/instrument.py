@@ -6,7 +6,7 @@ from apportion import wording
 from apportion.charts import instrument as charts
 from apportion.charts.impact import intervals
 from apportion.impact import InstrumentResult
-from apportion.impact.instrument import WEAK_F
+from apportion.impact.instrument.analysis import WEAK_F
 from apportion.report import impact
 from apportion.report.blocks import Chart, Section, Table
 

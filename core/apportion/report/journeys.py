@@ -8,8 +8,9 @@ import pandas as pd
 from apportion import wording
 from apportion.charts import journeys as credit_charts
 from apportion.charts import journeys_paths as path_charts
-from apportion.journeys import JourneyResult, findings, patterns
-from apportion.journeys.names import costs_by_channel
+from apportion.journeys import JourneyResult, patterns
+from apportion.journeys import summary
+from apportion.journeys.data.names import costs_by_channel
 from apportion.journeys.result import NO_TOUCH
 from apportion.journeys.settings import METHOD_TITLES
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
@@ -223,7 +224,7 @@ def section(result: JourneyResult) -> Section:
         "Which touch earned the sale",
         result,
         (*blocks, main_paths(result)),
-        tuple(filter(None, (findings.disagreement(result), path_sentence(result)))),
+        tuple(filter(None, (summary.disagreement(result), path_sentence(result)))),
         tuple(assumptions),
         tuple(
             ChannelShare(
@@ -240,7 +241,7 @@ def section(result: JourneyResult) -> Section:
 
 def _telling_shares(result: JourneyResult, suffix: str = "") -> pd.DataFrame:
     """Without Incremental where it finds no clear effect: shares of next to nothing are noise."""
-    is_noise = result.incremental and not findings.has_clear_effect(result)
+    is_noise = result.incremental and not summary.has_clear_effect(result)
     return result.shares(suffix).drop(columns=["incremental"] if is_noise else [])
 
 

@@ -3,7 +3,7 @@
 from apportion.charts import shocks as charts
 from apportion.charts.impact import intervals
 from apportion.impact import ShocksResult
-from apportion.impact.shocks import BROKEN, VALID
+from apportion.impact.shocks.analysis import BROKEN, VALID
 from apportion.report.blocks import Chart, Section, Table
 
 MEASURES = {

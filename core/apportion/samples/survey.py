@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from apportion import shapley
 from apportion.samples.sample import Sample, Simulation
+from apportion.stats import shapley
 
 DRIVERS = ("Days active", "Features used", "Training hours", "Support tickets", "Emails opened")
 _MEANS, _SPREADS = np.array([19, 8, 6, 5, 12]), np.array([3, 2, 1.5, 1.2, 3])

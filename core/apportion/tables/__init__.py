@@ -1,12 +1,12 @@
 """Files to typed tables: reading, reshaping, joining."""
 
-from apportion.tables.coercion import as_dates, as_numbers, as_yes_no
 from apportion.tables.columns import find_column
-from apportion.tables.layout import Layout, detect_layout
 from apportion.tables.options import AmbiguousColumnError, Question, ReadOptions
-from apportion.tables.preparing import Prepared, prepare
-from apportion.tables.reading import Reading, read_table
-from apportion.tables.recipe import FileSteps, Recipe
+from apportion.tables.parse.coercion import as_dates, as_numbers, as_yes_no
+from apportion.tables.preparation.recipe import FileSteps, Recipe
+from apportion.tables.preparation.steps import Prepared, prepare
+from apportion.tables.read.layout import Layout, detect_layout
+from apportion.tables.read.table import Reading, read_table
 
 __all__ = [
     "AmbiguousColumnError",

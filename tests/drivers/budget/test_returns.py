@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from apportion.drivers.budget import BudgetSettings, analyse_budget, analyse_returns
-from apportion.drivers.budget.money import set_aside_spend
+from apportion.drivers.budget.costs import set_aside_spend
 from apportion.errors import DoesNotApplyError, InputError
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from apportion.drivers.budget.lattice import Splits
-from apportion.drivers.budget.search import Search
+from apportion.drivers.budget.optimiser import Search
 
 
 def bumpy(seed, count, *, interacting):

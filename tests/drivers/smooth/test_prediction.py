@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from apportion.drivers.effects import response_curve
+from apportion.drivers.measures.effects import response_curve
 from apportion.drivers.model import Scaled
 from apportion.drivers.smooth import fit_smooth
 from apportion.drivers.smooth.model.inputs import CHUNK

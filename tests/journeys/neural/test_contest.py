@@ -12,7 +12,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.journeys import JourneySettings, analyse_journeys
-from apportion.journeys.names import in_order_of_names
+from apportion.journeys.data.names import in_order_of_names
 from apportion.journeys.neural import NETWORKS, SequenceSettings, analyse_sequences, train_networks
 from apportion.journeys.neural.contest import lead
 from apportion.journeys.neural.network import Network

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
-from apportion.journeys.journeys import sums
+from apportion.journeys.data.journeys import sums
 from apportion.journeys.neural import NETWORKS, credit, encoders, model
 from apportion.journeys.neural.inputs import SLOTS
 from apportion.journeys.neural.settings import WITH_ATTENTION

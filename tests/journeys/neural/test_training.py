@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from apportion.analyses import journeys, sequences
-from apportion.dashboard import training
+from apportion.dashboard.journeys import training
 from apportion.errors import DoesNotApplyError
 from apportion.journeys.neural import SequenceSettings
 from apportion.projects import Project

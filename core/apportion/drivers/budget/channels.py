@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import inf, nan
 
 from apportion.drivers.analysis import DriverResult
-from apportion.drivers.budget.money import (
+from apportion.drivers.budget.costs import (
     cost_guesses,
     default_cost,
     in_records,
@@ -14,7 +14,7 @@ from apportion.drivers.budget.money import (
     scale_checks,
     set_aside_spend,
 )
-from apportion.drivers.budget.observed import Observed
+from apportion.drivers.budget.observed_range import Observed
 from apportion.drivers.budget.settings import ReturnsSettings
 from apportion.drivers.model import Scaled, Scenario
 from apportion.errors import InputError

@@ -10,6 +10,7 @@ import pandas as pd
 from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget.channels import range_check, scenario_of
+from apportion.drivers.budget.checks import gain_sentence, plan_checks, pool_checks
 from apportion.drivers.budget.limits import Limit, limits_of, total_range
 from apportion.drivers.budget.planner import Planner
 from apportion.drivers.budget.returns import (
@@ -20,7 +21,6 @@ from apportion.drivers.budget.returns import (
     slopes,
 )
 from apportion.drivers.budget.settings import BudgetSettings
-from apportion.drivers.budget.verdicts import gain_sentence, plan_checks, pool_checks
 from apportion.drivers.threads import one_thread
 from apportion.results import Progress, Result, Row, no_progress, tidy
 from apportion.wording import number

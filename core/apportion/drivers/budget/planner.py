@@ -8,9 +8,9 @@ import numpy as np
 
 from apportion.arrays import Floats
 from apportion.drivers.budget.limits import Limit, closely
+from apportion.drivers.budget.optimiser import Outcome, Search
 from apportion.drivers.budget.returns import ReturnsResult
-from apportion.drivers.budget.search import Outcome, Search
-from apportion.drivers.data_checks import inseparable
+from apportion.drivers.checks.data import inseparable
 from apportion.errors import InputError
 
 _MANY_RECORDS = 10_000

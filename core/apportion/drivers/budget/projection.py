@@ -14,7 +14,7 @@ from apportion.drivers.model import Estimates
 from apportion.drivers.records import Records
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.results import Row
-from apportion.tables.calendar import Calendar
+from apportion.tables.periods.calendar import Calendar
 from apportion.wording import count
 
 MOST_PERIODS = 1000

@@ -8,10 +8,10 @@ import numpy as np
 
 from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
-from apportion.drivers.budget import doubt
+from apportion.drivers.budget import extrapolation
 from apportion.drivers.budget.channels import Channel, Channels, channels_of, scenario_of
 from apportion.drivers.budget.settings import ReturnsSettings
-from apportion.drivers.doubts import with_unknown_splits
+from apportion.drivers.measures.interval_widening import with_unknown_splits
 from apportion.drivers.model import Estimates
 from apportion.errors import DoesNotApplyError
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy, worst_verdict
@@ -61,7 +61,7 @@ class ReturnsResult(Result):
         return self._curves[name, top]
 
     def allowance(self, amounts: Mapping[str, float], rows: int) -> Floats:
-        return doubt.allowance(self.drivers, self.channels, amounts, rows)
+        return extrapolation.allowance(self.drivers, self.channels, amounts, rows)
 
 
 def analyse_returns(

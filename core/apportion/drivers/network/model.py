@@ -10,16 +10,16 @@ import pandas as pd
 from apportion.arrays import Floats, Ints
 from apportion.drivers.model import Averaging, Basis, Change, Estimates, Scaled, Scenario
 from apportion.drivers.network.posterior import Posterior
+from apportion.drivers.network.probability_tables import TARGET, Family, estimate
+from apportion.drivers.network.states import Column, States, states_of
 from apportion.drivers.network.structure import Arc, Search
-from apportion.drivers.network.tables import TARGET, Family, estimate
 from apportion.drivers.records import Records
 from apportion.drivers.settings import MOST_STATES, Level
-from apportion.drivers.states import Column, States, states_of
 from apportion.results import Check
 from apportion.wording import count, listing
 
 if TYPE_CHECKING:
-    from apportion.drivers.network.matching import JunctionTree
+    from apportion.drivers.network.likelihood_matching import JunctionTree
 
 
 def fit_network(records: Records) -> "Network":
@@ -144,7 +144,7 @@ class Network:
 
     @cached_property
     def _tree(self) -> "JunctionTree":
-        from apportion.drivers.network.matching import JunctionTree
+        from apportion.drivers.network.likelihood_matching import JunctionTree
 
         return JunctionTree(self.families)
 

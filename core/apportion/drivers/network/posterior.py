@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from apportion.arrays import Floats, Ints
-from apportion.drivers.network.tables import TARGET, Family
+from apportion.drivers.network.probability_tables import TARGET, Family
 
 _CELLS_A_BLOCK = 2**20
 _SCENARIOS_A_BLOCK = 128

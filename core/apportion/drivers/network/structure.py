@@ -8,7 +8,7 @@ from math import comb, log2, prod
 import numpy as np
 
 from apportion.arrays import Floats, Ints
-from apportion.drivers.network.tables import TARGET, tally
+from apportion.drivers.network.probability_tables import TARGET, tally
 from apportion.drivers.settings import Learner
 from apportion.errors import InputError
 

@@ -5,9 +5,13 @@ import numpy as np
 from apportion import wording
 from apportion.impact.baselines.contest import Baseline
 from apportion.impact.baselines.forecast import SHORTEST_HISTORY, Forecast
-from apportion.impact.baselines.twins import lapses_are_hidden, lives_differ, twins_are_close
+from apportion.impact.baselines.matched_controls import (
+    lapses_are_hidden,
+    lives_differ,
+    twins_are_close,
+)
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero
-from apportion.impact.panel import Panel
+from apportion.impact.panel.data import Panel
 from apportion.results import Check
 from apportion.tables.columns import quoted
 

@@ -11,10 +11,10 @@ from apportion.errors import DoesNotApplyError, InputError
 from apportion.impact.baselines.controls import with_controls
 from apportion.impact.baselines.forecast import FORECASTERS, SHORTEST_HISTORY, Forecast, Task
 from apportion.impact.baselines.history import inspect_history, units_are_alike
+from apportion.impact.baselines.matched_controls import picking_delay
 from apportion.impact.baselines.trends import RunUp
-from apportion.impact.baselines.twins import picking_delay
 from apportion.impact.estimates import FEWEST_PEERS, Estimate, sums_by
-from apportion.impact.panel import Panel
+from apportion.impact.panel.data import Panel
 from apportion.impact.settings import ForecasterKey
 from apportion.results import Check, Progress
 from apportion.tables.columns import quoted

@@ -7,7 +7,7 @@ import pandas as pd
 
 from apportion import wording
 from apportion.arrays import Flags, Floats
-from apportion.impact.panel import Panel
+from apportion.impact.panel.data import Panel
 from apportion.results import Check
 from apportion.tables.columns import quoted
 

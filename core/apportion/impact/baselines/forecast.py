@@ -9,8 +9,8 @@ import pandas as pd
 
 from apportion.arrays import Flags, Floats, Ints
 from apportion.impact.baselines import movement
+from apportion.impact.baselines.matched_controls import Misses, Twins, less_generation, lives_differ
 from apportion.impact.baselines.trends import RunUp, Trends, fading, noise_of
-from apportion.impact.baselines.twins import Misses, Twins, less_generation, lives_differ
 from apportion.impact.estimates import (
     FEWEST_PEERS,
     Estimate,
@@ -19,7 +19,7 @@ from apportion.impact.estimates import (
     from_influence,
     sums_by,
 )
-from apportion.impact.panel import Panel
+from apportion.impact.panel.data import Panel
 from apportion.impact.settings import ForecasterKey
 from apportion.results import Check
 

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import chdtri
 
 from apportion.impact.baselines.forecast import FORECASTERS, Forecast, Task
+from apportion.impact.baselines.matched_controls import less_generation
 from apportion.impact.baselines.trends import RunUp
-from apportion.impact.baselines.twins import less_generation
 from apportion.impact.estimates import FEWEST_PEERS, mean_of
-from apportion.impact.panel import Panel
+from apportion.impact.panel.data import Panel
 from apportion.impact.settings import ForecasterKey
 
 _USUAL_RUN_UP = 3

@@ -7,11 +7,11 @@ from scipy import sparse
 
 from apportion.arrays import Floats
 from apportion.journeys import scores
+from apportion.journeys.data.journeys import Journeys, require_both_outcomes
+from apportion.journeys.data.prepared import Credit, Estimate
 from apportion.journeys.incremental.fitting import fit_incremental, refit
 from apportion.journeys.incremental.model import IncrementalModel
 from apportion.journeys.incremental.removal import remove_each
-from apportion.journeys.journeys import Journeys, require_both_outcomes
-from apportion.journeys.prepared import Credit, Estimate
 from apportion.journeys.progress import stage
 from apportion.results import Progress
 

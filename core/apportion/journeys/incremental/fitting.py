@@ -10,6 +10,7 @@ from scipy import linalg, sparse
 from scipy.special import expit, log_expit, logit
 
 from apportion.arrays import Floats
+from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.incremental.model import (
     BATCH_TOUCHES,
     LINK_PRECISION,
@@ -20,7 +21,6 @@ from apportion.journeys.incremental.priors import families
 from apportion.journeys.incremental.sampler import sample_effects
 from apportion.journeys.incremental.touches import TouchDesign
 from apportion.journeys.incremental.traits import TraitDesign
-from apportion.journeys.journeys import Journeys
 from apportion.results import Progress, no_progress
 
 _MOST_STEPS = 8

@@ -11,9 +11,9 @@ from scipy import sparse
 from scipy.special import expit
 
 from apportion.arrays import Floats
+from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.incremental.touches import TouchColumns, TouchDesign
 from apportion.journeys.incremental.traits import TraitDesign
-from apportion.journeys.journeys import Journeys
 
 BATCH_TOUCHES = 150_000
 LINK_PRECISION = np.diag(np.array([0.25, 0.12, 0.08]) ** -2)

@@ -7,9 +7,9 @@ from scipy import sparse
 from scipy.special import expit
 
 from apportion.arrays import Floats, Ints
+from apportion.journeys.data.journeys import Journeys, sums
+from apportion.journeys.data.prepared import Estimate
 from apportion.journeys.incremental.model import BATCH_TOUCHES, IncrementalModel
-from apportion.journeys.journeys import Journeys, sums
-from apportion.journeys.prepared import Estimate
 
 
 class Removal(NamedTuple):

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from apportion.arrays import Floats, Ints
+from apportion.journeys.data.journeys import Journeys, offsets_of
 from apportion.journeys.incremental.bases import Entries, between_knots
-from apportion.journeys.journeys import Journeys, offsets_of
 
 MOST_DETAILED = 16
 """So many of the busiest channels get fine ages, wear-out, order effects and trait effects."""

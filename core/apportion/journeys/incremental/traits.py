@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import linalg, sparse
 
 from apportion.arrays import Floats
+from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.incremental.bases import Entries, between_knots, quantile_knots
-from apportion.journeys.journeys import Journeys
 
 MOST_LEVELS = 200
 FEWEST_USERS = 5

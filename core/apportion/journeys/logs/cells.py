@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from apportion.errors import InputError
-from apportion.journeys.names import plain
-from apportion.journeys.prepared import Remarks
+from apportion.journeys.data.names import plain
+from apportion.journeys.data.prepared import Remarks
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Check, Guess
 from apportion.tables import AmbiguousColumnError, as_dates, as_numbers, as_yes_no

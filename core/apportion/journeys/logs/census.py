@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
+from apportion.journeys.data.names import name_channels, plain
+from apportion.journeys.data.prepared import Remarks
 from apportion.journeys.logs import cells, engines
 from apportion.journeys.logs.rows import UntidyLogError
-from apportion.journeys.names import name_channels, plain
-from apportion.journeys.prepared import Remarks
 from apportion.journeys.settings import MOST_CHANNELS, JourneySettings
 from apportion.results import Check, Guess
 from apportion.tables.kinds.touches import CONVERSION_WORDS

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Flags, Floats
-from apportion.journeys.journeys import Journeys, sums
-from apportion.journeys.prepared import Prepared
+from apportion.journeys.data.journeys import Journeys, sums
+from apportion.journeys.data.prepared import Prepared
 from apportion.journeys.settings import VISIT_MINUTES
 from apportion.results import Check
 

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from apportion.arrays import Floats, Ints
-from apportion.journeys.journeys import Journeys, offsets_of
+from apportion.journeys.data.journeys import Journeys, offsets_of
+from apportion.journeys.data.prepared import Credit, Estimate, Prepared, in_window, repeats_check
 from apportion.journeys.logs import cells, engines, same_day
 from apportion.journeys.logs.census import Census, own_rows_guess, take_census
 from apportion.journeys.logs.leaks import (
@@ -27,7 +28,6 @@ from apportion.journeys.logs.queries import Queries
 from apportion.journeys.logs.rows import Rows, by_date, converting_once, shards
 from apportion.journeys.logs.screening import screen
 from apportion.journeys.logs.steps import Steps
-from apportion.journeys.prepared import Credit, Estimate, Prepared, in_window, repeats_check
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Check, Guess, Progress
 from apportion.wording import percent

@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 
 from apportion.errors import InputError
+from apportion.journeys.data.prepared import Remarks
 from apportion.journeys.logs import cells, engines
-from apportion.journeys.prepared import Remarks
 from apportion.journeys.settings import JourneySettings
 from apportion.tables import as_numbers, find_column
 from apportion.tables.kinds.touches import NOBODY

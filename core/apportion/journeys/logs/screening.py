@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from apportion.journeys import robots
+from apportion.journeys.data import robots
+from apportion.journeys.data.prepared import Remarks
 from apportion.journeys.logs import engines
 from apportion.journeys.logs.census import Census
 from apportion.journeys.logs.rows import shards
-from apportion.journeys.prepared import Remarks
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Check, Guess
 from apportion.wording import count

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from apportion.errors import InputError, TooLargeError
-from apportion.journeys.prepared import Prepared
+from apportion.journeys.data.prepared import Prepared
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Progress
 from apportion.tables import ReadOptions, read_table

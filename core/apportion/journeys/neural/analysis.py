@@ -9,10 +9,11 @@ import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.journeys import scores
+from apportion.journeys.data.journeys import Journeys
+from apportion.journeys.data.names import costs_by_channel
 from apportion.journeys.incremental.credit import expected_value
-from apportion.journeys.journeys import Journeys
-from apportion.journeys.names import costs_by_channel
-from apportion.journeys.neural import contest, findings
+from apportion.journeys.neural import contest
+from apportion.journeys.neural import summary
 from apportion.journeys.neural.credit import credit_channels
 from apportion.journeys.neural.result import INNER, Entrant, SequenceResult
 from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
@@ -71,8 +72,8 @@ def analyse_sequences(
     return replace(
         result,
         table=tidy([*_credit_rows(result), *_score_rows(result)]),
-        checks=tuple(findings.checks(result)),
-        summary=findings.summary(result),
+        checks=tuple(summary.checks(result)),
+        summary=summary.summary(result),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from apportion.arrays import Floats
-from apportion.journeys.journeys import Journeys
+from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.neural.network import Network, misfit
 
 _SLOPES = np.exp(np.linspace(-1.5, 0.5, 101))

@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from apportion import markov
 from apportion.arrays import Floats
 from apportion.journeys import scores
-from apportion.journeys.coalitions import shapley_credit
+from apportion.journeys.attribution.rules import rule_credit
+from apportion.journeys.attribution.shapley import shapley_credit
+from apportion.journeys.data.journeys import Journeys, sums
 from apportion.journeys.incremental import IncrementalModel, fit_incremental
 from apportion.journeys.incremental.removal import remove_each
-from apportion.journeys.journeys import Journeys, sums
 from apportion.journeys.neural.credit import sample
 from apportion.journeys.result import JourneyResult
-from apportion.journeys.rules import rule_credit
 from apportion.journeys.scores import Predict, RemovalCurve
 from apportion.results import Progress
+from apportion.stats import markov
 
 RANDOM = "random_order"
 CLEAR = 2.5

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from apportion.arrays import Flags, Floats, Ints
-from apportion.journeys.journeys import Journeys, sums
+from apportion.journeys.data.journeys import Journeys, sums
 from apportion.journeys.neural.settings import WITH_ATTENTION
 
 if TYPE_CHECKING:

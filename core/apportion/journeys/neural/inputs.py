@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from apportion.arrays import Floats, Ints
+from apportion.journeys.data.journeys import Journeys, offsets_of
 from apportion.journeys.incremental.traits import TraitDesign
-from apportion.journeys.journeys import Journeys, offsets_of
 
 SLOTS = 2048
 """In a batch. Every batch has one shape, so each function is compiled once."""

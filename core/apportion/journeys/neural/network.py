@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, log_expit, logit
 
 from apportion.arrays import Floats
-from apportion.journeys.journeys import Journeys, sums
+from apportion.journeys.data.journeys import Journeys, sums
 from apportion.journeys.neural import model
 from apportion.journeys.neural.inputs import Placed, Reader
 from apportion.journeys.neural.settings import Kind, SequenceSettings

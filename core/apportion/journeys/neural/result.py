@@ -9,7 +9,7 @@ import pandas as pd
 
 from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
-from apportion.journeys.journeys import Journeys
+from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.neural.contest import RANDOM, Lead, Rival
 from apportion.journeys.neural.credit import (
     NetworkCredit,

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 import pandas as pd
 
 from apportion.errors import DoesNotApplyError
-from apportion.journeys.journeys import Journeys, require_both_outcomes
-from apportion.journeys.names import in_order_of_names
+from apportion.journeys.data.journeys import Journeys, require_both_outcomes
+from apportion.journeys.data.names import in_order_of_names
 from apportion.journeys.neural.inputs import Reader
 
 FEWEST_OUTCOMES = 50

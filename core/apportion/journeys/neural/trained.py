@@ -11,8 +11,8 @@ import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.errors import InputError
-from apportion.journeys.journeys import Journeys
-from apportion.journeys.names import in_order_of_names
+from apportion.journeys.data.journeys import Journeys
+from apportion.journeys.data.names import in_order_of_names
 from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ import optax
 from jax import Array
 
 from apportion.arrays import Floats, Ints
-from apportion.journeys.journeys import Journeys
+from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.neural import model
 from apportion.journeys.neural.calibration import best_slope, calibrated
 from apportion.journeys.neural.inputs import SLOTS, Batch

@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple, TypeAlias
 import pandas as pd
 
 from apportion.errors import InputError
-from apportion.tables.coercion import as_numbers
 from apportion.tables.kinds.channels import spend_behind
 from apportion.tables.kinds.driver_roles import names_a_condition
 from apportion.tables.kinds.names import says
 from apportion.tables.kinds.quantities import SPEND, names_a_rival, quantity_of
+from apportion.tables.parse.coercion import as_numbers
 
 Ground: TypeAlias = Literal[
     "named_spend", "currency", "plain_name", "bought", "unpriced", "counted", "not_own", "not_money"

@@ -7,7 +7,7 @@ import pandas as pd
 from apportion.errors import InputError
 from apportion.tables.kinds.period_names import edge_named, names_only_time, names_time
 from apportion.tables.kinds.quantities import quantity_named
-from apportion.tables.period_labels import read_periods
+from apportion.tables.periods.labels import read_periods
 
 _ROWS_READ = 5000
 

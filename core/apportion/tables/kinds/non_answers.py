@@ -6,7 +6,7 @@ import unicodedata
 import numpy as np
 
 from apportion.arrays import Flags, Floats
-from apportion.tables.cells import GAPS
+from apportion.tables.read.cells import GAPS
 
 _CODES = (97, 98, 99, 997, 998, 999, 9999, -1, -7, -8, -9, -66, -77, -88, -97, -98, -99, -999)
 """Those of the usual survey archives and tools. Each lies well off a scale from 0 to 10."""

@@ -11,7 +11,7 @@ from apportion.tables.kinds.period_names import names_time
 from apportion.tables.kinds.quantities import SALES, names_a_rival
 from apportion.tables.kinds.treatments import speaks_of_treatment, treated_rows
 from apportion.tables.kinds.unassigned import Unassigned
-from apportion.tables.period_labels import read_periods
+from apportion.tables.periods.labels import read_periods
 
 PERIODS = "date|day|week|month|quarter|year|period|time"
 _UNIT = "customer|user|unit|account|client|store|region|county|member"

@@ -7,10 +7,10 @@ import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.errors import InputError
-from apportion.tables.coercion import as_numbers, as_yes_no
 from apportion.tables.columns import plain
 from apportion.tables.kinds.arms import control_among
 from apportion.tables.kinds.names import says
+from apportion.tables.parse.coercion import as_numbers, as_yes_no
 
 _TREATED = (
     r"treat\w*|\w*pilot\w*|piloto|test(ed|gruppe)?|experiment\w*|intervention|exposed"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
-from apportion.drivers.data_checks import wild_above
+from apportion.drivers.checks.data import wild_above
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
 from apportion.drivers.smooth.model import priors

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
-from apportion.drivers.effects import at_levels, seen_values
+from apportion.drivers.measures.effects import at_levels, seen_values
 from apportion.drivers.model import DriverModel
 from apportion.drivers.records import Records
 from apportion.drivers.smooth.model.forms import ModelForm

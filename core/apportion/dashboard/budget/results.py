@@ -1,0 +1,121 @@
+"""What the money pages share: the returns, the plan, and their headline and truth."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from apportion.analyses.budget import ANALYSIS, returns_settings
+from apportion.dashboard.budget import costs
+from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.shell import workspace
+from apportion.dashboard.widgets import show
+from apportion.drivers import DriverResult
+from apportion.drivers.budget import BudgetResult, ReturnsResult, analyse_returns
+from apportion.drivers.budget.channels import OBSERVED_RANGE
+from apportion.drivers.budget.costs import default_cost
+from apportion.errors import InputError
+from apportion.projects.aside import Aside
+from apportion.report.budget import steerable
+from apportion.results import Result, Row
+from apportion.wording import interval, number
+
+
+def fitted() -> DriverResult:
+    found = drivers.result()
+    workspace.uses_data_of(ANALYSIS)
+    set_aside_former_drivers(found)
+    return found
+
+
+def set_aside_former_drivers(found: DriverResult) -> None:
+    """Costs and limits that do not apply for now wait until they do, as when a lock is lifted."""
+    aside = Aside(workspace.project().choices, ANALYSIS.key)
+
+    def is_cost(name: str, cost: float | str) -> bool:
+        return name in found.asked.drivers and (not isinstance(cost, str) or cost in found.source)
+
+    aside.narrow(("costs",), is_cost, {})
+    with suppress(InputError):  # Without returns there is no plan to limit.
+        movable = steerable(returns_of(found))
+        locked = aside.keep_only(("locked",), movable, [])
+        aside.keep_only(("bounds",), set(movable) - set(locked), {})
+
+
+def returns_of(found: DriverResult) -> ReturnsResult:
+    settings = returns_settings(workspace.choices(ANALYSIS.key))
+    key = (found, settings.model_dump_json())
+    return workspace.remembered("returns", key, lambda: analyse_returns(found, settings), most=2)
+
+
+def required_returns() -> ReturnsResult:
+    """The returns. Where there can be none, the page points to the costs and stops."""
+    found = fitted()
+    costs.require_money(found)
+    try:
+        return returns_of(found)
+    except InputError as error:
+        show.refusal(error, costs.PAGE)
+
+
+def plan() -> BudgetResult:
+    with st.spinner("Searching for the best plan"):
+        return workspace.project().result(ANALYSIS)
+
+
+def headline(returns: ReturnsResult, spend: float, gain: Row, kind: str) -> None:
+    """Spend, outcome and gain at a glance."""
+    extra = spend - returns.spend if abs(spend - returns.spend) > 1e-6 * returns.spend else 0.0
+    bounds = interval(gain.lower, gain.upper, partial(number, signed=True)) if gain.estimate else ""
+    left, right = st.columns([2, 3], border=True)
+    label = f"{kind} spend {show.literal(returns.each)}"
+    left.metric(label, number(spend), _delta(extra), delta_color="off")
+    right.metric(
+        show.literal(f"Expected {returns.drivers.settings.target} {returns.each}"),
+        number(returns.drivers.contributions.factual + gain.estimate),
+        _delta(gain.estimate),
+        delta_description=f"{returns.level:.0%} interval {bounds}" if bounds else None,
+    )
+
+
+def warn_outside_range(found: Result) -> None:
+    for check in found.checks:
+        if check.name == OBSERVED_RANGE and check.verdict != "pass":
+            st.warning(show.literal(f"{check.seen} {check.next_step}"), icon=":material/warning:")
+
+
+def true_returns(returns: ReturnsResult) -> None:
+    """A sample's true returns hold only for its own costs."""
+    found = returns.drivers
+    repriced = any(cost != default_cost(found, name) for name, cost in costs.stored().items())
+    measures = {"type1_data": "Type 1"} | ({} if repriced or returns.value else {"roi": "Return"})
+    show.blocks(*drivers.beside_truth(replace(found, table=returns.table), measures))
+
+
+def true_gain(returns: ReturnsResult, amounts: Mapping[str, float]) -> None:
+    """On a sample, what these new amounts would really bring."""
+    sample, settings = workspace.project().datasets["drivers"].sample, returns.drivers.settings
+    if sample is None or not amounts:
+        return
+    simulation = workspace.simulation(sample)
+    table, expected, simulated = simulation.table, simulation.expected, simulation.choices
+    if (
+        expected
+        and settings.target == simulated["target"]
+        and {*amounts} <= {*simulated["drivers"]}
+    ):
+        changed = {
+            n: table[n] * amount / returns.channels[n].amount for n, amount in amounts.items()
+        }
+        gain = float((expected(table.assign(**changed)) - expected(table)).mean())
+        st.caption(
+            "This sample was made by a known rule, by which the true change is "
+            f"**{number(gain, signed=True)}** {returns.each}."
+        )
+
+
+def _delta(change: float) -> str | None:
+    """Streamlit knows a fall only by a hyphen."""
+    return number(change, signed=True).replace("−", "-") if change else None

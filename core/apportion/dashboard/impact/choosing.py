@@ -1,0 +1,107 @@
+"""Choosing an analysis's columns, from first guesses."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from apportion import wording
+from apportion.analyses import Analysis
+from apportion.dashboard.data import uploads
+from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets.forms import Form
+from apportion.impact.baselines.forecast import FORECASTERS
+from apportion.impact.panel.gaps import MEANINGS
+from apportion.impact.timeline import timeline_of
+from apportion.tables.kinds import panels
+from apportion.tables.kinds.unassigned import Unassigned
+
+_MOST_NAMED = 30
+
+
+class ColumnForm(Form, Unassigned):
+    """An analysis's settings, with a first guess at each column."""
+
+    def __init__(self, key: str, table: pd.DataFrame) -> None:
+        Form.__init__(self, key)
+        Unassigned.__init__(self, table)
+
+    def column(
+        self, field: str, label: str, guesses: Sequence[str] = (), help: str = ""
+    ) -> str | None:
+        name = self.select(field, label, self.names, next(iter(guesses), None), help=help or None)
+        self.taken += [name] if name else []
+        return name
+
+    def columns(
+        self, field: str, label: str, guesses: Sequence[str] = (), help: str = ""
+    ) -> list[str]:
+        names = self.several(field, label, self.names, guesses, help=help or None)
+        self.taken += names
+        return names
+
+    def metric(self) -> str | None:
+        return self.column("metric", "Metric", panels.metrics(self))
+
+    def period(self) -> str | None:
+        return self.column("period", "Period", panels.periods(self))
+
+    def periods(self, period: str | None) -> list[str]:
+        if period is None:
+            return []
+        timeline = timeline_of(self.table[period])
+        return [timeline.name(each) for each in range(len(timeline))]
+
+    def forecasting(self) -> None:
+        first, second, third, fourth, fifth = st.columns(5)
+        with first:
+            self.select(
+                "forecaster",
+                "Forecaster",
+                list(FORECASTERS),
+                format_func=lambda key: FORECASTERS[key].name,
+                placeholder="The contest's winner",
+            )
+        with second:
+            self.number("season", "Periods in a season", None, min_value=2.0, placeholder="Found")
+        with third:
+            about = "A table of sales often has no row where nothing was sold."
+            self._meaning("gaps", "A period without a row", "Guessed", about)
+        with fourth:
+            about = "A pivot table often has a blank where nothing was sold."
+            self._meaning("blanks", "A blank metric", "Left out", about)
+        with fifth:
+            self.level()
+
+    def _meaning(self, field: str, label: str, unsaid: str, about: str) -> None:
+        shown = MEANINGS.__getitem__
+        self.select(field, label, list(MEANINGS), format_func=shown, placeholder=unsaid, help=about)
+
+    def worth(self) -> None:
+        first, second = st.columns(2)
+        with first:
+            about = "Of the treatment, in all. It gives the return on investment."
+            self.number("cost", "Cost", None, min_value=0.0, help=about)
+        with second:
+            about = "In the money of the cost, such as the margin on a sale."
+            self.number("value", "Value of one unit of the metric", 1.0, min_value=0.0, help=about)
+
+
+@contextmanager
+def panel(analysis: Analysis[Any, Any], *, wanted: str) -> Iterator[ColumnForm]:
+    """The table and then a panel for its settings, which is shut where they are already right."""
+    data = uploads.dataset(analysis, wanted=wanted)
+    with st.expander("Columns and settings", expanded=not data.sample, icon=":material/tune:"):
+        form = ColumnForm(analysis.key, data.table)
+        yield form
+        if unused := form.free():
+            st.caption(show.literal(f"Not chosen: {wording.listing(unused, most=_MOST_NAMED)}."))
+
+
+def need(**chosen: object) -> None:
+    """Stop the page until these have been chosen."""
+    if missing := [name.replace("_", " ") for name, value in chosen.items() if not value]:
+        st.info(f"Choose the {wording.listing(missing)} above.", icon=":material/arrow_upward:")
+        st.stop()

@@ -1,0 +1,1 @@
+"""What surrounds every page: the visitor, their project, and start-up."""

@@ -1,0 +1,208 @@
+"""The visitor's open project, as pages use it."""
+
+import copy
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from apportion.analyses import DATA_OF, KEYS, Analysis, R, S
+from apportion.dashboard.shell import visit, visitors
+from apportion.dashboard.widgets import show
+from apportion.errors import InputError
+from apportion.projects.datasets import Dataset
+from apportion.projects.fits import fit_of
+from apportion.projects.library import Entry, Library, is_deleted
+from apportion.projects.project import UNTITLED, Project
+from apportion.samples.catalogue import all_samples
+from apportion.samples.sample import Sample, Simulation
+from apportion.tables.options import AmbiguousColumnError
+
+T = TypeVar("T")
+
+SAMPLES = "Samples"
+_LASTING_STATE = ("page", "project", "visitor", "uploads")
+
+
+def library() -> Library:
+    return Library(visitors.identity())
+
+
+def project() -> Project:
+    opened: Project | None = st.session_state.get("project")
+    if opened is None or is_deleted(opened):
+        opened = _last_project()
+        st.session_state["project"] = opened
+    return opened
+
+
+def source(key: str) -> str:
+    """The name of an analysis's data, if it has any."""
+    data = project().datasets.get(key)
+    return f"{'Sample: ' if data.sample else ''}{data.source}" if data else ""
+
+
+def choices(name: str) -> dict[str, Any]:
+    """The stored choices of an analysis or a page, to read and change in place."""
+    visit.current().choices.add(name)
+    return project().choices.setdefault(name, {})
+
+
+def remembered(name: str, key: Hashable, compute: Callable[[], T], *, most: int = 1) -> T:
+    """Work done once in a visit, for the `most` latest keys. A key holds all that it rests on."""
+    kept: dict[Hashable, T] = st.session_state.setdefault(f"remembered:{name}", {})
+    value = kept[key] = kept.pop(key) if key in kept else compute()
+    for oldest in list(kept)[:-most]:
+        del kept[oldest]
+    return value
+
+
+def uses_data_of(analysis: Analysis[Any, Any]) -> Analysis[Any, Any]:
+    """The analysis whose data this one rests on. The page's choices are about that data."""
+    root = uses_data_of(analysis.builds_on) if analysis.builds_on else analysis
+    if root is not analysis:
+        project().about[analysis.key] = root.key
+    visit.current().analyses[analysis.key] = analysis
+    return root
+
+
+@contextmanager
+def autosave() -> Iterator[None]:
+    """Save the project before a page runs and after it, however it ends."""
+    visitors.require_login()
+    visiting, shelf = visit.Visit(project()), library()
+    token = visit.running.set(visiting)
+    try:
+        shelf.save(visiting.project)
+    except OSError as error:
+        st.warning(
+            f"Your work cannot be saved on the server ({show.literal(error.strerror)}). "
+            "Download it on the Projects page to keep it."
+        )
+    try:
+        _way_back()
+        yield
+    finally:
+        visit.running.reset(token)
+        if len(data := {DATA_OF[key] for key in visiting.analyses}) == 1:
+            for name in visiting.choices - set(KEYS):
+                visiting.project.about[name] = min(data)
+        with suppress(OSError):  # The next run says so.
+            shelf.save(visiting.project)
+
+
+def switch_to(opened: Project) -> None:
+    with suppress(OSError):
+        library().save(project())
+        library().save(opened)
+    visit.current().project = opened
+    st.session_state["project"] = opened
+    forget_widgets()
+
+
+def forget_widgets() -> None:
+    """Drop what widgets remember of other data."""
+    for key in list(st.session_state):
+        if key not in _LASTING_STATE:
+            del st.session_state[key]
+
+
+def holds_only_samples(opened: Project) -> bool:
+    return bool(opened.datasets) and all(data.sample for data in opened.datasets.values())
+
+
+def own_project() -> Entry | None:
+    """The latest project with the visitor's own data in it."""
+    return next((entry for entry in library().entries() if entry.has_uploads), None)
+
+
+@cache
+def simulation(sample: str) -> Simulation:
+    """One for all visitors, so nothing in it may be changed."""
+    return all_samples()[sample].simulate()
+
+
+def open_sample(sample: Sample) -> None:
+    """Samples open in a project of their own, so that they never displace an upload."""
+    simulated = simulation(sample.key)
+    if project().name != SAMPLES or not holds_only_samples(project()):
+        saved = (e for e in library().entries() if e.name == SAMPLES and not e.has_uploads)
+        switch_to(open_or_start(next((entry.id for entry in saved), None), SAMPLES))
+    opened = project()
+    opened.take_choices(sample.analysis)
+    opened.set_data(
+        sample.analysis, Dataset(simulated.table.copy(), sample.title, sample=sample.key)
+    )
+    opened.choices[sample.analysis] = copy.deepcopy(dict(simulated.choices))
+    forget_widgets()
+    st.switch_page(sample.page)
+
+
+def open_or_start(project_id: str | None, name: str = UNTITLED) -> Project:
+    if project_id:
+        with suppress(InputError):
+            return library().open(project_id)
+    return Project(name)
+
+
+def result(analysis: Analysis[S, R]) -> R:
+    """The current result. Where there can be none, the page says why and stops."""
+    root, opened = uses_data_of(analysis), project()
+    if root.key not in opened.datasets:
+        show.first_step("There is no data yet. Upload a file or open a sample.", root.start_page)
+    if analysis.builds_on:
+        result(analysis.builds_on)
+    slot = st.empty()
+    try:
+        _await_fit(opened, analysis, slot)
+        found = opened.result(analysis)
+    except InputError as error:
+        slot.empty()
+        show.refusal(for_a_page(error), root.start_page)
+    warned = visit.current().warned
+    if opened.changes.get(analysis.key) and analysis.key not in warned:
+        warned.add(analysis.key)
+        slot.warning(show.literal(opened.changes[analysis.key]), icon=":material/difference:")
+    else:
+        slot.empty()
+    return found
+
+
+def for_a_page(error: InputError) -> InputError:
+    if isinstance(error, AmbiguousColumnError):
+        return InputError(f"{error.question.doubt} Say which where you gave the file.")
+    return error
+
+
+def _await_fit(opened: Project, analysis: Analysis[Any, Any], slot: Any) -> None:
+    while not opened.is_current(analysis):
+        fit = fit_of(opened, analysis)
+        while not fit.finished.wait(0.2):
+            slot.progress(fit.progress[0], show.literal(fit.progress[1]))
+        if fit.error:
+            raise fit.error
+
+
+def _last_project() -> Project:
+    shelf = library()
+    if last := shelf.last_id():
+        try:
+            return shelf.open(last)
+        except InputError as error:
+            if any(entry.id == last for entry in shelf.entries()):
+                st.warning(f"Your last project was not opened. {show.literal(error)}")
+    return Project()
+
+
+def _way_back() -> None:
+    with st.empty():
+        own = own_project() if holds_only_samples(project()) else None
+        if own and st.button(
+            f"These are samples. Back to {show.literal(own.name)}",
+            icon=":material/arrow_back:",
+            type="tertiary",
+        ):
+            switch_to(open_or_start(own.id))
+            st.rerun()

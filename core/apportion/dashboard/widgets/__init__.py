@@ -1,0 +1,1 @@
+"""The controls and displays from which every page is built."""

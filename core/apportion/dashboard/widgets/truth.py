@@ -1,0 +1,49 @@
+"""A sample's true values, beside the estimates."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from apportion.analyses import Analysis
+from apportion.dashboard.shell import workspace
+from apportion.report.blocks import Table
+from apportion.results import Result
+from apportion.wording import interval
+
+_TITLES = {"r2_share": "Share of R²"}
+
+
+def beside(
+    analysis: Analysis[Any, Any],
+    result: Result,
+    *same: str,
+    measures: Mapping[str, str] | None = None,
+) -> tuple[Table, ...]:
+    """One table, on a sample whose settings called `same` are as simulated; otherwise none.
+
+    `measures` gives the ones to show, with their titles. By default it is all that are known.
+    """
+    project = workspace.project()
+    sample = project.datasets[analysis.key].sample
+    if sample is None:
+        return ()
+    simulation = workspace.simulation(sample)
+    simulated, chosen = analysis.settings.parse(simulation.choices), project.settings(analysis)
+    if any(getattr(simulated, name) != getattr(chosen, name) for name in same):
+        return ()
+    known = simulation.truth
+    titles = measures or {m: _TITLES.get(m, m.replace("_", " ").capitalize()) for _, m in known}
+    rows = [
+        (_named(item), titles[measure], known[item, measure], estimate, interval(*bounds))
+        for item, measure, estimate, *bounds in result.table.itertuples(index=False)
+        if (item, measure) in known and measure in titles
+    ]
+    frame = pd.DataFrame(rows, columns=["Item", "Measure", "Truth", "Estimate", "Interval"])
+    caption = "This sample was made by a known rule, so the right answers are known."
+    return (Table("The estimates beside the truth", frame, caption),) if rows else ()
+
+
+def _named(item: str) -> str:
+    """Brackets set an item such as "(base)" apart from users' names, and a sample has none."""
+    return item[1:-1].capitalize() if item.startswith("(") else item

@@ -1,0 +1,200 @@
+"""Reasons to trust or doubt a fitted model's contributions."""
+
+from dataclasses import replace
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from apportion.drivers.checks.data import copies
+from apportion.drivers.measures.contributions import Contributions
+from apportion.drivers.model import DriverModel, Estimates
+from apportion.drivers.model_choice import Contest, refit, trial_positions
+from apportion.drivers.records import Records
+from apportion.results import Check, Verdict
+from apportion.wording import interval, listing, number, percent
+
+Reading: TypeAlias = Literal[
+    "Raises it",
+    "Lowers it",
+    "Matters, but nets out",
+    "No effect",
+    "The data cannot tell",
+    "Left out",
+    "No interval",
+]
+
+
+def reading(name: str, contribution: Estimates, swing: Estimates, records: Records) -> Reading:
+    """The one verdict on a driver, which every page repeats.
+
+    It rests on the final contribution, whose interval is shown beside it, and on the driver's
+    effect over one standard deviation.
+    """
+    level = records.settings.level
+    (lower,), (upper,) = contribution.interval(level)
+    (least,), (most,) = swing.interval(level)
+    if np.isnan(lower):
+        return "Left out" if np.isnan(contribution.value[0]) else "No interval"
+    negligible = min(0.01 * np.abs(records.target).mean(), 0.1 * records.target.std())
+    size = np.nanmax(np.abs([lower, upper, least, most]))
+    if (lower > 0 or upper < 0) and size > 0.05 * negligible:
+        return "Raises it" if lower > 0 else "Lowers it"
+    if size < negligible:
+        return "No effect"
+    # Without gains and losses to cancel, an interval around zero is only doubt.
+    cancels = max(-lower, upper) < negligible or _lies_on_both_sides(name, records)
+    has_slope = least > 0 or most < 0
+    return "Matters, but nets out" if has_slope and cancels else "The data cannot tell"
+
+
+def _lies_on_both_sides(name: str, records: Records) -> bool:
+    level, column = records.neutral[name], records.table[name]
+    return (
+        not isinstance(level, str) and min((column < level).mean(), (column > level).mean()) > 0.1
+    )
+
+
+def fit_checks(
+    model: DriverModel, records: Records, contest: Contest, found: Contributions
+) -> list[Check]:
+    return [
+        _held_out_fit(records, contest),
+        _records_per_parameter(model, records),
+        _copies(model, records),
+        _negative_base(records, found),
+        _placebo(model, records, found),
+        _type1_against_type2(records, found),
+        *model.checks,
+    ]
+
+
+def evidence_check(readings: dict[str, Reading], found: Contributions) -> Check:
+    unsure, idle = (
+        [name for name in readings if readings[name] == wanted]
+        for wanted in ("The data cannot tell", "No effect")
+    )
+    nothing = f" The data rule out any sizeable effect of {listing(idle)}." if idle else ""
+    if "No interval" in readings.values():
+        seen = "The network gives no intervals, so it cannot tell a small effect from none."
+        return Check(
+            "Evidence",
+            "review",
+            seen,
+            "Use the smooth model before moving a budget.",
+            setting="model",
+        )
+    if unsure:
+        seen = f"The data cannot tell whether there is an effect of {listing(unsure)}."
+        share = float(found.final_shares.value[:-1] @ [name in unsure for name in readings])
+        if share > 0.1:
+            seen += f" Their {percent(share)} of the target rests largely on the model's priors."
+        advice = "That is not proof of no effect. Vary these more, add data, or run a lift test."
+        return Check("Evidence", "review", seen + nothing, advice)
+    return Check("Evidence", "pass", f"The data give an answer for every driver.{nothing}")
+
+
+def _held_out_fit(records: Records, contest: Contest) -> Check:
+    error, plain = contest.error(contest.chosen), contest.error(None)
+    seen = (
+        f"Fitted without {contest.described}, the model misses them by {number(error)}; "
+        f"guessing the average misses by {number(plain)}."
+    )
+    # A yes/no outcome is mostly chance even when its probability is known exactly.
+    good = 0.995 if records.kinds[records.settings.target] == "yes_no" else 0.9
+    if error < good * plain:
+        return Check("Held-out fit", "pass", seen)
+    advice = "Look for a missing driver or confounder, or a change in how the target behaves."
+    if records.calendar is None and error < plain:
+        advice = "Single records, such as customers, can be mostly chance: go by the intervals."
+    return Check("Held-out fit", "review" if error < 1.1 * plain else "fail", seen, advice)
+
+
+def _records_per_parameter(model: DriverModel, records: Records) -> Check:
+    ratio = len(records) / max(model.parameters, 1)
+    seen = f"{len(records):,} records for {model.parameters:,.0f} parameters: {number(ratio)} each."
+    if ratio >= 4:
+        return Check("Records per parameter", "pass", seen)
+    advice = "Add records, merge small drivers, or drop confounders that matter little."
+    return Check("Records per parameter", "review" if ratio >= 2 else "fail", seen, advice)
+
+
+def _copies(model: DriverModel, records: Records) -> Check:
+    sentences = []
+    for names in copies(records):
+        seen = f"{listing(names)} nearly copy each other, so the split between them is unknown."
+        if set(names) <= set(model.neutral):
+            rows = model.expect([{}, {name: model.neutral[name] for name in names}]).rows
+            joint = Estimates(rows[:, :1] - rows[:, 1:])
+            (lower,), (upper,) = joint.interval(records.settings.level)
+            bounds = f" ({text})" if (text := interval(lower, upper)) else ""
+            seen += f" Their joint effect is {number(joint.value[0])} a record{bounds}."
+        sentences.append(seen)
+    if not sentences:
+        return Check("Drivers that copy each other", "pass", "No two drivers move as one.")
+    advice = "Keep one of each set, add them into one driver, or vary them apart."
+    return Check("Drivers that copy each other", "review", " ".join(sentences), advice)
+
+
+def _negative_base(records: Records, found: Contributions) -> Check:
+    base = min(found.final.value[-1], found.bases["data"].base[0, 0])
+    seen = f"With every driver neutral, the model expects {number(base)} a record."
+    if base >= -1e-6 * abs(found.factual) or records.target.min() < 0:
+        return Check("Base", "pass", seen)
+    advice = "The drivers get too much credit. Look for a missing confounder or an unseen neutral."
+    return Check("Base", "fail", f"{seen} The target itself is never negative.", advice)
+
+
+def _placebo(model: DriverModel, records: Records, found: Contributions) -> Check:
+    """Refit with one more driver, a real one's values out of step, which should earn nothing."""
+    settings, trial = records.settings, records.subset(trial_positions(records))
+    copied = next(name for name in records.ranked if name in settings.drivers)
+    placebo = max(settings.columns, key=len) + " placebo"
+    rows = np.arange(len(trial))
+    if records.calendar and not settings.group:
+        # Running time backwards keeps the bursts and drift that can fool a model.
+        rows = np.roll(rows[::-1], len(rows) // 3)
+    elif settings.group:
+        groups = trial.table[settings.group].cat.codes.to_numpy()
+        rows = np.lexsort([np.random.default_rng(0).random(len(rows)), groups])
+    else:
+        rows = np.random.default_rng(0).permutation(rows)
+    kinds = {placebo: settings.kinds[copied]} if copied in settings.kinds else {}
+    update = {"drivers": (*settings.drivers, placebo), "kinds": settings.kinds | kinds}
+    fooled = refit(
+        model,
+        replace(
+            trial,
+            table=trial.table.assign(**{placebo: trial.table[copied].array[rows]}),
+            incomplete=trial.incomplete.assign(**{placebo: trial.incomplete[copied]}),
+            settings=settings.model_copy(update=update),
+            kinds={**trial.kinds, placebo: trial.kinds[copied]},
+            neutral={**trial.neutral, placebo: trial.neutral[copied]},
+        ),
+    )
+    worth = fooled.expect([{}, {placebo: fooled.neutral[placebo]}]).rows
+    earned = Estimates(worth[:, :1] - worth[:, 1:])
+    (lower,), (upper,) = earned.interval(0.95)
+    share = abs(earned.value[0]) / (np.abs(found.bases["data"].type1[0]).sum() or np.inf)
+    seen = (
+        f"A made-up driver earns {number(earned.value[0])} a record, "
+        f"{percent(share)} of what the real ones earn."
+    )
+    by_chance = lower <= 0 <= upper
+    if share < (0.1 if by_chance else 0.05):
+        return Check("Placebo driver", "pass", seen)
+    verdict: Verdict = "review" if by_chance or share < 0.2 else "fail"
+    advice = "Contributions of that size can be chance. Add data, or a missing confounder."
+    return Check("Placebo driver", verdict, seen, advice)
+
+
+def _type1_against_type2(records: Records, found: Contributions) -> Check:
+    type1, type2 = found.bases["data"].type1[0], found.bases["data"].type2[0]
+    gap, size = np.abs(type1 - type2), np.maximum(np.abs(type1), np.abs(type2))
+    far = np.flatnonzero((gap > 0.5 * size) & (gap > 0.05 * size.sum()))
+    if not len(far):
+        return Check("Type 1 and Type 2", "pass", "Drivers do much the same alone and together.")
+    drivers = records.settings.drivers
+    cases = (f"{drivers[j]} ({number(type1[j])} against {number(type2[j])})" for j in far)
+    seen = f"What is lost without it differs from what it does alone for {listing(cases)}."
+    advice = "Their credit depends on the other drivers: read the synergies before cutting one."
+    return Check("Type 1 and Type 2", "review", seen, advice)

@@ -1,0 +1,1 @@
+"""The steps by which `records` checks and types a user's table."""

@@ -1,0 +1,94 @@
+"""First guesses at the roles of a table's columns, for the user to confirm."""
+
+from collections.abc import Collection
+from typing import Any
+
+import pandas as pd
+
+from apportion.drivers.data.dates import tells_rows_apart
+from apportion.drivers.settings import MOST_DRIVERS, MOST_STATES
+from apportion.tables.kinds.channels import spend_behind
+from apportion.tables.kinds.date_columns import date_columns
+from apportion.tables.kinds.driver_roles import (
+    BACKGROUND,
+    COUNTERS,
+    CREDITED,
+    FOLLOWERS,
+    IDENTIFIERS,
+    TARGETS,
+)
+from apportion.tables.kinds.names import says
+from apportion.tables.kinds.quantities import SPEND, names_a_rival, quantity_named
+
+
+def guess_roles(table: pd.DataFrame, known_spend: Collection[str] = ()) -> dict[str, Any]:
+    """Choices for `DriverSettings`, from the columns' names and contents.
+
+    `known_spend` are drivers whatever their names, as a campaign called “Traffic” is.
+    """
+    sample = table.iloc[:: max(1, len(table) // 20_000)]
+    distinct = {name: sample[name].nunique() for name in table.columns}
+    varied = [name for name in table.columns if distinct[name] > 1 or table[name].nunique() > 1]
+    dates = [name for name in varied if table[name].dtype.kind == "M"]
+    numeric = [name for name in varied if table[name].dtype.kind in "biuf"]
+    text = [name for name in varied if name not in (*numeric, *dates)]
+    # Twelve numbers or fewer are weekdays, months of the year or ratings.
+    periods = [n for n in date_columns(table[varied]) if n not in numeric or distinct[n] > 12]
+    date, group = _date_and_group(table, periods, text)
+    numeric = [name for name in numeric if name != date]
+
+    quantities = {name: quantity_named(name) for name in numeric}
+    spend = [name for name in numeric if quantities[name] == "own_spend" and says(name, SPEND)]
+    spend = list(dict.fromkeys([*spend, *(name for name in numeric if name in known_spend)]))
+    background = [n for n in varied if n not in spend and (says(n, BACKGROUND) or names_a_rival(n))]
+    plain = [n for n in numeric if n not in (*spend, *background) and not says(n, IDENTIFIERS)]
+    target = _target([name for name in plain if quantities[name] != "rate"] or plain or numeric)
+    twins = spend_behind(sample[[name for name in (*spend, *plain) if name != target]])
+    exposure = [n for n in plain if n in twins or (spend and quantities[n] == "exposure")]
+    # A few twins among plain names say nothing of whether the other names are spend.
+    spend += list(twins.values()) if len(twins) >= 3 else []
+
+    def role(name: str) -> str | None:
+        if name in (target, date, group, *dates, *exposure) or says(name, IDENTIFIERS):
+            return None
+        if name in text and distinct[name] > min(MOST_STATES, len(table) / 10):
+            return None
+        if name in spend or (name not in background and quantities.get(name) == "own_spend"):
+            return "drivers"
+        if name in background or name in text:
+            return "confounders"
+        if sample[name].dropna().isin([0, 1]).all():
+            return "confounders" if date else "drivers"
+        if date and says(name, COUNTERS):
+            return None
+        if says(name, FOLLOWERS) and quantities[name] != "price":
+            return "non_confounders"
+        is_steady = sample[name].min() > 0.5 * sample[name].median()
+        return "confounders" if spend and is_steady and not says(name, CREDITED) else "drivers"
+
+    roles = {name: role(name) for name in varied}
+    choices: dict[str, Any] = {"target": target, "date": date, "group": group}
+    for wanted in ("drivers", "confounders", "non_confounders"):
+        choices[wanted] = [name for name in varied if roles[name] == wanted][:MOST_DRIVERS]
+    return choices
+
+
+def _target(candidates: list[str]) -> str | None:
+    """The best named, or else the last."""
+    amounts = [name for name in candidates if quantity_named(name) != "price"]
+    named = (name for pattern in TARGETS for name in amounts if says(name, pattern))
+    return next(named, None) or next(reversed(candidates), None)
+
+
+def _date_and_group(
+    table: pd.DataFrame, dates: list[str], text: list[str]
+) -> tuple[str | None, str | None]:
+    """A date that tells the rows apart, alone or with a group that is seen on many dates."""
+    for date in dates:
+        if tells_rows_apart(table, date):
+            return date, None
+        for group in (name for name in text if name != date):
+            is_broad = table[group].nunique() <= table[date].count() / 5
+            if is_broad and tells_rows_apart(table, date, group):
+                return date, group
+    return None, None

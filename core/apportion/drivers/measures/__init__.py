@@ -1,0 +1,1 @@
+"""What is asked of any fitted model: contributions, synergies, curves and effects."""

@@ -1,0 +1,61 @@
+"""Doubt that a model's draws leave out, because they stay near the one fit that it preferred."""
+
+import numpy as np
+
+from apportion.arrays import Floats, Ints
+from apportion.drivers.checks.data import inseparable
+from apportion.drivers.model import DriverModel, standard_errors
+from apportion.drivers.records import Records
+
+_MOST_RECORDS = 30_000
+_CHANCE_OF_NO_PART = 0.2
+
+
+def with_unseen_synergy(
+    synergy: Floats, model: DriverModel, records: Records, pairs: Ints
+) -> Floats:
+    """Widens each pair's draws to what a plain regression could not rule out.
+
+    A model drops an interaction that the data do not show, and then has no doubt about it.
+    """
+    if len(synergy) == 1 or not len(pairs):
+        return synergy
+    some = slice(None, None, -(-len(records) // _MOST_RECORDS))
+    predicted = model.predict([{}])[0]
+    residuals = (records.target - predicted)[some]
+    effects = np.array(
+        [_effect(model, records, name, predicted)[some] for name in records.settings.drivers]
+    )
+    centred = effects - effects.mean(axis=1, keepdims=True)
+    squares = centred**2
+    spread = squares @ squares.T - (centred @ centred.T) ** 2 / len(residuals)
+    pull = (centred * (residuals - residuals.mean())) @ centred.T
+    noise = (squares * residuals**2) @ squares.T
+    # The residuals' slope along a product of effects, and its error, times that product's mean.
+    reach = np.sqrt(pull**2 + noise) / spread.clip(1e-9) * (effects @ effects.T / len(residuals))
+    lacking = reach[pairs[:, 0], pairs[:, 1]] ** 2 - synergy[1:].var(axis=0)
+    widened: Floats = synergy + standard_errors(len(synergy))[:, None] * np.sqrt(lacking.clip(0))
+    return widened
+
+
+def with_unknown_splits(parts: Floats, records: Records) -> Floats:
+    """Shares out anew, in each draw, what drivers that the data cannot tell apart earn together."""
+    parts, rng = parts.copy(), np.random.default_rng(0)
+    for names in inseparable(records):
+        places = [records.settings.drivers.index(name) for name in names]
+        shape = (len(parts) - 1, len(places))
+        weights = rng.exponential(size=shape) * (rng.random(shape) > _CHANCE_OF_NO_PART)
+        weights += ~weights.any(axis=1, keepdims=True)
+        together = parts[1:, places].sum(axis=1, keepdims=True)
+        parts[1:, places] = together * weights / weights.sum(axis=1, keepdims=True)
+    return parts
+
+
+def _effect(model: DriverModel, records: Records, name: str, predicted: Floats) -> Floats:
+    """The pattern of a driver's effect or, if it has none, of its being away from neutral."""
+    effect: Floats = predicted - model.predict([{name: model.neutral[name]}])[0]
+    if effect.std() <= 1e-9 * records.target.std():
+        column, neutral = records.table[name], model.neutral[name]
+        effect = np.asarray(column != neutral if isinstance(neutral, str) else column - neutral)
+    scaled: Floats = effect / effect.std()
+    return scaled

@@ -1,0 +1,126 @@
+"""Likelihood Matching: iterative proportional fitting on a junction tree, many cases at once."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from math import prod
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+from networkx.algorithms.approximation import treewidth_min_fill_in
+
+from apportion.arrays import Flags, Floats
+from apportion.drivers.network.probability_tables import Family
+from apportion.errors import InputError
+
+TOLERANCE = 1e-7
+MOST_SWEEPS = 3000
+MOST_CELLS = 4_000_000
+
+Clique = tuple[int, ...]
+
+
+class Matched(NamedTuple):
+    marginals: dict[int, Floats]
+    """For every variable, cases × states."""
+    converged: Flags
+
+
+class JunctionTree:
+    def __init__(self, families: Sequence[Family]) -> None:
+        self._sizes = {family.variables[-1]: family.chances.shape[-1] for family in families}
+        moral = nx.empty_graph(self._sizes)
+        moral.add_edges_from(pair for f in families for pair in combinations(f.variables, 2))
+        tree = nx.relabel_nodes(treewidth_min_fill_in(moral)[1], lambda bag: tuple(sorted(bag)))
+        cliques: list[Clique] = list(tree)
+        self._cells = sum(prod(self._sizes[v] for v in clique) for clique in cliques)
+        if self._cells > MOST_CELLS:
+            raise InputError(
+                "The network has too many arcs to reason with. Raise the structural coefficient, "
+                "use fewer states, or choose the tree-augmented learner."
+            )
+        # A walk down and back up every edge: a change anywhere reaches everywhere.
+        self._walk: list[tuple[Clique, Clique]] = [
+            (a, b) if direction == "forward" else (b, a)
+            for a, b, direction in nx.dfs_labeled_edges(tree, cliques[0])
+            if direction != "nontree"
+        ][:-1]
+        self._prior = {
+            clique: np.ones([1, *(self._sizes[v] for v in clique)]) for clique in cliques
+        }
+        for variables, chances in families:
+            clique = next(clique for clique in cliques if set(variables) <= set(clique))
+            table = chances.transpose(np.argsort(variables))[None]
+            self._prior[clique] = self._prior[clique] * self._spread(table, variables, clique)
+        self._messages = {frozenset(edge): np.ones(1) for edge in self._walk}
+        self._sweep(self._prior, self._messages, {})
+        self.marginals = {
+            v: marginal[0] for v, marginal in self._sweep(self._prior, self._messages, {}).items()
+        }
+
+    def match(self, wanted: Mapping[int, Floats], cases: int = 1) -> Matched:
+        """Bend the network as little as possible until these variables have these marginals.
+
+        Each is cases × states. Evidence is a marginal with all its weight on one state.
+        """
+        found = {v: np.empty((cases, size)) for v, size in self._sizes.items()}
+        converged = np.zeros(cases, bool)
+        for block in np.array_split(np.arange(cases), -(-cases * self._cells // MOST_CELLS)):
+            beliefs, messages = dict(self._prior), dict(self._messages)
+            moving = block
+            for v in found:
+                found[v][block] = np.inf
+            for _ in range(MOST_SWEEPS):
+                seen = self._sweep(beliefs, messages, {v: wanted[v][moving] for v in wanted})
+                gap = np.zeros(len(moving))
+                for v, marginal in seen.items():
+                    goal = wanted.get(v, found[v])[moving]
+                    gap = np.maximum(gap, np.abs(marginal - goal).max(axis=1))
+                    found[v][moving] = marginal
+                converged[moving] = done = gap < TOLERANCE
+                if done.all():
+                    break
+                if done.any():
+                    moving = moving[~done]
+                    beliefs = {key: table[~done] for key, table in beliefs.items()}
+                    messages = {key: _rows(table, ~done) for key, table in messages.items()}
+        return Matched(found, converged)
+
+    def _sweep(
+        self,
+        beliefs: dict[Clique, Floats],
+        messages: dict[frozenset[Clique], Floats],
+        wanted: Mapping[int, Floats],
+    ) -> dict[int, Floats]:
+        """Walk the tree once, matching each variable where it is met. Returns what was met."""
+        seen: dict[int, Floats] = {}
+        for source, clique in self._walk:
+            if source != clique:
+                shared, edge = tuple(v for v in clique if v in source), frozenset((source, clique))
+                message = _marginal(beliefs[source], source, shared)
+                change, messages[edge] = _ratio(message, messages[edge]), message
+                beliefs[clique] = beliefs[clique] * self._spread(change, shared, clique)
+            for v in clique:
+                if v not in seen:
+                    seen[v] = _marginal(beliefs[clique], clique, (v,))
+                    if v in wanted:
+                        change = _ratio(wanted[v], seen[v])
+                        beliefs[clique] = beliefs[clique] * self._spread(change, (v,), clique)
+        return seen
+
+    def _spread(self, table: Floats, variables: Sequence[int], clique: Clique) -> Floats:
+        return table.reshape(-1, *(self._sizes[v] if v in variables else 1 for v in clique))
+
+
+def _marginal(belief: Floats, clique: Clique, kept: Clique) -> Floats:
+    summed: Floats = belief.sum(tuple(1 + i for i, v in enumerate(clique) if v not in kept))
+    return summed
+
+
+def _ratio(new: Floats, old: Floats) -> Floats:
+    """Where the old chance is zero, so is everything that the ratio multiplies."""
+    return new / np.where(old > 0, old, 1)
+
+
+def _rows(table: Floats, kept: Flags) -> Floats:
+    return table[kept] if len(table) == len(kept) else table

@@ -1,0 +1,1 @@
+"""Treated units against their own forecast, and against the untreated."""

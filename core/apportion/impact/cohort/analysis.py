@@ -1,0 +1,224 @@
+"""Did a treatment change the path that its units were already on?"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from apportion import wording
+from apportion.arrays import Flags
+from apportion.errors import DoesNotApplyError, InputError
+from apportion.impact import columns
+from apportion.impact.baselines.checks import (
+    baseline_checks,
+    coverage_text,
+    failure_text,
+    placebo,
+    short_histories,
+)
+from apportion.impact.baselines.contest import Baseline, best_baseline, task_for
+from apportion.impact.baselines.forecast import FORECASTERS, Forecast, Task
+from apportion.impact.cohort.difference_in_differences import Differences, difference_in_differences
+from apportion.impact.estimates import Estimate, bounds_text, excludes_zero, p_text
+from apportion.impact.panel.aligned import aligned_curves, mean_gaps
+from apportion.impact.panel.data import Panel, Rows
+from apportion.impact.panel.treated import treated_units
+from apportion.impact.settings import CohortSettings
+from apportion.results import Check, Progress, Result, Row, no_progress, tidy
+
+TREATMENT = "(treatment)"
+_BOUNDED = ["estimate", "lower", "upper"]
+_LONGEST_DELAY = 3
+_BAND_POINTS = 60
+"""The drawn band is exact at up to this many periods, and straight between them."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CohortResult(Result):
+    settings: CohortSettings
+    period_name: str
+    curves: pd.DataFrame
+    """By periods since treatment: units, mean, median, quartiles, and the baseline with bounds."""
+    contest: pd.DataFrame | None
+    """By forecaster: SMAPE, plausibility and verdict. None where there is no forecast."""
+    candidates: pd.DataFrame | None
+    """The impact under each candidate date and ramp-up."""
+    event_study: pd.DataFrame | None
+    """Difference in differences by periods since treatment, where some were never treated."""
+
+
+def analyse_cohort(
+    table: pd.DataFrame, settings: CohortSettings, progress: Progress = no_progress
+) -> CohortResult:
+    progress(0.0, "Lining up the units")
+    roles = [settings.unit, settings.period, settings.metric, settings.treated_at]
+    columns.require_one_role_each(table, [*roles, *settings.controls])
+    # A missing row cannot be a day without sales if it would have held the controls too.
+    gaps = settings.gaps or ("unknown" if settings.controls else None)
+    rows = Rows(table, settings.unit, settings.period, settings.metric, gaps, settings.blanks)
+    event = settings.start or settings.treated_at or ""
+    panel = _panel(rows, event, settings)
+    treated, guesses = treated_units(rows, panel, settings)
+    panel = panel.treating(treated)
+    if not (panel.after & (panel.since_start >= settings.ramp_up)).any():
+        raise InputError(
+            f"The ramp-up of {settings.ramp_up} leaves no period to measure.", setting="ramp_up"
+        )
+    level, checks, found = settings.level, list(rows.checks), list[Row]()
+    differences = difference_in_differences(panel, settings.ramp_up)
+
+    contest = candidates = None
+    try:
+        task = _task(rows, panel, settings)
+    except DoesNotApplyError as error:
+        if differences is None:
+            raise InputError(
+                f"{error} Add earlier periods, or units that were never treated."
+            ) from error
+        checks.append(Check("Forecast", "review", str(error), "Only the untreated are compared."))
+        measured = panel.only(panel.before.sum(axis=1) > 0)
+        checks += short_histories(panel, measured, 1)
+        curves = aligned_curves(measured)
+        area = differences.overall.times(curves["units"].loc[settings.ramp_up :].sum())
+    else:
+        baseline = best_baseline(task, settings.forecaster, progress)
+        progress(0.85, "Trying other dates")
+        forecast, measured = baseline.forecast, task.panel
+        counted = forecast.task.since_start >= settings.ramp_up
+        area = baseline.total(counted.astype(float))
+        found += _impact_rows(forecast, area, counted, level)
+        pretend, placebo_check = placebo(baseline, settings.placebo)
+        found += [pretend.row(TREATMENT, "placebo_impact", level)] if pretend else []
+        checks += [*baseline_checks(baseline, panel), placebo_check]
+        curves = _curves(baseline, level)
+        contest = baseline.scores.rename(index=lambda key: FORECASTERS[key].name)
+        others = {
+            each: _panel(rows, each, settings).treating(treated) for each in settings.other_dates
+        }
+        candidates = _candidates(baseline, rows, event, others, settings)
+
+    found.append(area.row(TREATMENT, "total_impact", level))
+    if settings.cost:
+        found.append(area.times(settings.value / settings.cost).row(TREATMENT, "roi", level))
+    event_study = None
+    if differences:
+        found.append(differences.overall.row(TREATMENT, "impact_vs_untreated", level))
+        checks.append(_pre_trend_check(differences, is_the_answer=contest is None))
+        bounded = {age: each.row("", "", level)[2:] for age, each in differences.by_age.items()}
+        event_study = pd.DataFrame(list(bounded.values()), list(bounded), _BOUNDED)
+    summary = _summary({row.measure: row for row in found}, settings, rows.timeline.unit)
+    return CohortResult(
+        table=tidy(found),
+        checks=tuple(checks),
+        summary=summary + coverage_text(panel, measured) + failure_text(checks),
+        claim="assumed",
+        guesses=(*guesses, *rows.guesses),
+        settings=settings,
+        period_name=rows.timeline.unit,
+        curves=curves,
+        contest=contest,
+        candidates=candidates,
+        event_study=event_study,
+    )
+
+
+def _panel(rows: Rows, event: str, settings: CohortSettings) -> Panel:
+    """`event` is one date for all that `treated_at` marks, or a column of each unit's own."""
+    if not settings.start:
+        start = rows.starts(event)
+    elif settings.treated_at and not settings.all_treated:
+        start = rows.starts(settings.treated_at, common=rows.timeline.period_of(event))
+    else:
+        start = np.full(len(rows.units), rows.timeline.period_of(event))
+    panel = rows.panel(start)
+    if not panel.after.any():
+        last = rows.timeline.name(-1)
+        raise InputError(f"By “{event}”, no unit was treated while it was seen (up to {last}).")
+    return panel
+
+
+def _task(rows: Rows, panel: Panel, settings: CohortSettings) -> Task:
+    seasons = (settings.season,) if settings.season else rows.timeline.seasons
+    series = [rows.laid_out(columns.numbers(rows.table, name))[0] for name in settings.controls]
+    controls = pd.DataFrame(series, list(settings.controls)) if series else None
+    task = task_for(panel, seasons, settings.level, controls)
+    if not (task.since_start >= settings.ramp_up).any():
+        raise DoesNotApplyError("No unit with enough history is seen after the ramp-up.")
+    return task
+
+
+def _impact_rows(forecast: Forecast, area: Estimate, counted: Flags, level: float) -> list[Row]:
+    found = [area.times(1 / counted.sum()).row(TREATMENT, "impact", level)]
+    expected = forecast.baseline[forecast.task.wanted][counted].sum()
+    if expected > 10 * area.error:
+        found.append(area.times(1 / expected).row(TREATMENT, "relative_impact", level))
+    return found
+
+
+def _curves(baseline: Baseline, level: float) -> pd.DataFrame:
+    forecast = baseline.forecast
+    curves = aligned_curves(forecast.task.panel)
+    curves["baseline"] = curves["mean"] - mean_gaps(forecast)
+    since = forecast.task.since_start
+    ages, units = np.unique(since, return_counts=True)
+    some = np.unique(np.linspace(0, len(ages) - 1, _BAND_POINTS).round().astype(int))
+    exact = [baseline.total((since == ages[at]) / units[at]).margin(level) for at in some]
+    margins = pd.Series(np.interp(ages, ages[some], exact), ages)
+    curves["baseline_lower"] = curves["baseline"] - margins
+    curves["baseline_upper"] = curves["baseline"] + margins
+    return curves
+
+
+def _candidates(
+    baseline: Baseline, rows: Rows, event: str, others: dict[str, Panel], settings: CohortSettings
+) -> pd.DataFrame:
+    """For each date and delay: the mean impact from then on, and the gap in that first period."""
+    dates: dict[str, Baseline] = {event: baseline}
+    for other, panel in others.items():
+        try:
+            task = _task(rows, panel, settings)
+        except DoesNotApplyError as error:
+            message = f"With “{other}” as the date: {error}"
+            raise InputError(message, setting="other_dates") from error
+        forecast = Forecast(baseline.forecast.forecaster, task)
+        dates[other] = replace(baseline, forecast=forecast, rivals=[])
+    found = []
+    for name, each in dates.items():
+        since = each.forecast.task.since_start
+        for delay in sorted({*range(_LONGEST_DELAY + 1), settings.ramp_up}):
+            if (since == delay).any():
+                impact = each.total((since >= delay) / (since >= delay).sum())
+                first = each.forecast.gaps[since == delay].mean()
+                found.append((name, delay, *impact.row("", "", settings.level)[2:], first))
+    return pd.DataFrame(found, columns=["date", "ramp_up", *_BOUNDED, "first_gap"])
+
+
+def _pre_trend_check(differences: Differences, *, is_the_answer: bool) -> Check:
+    name, p_value = "Parallel trends", differences.pre_trend_p
+    if np.isnan(p_value):
+        seen = (
+            "There are too few units or earlier periods to test the comparison with the untreated."
+        )
+        return Check(name, "review", seen, "It holds only if both would have moved alike.")
+    if p_value >= 0.05:
+        seen = f"Treated and untreated units moved alike before treatment ({p_text(p_value)})."
+        return Check(name, "pass", seen)
+    seen = f"Treated units were already moving apart from the untreated ({p_text(p_value)})."
+    if is_the_answer:
+        return Check(name, "fail", seen, "Add history, so that their own trend can be forecast.")
+    return Check(name, "review", seen, "Use the impact against the forecast, which allows for it.")
+
+
+def _summary(found: dict[str, Row], settings: CohortSettings, period: str) -> str:
+    row = found.get("impact") or found["impact_vs_untreated"]
+    against = "the forecast baseline" if "impact" in found else "the never treated"
+    per = f"a treated unit and {period}" if settings.unit else f"a {period}"
+    size = wording.number(row.estimate, signed=True)
+    amount = f"{size} {per}{bounds_text(row, settings.level)}"
+    if not excludes_zero(row):
+        return f"Against {against}, there is no clear change in {settings.metric}: {amount}."
+    total = wording.number(found["total_impact"].estimate, signed=True)
+    return (
+        f"Against {against}, the treatment changed {settings.metric} by {amount}, "
+        f"or {total} in all."
+    )

@@ -1,0 +1,1 @@
+"""The effect of a treatment that was not randomised, by instrumental variables."""

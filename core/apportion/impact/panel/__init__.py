@@ -1,0 +1,1 @@
+"""A metric by unit and period, as cohorts and programmes read it."""

@@ -1,0 +1,207 @@
+"""A metric by unit and period, with the period in which each unit was first treated."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Flags, Floats, Ints
+from apportion.errors import InputError
+from apportion.impact import columns
+from apportion.impact.panel.gaps import require_meaning_of_blanks, settle_gaps
+from apportion.impact.panel.repeats import counted_once
+from apportion.impact.settings import Missing
+from apportion.impact.timeline import Timeline, timeline_of, without_never
+from apportion.results import Check
+from apportion.tables.kinds.gaps import MANY
+from apportion.tables.kinds.treatments import treated_rows
+
+MOST_CELLS = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    values: Floats
+    """Units × periods, NaN where a unit was not seen."""
+    start: Ints
+    """Each unit's first treated period; the number of periods for a unit that is not treated."""
+    timeline: Timeline
+    units: "pd.Index[Any]"
+
+    @cached_property
+    def seen(self) -> Flags:
+        return ~np.isnan(self.values)
+
+    @cached_property
+    def treated(self) -> Flags:
+        return self.start < len(self.timeline)
+
+    @cached_property
+    def since_start(self) -> Ints:
+        return np.arange(len(self.timeline)) - self.start[:, None]
+
+    @cached_property
+    def before(self) -> Flags:
+        return self.seen & (self.since_start < 0)
+
+    @cached_property
+    def after(self) -> Flags:
+        return self.seen & (self.since_start >= 0)
+
+    @cached_property
+    def rounding(self) -> float:
+        """A change this small is arithmetic's own error, which must never look like a finding."""
+        return 1e-9 * float(np.nanmax(np.abs(self.values)))
+
+    def only(self, kept: Flags) -> "Panel":
+        if kept.all():
+            return self
+        return Panel(self.values[kept], self.start[kept], self.timeline, self.units[kept])
+
+    def treating(self, units: Flags) -> "Panel":
+        """With all other units never treated."""
+        if units.all():
+            return self
+        return replace(self, start=np.where(units, self.start, len(self.timeline)))
+
+    def since(self, period: int) -> "Panel":
+        """Without the periods before this one."""
+        timeline = replace(self.timeline, labels=self.timeline.labels[period:])
+        return Panel(self.values[:, period:], self.start - period, timeline, self.units)
+
+    def brought_forward(self, periods: int) -> "Panel":
+        """As if treatment had come earlier, with nothing from the real treatment in it."""
+        start = np.where(self.treated, self.start - periods, self.start)
+        return replace(self, values=np.where(self.before, self.values, np.nan), start=start)
+
+
+class Rows:
+    """A long table laid out by unit and period. Without a unit column it is one series."""
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        unit: str | None,
+        period: str,
+        metric: str,
+        gaps: Missing | None = None,
+        blanks: Missing | None = None,
+    ) -> None:
+        self.table = table
+        self.timeline = timeline_of(columns.column(table, period))
+        self._unit, self.units = np.zeros(len(table), dtype=np.int64), pd.Index([metric])
+        if unit is not None:
+            self._unit, self.units = columns.identifiers(table, unit)
+        if len(self.units) * len(self.timeline) > MOST_CELLS:
+            raise InputError(
+                f"{len(self.units):,} units by {len(self.timeline):,} periods is past the limit of "
+                f"{MOST_CELLS:,} cells. Add the rows up by week or month."
+            )
+        place = self.timeline.place(columns.column(table, period))
+        values = columns.numbers(table, metric)
+        self.checks: list[Check] = []
+        if blanks == "zero" and (blank := np.isnan(values)).any():
+            values = np.where(blank, 0.0, values)
+            seen = f"Counted the {blank.sum():,} blanks in “{metric}” as zero."
+            self.checks.append(Check("Blank metric", "pass", seen))
+        lacking = {period: np.isnan(place), metric: np.isnan(values)}
+        kept, left_out = columns.complete_rows(lacking | ({unit: self._unit < 0} if unit else {}))
+        placed = (self._unit >= 0) & ~lacking[period]
+        cell = self._unit * len(self.timeline) + np.where(placed, place, 0).astype(np.int64)
+
+        def describe(row: int) -> str:
+            when = self.timeline.name(int(place[row]))
+            return f"“{self.units[self._unit[row]]}” in {when}" if unit else when
+
+        way_out = "Add them up first." if unit else "Choose the unit column, or add them up."
+        self._kept, repeats = counted_once(table, kept, cell, describe, way_out)
+        self._cell = cell[self._kept]
+        grid = self.laid_out(values)
+        listed = np.zeros(grid.shape, dtype=bool)
+        listed.ravel()[cell[placed]] = True
+        if blanks is None and lacking[metric].any():
+            require_meaning_of_blanks(grid, listed, metric)
+        settled = settle_gaps(grid, listed, metric, self.timeline.unit, gaps)
+        self.values, self.guesses = settled.values, settled.guesses
+        self._gaps_are_zeros = settled.meaning == "zero"
+        self.checks += [*left_out, *repeats, *settled.checks]
+
+    def laid_out(self, values: Floats) -> Floats:
+        grid = np.full(len(self.units) * len(self.timeline), np.nan)
+        grid[self._cell] = values[self._kept]
+        return grid.reshape(len(self.units), -1)
+
+    def marked(self, name: str) -> Flags | None:
+        """The treated units, if the column says which they are and not when they started."""
+        treated = treated_rows(columns.column(self.table, name))
+        if treated is None:
+            return None
+        marks = self.laid_out(treated)
+        yes = (marks == 1).any(axis=1)
+        rows = ~np.isnan(self.laid_out(np.zeros(len(treated))))
+        # In a column without a no, a blank is one.
+        no = marks == 0 if (marks == 0).any() else rows & np.isnan(marks)
+        return None if no[yes].any() else np.asarray(yes)
+
+    def starts(self, name: str, *, zero_is_never: bool = True, common: int | None = None) -> Ints:
+        """Each unit's start: by its date, a yes or no on each row, or a mark and a `common` one."""
+        periods = len(self.timeline)
+        # Where 0 is a period, zeros among blanks are starts.
+        may_be_flags = zero_is_never or columns.column(self.table, name).notna().all()
+        treated = treated_rows(columns.column(self.table, name)) if may_be_flags else None
+        if treated is None:
+            start = self._dates(name, zero_is_never=zero_is_never)
+        elif (marked := self.marked(name)) is None:
+            start = self._first_yes(name, self.laid_out(treated), common)
+        elif common is None and periods > 2 and marked.any():
+            raise InputError(
+                f"“{name}” says whether each unit was treated, not when. Give the start too.",
+                setting="start",
+            )
+        else:  # With only a before and an after, the start can only be the after.
+            start = np.where(marked, 1 if common is None else common, periods)
+        if common is not None and (start[start < periods] != common).any():
+            raise InputError(
+                f"“{name}” already says when each unit started, and not all did in "
+                f"{self.timeline.name(common)}. Leave out the one start for all.",
+                setting="start",
+            )
+        return start
+
+    def panel(self, start: Ints) -> Panel:
+        return Panel(self.values, start, self.timeline, self.units)
+
+    def _dates(self, name: str, *, zero_is_never: bool) -> Ints:
+        values = columns.column(self.table, name)
+        place = self.timeline.place(without_never(values, zero_is_never=zero_is_never))
+        given = ~np.isnan(place) & (self._unit >= 0)
+        unit, place = self._unit[given], place[given]
+        start = np.full(len(self.units), np.inf)
+        start[unit] = place
+        if (differs := start[unit] != place).any():
+            raise InputError(
+                f"“{name}” gives “{self.units[unit[differs].min()]}” more than one start. "
+                "Keep each unit's first."
+            )
+        return np.asarray(start.clip(max=len(self.timeline)), dtype=np.int64)
+
+    def _first_yes(self, name: str, treated: Floats, common: int | None) -> Ints:
+        begun = np.logical_or.accumulate(treated == 1, axis=1)
+        if (stopped := (begun & (treated == 0)).any(axis=1)).any():
+            raise InputError(
+                f"“{name}” goes back to no for “{self.units[stopped.argmax()]}”, and a treatment "
+                "must last to the end. Give each unit's start instead."
+            )
+        start, ever = np.asarray((~begun).sum(axis=1), dtype=np.int64), begun[:, -1]
+        if common is not None and common <= start.min() and not (treated[ever, common:] == 0).any():
+            start[ever] = common  # A unit with no row for that period has its first yes later.
+        if self._gaps_are_zeros and np.isnan(treated[ever]).sum() > MANY * treated[ever].size:
+            raise InputError(
+                f"“{name}” is known only where there is a row, so every unit seems to start with a "
+                "sale, which would overstate the impact. Give each unit's start as a date, or say "
+                "that a period without a row is unknown.",
+                setting="gaps",
+            )
+        return start

@@ -1,0 +1,1 @@
+"""A gain split between programmes that overlap."""

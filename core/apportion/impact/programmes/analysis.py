@@ -1,0 +1,265 @@
+"""Which of several overlapping programmes earned the gain?"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from apportion import wording
+from apportion.arrays import Floats, Ints
+from apportion.errors import DoesNotApplyError, InputError
+from apportion.impact import columns
+from apportion.impact.baselines.checks import baseline_checks, coverage_text, failure_text, placebo
+from apportion.impact.baselines.contest import best_baseline, task_for
+from apportion.impact.baselines.forecast import FORECASTERS, Forecast
+from apportion.impact.estimates import Estimate, bounds_text, excludes_zero
+from apportion.impact.panel.aligned import aligned_curves, mean_gaps
+from apportion.impact.panel.data import Rows
+from apportion.impact.programmes.early_starts import early_checks, early_text, measurable
+from apportion.impact.settings import ProgrammesSettings
+from apportion.results import Check, Progress, Result, Row, no_progress, tidy
+from apportion.stats import shapley
+
+ALL = "(all programmes)"
+SAFE_OVERLAP = 0.1
+_JACKKNIFE_GROUPS = 20
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ProgrammesResult(Result):
+    settings: ProgrammesSettings
+    period_name: str
+    overlap: pd.DataFrame
+    """Of the units in each programme (rows), the share also in each other."""
+    reach: pd.DataFrame
+    """By programme: `units`, the share `in_any_other`, and the area found `one_at_a_time`."""
+    combinations: pd.DataFrame
+    """For each set of programmes seen together: its `cells` and its mean `gain`."""
+    curves: pd.DataFrame
+    """By periods since the first programme: mean, baseline and units."""
+    layers: pd.DataFrame
+    """The gap between those two curves, split between the programmes."""
+    units: pd.DataFrame
+    """Each treated unit's actual, baseline and gain since its first programme."""
+    contest: pd.DataFrame
+
+
+def analyse_programmes(
+    table: pd.DataFrame, settings: ProgrammesSettings, progress: Progress = no_progress
+) -> ProgrammesResult:
+    progress(0.0, "Lining up the units")
+    names, level = sorted(settings.programmes), settings.level
+    roles = settings.unit, settings.period, settings.metric
+    columns.require_one_role_each(table, [*roles, *names])
+    rows = Rows(table, *roles, settings.gaps, settings.blanks)
+    timeline = rows.timeline
+    zero_is_never = timeline.calendar is not None or 0 not in timeline.labels
+    given = np.column_stack([_starts(rows, name, zero_is_never=zero_is_never) for name in names])
+    whole = rows.panel(given.min(axis=1))
+    if not whole.after.any():
+        raise InputError("No unit starts a programme while it is seen. Check the start dates.")
+    panel, starts, early = measurable(whole, given)
+    try:
+        task = task_for(panel, (settings.season,) if settings.season else timeline.seasons, level)
+    except DoesNotApplyError as error:
+        raise InputError(f"{error} Add periods from before the first programme.") from error
+    baseline = best_baseline(task, settings.forecaster, progress)
+
+    progress(0.9, "Splitting the gain")
+    forecast = baseline.forecast
+    unit, since = forecast.task.cells[0], forecast.task.since_start
+    own_starts = starts[panel.units.get_indexer(forecast.task.panel.units)]
+    delays = own_starts - own_starts.min(axis=1, keepdims=True)
+    active = np.zeros(len(unit), dtype=np.int64)
+    for bit in range(len(names)):
+        active |= (delays[unit, bit] <= since).astype(np.int64) << bit
+    kind, sets = pd.factorize(active, sort=True)
+    kind, cells = kind.astype(np.int64), np.bincount(kind)
+    worth = np.bincount(kind, forecast.gaps) / cells
+    members = shapley.all_coalitions(len(names))[sets]
+    credit = _credit(sets, cells, len(names))
+    scatter = forecast.scatter(kind)
+    area = baseline.total(np.ones(len(kind)), scatter)
+    shares = np.tensordot(cells, credit, 1) / cells
+    parts = {
+        "shapley": [baseline.total(share[kind], scatter) for share in shares],
+        "markov": _markov_parts(forecast, own_starts, active, area),
+    }
+    order = list(settings.programmes)
+    found = [
+        part[names.index(name)].row(name, measure, level)
+        for measure, part in parts.items()
+        for name in order
+    ]
+    found.append(area.row(ALL, "total_impact", level))
+
+    joined = pd.DataFrame(given < len(timeline), columns=names)[order]
+    both = joined.T.astype(float) @ joined.astype(float)
+    reach = pd.DataFrame(
+        {
+            "units": joined.sum(),
+            "in_any_other": joined[joined.sum(axis=1) > 1].sum() / joined.sum(),
+            "one_at_a_time": pd.Series((cells * worth) @ members, names),
+        }
+    ).loc[order]
+    curves = aligned_curves(forecast.task.panel)[["units", "mean"]]
+    curves["baseline"] = curves["mean"] - mean_gaps(forecast)
+    checks = [
+        *rows.checks,
+        _overlap_check(reach),
+        *_separation_checks(members, names),
+        *early_checks(early, timeline.unit),
+        *baseline_checks(baseline, panel),
+        replace(placebo(baseline, None)[1], setting=""),
+    ]
+    together = [" + ".join(np.array(names)[row]) for row in members]
+    left_out = early_text(early, names) or coverage_text(panel, task.panel)
+    return ProgrammesResult(
+        table=tidy(found),
+        checks=tuple(checks),
+        summary=_summary(found, settings) + left_out + failure_text(checks),
+        claim="assumed",
+        guesses=tuple(rows.guesses),
+        settings=settings,
+        period_name=timeline.unit,
+        overlap=both.div(joined.sum(), axis=0),
+        reach=reach,
+        combinations=pd.DataFrame({"cells": cells, "gain": worth}, together),
+        curves=curves,
+        layers=_layers(forecast, kind, credit @ worth, members).set_axis(names, axis=1)[order],
+        units=_unit_totals(forecast),
+        contest=baseline.scores.rename(index=lambda key: FORECASTERS[key].name),
+    )
+
+
+def _starts(rows: Rows, name: str, *, zero_is_never: bool) -> Ints:
+    try:
+        return rows.starts(name, zero_is_never=zero_is_never)
+    except InputError as error:
+        if error.setting != "start":
+            raise
+        raise InputError(
+            f"“{name}” says whether each unit took part, not when. Put each unit's start in it.",
+            setting="programmes",
+        ) from error
+
+
+def _credit(sets: Ints, cells: Ints, programmes: int) -> Floats:
+    """Sets × programmes × sets: each programme's Shapley value within a set, per unit of worth.
+
+    A subset that was never seen is worth what an additive fit to the seen sets says.
+    """
+    coalitions = shapley.all_coalitions(programmes)
+    root = np.sqrt(cells)
+    worth = coalitions @ (np.linalg.pinv(coalitions[sets] * root[:, None]) * root)
+    worth[sets] = np.eye(len(sets))
+    credit = np.zeros((len(sets), programmes, len(sets)))
+    for place, present in enumerate(coalitions[sets]):
+        players = np.flatnonzero(present)
+        subsets = shapley.all_coalitions(len(players)) @ (1 << players)
+        credit[place, players] = shapley.exact_values(worth[subsets].T).T
+    return credit
+
+
+def _markov_parts(forecast: Forecast, starts: Ints, active: Ints, area: Estimate) -> list[Estimate]:
+    """The area, shared by removal effect. Errors come from a jackknife over groups of units."""
+    from apportion.stats import markov
+
+    owners, owner = np.unique(forecast.task.cells[0], return_inverse=True)
+    gain = np.bincount(owner, forecast.gaps)
+    programmes = starts.shape[1]
+    reached = np.zeros(len(owners), dtype=np.int64)
+    np.maximum.at(reached, owner, active)
+    taken = shapley.all_coalitions(programmes)[reached]
+    when = np.where(taken, starts[owners], np.inf)
+    # Programmes that start together have no order, so half of such a unit goes each way.
+    forwards = np.argsort(when, axis=1, kind="stable")
+    backwards = programmes - 1 - np.argsort(when[:, ::-1], axis=1, kind="stable")
+    lengths = np.tile(taken.sum(axis=1), 2)
+    codes = np.vstack([forwards, backwards])[np.arange(programmes) < lengths[:, None]]
+
+    def shares(kept: Floats) -> Floats:
+        weight, gains = np.tile(kept, 2), np.tile(gain, 2)
+        converted = gains > 0 if (kept * gain > 0).any() else gains <= 0
+        paths = markov.Paths(
+            channels=tuple(map(str, range(programmes))),
+            codes=codes,
+            offsets=np.append(0, lengths.cumsum()),
+            conversions=weight * converted,
+            nulls=weight * ~converted,
+            value=weight * converted * np.abs(gains),
+        )
+        value = markov.attribute(paths).value
+        return value / (value.sum() or 1)
+
+    share = shares(np.ones(len(owners)))
+    groups = min(_JACKKNIFE_GROUPS, len(owners))
+    if groups < 2:
+        return [area.times(each) for each in share]
+    left_in = [1.0 * (np.arange(len(owners)) % groups != group) for group in range(groups)]
+    spread = (groups - 1) * np.var([shares(kept) for kept in left_in], axis=0)
+    errors = np.sqrt((share * area.error) ** 2 + spread * area.value**2)
+    return [
+        Estimate(float(each * area.value), float(error), area.degrees)
+        for each, error in zip(share, errors, strict=True)
+    ]
+
+
+def _layers(forecast: Forecast, kind: Ints, values: Floats, members: np.ndarray) -> pd.DataFrame:
+    """Mean gain by programme and age; a cell's departure from its set's mean is shared evenly."""
+    since = forecast.task.since_start
+    surplus = (forecast.gaps - values.sum(axis=1)[kind]) / members.sum(axis=1)[kind]
+    sums = [
+        np.bincount(since, value[kind] + surplus * member[kind])
+        for value, member in zip(values.T, members.T, strict=True)
+    ]
+    units = pd.Series(np.bincount(since))
+    return pd.DataFrame(np.column_stack(sums)).div(units, axis=0)[units > 0]
+
+
+def _unit_totals(forecast: Forecast) -> pd.DataFrame:
+    task = forecast.task
+    cells = pd.DataFrame(
+        {"actual": task.panel.values[task.wanted], "baseline": forecast.baseline[task.wanted]}
+    )
+    totals = cells.assign(periods=1, gain=forecast.gaps).groupby(task.cells[0]).sum()
+    return totals.set_axis(task.panel.units[totals.index])
+
+
+def _overlap_check(reach: pd.DataFrame) -> Check:
+    name = reach["in_any_other"].idxmax()
+    share = reach["in_any_other"].max()
+    seen = f"Up to {wording.percent(share)} of a programme's units (“{name}”) are in another too."
+    if share <= SAFE_OVERLAP:
+        return Check("Overlap", "pass", f"{seen} Studying them one at a time is safe.")
+    advice = "Studying them one at a time is not safe, as it counts gains twice. Use this split."
+    return Check("Overlap", "review", seen, advice)
+
+
+def _separation_checks(members: np.ndarray, names: list[str]) -> list[Check]:
+    """Word of programmes that are never measured, or whose gains cannot be told apart."""
+    checks = []
+    absent = ~members.any(axis=0)
+    if absent.any():
+        listed = wording.listing(f"“{name}”" for name in np.array(names)[absent])
+        seen = f"No unit with enough history was seen in {listed}, so it gets no credit."
+        checks.append(Check("Reach", "review", seen, "Check the start dates."))
+    design = members.astype(float)
+    tangled = ~absent & ((np.linalg.pinv(design) @ design).diagonal() < 0.999)
+    if tangled.any():
+        listed = wording.listing(f"“{name}”" for name in np.array(names)[tangled])
+        seen = f"{listed} never run apart, so the split between them is a convention."
+        checks.append(Check("Separation", "fail", seen, "Quote their sum, not their parts."))
+    return checks
+
+
+def _summary(found: list[Row], settings: ProgrammesSettings) -> str:
+    area, level = found[-1], settings.level
+    amount = f"{wording.number(area.estimate, signed=True)}{bounds_text(area, level)}"
+    if not excludes_zero(area):
+        return f"Together the programmes made no clear change to {settings.metric}: {amount}."
+    top = max((row for row in found if row.measure == "shapley"), key=lambda row: abs(row.estimate))
+    return (
+        f"Together the programmes changed {settings.metric} by {amount}; the largest part is "
+        f"{top.item}, with {wording.number(top.estimate, signed=True)}{bounds_text(top, level)}."
+    )

@@ -1,0 +1,1 @@
+"""The clicks that a recommendation causes, from shocks to a product's visits."""

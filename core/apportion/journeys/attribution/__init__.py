@@ -1,0 +1,1 @@
+"""Methods that share out every conversion: rules, Markov and Shapley."""

@@ -1,0 +1,1 @@
+"""Journeys as the methods read them, from a touch log or from a table of paths."""

@@ -1,0 +1,178 @@
+"""A journey analysis in words: its sentence, its checks, and where its methods disagree."""
+
+import numpy as np
+import pandas as pd
+
+from apportion.journeys.attribution.markov_order import OrderChoice
+from apportion.journeys.data.journeys import Journeys, sums
+from apportion.journeys.data.names import direct_channels
+from apportion.journeys.data.prepared import Prepared
+from apportion.journeys.incremental.credit import IncrementalCredit
+from apportion.journeys.result import NO_TOUCH, JourneyResult
+from apportion.journeys.settings import METHOD_TITLES, JourneySettings
+from apportion.results import Check, Guess
+from apportion.wording import count, interval, listing, number, percent
+
+_LONG_JOURNEY, _LARGE_SHARE = 100, 0.05
+"""A journey of so many touches, and of this share of all, steers a Markov chain."""
+
+
+def summary(result: JourneyResult) -> str:
+    method, total = result.methods[0], result.prepared.conversions
+    credit = result.measure(method).iloc[: len(result.journeys.channels)]
+    best = str(credit["estimate"].idxmax())
+    estimate, lower, upper = credit.loc[best].to_numpy(float)
+    if (fit := result.incremental_fit) is None:
+        who = "" if result.prepared.paths.nulls.any() else " The data hold converters only."
+        return (
+            f"By {METHOD_TITLES[method]} credit, {best} gets the most: {number(estimate)} of "
+            f"{_whole(total)} conversions.{who} This describes who was there, not what they caused."
+        )
+    if not has_clear_effect(result):
+        return (
+            "No channel clearly adds conversions: these data cannot show that deleting any one "
+            f"channel's touches would lose some of the {_whole(total)}."
+        )
+    return (
+        f"{best} adds the most: without its touches, {number(estimate)} of the {_whole(total)} "
+        f"conversions would be lost ({result.settings.level:.0%} interval "
+        f"{interval(lower, upper)}). About {percent(fit.base / total)} would have come with no "
+        "touch at all."
+    )
+
+
+def has_clear_effect(result: JourneyResult) -> bool:
+    return bool((result.measure("incremental")["lower"] > 0).any())
+
+
+def disagreement(result: JourneyResult, suffix: str = "") -> str:
+    """The channel whose share differs most between any two methods."""
+    if len(result.methods) < 2 or (result.incremental and not has_clear_effect(result)):
+        return ""
+    shares = result.shares(suffix)
+    gaps = shares.max(axis=1) - shares.min(axis=1)
+    if gaps.max() < 0.02:
+        return "The methods agree: no channel's share differs by as much as two points."
+    widest = str(gaps.idxmax())
+    said = f"The methods disagree most on {_beside(shares, widest, str(shares.T[widest].idxmin()))}"
+    if not result.incremental:
+        return said
+    # The gap that misleads a budget is where another method flatters a channel.
+    flattered = str((shares.max(axis=1) - shares["incremental"]).idxmax())
+    if flattered != widest or shares.T[widest].idxmin() != "incremental":
+        said += f" Against Incremental, the most flattered is {_beside(shares, flattered)}"
+    is_harmful = shares["incremental"][flattered] <= -0.02
+    outcome = "may well gain conversions" if is_harmful else "would lose less than that"
+    return f"{said} It is often present, but deleting its touches {outcome}."
+
+
+def _beside(shares: pd.DataFrame, channel: str, method: str = "incremental") -> str:
+    """A channel's largest share, and its share by this method."""
+    share = shares.T[channel]
+    return (
+        f"{channel}: {METHOD_TITLES[str(share.idxmax())]} gives it {percent(max(share))} of the "
+        f"credit, and {METHOD_TITLES[method]} {percent(share[method])}."
+    )
+
+
+def direct_guesses(prepared: Prepared, settings: JourneySettings) -> list[Guess]:
+    """Where a group counts as direct only because of what was merged into it."""
+    channels = prepared.paths.channels
+    direct = direct_channels(channels, settings)
+    by_name = direct_channels(channels, settings.model_copy(update={"groups": {}}))
+    if direct == by_name or "last_non_direct" not in settings.methods:
+        return []
+    groups = listing(f"“{name}”" for name in direct if name not in by_name)
+    sentence = f"Direct visits were merged into {groups}, so Last non-direct passes over all of it."
+    return [Guess(sentence, ("direct",), direct, {direct: "Pass over it", by_name: "Credit it"})]
+
+
+def data_checks(prepared: Prepared, settings: JourneySettings) -> list[Check]:
+    checks = []
+    if not prepared.paths.nulls.any():
+        seen = "Every journey converted, so the credit describes converters and nobody else."
+        checks.append(Check("Converters only", "review", seen, "Add those that did not convert."))
+    if (untouched := prepared.conversions - prepared.converters.conversions.sum()) > 1e-6:
+        where = " in the look-back window" if settings.look_back_days else ""
+        seen = f"{_whole(untouched)} of the conversions had no touch before them{where}."
+        checks.append(Check("No touch", "review", f"{seen} They are listed as {NO_TOUCH}."))
+    if prepared.journeys.ages is None and {"time_decay", "incremental"} & set(settings.methods):
+        seen = "Paths have no times, so a touch's age is the number of touches after it."
+        checks.append(Check("Ages", "pass", seen))
+    paths = prepared.paths
+    if "last_non_direct" in settings.methods and not direct_channels(paths.channels, settings):
+        seen = "No channel counts as direct, so Last non-direct is the same as Last touch."
+        checks.append(Check("Direct", "pass", seen, "If one is direct, name it.", "direct"))
+    longest = int(paths.lengths.max())
+    share = longest / float(paths.weights @ paths.lengths)
+    if "markov" in settings.methods and longest >= _LONG_JOURNEY and share > _LARGE_SHARE:
+        seen = (
+            f"One journey has {longest:,} touches, {percent(share)} of all. It counts in full, and "
+            "pulls Markov credit toward its own mix of channels."
+        )
+        checks.append(Check("Long journey", "review", seen, "Remove it if it is not a person's."))
+    return checks
+
+
+def order_check(choice: OrderChoice) -> Check:
+    seen = f"The chain remembers the last {count(choice.order, 'touch', 'touches')}."
+    if choice.highest_tried > choice.order:
+        seen += f" Order {choice.highest_tried} predicted held-out journeys no better."
+    else:
+        seen += " No higher order was tried."
+    return Check("Markov order", "pass", seen)
+
+
+def incremental_checks(fit: IncrementalCredit, journeys: Journeys) -> list[Check]:
+    auc, error = fit.held_out.auc, fit.held_out.auc_error
+    seen = f"On held-out users the AUC is {auc:.3f}, where 0.5 is a coin's toss."
+    checks = [Check("Prediction", "pass", seen)]
+    if not auc - 2 * error > 0.5:
+        seen = "On held-out users the model does no better than chance."
+        checks = [Check("Prediction", "review", seen, "There is no signal, or too little data.")]
+    elif auc > 0.95:
+        seen += " That is so high that something in the data may give the outcome away."
+        advice = "Look for rows or traits that are written only because of a conversion."
+        checks = [Check("Prediction", "review", seen, advice)]
+    traits = [] if journeys.traits is None else list(journeys.traits.columns)
+    if traits:
+        checks.append(Check("Keen users", "pass", f"Users are compared within {listing(traits)}."))
+    else:
+        checks.append(
+            Check(
+                "Keen users",
+                "review",
+                "No traits were used, so a channel that follows keen users is credited with them.",
+                "In a touch log, add traits that were known before the first touch.",
+            )
+        )
+    if (converted := journeys.conversions.sum()) < 500:
+        seen = f"{_whole(converted)} conversions are few, so effects lean toward zero."
+        checks.append(Check("Conversions", "review", seen, "Read the intervals, or add data."))
+    if np.average(journeys.lengths == 1, weights=journeys.weights) > 0.97:
+        seen = "Nearly every journey has one touch, so the data show only how channels differ."
+        checks.append(Check("Journeys", "review", seen, "Read the gaps, and not the levels."))
+    if gates := _gates(journeys):
+        checks.append(
+            Check(
+                "Steps of converting",
+                "fail",
+                f"Nearly every converter, or nobody else, met {listing(gates)}. That looks like "
+                "part of converting, such as a checkout, and not like a cause.",
+                "Remove those touches from the data: they hide the other channels' effects.",
+            )
+        )
+    return checks
+
+
+def _gates(journeys: Journeys) -> list[str]:
+    of, channel = journeys.exposures[:2]
+    width, outcomes = len(journeys.channels), (journeys.conversions, journeys.nulls)
+    converters, others = (sums(channel, each[of], width) for each in outcomes)
+    needed = (converters >= 0.99 * outcomes[0].sum()) & (others < 0.6 * outcomes[1].sum())
+    enough = (others <= 0.01 * converters) & (outcomes[1].sum() > outcomes[0].sum())
+    return [journeys.channels[c] for c in np.flatnonzero((needed | enough) & (converters >= 20))]
+
+
+def _whole(amount: float) -> str:
+    return f"{amount:,.0f}" if amount % 1 == 0 else number(amount)
