@@ -5,7 +5,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "core" / "apportion"
 LAYERS = [
-    {"arrays", "errors", "results", "settings", "stats", "wording", "writing"},
+    {"arrays", "errors", "results", "settings", "stats", "wording", "column_fields", "writing"},
     {"tables"},
     {"drivers", "impact", "journeys"},
     {"samples"},

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from math import nan
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -57,6 +57,24 @@ class Row(NamedTuple):
     upper: float = nan
 
 
+Unit: TypeAlias = Literal["outcome", "money", "share", "ratio", "count", "probability", "number"]
+"""An "outcome" is in the units of the target or metric. A "share" is shown as a percentage."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What the rows of a table that have this `key` as their measure mean."""
+
+    key: str
+    title: str
+    unit: Unit = "number"
+    meaning: str = ""
+    """One plain sentence, where the title does not say enough."""
+
+    def row(self, item: str, estimate: float, lower: float = nan, upper: float = nan) -> Row:
+        return Row(item, self.key, estimate, lower, upper)
+
+
 def tidy(rows: Iterable[Row]) -> pd.DataFrame:
     table = pd.DataFrame(list(rows), columns=list(Row._fields))
     return table.astype({"item": str, "measure": str} | dict.fromkeys(Row._fields[2:], float))
@@ -76,6 +94,19 @@ class Result:
     summary: str
     claim: Claim
     guesses: tuple[Guess, ...] = ()
+
+    MEASURES: ClassVar[tuple[Measure, ...]] = ()
+    """All that the table of such a result can hold."""
+
+    def declared_measures(self) -> Iterable[Measure]:
+        """Override this where keys, titles or units depend on the result."""
+        return self.MEASURES
+
+    @property
+    def measures(self) -> dict[str, Measure]:
+        """The title and unit of each measure in the table, by its key."""
+        declared = {measure.key: measure for measure in self.declared_measures()}
+        return {key: declared[key] for key in self.table["measure"].unique()}
 
     def measure(self, measure: str) -> pd.DataFrame:
         """Estimate, lower and upper of one measure, by item."""

@@ -1,10 +1,14 @@
 """What the settings of every analysis have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import reduce
+from operator import getitem
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from apportion.column_fields import Column as Column
+from apportion.column_fields import choices_with_columns, columns_named, renamed
 from apportion.errors import InputError
 from apportion.wording import count, in_full
 
@@ -59,6 +63,34 @@ class Options(BaseModel):
             for problem in error.errors():
                 if problem["loc"] == place and problem["type"] in _RANGES:
                     raise InputError(f"It must be {_must_be(problem)}.") from error
+
+    @property
+    def named_columns(self) -> list[str]:
+        """Every column that a field of type `Column` names, each once."""
+        return columns_named(type(self), self.model_dump())
+
+    def respelled(self, spell: Callable[[str], str]) -> Self:
+        """The same choices, with the name of each column passed through `spell`."""
+        return self.parse(renamed(type(self), self.model_dump(exclude_unset=True), spell))
+
+    def without_columns(self, names: Collection[str], only: Collection[str] = ()) -> Self:
+        """Less each choice, item or entry that names one of these columns.
+
+        With `only`, fields that are not listed stay as they are.
+        """
+        choices, gone = self.model_dump(exclude_unset=True), set(names)
+        for (*path, name), hint, value in list(choices_with_columns(type(self), choices)):
+            if only and (*path, name)[0] not in only:
+                continue
+            parent = reduce(getitem, path, choices)
+            if isinstance(value, dict):
+                kept = (p for p in value.items() if gone.isdisjoint(columns_named(hint, dict([p]))))
+                parent[name] = dict(kept)
+            elif isinstance(value, tuple):
+                parent[name] = [i for i in value if gone.isdisjoint(columns_named(hint, [i]))]
+            elif value in gone:
+                del parent[name]
+        return self.parse(choices)
 
 
 class Settings(Options):
