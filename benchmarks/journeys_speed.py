@@ -21,7 +21,13 @@ import pandas as pd
 from measure import best_seconds, compare, run_process
 
 from apportion.journeys import JourneySettings, analyse_journeys, prepare_journeys
-from apportion.samples.journeys import COLUMNS, SHOP, Channel, World, simulate_journeys
+from apportion.samples.journeys import (
+    COLUMNS,
+    SHOP,
+    JourneyWorld,
+    SimulatedChannel,
+    simulate_journeys,
+)
 
 CHANNEL_ATTRIBUTION = """
 import json, sys, timeit
@@ -49,7 +55,7 @@ for result in (mam.run_linear(), mam.run_time_decay(half_life_hours=168), mam.ru
 
 
 def write_inputs(folder):
-    world = World(SHOP | {"Affiliate": Channel(0.3, 4.0)}, mean_touches=4)
+    world = JourneyWorld(SHOP | {"Affiliate": SimulatedChannel(0.3, 4.0)}, mean_touches=4)
     log = simulate_journeys(world, 1_080_000).table[list(COLUMNS)]
     log.head(4_000_000).to_csv(folder / "touches.csv", index=False)
     paths = prepare_journeys(log, JourneySettings(**COLUMNS)).paths

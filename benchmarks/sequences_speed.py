@@ -22,7 +22,7 @@ from measure import compare, run_process
 
 from apportion.journeys import JourneySettings, prepare_journeys
 from apportion.journeys.neural import SequenceSettings
-from apportion.journeys.neural.splits import Splits
+from apportion.journeys.neural.splits import UserSplits
 from apportion.journeys.scores import ranking
 from apportion.samples.journeys import WORLDS, simulate_journeys
 
@@ -48,11 +48,11 @@ def save_for_peer(splits, path):
 def train_ours(kind, journeys, now):
     import optax  # noqa: F401
 
-    started, spent, splits = now(), 0.0, Splits.of(journeys)
-    from apportion.journeys.neural.network import Network
+    started, spent, splits = now(), 0.0, UserSplits.of(journeys)
+    from apportion.journeys.neural.network import SequenceNetwork
     from apportion.journeys.neural.trainer import rounds
 
-    untrained = Network.untrained(kind, splits.reader, splits.training, SequenceSettings())
+    untrained = SequenceNetwork.untrained(kind, splits.reader, splits.training, SequenceSettings())
     for network, _ in islice(rounds(untrained, splits.training, np.random.default_rng(0)), 10):
         spent += now() - started
         print(spent, ranking(splits.held_out, network.predict(splits.held_out)).auc)
@@ -78,7 +78,7 @@ def main():
         parser.error("give --peer-python")
     with tempfile.TemporaryDirectory() as folder:
         data, peer = Path(folder, "journeys.npz"), Path(__file__).with_name("sequences_peer.py")
-        save_for_peer(Splits.of(journeys_of(args)), data)
+        save_for_peer(UserSplits.of(journeys_of(args)), data)
         for kind in args.network or ("lstm", "ode_lstm"):
             ours = trace(sys.executable, __file__, *sys.argv[1:], "--ours", kind)
             theirs = trace(args.peer_python, peer, kind, data, args.clock)

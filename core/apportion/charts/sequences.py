@@ -10,10 +10,10 @@ import plotly.graph_objects as go
 from apportion.arrays import Floats
 from apportion.charts import style
 from apportion.journeys.neural import NETWORKS, SequenceResult
-from apportion.journeys.neural.contest import RANDOM
+from apportion.journeys.neural.comparison import RANDOM
 from apportion.journeys.neural.result import INNER, TITLES
 from apportion.journeys.neural.settings import Kind
-from apportion.journeys.neural.trained import Curve
+from apportion.journeys.neural.trained import LearningCurve
 from apportion.journeys.result import as_shares
 from apportion.wording import number, percent
 
@@ -29,7 +29,7 @@ _COLOURS = style.colours([*NETWORKS, "last_touch", "shapley"]) | {
 }
 
 
-def learning_curves(curves: Mapping[Kind, Curve]) -> go.Figure:
+def learning_curves(curves: Mapping[Kind, LearningCurve]) -> go.Figure:
     traces = []
     for kind, curve in curves.items():
         rounds = np.arange(len(curve.validation)) + 1

@@ -17,7 +17,7 @@ from apportion.journeys.attribution.rules import RULES, rule_credit
 from apportion.journeys.attribution.shapley import shapley_credit
 from apportion.journeys.data.names import costs_by_channel
 from apportion.journeys.data.paths import prepare_paths
-from apportion.journeys.data.prepared import Credit, Estimate, Prepared
+from apportion.journeys.data.prepared import ChannelEstimates, Credit, PreparedJourneys
 from apportion.journeys.incremental.credit import IncrementalCredit, incremental_credit
 from apportion.journeys.logs.sources import LogFile, prepare_source
 from apportion.journeys.progress import stage
@@ -32,7 +32,7 @@ _HEADLINES = ("incremental", "markov", "shapley")
 
 def prepare_journeys(
     table: Any, settings: JourneySettings, progress: Progress = no_progress
-) -> Prepared:
+) -> PreparedJourneys:
     """`table` is a data frame, an Ibis table, a file's path or a `LogFile`."""
     source = LogFile(table) if isinstance(table, str | Path) else table
     if settings.is_log:
@@ -55,7 +55,7 @@ def analyse_journeys(
             f"No conversion in “{name}” follows a touch, so there is nothing to credit.",
             setting="converted" if settings.is_log else "conversions",
         )
-    rows = _Rows(prepared, settings)
+    rows = _TableRows(prepared, settings)
     checks = [*prepared.checks, *summary.data_checks(prepared, settings)]
     credits: dict[str, Credit] = {}
     order = fit = games = None
@@ -77,7 +77,7 @@ def analyse_journeys(
             progress(0.88, "Solving the Markov chain")
             order = settings.order or _chosen_order(prepared, checks)
             chain = markov.fit(prepared.paths, order)
-            counted, valued, effects = map(Estimate, *markov.solve(chain))
+            counted, valued, effects = map(ChannelEstimates, *markov.solve(chain))
             credits["markov"] = Credit(counted, None if prepared.value is None else valued)
             extras += rows.of("removal_effect", effects, lowest=0, highest=1)
     if "shapley" in settings.methods:
@@ -104,7 +104,7 @@ def analyse_journeys(
 
 
 def _incremental(
-    prepared: Prepared, settings: JourneySettings, checks: list[Check], progress: Progress
+    prepared: PreparedJourneys, settings: JourneySettings, checks: list[Check], progress: Progress
 ) -> IncrementalCredit | None:
     journeys = prepared.journeys
     try:
@@ -118,7 +118,7 @@ def _incremental(
     return fit
 
 
-def _chosen_order(prepared: Prepared, checks: list[Check]) -> int:
+def _chosen_order(prepared: PreparedJourneys, checks: list[Check]) -> int:
     choice = choose_order(prepared.paths)
     checks.append(summary.order_check(choice))
     return choice.order
@@ -132,16 +132,20 @@ def _fit_rows(fit: IncrementalCredit | None) -> Iterator[Row]:
         yield Row("incremental", "aure", fit.aure)
 
 
-class _Rows:
+class _TableRows:
     """Estimates by channel as rows of the table."""
 
-    def __init__(self, prepared: Prepared, settings: JourneySettings) -> None:
+    def __init__(self, prepared: PreparedJourneys, settings: JourneySettings) -> None:
         self._prepared, self._channels = prepared, prepared.paths.channels
         self._costs = costs_by_channel(self._channels, settings)
         self._reach = NormalDist().inv_cdf((1 + settings.level) / 2)
 
     def of(
-        self, measure: str, found: Estimate, lowest: float = -np.inf, highest: float = np.inf
+        self,
+        measure: str,
+        found: ChannelEstimates,
+        lowest: float = -np.inf,
+        highest: float = np.inf,
     ) -> list[Row]:
         margin = self._reach * found.standard_error
         lower, upper = np.clip([found.estimate - margin, found.estimate + margin], lowest, highest)
@@ -164,5 +168,5 @@ class _Rows:
                 yield Row(NO_TOUCH, f"{method}_value", prepared.value - credited.value.sum())
         estimate, error = credit.value or credit.conversions
         yield from self.of(
-            f"{method}_roi", Estimate(estimate / self._costs, error / self._costs), lowest
+            f"{method}_roi", ChannelEstimates(estimate / self._costs, error / self._costs), lowest
         )

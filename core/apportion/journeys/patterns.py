@@ -6,7 +6,7 @@ from scipy import sparse
 
 from apportion.arrays import Floats, Ints
 from apportion.journeys.data.journeys import Journeys, sums
-from apportion.journeys.data.prepared import Prepared
+from apportion.journeys.data.prepared import PreparedJourneys
 from apportion.stats import markov
 
 OTHER, MORE, END = -1, -2, -3
@@ -85,7 +85,7 @@ def lengths(paths: Journeys, longest: int = 15) -> pd.DataFrame:
     return pd.DataFrame(counts).rename_axis("touches").iloc[1:]
 
 
-def days_to_convert(prepared: Prepared) -> Floats | None:
+def days_to_convert(prepared: PreparedJourneys) -> Floats | None:
     """For each converting journey, from its first touch. None without times."""
     journeys = prepared.journeys
     if prepared.details is None:

@@ -11,7 +11,7 @@ from apportion.journeys.attribution.rules import RULES
 from apportion.journeys.attribution.shapley import ShapleyCredit
 from apportion.journeys.data.journeys import Journeys, sums
 from apportion.journeys.data.names import alphabetical
-from apportion.journeys.data.prepared import Prepared, in_window
+from apportion.journeys.data.prepared import PreparedJourneys, in_window
 from apportion.journeys.incremental import IncrementalModel
 from apportion.journeys.incremental.credit import IncrementalCredit
 from apportion.journeys.settings import JourneySettings
@@ -44,7 +44,7 @@ class JourneyResult(Result):
     """For each method M, the table has measures M, M_value and M_roi, as the data allow."""
 
     settings: JourneySettings
-    prepared: Prepared
+    prepared: PreparedJourneys
     methods: tuple[str, ...]
     """Those that applied, the headline first."""
     order: int | None

@@ -6,7 +6,7 @@ import pandas as pd
 from apportion.journeys.attribution.markov_order import OrderChoice
 from apportion.journeys.data.journeys import Journeys, sums
 from apportion.journeys.data.names import direct_channels
-from apportion.journeys.data.prepared import Prepared
+from apportion.journeys.data.prepared import PreparedJourneys
 from apportion.journeys.incremental.credit import IncrementalCredit
 from apportion.journeys.result import NO_TOUCH, JourneyResult
 from apportion.journeys.settings import METHOD_TITLES, JourneySettings
@@ -75,7 +75,7 @@ def _beside(shares: pd.DataFrame, channel: str, method: str = "incremental") -> 
     )
 
 
-def direct_guesses(prepared: Prepared, settings: JourneySettings) -> list[Guess]:
+def direct_guesses(prepared: PreparedJourneys, settings: JourneySettings) -> list[Guess]:
     """Where a group counts as direct only because of what was merged into it."""
     channels = prepared.paths.channels
     direct = direct_channels(channels, settings)
@@ -87,7 +87,7 @@ def direct_guesses(prepared: Prepared, settings: JourneySettings) -> list[Guess]
     return [Guess(sentence, ("direct",), direct, {direct: "Pass over it", by_name: "Credit it"})]
 
 
-def data_checks(prepared: Prepared, settings: JourneySettings) -> list[Check]:
+def data_checks(prepared: PreparedJourneys, settings: JourneySettings) -> list[Check]:
     checks = []
     if not prepared.paths.nulls.any():
         seen = "Every journey converted, so the credit describes converters and nobody else."
@@ -108,7 +108,7 @@ def data_checks(prepared: Prepared, settings: JourneySettings) -> list[Check]:
     if "markov" in settings.methods and longest >= _LONG_JOURNEY and share > _LARGE_SHARE:
         seen = (
             f"One journey has {longest:,} touches, {percent(share)} of all. It counts in full, and "
-            "pulls Markov credit toward its own mix of channels."
+            "draws Markov credit toward its own mix of channels."
         )
         checks.append(Check("Long journey", "review", seen, "Remove it if it is not a person's."))
     return checks
@@ -152,12 +152,12 @@ def incremental_checks(fit: IncrementalCredit, journeys: Journeys) -> list[Check
     if np.average(journeys.lengths == 1, weights=journeys.weights) > 0.97:
         seen = "Nearly every journey has one touch, so the data show only how channels differ."
         checks.append(Check("Journeys", "review", seen, "Read the gaps, and not the levels."))
-    if gates := _gates(journeys):
+    if steps := _conversion_steps(journeys):
         checks.append(
             Check(
                 "Steps of converting",
                 "fail",
-                f"Nearly every converter, or nobody else, met {listing(gates)}. That looks like "
+                f"Nearly every converter, or nobody else, met {listing(steps)}. That looks like "
                 "part of converting, such as a checkout, and not like a cause.",
                 "Remove those touches from the data: they hide the other channels' effects.",
             )
@@ -165,7 +165,7 @@ def incremental_checks(fit: IncrementalCredit, journeys: Journeys) -> list[Check
     return checks
 
 
-def _gates(journeys: Journeys) -> list[str]:
+def _conversion_steps(journeys: Journeys) -> list[str]:
     of, channel = journeys.exposures[:2]
     width, outcomes = len(journeys.channels), (journeys.conversions, journeys.nulls)
     converters, others = (sums(channel, each[of], width) for each in outcomes)

@@ -8,8 +8,7 @@ import pandas as pd
 from apportion import wording
 from apportion.charts import journeys as credit_charts
 from apportion.charts import journeys_paths as path_charts
-from apportion.journeys import JourneyResult, patterns
-from apportion.journeys import summary
+from apportion.journeys import JourneyResult, patterns, summary
 from apportion.journeys.data.names import costs_by_channel
 from apportion.journeys.result import NO_TOUCH
 from apportion.journeys.settings import METHOD_TITLES

@@ -7,10 +7,10 @@ import pandas as pd
 
 from apportion.charts import sequences as charts
 from apportion.journeys.neural import SequenceResult
-from apportion.journeys.neural.contest import RANDOM
+from apportion.journeys.neural.comparison import RANDOM
 from apportion.journeys.neural.result import TITLES, Entrant
 from apportion.journeys.neural.settings import Kind
-from apportion.journeys.neural.trained import Curve
+from apportion.journeys.neural.trained import LearningCurve
 from apportion.journeys.result import NO_TOUCH, apart, as_shares
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
 from apportion.wording import MISSING, count, interval, percent
@@ -140,11 +140,11 @@ def precision_curves(result: SequenceResult) -> Chart:
     return Chart("Precision and recall", charts.precision_curves(result), caption)
 
 
-def curves_of(result: SequenceResult) -> dict[Kind, Curve]:
+def curves_of(result: SequenceResult) -> dict[Kind, LearningCurve]:
     return {kind: each.trained.curve for kind, each in result.entrants.items()}
 
 
-def learning_curves(curves: Mapping[Kind, Curve]) -> Chart:
+def learning_curves(curves: Mapping[Kind, LearningCurve]) -> Chart:
     caption = (
         "Lower is better. Solid lines are validation users, who are not trained on; dotted lines "
         "are training users. The large dot is the round that is kept."

@@ -17,7 +17,7 @@ COLUMNS = {"user": "user", "time": "time", "channel": "channel", "converted": "c
 TIERS = ("New", "Returning", "Loyal")
 
 
-class Channel(NamedTuple):
+class SimulatedChannel(NamedTuple):
     push: float
     """What one fresh touch adds to the log odds of converting."""
     half_life: float
@@ -28,13 +28,13 @@ class Channel(NamedTuple):
 
 
 SHOP = {
-    "Paid search": Channel(0.85, 2.5, 1.2),
-    "Organic search": Channel(0.55, 4.0, 1.1),
-    "Email": Channel(0.6, 1.5, 0.9),
-    "Paid social": Channel(0.35, 6.0, 1.2),
-    "Online video": Channel(0.25, 12.0, 0.9),
-    "Retargeting": Channel(0.05, 1.0, 0.9, chases=0.9),
-    "Direct": Channel(0.0, 1.0, 1.0, chases=0.8),
+    "Paid search": SimulatedChannel(0.85, 2.5, 1.2),
+    "Organic search": SimulatedChannel(0.55, 4.0, 1.1),
+    "Email": SimulatedChannel(0.6, 1.5, 0.9),
+    "Paid social": SimulatedChannel(0.35, 6.0, 1.2),
+    "Online video": SimulatedChannel(0.25, 12.0, 0.9),
+    "Retargeting": SimulatedChannel(0.05, 1.0, 0.9, chases=0.9),
+    "Direct": SimulatedChannel(0.0, 1.0, 1.0, chases=0.8),
 }
 
 
@@ -55,10 +55,10 @@ def _independent_chances(base: Floats, push: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class World:
+class JourneyWorld:
     """The rules by which touches come about and lead to conversions."""
 
-    channels: Mapping[str, Channel] = field(default_factory=SHOP.copy)
+    channels: Mapping[str, SimulatedChannel] = field(default_factory=SHOP.copy)
     base: float = -3.0
     mean_touches: float = 3.6
     mean_gap_days: float = 1.5
@@ -69,9 +69,9 @@ class World:
     """Each repeat of a channel has this fraction of the push of the one before."""
     primes: tuple[str, str, float] | None = None
     """The second channel pushes this much harder after the first."""
-    tier_pull: float = 0.0
+    tier_selection: float = 0.0
     """What each step up in `tier` adds to keenness, which is on the log odds."""
-    score_pull: float = 0.0
+    score_selection: float = 0.0
     """The same for the numeric trait `score`, which acts along a curve."""
     touches_after: float = 0.0
     """How many more a converter has, on average. They lead to nothing."""
@@ -79,37 +79,44 @@ class World:
     """Of the log's times, as pandas names it."""
 
 
-def _many_channels(count: int) -> dict[str, Channel]:
+def _many_channels(count: int) -> dict[str, SimulatedChannel]:
     rng = np.random.default_rng(count)
     pushes = rng.gamma(2, 0.2, count) * (rng.random(count) < 0.8)
     lives = rng.lognormal(1.2, 0.5, count)
-    return {f"Source {k:03}": Channel(pushes[k], lives[k], 1 / (k + 3)) for k in range(count)}
+    return {
+        f"Source {k:03}": SimulatedChannel(pushes[k], lives[k], 1 / (k + 3)) for k in range(count)
+    }
 
 
 WORLDS = {
-    "fading": World(),
-    "ordered": World(primes=("Online video", "Paid search", 1.0)),
-    "intent": World(base=-3.4, tier_pull=1.0),
-    "numeric_trait": World(score_pull=0.9),
-    "wear_out": World(wear_out=0.35, mean_touches=6),
-    "harmful": World(SHOP | {"Pop-up": Channel(-0.6, 5.0)}),
-    "saturating": World(respond=_saturating, mean_touches=7),
-    "independent_chances": World(respond=_independent_chances),
-    "long_memory": World(fade=lambda half_lives: 1 / (1 + half_lives)),
-    "window": World(fade=lambda half_lives: (half_lives < 1.5).astype(float)),
-    "timeless": World(fade=lambda half_lives: np.full_like(half_lives, 0.6)),
-    "minutes": World(
+    "fading": JourneyWorld(),
+    "ordered": JourneyWorld(primes=("Online video", "Paid search", 1.0)),
+    "intent": JourneyWorld(base=-3.4, tier_selection=1.0),
+    "numeric_trait": JourneyWorld(score_selection=0.9),
+    "wear_out": JourneyWorld(wear_out=0.35, mean_touches=6),
+    "harmful": JourneyWorld(SHOP | {"Pop-up": SimulatedChannel(-0.6, 5.0)}),
+    "saturating": JourneyWorld(respond=_saturating, mean_touches=7),
+    "independent_chances": JourneyWorld(respond=_independent_chances),
+    "long_memory": JourneyWorld(fade=lambda half_lives: 1 / (1 + half_lives)),
+    "window": JourneyWorld(fade=lambda half_lives: (half_lives < 1.5).astype(float)),
+    "timeless": JourneyWorld(fade=lambda half_lives: np.full_like(half_lives, 0.6)),
+    "minutes": JourneyWorld(
         {name: c._replace(half_life=c.half_life / 500) for name, c in SHOP.items()},
         mean_gap_days=0.003,
     ),
-    "rare": World(SHOP | {"Podcast": Channel(1.2, 8.0, 0.04), "Print": Channel(0.0, 8.0, 0.02)}),
-    "no_effect": World({n: c._replace(push=0.0) for n, c in SHOP.items()}, tier_pull=1.0),
-    "500_channels": World(_many_channels(500)),
-    "shop": World(
-        base=-3.5, tier_pull=0.9, wear_out=0.8, primes=("Online video", "Paid search", 0.6)
+    "rare": JourneyWorld(
+        SHOP
+        | {"Podcast": SimulatedChannel(1.2, 8.0, 0.04), "Print": SimulatedChannel(0.0, 8.0, 0.02)}
     ),
-    "dates": World(resolution="D"),
-    "dates_going_on": World(resolution="D", touches_after=3),
+    "no_effect": JourneyWorld(
+        {n: c._replace(push=0.0) for n, c in SHOP.items()}, tier_selection=1.0
+    ),
+    "500_channels": JourneyWorld(_many_channels(500)),
+    "shop": JourneyWorld(
+        base=-3.5, tier_selection=0.9, wear_out=0.8, primes=("Online video", "Paid search", 0.6)
+    ),
+    "dates": JourneyWorld(resolution="D"),
+    "dates_going_on": JourneyWorld(resolution="D", touches_after=3),
 }
 
 
@@ -126,7 +133,7 @@ class JourneySimulation(Simulation):
 
 
 def simulate_journeys(
-    world: str | World = "shop", users: int = 20_000, seed: int = 0
+    world: str | JourneyWorld = "shop", users: int = 20_000, seed: int = 0
 ) -> JourneySimulation:
     """A log of user, time, channel, tier, score, converted (on the last touch) and revenue."""
     world = WORLDS[world] if isinstance(world, str) else world
@@ -134,7 +141,9 @@ def simulate_journeys(
     names = list(world.channels)
     push, half_life, reach, chases = np.array(list(world.channels.values())).T
     tier, score = rng.choice(3, users, p=[0.55, 0.3, 0.15]), rng.normal(size=users).round(2)
-    keenness: Floats = world.score_pull * np.logaddexp(0, 2 * score) / 2 + world.tier_pull * tier
+    keenness: Floats = (
+        world.score_selection * np.logaddexp(0, 2 * score) / 2 + world.tier_selection * tier
+    )
     lengths = 1 + rng.negative_binomial(1.2, 1.2 / (0.2 + world.mean_touches), users)
     user, ends = np.repeat(np.arange(users), lengths), np.cumsum(lengths) - 1
     code = _draw_channels(rng, reach, chases, keenness.round(1)[user])
@@ -179,7 +188,7 @@ def simulate_journeys(
     return JourneySimulation(table, COLUMNS | {"traits": ["tier", "score"]}, truth, chance=chance)
 
 
-def _going_on(table: pd.DataFrame, world: World, rng: np.random.Generator) -> pd.DataFrame:
+def _going_on(table: pd.DataFrame, world: JourneyWorld, rng: np.random.Generator) -> pd.DataFrame:
     sales = table[table["converted"] == 1]
     counts = rng.geometric(1 / (1 + world.touches_after), len(sales)) - 1
     after = sales.loc[sales.index.repeat(counts)]
@@ -192,7 +201,7 @@ def _going_on(table: pd.DataFrame, world: World, rng: np.random.Generator) -> pd
     )
 
 
-def _gaps(rng: np.random.Generator, world: World, count: int) -> Floats:
+def _gaps(rng: np.random.Generator, world: JourneyWorld, count: int) -> Floats:
     """In seconds."""
     return np.ceil(rng.gamma(0.8, world.mean_gap_days * 86400 / 0.8, count))
 
@@ -200,8 +209,8 @@ def _gaps(rng: np.random.Generator, world: World, count: int) -> Floats:
 def _draw_channels(rng: np.random.Generator, reach: Floats, chases: Floats, keen: Floats) -> Ints:
     code = np.zeros(len(keen), np.int64)
     for level in np.unique(keen):
-        pull, touches = reach * np.exp(chases * level), keen == level
-        code[touches] = rng.choice(len(reach), touches.sum(), p=pull / pull.sum())
+        exposure, touches = reach * np.exp(chases * level), keen == level
+        code[touches] = rng.choice(len(reach), touches.sum(), p=exposure / exposure.sum())
     return code
 
 

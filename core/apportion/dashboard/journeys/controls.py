@@ -17,7 +17,7 @@ from apportion.dashboard.widgets.truth import beside
 from apportion.journeys import JourneyResult, JourneySettings, prepare_journeys
 from apportion.journeys.data import robots
 from apportion.journeys.data.names import direct_channels, plain
-from apportion.journeys.data.prepared import Prepared
+from apportion.journeys.data.prepared import PreparedJourneys
 from apportion.journeys.settings import HIGHEST_ORDER, METHOD_TITLES, METHODS, TimeUnit
 from apportion.projects.datasets import Dataset
 from apportion.report.blocks import Table
@@ -160,7 +160,7 @@ def _repeats(form: Form, *, has_times: bool) -> None:
     form.pick("repeats", "When a channel repeats", rules, help="It holds for every method.")
 
 
-def preview(data: Dataset) -> Prepared:
+def preview(data: Dataset) -> PreparedJourneys:
     """The journeys before channels are merged, worked out once for each set of choices."""
     choices = workspace.choices(ANALYSIS.key)
     settings = JourneySettings.parse({k: v for k, v in choices.items() if k in _PREPARING})

@@ -9,7 +9,7 @@ from apportion.analyses.sequences import ANALYSIS
 from apportion.journeys import Journeys
 from apportion.journeys.neural import SequenceSettings, train_networks
 from apportion.journeys.neural.settings import Kind
-from apportion.journeys.neural.trained import PREFIX, Curve, weight_names
+from apportion.journeys.neural.trained import PREFIX, LearningCurve, weight_names
 from apportion.projects.jobs import Job
 from apportion.projects.project import Project
 from apportion.results import Progress
@@ -33,7 +33,7 @@ class Training(Job):
     ) -> None:
         kept = tuple(project.weights)
         self.names = weight_names(journeys, settings, kept)
-        self.curves: dict[Kind, Curve] = {}
+        self.curves: dict[Kind, LearningCurve] = {}
         choices = project.choices.setdefault(ANALYSIS.key, {})
 
         def train(progress: Progress) -> None:
@@ -49,7 +49,7 @@ class Training(Job):
 
         super().__init__(train)
 
-    def _watch(self, kind: Kind, curve: Curve) -> None:
+    def _watch(self, kind: Kind, curve: LearningCurve) -> None:
         self.curves = self.curves | {kind: curve}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from apportion.arrays import Floats
 from apportion.journeys.data.journeys import Journeys, sums
 from apportion.journeys.data.names import direct_channels
-from apportion.journeys.data.prepared import Credit, Estimate
+from apportion.journeys.data.prepared import ChannelEstimates, Credit
 from apportion.journeys.settings import JourneySettings
 
 
@@ -66,10 +66,10 @@ def rule_credit(rule: str, converters: Journeys, settings: JourneySettings) -> C
     """Errors are those of a Poisson number of conversions on each path."""
     shares, exposures = exposure_shares(rule, converters, settings), converters.exposures
 
-    def total(amounts: Floats, variances: Floats) -> Estimate:
+    def total(amounts: Floats, variances: Floats) -> ChannelEstimates:
         terms = shares * amounts[exposures.journey], shares**2 * variances[exposures.journey]
         credit, variance = (sums(exposures.channel, t, len(converters.channels)) for t in terms)
-        return Estimate(credit, np.sqrt(variance))
+        return ChannelEstimates(credit, np.sqrt(variance))
 
     counts, value = converters.conversions, converters.value
     if value is None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from apportion.arrays import Flags, Floats, Ints
 from apportion.journeys.data.journeys import Journeys, offsets_of, random_keys, sums
-from apportion.journeys.data.prepared import Credit, Estimate
+from apportion.journeys.data.prepared import ChannelEstimates, Credit
 from apportion.stats import shapley
 
 PRIOR_JOURNEYS = 10
@@ -148,7 +148,9 @@ def shapley_credit(paths: Journeys) -> ShapleyCredit:
         for total, amount in zip(totals, amounts, strict=True):
             credited = found.values * amount[rows].T[:, :, None]
             total += [sums(members, each.ravel(), width) for each in credited]
-    counted, *valued = (Estimate(total[0], total[1:].std(axis=0, ddof=1)) for total in totals)
+    counted, *valued = (
+        ChannelEstimates(total[0], total[1:].std(axis=0, ddof=1)) for total in totals
+    )
     counted = counted._replace(standard_error=np.sqrt(counted.standard_error**2 + variance))
     return ShapleyCredit(Credit(counted, next(iter(valued), None)), variance**0.5, table, shares)
 

@@ -1,6 +1,6 @@
 """Channels with equally many touches, told apart by where they stand and not by their names.
 
-Splits, lots and first weights all follow the channels' codes, so a name must never decide a code.
+Splits, tie breaks and first weights follow the channels' codes, so a name must never decide one.
 """
 
 import numpy as np

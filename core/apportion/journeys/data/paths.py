@@ -21,7 +21,7 @@ from apportion.journeys.data import robots
 from apportion.journeys.data.journeys import Journeys, offsets_of, sums
 from apportion.journeys.data.names import Naming, name_channels, plain
 from apportion.journeys.data.numbering import with_ties_settled
-from apportion.journeys.data.prepared import Prepared, Remarks, repeats_check
+from apportion.journeys.data.prepared import PreparedJourneys, Remarks, repeats_check
 from apportion.journeys.logs.cells import as_text
 from apportion.journeys.patterns import touches_by_channel
 from apportion.journeys.settings import JourneySettings
@@ -38,7 +38,7 @@ _ARROWS = ("->", "=>", "→")
 _BATCH_ROWS = 20_000
 
 
-def prepare_paths(table: pd.DataFrame, settings: JourneySettings) -> Prepared:
+def prepare_paths(table: pd.DataFrame, settings: JourneySettings) -> PreparedJourneys:
     def column(name: str | None) -> "pd.Series[Any]":
         return table[find_column(table, str(name))]
 
@@ -89,7 +89,7 @@ def prepare_paths(table: pd.DataFrame, settings: JourneySettings) -> Prepared:
     if value is not None:
         untouched["value"] = value[is_empty]
     seen = f"Read {count(len(paths), 'distinct path')} from {count(len(rows), 'row')}."
-    return Prepared(
+    return PreparedJourneys(
         journeys=paths,
         paths=paths,
         converters=paths.converting(),

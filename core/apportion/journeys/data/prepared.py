@@ -12,7 +12,7 @@ from apportion.journeys.settings import VISIT_MINUTES, JourneySettings
 from apportion.results import Check, Guess
 
 
-class Estimate(NamedTuple):
+class ChannelEstimates(NamedTuple):
     """Each holds one number a channel."""
 
     estimate: Floats
@@ -20,8 +20,8 @@ class Estimate(NamedTuple):
 
 
 class Credit(NamedTuple):
-    conversions: Estimate
-    value: Estimate | None
+    conversions: ChannelEstimates
+    value: ChannelEstimates | None
 
 
 class Remarks(NamedTuple):
@@ -35,7 +35,7 @@ class Remarks(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Prepared:
+class PreparedJourneys:
     journeys: Journeys
     """What models are fitted to: every journey with a touch, or those of a sample of users."""
     paths: Journeys

@@ -8,7 +8,7 @@ from scipy import sparse
 from apportion.arrays import Floats
 from apportion.journeys import scores
 from apportion.journeys.data.journeys import Journeys, require_both_outcomes
-from apportion.journeys.data.prepared import Credit, Estimate
+from apportion.journeys.data.prepared import ChannelEstimates, Credit
 from apportion.journeys.incremental.fitting import fit_incremental, refit
 from apportion.journeys.incremental.model import IncrementalModel
 from apportion.journeys.incremental.removal import remove_each
@@ -44,7 +44,7 @@ def incremental_credit(journeys: Journeys, scale: float, progress: Progress) -> 
     if worth is not None:
         estimate, error = removal.totals[1]
         mean_error = np.sqrt(journeys.value_variance / journeys.conversions.sum())
-        value = Estimate(estimate, np.hypot(error, counted.estimate * mean_error))
+        value = ChannelEstimates(estimate, np.hypot(error, counted.estimate * mean_error))
     base = float(people @ removal.base_chance)
     return IncrementalCredit(
         model, Credit(counted, value), base, held_out, aure, removal.lost, worth

@@ -14,7 +14,7 @@ from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.incremental.model import (
     BATCH_TOUCHES,
     LINK_PRECISION,
-    Columns,
+    DesignMatrices,
     IncrementalModel,
 )
 from apportion.journeys.incremental.priors import families
@@ -72,12 +72,14 @@ def refit(
     return _posterior(replace(model, chain=moved.chain), curvature, slope, sweeps)
 
 
-def _log_likelihood(model: IncrementalModel, batches: list[Columns]) -> float:
+def _log_likelihood(model: IncrementalModel, batches: list[DesignMatrices]) -> float:
     odds = ((batch.journeys, model.response(batch).log_odds) for batch in batches)
     return float(sum(part.weights @ log_expit(each) - part.nulls @ each for part, each in odds))
 
 
-def _approximate(model: IncrementalModel, columns: Columns) -> tuple[sparse.csc_array, Floats]:
+def _approximate(
+    model: IncrementalModel, columns: DesignMatrices
+) -> tuple[sparse.csc_array, Floats]:
     """The log likelihood's curvature and slope at the model's mean."""
     response, journeys = model.response(columns), columns.journeys
     chance = expit(response.log_odds)

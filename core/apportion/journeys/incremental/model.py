@@ -22,13 +22,13 @@ _PUSHES = np.linspace(-40, 40, 4001)
 _DEPTH = 4 * np.tanh(np.abs(_PUSHES) / 4)
 
 
-class Columns(NamedTuple):
+class DesignMatrices(NamedTuple):
     traits: sparse.csr_array
     touches: TouchColumns
     journeys: Journeys
 
 
-class Response(NamedTuple):
+class LogOdds(NamedTuple):
     """Log odds, and their slopes."""
 
     log_odds: Floats
@@ -54,23 +54,25 @@ class IncrementalModel:
         batches = map(self.columns, journeys.in_batches(BATCH_TOUCHES))
         return np.concatenate([expit(self.response(columns).log_odds) for columns in batches])
 
-    def response(self, columns: Columns) -> Response:
+    def response(self, columns: DesignMatrices) -> LogOdds:
         return self.respond(*self.base_and_push(columns))
 
-    def columns(self, journeys: Journeys, *, for_removal: bool = False) -> Columns:
+    def columns(self, journeys: Journeys, *, for_removal: bool = False) -> DesignMatrices:
         traits, contrasts = self.traits.columns(journeys)
         touches = self.touches.columns(journeys, contrasts, for_removal=for_removal)
-        return Columns(traits, touches, replace(journeys))  # A copy lets go of what was cached.
+        return DesignMatrices(
+            traits, touches, replace(journeys)
+        )  # A copy lets go of what was cached.
 
     @property
     def effects(self) -> Floats:
         return self.mean[-self.touches.width :]
 
-    def base_and_push(self, columns: Columns) -> tuple[Floats, Floats]:
+    def base_and_push(self, columns: DesignMatrices) -> tuple[Floats, Floats]:
         base = columns.traits @ self.mean[: columns.traits.shape[1]]
         return base, columns.touches.by_journey @ self.effects
 
-    def respond(self, base: Floats, push: Floats) -> Response:
+    def respond(self, base: Floats, push: Floats) -> LogOdds:
         """The bend is the integral of a positive slope, so more push never lowers the chance."""
         early, late, damping = self.mean[: -self.touches.width][-len(LINK_PRECISION) :]
         slope = np.exp(-early * _DEPTH - late * _DEPTH**2)
@@ -84,4 +86,4 @@ class IncrementalModel:
         keenness = base - self.usual_odds
         gain = np.exp(np.minimum(-damping * keenness, 20))
         by_link = np.column_stack([by_early, by_late, -keenness * bent]) * gain[:, None]
-        return Response(base + gain * bent, 1 - damping * gain * bent, gain * slope[below], by_link)
+        return LogOdds(base + gain * bent, 1 - damping * gain * bent, gain * slope[below], by_link)

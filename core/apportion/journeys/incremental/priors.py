@@ -20,7 +20,7 @@ _EXTRA_SIZES = np.array([0.95, 0.004, 0.01, 0.01, 0.004, 0.004, 0.008, 0.008, 0.
 
 
 @dataclass(frozen=True, eq=False)
-class Family:
+class EffectFamily:
     starts: list[int]
     """Each effect's first column."""
     shapes: Floats
@@ -33,7 +33,7 @@ class Family:
     """How many effects' worth of evidence the prior on sizes counts for."""
 
 
-def families(design: TouchDesign) -> list[Family]:
+def families(design: TouchDesign) -> list[EffectFamily]:
     starts = design.starts[:-1].tolist()
     detailed, plain = starts[: design.detailed], starts[design.detailed :]
     fades, fade_chances = _fades(design.fine_knots, design.typical_age)
@@ -44,12 +44,12 @@ def families(design: TouchDesign) -> list[Family]:
     orders = np.array([[1.0, 0, 0], [1, 1, 0], [0, 0, 1]])
     by_trait = list(range(design.contrast_start, design.width))
     found = [
-        Family(detailed, shapes, (fade_chances, wear_chances), _CHANNEL_SIZES, 8),
+        EffectFamily(detailed, shapes, (fade_chances, wear_chances), _CHANNEL_SIZES, 8),
         # A second effect on the same columns lets a channel take a shape that is not in the list.
-        Family(detailed, shapes, (fade_chances, wear_chances), _EXTRA_SIZES, 20),
-        Family(plain, coarse, (fade_chances,), _CHANNEL_SIZES, 8),
-        Family(pairs, orders, (np.full(3, 1 / 3),), _EXTRA_SIZES, 20),
-        Family(by_trait, np.ones((1, 1)), (np.ones(1),), _EXTRA_SIZES, 20),
+        EffectFamily(detailed, shapes, (fade_chances, wear_chances), _EXTRA_SIZES, 20),
+        EffectFamily(plain, coarse, (fade_chances,), _CHANNEL_SIZES, 8),
+        EffectFamily(pairs, orders, (np.full(3, 1 / 3),), _EXTRA_SIZES, 20),
+        EffectFamily(by_trait, np.ones((1, 1)), (np.ones(1),), _EXTRA_SIZES, 20),
     ]
     return [family for family in found if family.starts]
 

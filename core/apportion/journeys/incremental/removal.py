@@ -8,19 +8,19 @@ from scipy.special import expit
 
 from apportion.arrays import Floats, Ints
 from apportion.journeys.data.journeys import Journeys, sums
-from apportion.journeys.data.prepared import Estimate
+from apportion.journeys.data.prepared import ChannelEstimates
 from apportion.journeys.incremental.model import BATCH_TOUCHES, IncrementalModel
 
 
-class Removal(NamedTuple):
+class TouchRemoval(NamedTuple):
     lost: Floats
     """For each exposure, the chance of conversion that goes with it."""
     base_chance: Floats
     """For each journey, with no touch at all."""
-    totals: list[Estimate]
+    totals: list[ChannelEstimates]
 
 
-def remove_each(model: IncrementalModel, journeys: Journeys, *worths: Floats) -> Removal:
+def remove_each(model: IncrementalModel, journeys: Journeys, *worths: Floats) -> TouchRemoval:
     """What each channel's deletion loses in all, for each way of valuing a journey's conversion.
 
     The errors come from carrying the parameters' draws along the loss's slopes.
@@ -29,17 +29,19 @@ def remove_each(model: IncrementalModel, journeys: Journeys, *worths: Floats) ->
     totals = np.zeros((len(worths), width))
     slopes = [sparse.csr_array((width, len(model.mean))) for _ in worths]
     for part in journeys.in_batches(BATCH_TOUCHES):
-        batch, rows = _Batch(model, part), slice(start, start := start + len(part))
+        batch, rows = _RemovalBatch(model, part), slice(start, start := start + len(part))
         lost.append(batch.lost)
         base.append(batch.base_chance)
         for place, worth in enumerate(worths):
             totals[place] += batch.by_channel(worth[rows])
             slopes[place] += batch.slopes(worth[rows])
     errors = ((each @ model.draws.T).std(axis=1) for each in slopes)
-    return Removal(np.concatenate(lost), np.concatenate(base), list(map(Estimate, totals, errors)))
+    return TouchRemoval(
+        np.concatenate(lost), np.concatenate(base), list(map(ChannelEstimates, totals, errors))
+    )
 
 
-class _Batch:
+class _RemovalBatch:
     """What a model expects of some journeys as they are, and with one channel deleted."""
 
     def __init__(self, model: IncrementalModel, journeys: Journeys) -> None:

@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 
 from apportion.arrays import Floats
-from apportion.journeys.incremental.priors import SIZES, SPREADS, Family
+from apportion.journeys.incremental.priors import SIZES, SPREADS, EffectFamily
 
 _SHAPE_FIRMNESS = 4.0
 _CENTRES = SIZES / SPREADS**2
@@ -16,7 +16,7 @@ _LONGEST_RUN = 32
 
 
 def sample_effects(
-    families: list[Family], curvature: Floats, pull: Floats, sweeps: int, start: Floats | None
+    families: list[EffectFamily], curvature: Floats, pull: Floats, sweeps: int, start: Floats | None
 ) -> tuple[Floats, Floats]:
     """Draws of β, with log likelihood pull·β − β·curvature·β / 2, and the chain's last state."""
     rng = np.random.default_rng(0)
@@ -34,7 +34,7 @@ def sample_effects(
 class _Chain:
     """One family's part of the sampler."""
 
-    def __init__(self, family: Family, curvature: Floats) -> None:
+    def __init__(self, family: EffectFamily, curvature: Floats) -> None:
         self.family, shapes = family, family.shapes
         self.columns = np.add.outer(family.starts, np.arange(shapes.shape[1]))
         self.own_curvature = curvature[self.columns[:, :, None], self.columns[:, None]]

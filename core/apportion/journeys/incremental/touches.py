@@ -13,7 +13,7 @@ from scipy import sparse
 
 from apportion.arrays import Floats, Ints
 from apportion.journeys.data.journeys import Journeys, offsets_of
-from apportion.journeys.incremental.bases import Entries, between_knots
+from apportion.journeys.incremental.basis import SparseBuilder, between_knots
 
 MOST_DETAILED = 16
 """So many of the busiest channels get fine ages, wear-out, order effects and trait effects."""
@@ -81,7 +81,7 @@ class TouchDesign:
 
     def columns(self, journeys: Journeys, contrasts: Floats, *, for_removal: bool) -> TouchColumns:
         exposures, ages = journeys.exposures, journeys.recency
-        own, primed = Entries(), Entries()
+        own, primed = SparseBuilder(), SparseBuilder()
         self._add_ages(own, journeys, ages)
         freshness = 1 / (1 + ages / self.typical_age)
         self._add_pairs(own, primed if for_removal else None, journeys, freshness)
@@ -100,7 +100,7 @@ class TouchDesign:
         by_journey = sparse.csr_array(parts, shape=(len(journeys), self.width))
         return TouchColumns(by_journey, by_exposure, primed.matrix(count, self.width))
 
-    def _add_ages(self, own: Entries, journeys: Journeys, ages: Floats) -> None:
+    def _add_ages(self, own: SparseBuilder, journeys: Journeys, ages: Floats) -> None:
         exposures = journeys.exposures
         exposure = exposures.of_touch[exposures.touches]
         bounds = offsets_of(np.bincount(exposure))
@@ -116,7 +116,11 @@ class TouchDesign:
             own.add(exposure[used], column + 1, above)
 
     def _add_pairs(
-        self, own: Entries, primed: Entries | None, journeys: Journeys, freshness: Floats
+        self,
+        own: SparseBuilder,
+        primed: SparseBuilder | None,
+        journeys: Journeys,
+        freshness: Floats,
     ) -> None:
         exposures, rank = journeys.exposures, self.rank[journeys.codes]
         count = len(exposures.journey)

@@ -10,7 +10,7 @@ from scipy import linalg, sparse
 
 from apportion.arrays import Floats
 from apportion.journeys.data.journeys import Journeys
-from apportion.journeys.incremental.bases import Entries, between_knots, quantile_knots
+from apportion.journeys.incremental.basis import SparseBuilder, between_knots, quantile_knots
 
 MOST_LEVELS = 200
 FEWEST_USERS = 5
@@ -30,7 +30,7 @@ class _Category:
         return np.eye(len(self.levels) + 1) * (1.0 if len(self.levels) < 12 else 0.4)
 
     def columns(self, values: "pd.Series[str]") -> sparse.csr_array:
-        entries, width = Entries(), len(self.levels) + 1
+        entries, width = SparseBuilder(), len(self.levels) + 1
         entries.add(np.arange(len(values)), self.levels.get_indexer(pd.Index(values)) % width, 1.0)
         return entries.matrix(len(values), width)
 
@@ -54,7 +54,7 @@ class _Number:
         return np.asarray(linalg.block_diag(walk + np.outer(slope, slope), 1.0))
 
     def columns(self, values: "pd.Series[float]") -> sparse.csr_array:
-        entries, numbers = Entries(), np.asarray(values, float)
+        entries, numbers = SparseBuilder(), np.asarray(values, float)
         known = np.flatnonzero(~np.isnan(numbers))
         below, above = between_knots(numbers[known], self.knots)
         entries.add(known, below, 1 - above)

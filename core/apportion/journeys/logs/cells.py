@@ -19,12 +19,12 @@ DAY = 86_400_000_000
 UNITS = {"days": DAY, "hours": DAY // 24, "minutes": 60_000_000, "seconds": 1_000_000}
 
 
-class Reading(NamedTuple):
+class ColumnReading(NamedTuple):
     values: "pd.Series[Any]"
     remarks: Remarks = Remarks()
 
 
-def read_times(column: "pd.Series[Any]", settings: JourneySettings) -> Reading:
+def read_times(column: "pd.Series[Any]", settings: JourneySettings) -> ColumnReading:
     """Microseconds, from dates or from plain numbers."""
     if isinstance(column.dtype, pd.DatetimeTZDtype):
         column = column.dt.tz_convert("UTC")
@@ -43,18 +43,18 @@ def read_times(column: "pd.Series[Any]", settings: JourneySettings) -> Reading:
             f"The numbers in “{column.name}” are too large to be {unit}.", setting="time_unit"
         )
     times = (numbers * UNITS[unit]).round().astype("Int64").reset_index(drop=True)
-    return Reading(times, Remarks() if is_given else _unit_guess(column, unit, unit))
+    return ColumnReading(times, Remarks() if is_given else _unit_guess(column, unit, unit))
 
 
-def read_conversions(column: "pd.Series[Any]", settings: JourneySettings) -> Reading:
+def read_conversions(column: "pd.Series[Any]", settings: JourneySettings) -> ColumnReading:
     """True on conversions, from yes or no, from amounts or from the names of events."""
     if not settings.conversion_events:
         try:
-            return Reading(as_yes_no(column))
+            return ColumnReading(as_yes_no(column))
         except InputError:
             amounts = _numbers_or_none(column)
         if amounts is not None:
-            return Reading(
+            return ColumnReading(
                 amounts > 0, _note(f"A row with “{column.name}” above zero is one conversion.")
             )
     events = as_text(column)
@@ -73,11 +73,11 @@ def read_conversions(column: "pd.Series[Any]", settings: JourneySettings) -> Rea
         )
     sentence = f"The conversions are the {listing(found)} events."
     if settings.conversion_events or len(found) == 1:
-        return Reading(events.isin(found), _note(sentence))
+        return ColumnReading(events.isin(found), _note(sentence))
     # An order and its purchase may be one conversion, written twice.
     options = {tuple(found): "All of these"} | {(name,): f"Only {name}" for name in found}
     guess = Guess(sentence, ("conversion_events",), tuple(found), options)
-    return Reading(events.isin(found), Remarks((), (guess,)))
+    return ColumnReading(events.isin(found), Remarks((), (guess,)))
 
 
 def read_trait(column: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -104,13 +104,13 @@ def as_text(column: "pd.Series[Any]") -> "pd.Series[str]":
     return column.astype("string[pyarrow]")
 
 
-def _dates(column: "pd.Series[Any]", numbers: "pd.Series[float] | None") -> Reading:
+def _dates(column: "pd.Series[Any]", numbers: "pd.Series[float] | None") -> ColumnReading:
     dates, remarks = as_dates(column), Remarks()
     if numbers is not None and numbers.median() < 1e6:  # Years, or a spreadsheet's days.
         remarks = _unit_guess(column, None, f"dates from {dates.min():%F} to {dates.max():%F}")
     moments = dates.to_numpy("M8[us]")
     times = pd.arrays.IntegerArray(moments.view(np.int64), np.isnat(moments))
-    return Reading(pd.Series(times), remarks)
+    return ColumnReading(pd.Series(times), remarks)
 
 
 def _unit_guess(column: "pd.Series[Any]", unit: str | None, reading: str) -> Remarks:

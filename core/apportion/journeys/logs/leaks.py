@@ -8,7 +8,7 @@ import pandas as pd
 
 from apportion.arrays import Flags, Floats
 from apportion.journeys.data.journeys import Journeys, sums
-from apportion.journeys.data.prepared import Prepared
+from apportion.journeys.data.prepared import PreparedJourneys
 from apportion.journeys.settings import VISIT_MINUTES
 from apportion.results import Check
 
@@ -16,7 +16,7 @@ REPEAT = "(converted before)"
 """A trait that every log with repeat conversions is given."""
 
 
-def marks_users(prepared: Prepared) -> bool:
+def marks_users(prepared: PreparedJourneys) -> bool:
     """Whether "converted" says who converted, on all their rows, and not when they did."""
     journeys, details = prepared.journeys, prepared.details
     assert details is not None
@@ -47,7 +47,7 @@ def visits_foretell(journeys: Journeys) -> bool:
     return bool(events[converted].mean() > max(1.2 * usual, usual + 0.5))
 
 
-def own_row_evidence(prepared: Prepared) -> str:
+def own_row_evidence(prepared: PreparedJourneys) -> str:
     """How the conversions that have a channel show that they are not touches, if they do."""
     journeys, details = prepared.journeys, prepared.details
     assert details is not None

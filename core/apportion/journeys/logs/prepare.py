@@ -14,7 +14,13 @@ import pyarrow.compute as pc
 
 from apportion.arrays import Floats, Ints
 from apportion.journeys.data.journeys import Journeys, offsets_of
-from apportion.journeys.data.prepared import Credit, Estimate, Prepared, in_window, repeats_check
+from apportion.journeys.data.prepared import (
+    ChannelEstimates,
+    Credit,
+    PreparedJourneys,
+    in_window,
+    repeats_check,
+)
 from apportion.journeys.logs import cells, engines, same_day
 from apportion.journeys.logs.census import Census, own_rows_guess, take_census
 from apportion.journeys.logs.leaks import (
@@ -25,9 +31,9 @@ from apportion.journeys.logs.leaks import (
     without_leaking_traits,
 )
 from apportion.journeys.logs.queries import Queries
-from apportion.journeys.logs.rows import Rows, by_date, converting_once, shards
+from apportion.journeys.logs.rows import LogRows, by_date, converting_once, shards
 from apportion.journeys.logs.screening import screen
-from apportion.journeys.logs.steps import Steps
+from apportion.journeys.logs.sort_keys import SortKeys
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Check, Guess, Progress
 from apportion.wording import percent
@@ -50,19 +56,19 @@ _HALF_DATED = Check(
 )
 
 
-def prepare_log(rows: Rows, settings: JourneySettings, progress: Progress) -> Prepared:
+def prepare_log(rows: LogRows, settings: JourneySettings, progress: Progress) -> PreparedJourneys:
     progress(0, "Counting touches")
     census = take_census(rows.table, settings)
     with ExitStack() as held:
         table, remarks = screen(rows.table, census, settings, held)
         if table is not rows.table:
             census = take_census(table, settings)
-        return _prepared(Rows(table, remarks.joined(rows.remarks)), census, settings, progress)
+        return _prepared(LogRows(table, remarks.joined(rows.remarks)), census, settings, progress)
 
 
 def _prepared(
-    rows: Rows, census: Census, settings: JourneySettings, progress: Progress
-) -> Prepared:
+    rows: LogRows, census: Census, settings: JourneySettings, progress: Progress
+) -> PreparedJourneys:
     checks, guesses = [census.unused, *rows.remarks.checks], [*rows.remarks.guesses]
     if census.is_half_dated:
         rows, checks = by_date(rows), [*checks, _HALF_DATED]
@@ -84,8 +90,8 @@ def _prepared(
 
 
 def _other_reading(
-    prepared: Prepared, rows: Rows, settings: JourneySettings
-) -> tuple[Rows, JourneySettings, Guess] | None:
+    prepared: PreparedJourneys, rows: LogRows, settings: JourneySettings
+) -> tuple[LogRows, JourneySettings, Guess] | None:
     """Where the journeys show that a row is not simply a touch. Each settles an "auto"."""
     is_open = settings.conversion_row == "auto"
     if is_open and marks_users(prepared):
@@ -105,12 +111,12 @@ def _other_reading(
 
 
 def _built(
-    rows: Rows,
+    rows: LogRows,
     census: Census,
     settings: JourneySettings,
     late: same_day.LateTouches | None,
     progress: Progress,
-) -> Prepared:
+) -> PreparedJourneys:
     queries = Queries(rows.table.get_backend(), census, settings, late)
     build = _aggregated if census.rows > settings.sample_rows else _whole
     count = ceil(census.rows / SHARD_ROWS) if rows.table.get_backend().name == "duckdb" else 1
@@ -123,14 +129,14 @@ def _whole(
     census: Census,
     settings: JourneySettings,
     progress: Progress,
-) -> Prepared:
+) -> PreparedJourneys:
     progress(0.3, "Building journeys")
     found = [engines.fetch(queries.journeys(shard).order_by(_ORDER)) for shard in parts]
     journeys, details, untouched = _journeys(found, queries.steps, census, settings)
     converters = journeys
     if settings.look_back_days:
         converters = journeys.keep_touches(in_window(journeys, details, settings.look_back_days))
-    return Prepared(
+    return PreparedJourneys(
         journeys=journeys,
         paths=journeys.grouped(),
         converters=converters.converting(),
@@ -147,7 +153,7 @@ def _aggregated(
     census: Census,
     settings: JourneySettings,
     progress: Progress,
-) -> Prepared:
+) -> PreparedJourneys:
     fraction = settings.sample_rows / census.rows
     samples, decay, paths, converters = [], [], [], []
     for done, shard in enumerate(parts):
@@ -167,7 +173,7 @@ def _aggregated(
         f"time to convert and the list of each journey's credit use a random {percent(fraction)} "
         f"of users: {len(sample):,} journeys."
     )
-    return Prepared(
+    return PreparedJourneys(
         journeys=sample,
         paths=_merged(paths),
         converters=_merged(converters),
@@ -200,7 +206,7 @@ def _paths(found: pa.Table, lists: pa.ChunkedArray, codes: Ints, census: Census)
 
 
 def _journeys(
-    parts: list[pa.Table], steps: Steps, census: Census, settings: JourneySettings
+    parts: list[pa.Table], steps: SortKeys, census: Census, settings: JourneySettings
 ) -> tuple[Journeys, pd.DataFrame, pd.DataFrame]:
     """Those with a touch, their details, and the conversions without a touch."""
     found = pa.concat_tables(parts)
@@ -235,7 +241,7 @@ def _journeys(
     )
 
 
-def _unpacked(found: pa.Table, steps: Steps) -> tuple[Ints, Floats, Floats]:
+def _unpacked(found: pa.Table, steps: SortKeys) -> tuple[Ints, Floats, Floats]:
     """Each touch's code and age, and each journey's days from its last touch to its end."""
     batches = found.to_batches(10_000)  # Each fits the processor's cache.
     flat = [batch["steps"].flatten().to_numpy() for batch in batches]
@@ -257,7 +263,9 @@ def _unpacked(found: pa.Table, steps: Steps) -> tuple[Ints, Floats, Floats]:
 def _time_decay(found: pd.DataFrame, census: Census) -> Credit:
     totals = found.groupby("code").sum().reindex(range(len(census.channels)), fill_value=0.0)
     counted, valued = (
-        Estimate(totals[name].to_numpy(float), totals[f"{name}_variance"].to_numpy(float) ** 0.5)
+        ChannelEstimates(
+            totals[name].to_numpy(float), totals[f"{name}_variance"].to_numpy(float) ** 0.5
+        )
         for name in ("conversions", "value")
     )
     return Credit(counted, None if census.value is None else valued)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from apportion.journeys.logs import engines, same_day
 from apportion.journeys.logs.census import Census
 from apportion.journeys.logs.rows import coded
-from apportion.journeys.logs.steps import Steps
+from apportion.journeys.logs.sort_keys import SortKeys
 from apportion.journeys.settings import VISIT_MINUTES, JourneySettings
 
 
@@ -21,7 +21,7 @@ class Queries:
         settings: JourneySettings,
         late: same_day.LateTouches | None,
     ) -> None:
-        self.steps, self._settings, self._late = Steps(census), settings, late
+        self.steps, self._settings, self._late = SortKeys(census), settings, late
         codes = census.codes
         if late:
             codes = codes.assign(chance=late.chances[codes["code"]])

@@ -22,7 +22,7 @@ _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)?"
 _ZONE = r"(?: ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?))?"
 
 
-class Rows(NamedTuple):
+class LogRows(NamedTuple):
     table: Any
     """Its `misread` is true where the engine could not read a cell."""
     remarks: Remarks
@@ -32,7 +32,7 @@ class UntidyLogError(InputError):
     """The engine cannot be trusted to read this log as the reader would."""
 
 
-def from_frame(connection: Any, frame: pd.DataFrame, settings: JourneySettings) -> Rows:
+def from_frame(connection: Any, frame: pd.DataFrame, settings: JourneySettings) -> LogRows:
     def column(name: str | None) -> "pd.Series[Any]":
         return frame[find_column(frame, str(name))].reset_index(drop=True)
 
@@ -55,14 +55,14 @@ def from_frame(connection: Any, frame: pd.DataFrame, settings: JourneySettings) 
     table = engines.upload(
         connection, pa.table({name: pa.array(values) for name, values in typed.items()})
     )
-    return Rows(
+    return LogRows(
         table.mutate(user=_users(table.user), misread=False),
         times.remarks.joined(conversions.remarks),
     )
 
 
 @contextmanager
-def from_engine(raw: Any, settings: JourneySettings, *, keep: bool = False) -> Iterator[Rows]:
+def from_engine(raw: Any, settings: JourneySettings, *, keep: bool = False) -> Iterator[LogRows]:
     """The reader interprets the first rows, and the engine must agree with it on them.
 
     With `keep`, the engine holds on to the rows, so that text is parsed only once.
@@ -92,12 +92,12 @@ def from_engine(raw: Any, settings: JourneySettings, *, keep: bool = False) -> I
         misread = table.has_time & table.time.isnull()
         if settings.value:
             misread |= table.has_value & (table.value.isnull() | table.value.isinf())
-        yield Rows(
+        yield LogRows(
             table.mutate(converted=converted, misread=misread), of_times.joined(of_conversions)
         )
 
 
-def converting_once(rows: Rows) -> Rows:
+def converting_once(rows: LogRows) -> LogRows:
     """Each user with a conversion gets one, in a row of its own at the time of their last."""
     table = rows.table
     marked = table.filter(table.converted, table.user.notnull(), table.time.notnull())
@@ -109,7 +109,7 @@ def converting_once(rows: Rows) -> Rows:
     return rows._replace(table=table.mutate(**touches).union(own))
 
 
-def by_date(rows: Rows) -> Rows:
+def by_date(rows: LogRows) -> LogRows:
     """Without the time of day."""
     time = rows.table.time
     midnight = time - (time % cells.DAY + cells.DAY) % cells.DAY

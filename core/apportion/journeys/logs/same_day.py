@@ -1,7 +1,7 @@
 """Touches that share a conversion's date, in a log that does not say which came first.
 
 To count them all as before it would show the models what users did afterwards. The day after and
-the day before tell how many came after, and of which channels, and so many are drawn by lot.
+the day before tell how many came after, and of which channels, and so many are drawn at random.
 Hours, minutes or weeks are treated like days.
 """
 
@@ -22,7 +22,7 @@ from apportion.wording import number, percent
 
 FEWEST_LATER = 20
 """Touches on the day after a conversion, below which users are taken to stop at converting."""
-_LOTS = 2**14
+_DRAWS = 2**14
 
 
 class LateTouches(NamedTuple):
@@ -73,7 +73,7 @@ def measure(rows: Any, census: Census, settings: JourneySettings) -> LateTouches
         "review",
         f"{number(same.sum())} touches share their time with a conversion, and users go on after "
         f"converting. Judged by the times on either side, {percent(late.sum() / same.sum())} of "
-        "them came after it. So many were drawn by lot, and start the next journey.",
+        "them came after it. So many were drawn at random, and start the next journey.",
         "Use finer times if you have them.",
     )
     return LateTouches(
@@ -83,16 +83,16 @@ def measure(rows: Any, census: Census, settings: JourneySettings) -> LateTouches
 
 def with_late(rows: Any, late: LateTouches, start: int, carried: list[str]) -> Any:
     """Coded rows that hold their channel's `chance`, with `is_late` drawn alike on every engine."""
-    twin = ibis.row_number().over(
+    repeat = ibis.row_number().over(
         group_by=["user", "time", "code", "converted"], order_by=["code", *carried]
     )
-    rows = rows.mutate(twin=0 if late.moves_together else twin)
-    parts = (rows.user, rows.time - start, rows.code + 1, rows.twin)
+    rows = rows.mutate(repeat=0 if late.moves_together else repeat)
+    parts = (rows.user, rows.time - start, rows.code + 1, rows.repeat)
     seed = [part.cast("string") for part in parts]
     rows = rows.mutate(draw=engines.digest(seed[0].concat(*(" " + part for part in seed[1:]))))
     day = ibis.window(group_by=["user", "time"])
     is_late = ~rows.converted & (rows.converted.cast("int32").max().over(day) == 1)
-    is_late &= rows.draw % _LOTS < rows.chance * _LOTS
+    is_late &= rows.draw % _DRAWS < rows.chance * _DRAWS
     if late.needs_visit:
         # The visit is a converting touch if there is one, and else the touch that draws lowest.
         claim = rows.code.isnull().ifelse(None, rows.converted.ifelse(-1, rows.draw))

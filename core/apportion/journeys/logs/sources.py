@@ -8,7 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from apportion.errors import InputError, TooLargeError
-from apportion.journeys.data.prepared import Prepared
+from apportion.journeys.data.prepared import PreparedJourneys
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Progress
 from apportion.tables import ReadOptions, read_table
@@ -37,7 +37,7 @@ class LogFile:
         return read_table(self.location, options).table
 
 
-def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -> Prepared:
+def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -> PreparedJourneys:
     from apportion.journeys.logs import engines, rows
     from apportion.journeys.logs.prepare import prepare_log
 
@@ -49,7 +49,7 @@ def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -
             return prepare_log(typed, settings, progress)
     is_spark = source.engine == "spark"
     with engines.spark(source.spark_address) if is_spark else engines.duckdb() as connection:
-        doubt = setting = ""
+        reason = setting = ""
         untidy: tuple[type[Exception], ...] = (
             rows.UntidyLogError,
             *engines.read_errors(connection),
@@ -58,17 +58,17 @@ def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -
             if prepared := _streamed(connection, source, settings, progress):
                 return prepared
         except untidy as error:
-            doubt, setting = engines.first_line(error), getattr(error, "setting", "")
+            reason, setting = engines.first_line(error), getattr(error, "setting", "")
             if not Path(source.location).is_file():
                 raise InputError(
-                    f"Cannot read “{source.location}”: {doubt}", setting=setting
+                    f"Cannot read “{source.location}”: {reason}", setting=setting
                 ) from error
         try:
             frame = source.load(settings)
         except TooLargeError as error:
-            if doubt:
+            if reason:
                 raise TooLargeError(
-                    f"The file is too large to be tidied here. {doubt}", setting=setting
+                    f"The file is too large to be tidied here. {reason}", setting=setting
                 ) from error
             raise
         return prepare_log(rows.from_frame(connection, frame, settings), settings, progress)
@@ -76,7 +76,7 @@ def prepare_source(source: Any, settings: JourneySettings, progress: Progress) -
 
 def _streamed(
     connection: Any, file: LogFile, settings: JourneySettings, progress: Progress
-) -> Prepared | None:
+) -> PreparedJourneys | None:
     from apportion.journeys.logs import engines, rows
     from apportion.journeys.logs.folders import open_folder
     from apportion.journeys.logs.prepare import prepare_log

@@ -1,4 +1,4 @@
-"""Sequence networks: five models of conversion, their credit, and a contest between them.
+"""Sequence networks: five models of conversion, their credit, and a comparison of them.
 
 JAX is imported when training or prediction starts, and no sooner.
 """

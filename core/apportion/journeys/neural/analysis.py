@@ -1,4 +1,4 @@
-"""Train sequence networks on prepared journeys, credit channels, and hold the contest."""
+"""Train sequence networks on prepared journeys, credit channels, and compare them."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
@@ -12,13 +12,12 @@ from apportion.journeys import scores
 from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.data.names import costs_by_channel
 from apportion.journeys.incremental.credit import expected_value
-from apportion.journeys.neural import contest
-from apportion.journeys.neural import summary
+from apportion.journeys.neural import comparison, summary
 from apportion.journeys.neural.credit import credit_channels
 from apportion.journeys.neural.result import INNER, Entrant, SequenceResult
 from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
-from apportion.journeys.neural.splits import Splits
-from apportion.journeys.neural.trained import Curve, Trained, go_by_name, weight_names
+from apportion.journeys.neural.splits import UserSplits
+from apportion.journeys.neural.trained import LearningCurve, Trained, go_by_name, weight_names
 from apportion.journeys.progress import stage
 from apportion.journeys.result import BASE, JourneyResult, rows_by_name
 from apportion.results import Progress, Row, no_progress, tidy
@@ -28,7 +27,7 @@ def train_networks(
     journeys: Journeys,
     settings: SequenceSettings,
     progress: Progress = no_progress,
-    watch: Callable[[Kind, Curve], None] = lambda kind, curve: None,
+    watch: Callable[[Kind, LearningCurve], None] = lambda kind, curve: None,
     kept: Collection[str] = (),
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each network's weights and their name, as it finishes.
@@ -36,7 +35,7 @@ def train_networks(
     `progress` is told of every step, and can stop the training by raising an exception. `kept`
     names the weights that these will stand beside.
     """
-    splits = Splits.of(journeys, by_name=go_by_name(journeys, kept))
+    splits = UserSplits.of(journeys, by_name=go_by_name(journeys, kept))
     from apportion.journeys.neural.trainer import train
 
     names = weight_names(journeys, settings, kept)
@@ -59,16 +58,16 @@ def analyse_sequences(
         wanted = settings.model_copy(update={"networks": lacking})
         kept |= train_networks(journeys, wanted, stage(progress, 0, 0.7), kept=tuple(kept))
         progress = stage(progress, 0.7, 1)
-    splits = Splits.of(journeys, by_name=go_by_name(journeys, kept))
-    from apportion.journeys.neural.network import Network
+    splits = UserSplits.of(journeys, by_name=go_by_name(journeys, kept))
+    from apportion.journeys.neural.network import SequenceNetwork
 
     trained = {
         kind: Trained.from_table(
-            kept[name], Network.untrained(kind, splits.reader, splits.training, settings)
+            kept[name], SequenceNetwork.untrained(kind, splits.reader, splits.training, settings)
         )
         for kind, name in names.items()
     }
-    result = _hold_contest(source, settings, splits, trained, names, progress)
+    result = _compare(source, settings, splits, trained, names, progress)
     return replace(
         result,
         table=tidy([*_credit_rows(result), *_score_rows(result)]),
@@ -77,16 +76,16 @@ def analyse_sequences(
     )
 
 
-def _hold_contest(
+def _compare(
     source: JourneyResult,
     settings: SequenceSettings,
-    splits: Splits,
+    splits: UserSplits,
     trained: Mapping[Kind, Trained],
     names: Mapping[Kind, str],
     progress: Progress,
 ) -> SequenceResult:
     journeys, held_out = source.journeys, splits.held_out
-    rival = contest.fit_rival(*splits.whole, stage(progress, 0, 0.1))
+    rival = comparison.fit_rival(*splits.whole, stage(progress, 0, 0.1))
     worth = (
         None if journeys.value is None else expected_value(rival.model, journeys, journeys.value)
     )
@@ -100,10 +99,10 @@ def _hold_contest(
         progress(0.1 + 0.7 * done / len(trained), f"{NETWORK_TITLES[kind]}: crediting channels")
         chance, credit = each.scored.predict(held_out), credit_channels(each.final, everyone, worth)
         entrants[kind] = Entrant(
-            each, chance, credit, contest.lead(held_out, chance, rival.chance), names[kind]
+            each, chance, credit, comparison.lead(held_out, chance, rival.chance), names[kind]
         )
         credits |= {str(kind): credit.removal, f"{kind}_{INNER[kind]}": credit.inner}
-    credits |= contest.plain_credits(source, rival)
+    credits |= comparison.plain_credits(source, rival)
     best = min(trained, key=lambda kind: min(trained[kind].curve.validation))
     judge = trained[best].scored
     chances = {str(kind): each.chance for kind, each in entrants.items()}
@@ -120,10 +119,10 @@ def _hold_contest(
         entrants=entrants,
         rival=rival,
         best=best,
-        over_traits=contest.lead(held_out, chances[best], judge.base_chance(held_out)),
+        over_traits=comparison.lead(held_out, chances[best], judge.base_chance(held_out)),
         rankings={name: scores.ranking(held_out, chance) for name, chance in chances.items()},
         credits=credits,
-        curves=contest.removal_curves(judge.predict, held_out, credits, stage(progress, 0.8, 1)),
+        curves=comparison.removal_curves(judge.predict, held_out, credits, stage(progress, 0.8, 1)),
     )
 
 

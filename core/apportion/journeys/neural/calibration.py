@@ -7,14 +7,14 @@ from scipy.special import expit
 
 from apportion.arrays import Floats
 from apportion.journeys.data.journeys import Journeys
-from apportion.journeys.neural.network import Network, misfit
+from apportion.journeys.neural.network import SequenceNetwork, misfit
 
 _SLOPES = np.exp(np.linspace(-1.5, 0.5, 101))
 _SLOPE_SPREAD = 0.1
 """Of the prior on the log slope, which a few validation users must not swing."""
 
 
-def best_slope(network: Network, unseen: Journeys) -> float:
+def best_slope(network: SequenceNetwork, unseen: Journeys) -> float:
     """From journeys that the network was not trained on."""
     log_odds, shift, misfits = network.log_odds(unseen), 0.0, []
     for slope in _SLOPES:
@@ -23,7 +23,7 @@ def best_slope(network: Network, unseen: Journeys) -> float:
     return float(_SLOPES[np.argmin(misfits + (np.log(_SLOPES) / _SLOPE_SPREAD) ** 2 / 2)])
 
 
-def calibrated(network: Network, slope: float, journeys: Journeys) -> Network:
+def calibrated(network: SequenceNetwork, slope: float, journeys: Journeys) -> SequenceNetwork:
     """With this slope, and shifted to expect as many conversions as these journeys had."""
     sloped = replace(network, slope=slope, shift=0.0)
     return replace(sloped, shift=_shift(sloped.log_odds(journeys), journeys))

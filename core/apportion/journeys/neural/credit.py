@@ -9,7 +9,7 @@ from apportion.journeys.data.journeys import Journeys, sums
 from apportion.journeys.neural.settings import WITH_ATTENTION
 
 if TYPE_CHECKING:
-    from apportion.journeys.neural.network import Network
+    from apportion.journeys.neural.network import SequenceNetwork
 
 REMOVAL_TOUCHES = 2_000_000
 """Deleting each channel from each journey is sampled where it would mean reading more than this."""
@@ -30,7 +30,9 @@ class NetworkCredit(NamedTuple):
     is_sampled: bool
 
 
-def credit_channels(network: "Network", journeys: Journeys, worth: Floats | None) -> NetworkCredit:
+def credit_channels(
+    network: "SequenceNetwork", journeys: Journeys, worth: Floats | None
+) -> NetworkCredit:
     """`worth` is what a conversion of each journey is expected to be worth."""
     of, channel = journeys.exposures[:2]
     width, people = len(journeys.channels), journeys.weights[of]
@@ -48,7 +50,9 @@ def credit_channels(network: "Network", journeys: Journeys, worth: Floats | None
     )
 
 
-def removal_by_channel(network: "Network", journeys: Journeys, rows: Ints, codes: Ints) -> Floats:
+def removal_by_channel(
+    network: "SequenceNetwork", journeys: Journeys, rows: Ints, codes: Ints
+) -> Floats:
     """The chance of conversion that each of these journeys loses without the channel beside it."""
     distinct, place = np.unique(rows, return_inverse=True)
     lost = network.predict(journeys.take(distinct))[place]
@@ -59,14 +63,14 @@ def removal_by_channel(network: "Network", journeys: Journeys, rows: Ints, codes
     return lost
 
 
-def inner_by_touch(network: "Network", journeys: Journeys) -> Floats:
+def inner_by_touch(network: "SequenceNetwork", journeys: Journeys) -> Floats:
     """Attention where the network has it, and integrated gradients where it has not."""
     if network.layout.kind in WITH_ATTENTION:
         return network.attention(journeys)
     return network.integrated_gradients(journeys)
 
 
-def removal_by_touch(network: "Network", journeys: Journeys) -> Floats:
+def removal_by_touch(network: "SequenceNetwork", journeys: Journeys) -> Floats:
     """For each touch, the chance of conversion that is lost when it alone is deleted."""
     lost = network.predict(journeys)[journeys.owner]
     for part in _in_parts(journeys.lengths[journeys.owner]):
@@ -88,7 +92,7 @@ def sample(interest: Floats, cost: Ints, budget: int) -> tuple[Ints, Floats]:
     return np.flatnonzero(drawn), 1 / chance[drawn]
 
 
-def _inner_by_channel(network: "Network", journeys: Journeys) -> Floats:
+def _inner_by_channel(network: "SequenceNetwork", journeys: Journeys) -> Floats:
     """Attention shares out the conversions; gradients share out the rise from the base."""
     if network.layout.kind in WITH_ATTENTION:
         people, budget, total = journeys.conversions, _ATTENTION_TOUCHES, journeys.conversions.sum()

@@ -32,7 +32,7 @@ class Prior(NamedTuple):
 Priors: TypeAlias = dict[str, Prior]
 
 
-class Encoder(NamedTuple):
+class SequenceEncoder(NamedTuple):
     priors: Callable[[np.random.Generator, int], Priors]
     encode: Callable[[Weights, Array, Batch], Array]
 
@@ -166,10 +166,10 @@ def _transformer(weights: Weights, touches: Array, batch: Batch) -> Array:
     return 0.5 * jnp.swapaxes(states, 0, 1)
 
 
-ENCODERS: dict[Kind, Encoder] = {
-    "lstm": Encoder(_lstm_priors, _lstm),
-    "attention_lstm": Encoder(_lstm_priors, _lstm),
-    "tcn": Encoder(_tcn_priors, _tcn),
-    "ode_lstm": Encoder(_ode_priors, _lstm),
-    "transformer": Encoder(_transformer_priors, _transformer),
+ENCODERS: dict[Kind, SequenceEncoder] = {
+    "lstm": SequenceEncoder(_lstm_priors, _lstm),
+    "attention_lstm": SequenceEncoder(_lstm_priors, _lstm),
+    "tcn": SequenceEncoder(_tcn_priors, _tcn),
+    "ode_lstm": SequenceEncoder(_ode_priors, _lstm),
+    "transformer": SequenceEncoder(_transformer_priors, _transformer),
 }

@@ -106,12 +106,12 @@ class Reader:
     def batches(self, journeys: Journeys) -> Iterator[Placed]:
         return self.source(journeys).batches(np.arange(len(journeys)))
 
-    def source(self, journeys: Journeys) -> "Source":
+    def source(self, journeys: Journeys) -> "BatchSource":
         traits = self.traits.columns(journeys)[0].astype(np.float32)
         # One more touch at the end, for the slots that hold none.
         ages = np.append(journeys.recency / self.typical_age, 0)
         codes = np.append(self.places[journeys.codes], 0).astype(np.int32)
-        return Source(self.width, journeys.offsets, codes, ages, traits)
+        return BatchSource(self.width, journeys.offsets, codes, ages, traits)
 
 
 def _spans(times: Floats, weights: Floats, quantiles: tuple[float, ...]) -> Floats:
@@ -130,7 +130,7 @@ def _seen_before(keys: Ints) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class BatchSource:
     """Journeys from which batches are cut. It holds no outcome."""
 
     width: int

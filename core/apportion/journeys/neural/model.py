@@ -40,7 +40,7 @@ def _quick_compiling() -> dict[str, int | str] | None:
 compiled = partial(jax.jit, static_argnums=0, compiler_options=_quick_compiling())
 
 
-class Layout(NamedTuple):
+class WeightLayout(NamedTuple):
     """All that compiled code depends on."""
 
     kind: Kind
@@ -65,7 +65,7 @@ class Output(NamedTuple):
 
 def design(
     kind: Kind, units: int, reader: Reader, usual_odds: float, seed: int
-) -> tuple[Layout, Anchors]:
+) -> tuple[WeightLayout, Anchors]:
     rng, channels = np.random.default_rng(seed), len(reader.places)
     trait_spreads = np.minimum(np.diag(np.linalg.inv(reader.traits.precision)) ** 0.5, 1.0)
     # At first each unit sees the touch through one stretch of age or of gap, or as if timeless.
@@ -94,7 +94,7 @@ def design(
     spans = reader.age_spans, reader.gap_spans
     anchors = np.concatenate(starts), np.concatenate(spreads), *spans, usual_odds
     return (
-        Layout(kind, tuple((name, start.shape) for name, (start, _) in priors.items())),
+        WeightLayout(kind, tuple((name, start.shape) for name, (start, _) in priors.items())),
         Anchors(*(jax.device_put(np.asarray(each, np.float32)) for each in anchors)),
     )
 
@@ -109,13 +109,13 @@ def _attention_priors(rng: np.random.Generator, units: int) -> Priors:
     return {"attention": keys, "attention bias": zeros(units, spread=0.3), "attention query": query}
 
 
-def weights_of(layout: Layout, anchors: Anchors, moves: Array) -> Weights:
+def weights_of(layout: WeightLayout, anchors: Anchors, moves: Array) -> Weights:
     cuts = np.cumsum([np.prod(shape) for _, shape in layout.shapes])[:-1]
     parts = jnp.split(anchors.start + anchors.spread * moves, cuts)
     return {name: p.reshape(shape) for (name, shape), p in zip(layout.shapes, parts, strict=True)}
 
 
-def forward(layout: Layout, anchors: Anchors, moves: Array, batch: Batch) -> Output:
+def forward(layout: WeightLayout, anchors: Anchors, moves: Array, batch: Batch) -> Output:
     weights = weights_of(layout, anchors, moves)
     of_user = batch.traits @ jnp.column_stack([weights["base"], weights["traits"]])
     traits = jnp.tanh(of_user[..., 1:])
@@ -160,7 +160,7 @@ predict = compiled(forward)
 
 @compiled
 def presence_slopes(
-    layout: Layout, anchors: Anchors, moves: Array, batch: Batch
+    layout: WeightLayout, anchors: Anchors, moves: Array, batch: Batch
 ) -> tuple[Array, Array]:
     """The log odds, and their slopes in how present each touch is."""
 

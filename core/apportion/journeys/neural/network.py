@@ -19,9 +19,9 @@ _NODES = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class SequenceNetwork:
     reader: Reader
-    layout: model.Layout
+    layout: model.WeightLayout
     anchors: model.Anchors
     moves: NDArray[np.float32]
     slope: float = 1.0

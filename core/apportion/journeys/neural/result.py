@@ -1,4 +1,4 @@
-"""What a contest between sequence networks hands back."""
+"""What a comparison of sequence networks hands back."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import pandas as pd
 from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
 from apportion.journeys.data.journeys import Journeys
-from apportion.journeys.neural.contest import RANDOM, Lead, Rival
+from apportion.journeys.neural.comparison import RANDOM, Lead, Rival
 from apportion.journeys.neural.credit import (
     NetworkCredit,
     inner_by_touch,

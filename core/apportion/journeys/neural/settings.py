@@ -1,4 +1,4 @@
-"""The choices of a contest between sequence networks."""
+"""The choices of a comparison of sequence networks."""
 
 from typing import Literal, TypeAlias, get_args
 

@@ -14,7 +14,7 @@ FEWEST_OUTCOMES = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Splits:
+class UserSplits:
     """No user is in two of training, validation and held out."""
 
     reader: Reader
@@ -29,7 +29,7 @@ class Splits:
     """Fitted and held out, with the touches that are too far back for a network."""
 
     @classmethod
-    def of(cls, journeys: Journeys, *, by_name: bool = False) -> "Splits":
+    def of(cls, journeys: Journeys, *, by_name: bool = False) -> "UserSplits":
         """`by_name` is for weights that know channels in the order of their names."""
         require_jax()
         require_enough(journeys)

@@ -1,8 +1,8 @@
-"""The contest in words: its sentence and its checks."""
+"""The comparison in words: its sentence and its checks."""
 
 import numpy as np
 
-from apportion.journeys.neural.contest import CLEAR
+from apportion.journeys.neural.comparison import CLEAR
 from apportion.journeys.neural.result import TITLES, SequenceResult
 from apportion.journeys.neural.splits import FEWEST_OUTCOMES
 from apportion.journeys.result import apart

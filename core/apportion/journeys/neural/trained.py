@@ -16,7 +16,7 @@ from apportion.journeys.data.names import in_order_of_names
 from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
 
 if TYPE_CHECKING:
-    from apportion.journeys.neural.network import Network
+    from apportion.journeys.neural.network import SequenceNetwork
 
 PREFIX = "sequences-"
 """Of the names of weights."""
@@ -26,7 +26,7 @@ version 2, which knew channels in the order of their names."""
 _digests: "WeakKeyDictionary[Journeys, dict[bool, str]]" = WeakKeyDictionary()
 
 
-class Curve(NamedTuple):
+class LearningCurve(NamedTuple):
     """The log loss after each round."""
 
     training: tuple[float, ...]
@@ -37,11 +37,11 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    scored: "Network"
+    scored: "SequenceNetwork"
     """It has not seen the held-out users. All scores come from it."""
-    final: "Network"
+    final: "SequenceNetwork"
     """The same, trained on with every user. All credit comes from it."""
-    curve: Curve
+    curve: LearningCurve
     seconds: float
 
     def as_table(self) -> pd.DataFrame:
@@ -58,8 +58,8 @@ class Trained:
         )
 
     @classmethod
-    def from_table(cls, table: pd.DataFrame, untrained: "Network") -> "Trained":
-        def network(values: Floats) -> "Network":
+    def from_table(cls, table: pd.DataFrame, untrained: "SequenceNetwork") -> "Trained":
+        def network(values: Floats) -> "SequenceNetwork":
             moves = values[2:].astype(np.float32).reshape(untrained.moves.shape)
             return replace(untrained, slope=float(values[0]), shift=float(values[1]), moves=moves)
 
@@ -67,7 +67,7 @@ class Trained:
             values = np.asarray_chkfinite(table["value"], float)
             part = {name: values[rows] for name, rows in table.groupby("part").indices.items()}
             kept, seconds = part["record"]
-            curve = Curve(tuple(part["training"]), tuple(part["validation"]), int(kept))
+            curve = LearningCurve(tuple(part["training"]), tuple(part["validation"]), int(kept))
             return cls(network(part["scored"]), network(part["final"]), curve, float(seconds))
         except (KeyError, ValueError) as error:
             title = NETWORK_TITLES[untrained.layout.kind]

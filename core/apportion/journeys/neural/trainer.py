@@ -17,10 +17,10 @@ from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.neural import model
 from apportion.journeys.neural.calibration import best_slope, calibrated
 from apportion.journeys.neural.inputs import SLOTS, Batch
-from apportion.journeys.neural.network import Network
+from apportion.journeys.neural.network import SequenceNetwork
 from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
-from apportion.journeys.neural.splits import Splits
-from apportion.journeys.neural.trained import Curve, Trained
+from apportion.journeys.neural.splits import UserSplits
+from apportion.journeys.neural.trained import LearningCurve, Trained
 from apportion.results import Progress
 
 PATIENCE = 5
@@ -38,7 +38,7 @@ class _State(NamedTuple):
 
 @model.compiled
 def _step(
-    layout: model.Layout,
+    layout: model.WeightLayout,
     anchors: model.Anchors,
     state: _State,
     batch: Batch,
@@ -71,13 +71,13 @@ def draw(journeys: Journeys, touches: int, rng: np.random.Generator) -> tuple[In
 
 
 def rounds(
-    network: Network,
+    network: SequenceNetwork,
     journeys: Journeys,
     rng: np.random.Generator,
     *,
     first: int = 0,
     tick: Callable[[], None] = lambda: None,
-) -> Iterator[tuple[Network, float]]:
+) -> Iterator[tuple[SequenceNetwork, float]]:
     """Without end: the network after one more round, and the round's log loss for each person."""
     source, blank = network.reader.source(journeys), np.zeros_like(network.moves)
     most_steps = int(np.clip(len(journeys.codes) / SLOTS / 3, 30, 300))
@@ -103,19 +103,19 @@ def rounds(
 
 def train(
     kind: Kind,
-    splits: Splits,
+    splits: UserSplits,
     settings: SequenceSettings,
     progress: Progress,
-    watch: Callable[[Curve], None],
+    watch: Callable[[LearningCurve], None],
 ) -> Trained:
     """Train until validation users are predicted no better; then go on a little with everyone."""
     started, rng = time.perf_counter(), np.random.default_rng(settings.seed)
     title = NETWORK_TITLES[kind]
     doing = 0.0, f"{title}: round 1"
-    network = best = Network.untrained(kind, splits.reader, splits.training, settings)
+    network = best = SequenceNetwork.untrained(kind, splits.reader, splits.training, settings)
     # Losses that differ by less than one unit of log likelihood are a tie, and the later wins.
     tie = max(1 / splits.validation.weights.sum(), 2e-5)
-    curve, to_beat, improved = Curve((), (), 0), np.inf, 0
+    curve, to_beat, improved = LearningCurve((), (), 0), np.inf, 0
 
     def tick() -> None:
         progress(*doing)
@@ -125,7 +125,7 @@ def train(
         unseen, lowest = network.loss(splits.validation), min(curve.validation, default=np.inf)
         if unseen < to_beat:
             to_beat, improved = unseen - tie / 2, done
-        curve = Curve((*curve.training, loss), (*curve.validation, unseen), curve.kept)
+        curve = LearningCurve((*curve.training, loss), (*curve.validation, unseen), curve.kept)
         if unseen < lowest + tie:
             best, curve = network, curve._replace(kept=done)
         watch(curve)

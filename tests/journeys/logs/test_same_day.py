@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from apportion.journeys import JourneySettings, analyse_journeys, prepare_journeys
-from apportion.samples.journeys import COLUMNS, World, simulate_journeys
+from apportion.samples.journeys import COLUMNS, JourneyWorld, simulate_journeys
 
-GOING_ON = World(base=-1.5, mean_gap_days=0.7, touches_after=3)
+GOING_ON = JourneyWorld(base=-1.5, mean_gap_days=0.7, touches_after=3)
 
 
 def by_date(log):

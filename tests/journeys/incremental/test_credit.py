@@ -5,7 +5,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from apportion.journeys import JourneySettings, analyse_journeys, prepare_journeys, scores
 from apportion.report.journeys import headline, section
-from apportion.samples.journeys import World, simulate_journeys
+from apportion.samples.journeys import JourneyWorld, simulate_journeys
 
 
 def analyse(simulation, **more):
@@ -64,7 +64,7 @@ def test_the_headline_chart_leaves_out_only_its_own_smallest_channels():
 
 
 def test_a_trait_with_a_level_for_each_user_tells_the_model_nothing():
-    simulation = simulate_journeys(World(base=-2, touches_after=3), 3000)
+    simulation = simulate_journeys(JourneyWorld(base=-2, touches_after=3), 3000)
     simulation.table["cookie"] = simulation.table["user"].astype(str).radd("c")
     without, with_it = (
         analyse(simulation, traits=t).credit("incremental") for t in ([], ["cookie"])

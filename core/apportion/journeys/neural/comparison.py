@@ -1,4 +1,4 @@
-"""The contest: every model on the same held-out users, every ranking under the same judge."""
+"""The comparison: every model on the same held-out users, every ranking under one judge."""
 
 import time
 from collections.abc import Callable

@@ -14,9 +14,9 @@ from apportion.errors import DoesNotApplyError, InputError
 from apportion.journeys import JourneySettings, analyse_journeys
 from apportion.journeys.data.names import in_order_of_names
 from apportion.journeys.neural import NETWORKS, SequenceSettings, analyse_sequences, train_networks
-from apportion.journeys.neural.contest import lead
-from apportion.journeys.neural.network import Network
-from apportion.journeys.neural.splits import Splits
+from apportion.journeys.neural.comparison import lead
+from apportion.journeys.neural.network import SequenceNetwork
+from apportion.journeys.neural.splits import UserSplits
 from apportion.journeys.neural.trained import Trained, weight_names
 from apportion.journeys.neural.trainer import PATIENCE
 from apportion.report.sequences import credit_table, section, shaded_journey
@@ -143,8 +143,8 @@ def test_weights_that_know_channels_by_name_still_fit_their_channels(small, anal
     kept = {name.replace("sequences-3", "sequences-2"): weights}
     found = analyse_sequences(source, BRIEF, weights=kept)
     assert found.weights.keys() == kept.keys()
-    splits = Splits.of(by_name)
-    untrained = Network.untrained("lstm", splits.reader, splits.training, BRIEF)
+    splits = UserSplits.of(by_name)
+    untrained = SequenceNetwork.untrained("lstm", splits.reader, splits.training, BRIEF)
     expected = Trained.from_table(weights, untrained).final.predict(by_name)
     assert found.entrants["lstm"].trained.final.predict(source.journeys) == pytest.approx(expected)
 
@@ -205,7 +205,7 @@ def test_nothing_known_only_after_a_conversion_reaches_training(small, analyse):
 
 def test_held_out_outcomes_never_reach_the_scored_weights(small, analyse):
     journeys = analyse(small).journeys
-    is_held_out = np.isin(journeys.user, Splits.of(journeys).held_out.user)
+    is_held_out = np.isin(journeys.user, UserSplits.of(journeys).held_out.user)
     flipped = np.where(is_held_out, journeys.nulls, journeys.conversions)
     tables = [
         next(train_networks(each, BRIEF))[1].groupby("part")["value"].agg(list)
@@ -216,7 +216,7 @@ def test_held_out_outcomes_never_reach_the_scored_weights(small, analyse):
 
 
 def test_no_user_is_in_two_splits(small, analyse):
-    splits = Splits.of(analyse(small.assign(user=small["user"] // 3)).journeys)
+    splits = UserSplits.of(analyse(small.assign(user=small["user"] // 3)).journeys)
     parts = [set(part.user) for part in (splits.training, splits.validation, splits.held_out)]
     assert len(splits.training) > len(parts[0])
     assert sum(map(len, parts)) == len(set.union(*parts))

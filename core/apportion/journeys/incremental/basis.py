@@ -19,7 +19,7 @@ def quantile_knots(values: Floats, quantiles: tuple[float, ...]) -> Floats:
     return knots if len(knots) > 1 else np.append(knots, knots + 1)
 
 
-class Entries:
+class SparseBuilder:
     """A sparse matrix in the making. Entries in one cell add up."""
 
     def __init__(self) -> None:
