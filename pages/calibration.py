@@ -29,15 +29,15 @@ with answer:
         )
         st.stop()
     after = budget.fitted()
-    if after.model.name != "smooth":
+    if not after.model.takes_lift_tests:
         show.first_step(
             "Only the smooth model takes lift tests. Choose it first.", "pages/model.py"
         )
     before = lift_tests.without_tests()
     guesses.draw(after.guesses)
     show.sentence(blocks.calibration_sentence(before, after))
-    if verdicts := [check for check in after.checks if check.name.startswith("Lift test")]:
-        show.checks(verdicts, expanded=True)
+    if checks := [check for check in after.checks if check.name.startswith("Lift test")]:
+        show.checks(checks, expanded=True)
 
 show.chart(blocks.contributions_compared(before, after))
 if not costs.unconfirmed(after):

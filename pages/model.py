@@ -8,10 +8,9 @@ from apportion.dashboard.drivers.network import network_controls
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.network.export import xmlbif
-from apportion.drivers.smooth import SmoothModel
 from apportion.projects.roles import role_of
 from apportion.report.blocks import Chart
-from apportion.report.driver_model import contest_table, smooth_tables
+from apportion.report.driver_model import contest_table, summary_tables
 
 MODELS = {"auto": "Automatic", "smooth": "Smooth", "network": "Network"}
 
@@ -43,7 +42,7 @@ with show.open_tab("Fit", "Smooth model", "Network") as tab:
         caption = "An arc is a dependence that helps to predict. It is not a claim of cause."
         show.chart(Chart("The network", model_fit.network_graph(result), caption))
         show.download("Download XMLBIF", partial(xmlbif, result.network), "network.xmlbif")
-    elif isinstance(result.model, SmoothModel):
-        show.blocks(*smooth_tables(result.model, result.readings))
+    elif summary := result.model.fit_summary:
+        show.blocks(*summary_tables(result, summary))
     else:
         st.info("The network is in use. Choose Smooth above to see the smooth model.")

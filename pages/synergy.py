@@ -10,7 +10,7 @@ result = drivers.result()
 if not result.contributions.pairs:
     show.first_step("A synergy needs at least two drivers.", "pages/data.py")
 basis: blocks.SynergyBasis = "mean"
-if result.model.name == "network":
+if len(result.model.bases) > 1:
     meaning = "The data basis uses each record's values; the model basis, their distributions."
     basis = Form("synergy").pick("basis", "Basis", BASES, row=True, help=meaning)
 show.answer(result, blocks.synergy_sentence(result, basis))

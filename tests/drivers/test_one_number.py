@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from apportion.drivers import DriverSettings, analyse_drivers
-from apportion.drivers.checks.fit import reading
+from apportion.drivers.checks.fit import evidence_for
 from apportion.drivers.model import Estimates
 from apportion.drivers.records import prepare
 from apportion.report import driver_model
@@ -41,10 +41,10 @@ def test_the_per_record_table_adds_up_to_the_page(result):
 @pytest.mark.parametrize("result", [(0, "smooth")], indirect=True)
 def test_a_verdict_follows_the_interval_beside_it_on_every_page(result):
     shares = result.measure("final_share")
-    for name, verdict in result.readings.items():
+    for name, verdict in result.evidence.items():
         assert (verdict == "Raises it") == (shares.loc[name, "lower"] > 0)
-    learned = next(driver_model.smooth_tables(result.model, result.readings)).frame
-    assert dict(zip(learned["Driver"], learned["Evidence"], strict=True)) == result.readings
+    learned = next(driver_model.summary_tables(result, result.model.fit_summary)).frame
+    assert dict(zip(learned["Driver"], learned["Evidence"], strict=True)) == result.evidence
 
 
 @pytest.mark.parametrize(
@@ -54,4 +54,6 @@ def test_a_verdict_follows_the_interval_beside_it_on_every_page(result):
 def test_only_gains_and_losses_can_net_out(kind, verdict):
     records = prepare(world(0), DriverSettings(target="y", drivers=["a"], kinds={"a": kind}))
     draws = np.linspace(-1, 1, 201)[:, None]
-    assert reading("a", Estimates(20 + 30 * draws), Estimates(20 + 5 * draws), records) == verdict
+    assert (
+        evidence_for("a", Estimates(20 + 30 * draws), Estimates(20 + 5 * draws), records) == verdict
+    )

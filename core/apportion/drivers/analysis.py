@@ -8,13 +8,18 @@ import numpy as np
 import pandas as pd
 
 from apportion.drivers.checks.data import data_checks
-from apportion.drivers.checks.fit import Reading, evidence_check, fit_checks, reading
+from apportion.drivers.checks.fit import Evidence, evidence_check, evidence_for, fit_checks
 from apportion.drivers.measures.contributions import Contributions, contributions
-from apportion.drivers.measures.effects import Curve, direct_effect, response_curve, total_effect
+from apportion.drivers.measures.effects import (
+    ResponseCurve,
+    direct_effect,
+    response_curve,
+    total_effect,
+)
 from apportion.drivers.measures.per_record import Layers, per_record
 from apportion.drivers.model import DriverModel, Estimates
 from apportion.drivers.model_choice import Contest, fit, hold_contest
-from apportion.drivers.network import Network, fit_network
+from apportion.drivers.network import BayesianNetwork
 from apportion.drivers.records import BASE, Records, prepare
 from apportion.drivers.settings import DriverSettings, Level
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
@@ -33,17 +38,17 @@ class DriverResult(Result):
     model: DriverModel
     contest: Contest
     contributions: Contributions
-    readings: dict[str, Reading]
-    _curves: dict[str, Curve] = field(default_factory=dict, repr=False)
+    evidence: dict[str, Evidence]
+    _curves: dict[str, ResponseCurve] = field(default_factory=dict, repr=False)
 
     @property
     def settings(self) -> DriverSettings:
         return self.records.settings
 
     @cached_property
-    def network(self) -> Network:
+    def network(self) -> BayesianNetwork:
         """The network, for drawing and for the monitors, whichever model gave the numbers."""
-        return self.model if isinstance(self.model, Network) else fit_network(self.records)
+        return self.model.as_network()
 
     @cached_property
     def layers(self) -> Layers:
@@ -55,7 +60,7 @@ class DriverResult(Result):
         names = [find_column(self.source, name) for name in self.asked.drivers]
         return guess_costs(self.source.drop(columns=self.settings.target), names)
 
-    def curve(self, name: str) -> Curve:
+    def curve(self, name: str) -> ResponseCurve:
         """The response curve of a driver or a confounder."""
         if name not in self._curves:
             self._curves[name] = response_curve(self.model, self.records, name)
@@ -82,21 +87,23 @@ def analyse_drivers(
     drivers = records.settings.drivers
     direct = {name: direct_effect(model, records, name) for name in drivers}
     rows = tidy(_rows(model, records, found, direct))
-    left_out = model.left_out if isinstance(model, Network) else []
+    left_out = model.left_out
     unknown = {*left_out, *(pair_name(pair) for pair in found.pairs if set(pair) & set(left_out))}
     rows.loc[rows["item"].isin(unknown), "estimate"] = np.nan
 
     progress(0.85, "Running the checks")
-    readings: dict[str, Reading] = {}
+    evidence: dict[str, Evidence] = {}
     for j, name in enumerate(drivers):
         spread = 0.5 if records.kinds[name] == "category" else records.table[name].std()
         final = Estimates(found.final.rows[:, [j]])
         swing = Estimates(direct[name].rows * spread)
-        readings[name] = "Left out" if name in left_out else reading(name, final, swing, records)
+        evidence[name] = (
+            "Left out" if name in left_out else evidence_for(name, final, swing, records)
+        )
     checks = (
         *before_fitting,
         *fit_checks(model, records, contest, found),
-        evidence_check(readings, found),
+        evidence_check(evidence, found),
         _neutral_used(model),
     )
     return DriverResult(
@@ -111,7 +118,7 @@ def analyse_drivers(
         model=model,
         contest=contest,
         contributions=found,
-        readings=readings,
+        evidence=evidence,
     )
 
 
@@ -162,15 +169,15 @@ def _summary(records: Records, found: Contributions) -> str:
     together = float(parts[0].sum())
     (lower,), (upper,) = Estimates(parts[:, [top]]).interval(settings.level)
     bounds = f" ({text})" if (text := interval(lower, upper, write)) else ""
-    doubt = " The data cannot tell that from no effect." if lower <= 0 <= upper else ""
+    caveat = " The data cannot tell that from no effect." if lower <= 0 <= upper else ""
     leader, amount = settings.drivers[top], write(parts[0, top])
     if in_shares:
         base = f"; the other {percent(1 - together)} is base" if 0 <= together <= 1 else ""
         effect = f"for {amount} of {settings.target}{bounds}"
         if len(settings.drivers) == 1:
-            return f"{leader} accounts {effect}{base}.{doubt}"
-        lead = f"{leader} matters most, accounting {effect}.{doubt}"
+            return f"{leader} accounts {effect}{base}.{caveat}"
+        lead = f"{leader} matters most, accounting {effect}.{caveat}"
         return f"{lead} All drivers make {write(together)}{base}."
     effect = f"{leader} changes {settings.target} by {amount} a record{bounds}"
-    others = f", the most of any driver.{doubt} Together they change it by {write(together)}."
-    return effect + (f".{doubt}" if len(settings.drivers) == 1 else others)
+    others = f", the most of any driver.{caveat} Together they change it by {write(together)}."
+    return effect + (f".{caveat}" if len(settings.drivers) == 1 else others)

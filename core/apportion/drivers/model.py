@@ -2,16 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
+from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
 from apportion.results import Check
 
+if TYPE_CHECKING:
+    from apportion.drivers.network import BayesianNetwork
+
 Basis: TypeAlias = Literal["data", "model"]
+"""What a mean is over: the records' own values, or the model's distribution of the drivers."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +44,9 @@ values carry over.
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
-    """Some quantities with their doubt: row 0 is the estimate, and any other row is a draw.
+    """Some quantities with their uncertainty: row 0 is the estimate, and any other row is a draw.
 
-    A draw is the same draw in every answer of one model, so arithmetic on `rows` carries the doubt.
+    A row is the same draw in every answer of one model, so arithmetic on `rows` carries intervals.
     """
 
     rows: Floats
@@ -67,12 +72,50 @@ def standard_errors(rows: int) -> Floats:
     return np.append(0.0, np.random.default_rng(0).permutation(draws))
 
 
+class FitSummary(NamedTuple):
+    """What a model learned, in tables for an analyst."""
+
+    shapes: pd.DataFrame
+    """One row a driver: its curve in words, and its adstock in periods."""
+    patterns: pd.DataFrame
+    """Trends, seasons and interactions, with the chance that each is real."""
+    forms: pd.DataFrame
+    """Each form that was weighed, with its weight."""
+
+
 class DriverModel(Protocol):
-    """A model fitted to `Records`. It answers for the target, in the target's unit."""
+    """A model fitted to `Records`. It answers for the target, in the target's unit.
+
+    Where models differ, ask what a model does and never which one it is.
+    """
 
     @property
     def name(self) -> str:
-        """Either "smooth" or "network"."""
+        """For labels only."""
+
+    @property
+    def has_intervals(self) -> bool:
+        """Whether its answers carry draws."""
+
+    @property
+    def has_adstock(self) -> bool:
+        """Whether a record's drivers can act on later records."""
+
+    @property
+    def takes_lift_tests(self) -> bool:
+        """Whether lift tests inform its fit."""
+
+    @property
+    def bases(self) -> tuple[Basis, ...]:
+        """The bases on which its answers differ. On any other, it answers as on the data basis."""
+
+    @property
+    def left_out(self) -> Sequence[str]:
+        """The drivers and confounders of whose effect it knows nothing."""
+
+    @property
+    def fit_summary(self) -> FitSummary | None:
+        """None if it has no curves to describe."""
 
     @property
     def neutral(self) -> Mapping[str, Level]:
@@ -85,6 +128,21 @@ class DriverModel(Protocol):
     @property
     def checks(self) -> tuple[Check, ...]:
         """What the model knows of its own fit, including the answers it has given so far."""
+
+    def steps(self, name: str) -> list[Level] | None:
+        """The only levels of a variable that it tells apart, or None if it takes any level."""
+
+    def observe(self, name: str, levels: Sequence[Level]) -> Floats | None:
+        """The expected target on seeing each level of one variable, with nothing held.
+
+        None if it has no distribution of the drivers to answer from.
+        """
+
+    def refit(self, records: Records) -> "DriverModel":
+        """A quick fit of the same model to other records."""
+
+    def as_network(self) -> "BayesianNetwork":
+        """Its records as a Bayesian network, for the graph, the monitors and export."""
 
     def expect(
         self, scenarios: Sequence[Scenario], *, basis: Basis = "data", draws: bool = True

@@ -45,17 +45,6 @@ def fit(
     return fit_smooth(records, progress, quick=quick)
 
 
-def refit(model: DriverModel, records: Records) -> DriverModel:
-    """A quick fit of the same model, in its leading form, to other records."""
-    if model.name == "network":
-        return fit_network(records)
-    from apportion.drivers.smooth import SmoothModel, fit_smooth
-
-    assert isinstance(model, SmoothModel)
-    leading = max(model.posteriors, key=lambda posterior: posterior.weight)
-    return fit_smooth(records, quick=True, form=leading.form)
-
-
 def trial_positions(records: Records) -> Ints:
     """The records that trial fits use: all of them, or an even sample of a large table."""
     everything = np.arange(len(records))
@@ -136,8 +125,8 @@ def _choose(records: Records, held_out: Ints, errors: dict[str, Floats]) -> tupl
     if _network_clearly_wins(records, held_out, errors):
         scores = f"Its held-out error is {network}, against the smooth model's {smooth}."
         return "network", f"The network predicts clearly better. {scores}"
-    doubt = "The network's lead is too small or too unsteady to outweigh the bias of its states"
-    return "smooth", f"{doubt}, so the smooth model stays. {scores}"
+    why = "The network's lead is too small or too unsteady to outweigh the bias of its states"
+    return "smooth", f"{why}, so the smooth model stays. {scores}"
 
 
 def _network_clearly_wins(records: Records, held_out: Ints, errors: dict[str, Floats]) -> bool:

@@ -63,7 +63,7 @@ def returns_chart(returns: ReturnsResult) -> Chart:
         "Return is what the spend so far brought. Marginal return is what the next 1 would bring, "
         "so it shows where money should go."
     )
-    if returns.drivers.model.name == "smooth":
+    if returns.drivers.model.has_intervals:
         caption += f" Lines are {returns.level:.0%} intervals."
     figure = charts.dots(names, series, return_unit(returns), mark=1 if returns.value else None)
     return Chart("Return and marginal return", figure, caption)
@@ -150,7 +150,7 @@ def plan_table(result: BudgetResult) -> Table:
 
 def frontier_chart(result: BudgetResult) -> Chart:
     caption = "The best split of each total that the bounds allow."
-    if result.returns.drivers.model.name == "smooth":
+    if result.returns.drivers.model.has_intervals:
         caption += f" Shading is the {result.returns.level:.0%} interval of the gain on today."
     return Chart("The best outcome for each total", charts.frontier(result), caption)
 

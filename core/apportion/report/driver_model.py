@@ -1,6 +1,6 @@
 """Tables about a driver model itself: its states, its neutral levels and its held-out fit."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -8,10 +8,9 @@ import pandas as pd
 from apportion.charts.model_fit import MODEL_NAMES
 from apportion.drivers import DriverResult
 from apportion.drivers.analysis import level_name
-from apportion.drivers.checks.fit import Reading
+from apportion.drivers.model import FitSummary
 from apportion.drivers.network.states import Intervals, States
 from apportion.drivers.records import Records
-from apportion.drivers.smooth import SmoothModel
 from apportion.report.blocks import Table
 from apportion.report.drivers import TERMS
 from apportion.wording import interval
@@ -70,10 +69,10 @@ def contest_table(result: DriverResult) -> Table:
     )
 
 
-def smooth_tables(model: SmoothModel, readings: Mapping[str, Reading]) -> Iterator[Table]:
-    """What the smooth model learned, and which forms it blends."""
-    shapes, calendar = model.shapes, model.records.calendar
-    evidence = shapes["driver"].map(readings)
+def summary_tables(result: DriverResult, summary: FitSummary) -> Iterator[Table]:
+    """What the model learned, and which forms it blends."""
+    shapes, calendar = summary.shapes, result.records.calendar
+    evidence = shapes["driver"].map(result.evidence)
     # A curve describes an effect's shape. Whether there is an effect is for the evidence to say.
     is_shown = ~evidence.isin(["No effect", "The data cannot tell"])
     curves = shapes["curve"].where(is_shown, "Not known")
@@ -91,9 +90,11 @@ def smooth_tables(model: SmoothModel, readings: Mapping[str, Reading]) -> Iterat
         frame["Peak delay"] = shapes["peak_delay"].round(1)
     caption = f"Times are in {calendar.unit}s." if calendar else ""
     yield Table("What it learned of each driver", frame, caption, terms=terms)
-    if len(model.patterns):
-        patterns = model.patterns.rename(columns=str.capitalize)
+    if len(summary.patterns):
+        patterns = summary.patterns.rename(columns=str.capitalize)
         caption = "With the chance that each is real."
         yield Table("Other patterns that it found", patterns, caption, {"Chance": "percent"})
     caption = "The result blends these forms, each weighted by how well the data support it."
-    yield Table("Forms", model.forms.rename(columns=str.capitalize), caption, {"Weight": "percent"})
+    yield Table(
+        "Forms", summary.forms.rename(columns=str.capitalize), caption, {"Weight": "percent"}
+    )

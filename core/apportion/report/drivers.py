@@ -10,7 +10,8 @@ from apportion.charts import contributions as charts
 from apportion.charts import curves
 from apportion.drivers import DriverResult
 from apportion.drivers.analysis import level_name
-from apportion.drivers.measures.contributions import Kind
+from apportion.drivers.measures.contributions import ContributionKind
+from apportion.drivers.measures.effects import is_averaged
 from apportion.drivers.measures.per_record import Layer
 from apportion.drivers.model import Estimates
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
@@ -18,7 +19,7 @@ from apportion.wording import count, interval, listing, number, percent
 
 SynergyBasis: TypeAlias = Literal["mean", "data", "model"]
 
-KINDS: dict[Kind, str] = {"type1": "Type 1", "type2": "Type 2", "mean": "Mean"}
+KINDS: dict[ContributionKind, str] = {"type1": "Type 1", "type2": "Type 2", "mean": "Mean"}
 _NO_SYNERGY = "The data show no pair of drivers doing more, or less, together than apart."
 _CURVES_A_PAGE = 12
 _ROUNDING = 1e-12
@@ -60,7 +61,7 @@ def contribution_table(result: DriverResult) -> Table:
             "Total": found.final.value * len(result.records),
             "Share": found.final_shares.value,
             **_intervals(result, headline, percent if found.shares_apply else number),
-            "Evidence": [*result.readings.values(), ""],
+            "Evidence": [*result.evidence.values(), ""],
         }
     )
     frame = _blank_left_out(result, frame)
@@ -72,8 +73,7 @@ def contribution_table(result: DriverResult) -> Table:
 def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
     found = result.contributions
     columns: dict[str, np.ndarray] = {}
-    # The smooth model's two bases coincide.
-    bases = found.bases if result.model.name == "network" else {"data": found.bases["data"]}
+    bases = {basis: found.bases[basis] for basis in result.model.bases}
     for basis, parts in bases.items():
         whole = parts.factual[0, 0] if as_share else 1.0
         suffix = f", {basis}" if len(bases) > 1 else ""
@@ -138,20 +138,19 @@ def stacked(
 def with_curves(result: DriverResult) -> list[str]:
     """The drivers and confounders that the model can draw a curve for."""
     names = (*result.settings.drivers, *result.settings.confounders)
-    if result.model.name == "smooth":
-        return list(names)
-    return [n for n in names if n in result.network.kept and n not in result.network.left_out]
+    return [name for name in names if name not in result.model.left_out]
 
 
 def curve_panels(
     result: DriverResult, names: Sequence[str], *, change: bool, title: str = "Response curves"
 ) -> Chart:
     caption = "One variable moves while the others are held. Grey bars show where the records lie."
-    if result.model.name == "smooth":
+    if result.model.has_intervals:
         caption += f" Shading is the {result.settings.level:.0%} interval."
-        caption += " A level is kept up, so carry-over is included." if result.settings.date else ""
-        if result.settings.group:
-            caption += " A level is a mean over the groups, each of which gets its usual share."
+    if result.model.has_adstock and result.settings.date:
+        caption += " A level is kept up, so carry-over (adstock) is included."
+    if any(is_averaged(result.model, result.records, name) for name in names):
+        caption += " A level is a mean over the groups, each of which gets its usual share."
     return Chart(title, curves.panels(result, names, change=change), caption)
 
 
@@ -172,7 +171,7 @@ def effects_table(result: DriverResult) -> Table:
         },
         index=drivers,
     )
-    if result.model.name == "network":
+    if not result.model.has_intervals:
         frame = frame.drop(columns=["Direct interval", "Total interval"])
     caption = "Slopes at each driver's mean. A driver with three or more categories has none."
     return Table("Direct and total effects", frame, caption, terms=TERMS, most_printed=len(frame))
@@ -253,12 +252,12 @@ def section(result: DriverResult) -> Section:
             curve_panels(result, drawn[start : start + _CURVES_A_PAGE], change=True, title=title)
         )
     blocks.append(effects_table(result))
-    findings = []
+    sentences = []
     if result.contributions.pairs:
         blocks += [synergy_matrix(result), synergy_pairs(result)]
-        findings.append(synergy_sentence(result))
-    if idle := [name for name, reading in result.readings.items() if reading == "No effect"]:
-        findings.append(f"The data rule out any sizeable effect of {listing(idle)}.")
+        sentences.append(synergy_sentence(result))
+    if idle := [name for name, reading in result.evidence.items() if reading == "No effect"]:
+        sentences.append(f"The data rule out any sizeable effect of {listing(idle)}.")
     # Price and weather are no channels, and would dilute the shares of those that are.
     conditions = [name for name, kind in result.settings.kinds.items() if kind == "condition"]
     credit = result.measure("type1_data")["estimate"].drop(conditions).dropna()
@@ -268,7 +267,7 @@ def section(result: DriverResult) -> Section:
         "What drove the result",
         result,
         (*blocks, full_report(result)),
-        tuple(sorted([*findings, effects_sentence(result)], key=_NO_SYNERGY.__eq__)),
+        tuple(sorted([*sentences, effects_sentence(result)], key=_NO_SYNERGY.__eq__)),
         tuple(_assumptions(result)),
         tuple(ChannelShare(str(name), method, share, result.claim) for name, share in shares),
     )
@@ -308,6 +307,6 @@ def _intervals(
 
 
 def _blank_left_out(result: DriverResult, frame: pd.DataFrame) -> pd.DataFrame:
-    left_out = [*(reading == "Left out" for reading in result.readings.values()), False]
+    left_out = [*(reading == "Left out" for reading in result.evidence.values()), False]
     frame.loc[left_out, frame.select_dtypes("number").columns] = np.nan
     return frame

@@ -18,7 +18,7 @@ Curve = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True, eq=False)
-class World:
+class MixWorld:
     table: pd.DataFrame
     """The target is "sales"."""
     drivers: tuple[str, ...]
@@ -76,7 +76,7 @@ class Mix:
     price_is_driver: bool = False
 
 
-def mix(seed: int, recipe: Mix) -> World:
+def mix(seed: int, recipe: Mix) -> MixWorld:
     rng = np.random.default_rng(seed)
     # Spend runs before the first date, as it does for a going concern.
     lead = 30
@@ -128,11 +128,11 @@ def mix(seed: int, recipe: Mix) -> World:
     else:
         table["sales"] = expected * (1 + recipe.noise * shocks)
     if recipe.price_is_driver:
-        return World(table, (*names, "price"), mean, conditions={"price": 21.0})
-    return World(table, tuple(names), mean, ("price",))
+        return MixWorld(table, (*names, "price"), mean, conditions={"price": 21.0})
+    return MixWorld(table, tuple(names), mean, ("price",))
 
 
-def shoppers(seed: int, rows: int = 15_000, drivers: int = 4) -> World:
+def shoppers(seed: int, rows: int = 15_000, drivers: int = 4) -> MixWorld:
     """One row a shopper, who buys or not. Loyal ones get more messages, and the last is useless."""
     rng = np.random.default_rng(seed)
     tiers = {"guest": -0.6, "member": 0.0, "gold": 0.7}
@@ -152,7 +152,7 @@ def shoppers(seed: int, rows: int = 15_000, drivers: int = 4) -> World:
         return chance
 
     table["sales"] = (rng.random(rows) < mean(table)).astype(float)
-    return World(table, tuple(names), mean, ("tier", "age"))
+    return MixWorld(table, tuple(names), mean, ("tier", "age"))
 
 
 def _persistent(rng: np.random.Generator, shape: tuple[int, int], correlation: float) -> Floats:
@@ -222,7 +222,7 @@ MIXES = {
     "panel": Mix(periods=104, regions=12, noise=0.06, correlation=0.3),
     "counts": Mix(periods=730, step="D", mean_count=8, multiply=True, noise=0.1),
 }
-WORLDS: dict[str, Callable[[int], World]] = {
+WORLDS: dict[str, Callable[[int], MixWorld]] = {
     **{name: partial(mix, recipe=recipe) for name, recipe in MIXES.items()},
     "yes/no": shoppers,
 }

@@ -14,7 +14,7 @@ from apportion.drivers.budget.costs import (
     scale_checks,
     set_aside_spend,
 )
-from apportion.drivers.budget.observed_range import Observed
+from apportion.drivers.budget.observed_range import ObservedRange
 from apportion.drivers.budget.settings import ReturnsSettings
 from apportion.drivers.model import Scaled, Scenario
 from apportion.errors import InputError
@@ -38,7 +38,7 @@ class Channel:
     """The column's mean."""
     stuck: str = ""
     """Why its pattern cannot be scaled, if it cannot."""
-    observed: Observed | None = None
+    observed: ObservedRange | None = None
     """Where it can be scaled."""
 
     @property
@@ -138,7 +138,7 @@ def _channel(drivers: DriverResult, name: str, cost: float | str) -> Channel:
         bought = values[paid.notna()].sum()
         price = float(paid.sum() / bought) if bought > 0 else nan
     spend = _spend(name, price * level) if price else 0.0
-    if kind is None or drivers.readings[name] == "Left out":
+    if kind is None or drivers.evidence[name] == "Left out":
         return Channel(name, spend, level=level, stuck=_UNKNOWN)
 
     departures = values - float(drivers.model.neutral[name])
@@ -149,7 +149,7 @@ def _channel(drivers: DriverResult, name: str, cost: float | str) -> Channel:
         return Channel(name, spend, above, level, "it is a yes/no column")
     if level <= 0 or (values < 0).mean() > 0.05:
         return Channel(name, spend, above, level, "it is often negative")
-    return Channel(name, spend, above, level, observed=Observed.of(records, name))
+    return Channel(name, spend, above, level, observed=ObservedRange.of(records, name))
 
 
 def _category(drivers: DriverResult, name: str, cost: float | str) -> Channel:

@@ -9,14 +9,14 @@ from apportion.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Splits:
+class BestSplits:
     """For each whole number of steps, the most that sharing them out can gain."""
 
     gains: Floats
     _taken: list[Ints]
 
     @classmethod
-    def of(cls, curves: Sequence[Floats]) -> "Splits":
+    def of(cls, curves: Sequence[Floats]) -> "BestSplits":
         """`curves[j][k]` is the gain from giving k steps to driver j. Any shape will do."""
         gains, taken = np.zeros(1), []
         for curve in curves:

@@ -13,7 +13,7 @@ STRAYS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Observed:
+class ObservedRange:
     """The records in which the driver was on, each with the factors that keep it in range."""
 
     values: Floats
@@ -21,7 +21,7 @@ class Observed:
     ceilings: Floats
 
     @classmethod
-    def of(cls, records: Records, name: str) -> "Observed":
+    def of(cls, records: Records, name: str) -> "ObservedRange":
         # A large region's records say nothing of such spend in a small one.
         column = records.table[name].to_numpy(float)
         values, least, most = (part[column > 0] for part in (column, *records.group_ranges(name)))

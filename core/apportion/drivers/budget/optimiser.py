@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from apportion.arrays import Floats
-from apportion.drivers.budget.lattice import Splits
+from apportion.drivers.budget.lattice import BestSplits
 
 Outcome: TypeAlias = Callable[[Floats], Floats]
 """From plans, one a row, to the outcome of each."""
@@ -35,7 +35,7 @@ class Plan(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class BudgetSearch:
     outcome: Outcome
     low: Floats
     high: Floats
@@ -133,7 +133,7 @@ class Search:
                 return moved
         return plan
 
-    def _splits(self, plan: Plan, radius: float) -> tuple[Splits, list[Floats]]:
+    def _splits(self, plan: Plan, radius: float) -> tuple[BestSplits, list[Floats]]:
         """The best splits within `radius` of a plan, and the spends that their steps stand for."""
         now = plan.spends
         low, high = np.maximum(self.low, now - radius), np.minimum(self.high, now + radius)
@@ -160,7 +160,7 @@ class Search:
             else:
                 curve = np.interp(levels[j], at, gains[movers == j])
             curves.append(curve - curve[below] - friction * np.abs(offsets))
-        return Splits.of(curves), levels
+        return BestSplits.of(curves), levels
 
     def _distant_starts(self, total: float | None) -> Iterator[Plan]:
         """The best of many plans that back only some drivers, unless the curves add up."""
@@ -230,7 +230,7 @@ def _coalitions(count: int) -> Floats:
     return np.vstack([alone, pairs, rng.random((len(sizes), count)) < sizes, np.ones(count)])
 
 
-def _spends(splits: Splits, levels: list[Floats], steps: int) -> Floats:
+def _spends(splits: BestSplits, levels: list[Floats], steps: int) -> Floats:
     return np.array([at[k] for at, k in zip(levels, splits.split(steps), strict=True)])
 
 

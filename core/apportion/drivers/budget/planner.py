@@ -8,7 +8,7 @@ import numpy as np
 
 from apportion.arrays import Floats
 from apportion.drivers.budget.limits import Limit, closely
-from apportion.drivers.budget.optimiser import Outcome, Search
+from apportion.drivers.budget.optimiser import BudgetSearch, Outcome
 from apportion.drivers.budget.returns import ReturnsResult
 from apportion.drivers.checks.data import inseparable
 from apportion.errors import InputError
@@ -88,17 +88,17 @@ class Planner:
         return shared
 
     @cached_property
-    def _search(self) -> Search:
+    def _search(self) -> BudgetSearch:
         low, _, high = np.reshape([self._stops(p).sum(axis=0) for p in self.pools], (-1, 3)).T
         drivers = self.returns.drivers
         is_large = len(drivers.records) > _MANY_RECORDS
         if not is_large and not self.thrifty:
-            return Search(self._outcome, low, high)
-        sketch = self._on_a_sample if is_large and drivers.model.name == "network" else None
-        return Search(self._outcome, low, high, sketch, _MILD_INTERACTION)
+            return BudgetSearch(self._outcome, low, high)
+        sketch = self._on_a_sample if is_large and not drivers.model.has_adstock else None
+        return BudgetSearch(self._outcome, low, high, sketch, _MILD_INTERACTION)
 
     def _on_a_sample(self, spends: Floats) -> Floats:
-        """A network has no carry-over, so some records stand for all."""
+        """Without adstock, some records stand for all."""
         drivers = self.returns.drivers
         order = np.argsort(drivers.records.target, kind="stable")
         rows = order[
@@ -111,7 +111,7 @@ class Planner:
         means: Floats = drivers.model.forecast(table).value.reshape(len(spends), -1).mean(axis=1)
         return means
 
-    def _best(self, search: Search, total: float | None) -> dict[str, float]:
+    def _best(self, search: BudgetSearch, total: float | None) -> dict[str, float]:
         return self._plan(search.best(total, self._today).spends if self._open else self._today)
 
     def _plan(self, spends: Floats) -> dict[str, float]:

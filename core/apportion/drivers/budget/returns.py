@@ -19,7 +19,10 @@ from apportion.wording import interval, listing, number
 
 TARGET = "(target)"
 """The item that stands for the target in results."""
-_CURVE_POINTS = 21
+_CURVE_POINTS = 21  # Enough for a line that looks smooth.
+# How far below and above a spend its slope is measured, as shares of today's spend. A model that
+# answers in steps is flat over a fine stride.
+_FINE_STRIDE, _WIDE_STRIDE = (0.0, 0.002), (0.1, 0.1)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -103,14 +106,12 @@ def slopes(
     drivers: DriverResult, channels: Channels, at: Mapping[str, float], *, draws: bool = True
 ) -> dict[str, Floats]:
     """The change in the target for one more unit of spend on each driver, from the plan `at`."""
-    # The network answers in steps, so only a wide stride sees its slope.
-    back, on = (0.1, 0.1) if drivers.model.name == "network" else (0.0, 0.002)
-    ends = {
-        name: (max(now - back * channel.spend, 0), now + on * channel.spend)
-        for name, channel in channels.items()
-        if channel.spend and not channel.stuck
-        for now in [at.get(name, channel.spend)]
-    }
+    ends = {}
+    for name, channel in channels.items():
+        if channel.spend and not channel.stuck:
+            back, on = _FINE_STRIDE if drivers.model.steps(name) is None else _WIDE_STRIDE
+            now = at.get(name, channel.spend)
+            ends[name] = max(now - back * channel.spend, 0), now + on * channel.spend
     plans = [{**at, name: end} for name in ends for end in ends[name]]
     scenarios = [tuple(scenario_of(channels, plan).items()) for plan in plans]
     distinct = list(dict.fromkeys(scenarios))
@@ -136,7 +137,7 @@ def _rows(drivers: DriverResult, channels: Channels, value: float, level: float)
     type1 = dict(
         zip(drivers.settings.drivers, drivers.contributions.bases["data"].type1.T, strict=True)
     )
-    type1 = {name: rows for name, rows in type1.items() if drivers.readings[name] != "Left out"}
+    type1 = {name: rows for name, rows in type1.items() if drivers.evidence[name] != "Left out"}
     marginal, unknown = _margins(drivers, channels), np.array([nan])
     total = sum(channel.spend for channel in channels.values())
     priced = [name for name in type1 if channels[name].spend]
@@ -166,8 +167,8 @@ def _model_check(drivers: DriverResult) -> Check:
     verdict = worst_verdict(drivers.checks)
     if verdict == "pass":
         return Check("The model", verdict, "The model behind these figures passes its checks.")
-    doubts = dict.fromkeys(check.name for check in drivers.checks if check.verdict == verdict)
-    seen = f"The model behind these figures has checks to read: {listing(doubts)}."
+    names = dict.fromkeys(check.name for check in drivers.checks if check.verdict == verdict)
+    seen = f"The model behind these figures has checks to read: {listing(names)}."
     return Check("The model", verdict, seen, "Read them before you move money.")
 
 

@@ -16,11 +16,11 @@ from apportion.wording import listing, number
 COPY_CORRELATION = 0.95
 _MOST_ROWS = 20_000
 _FEW_TELLING_RECORDS = 10
-_WILD = 20
+_OUTLIER_FACTOR = 20
 
 
 def data_checks(records: Records) -> list[Check]:
-    found = [*records.checks, _leaks(records), _neutral_levels(records), *_wild_values(records)]
+    found = [*records.checks, _leaks(records), _neutral_levels(records), *_outliers(records)]
     if records.unused:
         seen = f"The model does not use {listing(records.unused, most=MOST_VARIABLES)}."
         found.append(Check("Columns without a role", "pass", seen))
@@ -29,7 +29,7 @@ def data_checks(records: Records) -> list[Check]:
 
 def wild_above(values: Floats) -> float:
     """The amount past which a spend is likelier to be a slip than a burst."""
-    return _WILD * float(np.quantile(values[values > 0], 0.95, method="lower"))
+    return _OUTLIER_FACTOR * float(np.quantile(values[values > 0], 0.95, method="lower"))
 
 
 def inseparable(records: Records) -> list[list[str]]:
@@ -128,18 +128,18 @@ def _is_near(level: float, low: Floats, high: Floats) -> bool:
     return bool(np.mean((low - whisker <= level) & (level <= high + whisker)) >= 0.5)
 
 
-def _wild_values(records: Records) -> Iterator[Check]:
+def _outliers(records: Records) -> Iterator[Check]:
     """Only a driver's lone extreme, since a long tail is usual among customers and regions."""
     cases = []
     for name in records.settings.kinds:
         column = records.table[name]
         top, second = column.nlargest(2)
-        if second > 0 and top > _WILD * second:
+        if second > 0 and top > _OUTLIER_FACTOR * second:
             cases.append(
                 f"{name} ({number(top)} in row {column.index[int(column.argmax())] + 1:,})"
             )
     if cases:
-        seen = f"One value is over {_WILD} times any other for {listing(cases)}."
+        seen = f"One value is over {_OUTLIER_FACTOR} times any other for {listing(cases)}."
         yield Check(
             "Wild values", "review", seen, "Correct it if it is a slip: it counts as spent."
         )

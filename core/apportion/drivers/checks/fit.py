@@ -8,12 +8,12 @@ import numpy as np
 from apportion.drivers.checks.data import copies
 from apportion.drivers.measures.contributions import Contributions
 from apportion.drivers.model import DriverModel, Estimates
-from apportion.drivers.model_choice import Contest, refit, trial_positions
+from apportion.drivers.model_choice import Contest, trial_positions
 from apportion.drivers.records import Records
 from apportion.results import Check, Verdict
 from apportion.wording import interval, listing, number, percent
 
-Reading: TypeAlias = Literal[
+Evidence: TypeAlias = Literal[
     "Raises it",
     "Lowers it",
     "Matters, but nets out",
@@ -24,7 +24,9 @@ Reading: TypeAlias = Literal[
 ]
 
 
-def reading(name: str, contribution: Estimates, swing: Estimates, records: Records) -> Reading:
+def evidence_for(
+    name: str, contribution: Estimates, swing: Estimates, records: Records
+) -> Evidence:
     """The one verdict on a driver, which every page repeats.
 
     It rests on the final contribution, whose interval is shown beside it, and on the driver's
@@ -68,13 +70,13 @@ def fit_checks(
     ]
 
 
-def evidence_check(readings: dict[str, Reading], found: Contributions) -> Check:
+def evidence_check(evidence: dict[str, Evidence], found: Contributions) -> Check:
     unsure, idle = (
-        [name for name in readings if readings[name] == wanted]
+        [name for name in evidence if evidence[name] == wanted]
         for wanted in ("The data cannot tell", "No effect")
     )
     nothing = f" The data rule out any sizeable effect of {listing(idle)}." if idle else ""
-    if "No interval" in readings.values():
+    if "No interval" in evidence.values():
         seen = "The network gives no intervals, so it cannot tell a small effect from none."
         return Check(
             "Evidence",
@@ -85,7 +87,7 @@ def evidence_check(readings: dict[str, Reading], found: Contributions) -> Check:
         )
     if unsure:
         seen = f"The data cannot tell whether there is an effect of {listing(unsure)}."
-        share = float(found.final_shares.value[:-1] @ [name in unsure for name in readings])
+        share = float(found.final_shares.value[:-1] @ [name in unsure for name in evidence])
         if share > 0.1:
             seen += f" Their {percent(share)} of the target rests largely on the model's priors."
         advice = "That is not proof of no effect. Vary these more, add data, or run a lift test."
@@ -160,8 +162,7 @@ def _placebo(model: DriverModel, records: Records, found: Contributions) -> Chec
         rows = np.random.default_rng(0).permutation(rows)
     kinds = {placebo: settings.kinds[copied]} if copied in settings.kinds else {}
     update = {"drivers": (*settings.drivers, placebo), "kinds": settings.kinds | kinds}
-    fooled = refit(
-        model,
+    fooled = model.refit(
         replace(
             trial,
             table=trial.table.assign(**{placebo: trial.table[copied].array[rows]}),

@@ -65,8 +65,8 @@ def guess_kinds(
             low < 0 or (settings.date and _is_seasonal(numbers[name], kept[settings.date]))
         ):
             return GuessedKind("condition", "it behaves as the weather")
-        is_doubtful = chosen is None and not reaches_zero(low, column.max())
-        return GuessedKind("activity", "it behaves as neither a price nor weather" * is_doubtful)
+        is_uncertain = chosen is None and not reaches_zero(low, column.max())
+        return GuessedKind("activity", "it behaves as neither a price nor weather" * is_uncertain)
 
     return {name: guess(name) for name in settings.drivers if name in held}
 

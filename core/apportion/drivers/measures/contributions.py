@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from apportion.drivers.model import Basis, DriverModel, Estimates, Scenario
 from apportion.drivers.records import Records
 from apportion.stats import shapley
 
-Kind: TypeAlias = Literal["mean", "type1", "type2"]
+ContributionKind: TypeAlias = Literal["mean", "type1", "type2"]
 
 NEAR_ZERO = 0.1
 """Shares do not apply where the mean target is under this fraction of its typical size."""
@@ -36,12 +36,12 @@ class Decomposition:
         without, alone = np.hsplit(worth[:, 2:], 2)
         return cls(factual, base, factual - without, alone - base)
 
-    def raw(self, kind: Kind) -> Floats:
+    def raw(self, kind: ContributionKind) -> Floats:
         return {"type1": self.type1, "type2": self.type2, "mean": (self.type1 + self.type2) / 2}[
             kind
         ]
 
-    def scale(self, kind: Kind) -> Floats:
+    def scale(self, kind: ContributionKind) -> Floats:
         """The factor that makes contributions fit between the base and the factual mean."""
         parts, room = self.raw(kind), self.factual - self.base
         claimed = parts.sum(axis=1, keepdims=True)
@@ -51,7 +51,7 @@ class Decomposition:
         too_much = (claimed > room) & (room > 0)
         return np.where(too_much, room / np.where(too_much, claimed, 1), 1.0)
 
-    def normalized(self, kind: Kind = "mean") -> Floats:
+    def normalized(self, kind: ContributionKind = "mean") -> Floats:
         return self.raw(kind) * self.scale(kind)
 
 
@@ -112,12 +112,11 @@ def contributions(model: DriverModel, records: Records) -> Contributions:
         parts = replace(parts, type1=type1, type2=type2)
         return parts, with_unseen_synergy(joint, model, records, places)
 
+    distinct = {basis: on(basis) for basis in model.bases}
     bases: dict[Basis, Decomposition] = {}
     synergy: dict[Basis, Floats] = {}
-    bases["data"], synergy["data"] = on_data = on("data")
-    # The smooth model's two bases coincide.
-    bases["model"], synergy["model"] = on_data if model.name == "smooth" else on("model")
-
+    for basis in get_args(Basis):
+        bases[basis], synergy[basis] = distinct.get(basis, distinct["data"])
     values, error = _shapley(model, records)
     values = with_unknown_splits(values, records)
     shares_apply = abs(bases["data"].factual[0, 0]) > NEAR_ZERO * np.abs(records.target).mean()

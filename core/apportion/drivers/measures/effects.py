@@ -9,7 +9,6 @@ import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.drivers.model import Averaging, DriverModel, Estimates, Scenario, standard_errors
-from apportion.drivers.network import Network
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
 
@@ -19,7 +18,7 @@ _DRAWS = 400
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class ResponseCurve:
     """The expected target at each level of one variable, with the others held."""
 
     name: str
@@ -31,33 +30,36 @@ class Curve:
     """The records' values, on the scale of `levels`."""
 
 
-def response_curve(model: DriverModel, records: Records, name: str) -> Curve:
+def response_curve(model: DriverModel, records: Records, name: str) -> ResponseCurve:
     levels = _levels(model, records, name)
     reference = {name: model.neutral[name]} if name in model.neutral else {}
     rows = model.expect([reference, *at_levels(model, records, name, levels)], basis="model").rows
     expected, change = Estimates(rows[:, 1:]), Estimates(rows[:, 1:] - rows[:, :1])
-    return Curve(name, levels, expected, change, seen_values(model, records, name))
+    return ResponseCurve(name, levels, expected, change, seen_values(model, records, name))
 
 
 def at_levels(
     model: DriverModel, records: Records, name: str, levels: Iterable[Level]
 ) -> list[Scenario]:
     """In a panel a level is an average, since a large region's spend is absurd in a small one."""
-    averaging = _is_averaged(model, records, name)
+    averaging = is_averaged(model, records, name)
     return [{name: Averaging(float(level)) if averaging else level} for level in levels]
 
 
 def seen_values(model: DriverModel, records: Records, name: str) -> "pd.Series[Any]":
     """A variable's records. Where levels are averages, as they would be in an average group."""
-    if not _is_averaged(model, records, name):
+    if not is_averaged(model, records, name):
         return records.table[name]
     shares = records.usual_shares(name)
     return records.table[name][shares > 0] / shares[shares > 0]
 
 
-def _is_averaged(model: DriverModel, records: Records, name: str) -> bool:
-    """Not the network's states, nor what takes few values in a group: a rating, a population."""
-    if isinstance(model, Network):
+def is_averaged(model: DriverModel, records: Records, name: str) -> bool:
+    """Whether a level stands for a mean over groups.
+
+    A model's own steps do not, nor does what takes few values in a group, such as a rating.
+    """
+    if model.steps(name) is not None:
         return False
     return records.most_values_in_a_group.get(name, 0) > _FEW_LEVELS
 
@@ -76,17 +78,17 @@ def total_effect(model: DriverModel, records: Records, name: str) -> Estimates:
     ends = _slope_ends(model, records, name)
     if ends is None:
         return Estimates(np.full((1, 1), np.nan))
-    if isinstance(model, Network):
-        return Estimates(np.diff(model.observe(name, ends))[None] / _distance(*ends))
-    # The smooth model has no distribution of the drivers, so the records themselves answer.
+    if (observed := model.observe(name, ends)) is not None:
+        return Estimates(np.diff(observed)[None] / _distance(*ends))
+    # Without a distribution of the drivers, the records themselves answer.
     column = records.table[name]
     values = (column == ends[1]) if records.kinds[name] == "category" else column
     return _local_slope(np.asarray(values, float), records)
 
 
 def _levels(model: DriverModel, records: Records, name: str) -> list[Level]:
-    if isinstance(model, Network):
-        return model.states[name].levels
+    if (steps := model.steps(name)) is not None:
+        return steps
     column = seen_values(model, records, name)
     if records.kinds[name] == "category":
         return list(column.cat.categories)
@@ -108,7 +110,7 @@ def _slope_ends(model: DriverModel, records: Records, name: str) -> tuple[Level,
         return None
     values = records.table[name].to_numpy(float)
     mean, reach = float(values.mean()), 0.05 * float(seen_values(model, records, name).std(ddof=0))
-    if isinstance(model, Network) or len(np.unique(values)) <= _FEW_LEVELS:
+    if model.steps(name) is not None or len(np.unique(values)) <= _FEW_LEVELS:
         above = int(np.searchsorted(np.array(levels, float), mean).clip(1, len(levels) - 1))
         return levels[above - 1], levels[above]
     return max(mean - reach, float(levels[0])), min(mean + reach, float(levels[-1]))
@@ -127,11 +129,11 @@ def _local_slope(values: Floats, records: Records) -> Estimates:
     weighted = design * np.exp(-0.5 * (centred / bandwidth) ** 2)[:, None]
     influence = np.linalg.pinv(weighted.T @ design) @ weighted.T
     coefficients = influence @ records.target
-    pulls = influence[1] * (records.target - design @ coefficients)
+    scores = influence[1] * (records.target - design @ coefficients)
     window = 1
     if records.periods is not None:
-        pulls = np.bincount(records.periods, pulls)
-        window = round(len(pulls) ** 0.5)
-    error = np.sqrt((np.convolve(pulls, np.ones(window)) ** 2).sum() / window)
+        scores = np.bincount(records.periods, scores)
+        window = round(len(scores) ** 0.5)
+    error = np.sqrt((np.convolve(scores, np.ones(window)) ** 2).sum() / window)
     slopes = coefficients[1] + error * standard_errors(1 + _DRAWS)
     return Estimates(slopes[:, None] / values.std())

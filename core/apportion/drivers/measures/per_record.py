@@ -8,16 +8,16 @@ import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.drivers.measures.contributions import (
+    ContributionKind,
     Contributions,
     Decomposition,
-    Kind,
     keeping,
     main_coalitions,
 )
 from apportion.drivers.model import DriverModel
 from apportion.drivers.records import BASE, Records
 
-Layer: TypeAlias = Kind | Literal["final"]
+Layer: TypeAlias = ContributionKind | Literal["final"]
 _COLUMN_NAMES: dict[Layer, str] = {
     "final": "final",
     "mean": "normalized mean",
@@ -53,7 +53,7 @@ class Layers:
             drivers = self._normalized(layer)
         return np.column_stack([self.prediction - drivers.sum(axis=1), drivers])
 
-    def _normalized(self, kind: Kind) -> Floats:
+    def _normalized(self, kind: ContributionKind) -> Floats:
         scaled: Floats = self.each.raw(kind) * self.whole.bases["data"].scale(kind)[0]
         return scaled
 

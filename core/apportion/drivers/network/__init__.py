@@ -1,5 +1,5 @@
 """A discrete Bayesian network over the states."""
 
-from apportion.drivers.network.model import Network, fit_network
+from apportion.drivers.network.model import BayesianNetwork, fit_network
 
-__all__ = ["Network", "fit_network"]
+__all__ = ["BayesianNetwork", "fit_network"]

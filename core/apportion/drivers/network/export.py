@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from apportion.drivers.network.model import Network
+from apportion.drivers.network.model import BayesianNetwork
 
 
-def to_pgmpy(network: Network) -> Any:
+def to_pgmpy(network: BayesianNetwork) -> Any:
     """A `DiscreteBayesianNetwork`, whose names are made safe for pgmpy's writers."""
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork
@@ -27,7 +27,7 @@ def to_pgmpy(network: Network) -> Any:
     return model
 
 
-def xmlbif(network: Network) -> bytes:
+def xmlbif(network: BayesianNetwork) -> bytes:
     from pgmpy.readwrite import XMLBIFWriter
 
     return str(XMLBIFWriter(to_pgmpy(network))).encode()

@@ -10,7 +10,7 @@ import numpy as np
 from networkx.algorithms.approximation import treewidth_min_fill_in
 
 from apportion.arrays import Flags, Floats
-from apportion.drivers.network.probability_tables import Family
+from apportion.drivers.network.probability_tables import ProbabilityTable
 from apportion.errors import InputError
 
 TOLERANCE = 1e-7
@@ -27,7 +27,7 @@ class Matched(NamedTuple):
 
 
 class JunctionTree:
-    def __init__(self, families: Sequence[Family]) -> None:
+    def __init__(self, families: Sequence[ProbabilityTable]) -> None:
         self._sizes = {family.variables[-1]: family.chances.shape[-1] for family in families}
         moral = nx.empty_graph(self._sizes)
         moral.add_edges_from(pair for f in families for pair in combinations(f.variables, 2))

@@ -10,9 +10,9 @@ import pandas as pd
 from apportion.arrays import Floats, Ints
 from apportion.drivers.model import Averaging, Basis, Change, Estimates, Scaled, Scenario
 from apportion.drivers.network.posterior import Posterior
-from apportion.drivers.network.probability_tables import TARGET, Family, estimate
+from apportion.drivers.network.probability_tables import TARGET, ProbabilityTable, estimate
 from apportion.drivers.network.states import Column, States, states_of
-from apportion.drivers.network.structure import Arc, Search
+from apportion.drivers.network.structure import Arc, StructureSearch
 from apportion.drivers.records import Records
 from apportion.drivers.settings import MOST_STATES, Level
 from apportion.results import Check
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from apportion.drivers.network.likelihood_matching import JunctionTree
 
 
-def fit_network(records: Records) -> "Network":
+def fit_network(records: Records) -> "BayesianNetwork":
     settings, options = records.settings, records.settings.network
     names = [settings.target, *records.ranked]
     if settings.group and len(records.table[settings.group].cat.categories) <= MOST_STATES:
@@ -34,7 +34,7 @@ def fit_network(records: Records) -> "Network":
     def numbered(arcs: Collection[tuple[str, str]]) -> list[Arc]:
         return sorted((names.index(a), names.index(b)) for a, b in arcs if {a, b} <= set(names))
 
-    parents = Search(
+    parents = StructureSearch(
         codes,
         sizes,
         structural_coefficient=options.structural_coefficient,
@@ -42,16 +42,19 @@ def fit_network(records: Records) -> "Network":
         forbidden=numbered(options.forbidden_arcs),
     ).learn(options.learner)
     families = [estimate(codes, sizes, (*sorted(parents[v]), v)) for v in parents]
-    return Network(records, states, families)
+    return BayesianNetwork(records, states, families)
 
 
-class Network:
+class BayesianNetwork:
     """Implements `DriverModel`. Variables are numbered in the order of `states`."""
 
     name = "network"
+    has_intervals = has_adstock = takes_lift_tests = False
+    bases: tuple[Basis, ...] = ("data", "model")
+    fit_summary = None
 
     def __init__(
-        self, records: Records, states: Mapping[str, States], families: Sequence[Family]
+        self, records: Records, states: Mapping[str, States], families: Sequence[ProbabilityTable]
     ) -> None:
         self.records, self.states, self.families = records, states, families
         self.names = list(states)
@@ -82,17 +85,18 @@ class Network:
 
     @cached_property
     def left_out(self) -> list[str]:
-        """Drivers with no path to the target: the network knows nothing of their effect."""
+        """Drivers and confounders with no path to the target."""
         linked = {TARGET}
         for _ in self.families:
             linked.update(*(f.variables for f in self.families if linked.intersection(f.variables)))
-        return [name for name in self.records.settings.drivers if self.kept.get(name) not in linked]
+        held = (*self.records.settings.drivers, *self.records.settings.confounders)
+        return [name for name in held if self.kept.get(name) not in linked]
 
     @property
     def checks(self) -> tuple[Check, ...]:
         found, settings = [], self.records.settings
-        if self.left_out:
-            seen = f"The learner left out {listing(self.left_out)}, so their effect is unknown."
+        if lost := [name for name in settings.drivers if name in self.left_out]:
+            seen = f"The learner left out {listing(lost)}, so their effect is unknown."
             advice = "The augmented naive learner and the smooth model keep every driver."
             found.append(Check("Left out of the network", "review", seen, advice))
         if settings.group and settings.group not in self.states:
@@ -108,6 +112,15 @@ class Network:
             )
             found.append(Check("Likelihood Matching", "fail", seen, advice))
         return tuple(found)
+
+    def steps(self, name: str) -> list[Level]:
+        return self.states[name].levels
+
+    def refit(self, records: Records) -> "BayesianNetwork":
+        return fit_network(records)
+
+    def as_network(self) -> "BayesianNetwork":
+        return self
 
     def expect(
         self, scenarios: Sequence[Scenario], *, basis: Basis = "data", draws: bool = True

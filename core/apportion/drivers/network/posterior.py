@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from apportion.arrays import Floats, Ints
-from apportion.drivers.network.probability_tables import TARGET, Family
+from apportion.drivers.network.probability_tables import TARGET, ProbabilityTable
 
 _CELLS_A_BLOCK = 2**20
 _SCENARIOS_A_BLOCK = 128
@@ -21,7 +21,7 @@ _RECORD = -1
 class _Term:
     """Families whose product, summed over their hidden variables, is a likelihood of the target."""
 
-    families: tuple[Family, ...]
+    families: tuple[ProbabilityTable, ...]
     observed: tuple[int, ...]
 
     def log_likelihood(self, codes: Mapping[int, Ints]) -> Floats:
@@ -65,7 +65,7 @@ class _Term:
 class Posterior:
     """The target's distribution given all of `observed`, with every other variable summed out."""
 
-    def __init__(self, families: Sequence[Family], observed: Collection[int]) -> None:
+    def __init__(self, families: Sequence[ProbabilityTable], observed: Collection[int]) -> None:
         self._states = next(f.chances.shape[-1] for f in families if f.variables[-1] == TARGET)
         known = {TARGET, *observed}
         self._terms = [
@@ -115,15 +115,19 @@ class Posterior:
         return list(index), sparse.csr_array((np.ones(len(used)), used, starts))
 
 
-def _without_barren(families: Sequence[Family], known: set[int]) -> Sequence[Family]:
+def _without_barren(
+    families: Sequence[ProbabilityTable], known: set[int]
+) -> Sequence[ProbabilityTable]:
     """A hidden variable without children sums to one, so it says nothing."""
     needed = known.union(*(family.variables[:-1] for family in families))
     kept = [family for family in families if family.variables[-1] in needed]
     return families if len(kept) == len(families) else _without_barren(kept, known)
 
 
-def _linked_by_hidden(families: Sequence[Family], known: set[int]) -> list[tuple[Family, ...]]:
-    groups: list[tuple[set[int], tuple[Family, ...]]] = []
+def _linked_by_hidden(
+    families: Sequence[ProbabilityTable], known: set[int]
+) -> list[tuple[ProbabilityTable, ...]]:
+    groups: list[tuple[set[int], tuple[ProbabilityTable, ...]]] = []
     for family in families:
         hidden = set(family.variables) - known
         linked = [group for group in groups if group[0] & hidden]

@@ -11,7 +11,7 @@ from apportion.arrays import Floats, Ints
 TARGET = 0
 
 
-class Family(NamedTuple):
+class ProbabilityTable(NamedTuple):
     """The chance of a variable, which comes last, given its parents."""
 
     variables: tuple[int, ...]
@@ -27,10 +27,12 @@ def tally(codes: Sequence[Ints], sizes: Sequence[int], variables: Sequence[int])
     return np.bincount(cell, minlength=prod(shape)).reshape(shape).astype(float)
 
 
-def estimate(codes: Sequence[Ints], sizes: Sequence[int], variables: tuple[int, ...]) -> Family:
+def estimate(
+    codes: Sequence[Ints], sizes: Sequence[int], variables: tuple[int, ...]
+) -> ProbabilityTable:
     """Frequencies plus one imagined record in all, so that no combination is impossible."""
     counts = tally(codes, sizes, variables)
     rows = counts.reshape(-1, counts.shape[-1])
     overall = rows.sum(axis=0) + 1e-3
     counts += overall / overall.sum() / len(rows)
-    return Family(variables, counts / counts.sum(axis=-1, keepdims=True))
+    return ProbabilityTable(variables, counts / counts.sum(axis=-1, keepdims=True))

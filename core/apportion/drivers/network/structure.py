@@ -18,7 +18,7 @@ Parents = dict[int, frozenset[int]]
 MOST_CELLS = 1_000_000
 
 
-class Search:
+class StructureSearch:
     """Learns the parents of each variable. Of equally good arcs, the earlier variables' wins."""
 
     def __init__(

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
-from apportion.drivers.model import Basis, Estimates, Scenario
+from apportion.drivers.model import Basis, Estimates, FitSummary, Scenario
+from apportion.drivers.network import BayesianNetwork, fit_network
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
 from apportion.drivers.smooth.model.forms import ModelForm
@@ -28,9 +30,10 @@ class SmoothModel:
     posteriors: tuple[FormPosterior, ...]
     checks: tuple[Check, ...]
 
-    @property
-    def name(self) -> str:
-        return "smooth"
+    name = "smooth"
+    has_intervals = has_adstock = takes_lift_tests = True
+    bases: ClassVar[tuple[Basis, ...]] = ("data",)
+    left_out = ()
 
     @property
     def neutral(self) -> Mapping[str, Level]:
@@ -39,6 +42,26 @@ class SmoothModel:
     @property
     def parameters(self) -> float:
         return sum(posterior.weight * posterior.freedom for posterior in self.posteriors)
+
+    @property
+    def fit_summary(self) -> FitSummary:
+        return FitSummary(self.shapes, self.patterns, self.forms)
+
+    def steps(self, name: str) -> None:
+        return None
+
+    def observe(self, name: str, levels: Sequence[Level]) -> None:
+        return None
+
+    def refit(self, records: Records) -> "SmoothModel":
+        """In its leading form only."""
+        from apportion.drivers.smooth.inference.fit import fit_smooth  # It imports this module.
+
+        leading = max(self.posteriors, key=lambda posterior: posterior.weight)
+        return fit_smooth(records, quick=True, form=leading.form)
+
+    def as_network(self) -> BayesianNetwork:
+        return fit_network(self.records)
 
     def expect(
         self, scenarios: Sequence[Scenario], *, basis: Basis = "data", draws: bool = True
@@ -72,7 +95,7 @@ class SmoothModel:
 
     @cached_property
     def shapes(self) -> pd.DataFrame:
-        """One row a driver: its curve in words, and its carry-over in periods."""
+        """One row a driver: its curve in words, and its adstock in periods."""
         return summary.shapes(self, self.records, self.posteriors)
 
     @cached_property

@@ -43,7 +43,7 @@ def test_either_of_two_copies_may_have_earned_all_or_nothing(copied):
         row = copied.row(name, "type1_data")
         assert row.lower == 0
         assert truth < row.upper < 1.15 * truth
-        assert copied.readings[name] != "Raises it"
+        assert copied.evidence[name] != "Raises it"
 
 
 def test_a_plan_moves_copies_together_and_keeps_their_bounds(copied):

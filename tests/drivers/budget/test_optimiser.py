@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from apportion.drivers.budget.lattice import Splits
-from apportion.drivers.budget.optimiser import Search
+from apportion.drivers.budget.lattice import BestSplits
+from apportion.drivers.budget.optimiser import BudgetSearch
 
 
 def bumpy(seed, count, *, interacting):
@@ -26,7 +26,7 @@ def bumpy(seed, count, *, interacting):
         each = np.column_stack([f(x, k) for (f, k), x in zip(curves, spends.T, strict=True)])
         return 10 + each @ heights + ((each @ pairs) * each).sum(axis=1)
 
-    return Search(outcome, np.zeros(count), np.full(count, 2.0))
+    return BudgetSearch(outcome, np.zeros(count), np.full(count, 2.0))
 
 
 GRID = np.array(list(product(np.linspace(0, 2, 17), repeat=4)))
@@ -34,7 +34,7 @@ GRID = np.array(list(product(np.linspace(0, 2, 17), repeat=4)))
 
 def test_the_lattice_matches_brute_force():
     curves = [np.random.default_rng(size).normal(size=size) for size in (4, 1, 6, 3)]
-    splits = Splits.of(curves)
+    splits = BestSplits.of(curves)
     ways = list(product(*(range(len(curve)) for curve in curves)))
     for steps, gain in enumerate(splits.gains):
         best = max(
@@ -73,29 +73,29 @@ def test_a_pair_that_works_only_together_is_found_from_a_plan_without_either():
     def outcome(x):
         return np.sqrt(x[:, :8]).sum(axis=1) + 0.8 * x[:, 8] * x[:, 9]
 
-    search = Search(outcome, np.zeros(10), np.full(10, 8.0))
+    search = BudgetSearch(outcome, np.zeros(10), np.full(10, 8.0))
     assert search.best(8, np.r_[np.ones(8), 0, 0]).outcome >= 0.8 * 16
 
 
 def test_marginal_returns_are_equal_across_drivers_of_very_different_size():
     sizes = np.array([1e6, 3e4, 1e3, 50])
     weights = sizes * np.array([1.0, 1.3, 0.8, 1.2])
-    search = Search(lambda x: np.log(x) @ weights, sizes / 2, sizes * 1.5)
+    search = BudgetSearch(lambda x: np.log(x) @ weights, sizes / 2, sizes * 1.5)
     best = weights / weights.sum() * sizes.sum()
     assert search.best(sizes.sum(), sizes).spends == pytest.approx(best, rel=0.01)
 
 
 def test_where_nothing_matters_nothing_moves():
     start = np.array([1.0, 2.0, 3.0])
-    plan = Search(lambda x: np.full(len(x), 7.0), start / 2, start * 2).best(6, start)
+    plan = BudgetSearch(lambda x: np.full(len(x), 7.0), start / 2, start * 2).best(6, start)
     assert plan.spends.tolist() == start.tolist()
 
 
 def test_bounds_far_beyond_reach_do_not_blunt_the_search():
     weights, start = np.array([1.0, 2.0, 5.0]), np.ones(3)
-    search = Search(lambda x: np.log(x) @ weights, np.full(3, 0.01), np.array([1e12, 1e9, 9]))
+    search = BudgetSearch(lambda x: np.log(x) @ weights, np.full(3, 0.01), np.array([1e12, 1e9, 9]))
     assert search.best(8, start).spends == pytest.approx(weights, rel=0.01)
     cheapest = search.cheapest(np.log(weights) @ weights, start, search.best(None, start))
     assert cheapest.spends == pytest.approx(weights, rel=0.01)
-    profit = Search(lambda x: search.outcome(x) - x.sum(axis=1), search.low, search.high)
+    profit = BudgetSearch(lambda x: search.outcome(x) - x.sum(axis=1), search.low, search.high)
     assert profit.best(None, start).spends == pytest.approx(weights, rel=0.01)

@@ -5,10 +5,10 @@ from pgmpy.inference import VariableElimination
 from pgmpy.readwrite import XMLBIFReader
 
 from apportion.drivers import DriverSettings, analyse_drivers
-from apportion.drivers.network import Network, fit_network
+from apportion.drivers.network import BayesianNetwork, fit_network
 from apportion.drivers.network import likelihood_matching as matching
 from apportion.drivers.network.export import identifiers, to_pgmpy, xmlbif
-from apportion.drivers.network.probability_tables import Family
+from apportion.drivers.network.probability_tables import ProbabilityTable
 from apportion.drivers.network.states import states_of
 from apportion.drivers.records import prepare
 from apportion.errors import InputError
@@ -32,8 +32,8 @@ def random_network(seed):
     for place, child in enumerate(order):
         variables = (*(v for v in order[:place] if rng.random() < 0.45), child)
         chances = rng.dirichlet(np.ones(sizes[child]), sizes[list(variables[:-1])])
-        families.append(Family(variables, chances))
-    return Network(records, {name: states_of(records, name) for name in names}, families)
+        families.append(ProbabilityTable(variables, chances))
+    return BayesianNetwork(records, {name: states_of(records, name) for name in names}, families)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -143,7 +143,7 @@ def test_required_arcs_in_a_loop_are_refused(chain):
 
 def test_a_driver_that_is_left_out_has_no_number(chain):
     result = analyse_drivers(chain, settings_for(learner="markov_blanket"))
-    assert result.readings["echo"] == "Left out"
+    assert result.evidence["echo"] == "Left out"
     assert result.measure("type1_data")["estimate"].isna().tolist() == [False, False, True, True]
 
 

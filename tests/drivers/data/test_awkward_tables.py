@@ -102,10 +102,10 @@ def test_a_neutral_outside_the_data_is_an_extrapolation_and_can_sink_the_base(ta
 def test_no_effect_is_told_from_too_little_data(table):
     rng = np.random.default_rng(2)
     table["idle"] = rng.uniform(-20, 100, 300).clip(0)
-    assert analyse_drivers(table, roles("idle")).readings["idle"] == "No effect"
+    assert analyse_drivers(table, roles("idle")).evidence["idle"] == "No effect"
     table["sales"] += rng.normal(0, 400, 300)
     noisy = analyse_drivers(table.head(60), roles("idle"))
-    assert noisy.readings["idle"] == "The data cannot tell"
+    assert noisy.evidence["idle"] == "The data cannot tell"
     assert check(noisy.checks, "Held-out fit").verdict != "pass"
 
 
