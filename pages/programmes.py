@@ -4,7 +4,7 @@ from apportion.analyses.programmes import ANALYSIS
 from apportion.dashboard.impact import choosing
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show, truth
-from apportion.impact.settings import MOST_PROGRAMMES
+from apportion.impact.programmes.settings import MOST_PROGRAMMES
 from apportion.report import impact
 from apportion.report import programmes as blocks
 from apportion.tables.kinds import panels

@@ -12,13 +12,13 @@ def against_baseline(result: CohortResult) -> go.Figure:
     curves = _well_seen(result.curves)
     after, counted = curves.loc[0:], curves.loc[result.settings.ramp_up :]
     area = style.band(counted.index, counted["baseline"], counted["mean"], style.ACCENT)
-    doubt = style.band(after.index, after["baseline_lower"], after["baseline_upper"], style.MUTED)
+    band = style.band(after.index, after["baseline_lower"], after["baseline_upper"], style.MUTED)
     # Before treatment, one series' baseline is just the series smoothed, which proves nothing.
     baseline = curves["baseline"].loc[-1:] if curves["units"].max() == 1 else curves["baseline"]
     return _since_treatment(
         result,
         area.update(name="Impact", showlegend=True),
-        doubt.update(name="Interval of the baseline", showlegend=True),
+        band.update(name="Interval of the baseline", showlegend=True),
         line(baseline.index, baseline, "Baseline", style.MUTED, "dash"),
         line(curves.index, curves["mean"], "Actual", style.ACCENT),
     )

@@ -1,6 +1,7 @@
 """Did a treatment work? Experiments, cohorts, overlapping programmes, instruments and surveys."""
 
 from apportion.impact.cohort.analysis import CohortResult, analyse_cohort
+from apportion.impact.cohort.settings import CohortSettings
 from apportion.impact.experiment.analysis import ExperimentResult, analyse_experiment
 from apportion.impact.experiment.planning import assign_arms, sample_size
 from apportion.impact.experiment.settings import (
@@ -9,14 +10,11 @@ from apportion.impact.experiment.settings import (
     SampleSizeSettings,
 )
 from apportion.impact.instrument.analysis import InstrumentResult, analyse_instrument
+from apportion.impact.instrument.settings import InstrumentSettings
 from apportion.impact.programmes.analysis import ProgrammesResult, analyse_programmes
-from apportion.impact.settings import (
-    CohortSettings,
-    InstrumentSettings,
-    ProgrammesSettings,
-    ShocksSettings,
-)
+from apportion.impact.programmes.settings import ProgrammesSettings
 from apportion.impact.shocks.analysis import ShocksResult, analyse_shocks
+from apportion.impact.shocks.settings import ShocksSettings
 from apportion.impact.survey.analysis import SurveyResult, analyse_survey
 from apportion.impact.survey.settings import SurveySettings
 

@@ -14,11 +14,14 @@ from apportion.errors import InputError
 from apportion.results import Check
 from apportion.tables import AmbiguousColumnError, as_numbers, find_column
 from apportion.tables.columns import plain
+from apportion.tables.kinds.blanks import Blank
 from apportion.tables.kinds.period_names import names_only_time
 from apportion.tables.parse.numbers import shape_of
 from apportion.tables.read.cells import distinct
 
+BLANK_MEANINGS: dict[Blank, str] = {"unknown": "Is unknown", "zero": "Means zero"}
 MOST_CATEGORIES = 200
+"""Room for every country. Each category is a column of a regression."""
 _GROUPED = r"\d{1,3}([.,]\d{3})*"
 
 
@@ -112,11 +115,6 @@ def regressors(table: pd.DataFrame, name: str) -> pd.DataFrame:
             for code in range(min(1, len(names) - 1), len(names))
         }
     )
-
-
-def hashable(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    """A column from Python may hold lists, which cannot be compared as a whole."""
-    return values.astype("string") if values.dtype == object else values
 
 
 def holds_times(values: "pd.Series[Any]") -> bool:

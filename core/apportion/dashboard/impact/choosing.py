@@ -13,7 +13,7 @@ from apportion.dashboard.data import uploads
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.impact.baselines.forecast import FORECASTERS
-from apportion.impact.panel.gaps import MEANINGS
+from apportion.impact.columns import BLANK_MEANINGS
 from apportion.impact.timeline import timeline_of
 from apportion.tables.kinds import panels
 from apportion.tables.kinds.unassigned import Unassigned
@@ -76,8 +76,10 @@ class ColumnForm(Form, Unassigned):
             self.level()
 
     def _meaning(self, field: str, label: str, unsaid: str, about: str) -> None:
-        shown = MEANINGS.__getitem__
-        self.select(field, label, list(MEANINGS), format_func=shown, placeholder=unsaid, help=about)
+        shown = BLANK_MEANINGS.__getitem__
+        self.select(
+            field, label, list(BLANK_MEANINGS), format_func=shown, placeholder=unsaid, help=about
+        )
 
     def worth(self) -> None:
         first, second = st.columns(2)

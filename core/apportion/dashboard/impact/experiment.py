@@ -16,11 +16,10 @@ from apportion.impact import ExperimentResult, columns
 from apportion.impact.experiment.analysis import cost_of
 from apportion.impact.experiment.arms import BLANK, possible_controls
 from apportion.impact.experiment.comparisons import TEST_NAMES
-from apportion.impact.experiment.metrics import BLANKS
 from apportion.impact.experiment.settings import MOST_ARMS
-from apportion.impact.screening import REPEATS, ROBOTS
 from apportion.tables.kinds.arms import ARM, control_among
 from apportion.tables.kinds.sample_sizes import looks_like_users, sample_size_among
+from apportion.tables.screening import REPEATS, ROBOTS
 
 _CORRECTIONS = {
     "holm": "Holm",
@@ -132,9 +131,15 @@ def _totals_ratios_and_blanks(form: ColumnForm, metrics: list[str]) -> None:
             form.taken += filter(None, (size, per))
         with second:
             if metric in with_blanks:
-                label, shown = f"A blank {show.literal(metric)}", BLANKS.__getitem__
+                label, shown = f"A blank {show.literal(metric)}", columns.BLANK_MEANINGS.__getitem__
                 place = ("blanks", metric)
-                form.select(place, label, list(BLANKS), format_func=shown, placeholder="Guessed")
+                form.select(
+                    place,
+                    label,
+                    list(columns.BLANK_MEANINGS),
+                    format_func=shown,
+                    placeholder="Guessed",
+                )
 
 
 def _split(form: ColumnForm, arms: list[str]) -> None:

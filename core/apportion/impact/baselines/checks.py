@@ -8,7 +8,7 @@ from apportion.impact.baselines.forecast import SHORTEST_HISTORY, Forecast
 from apportion.impact.baselines.matched_controls import (
     lapses_are_hidden,
     lives_differ,
-    twins_are_close,
+    matches_are_close,
 )
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero
 from apportion.impact.panel.data import Panel
@@ -98,7 +98,7 @@ def baseline_checks(baseline: Baseline, panel: Panel) -> list[Check]:
         )
         advice = "Add the rows up into periods in which an active customer nearly always buys."
         checks.append(Check("Life cycle", "fail", seen, advice))
-    elif forecast.misses and twins_are_close(task.panel):
+    elif forecast.bias and matches_are_close(task.panel):
         seen = (
             "Units joined or lapsed at different times, so each is set against never treated "
             "units at the same point of their lives."

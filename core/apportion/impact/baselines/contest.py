@@ -9,13 +9,18 @@ from apportion import wording
 from apportion.arrays import Floats, Ints
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.impact.baselines.controls import with_controls
-from apportion.impact.baselines.forecast import FORECASTERS, SHORTEST_HISTORY, Forecast, Task
+from apportion.impact.baselines.forecast import (
+    FORECASTERS,
+    SHORTEST_HISTORY,
+    Forecast,
+    ForecastTask,
+)
 from apportion.impact.baselines.history import inspect_history, units_are_alike
 from apportion.impact.baselines.matched_controls import picking_delay
+from apportion.impact.baselines.settings import ForecasterKey
 from apportion.impact.baselines.trends import RunUp
 from apportion.impact.estimates import FEWEST_PEERS, Estimate, sums_by
 from apportion.impact.panel.data import Panel
-from apportion.impact.settings import ForecasterKey
 from apportion.results import Check, Progress
 from apportion.tables.columns import quoted
 
@@ -52,13 +57,15 @@ class Baseline:
     def total(self, weights: Floats, scatter: Floats | None = None) -> Estimate:
         """As the forecast's, with the doubt about the winner added (Buckland and others, 1997)."""
         found = self.forecast.total(weights, scatter)
-        doubt = sum(share * (weights @ gaps - found.value) ** 2 for share, gaps in self.rivals)
-        return found.widened(float(np.sqrt(doubt)))
+        model_variance = sum(
+            share * (weights @ gaps - found.value) ** 2 for share, gaps in self.rivals
+        )
+        return found.widened(float(np.sqrt(model_variance)))
 
 
 def task_for(
     panel: Panel, seasons: tuple[float, ...], level: float, controls: pd.DataFrame | None = None
-) -> Task:
+) -> ForecastTask:
     """The treated periods of every unit with enough history. `controls` is series × periods."""
     first = int(panel.start[panel.before.any(axis=1)].min(initial=len(panel.timeline)))
     whole = panel.since(max(0, first - LONGEST_HISTORY))
@@ -78,7 +85,7 @@ def task_for(
     if controls is not None:
         panel, series, about_controls = with_controls(panel, controls.iloc[:, -series.shape[1] :])
         panel, checks = _with_history(panel), checks + about_controls
-    task = Task(panel, panel.before, panel.after, series, seasons, level)
+    task = ForecastTask(panel, panel.before, panel.after, series, seasons, level)
     return replace(task, picking_delay=picking_delay(panel), checks=tuple(checks))
 
 
@@ -91,7 +98,7 @@ def _with_history(panel: Panel) -> Panel:
     return panel
 
 
-def best_baseline(task: Task, chosen: ForecasterKey | None, progress: Progress) -> Baseline:
+def best_baseline(task: ForecastTask, chosen: ForecasterKey | None, progress: Progress) -> Baseline:
     progress(0.1, "Looking for a dip or a spike before treatment")
     keys = _entrants(task)
     run_up, favoured = inspect_history(task, keys)
@@ -132,7 +139,7 @@ def best_baseline(task: Task, chosen: ForecasterKey | None, progress: Progress) 
     return Baseline(Forecast(FORECASTERS[winner], task), rivals, scores)
 
 
-def _entrants(task: Task) -> list[ForecasterKey]:
+def _entrants(task: ForecastTask) -> list[ForecasterKey]:
     lowest, highest = np.nanmin(task.panel.values), np.nanmax(task.panel.values)
     applies = {
         "proportional": lowest >= 0 and len(task.panel.start) >= FEWEST_PEERS and highest > 0,
@@ -142,7 +149,7 @@ def _entrants(task: Task) -> list[ForecasterKey]:
     return [key for key in FORECASTERS if applies.get(key, True)]
 
 
-def _trial(task: Task) -> Task:
+def _trial(task: ForecastTask) -> ForecastTask:
     """Fit on the first 70% of each treated unit's history, and score on the rest."""
     history = task.history
     treated = task.panel.treated[:, None]
@@ -164,7 +171,7 @@ def _smape(forecast: Forecast) -> float:
     return float(np.average(smape, weights=units))
 
 
-def _smape_by_chance(trial: Task, noise: float) -> float:
+def _smape_by_chance(trial: ForecastTask, noise: float) -> float:
     """The score of a sound forecaster that is off by its standard error. SMAPE is at most 2."""
     units, actual = _curve(trial)
     size = np.maximum(np.abs(actual), noise * units / 2)
@@ -172,7 +179,7 @@ def _smape_by_chance(trial: Task, noise: float) -> float:
     return float(np.average(smape, weights=units))
 
 
-def _curve(trial: Task) -> tuple[Ints, Floats]:
+def _curve(trial: ForecastTask) -> tuple[Ints, Floats]:
     """By periods before treatment: the units that are scored, and their total."""
     lead = -trial.since_start
     return np.bincount(lead), sums_by(lead, trial.panel.values[trial.wanted])

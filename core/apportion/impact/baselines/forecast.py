@@ -8,9 +8,15 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Flags, Floats, Ints
-from apportion.impact.baselines import movement
-from apportion.impact.baselines.matched_controls import Misses, Twins, less_generation, lives_differ
-from apportion.impact.baselines.trends import RunUp, Trends, fading, noise_of
+from apportion.impact.baselines import gaussian_process
+from apportion.impact.baselines.matched_controls import (
+    MatchedBias,
+    MatchedControls,
+    less_joining_cohort,
+    lives_differ,
+)
+from apportion.impact.baselines.settings import ForecasterKey
+from apportion.impact.baselines.trends import RunUp, Trends, ar1_correlation, noise_of
 from apportion.impact.estimates import (
     FEWEST_PEERS,
     Estimate,
@@ -20,7 +26,6 @@ from apportion.impact.estimates import (
     sums_by,
 )
 from apportion.impact.panel.data import Panel
-from apportion.impact.settings import ForecasterKey
 from apportion.results import Check
 
 
@@ -49,7 +54,7 @@ _SMALLEST = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class ForecastTask:
     """Forecast the `wanted` cells of a panel from its `history`."""
 
     panel: Panel
@@ -75,53 +80,59 @@ class Task:
         return self.cells[1] - self.panel.start[self.cells[0]]
 
     @cached_property
-    def twins(self) -> Twins | None:
+    def matches(self) -> MatchedControls | None:
         if (~self.panel.treated).sum() < FEWEST_PEERS or not lives_differ(self.panel):
             return None
-        twins = Twins.of(self.panel, self.wanted, self.picking_delay, SHORTEST_HISTORY - 1)
-        return twins if len(twins.key) else None
+        matches = MatchedControls.of(
+            self.panel, self.wanted, self.picking_delay, SHORTEST_HISTORY - 1
+        )
+        return matches if len(matches.key) else None
 
-    def earlier(self, periods: int) -> "Task | None":
+    def earlier(self, periods: int) -> "ForecastTask | None":
         """The same task with a pretend date, or None where that leaves too little history."""
         panel = self.panel.brought_forward(periods)
         panel = panel.only(panel.before.sum(axis=1) >= SHORTEST_HISTORY - 1)
         if not panel.after.any():
             return None
         delay, history, wanted = self.picking_delay + periods, panel.before, panel.after
-        return Task(panel, history, wanted, self.controls, self.seasons, self.level, RunUp(), delay)
+        return ForecastTask(
+            panel, history, wanted, self.controls, self.seasons, self.level, RunUp(), delay
+        )
 
 
 class Forecast:
     """Each unit's own trend, plus the movement that the untreated and not yet treated share."""
 
-    def __init__(self, forecaster: Forecaster, task: Task) -> None:
+    def __init__(self, forecaster: Forecaster, task: ForecastTask) -> None:
         self.forecaster, self.task = forecaster, task
         panel, logged = task.panel, forecaster.scale == "log"
-        say = (panel.treated | forecaster.uses_untreated).astype(np.float64)
+        included = (panel.treated | forecaster.uses_untreated).astype(np.float64)
         history = task.history
         values = self._scaled(panel.values, history)
         by_size = forecaster.scale == "proportional" and values.any()
         usual = _usual_level(values, history) if by_size else None
-        self._size = say * _sizes(values, history, usual)
+        self._size = included * _sizes(values, history, usual)
         self._trends = trends = Trends(history, panel.start, forecaster.degree, task.run_up)
 
-        self._information = information = movement.Information.of(trends.information(self._size))
-        sums = say @ ((values - trends.fitted(values)) * history)
+        self._information = information = gaussian_process.Information.of(
+            trends.information(self._size)
+        )
+        sums = included @ ((values - trends.fitted(values)) * history)
         path = information.solve(sums)
         fitted = _fitted(trends, values, self._size, path)
-        self._residuals = (values - fitted) * history * say[:, None]
+        self._residuals = (values - fitted) * history * included[:, None]
         self.persistence, understated = 0.0, 1.0
         spare = history.sum(axis=1) - trends.terms
-        degrees = max(0, round(say @ spare) - len(information.strength))
+        degrees = max(0, round(included @ spare) - len(information.strength))
         if degrees:
             own = self._residuals
-            if task.twins and forecaster.uses_untreated:  # A life cycle is not lasting noise.
-                own = less_generation(own, history, panel)
-            self.persistence, understated = noise_of(own, trends, say > 0)
+            if task.matches and forecaster.uses_untreated:  # A life cycle is not lasting noise.
+                own = less_joining_cohort(own, history, panel)
+            self.persistence, understated = noise_of(own, trends, included > 0)
 
         self._movement = None
-        witnesses = history[~panel.treated & (say > 0)].sum(axis=0)
-        fewest = int(witnesses[task.wanted.any(axis=0)].min())
+        untreated_seen = history[~panel.treated & (included > 0)].sum(axis=0)
+        fewest = int(untreated_seen[task.wanted.any(axis=0)].min())
         self.follows_untreated = fewest >= FEWEST_PEERS
         """Whether untreated units showed the shared movement, so that it was not forecast."""
         if self.follows_untreated and not self._few:
@@ -129,19 +140,21 @@ class Forecast:
             self._residuals *= np.sqrt(fewest / (fewest - 1))
         else:
             variance = np.vdot(self._residuals, self._residuals) * understated / max(degrees, 1)
-            noise = movement.Noise(float(variance), degrees, self.persistence)
+            noise = gaussian_process.UnitNoise(float(variance), degrees, self.persistence)
             controls = task.controls if forecaster.uses_untreated else task.controls[:0]
             controls = np.log(controls) if logged else controls
-            self._movement = movement.infer(information, sums, noise, task.seasons, controls)
+            self._movement = gaussian_process.infer(
+                information, sums, noise, task.seasons, controls
+            )
             path = self._movement.path
             fitted = _fitted(trends, values, self._size, path)
         self._understated = understated
         self.baseline = self._unscaled(fitted, values, trends)
 
-        self.misses = None
-        if self._movement is None and task.twins:
-            self.misses = self._misses(task.twins, path, usual)
-            self.baseline[task.wanted] += self.misses.expected
+        self.bias = None
+        if self._movement is None and task.matches:
+            self.bias = self._bias_in(task.matches, path, usual)
+            self.baseline[task.wanted] += self.bias.expected
         self.gaps = (panel.values - self.baseline)[task.wanted]
 
     def scatter(self, kind: Ints | None = None) -> Floats:
@@ -161,8 +174,8 @@ class Forecast:
         rounding = self.task.panel.rounding * np.abs(weights).sum()
         if not rounding:
             return Estimate(0.0, 0.0)
-        if self.misses:  # The twins share any error in the shared movement, so it cancels.
-            influence = own - self.misses.influence(every, len(own))
+        if self.bias:  # The twins share any error in the shared movement, so it cancels.
+            influence = own - self.bias.influence(every, len(own))
             return from_influence(value, influence).widened(rounding)
         if self.forecaster.scale == "log":
             weights = weights * self.baseline[unit, period]
@@ -195,7 +208,7 @@ class Forecast:
 
     @cached_property
     def _correlation(self) -> Floats:
-        return fading(self.persistence, self.baseline.shape[1])
+        return ar1_correlation(self.persistence, self.baseline.shape[1])
 
     @cached_property
     def _scatter(self) -> Floats:
@@ -204,7 +217,7 @@ class Forecast:
     def _exposure(self, unit: Ints, period: Ints, weights: Floats) -> Floats:
         """How a weighted sum of gaps moves with a change, by period, in the units' values."""
         direct = np.bincount(period, weights, self.baseline.shape[1])
-        return direct - self._trends.pull(unit, period, weights)
+        return direct - self._trends.history_weights(unit, period, weights)
 
     def _errors_of_untreated(self, exposure: Floats) -> Floats:
         """What the same forecast misses in each untreated unit that was seen throughout."""
@@ -212,18 +225,18 @@ class Forecast:
         seen = task.history[:, exposure != 0].all(axis=1)
         return self._residuals[seen & ~task.panel.treated & (self._size > 0)] @ exposure
 
-    def _misses(self, twins: Twins, path: Floats, usual: Floats | None) -> Misses:
+    def _bias_in(self, matches: MatchedControls, path: Floats, usual: Floats | None) -> MatchedBias:
         """The same forecast, made for the twins."""
-        task, actual = self.task, self.task.panel.values[twins.unit]
-        values = self._scaled(actual, twins.history)
-        size = _sizes(values, twins.history, usual)
-        trends = Trends(twins.history, twins.start, self.forecaster.degree, task.run_up)
+        task, actual = self.task, self.task.panel.values[matches.unit]
+        values = self._scaled(actual, matches.history)
+        size = _sizes(values, matches.history, usual)
+        trends = Trends(matches.history, matches.start, self.forecaster.degree, task.run_up)
         theirs = self._unscaled(_fitted(trends, values, size, path), values, trends)
-        gaps = (actual - theirs)[twins.cells]
+        gaps = (actual - theirs)[matches.cells]
         if self.forecaster.scale == "log":
-            return Misses(twins, gaps, theirs[twins.cells], self.baseline[task.wanted])
-        scales = size[twins.cells[0]], self._size[task.cells[0]]
-        return Misses(twins, gaps, *(each.clip(_SMALLEST) for each in scales))
+            return MatchedBias(matches, gaps, theirs[matches.cells], self.baseline[task.wanted])
+        scales = size[matches.cells[0]], self._size[task.cells[0]]
+        return MatchedBias(matches, gaps, *(each.clip(_SMALLEST) for each in scales))
 
     def _scaled(self, values: Floats, history: Flags) -> Floats:
         """The history on the forecaster's scale, and zero elsewhere."""

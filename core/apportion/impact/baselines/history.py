@@ -5,19 +5,21 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtri
 
-from apportion.impact.baselines.forecast import FORECASTERS, Forecast, Task
-from apportion.impact.baselines.matched_controls import less_generation
+from apportion.impact.baselines.forecast import FORECASTERS, Forecast, ForecastTask
+from apportion.impact.baselines.matched_controls import less_joining_cohort
+from apportion.impact.baselines.settings import ForecasterKey
 from apportion.impact.baselines.trends import RunUp
 from apportion.impact.estimates import FEWEST_PEERS, mean_of
 from apportion.impact.panel.data import Panel
-from apportion.impact.settings import ForecasterKey
 
 _USUAL_RUN_UP = 3
 _MOST_UNITS = 10_000
 _FEWEST_DEGREES = 8
 
 
-def inspect_history(task: Task, entrants: list[ForecasterKey]) -> tuple[RunUp, ForecasterKey]:
+def inspect_history(
+    task: ForecastTask, entrants: list[ForecasterKey]
+) -> tuple[RunUp, ForecasterKey]:
     """The run-up to guard against, and the forecaster whose scale the history favours.
 
     A run-up too small to detect can still bias a trend by more than its error, so where units look
@@ -83,7 +85,9 @@ def units_are_alike(panel: Panel) -> bool:
 
 def _treated_differ(panel: Panel) -> bool:
     """Whether the treated stood higher or lower than the rest, as units picked by the metric do."""
-    standing = less_generation(panel.values, panel.before, panel).mean(axis=1, where=panel.before)
+    standing = less_joining_cohort(panel.values, panel.before, panel).mean(
+        axis=1, where=panel.before
+    )
     return mean_of(standing[panel.treated]).minus(mean_of(standing[~panel.treated])).p_value < 0.05
 
 

@@ -30,7 +30,7 @@ def lives_differ(panel: Panel) -> bool:
     return bool(np.mean((first > first.min()) | (lapsed & panel.before).any(axis=1)) > _NOTABLE)
 
 
-def twins_are_close(panel: Panel) -> bool:
+def matches_are_close(panel: Panel) -> bool:
     """Whether nearly all treated units have untreated ones that joined at about the same time."""
     lapsed = _lapsed(panel)
     first, generation = pd.Series(_joined(panel, lapsed)), _generations(panel, lapsed)
@@ -58,7 +58,7 @@ def picking_delay(panel: Panel) -> int:
     return -int((_lapsed(panel) & (panel.since_start == 0)).any())
 
 
-def less_generation(values: Floats, history: Flags, panel: Panel) -> Floats:
+def less_joining_cohort(values: Floats, history: Flags, panel: Panel) -> Floats:
     """The history less the mean, in each period, of the units that joined at the same time."""
     frame = pd.DataFrame(np.where(history, values, np.nan))
     usual = frame.groupby(_generations(panel, _lapsed(panel))).transform("mean")
@@ -66,7 +66,7 @@ def less_generation(values: Floats, history: Flags, panel: Panel) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Twins:
+class MatchedControls:
     """One row for each never treated unit and kind of treated unit that it stands in for."""
 
     unit: Ints
@@ -80,7 +80,7 @@ class Twins:
     wanted_key: Ints
 
     @classmethod
-    def of(cls, panel: Panel, wanted: Flags, delay: int, shortest: int) -> "Twins":
+    def of(cls, panel: Panel, wanted: Flags, delay: int, shortest: int) -> "MatchedControls":
         """A kind is a date, a generation, and whether the unit had lapsed when it was picked."""
         lapsed, periods = _lapsed(panel), len(panel.timeline)
         generation = _generations(panel, lapsed)
@@ -121,24 +121,26 @@ class Twins:
         return cls(unit, starts, panel.seen[unit] & before, weight, cells, key[used], wanted_key)
 
 
-class Misses:
+class MatchedBias:
     """What a forecast misses in the twins, scaled to each wanted cell."""
 
-    def __init__(self, twins: Twins, gaps: Floats, scale: Floats, wanted_scale: Floats) -> None:
-        self._twins, self._wanted_scale = twins, wanted_scale
-        key, keys = twins.key, twins.wanted_key.max() + 1
-        gaps, scale = (each * twins.weight[twins.cells[0]] for each in (gaps, scale))
+    def __init__(
+        self, matches: MatchedControls, gaps: Floats, scale: Floats, wanted_scale: Floats
+    ) -> None:
+        self._matches, self._wanted_scale = matches, wanted_scale
+        key, keys = matches.key, matches.wanted_key.max() + 1
+        gaps, scale = (each * matches.weight[matches.cells[0]] for each in (gaps, scale))
         total = sums_by(key, scale, keys).clip(1e-300)
         rate = sums_by(key, gaps, keys) / total
-        self.expected: Floats = rate[twins.wanted_key] * wanted_scale
+        self.expected: Floats = rate[matches.wanted_key] * wanted_scale
         own_part = (scale / total[key]).clip(max=0.9)
         self._scatter = (gaps - rate[key] * scale) / total[key] / np.sqrt(1 - own_part)
 
     def influence(self, weights: Floats, units: int) -> Floats:
         """Each unit's part in the error of `weights @ expected`."""
-        twins = self._twins
-        reach = sums_by(twins.wanted_key, weights * self._wanted_scale)
-        return sums_by(twins.unit[twins.cells[0]], reach[twins.key] * self._scatter, units)
+        matches = self._matches
+        reach = sums_by(matches.wanted_key, weights * self._wanted_scale)
+        return sums_by(matches.unit[matches.cells[0]], reach[matches.key] * self._scatter, units)
 
 
 def _lapsed(panel: Panel) -> Flags:

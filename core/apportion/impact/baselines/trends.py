@@ -31,7 +31,7 @@ class RunUp(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class _Cohort:
+class _StartGroup:
     """Units that start together, and so share their terms."""
 
     units: Ints
@@ -89,21 +89,21 @@ class Trends:
                 information -= (basis.T * weight) @ basis
         return information
 
-    def pull(self, unit: Ints, period: Ints, weight: Floats) -> Floats:
+    def history_weights(self, unit: Ints, period: Ints, weight: Floats) -> Floats:
         """How a weighted sum of forecasts, one a cell, depends on each period of history."""
         weighted = self._every_term[:, self._cohort_of[unit], period] * weight
         products = np.column_stack([sums_by(unit, each, len(self.terms)) for each in weighted])
-        pull = np.zeros(self.history.shape[1])
+        by_period = np.zeros(self.history.shape[1])
         for cohort in self._cohorts:
             own = products[cohort.units, : cohort.terms.shape[1]]
             coefficients = cohort.solve(cohort.by_history(own))
-            pull += ((cohort.history.T @ coefficients) * cohort.terms).sum(axis=1)
-        return pull
+            by_period += ((cohort.history.T @ coefficients) * cohort.terms).sum(axis=1)
+        return by_period
 
     def leverage(self, persistence: float) -> Floats:
         """The variance of each forecast, as a multiple of the variance of the noise."""
         leverage = np.empty(self.history.shape)
-        correlation = fading(persistence, self.history.shape[1])
+        correlation = ar1_correlation(persistence, self.history.shape[1])
         for cohort in self._cohorts:
             terms = cohort.terms
             past = terms * cohort.history.max(axis=0)[:, None]
@@ -115,7 +115,7 @@ class Trends:
         return leverage
 
 
-def fading(persistence: float, periods: int) -> Floats:
+def ar1_correlation(persistence: float, periods: int) -> Floats:
     """The correlations of noise that keeps a fixed part of itself from one period to the next."""
     # Far smaller numbers than this are slow to multiply.
     by_lag = (persistence ** np.abs(np.arange(1.0 - periods, periods))).round(30)
@@ -148,13 +148,13 @@ def _left_by_trend(length: int, degree: int) -> tuple[Floats, Floats, Floats]:
     terms = np.vander(np.linspace(-1, 1, length), degree + 1)
     detrend = np.eye(length) - terms @ np.linalg.pinv(terms)
     candidates = np.linspace(0, 0.95, 20)
-    left = np.array([detrend @ fading(each, length) @ detrend for each in candidates])
+    left = np.array([detrend @ ar1_correlation(each, length) @ detrend for each in candidates])
     variance = left.trace(axis1=1, axis2=2)
     expected = left.trace(1, axis1=1, axis2=2) / (length - 1) / (variance / length)
     return candidates, expected, variance[0] / variance
 
 
-def _cohort(units: Ints, history: Flags, start: int, degree: int, run_up: RunUp) -> _Cohort:
+def _cohort(units: Ints, history: Flags, start: int, degree: int, run_up: RunUp) -> _StartGroup:
     periods = history.shape[1]
     own = history[units]
     own = own[:1] if (own == own[0]).all() else own
@@ -172,7 +172,7 @@ def _cohort(units: Ints, history: Flags, start: int, degree: int, run_up: RunUp)
     diagonal = np.arange(degree + 1, size)
     products[:, diagonal, diagonal] += 1e12 * lacking
     used = size - lacking.sum(axis=1)
-    return _Cohort(units, terms, used, own.astype(float), np.linalg.inv(products).astype(float))
+    return _StartGroup(units, terms, used, own.astype(float), np.linalg.inv(products).astype(float))
 
 
 def _pairs(terms: Floats) -> Floats:

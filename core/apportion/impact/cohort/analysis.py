@@ -17,13 +17,16 @@ from apportion.impact.baselines.checks import (
     short_histories,
 )
 from apportion.impact.baselines.contest import Baseline, best_baseline, task_for
-from apportion.impact.baselines.forecast import FORECASTERS, Forecast, Task
-from apportion.impact.cohort.difference_in_differences import Differences, difference_in_differences
+from apportion.impact.baselines.event_time import aligned_curves, mean_gaps
+from apportion.impact.baselines.forecast import FORECASTERS, Forecast, ForecastTask
+from apportion.impact.cohort.difference_in_differences import (
+    DifferenceInDifferences,
+    difference_in_differences,
+)
+from apportion.impact.cohort.settings import CohortSettings
+from apportion.impact.cohort.treated_units import treated_units
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero, p_text
-from apportion.impact.panel.aligned import aligned_curves, mean_gaps
-from apportion.impact.panel.data import Panel, Rows
-from apportion.impact.panel.treated import treated_units
-from apportion.impact.settings import CohortSettings
+from apportion.impact.panel.data import LongTable, Panel
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 
 TREATMENT = "(treatment)"
@@ -55,7 +58,7 @@ def analyse_cohort(
     columns.require_one_role_each(table, [*roles, *settings.controls])
     # A missing row cannot be a day without sales if it would have held the controls too.
     gaps = settings.gaps or ("unknown" if settings.controls else None)
-    rows = Rows(table, settings.unit, settings.period, settings.metric, gaps, settings.blanks)
+    rows = LongTable(table, settings.unit, settings.period, settings.metric, gaps, settings.blanks)
     event = settings.start or settings.treated_at or ""
     panel = _panel(rows, event, settings)
     treated, guesses = treated_units(rows, panel, settings)
@@ -122,7 +125,7 @@ def analyse_cohort(
     )
 
 
-def _panel(rows: Rows, event: str, settings: CohortSettings) -> Panel:
+def _panel(rows: LongTable, event: str, settings: CohortSettings) -> Panel:
     """`event` is one date for all that `treated_at` marks, or a column of each unit's own."""
     if not settings.start:
         start = rows.starts(event)
@@ -137,7 +140,7 @@ def _panel(rows: Rows, event: str, settings: CohortSettings) -> Panel:
     return panel
 
 
-def _task(rows: Rows, panel: Panel, settings: CohortSettings) -> Task:
+def _task(rows: LongTable, panel: Panel, settings: CohortSettings) -> ForecastTask:
     seasons = (settings.season,) if settings.season else rows.timeline.seasons
     series = [rows.laid_out(columns.numbers(rows.table, name))[0] for name in settings.controls]
     controls = pd.DataFrame(series, list(settings.controls)) if series else None
@@ -170,7 +173,11 @@ def _curves(baseline: Baseline, level: float) -> pd.DataFrame:
 
 
 def _candidates(
-    baseline: Baseline, rows: Rows, event: str, others: dict[str, Panel], settings: CohortSettings
+    baseline: Baseline,
+    rows: LongTable,
+    event: str,
+    others: dict[str, Panel],
+    settings: CohortSettings,
 ) -> pd.DataFrame:
     """For each date and delay: the mean impact from then on, and the gap in that first period."""
     dates: dict[str, Baseline] = {event: baseline}
@@ -193,7 +200,7 @@ def _candidates(
     return pd.DataFrame(found, columns=["date", "ramp_up", *_BOUNDED, "first_gap"])
 
 
-def _pre_trend_check(differences: Differences, *, is_the_answer: bool) -> Check:
+def _pre_trend_check(differences: DifferenceInDifferences, *, is_the_answer: bool) -> Check:
     name, p_value = "Parallel trends", differences.pre_trend_p
     if np.isnan(p_value):
         seen = (

@@ -16,7 +16,7 @@ from apportion.impact.panel.data import Panel
 
 
 @dataclass(frozen=True, eq=False)
-class Differences:
+class DifferenceInDifferences:
     overall: Estimate
     """The mean per treated unit and period."""
     by_age: dict[int, Estimate]
@@ -25,7 +25,7 @@ class Differences:
     """Small where the two groups were already moving apart; NaN where that cannot be tested."""
 
 
-def difference_in_differences(panel: Panel, ramp_up: int = 0) -> Differences | None:
+def difference_in_differences(panel: Panel, ramp_up: int = 0) -> DifferenceInDifferences | None:
     """None where no treated unit can be compared with a never treated one."""
     periods = len(panel.timeline)
     never = np.flatnonzero(~panel.treated & panel.seen.any(axis=1))
@@ -85,4 +85,6 @@ def difference_in_differences(panel: Panel, ramp_up: int = 0) -> Differences | N
         lead_time = np.where(age < 0, base[unit] - period, 0.0)
         drift = combined(lead_time / (lead_time @ lead_time)).p_value
         pre_trend_p = float(np.minimum(1, 2 * np.minimum(drift, len(leads) * np.min(leads))))
-    return Differences(combined((age >= ramp_up) / (age >= ramp_up).sum()), by_age, pre_trend_p)
+    return DifferenceInDifferences(
+        combined((age >= ramp_up) / (age >= ramp_up).sum()), by_age, pre_trend_p
+    )

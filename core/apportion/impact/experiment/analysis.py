@@ -48,7 +48,7 @@ class ExperimentResult(Result):
 
 
 @dataclass(frozen=True, eq=False)
-class _Reading:
+class _MetricResult:
     """What one metric says."""
 
     metric: str
@@ -82,9 +82,9 @@ def analyse_experiment(
             item = name if len(readings) == 1 else f"{name}: {reading.metric}"
             items[name, reading.metric] = item
             found += [Row(item, measure, *values) for measure, values in measures.items()]
-    fairness, differences = _fairness(table, traits, design, settings)
+    randomisation, differences = _randomisation_checks(table, traits, design, settings)
     is_counted = design.size is not None or not design.holds_totals
-    at_random = is_counted and all(check.verdict != "fail" for check in fairness)
+    at_random = is_counted and all(check.verdict != "fail" for check in randomisation)
     means = [
         (
             each.metric,
@@ -99,7 +99,7 @@ def analyse_experiment(
     p_values = {arm: measures["p_corrected"][0] for arm, measures in first.measures.items()}
     return ExperimentResult(
         table=tidy(found),
-        checks=(*design.checks, *fairness, *(c for each in readings for c in each.checks)),
+        checks=(*design.checks, *randomisation, *(c for each in readings for c in each.checks)),
         summary=headline(first.label, first.compared, p_values, design, settings),
         claim="causal" if at_random else "assumed",
         guesses=(*design.guesses, *(guess for each in readings for guess in each.guesses)),
@@ -116,7 +116,7 @@ def analyse_experiment(
     )
 
 
-def _fairness(
+def _randomisation_checks(
     table: pd.DataFrame, traits: tuple[str, ...], design: Design, settings: ExperimentSettings
 ) -> tuple[list[Check], pd.DataFrame]:
     """Whether the arms look randomly assigned, and how far their traits differ."""
@@ -137,7 +137,7 @@ def _fairness(
 
 def _read(
     metric: Metric, earlier: list[Floats], design: Design, settings: ExperimentSettings
-) -> _Reading:
+) -> _MetricResult:
     if metric.denominators is not None and settings.test == "mann_whitney":
         message = f"Mann-Whitney ranks single values, and {metric.label} is a ratio of sums."
         raise InputError(message, setting="test")
@@ -178,7 +178,9 @@ def _read(
         measures[arm] |= chances
     sizes = checks.size_checks(metric.name, compared.groups, design)
     found = [*metric.checks, *sizes, *compared.checks]
-    return _Reading(metric.name, metric.label, compared, measures, found, metric.guesses, curves)
+    return _MetricResult(
+        metric.name, metric.label, compared, measures, found, metric.guesses, curves
+    )
 
 
 def cost_of(arm: str, settings: ExperimentSettings) -> float | None:
@@ -205,7 +207,7 @@ def _chances(found: Compared, control: int, settings: ExperimentSettings) -> dic
     }
 
 
-def _correct(readings: list[_Reading], settings: ExperimentSettings) -> None:
+def _correct(readings: list[_MetricResult], settings: ExperimentSettings) -> None:
     """Correct the p-values as one family, across arms and metrics."""
     every = (measures for each in readings for measures in each.measures.values())
     tested = [measures for measures in every if not np.isnan(measures["p_value"][0])]

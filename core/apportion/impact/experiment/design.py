@@ -11,12 +11,14 @@ from scipy.special import chdtrc
 from apportion import wording
 from apportion.arrays import Flags, Floats, Ints
 from apportion.errors import InputError
-from apportion.impact import columns, screening
+from apportion.impact import columns
 from apportion.impact.estimates import sums_by
 from apportion.impact.experiment.arms import arms_of
+from apportion.impact.experiment.robots import robots_by_activity, robots_by_rows
 from apportion.impact.experiment.settings import ExperimentSettings
 from apportion.impact.experiment.totals import Totals, totals_in
-from apportion.impact.experiment.units import Search, search_for_units
+from apportion.impact.experiment.units import UnitSearch, search_for_units
+from apportion.impact.repeats import copies_guess, copies_in
 from apportion.impact.timeline import Timeline, timeline_of
 from apportion.results import Check, Guess, Verdict
 from apportion.tables import find_column
@@ -79,14 +81,14 @@ class Design:
         if self.holds_totals and self.size is not None and self.unit is not None:
             size, strata = np.nan_to_num(self.size), self.unit
             seen = [sums_by(strata[rows], size[rows], strata.max() + 1) for rows in self.tested]
-            return unevenness(np.array(seen)) < 0.001
+            return independence_p(np.array(seen)) < 0.001
         if self.period is None or self.crossed or self.holds_totals:
             return False
         rows = np.concatenate(self.members)
         entries = pd.DataFrame({"arm": self.arm[rows], "period": self.period[rows]})
         if self.unit is not None:
             entries = entries.groupby(self.unit[rows]).min()
-        return unevenness(entries.value_counts().unstack(fill_value=0).to_numpy()) < 0.001
+        return independence_p(entries.value_counts().unstack(fill_value=0).to_numpy()) < 0.001
 
     @cached_property
     def headcounts(self) -> Ints:
@@ -105,7 +107,7 @@ class Design:
         )
 
 
-def unevenness(counts: Floats) -> float:
+def independence_p(counts: Floats) -> float:
     """The p-value of a two-way table of counts, if its rows and columns were independent."""
     seen = counts[counts.any(axis=1)][:, counts.any(axis=0)]
     if min(seen.shape) < 2:
@@ -158,7 +160,7 @@ def design_of(table: pd.DataFrame, settings: ExperimentSettings) -> Design:
 
 def _of_totals(design: Design, totals: Totals, settings: ExperimentSettings) -> Design:
     if totals.copies is not None and totals.copies.any() and settings.repeats == "once":
-        design = _without(design, totals.copies, [screening.copies_guess(totals.copies)])
+        design = _without(design, totals.copies, [copies_guess(totals.copies)])
     checks = design.checks
     if design.size is None:
         seen = "There is one row for each arm and period, so arms are paired by period."
@@ -173,30 +175,30 @@ def _of_totals(design: Design, totals: Totals, settings: ExperimentSettings) -> 
 
 def _without_repeats(
     table: pd.DataFrame, design: Design, settings: ExperimentSettings
-) -> tuple[Design, Search]:
+) -> tuple[Design, UnitSearch]:
     """Less robots and rows that were saved twice, and what the other rows show of their units."""
     if settings.independent_rows:
-        return design, Search()
+        return design, UnitSearch()
 
-    def searched(design: Design) -> Search:
+    def searched(design: Design) -> UnitSearch:
         if settings.unit:
             unit = find_column(table, settings.unit)
-            return Search(unit, unit, (unit,))
+            return UnitSearch(unit, unit, (unit,))
         return search_for_units(_without_role(table, settings), design.arm, design.control)
 
     if settings.robots == "set_aside" and design.size is None:
-        robots, guesses = screening.robots_by_activity(table, design.arm)
+        robots, guesses = robots_by_activity(table, design.arm)
         design = _without(design, robots, guesses) if guesses else design
     search = searched(design)
     if search.users and settings.robots == "set_aside":
-        robots, guesses = screening.robots_in(table, search.users, design.arm)
+        robots, guesses = robots_by_rows(table, search.users, design.arm)
         if robots.any():
             search = searched(design := _without(design, robots, guesses))
     if search.identifiers and settings.repeats == "once":
         metrics = [find_column(table, name) for name in settings.metrics]
-        copies = screening.copies_in(table, search.identifiers, metrics, design.arm)
+        copies = copies_in(table, search.identifiers, metrics, design.arm)
         if copies.any():
-            search = searched(design := _without(design, copies, [screening.copies_guess(copies)]))
+            search = searched(design := _without(design, copies, [copies_guess(copies)]))
     return design, search
 
 

@@ -7,8 +7,7 @@ import numpy as np
 from apportion import wording
 from apportion.arrays import Floats
 from apportion.errors import InputError
-from apportion.impact.experiment import cuped
-from apportion.impact.experiment import over_time, unit_totals
+from apportion.impact.experiment import cuped, over_time, unit_totals
 from apportion.impact.experiment.comparisons import Compared, Comparison, Group, compare, group_of
 from apportion.impact.experiment.design import Design
 from apportion.impact.experiment.metrics import Metric

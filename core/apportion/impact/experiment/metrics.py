@@ -10,7 +10,7 @@ from apportion import wording
 from apportion.arrays import Floats
 from apportion.errors import InputError
 from apportion.impact import columns
-from apportion.impact.experiment.design import Design, unevenness
+from apportion.impact.experiment.design import Design, independence_p
 from apportion.impact.experiment.settings import ExperimentSettings
 from apportion.results import Check, Guess
 from apportion.tables import find_column
@@ -18,8 +18,6 @@ from apportion.tables.kinds import sample_sizes
 from apportion.tables.kinds.blanks import blank_means
 
 T = TypeVar("T")
-
-BLANKS = {"zero": "Means zero", "unknown": "Is unknown"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +81,7 @@ def _with_blanks_settled(
         return values, [], []
     where = wording.listing(f"{n:,} in {a}" for a, n in zip(design.arms, blanks, strict=True) if n)
     filled = np.array(list(map(len, design.tested))) - blanks
-    is_uneven = unevenness(np.array([blanks, filled])) < 0.001
+    is_uneven = independence_p(np.array([blanks, filled])) < 0.001
     given = _setting_of(table, name, settings.blanks)
     tested = values[np.concatenate(design.tested)]
     meaning = given or blank_means(name, tested, is_patterned=is_uneven or design.holds_totals)
@@ -101,7 +99,11 @@ def _with_blanks_settled(
         seen = f"Left out the rows with a blank “{name}”: {where}."
         advice = "One arm has more of them than chance explains, which can bias the lift."
         checks = [Check("Blanks", "review", seen, advice if is_uneven else "", "blanks")]
-    return values, checks, [] if given else [Guess(seen, ("blanks", name), meaning, BLANKS)]
+    return (
+        values,
+        checks,
+        [] if given else [Guess(seen, ("blanks", name), meaning, columns.BLANK_MEANINGS)],
+    )
 
 
 def _setting_of(table: pd.DataFrame, metric: str, by_metric: dict[str, T]) -> T | None:

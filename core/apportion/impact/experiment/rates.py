@@ -15,7 +15,7 @@ from apportion.impact.experiment.ratios import linearised
 from apportion.impact.experiment.settings import ExperimentSettings, Test
 from apportion.results import Check
 
-_SUSPICION = 0.2
+_OVERDISPERSION_P = 0.2
 """At the usual 0.05, mild overdispersion is missed so often that 95% intervals hold 91%."""
 _FEWEST_DEGREES = 4
 """Fewer rows are segments, such as devices, whose lifts may differ without any more doubt."""
@@ -124,4 +124,4 @@ def _exceeds(scatter: Estimate, binomial: Estimate) -> bool:
     if not (scatter.degrees >= _FEWEST_DEGREES and binomial.error > 0):
         return False
     statistic = scatter.degrees * (scatter.error / binomial.error) ** 2
-    return bool(chdtrc(scatter.degrees, statistic) < _SUSPICION)
+    return bool(chdtrc(scatter.degrees, statistic) < _OVERDISPERSION_P)

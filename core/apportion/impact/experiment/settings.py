@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from apportion.settings import LabelledSettings, Settings
 from apportion.tables.kinds.blanks import Blank
+from apportion.tables.screening import Repeats, Robots
 
 Test: TypeAlias = Literal["auto", "welch", "student", "paired", "mann_whitney", "proportions"]
 Correction: TypeAlias = Literal["holm", "bonferroni", "fdr_bh", "none"]
@@ -32,9 +33,9 @@ class ExperimentSettings(LabelledSettings):
     """What the lift is a mean of, where units have several rows."""
     independent_rows: bool = False
     """Take each row for one unit: look for no users, totals, repeats or robots."""
-    repeats: Literal["once", "keep"] = "once"
+    repeats: Repeats = "once"
     """How a row counts that was saved twice."""
-    robots: Literal["set_aside", "keep"] = "set_aside"
+    robots: Robots = "set_aside"
     before: tuple[str, ...] = ()
     """Columns measured before the test, which take noise out of the metrics."""
     confounders: tuple[str, ...] = ()

@@ -9,15 +9,15 @@ import pandas as pd
 from apportion.arrays import Flags, Ints
 from apportion.errors import InputError
 from apportion.impact import columns
-from apportion.impact.columns import hashable, holds_times
+from apportion.impact.columns import holds_times
 from apportion.impact.experiment.settings import ExperimentSettings
 from apportion.impact.experiment.units import FEWEST_IN_AN_ARM
-from apportion.impact.screening import exact_repeats
 from apportion.results import Guess
 from apportion.tables import find_column
 from apportion.tables.kinds import sample_sizes
 from apportion.tables.kinds.arms import describes_an_arm
 from apportion.tables.parse.categories import names_identifiers
+from apportion.tables.screening import exact_repeats, hashable
 
 _MOST_ROWS = 200_000
 """Ten years of days, in ten arms and five segments. A longer table is of users or their events."""

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Ints
-from apportion.impact.columns import hashable
 from apportion.results import Check, Guess
 from apportion.tables.kinds.arms import describes_an_arm
 from apportion.tables.kinds.sample_sizes import looks_like_users
+from apportion.tables.screening import hashable
 
 _ROWS_SEARCHED = 200_000
 FEWEST_IN_AN_ARM = 4
@@ -22,11 +22,11 @@ FEWEST_IN_AN_ARM = 4
 _MOST_SHOWN = 25
 """An arm with more pages than this is one whose pages were randomised, as in a test of SEO."""
 _MOST_MIXING = 0.25
-_LUCK = 6
+_MIXING_MISSED_BY_CHANCE = 6
 """This much mixing, a dozen pairs of rows in an even split, can fail to happen by chance."""
 
 
-class _Repeats(NamedTuple):
+class _RepeatedValues(NamedTuple):
     mixing: float
     """How far rows of one value fall in several arms: 0 for never, 1 as by chance."""
     values: int
@@ -37,7 +37,7 @@ class _Repeats(NamedTuple):
     is_shown: bool
 
 
-class Search(NamedTuple):
+class UnitSearch(NamedTuple):
     unit: str | None = None
     users: str | None = None
     """The unit or, failing that, a column whose name says users."""
@@ -47,7 +47,7 @@ class Search(NamedTuple):
     guesses: tuple[Guess, ...] = ()
 
 
-def search_for_units(others: list["pd.Series[Any]"], arm: Ints, control: int) -> Search:
+def search_for_units(others: list["pd.Series[Any]"], arm: Ints, control: int) -> UnitSearch:
     """Among the columns without a role, the one that was randomised, or word of a doubtful one."""
     rows = np.arange(min(len(arm), 2 * _ROWS_SEARCHED))
     if len(rows) < len(arm):
@@ -59,7 +59,7 @@ def search_for_units(others: list["pd.Series[Any]"], arm: Ints, control: int) ->
     # Two or three values are a trait, such as "member: yes or no".
     named = [each.name for each in found if each.values > 3 and looks_like_users(each.name)]
     unique = [each.name for each in found if each.is_nearly_unique and each.mixing <= _MOST_MIXING]
-    search = Search(None, next(iter(named), None), (*named, *unique))
+    search = UnitSearch(None, next(iter(named), None), (*named, *unique))
     nested = [each for each in found if each.keeps_to_arms and each.is_many]
     units = [each for each in nested if not each.is_shown]
     units = units or [each for each in nested if each.values > _MOST_SHOWN * (arm.max() + 1)]
@@ -70,7 +70,7 @@ def search_for_units(others: list["pd.Series[Any]"], arm: Ints, control: int) ->
         sentence = f"“{unit}” is taken for what was randomised, as its values keep to one arm."
         options = {False: "It is the unit", True: "Rows are independent"}
         guess = Guess(sentence, ("independent_rows",), False, options)
-        return Search(unit, unit, (unit, *search.identifiers), guesses=(guess,))
+        return UnitSearch(unit, unit, (unit, *search.identifiers), guesses=(guess,))
     if nested:
         name = nested[0].name
         sentence = f"“{name}” is taken to describe the arms, and not for what was randomised."
@@ -88,7 +88,7 @@ def search_for_units(others: list["pd.Series[Any]"], arm: Ints, control: int) ->
     return search
 
 
-def _repeats(column: "pd.Series[Any]", arm: Ints, control: int) -> _Repeats | None:
+def _repeats(column: "pd.Series[Any]", arm: Ints, control: int) -> _RepeatedValues | None:
     if column.dtype.kind == "f" and (column % 1).any():
         return None  # Amounts identify nobody.
     codes, values = pd.factorize(hashable(column))
@@ -103,11 +103,11 @@ def _repeats(column: "pd.Series[Any]", arm: Ints, control: int) -> _Repeats | No
     mixed = float((sizes - (counts**2).sum(axis=1) / sizes).sum())
     by_chance = repeated * (1 - float(shares @ shares))
     many = np.count_nonzero(counts, axis=0) >= FEWEST_IN_AN_ARM
-    return _Repeats(
+    return _RepeatedValues(
         round(mixed / (by_chance or 1), 12),
         len(values),
         str(column.name),
-        keeps_to_arms=mixed <= _MOST_MIXING * (by_chance - _LUCK),
+        keeps_to_arms=mixed <= _MOST_MIXING * (by_chance - _MIXING_MISSED_BY_CHANCE),
         is_many=bool(many[control] and many.sum() > 1),
         is_nearly_unique=3 * len(values) > filled.sum(),  # Even in a file that was saved twice.
         is_shown=describes_an_arm(column),

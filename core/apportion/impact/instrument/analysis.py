@@ -12,8 +12,8 @@ from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
 from apportion.impact import columns
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero, p_text
+from apportion.impact.instrument.settings import InstrumentSettings
 from apportion.impact.instrument.weak_instruments import reduced_form
-from apportion.impact.settings import InstrumentSettings
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 
 WEAK_F = 10
@@ -102,7 +102,8 @@ def analyse_instrument(
     return InstrumentResult(
         table=tidy(found),
         checks=tuple(checks),
-        summary=_doubts(strength, hansen_p, count) + _summary(headline, naive, ruled_out, settings),
+        summary=_failures_text(strength, hansen_p, count)
+        + _summary(headline, naive, ruled_out, settings),
         claim="assumed",
         settings=settings,
         by_errors=pd.DataFrame(by_errors, kinds, [*bounded, "standard_error"]),
@@ -218,7 +219,7 @@ def _exclusion_check(p_value: float, leak: float, settings: InstrumentSettings) 
     return Check(name, "fail" if p_value < _DISAGREEING else "review", seen, advice, "instruments")
 
 
-def _doubts(strength: float, hansen_p: float, instruments: int) -> str:
+def _failures_text(strength: float, hansen_p: float, instruments: int) -> str:
     """What fails a check comes first in the headline, which is often all that is read."""
     are = "The instrument is" if instruments == 1 else "The instruments are"
     if strength < WEAK_F:

@@ -11,10 +11,10 @@ from apportion.arrays import Flags, Floats, Ints
 from apportion.errors import InputError
 from apportion.impact import columns
 from apportion.impact.panel.gaps import require_meaning_of_blanks, settle_gaps
-from apportion.impact.panel.repeats import counted_once
-from apportion.impact.settings import Missing
+from apportion.impact.repeats import counted_once
 from apportion.impact.timeline import Timeline, timeline_of, without_never
 from apportion.results import Check
+from apportion.tables.kinds.blanks import Blank
 from apportion.tables.kinds.gaps import MANY
 from apportion.tables.kinds.treatments import treated_rows
 
@@ -77,7 +77,7 @@ class Panel:
         return replace(self, values=np.where(self.before, self.values, np.nan), start=start)
 
 
-class Rows:
+class LongTable:
     """A long table laid out by unit and period. Without a unit column it is one series."""
 
     def __init__(
@@ -86,8 +86,8 @@ class Rows:
         unit: str | None,
         period: str,
         metric: str,
-        gaps: Missing | None = None,
-        blanks: Missing | None = None,
+        gaps: Blank | None = None,
+        blanks: Blank | None = None,
     ) -> None:
         self.table = table
         self.timeline = timeline_of(columns.column(table, period))

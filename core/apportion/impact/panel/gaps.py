@@ -7,11 +7,11 @@ import numpy as np
 from apportion import wording
 from apportion.arrays import Flags, Floats
 from apportion.errors import InputError
-from apportion.impact.settings import Missing
+from apportion.impact.columns import BLANK_MEANINGS
 from apportion.results import Check, Guess
+from apportion.tables.kinds.blanks import Blank
 from apportion.tables.kinds.gaps import MANY, holes_are_zeros, is_tally, may_omit_zeros, share_of
 
-MEANINGS: dict[Missing, str] = {"unknown": "Is unknown", "zero": "Means zero"}
 _CHECK = "Missing rows"
 
 
@@ -19,24 +19,24 @@ class Settled(NamedTuple):
     values: Floats
     checks: list[Check]
     guesses: list[Guess]
-    meaning: Missing
+    meaning: Blank
 
 
 def settle_gaps(
-    values: Floats, listed: Flags, metric: str, period: str, meaning: Missing | None
+    values: Floats, listed: Flags, metric: str, period: str, meaning: Blank | None
 ) -> Settled:
     """A table of sales often has no row where nothing was sold. `listed` is where it has one."""
     absent = _since_first(listed) & ~listed
     if not absent.any():
         return Settled(values, [], [], meaning or "unknown")
     holes = absent & _until_last(listed)
-    likely: Missing = "zero" if holes_are_zeros(metric, values, holes) else "unknown"
+    likely: Blank = "zero" if holes_are_zeros(metric, values, holes) else "unknown"
     taken, missing = meaning or likely, wording.count(int(absent.sum()), period)
     guesses = []
     if meaning is None and may_omit_zeros(metric, values):
         reading = "zero, as in a table of sales" if taken == "zero" else "unknown, not as zero"
         sentence = f"“{metric}” has no row for {missing}. That is read as {reading}."
-        guesses.append(Guess(sentence, ("gaps",), taken, MEANINGS))
+        guesses.append(Guess(sentence, ("gaps",), taken, BLANK_MEANINGS))
 
     if taken == "zero":
         values, seen = np.where(absent, 0.0, values), f"Counted {missing} without a row as zero."

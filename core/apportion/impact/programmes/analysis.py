@@ -11,12 +11,12 @@ from apportion.errors import DoesNotApplyError, InputError
 from apportion.impact import columns
 from apportion.impact.baselines.checks import baseline_checks, coverage_text, failure_text, placebo
 from apportion.impact.baselines.contest import best_baseline, task_for
+from apportion.impact.baselines.event_time import aligned_curves, mean_gaps
 from apportion.impact.baselines.forecast import FORECASTERS, Forecast
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero
-from apportion.impact.panel.aligned import aligned_curves, mean_gaps
-from apportion.impact.panel.data import Rows
+from apportion.impact.panel.data import LongTable
 from apportion.impact.programmes.early_starts import early_checks, early_text, measurable
-from apportion.impact.settings import ProgrammesSettings
+from apportion.impact.programmes.settings import ProgrammesSettings
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 from apportion.stats import shapley
 
@@ -51,7 +51,7 @@ def analyse_programmes(
     names, level = sorted(settings.programmes), settings.level
     roles = settings.unit, settings.period, settings.metric
     columns.require_one_role_each(table, [*roles, *names])
-    rows = Rows(table, *roles, settings.gaps, settings.blanks)
+    rows = LongTable(table, *roles, settings.gaps, settings.blanks)
     timeline = rows.timeline
     zero_is_never = timeline.calendar is not None or 0 not in timeline.labels
     given = np.column_stack([_starts(rows, name, zero_is_never=zero_is_never) for name in names])
@@ -132,7 +132,7 @@ def analyse_programmes(
     )
 
 
-def _starts(rows: Rows, name: str, *, zero_is_never: bool) -> Ints:
+def _starts(rows: LongTable, name: str, *, zero_is_never: bool) -> Ints:
     try:
         return rows.starts(name, zero_is_never=zero_is_never)
     except InputError as error:

@@ -15,8 +15,8 @@ from apportion import wording
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.impact import columns
 from apportion.impact.estimates import Estimate, bounds_text, from_influence
-from apportion.impact.panel.repeats import counted_once
-from apportion.impact.settings import ShocksSettings
+from apportion.impact.repeats import counted_once
+from apportion.impact.shocks.settings import SHORTEST_WINDOW, ShocksSettings
 from apportion.impact.timeline import timeline_of
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 
@@ -24,7 +24,6 @@ RECOMMENDATIONS = "(recommendations)"
 VALID, BROKEN = "Valid", "Direct visits moved too"
 UNTESTED = "Too few direct visits to tell"
 _COUNTS = ["visits", "referred", "direct"]
-_SHORTEST_WINDOW = 6
 _FEW_PRODUCTS = 20
 _VISIBLE = 5.0
 """Standard deviations of direct visits. Even in small counts, a rise this size is seldom missed."""
@@ -125,7 +124,7 @@ def _log(table: pd.DataFrame, settings: ShocksSettings) -> tuple[pd.DataFrame, l
     stretch = (~(pairs["period"].diff() <= settings.window)).cumsum()
     stretches = log.groupby(stretch)
     length = stretches["period"].transform("size")
-    last = ((length - _SHORTEST_WINDOW) // settings.window).clip(lower=0)
+    last = ((length - SHORTEST_WINDOW) // settings.window).clip(lower=0)
     place = np.minimum(stretches.cumcount() // settings.window, last)
     log["window"] = log.groupby([stretch, place]).ngroup()
     log["period"] = timeline.labels[log["period"].to_numpy(int)]
@@ -135,7 +134,7 @@ def _log(table: pd.DataFrame, settings: ShocksSettings) -> tuple[pd.DataFrame, l
 def _shocks(log: pd.DataFrame, screen: float) -> pd.DataFrame:
     windows = log.groupby("window")
     log = log[
-        windows["shock"].transform("any") & (windows["shock"].transform("size") >= _SHORTEST_WINDOW)
+        windows["shock"].transform("any") & (windows["shock"].transform("size") >= SHORTEST_WINDOW)
     ]
     windows = log.groupby("window")
     varying = log[[*_COUNTS, "shock"]].astype(float)

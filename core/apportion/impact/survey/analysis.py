@@ -8,8 +8,9 @@ import pandas as pd
 from apportion import wording
 from apportion.arrays import Flags, Floats
 from apportion.errors import InputError
-from apportion.impact import columns, screening
+from apportion.impact import columns
 from apportion.impact.estimates import bounds_text, critical_value, mean_of
+from apportion.impact.repeats import copies_guess, copies_in
 from apportion.impact.survey.r2_shares import MOST_EXACT, shares_of
 from apportion.impact.survey.scales import Scored, scores
 from apportion.impact.survey.settings import SurveySettings
@@ -89,8 +90,8 @@ def _without_repeats(
     if settings.repeats == "keep" or not identifiers:
         return table, []
     answers = [find_column(table, name) for name in (settings.outcome, *settings.drivers)]
-    copies = screening.copies_in(table, identifiers, answers, np.zeros(len(table), np.int64))
-    return (table[~copies], [screening.copies_guess(copies)]) if copies.any() else (table, [])
+    copies = copies_in(table, identifiers, answers, np.zeros(len(table), np.int64))
+    return (table[~copies], [copies_guess(copies)]) if copies.any() else (table, [])
 
 
 def _answers(read: dict[str, Scored], settings: SurveySettings) -> tuple[pd.DataFrame, list[Check]]:

@@ -1,10 +1,11 @@
 """The choices of a survey analysis."""
 
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
 from apportion.settings import LabelledSettings
+from apportion.tables.screening import Repeats
 
 MOST_SURVEY_DRIVERS = 40
 
@@ -18,7 +19,7 @@ class SurveySettings(LabelledSettings):
     """The same for single columns."""
     non_answers: dict[str, bool] = Field(default_factory=dict)
     """Whether a word or a code means no answer, where that is not to be guessed."""
-    repeats: Literal["once", "keep"] = "once"
+    repeats: Repeats = "once"
     """How a respondent's row counts that was saved twice."""
     high_from: float | None = None
     """The lowest score of a high scorer. By default, about the top third."""

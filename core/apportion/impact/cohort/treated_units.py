@@ -6,8 +6,8 @@ from apportion import wording
 from apportion.arrays import Flags
 from apportion.errors import InputError
 from apportion.impact.cohort.difference_in_differences import difference_in_differences
-from apportion.impact.panel.data import Panel, Rows
-from apportion.impact.settings import CohortSettings
+from apportion.impact.cohort.settings import CohortSettings
+from apportion.impact.panel.data import LongTable, Panel
 from apportion.results import Guess
 from apportion.tables.columns import find_column, quoted
 from apportion.tables.kinds.treatments import speaks_of_treatment
@@ -16,7 +16,9 @@ _SURE = 0.001
 """A p-value that a table's many unrelated yes or no columns will seldom reach by chance."""
 
 
-def treated_units(rows: Rows, panel: Panel, settings: CohortSettings) -> tuple[Flags, list[Guess]]:
+def treated_units(
+    rows: LongTable, panel: Panel, settings: CohortSettings
+) -> tuple[Flags, list[Guess]]:
     """To take a pilot for all units would spread its effect over those that never had it."""
     every = np.ones(len(rows.units), dtype=bool)
     if settings.all_treated or not settings.unit or np.ptp(panel.start):
@@ -39,9 +41,9 @@ def treated_units(rows: Rows, panel: Panel, settings: CohortSettings) -> tuple[F
         )
         options = {False: only[name], True: everyone}
         return marks[name], [Guess(sentence, ("all_treated",), False, options)]
-    if doubtful := named or [n for n in marks if _moves_apart(panel.treating(marks[n]))]:
+    if possible := named or [n for n in marks if _moves_apart(panel.treating(marks[n]))]:
         raise InputError(
-            f"{quoted(doubtful)} may mark the treated units. Choose the column that does, or say "
+            f"{quoted(possible)} may mark the treated units. Choose the column that does, or say "
             "that all units were treated.",
             setting="treated_at",
         )

@@ -7,7 +7,7 @@ from apportion.impact import CohortSettings, analyse_cohort
 from apportion.impact.baselines.contest import _smape, _trial, task_for
 from apportion.impact.baselines.forecast import FORECASTERS, Forecast
 from apportion.impact.baselines.history import units_are_alike
-from apportion.impact.panel.data import Rows
+from apportion.impact.panel.data import LongTable
 from apportion.samples.cohort import Market, adoption, launch
 
 ROLES = {"unit": "unit", "period": "period", "metric": "y", "treated_at": "start"}
@@ -211,7 +211,7 @@ def test_the_shortcut_for_long_series_agrees_with_the_exact_way(monkeypatch):
     sales = 200 + rng.normal(size=300).cumsum() + 5 * (time % 7 == 0) + rng.normal(size=300)
     table, roles = pd.DataFrame({"day": time, "y": sales}), {"period": "day", "metric": "y"}
     quick = impact(analyse(table, roles, start=270, season=7))
-    monkeypatch.setattr("apportion.impact.baselines.movement._LONG_SERIES", 1000)
+    monkeypatch.setattr("apportion.impact.baselines.gaussian_process._LONG_SERIES", 1000)
     exact = impact(analyse(table, roles, start=270, season=7))
     assert quick[2:] == pytest.approx(exact[2:], abs=0.03 * (exact.upper - exact.lower))
 
@@ -237,7 +237,7 @@ def test_a_few_treated_units_borrow_the_path_of_many_only_if_those_are_alike(ali
     size = np.ones((100, 1)) if alike else rng.lognormal(0, 0.7, (100, 1))
     start = np.where(np.arange(100) < 3, 17, 0)
     values = size * (100 + rng.normal(0, 5, 24).cumsum() + rng.normal(size=(100, 24)))
-    rows = Rows(panel(values, start), "unit", "period", "y")
+    rows = LongTable(panel(values, start), "unit", "period", "y")
     assert units_are_alike(rows.panel(rows.starts("start"))) == alike
     values[:3, 16:] += 4
     result = analyse(panel(values, start))
@@ -272,7 +272,9 @@ def test_smape_is_that_of_a_line_fitted_to_the_first_seven_tenths():
     line = np.polyval(np.polyfit(np.arange(7), actual[:7], 1), np.arange(7, 10))
     smape = np.mean(2 * np.abs(actual[7:] - line) / (actual[7:] + line))
     task = task_for(
-        Rows(panel(values, start), "unit", "period", "y").panel(np.where(start, start - 1, 20)),
+        LongTable(panel(values, start), "unit", "period", "y").panel(
+            np.where(start, start - 1, 20)
+        ),
         (),
         0.95,
     )

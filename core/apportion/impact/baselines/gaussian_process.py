@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from apportion.arrays import Floats
-from apportion.impact.baselines.trends import fading
+from apportion.impact.baselines.trends import ar1_correlation
 
 _SHOCK_SIZES = 10 ** np.arange(-0.5, 6.1, 0.5)
 _SHARED_ODDS = (2.0, 2.0, 2.0, 0.5, 0.2, 0.05, 0.15)
@@ -24,14 +24,14 @@ _REMAINDER_ODDS = (0.5, 1.0, 1.0, 0.3, 2.0, 0.2, 2.0)
 """The same for what control series leave of it, which less often does."""
 _SEASON_SIZES = np.array([0.2, 3, 100])
 _CONTROL_SIZES = np.array([0.01, 1, 10, 100, 5000])
-_ACCOUNTS_KEPT = 100
+_MODELS_KEPT = 100
 _HARMONICS = (2, 6)
 """Of a smooth season and of a sharp one."""
 _LONG_SERIES = 200
 _MOST_CONTROL_FACTORS = 8
 
 
-class Noise(NamedTuple):
+class UnitNoise(NamedTuple):
     """Units' own noise, as measured between units. A single series has no such measure."""
 
     variance: float
@@ -93,7 +93,7 @@ class Movement:
 def infer(
     information: Information,
     residual_sums: Floats,
-    noise: Noise,
+    noise: UnitNoise,
     seasons: tuple[float, ...],
     controls: Floats,
 ) -> Movement:
@@ -137,7 +137,7 @@ def infer(
 
     score = np.concatenate(scores)
     weight = np.cumsum(np.exp(score - score.max()))
-    kept = np.searchsorted(weight, (np.arange(_ACCOUNTS_KEPT) + 0.5) / _ACCOUNTS_KEPT * weight[-1])
+    kept = np.searchsorted(weight, (np.arange(_MODELS_KEPT) + 0.5) / _MODELS_KEPT * weight[-1])
     kept_sizes = np.concatenate(sizes)[kept]
     variances = (known + np.concatenate(squares)[kept]) / degrees + 1e-300
     typical = np.average(kept_sizes, axis=0, weights=variances / variances.max())
@@ -171,7 +171,7 @@ def _whitened(information: Information, sums: Floats, persistence: float) -> tup
     root, axes = np.sqrt(information.strength), information.axes
     both = np.column_stack([(axes * root).T, sums @ axes / root])
     if persistence:
-        colour = np.linalg.cholesky(axes.T @ fading(persistence, len(sums)) @ axes)
+        colour = np.linalg.cholesky(axes.T @ ar1_correlation(persistence, len(sums)) @ axes)
         both = np.linalg.solve(colour, both)
     return np.ascontiguousarray(both[:, :-1]), both[:, -1]
 
@@ -198,7 +198,7 @@ def _shocks(periods: int, known: int) -> list[Floats]:
     early, late = np.minimum.outer(time, time), np.maximum.outer(time, time)
     passing, staying = np.eye(periods), early / 10
     bending = early**2 * (3 * late - early) * 5 / max(known, 10) ** 3
-    lingering = [fading(persistence, periods) for persistence in (0.3, 0.6, 0.85)]
+    lingering = [ar1_correlation(persistence, periods) for persistence in (0.3, 0.6, 0.85)]
     return [passing, *lingering, staying, bending, lingering[0] + 2 * staying]
 
 
@@ -225,7 +225,7 @@ def _cycles(periods: int, seasons: tuple[float, ...], known: int) -> Iterator[Fl
 def _factors(controls: Floats, view: Floats) -> Floats:
     """The main patterns in the control series (series × periods), each series scaled alike."""
     # A control's own noise would shrink its weight; a smoothed copy keeps its slow moves whole.
-    smoother = fading(0.5, controls.shape[1])
+    smoother = ar1_correlation(0.5, controls.shape[1])
     controls = np.vstack([controls, controls @ (smoother / smoother.sum(axis=0))])
     moved = np.linalg.norm(controls @ view.T, axis=1) / np.sqrt(len(view))
     moving = moved > 1e-9 * np.abs(controls).max(axis=1, initial=0)

@@ -1,0 +1,22 @@
+"""The choices of an analysis of overlapping programmes."""
+
+from typing import Self
+
+from pydantic import model_validator
+
+from apportion.impact.baselines.settings import BaselineSettings
+
+MOST_PROGRAMMES = 10
+"""Exact Shapley values need every subset, and ten programmes have 1,024."""
+
+
+class ProgrammesSettings(BaselineSettings):
+    unit: str
+    programmes: tuple[str, ...]
+    """Columns of each unit's start in a programme, blank where it took no part."""
+
+    @model_validator(mode="after")
+    def _has_programmes(self) -> Self:
+        if not 1 <= len(self.programmes) <= MOST_PROGRAMMES:
+            raise ValueError(f"Choose from 1 to {MOST_PROGRAMMES} programmes.")
+        return self
