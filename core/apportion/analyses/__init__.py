@@ -46,6 +46,8 @@ class Analysis(Generic[S, R]):
     """The page of each setting whose control is not on the start page."""
     part_section: Callable[[Any, Mapping[str, Any]], Section] | None = None
     """What can still be reported when it is refused, from its parent's result and its choices."""
+    takes_weights: bool = False
+    """Whether `run` is also given the project's trained `weights`."""
 
 
 def load(key: str) -> Analysis[Any, Any]:

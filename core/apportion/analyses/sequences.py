@@ -46,4 +46,5 @@ ANALYSIS = Analysis(
     run=from_weights,
     section=section,
     builds_on=journeys.ANALYSIS,
+    takes_weights=True,
 )

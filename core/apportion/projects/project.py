@@ -4,12 +4,10 @@ import copy
 import hashlib
 import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from importlib.metadata import version
-from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -176,18 +174,13 @@ class Project:
                 kept = self._results.get(key, {})
                 result = kept.get(fingerprint)
                 if result is None:
-                    result = self._with_weights(inputs.analysis.run)(
-                        source, inputs.settings, progress
-                    )
+                    more = {"weights": self.weights} if inputs.analysis.takes_weights else {}
+                    result = inputs.analysis.run(source, inputs.settings, progress, **more)
                     self._record(inputs, result)
                     recent = list(kept.items())[1 - _RESULTS_KEPT :]
                     self._results[key] = dict([*recent, (fingerprint, result)])
         self._record(inputs, result)
         return result
-
-    def _with_weights(self, run: Callable[..., Any]) -> Callable[..., Any]:
-        """An analysis that takes `weights` is given the project's."""
-        return partial(run, weights=self.weights) if "weights" in signature(run).parameters else run
 
     def _record(self, inputs: "_Inputs", result: Result) -> None:
         key, old = inputs.analysis.key, self.records.get(inputs.analysis.key)
