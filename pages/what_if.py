@@ -7,7 +7,7 @@ from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.budget import projection_of
 from apportion.drivers.budget.projection import MOST_PERIODS, usual_periods
-from apportion.drivers.budget.returns import TARGET
+from apportion.drivers.budget.roi import TARGET
 from apportion.report import budget_scenarios as blocks
 
 drivers.heading("What if", "Change the spend, and see what the model expects.")

@@ -9,7 +9,7 @@ import pandas as pd
 from apportion.charts import budget as charts
 from apportion.drivers.budget import BudgetResult, ReturnsResult, ReturnsSettings
 from apportion.drivers.budget.limits import total_range
-from apportion.drivers.budget.returns import TARGET
+from apportion.drivers.budget.roi import TARGET
 from apportion.report.blocks import Chart, Section, Table
 from apportion.report.drivers import TERMS as DRIVER_TERMS
 from apportion.wording import in_full, interval, listing, number

@@ -7,7 +7,7 @@ import pandas as pd
 from apportion.charts import budget as charts
 from apportion.drivers import DriverResult
 from apportion.drivers.budget import Projection, ReturnsResult, WhatIfResult
-from apportion.drivers.budget.returns import TARGET
+from apportion.drivers.budget.roi import TARGET
 from apportion.drivers.records import Records
 from apportion.report.blocks import Chart, Table
 from apportion.report.budget import TERMS, intervals, without_blanks

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from apportion.drivers.budget.lattice import BestSplits
+from apportion.drivers.budget.dynamic_programming import BestSplits
 from apportion.drivers.budget.optimiser import BudgetSearch
 
 

@@ -2,7 +2,7 @@
 
 from apportion.drivers.budget.plan import BudgetResult, analyse_budget
 from apportion.drivers.budget.projection import Projection, projection_of
-from apportion.drivers.budget.returns import ReturnsResult, analyse_returns
+from apportion.drivers.budget.roi import ReturnsResult, analyse_returns
 from apportion.drivers.budget.settings import BudgetSettings, ReturnsSettings
 from apportion.drivers.budget.what_if import WhatIfResult, what_if
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from apportion.arrays import Floats
 from apportion.drivers.budget.limits import Limit
-from apportion.drivers.budget.returns import ReturnsResult
+from apportion.drivers.budget.roi import ReturnsResult
 from apportion.results import Check, Row
 from apportion.wording import interval, listing, number, percent
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from apportion.drivers.budget.channels import Channel, channel_named
-from apportion.drivers.budget.returns import ReturnsResult
+from apportion.drivers.budget.roi import ReturnsResult
 from apportion.drivers.budget.settings import BudgetSettings
 from apportion.errors import InputError
 from apportion.wording import in_full

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from apportion.arrays import Floats
-from apportion.drivers.budget.lattice import BestSplits
+from apportion.drivers.budget.dynamic_programming import BestSplits
 
 Outcome: TypeAlias = Callable[[Floats], Floats]
 """From plans, one a row, to the outcome of each."""

@@ -13,13 +13,7 @@ from apportion.drivers.budget.channels import range_check, scenario_of
 from apportion.drivers.budget.checks import gain_sentence, plan_checks, pool_checks
 from apportion.drivers.budget.limits import Limit, limits_of, total_range
 from apportion.drivers.budget.planner import Planner
-from apportion.drivers.budget.returns import (
-    TARGET,
-    ReturnsResult,
-    analyse_returns,
-    measured,
-    slopes,
-)
+from apportion.drivers.budget.roi import TARGET, ReturnsResult, analyse_returns, measured, slopes
 from apportion.drivers.budget.settings import BudgetSettings
 from apportion.drivers.threads import one_thread
 from apportion.results import Progress, Result, Row, no_progress, tidy

@@ -9,7 +9,7 @@ import numpy as np
 from apportion.arrays import Floats
 from apportion.drivers.budget.limits import Limit, closely
 from apportion.drivers.budget.optimiser import BudgetSearch, Outcome
-from apportion.drivers.budget.returns import ReturnsResult
+from apportion.drivers.budget.roi import ReturnsResult
 from apportion.drivers.checks.data import inseparable
 from apportion.errors import InputError
 

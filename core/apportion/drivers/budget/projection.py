@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
-from apportion.drivers.budget.returns import ReturnsResult, measured
+from apportion.drivers.budget.roi import ReturnsResult, measured
 from apportion.drivers.budget.what_if import what_if
 from apportion.drivers.model import Estimates
 from apportion.drivers.records import Records

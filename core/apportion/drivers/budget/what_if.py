@@ -8,7 +8,7 @@ import numpy as np
 
 from apportion.drivers.budget.channels import channel_named, range_check
 from apportion.drivers.budget.checks import gain_sentence
-from apportion.drivers.budget.returns import TARGET, ReturnsResult, measured
+from apportion.drivers.budget.roi import TARGET, ReturnsResult, measured
 from apportion.errors import InputError
 from apportion.results import Result, Row, tidy
 from apportion.wording import number
