@@ -3,7 +3,7 @@ import streamlit as st
 from apportion.dashboard.budget import plan as budget_plan
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import results as drivers
-from apportion.dashboard.widgets import mending, show
+from apportion.dashboard.widgets import setting_links, show
 from apportion.drivers.budget.roi import TARGET
 from apportion.report import budget as blocks
 
@@ -12,7 +12,7 @@ returns = budget.required_returns()
 answer = st.container()
 with st.container(border=True):
     budget_plan.aim(returns)
-    with st.expander("Bounds and locks", mending.is_sought(), icon=":material/lock:"):
+    with st.expander("Bounds and locks", setting_links.is_sought(), icon=":material/lock:"):
         budget_plan.limits(returns)
 with answer, show.refusals():
     result = budget.plan()

@@ -5,7 +5,7 @@ from apportion.dashboard.impact import choosing
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show, truth
 from apportion.report import cohort as blocks
-from apportion.tables.kinds import panels
+from apportion.tables.kinds import impact_roles
 from apportion.tables.kinds.treatments import treated_rows
 
 WANTED = (
@@ -21,13 +21,15 @@ with choosing.panel(ANALYSIS, wanted=WANTED) as form:
     several = bool(period) and not form.table[period].is_unique
     with second:
         about = "Customers, stores or regions. Leave it empty for a single series."
-        unit = form.column("unit", "Unit", panels.units(form) if several else (), about)
+        unit = form.column("unit", "Unit", impact_roles.units(form) if several else (), about)
     with third:
         about = (
             "Each unit's date, blank or 0 for the never treated. Or a yes or no on each row. "
             "Or one for each unit, together with one start for all."
         )
-        guesses = (panels.starts(form, unit, period) or panels.marks(form)) if unit else []
+        guesses = (
+            (impact_roles.starts(form, unit, period) or impact_roles.marks(form)) if unit else []
+        )
         treated_at = form.column("treated_at", "Treated at", guesses, about)
     with fourth:
         metric = form.metric()

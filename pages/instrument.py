@@ -7,7 +7,7 @@ from apportion.dashboard.widgets import show, truth
 from apportion.dashboard.widgets.forms import Form
 from apportion.report import instrument as blocks
 from apportion.report import shocks as shock_blocks
-from apportion.tables.kinds.instruments import named_like
+from apportion.tables.kinds.impact_roles import named_like
 
 MODES = {"instrument": "I have an instrument", "shocks": "Find shocks in a recommender's log"}
 ERRORS = {"robust": "Robust", "classical": "Classical"}

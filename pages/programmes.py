@@ -7,7 +7,7 @@ from apportion.dashboard.widgets import show, truth
 from apportion.impact.programmes.settings import MOST_PROGRAMMES
 from apportion.report import impact
 from apportion.report import programmes as blocks
-from apportion.tables.kinds import panels
+from apportion.tables.kinds import impact_roles
 
 WANTED = (
     "One row a unit and period, with the metric and a column of start dates for each programme."
@@ -19,8 +19,10 @@ with choosing.panel(ANALYSIS, wanted=WANTED) as form:
     with first:
         period = form.period()
     with second:
-        unit = form.column("unit", "Unit", panels.units(form))
-    guesses = sorted(panels.starts(form, unit, period)[:MOST_PROGRAMMES], key=form.names.index)
+        unit = form.column("unit", "Unit", impact_roles.units(form))
+    guesses = sorted(
+        impact_roles.starts(form, unit, period)[:MOST_PROGRAMMES], key=form.names.index
+    )
     about = "Each holds the unit's start in that programme, and is blank where it took no part."
     programmes = form.columns("programmes", "Programmes", guesses, about)
     with third:

@@ -3,14 +3,14 @@ import streamlit as st
 from apportion.dashboard.budget import costs
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import results as drivers
-from apportion.dashboard.widgets import mending, show
+from apportion.dashboard.widgets import setting_links, show
 from apportion.report import budget as blocks
 
 drivers.heading("Returns", "What did each driver bring back for its cost?")
 fitted = budget.fitted()
 costs.require_money(fitted)
 answer = st.container()
-with st.expander("Costs and value", mending.is_sought(), icon=":material/sell:"):
+with st.expander("Costs and value", setting_links.is_sought(), icon=":material/sell:"):
     st.caption("A driver costs its own values, another column, or a price for each unit.")
     costs.value_input(fitted)
     costs.editor(fitted)

@@ -3,17 +3,17 @@ import pandas as pd
 import pytest
 
 from apportion.samples.programmes import overlapping
-from apportion.tables.kinds import panels
-from apportion.tables.kinds.unassigned import Unassigned
+from apportion.tables.kinds import impact_roles
+from apportion.tables.kinds.impact_roles import Unassigned
 
 
 def guessed(table):
     columns = Unassigned(table)
-    period, unit = panels.periods(columns)[0], panels.units(columns)[0]
+    period, unit = impact_roles.periods(columns)[0], impact_roles.units(columns)[0]
     columns.taken += [period, unit]
-    starts = panels.starts(columns, unit, period)
+    starts = impact_roles.starts(columns, unit, period)
     columns.taken += starts
-    return period, unit, panels.metrics(columns)[0], set(starts)
+    return period, unit, impact_roles.metrics(columns)[0], set(starts)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from apportion.errors import InputError
 from apportion.results import Check
 from apportion.tables import AmbiguousColumnError, as_numbers, find_column
 from apportion.tables.columns import plain
-from apportion.tables.kinds.blanks import Blank
+from apportion.tables.kinds.missing_values import Blank
 from apportion.tables.kinds.period_names import names_only_time
 from apportion.tables.parse.numbers import shape_of
 from apportion.tables.read.cells import distinct

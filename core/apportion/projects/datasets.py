@@ -14,7 +14,7 @@ from apportion.errors import InputError
 from apportion.tables.columns import plain, quoted
 from apportion.tables.options import AmbiguousColumnError, Question, ReadOptions
 from apportion.tables.preparation.recipe import FileSteps, Recipe, guess_steps, with_guesses
-from apportion.tables.preparation.steps import Done, Prepared, prepare
+from apportion.tables.preparation.steps import LoggedStep, Prepared, prepare
 from apportion.tables.read.table import Reading, answered, read_with_questions
 
 MOST_FILES = 30
@@ -92,7 +92,7 @@ class Dataset:
     sample: str | None = None
     files: tuple[SourceFile, ...] = ()
     recipe: Recipe | None = None
-    steps: tuple[Done, ...] = ()
+    steps: tuple[LoggedStep, ...] = ()
     """What the recipe did and guessed, and each amount's totals."""
     problem: str = ""
     """Why the recipe cannot be followed. Nothing is analysed until it can."""

@@ -15,7 +15,7 @@ from apportion.projects.records import Record
 from apportion.results import Check, Claim, Result, Row
 from apportion.tables.options import Question, ReadOptions
 from apportion.tables.preparation.recipe import Recipe
-from apportion.tables.preparation.steps import Done
+from apportion.tables.preparation.steps import LoggedStep
 from apportion.tables.read.table import Reading
 
 FORMAT = 1
@@ -38,7 +38,7 @@ class _Dataset(BaseModel):
     sample: str | None
     files: list[_File]
     recipe: Recipe | None
-    steps: tuple[Done, ...]
+    steps: tuple[LoggedStep, ...]
     problem: str
 
 

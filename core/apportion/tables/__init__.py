@@ -5,18 +5,18 @@ from apportion.tables.options import AmbiguousColumnError, Question, ReadOptions
 from apportion.tables.parse.coercion import as_dates, as_numbers, as_yes_no
 from apportion.tables.preparation.recipe import FileSteps, Recipe
 from apportion.tables.preparation.steps import Prepared, prepare
-from apportion.tables.read.layout import Layout, detect_layout
+from apportion.tables.read.layout import TextLayout, detect_layout
 from apportion.tables.read.table import Reading, read_table
 
 __all__ = [
     "AmbiguousColumnError",
     "FileSteps",
-    "Layout",
     "Prepared",
     "Question",
     "ReadOptions",
     "Reading",
     "Recipe",
+    "TextLayout",
     "as_dates",
     "as_numbers",
     "as_yes_no",

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from apportion.errors import InputError
-from apportion.tables.kinds.micros import without_micros
+from apportion.tables.kinds.quantities import without_micros
 from apportion.wording import listing
 
 INVISIBLE = "\u200b\u200e\u200f\u202a\u202c\u202d\u2060\ufeff"

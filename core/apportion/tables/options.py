@@ -44,7 +44,7 @@ class Question:
     """What the example means under each value of the option."""
 
     @property
-    def doubt(self) -> str:
+    def ambiguity(self) -> str:
         meanings = " or ".join(self.answers.values())
         return f"In column “{self.column}”, “{self.example}” could mean {meanings}."
 
@@ -53,5 +53,7 @@ class AmbiguousColumnError(InputError):
     def __init__(self, question: Question) -> None:
         what = "decimal mark" if question.option == "decimal" else "date order"
         choices = " or ".join(question.answers)
-        super().__init__(f"{question.doubt} Set the {what} to {choices}.", setting=question.option)
+        super().__init__(
+            f"{question.ambiguity} Set the {what} to {choices}.", setting=question.option
+        )
         self.question = question

@@ -13,7 +13,7 @@ from apportion.impact import ExperimentSettings, analyse_experiment
 from apportion.report.experiment import arms, comparisons, returns, section
 from apportion.report.spreadsheets import csv_bytes, xlsx_bytes
 from apportion.tables import ReadOptions, read_table
-from apportion.tables.kinds.arms import control_among
+from apportion.tables.kinds.treatments import control_among
 
 DAYS = pd.date_range("2026-03-01", periods=20)
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from apportion.journeys import JourneySettings, analyse_journeys, prepare_journeys
 from apportion.samples.journeys import COLUMNS
-from apportion.tables.kinds.touches import candidates, is_direct
+from apportion.tables.kinds.journey_roles import candidates, is_direct
 
 PATHS = {"path": "path", "conversions": "won", "non_conversions": "lost"}
 

@@ -8,7 +8,7 @@ import streamlit as st
 from apportion.analyses.budget import ANALYSIS
 from apportion.dashboard.budget import costs
 from apportion.dashboard.shell import workspace
-from apportion.dashboard.widgets import mending, show
+from apportion.dashboard.widgets import setting_links, show
 from apportion.dashboard.widgets.forms import Form, kept_as, typed_number
 from apportion.drivers.budget import BudgetSettings, ReturnsResult
 from apportion.projects.aside import Aside
@@ -47,7 +47,7 @@ def aim(returns: ReturnsResult) -> None:
             form.number("goal", label, usual_goal, help=f"Today: {number(today)}.")
         else:
             costs.value_input(returns.drivers)
-    mending.in_plain_view(ANALYSIS.key, "total", "goal", "value")
+    setting_links.in_plain_view(ANALYSIS.key, "total", "goal", "value")
 
 
 def limits(returns: ReturnsResult) -> None:

@@ -56,8 +56,10 @@ def dataset(analysis: Analysis[Any, Any], *, wanted: str, prepare: bool = False)
         if prepare and data.files:
             preparing.steps(key, data)
     if data.problem:
-        doubts = [question.doubt for question in data.questions[:1]]
-        show.refusal(InputError(f"{doubts[0]} Say which above." if doubts else data.problem))
+        ambiguities = [question.ambiguity for question in data.questions[:1]]
+        show.refusal(
+            InputError(f"{ambiguities[0]} Say which above." if ambiguities else data.problem)
+        )
     return data
 
 

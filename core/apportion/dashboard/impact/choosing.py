@@ -15,8 +15,8 @@ from apportion.dashboard.widgets.forms import Form
 from apportion.impact.baselines.forecast import FORECASTERS
 from apportion.impact.columns import BLANK_MEANINGS
 from apportion.impact.timeline import timeline_of
-from apportion.tables.kinds import panels
-from apportion.tables.kinds.unassigned import Unassigned
+from apportion.tables.kinds import impact_roles
+from apportion.tables.kinds.impact_roles import Unassigned
 
 _MOST_NAMED = 30
 
@@ -43,10 +43,10 @@ class ColumnForm(Form, Unassigned):
         return names
 
     def metric(self) -> str | None:
-        return self.column("metric", "Metric", panels.metrics(self))
+        return self.column("metric", "Metric", impact_roles.metrics(self))
 
     def period(self) -> str | None:
-        return self.column("period", "Period", panels.periods(self))
+        return self.column("period", "Period", impact_roles.periods(self))
 
     def periods(self, period: str | None) -> list[str]:
         if period is None:

@@ -17,8 +17,8 @@ from apportion.impact.experiment.analysis import cost_of
 from apportion.impact.experiment.arms import BLANK, possible_controls
 from apportion.impact.experiment.comparisons import TEST_NAMES
 from apportion.impact.experiment.settings import MOST_ARMS
-from apportion.tables.kinds.arms import ARM, control_among
 from apportion.tables.kinds.sample_sizes import looks_like_users, sample_size_among
+from apportion.tables.kinds.treatments import ARM, control_among
 from apportion.tables.screening import REPEATS, ROBOTS
 
 _CORRECTIONS = {

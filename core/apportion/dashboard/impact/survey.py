@@ -10,7 +10,7 @@ from apportion.dashboard.widgets.forms import Form, kept_as
 from apportion.impact.columns import plain_label
 from apportion.impact.survey import scales
 from apportion.impact.survey.settings import MOST_SURVEY_DRIVERS
-from apportion.tables.kinds.scales import known_scores, overall_scores
+from apportion.tables.kinds.survey_answers import known_scores, overall_scores
 from apportion.tables.screening import REPEATS
 
 _WANTED = "One row a respondent, with their score and each kind of engagement, as numbers or words."

@@ -21,7 +21,7 @@ from apportion.journeys.data.prepared import PreparedJourneys
 from apportion.journeys.settings import HIGHEST_ORDER, METHOD_TITLES, METHODS, TimeUnit
 from apportion.projects.datasets import Dataset
 from apportion.report.blocks import Table
-from apportion.tables.kinds.touches import CONVERSION_WORDS, candidates, shape_of
+from apportion.tables.kinds.journey_roles import CONVERSION_WORDS, candidates, shape_of
 from apportion.wording import listing
 
 SHAPES = {"log": "A row a touch", "path": "A row a path", "steps": "A column a step"}

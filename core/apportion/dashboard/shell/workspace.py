@@ -172,7 +172,7 @@ def result(analysis: Analysis[S, R]) -> R:
 
 def for_a_page(error: InputError) -> InputError:
     if isinstance(error, AmbiguousColumnError):
-        return InputError(f"{error.question.doubt} Say which where you gave the file.")
+        return InputError(f"{error.question.ambiguity} Say which where you gave the file.")
     return error
 
 

@@ -9,7 +9,7 @@ import streamlit as st
 from pydantic_core import to_jsonable_python
 
 from apportion.dashboard.shell import visit
-from apportion.dashboard.widgets import mending
+from apportion.dashboard.widgets import setting_links
 from apportion.dashboard.widgets.fields import kept_as
 from apportion.dashboard.widgets.markdown import literal
 from apportion.projects.aside import Choices, parent_of
@@ -100,7 +100,7 @@ def _draw_row(row: _Row, choices: Choices) -> None:
             shown = row.labels.__getitem__
             st.selectbox(sentence, places, format_func=shown, label_visibility="collapsed", **bound)
         elif row.setting:
-            mending.lead_to(row.setting[0])
+            setting_links.lead_to(row.setting[0])
 
 
 def _change(row: _Row, choices: Choices, chosen: int) -> None:

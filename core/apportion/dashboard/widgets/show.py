@@ -11,7 +11,7 @@ from unicodedata import east_asian_width
 import pandas as pd
 import streamlit as st
 
-from apportion.dashboard.widgets import guesses, mending
+from apportion.dashboard.widgets import guesses, setting_links
 from apportion.dashboard.widgets.downloads import download as download
 from apportion.dashboard.widgets.markdown import literal as literal
 from apportion.errors import DoesNotApplyError, InputError
@@ -72,7 +72,7 @@ def checks(
             name, seen = literal(check.name), literal(check.seen)
             st.markdown(f"{_BADGES[check.verdict]} **{name}** · {seen}{advice}")
             if check.setting and check.verdict != "pass":
-                mending.lead_to(check.setting, (made_by or {}).get(check, ""))
+                setting_links.lead_to(check.setting, (made_by or {}).get(check, ""))
 
 
 def chart(block: Chart) -> None:
@@ -157,7 +157,7 @@ def refusal(error: InputError, page: str | None = None) -> NoReturn:
     guesses.draw()  # A changed guess may be the cause.
     alert = st.info if isinstance(error, DoesNotApplyError) else st.error
     alert(literal(error))
-    _stop(None if mending.lead_to(error.setting) else page)
+    _stop(None if setting_links.lead_to(error.setting) else page)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import pandas as pd
 
 from apportion.drivers.data.dates import tells_rows_apart
 from apportion.drivers.settings import MOST_DRIVERS, MOST_STATES
-from apportion.tables.kinds.channels import spend_behind
+from apportion.tables.kinds.costs import spend_behind
 from apportion.tables.kinds.date_columns import date_columns
 from apportion.tables.kinds.driver_roles import (
     BACKGROUND,
@@ -17,8 +17,8 @@ from apportion.tables.kinds.driver_roles import (
     IDENTIFIERS,
     TARGETS,
 )
-from apportion.tables.kinds.names import says
 from apportion.tables.kinds.quantities import SPEND, names_a_rival, quantity_named
+from apportion.tables.kinds.vocabulary import says
 
 
 def guess_roles(table: pd.DataFrame, known_spend: Collection[str] = ()) -> dict[str, Any]:

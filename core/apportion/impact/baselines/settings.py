@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 from pydantic import Field
 
 from apportion.settings import LabelledSettings
-from apportion.tables.kinds.blanks import Blank
+from apportion.tables.kinds.missing_values import Blank
 
 ForecasterKey: TypeAlias = Literal["line", "proportional", "growth", "curve", "alone", "flat"]
 

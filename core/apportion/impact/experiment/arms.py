@@ -11,7 +11,7 @@ from apportion.impact import columns
 from apportion.impact.experiment.settings import MOST_ARMS, ExperimentSettings
 from apportion.results import Guess
 from apportion.tables.columns import quoted
-from apportion.tables.kinds.arms import control_among
+from apportion.tables.kinds.treatments import control_among
 from apportion.tables.read.cells import GAPS
 
 BLANK = "(blank)"

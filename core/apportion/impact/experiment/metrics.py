@@ -15,7 +15,7 @@ from apportion.impact.experiment.settings import ExperimentSettings
 from apportion.results import Check, Guess
 from apportion.tables import find_column
 from apportion.tables.kinds import sample_sizes
-from apportion.tables.kinds.blanks import blank_means
+from apportion.tables.kinds.missing_values import blank_means
 
 T = TypeVar("T")
 

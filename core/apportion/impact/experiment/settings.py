@@ -5,7 +5,7 @@ from typing import Literal, Self, TypeAlias
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from apportion.settings import LabelledSettings, Settings
-from apportion.tables.kinds.blanks import Blank
+from apportion.tables.kinds.missing_values import Blank
 from apportion.tables.screening import Repeats, Robots
 
 Test: TypeAlias = Literal["auto", "welch", "student", "paired", "mann_whitney", "proportions"]

@@ -15,7 +15,7 @@ from apportion.impact.experiment.units import FEWEST_IN_AN_ARM
 from apportion.results import Guess
 from apportion.tables import find_column
 from apportion.tables.kinds import sample_sizes
-from apportion.tables.kinds.arms import describes_an_arm
+from apportion.tables.kinds.treatments import describes_an_arm
 from apportion.tables.parse.categories import names_identifiers
 from apportion.tables.screening import exact_repeats, hashable
 

@@ -12,8 +12,8 @@ import pandas as pd
 
 from apportion.arrays import Ints
 from apportion.results import Check, Guess
-from apportion.tables.kinds.arms import describes_an_arm
 from apportion.tables.kinds.sample_sizes import looks_like_users
+from apportion.tables.kinds.treatments import describes_an_arm
 from apportion.tables.screening import hashable
 
 _ROWS_SEARCHED = 200_000

@@ -14,8 +14,7 @@ from apportion.impact.panel.gaps import require_meaning_of_blanks, settle_gaps
 from apportion.impact.repeats import counted_once
 from apportion.impact.timeline import Timeline, timeline_of, without_never
 from apportion.results import Check
-from apportion.tables.kinds.blanks import Blank
-from apportion.tables.kinds.gaps import MANY
+from apportion.tables.kinds.missing_values import MANY, Blank
 from apportion.tables.kinds.treatments import treated_rows
 
 MOST_CELLS = 50_000_000

@@ -9,8 +9,14 @@ from apportion.arrays import Flags, Floats
 from apportion.errors import InputError
 from apportion.impact.columns import BLANK_MEANINGS
 from apportion.results import Check, Guess
-from apportion.tables.kinds.blanks import Blank
-from apportion.tables.kinds.gaps import MANY, holes_are_zeros, is_tally, may_omit_zeros, share_of
+from apportion.tables.kinds.missing_values import (
+    MANY,
+    Blank,
+    holes_are_zeros,
+    is_tally,
+    may_omit_zeros,
+    share_of,
+)
 
 _CHECK = "Missing rows"
 

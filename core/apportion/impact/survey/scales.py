@@ -16,8 +16,14 @@ from apportion.impact.columns import plain_label
 from apportion.impact.survey.settings import SurveySettings
 from apportion.tables import AmbiguousColumnError, as_numbers, find_column
 from apportion.tables.columns import quoted
-from apportion.tables.kinds.non_answers import is_non_answer, is_rating, non_answer_codes
-from apportion.tables.kinds.scales import MIDDLE, known_scores, strays
+from apportion.tables.kinds.survey_answers import (
+    MIDDLE,
+    is_non_answer,
+    is_rating,
+    known_scores,
+    non_answer_codes,
+    strays,
+)
 from apportion.tables.parse.numbers import shape_of
 
 _ROWS_LOOKED_AT = 20_000

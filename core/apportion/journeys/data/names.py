@@ -11,7 +11,7 @@ from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
 from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.settings import MOST_CHANNELS, JourneySettings
-from apportion.tables.kinds.touches import is_direct
+from apportion.tables.kinds.journey_roles import is_direct
 from apportion.wording import listing
 
 _UNSEEN = re.compile("[\0\u200b\ufeff]")

@@ -11,7 +11,7 @@ from apportion.journeys.data.prepared import Remarks
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Check, Guess
 from apportion.tables import AmbiguousColumnError, as_dates, as_numbers, as_yes_no
-from apportion.tables.kinds.touches import CONVERSION_WORDS
+from apportion.tables.kinds.journey_roles import CONVERSION_WORDS
 from apportion.wording import listing
 
 DAY = 86_400_000_000

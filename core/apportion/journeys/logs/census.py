@@ -15,7 +15,7 @@ from apportion.journeys.logs import cells, engines
 from apportion.journeys.logs.rows import UntidyLogError
 from apportion.journeys.settings import MOST_CHANNELS, JourneySettings
 from apportion.results import Check, Guess
-from apportion.tables.kinds.touches import CONVERSION_WORDS
+from apportion.tables.kinds.journey_roles import CONVERSION_WORDS
 from apportion.wording import count, listing, number
 
 _MOST_GROUPS = 40 * MOST_CHANNELS

@@ -14,7 +14,7 @@ from apportion.journeys.data.prepared import Remarks
 from apportion.journeys.logs import cells, engines
 from apportion.journeys.settings import JourneySettings
 from apportion.tables import as_numbers, find_column
-from apportion.tables.kinds.touches import NOBODY
+from apportion.tables.kinds.journey_roles import NOBODY
 
 _HEAD = 5000
 _MOST_EVENTS = 2000

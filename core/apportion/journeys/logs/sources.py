@@ -13,7 +13,7 @@ from apportion.journeys.settings import JourneySettings
 from apportion.results import Progress
 from apportion.tables import ReadOptions, read_table
 from apportion.tables.columns import matching
-from apportion.tables.kinds.micros import without_micros
+from apportion.tables.kinds.quantities import without_micros
 
 STREAMED_BYTES = 20_000_000
 """Smaller CSV files always go through the reader, which takes untidy ones too."""

@@ -1,17 +1,26 @@
 """Which drivers are the user's own money, and which column holds the cost of each."""
 
+import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import permutations
 from statistics import median
 from typing import Literal, NamedTuple, TypeAlias
 
 import pandas as pd
 
 from apportion.errors import InputError
-from apportion.tables.kinds.channels import spend_behind
 from apportion.tables.kinds.driver_roles import names_a_condition
-from apportion.tables.kinds.names import says
-from apportion.tables.kinds.quantities import SPEND, names_a_rival, quantity_of
+from apportion.tables.kinds.quantities import (
+    CURRENCY_CODES,
+    EXPOSURE,
+    SPEND,
+    names_a_rival,
+    quantity_named,
+    quantity_of,
+)
+from apportion.tables.kinds.vocabulary import says, words
 from apportion.tables.parse.coercion import as_numbers
 
 Ground: TypeAlias = Literal[
@@ -27,6 +36,8 @@ is found, and is `counted` if its spend is a driver too. The last two are free.
 # the others say that they are spend, its silence is evidence too.
 _BESIDE_NAMED_SPEND = 1 / 50
 _BESIDE_PLAIN_NAMES = 1 / 1000
+
+_MOST_ROWS = 20_000  # Ample for a correlation.
 
 
 class CostGuess(NamedTuple):
@@ -44,13 +55,13 @@ def guess_costs(table: pd.DataFrame, drivers: Sequence[str]) -> dict[str, CostGu
     grounds: dict[str, Ground] = dict.fromkeys(drivers, "not_money")
     grounds |= {name: _ground(column) for name, column in values.items()}
     unsure = [name for name in drivers if grounds[name] in ("plain_name", "unpriced")]
-    twins = {n: paid for n, paid in spend_behind(table).items() if n in unsure} if unsure else {}
-    for name, paid in twins.items():
-        is_shared = list(twins.values()).count(paid) > 1
+    spend_of = {n: paid for n, paid in spend_behind(table).items() if n in unsure} if unsure else {}
+    for name, paid in spend_of.items():
+        is_shared = list(spend_of.values()).count(paid) > 1
         grounds[name] = "counted" if paid in drivers else "unpriced" if is_shared else "bought"
     grounds |= dict.fromkeys(_indices(values, grounds), "not_money")
     own = {n: n for n in drivers if grounds[n] in ("named_spend", "currency", "plain_name")}
-    columns = own | {name: paid for name, paid in twins.items() if grounds[name] == "bought"}
+    columns = own | {name: paid for name, paid in spend_of.items() if grounds[name] == "bought"}
     return {name: CostGuess(columns.get(name), grounds[name]) for name in drivers}
 
 
@@ -83,3 +94,68 @@ def _indices(values: Mapping[str, "pd.Series[float]"], grounds: Mapping[str, Gro
         return bool(others and column.max() < _BESIDE_PLAIN_NAMES * min(others))
 
     return list(filter(is_index, plain))
+
+
+def spend_behind(table: pd.DataFrame) -> dict[str, str]:
+    """For each column of exposure whose spend is in the table too, the column of that spend."""
+    sample = table.iloc[:: max(1, len(table) // _MOST_ROWS), ~table.columns.duplicated(keep=False)]
+    numbers = sample.select_dtypes("number")
+    named = {name: quantity_named(name) for name in numbers.columns if isinstance(name, str)}
+    spends = [name for name in named if named[name] in (None, "own_spend")]
+    exposures = [name for name in named if named[name] in (None, "exposure")]
+    numbers = numbers[list(dict.fromkeys([*spends, *exposures]))].astype(float)
+    varied = numbers.loc[:, numbers.std() > 0]
+    found = _correlated_pairs(varied) | _prefix_pairs(varied)
+    found = {seen: paid for seen, paid in found.items() if seen in exposures and paid in spends}
+    by_channel = defaultdict(list)
+    for name in (name for name in spends if named[name]):
+        by_channel[_channel(name)].append(name)
+    for name in (name for name in exposures if named[name]):
+        if len(paid := by_channel[_channel(name)]) == 1:
+            found[name] = paid[0]
+    return found
+
+
+def _parts(name: str) -> list[str]:
+    """The words of a name, and its numbers, which tell Channel1 from Channel2."""
+    pieces = re.split(r"(\d+)", name)
+    return [part for piece in pieces for part in ([piece] if piece.isdigit() else words(piece))]
+
+
+def _channel(name: str) -> frozenset[str]:
+    """What is left of a name without its measure."""
+    measure = f"{SPEND}|{EXPOSURE}|{CURRENCY_CODES}|amount"
+    return frozenset(part for part in _parts(name) if not re.fullmatch(measure, part))
+
+
+def _prefix_pairs(numbers: pd.DataFrame) -> dict[str, str]:
+    """Two prefixes that cover the same channels, and whose columns go together.
+
+    Impressions far outnumber their cost, which tells the two apart.
+    """
+    families: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in numbers.columns:
+        prefix, *channel = _parts(name) or [""]
+        families[prefix][" ".join(channel)] = name
+    for first, second in permutations([f for f in families.values() if len(f) >= 3], 2):
+        if len(shared := [channel for channel in first if channel in second]) >= 3:
+            spend, exposure = ([family[c] for c in shared] for family in (first, second))
+            paid, seen = (numbers[names].set_axis(shared, axis=1) for names in (spend, exposure))
+            if (seen.sum() / paid.sum()).median() > 10 and paid.corrwith(seen).median() > 0.5:
+                return dict(zip(exposure, spend, strict=True))
+    return {}
+
+
+def _correlated_pairs(numbers: pd.DataFrame) -> dict[str, str]:
+    """Exposures that nearly copy the one other column whose name starts as theirs does."""
+    channels = defaultdict(list)
+    for name in numbers.columns:
+        channels[(*words(name)[:1], *re.findall(r"\d+", name))].append(name)
+    return {
+        seen: paid
+        for names in channels.values()
+        if len(names) == 2
+        for paid, seen in permutations(names)
+        if quantity_named(seen) == "exposure" or numbers[seen].sum() > 100 * numbers[paid].sum() > 0
+        if numbers[paid].corr(numbers[seen]) > 0.9
+    }

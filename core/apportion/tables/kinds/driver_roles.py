@@ -1,7 +1,7 @@
 """The names that suggest a column's part in a driver analysis, as patterns for `says`."""
 
-from apportion.tables.kinds.names import says
 from apportion.tables.kinds.quantities import SALES, quantity_named
+from apportion.tables.kinds.vocabulary import says
 
 TARGETS = (
     "target|outcome|kpi|y",

@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from apportion.tables.kinds.names import says
 from apportion.tables.kinds.period_names import names_only_time
 from apportion.tables.kinds.quantities import adds_up, quantity_named, quantity_of
+from apportion.tables.kinds.vocabulary import says
 from apportion.tables.parse.categories import names_identifiers
 from apportion.tables.parse.coercion import text_cells
 from apportion.tables.parse.conversion import holds_values

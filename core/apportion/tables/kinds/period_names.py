@@ -3,7 +3,7 @@
 import re
 from typing import Literal, TypeAlias
 
-from apportion.tables.kinds.names import says, words
+from apportion.tables.kinds.vocabulary import says, words
 
 Period: TypeAlias = Literal["day", "week", "month", "quarter", "year"]
 Edge: TypeAlias = Literal["start", "end"]

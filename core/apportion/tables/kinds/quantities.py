@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
-from apportion.tables.kinds.names import says, words
+from apportion.tables.kinds.vocabulary import says, words
 
 Quantity: TypeAlias = Literal[
     "own_spend", "other_money", "exposure", "price", "rate", "yes_no", "amount"
@@ -75,6 +75,11 @@ _NO_DIVISION = re.compile(
 )
 """A spend per week is the amount of its row, and pay-per-click is a channel."""
 
+_IN_MICROS = "costs?|spen[dt]|amount|budget|bid|price|revenue|value|earnings|sales|fees?|cp[acmv]"
+_MICROS = re.compile(
+    r"(?:[ _.(\[]+(?i:(?:in[ _])?micros?)|(?<=[a-z])Micros?)(?i:[ _]?(?:currency|amount))?[)\]]?$"
+)
+
 
 def quantity_named(name: str) -> Quantity | None:
     """What the name alone says, if anything."""
@@ -139,3 +144,11 @@ def _last_measure(name: str) -> Quantity | None:
     if "own_spend" in kinds and kinds[-1] in ("exposure", "other_money"):
         return "own_spend"
     return kinds[-1] if kinds else None
+
+
+def without_micros(name: str) -> str:
+    """The name of the same money in whole units. Others, such as time_micros, stay as they are."""
+    found = _MICROS.search(name)
+    # "Spend micro" is as likely to be micro-influencers.
+    is_unit = found and found[0].strip(" _.([])").casefold() != "micro"
+    return name[: found.start()] if found and is_unit and says(name, _IN_MICROS) else name

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from apportion.tables.kinds.names import says
 from apportion.tables.kinds.quantities import quantity_named, quantity_of
+from apportion.tables.kinds.vocabulary import says
 
 _USER = re.compile(
     r"(?i)\W*((user|customer|visitor|client|member|account|subject|participant|patient|person|"

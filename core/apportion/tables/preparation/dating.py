@@ -11,9 +11,9 @@ from apportion.tables.kinds.period_names import Edge, edge_named
 from apportion.tables.parse.coercion import WeekCodes, as_dates, week_codes, week_starts
 from apportion.tables.periods.labels import Periods, read_periods
 from apportion.tables.periods.weeks import NUMBERINGS, Weeks
-from apportion.tables.preparation.journal import Journal
 from apportion.tables.preparation.recipe import EDGES, FileSteps
 from apportion.tables.preparation.roll_up import DAY, NUMBER_ZERO, WEEKDAYS, Step, step_of
+from apportion.tables.preparation.step_log import StepLog
 
 _FEWEST_TO_CUT_SHORT = 4
 """Three dates a week apart show a series of weeks, which a fourth may begin or end in mid-week."""
@@ -32,21 +32,21 @@ class Dating:
     """What the dates rest on, where the file does not give real ones."""
 
 
-def dating_of(table: pd.DataFrame, steps: FileSteps, journal: Journal) -> Dating:
+def dating_of(table: pd.DataFrame, steps: FileSteps, log: StepLog) -> Dating:
     column = table[str(steps.date)]
     if coded := week_codes(column):
-        return _of_week_codes(column, coded, steps, journal)
+        return _of_week_codes(column, coded, steps, log)
     periods = read_periods(column)
     if periods.values.isna().all():
         raise InputError(f"Column “{steps.date}” of {steps.label} holds no dates.", setting="date")
     if not periods.are_dates:
         return _of_numbers(periods, steps)
     dates = periods.values.dt.normalize()
-    if not steps.first_release and (spanned := _between_edges(table, dates, steps, journal)):
+    if not steps.first_release and (spanned := _between_edges(table, dates, steps, log)):
         return spanned
     if "date" in steps.guessed:
-        _name_other_dates(table, dates, journal)
-    return _of_dates(dates, steps, journal)
+        _name_other_dates(table, dates, log)
+    return _of_dates(dates, steps, log)
 
 
 def _whole(dates: "pd.Series[pd.Timestamp]", step: Step) -> Dating:
@@ -54,7 +54,7 @@ def _whole(dates: "pd.Series[pd.Timestamp]", step: Step) -> Dating:
     return Dating(starts, step, (starts.min(), step.ends([starts.max()])[0]))
 
 
-def _of_dates(dates: "pd.Series[pd.Timestamp]", steps: FileSteps, journal: Journal) -> Dating:
+def _of_dates(dates: "pd.Series[pd.Timestamp]", steps: FileSteps, log: StepLog) -> Dating:
     name = str(dates.name)
     edge = steps.dated_by or edge_named(name) or "start"
     days = dates.dropna().drop_duplicates().sort_values()
@@ -70,10 +70,10 @@ def _of_dates(dates: "pd.Series[pd.Timestamp]", steps: FileSteps, journal: Journ
         covers = (days.min(), last) if edge == "start" else (first, days.max())
         dating = replace(dating, covers=covers)
     if step.period == "week" and edge == "end":
-        journal.did("Dates", "Dated each week by its first day, six days earlier.")
+        log.did("Dates", "Dated each week by its first day, six days earlier.")
     if step.period == "week" and steps.dated_by is None and edge_named(name) != "start":
         sentence = f"“{name}” is taken as each week's {EDGES[edge].lower()}."
-        journal.guessed("dated_by", edge, EDGES, sentence)
+        log.guessed("dated_by", edge, EDGES, sentence)
     if step.period != "day" and edge_named(name) == "end" and not steps.first_release:
         return replace(dating, is_misnamed=True)
     return dating
@@ -85,7 +85,7 @@ def _step_at(days: "pd.Series[pd.Timestamp]", edge: Edge) -> Step:
 
 
 def _between_edges(
-    table: pd.DataFrame, firsts: "pd.Series[pd.Timestamp]", steps: FileSteps, journal: Journal
+    table: pd.DataFrame, firsts: "pd.Series[pd.Timestamp]", steps: FileSteps, log: StepLog
 ) -> Dating | None:
     """Periods whose first and last days both have a column."""
     if (end := end_column(table, str(firsts.name))) is None:
@@ -108,21 +108,19 @@ def _between_edges(
             "weeks or months. Export one of those, or say that each row counts on its first day.",
             setting="dated_by",
         )
-    journal.did("Dates", f"Counted each row wholly on its first day, though it runs to “{end}”.")
+    log.did("Dates", f"Counted each row wholly on its first day, though it runs to “{end}”.")
     return None
 
 
-def _name_other_dates(
-    table: pd.DataFrame, dates: "pd.Series[pd.Timestamp]", journal: Journal
-) -> None:
+def _name_other_dates(table: pd.DataFrame, dates: "pd.Series[pd.Timestamp]", log: StepLog) -> None:
     others = [name for name in date_columns(table) if table[name].dtype.kind == "M"]
     if any(not as_dates(table[name]).dt.normalize().equals(dates) for name in others):
         options = {name: name for name in (str(dates.name), *others)}
-        journal.guessed("date", dates.name, options, f"The rows are dated by “{dates.name}”.")
+        log.guessed("date", dates.name, options, f"The rows are dated by “{dates.name}”.")
 
 
 def _of_week_codes(
-    column: "pd.Series[Any]", coded: WeekCodes, steps: FileSteps, journal: Journal
+    column: "pd.Series[Any]", coded: WeekCodes, steps: FileSteps, log: StepLog
 ) -> Dating:
     numbering = steps.week_numbering or coded.numbering
     if numbering is None:
@@ -138,14 +136,14 @@ def _of_week_codes(
     dating = _whole(starts, Step("week", WEEKDAYS[first.day_of_week]))
     if steps.week_numbering is None:
         sentence = f"“{column.name}” is read as: {NUMBERINGS[numbering]}."
-        journal.guessed("week_numbering", numbering, NUMBERINGS, sentence)
+        log.guessed("week_numbering", numbering, NUMBERINGS, sentence)
     if numbering == "sunday":
         first_year, last_year = (int(code // 100) for code in coded.codes.agg(["min", "max"]))
         new_year, years_end = pd.Timestamp(first_year, 1, 1), pd.Timestamp(last_year, 12, 31)
         return replace(dating, covers=(max(first, new_year), min(dating.covers[1], years_end)))
     if numbering == "consecutive" and steps.first_day is None:
         sentence = f"The first week is taken to start on {first:%Y-%m-%d}, as ISO's does."
-        journal.guessed("first_day", first.date(), {first.date(): f"{first:%Y-%m-%d}"}, sentence)
+        log.guessed("first_day", first.date(), {first.date(): f"{first:%Y-%m-%d}"}, sentence)
         return replace(dating, own_calendar=weeks)
     return dating
 

@@ -20,7 +20,7 @@ from apportion.tables.preparation.reconciliation import (
 )
 from apportion.tables.preparation.roll_up import combine
 from apportion.tables.preparation.series import FileSeries
-from apportion.tables.preparation.sources import Source
+from apportion.tables.preparation.sources import SourceFile
 from apportion.wording import count
 
 NO_NAME = "(no name)"
@@ -28,21 +28,21 @@ _MOST_NAMED = 300
 """As many columns as an analysis takes."""
 
 
-def file_series(source: Source) -> FileSeries:
-    table, steps, journal = source.table, source.steps, source.journal
+def file_series(source: SourceFile) -> FileSeries:
+    table, steps, log = source.table, source.steps, source.log
     if steps.date is None:
         raise InputError(f"Choose the date column of {steps.label}.", setting="date")
     if len(set(steps.roles)) < len(steps.roles):
         raise InputError(f"In {steps.label}, date, group and campaign must be different columns.")
     rows, summaries = _kept_columns(source)
-    dating = dating_of(table, steps, journal)
+    dating = dating_of(table, steps, log)
     keys = [steps.date, *filter(None, [steps.group])]
     rows[steps.date] = dating.starts
     for name in steps.roles[1:]:
         rows[name] = labels_of(table[name], steps)
     undated = dating.starts.isna() & ~source.repeated
     if undated.any():
-        journal.did("Dates", f"Left out {count(int(undated.sum()), 'row')} without a date.")
+        log.did("Dates", f"Left out {count(int(undated.sum()), 'row')} without a date.")
     kept = rows[~(undated | source.repeated)].copy()
     restated = _restated_totals(source, kept, keys, summaries)
     kept[restated.columns] = kept[restated.columns].mask(restated.notna(), 0)
@@ -57,14 +57,14 @@ def file_series(source: Source) -> FileSeries:
         wide, blank = channels.widened(kept, keys, summaries)
         combined = pd.concat([wide, combined], axis=1)
         sources = {name: measure for name, (measure, _) in channels.columns.items()} | sources
-        journal.did("One column a channel", channels.told(len(kept), len(combined)))
+        log.did("One column a channel", channels.told(len(kept), len(combined)))
     elif len(combined) < len(kept):
-        journal.did("One row a date", f"{count(len(kept), 'row')} became {len(combined):,}.")
+        log.did("One row a date", f"{count(len(kept), 'row')} became {len(combined):,}.")
         _name_what_is_merged(source, kept, keys)
     _name_blanks(source, kept, summaries)
     if (currency := exports.currency_column(table)) and table[currency].nunique() > 1:
         found = quoted(sorted(table[currency].dropna().unique()))
-        journal.did("Currencies", f"“{currency}” holds {found}, and no amount was converted.")
+        log.did("Currencies", f"“{currency}” holds {found}, and no amount was converted.")
 
     def sums(some: pd.DataFrame) -> "pd.Series[float]":
         plain = some[[name for name in whole if name in summaries]].sum()
@@ -86,7 +86,7 @@ def file_series(source: Source) -> FileSeries:
         dating,
         dating.step,
         _omits_zeros(source, kept, list(dict.fromkeys(amounts.values()))),
-        journal,
+        log,
         ledger,
     )
 
@@ -98,7 +98,7 @@ def labels_of(column: "pd.Series[Any]", steps: FileSteps) -> "pd.Series[str]":
     return column.astype("string").fillna(NO_NAME).astype(str)
 
 
-def name_summaries(source: Source, one: FileSeries, rolled_up: bool) -> None:
+def name_summaries(source: SourceFile, one: FileSeries, rolled_up: bool) -> None:
     """Say which columns were added up and which averaged, if any rows were combined."""
     steps, table = source.steps, source.table
     rows = table.loc[~source.repeated, steps.roles[1:]].assign(
@@ -112,11 +112,11 @@ def name_summaries(source: Source, one: FileSeries, rolled_up: bool) -> None:
     did = " ".join(f"{verbs[h]} {quoted(names[h], _MOST_NAMED)}." for h in verbs if names[h])
     if rolled_up and (labels := [name for name in one.table if name not in one.summaries]):
         sentence = f"Kept each period's commonest value of {quoted(labels, _MOST_NAMED)}."
-        source.journal.did("Columns", sentence)
+        source.log.did("Columns", sentence)
     if set(summaries) - set(steps.summaries) and not steps.first_release:
-        source.journal.guessed("summaries", tuple(names["mean"]), {}, did)
+        source.log.guessed("summaries", tuple(names["mean"]), {}, did)
     elif did:
-        source.journal.did("Combine", did)
+        source.log.did("Combine", did)
 
 
 def kept_numbers(table: pd.DataFrame, steps: FileSteps) -> list[str]:
@@ -136,7 +136,7 @@ def _candidates(table: pd.DataFrame, steps: FileSteps) -> list[str]:
     return [name for name in names if name not in steps.roles]
 
 
-def _kept_columns(source: Source) -> tuple[pd.DataFrame, dict[str, Summary]]:
+def _kept_columns(source: SourceFile) -> tuple[pd.DataFrame, dict[str, Summary]]:
     table, steps = source.table, source.steps
     summaries = {name: steps.summary(table[name]) for name in kept_numbers(table, steps)}
     columns, unclear = {}, []
@@ -152,7 +152,7 @@ def _kept_columns(source: Source) -> tuple[pd.DataFrame, dict[str, Summary]]:
             unclear.append(name)
     if unclear:
         did = f"Left out {quoted(unclear)}, where not every value was read as a number."
-        source.journal.did("Columns", did)
+        source.log.did("Columns", did)
     if not columns:
         message = f"Choose a column of numbers to keep from {steps.label}."
         raise InputError(message, setting="columns")
@@ -160,7 +160,7 @@ def _kept_columns(source: Source) -> tuple[pd.DataFrame, dict[str, Summary]]:
 
 
 def _restated_totals(
-    source: Source, rows: pd.DataFrame, keys: list[str], summaries: dict[str, Summary]
+    source: SourceFile, rows: pd.DataFrame, keys: list[str], summaries: dict[str, Summary]
 ) -> pd.DataFrame:
     """The copies of a date's total, such as its sales, where each campaign's row states it."""
     steps, is_later = source.steps, rows.duplicated(keys)
@@ -173,44 +173,44 @@ def _restated_totals(
     ]
     sentence = f"Every campaign's row of a date has the same {quoted(names)}, which counts once."
     if names and steps.repeats is None:
-        source.journal.guessed("repeats", "once", REPEATS, sentence)
+        source.log.guessed("repeats", "once", REPEATS, sentence)
     elif names:
-        source.journal.did("Repeats", sentence)
+        source.log.did("Repeats", sentence)
     return rows.loc[is_later, names].reindex(rows.index)
 
 
-def _name_columns(source: Source, left_out: list[str]) -> None:
-    steps, journal = source.steps, source.journal
+def _name_columns(source: SourceFile, left_out: list[str]) -> None:
+    steps, log = source.steps, source.log
     if steps.campaign and "campaign" in steps.guessed:
         labels = [name for name in source.table if exports.is_label(source.table[name])]
         options = {None: "None"} | {name: str(name) for name in labels}
         sentence = f"Each “{steps.campaign}” gets a column of its own."
-        journal.guessed("campaign", steps.campaign, options, sentence)
+        log.guessed("campaign", steps.campaign, options, sentence)
     if steps.totals and "totals" in steps.guessed:
         sentence = f"Kept {quoted(steps.totals, _MOST_NAMED)} as one total over all campaigns."
-        journal.guessed("totals", steps.totals, {}, sentence)
+        log.guessed("totals", steps.totals, {}, sentence)
     sentence = f"Left out {quoted(left_out, _MOST_NAMED)}."
     if left_out and steps.columns and "columns" in steps.guessed:
         sentence = f"Kept {quoted(steps.columns)} for each channel. {sentence}"
-        journal.guessed("columns", steps.columns, {}, sentence)
+        log.guessed("columns", steps.columns, {}, sentence)
     elif left_out:
-        journal.did("Columns", sentence)
+        log.did("Columns", sentence)
 
 
-def _name_what_is_merged(source: Source, rows: pd.DataFrame, keys: list[str]) -> None:
+def _name_what_is_merged(source: SourceFile, rows: pd.DataFrame, keys: list[str]) -> None:
     labels = [name for name in rows.columns.drop(keys) if exports.is_label(source.table[name])]
     mixed = rows.groupby(keys)[labels].nunique().max() > 1
     if varied := [name for name in labels if mixed[name]]:
         did = f"Kept only each date's commonest value of {quoted(varied, _MOST_NAMED)}."
-        source.journal.did("Columns", did)
+        source.log.did("Columns", did)
     groups = [name for name in varied if exports.tells_apart(rows, keys, name)]
     if groups and source.steps.group is None:
         options = {None: "None"} | {name: name for name in groups}
         sentence = f"The rows of every “{groups[0]}” are combined, and none keeps its own."
-        source.journal.guessed("group", None, options, sentence)
+        source.log.guessed("group", None, options, sentence)
 
 
-def _name_blanks(source: Source, rows: pd.DataFrame, summaries: dict[str, Summary]) -> None:
+def _name_blanks(source: SourceFile, rows: pd.DataFrame, summaries: dict[str, Summary]) -> None:
     """A blank beside other values of its date adds nothing, as a line of an order does."""
     steps = source.steps
     keys = [str(steps.date), *filter(None, [steps.group])]
@@ -220,10 +220,10 @@ def _name_blanks(source: Source, rows: pd.DataFrame, summaries: dict[str, Summar
     has_others = rows.groupby(keys)[sums].transform("count") > 0
     if (skipped := (rows[sums].isna() & has_others).sum()).any():
         where = f"{count(int(skipped.sum()), 'blank')} in {quoted(skipped.index[skipped > 0])}"
-        source.journal.did("Blanks", f"{where} added nothing to the other rows of that date.")
+        source.log.did("Blanks", f"{where} added nothing to the other rows of that date.")
 
 
-def _omits_zeros(source: Source, rows: pd.DataFrame, summed: list[str]) -> str:
+def _omits_zeros(source: SourceFile, rows: pd.DataFrame, summed: list[str]) -> str:
     if source.steps.campaign or exports.holds_only_media(source.table, summed):
         return "advertising exports leave out days without spend"
     events = source.table.loc[rows.index].drop(columns=source.steps.roles)

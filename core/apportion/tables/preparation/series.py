@@ -7,10 +7,10 @@ import pandas as pd
 from apportion.errors import InputError
 from apportion.tables.columns import quoted
 from apportion.tables.preparation.dating import Dating
-from apportion.tables.preparation.journal import Journal
 from apportion.tables.preparation.recipe import GAPS, FileSteps, Gaps, Summary
 from apportion.tables.preparation.reconciliation import PARTIAL_PERIODS, PERIODS_WITH_GAPS, Ledger
 from apportion.tables.preparation.roll_up import Step, on_every_date, rolled_up, with_columns
+from apportion.tables.preparation.step_log import StepLog
 from apportion.wording import count
 
 _WEEKS_TO_SEE_CLOSED_DAYS = 3
@@ -29,7 +29,7 @@ class FileSeries:
     step: Step
     omits_zeros: str
     """Why a missing row would mean zero, if anything suggests it."""
-    journal: Journal
+    log: StepLog
     ledger: Ledger
 
     @property
@@ -65,12 +65,12 @@ class FileSeries:
         if did and (absent := len(self.table) - known):
             did.append(f"The file lacks {count(absent, 'row')}.")
         if did:
-            self.journal.did("Gaps", " ".join(did))
+            self.log.did("Gaps", " ".join(did))
         if did and self.steps.gaps is None:
             sentence = "A gap is unknown, and so is any sum that it is part of."
             if zeros.any(axis=None):
                 sentence = f"Where there is no row, the amount is zero: {reason}."
-            self.journal.guessed("gaps", meaning, GAPS, sentence)
+            self.log.guessed("gaps", meaning, GAPS, sentence)
 
     def _closed_days(self, every: pd.DatetimeIndex, wanted: Step) -> str:
         """A shop that is shut on Sundays still has whole weeks."""
@@ -112,4 +112,4 @@ class FileSeries:
         self.ledger.lose(PERIODS_WITH_GAPS, rolled.where(unknown))
         self.table, self.step = rolled.mask(unknown), step
         if did:
-            self.journal.did("Roll up", " ".join(did))
+            self.log.did("Roll up", " ".join(did))

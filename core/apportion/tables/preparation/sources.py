@@ -9,7 +9,6 @@ import pandas as pd
 
 from apportion.tables.parse.coercion import week_codes
 from apportion.tables.periods.labels import read_periods
-from apportion.tables.preparation.journal import Journal
 from apportion.tables.preparation.recipe import (
     REPEATS,
     FileSteps,
@@ -17,22 +16,23 @@ from apportion.tables.preparation.recipe import (
     spelled_as,
     with_guesses,
 )
+from apportion.tables.preparation.step_log import StepLog
 from apportion.tables.repeats import are_repeats, repeats_named
 from apportion.wording import count
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class SourceFile:
     table: pd.DataFrame
     steps: FileSteps
-    journal: Journal
+    log: StepLog
     repeated: "np.ndarray[Any, np.dtype[np.bool_]]"
     """The rows that do not count, because another row says the same."""
 
 
-def sources_of(tables: Sequence[pd.DataFrame], files: Sequence[FileSteps]) -> list[Source]:
+def sources_of(tables: Sequence[pd.DataFrame], files: Sequence[FileSteps]) -> list[SourceFile]:
     """Files with the same columns and dates of their own are parts of one, such as its months."""
-    sources: list[Source] = []
+    sources: list[SourceFile] = []
     for place, (frame, given) in enumerate(zip(tables, files, strict=True)):
         table, label = frame.rename(columns=str), given.label or f"file {place + 1}"
         for above, source in enumerate(sources):
@@ -44,11 +44,13 @@ def sources_of(tables: Sequence[pd.DataFrame], files: Sequence[FileSteps]) -> li
                 update={"label": label}
             )
             rows = table.reset_index(drop=True)
-            sources.append(Source(rows, steps, Journal(label, place), np.zeros(len(rows), bool)))
+            sources.append(
+                SourceFile(rows, steps, StepLog(label, place), np.zeros(len(rows), bool))
+            )
     return [_with_repeats(source) for source in sources]
 
 
-def _stacked(above: Source, table: pd.DataFrame, label: str) -> Source | None:
+def _stacked(above: SourceFile, table: pd.DataFrame, label: str) -> SourceFile | None:
     """Exports may overlap, if they agree on the dates that they share."""
     date = above.steps.date
     if date is None or set(above.table.columns) != set(table.columns):
@@ -66,7 +68,7 @@ def _stacked(above: Source, table: pd.DataFrame, label: str) -> Source | None:
         if above.steps.first_release or above.steps.repeats == "keep" or old != new:
             return None
         did += f" Both files hold {count(len(new), 'row')}, which count once."
-    above.journal.did("Stack", did)
+    above.log.did("Stack", did)
     return replace(above, table=both, repeated=repeated | again.to_numpy())
 
 
@@ -75,19 +77,19 @@ def _times(column: "pd.Series[Any]") -> "pd.Series[Any]":
     return coded.codes if coded else read_periods(column).values
 
 
-def _with_repeats(source: Source) -> Source:
+def _with_repeats(source: SourceFile) -> SourceFile:
     steps, rows = source.steps, source.table[~source.repeated]
     if steps.date is None or not (copies := rows.duplicated() & rows[steps.date].notna()).any():
         return source
     guess: Repeats = "once" if are_repeats(rows, steps.date, copies) else "keep"
     repeats = steps.repeats or guess
     dates = rows.loc[copies, steps.date].drop_duplicates().sort_values().astype(str)
-    verdict = {"once": " Each counts once.", "keep": " Each is counted, as an event of its own."}
-    sentence = repeats_named(dates, int(copies.sum())) + verdict[repeats]
+    treated_as = {"once": " Each counts once.", "keep": " Each is counted, as an event of its own."}
+    sentence = repeats_named(dates, int(copies.sum())) + treated_as[repeats]
     if steps.repeats is None:
-        source.journal.guessed("repeats", repeats, REPEATS, sentence)
+        source.log.guessed("repeats", repeats, REPEATS, sentence)
     else:
-        source.journal.did("Repeats", sentence)
+        source.log.did("Repeats", sentence)
     if repeats == "keep":
         return source
     return replace(source, repeated=source.repeated | source.table.index.isin(copies.index[copies]))

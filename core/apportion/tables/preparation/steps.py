@@ -15,8 +15,6 @@ from apportion.tables.kinds import exports
 from apportion.tables.kinds.period_names import Period
 from apportion.tables.parse.coercion import as_dates, week_codes
 from apportion.tables.preparation.dating import dating_of
-from apportion.tables.preparation.journal import Done as Done
-from apportion.tables.preparation.journal import Journal
 from apportion.tables.preparation.recipe import FileSteps, Recipe, guess_steps
 from apportion.tables.preparation.reconciliation import (
     COPIES_FOR_GROUPS,
@@ -29,23 +27,27 @@ from apportion.tables.preparation.reconciliation import (
 from apportion.tables.preparation.reshaping import file_series, name_summaries
 from apportion.tables.preparation.roll_up import PERIODS, Step
 from apportion.tables.preparation.series import FileSeries
-from apportion.tables.preparation.sources import Source, sources_of
+from apportion.tables.preparation.sources import SourceFile, sources_of
+from apportion.tables.preparation.step_log import LoggedStep as LoggedStep
+from apportion.tables.preparation.step_log import StepLog
 from apportion.wording import count
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
     table: pd.DataFrame
-    steps: tuple[Done, ...]
+    steps: tuple[LoggedStep, ...]
     guesses: tuple[Guess, ...]
     """The setting of each is a file's place and a field of its steps: ("files", "0", "gaps")."""
     totals: tuple[Total, ...]
 
     @property
-    def account(self) -> tuple[Done, ...]:
+    def account(self) -> tuple[LoggedStep, ...]:
         """The steps, the guesses and each amount's totals, as a report lists them."""
-        guesses = (Done("Guess", "", guess.sentence) for guess in self.guesses)
-        totals = (Done("Total", total.file, str(total)) for total, _ in by_amount(self.totals))
+        guesses = (LoggedStep("Guess", "", guess.sentence) for guess in self.guesses)
+        totals = (
+            LoggedStep("Total", total.file, str(total)) for total, _ in by_amount(self.totals)
+        )
         return (*self.steps, *guesses, *totals)
 
 
@@ -59,7 +61,7 @@ def prepare(tables: Sequence[pd.DataFrame], recipe: Recipe | None = None) -> Pre
     if len(files) != len(tables) or not tables:
         raise InputError(f"The steps are for {count(len(files), 'file')}, not {len(tables)}.")
     sources = sources_of(tables, files)
-    done: list[Done] = []
+    done: list[LoggedStep] = []
     date, step = sources[0].steps.date, None
     if len(sources) == 1 and not _reshapes(sources[0], recipe):
         table, ledgers = _as_it_is(sources[0])
@@ -86,22 +88,22 @@ def prepare(tables: Sequence[pd.DataFrame], recipe: Recipe | None = None) -> Pre
         table = table[inside].reset_index(drop=True)
     return Prepared(
         table,
-        (*(step for source in sources for step in source.journal.done), *done),
-        tuple(guess for source in sources for guess in source.journal.guesses),
+        (*(step for source in sources for step in source.log.done), *done),
+        tuple(guess for source in sources for guess in source.log.guesses),
         tuple(total for ledger in ledgers for total in ledger.totals(table)),
     )
 
 
 def own_period(table: pd.DataFrame, steps: FileSteps) -> Period:
     """The period that each of a file's dates stands for."""
-    return _length(dating_of(table, steps, Journal(steps.label, 0)).step)
+    return _length(dating_of(table, steps, StepLog(steps.label, 0)).step)
 
 
 def _length(step: Step) -> Period:
     return next((period for period in PERIODS if period == step.noun), step.period)
 
 
-def _reshapes(source: Source, recipe: Recipe) -> bool:
+def _reshapes(source: SourceFile, recipe: Recipe) -> bool:
     steps = source.steps
     if recipe.period or steps.campaign or steps.columns or steps.gaps not in (None, "unknown"):
         return True
@@ -114,7 +116,7 @@ def _reshapes(source: Source, recipe: Recipe) -> bool:
     return bool(has_split_weeks or is_redated)
 
 
-def _as_it_is(source: Source) -> tuple[pd.DataFrame, list[Ledger]]:
+def _as_it_is(source: SourceFile) -> tuple[pd.DataFrame, list[Ledger]]:
     amounts = exports.amounts(source.table, source.steps.roles)
     in_file = source.table[amounts].astype(float).sum()
     ledger = Ledger(source.steps.label, {name: name for name in amounts}, in_file)
@@ -150,7 +152,7 @@ def _common_step(series: list[FileSeries], recipe: Recipe) -> Step:
     return Step("week", days.pop() if days else "Monday")
 
 
-def _joined(series: list[FileSeries], step: Step, done: list[Done]) -> pd.DataFrame:
+def _joined(series: list[FileSeries], step: Step, done: list[LoggedStep]) -> pd.DataFrame:
     grouped = [one for one in series if one.table.index.nlevels > 1]
     keys = [str(one.table.index.names[n]) for n, one in enumerate([series[0], *grouped[:1]])]
     uses = Counter(map(plain, (*keys, *(name for one in series for name in one.table))))
@@ -180,13 +182,13 @@ def _joined(series: list[FileSeries], step: Step, done: list[Done]) -> pd.DataFr
         if absent := len(dates.difference(one.dates)):
             did.append(f"{one.label} lacks {count(absent, step.noun)}, which stay blank.")
     shape = f"{count(len(dates), step.noun)} and {count(table.shape[1], 'column')}"
-    done.append(Done("Join", "", " ".join([f"{len(series)} files became {shape}.", *did])))
+    done.append(LoggedStep("Join", "", " ".join([f"{len(series)} files became {shape}.", *did])))
     columns = [*keys, *table.columns.drop(keys)]
     return table[columns].sort_values(keys, ignore_index=True)
 
 
 def _in_range(
-    table: pd.DataFrame, date: str | None, recipe: Recipe, step: Step | None, done: list[Done]
+    table: pd.DataFrame, date: str | None, recipe: Recipe, step: Step | None, done: list[LoggedStep]
 ) -> "np.ndarray[Any, np.dtype[np.bool_]]":
     if date is None:
         raise InputError("Choose the date column, to keep a range of dates.", setting="date")
@@ -203,5 +205,5 @@ def _in_range(
     did = f"Kept {inside.sum():,} of {count(len(table), 'row')}, {between}."
     if later := int((lasts > end).sum()):
         did += f" Left out {count(later, 'later row')}."
-    done.append(Done("Date range", "", did))
+    done.append(LoggedStep("Date range", "", did))
     return inside

@@ -27,7 +27,7 @@ from apportion.tables.parse.numbers import any_match, are_identifiers, plain_num
 from apportion.tables.read.cells import Cells, Grid, cell_bytes, in_parallel, is_text, trimmed
 from apportion.tables.read.header import HEAD_ROWS
 from apportion.tables.read.layout import (
-    Layout,
+    TextLayout,
     delimiter_of,
     encoding_of,
     first_lines,
@@ -45,23 +45,23 @@ Types = dict[int, pa.DataType]
 """By the place of a column. The rest are text."""
 
 
-class Survey(NamedTuple):
+class ByteScan(NamedTuple):
     lines: int
     last_quote: int
     is_ascii: bool
 
 
 def read_delimited(source: str | Path | bytes, options: ReadOptions) -> Grid:
-    survey = _survey(source)
-    encoding = "utf-8" if survey.is_ascii else encoding_of(source)
+    scan = _scan(source)
+    encoding = "utf-8" if scan.is_ascii else encoding_of(source)
     lines = first_lines(source, encoding)
     if (grid := _one_of_a_stack(source, encoding, lines, options)) is not None:
         return grid
     layout = layout_of(lines, encoding, options.header_row)
-    limits.check_shape(survey.lines, len(layout.names))
-    quotes = survey.last_quote >= sum(map(len, lines[: layout.data_line]))
+    limits.check_shape(scan.lines, len(layout.names))
+    quotes = scan.last_quote >= sum(map(len, lines[: layout.data_line]))
     types = {} if options.as_written else _plain_types(layout, options)
-    columns = _even_columns(source, layout, types, quotes=quotes, is_ascii=survey.is_ascii)
+    columns = _even_columns(source, layout, types, quotes=quotes, is_ascii=scan.is_ascii)
     columns = columns or _any_columns(text_of(source, encoding), layout)
     if quotes and any(map(_has_line_break, filter(is_text, columns))):
         _refuse_open_quote(text_of(source, encoding), layout)
@@ -70,20 +70,22 @@ def read_delimited(source: str | Path | bytes, options: ReadOptions) -> Grid:
     return Grid(names, columns, "commas" if has_commas else "text", notes, titles=header.titles)
 
 
-def _survey(source: str | Path | bytes) -> Survey:
+def _scan(source: str | Path | bytes) -> ByteScan:
     data: bytes | mmap.mmap = source if isinstance(source, bytes) else b""
     if not isinstance(source, bytes) and Path(source).stat().st_size:
         with open_bytes(source) as file:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
-    def surveyed(start: int) -> Survey:
+    def scanned(start: int) -> ByteScan:
         letters = np.frombuffer(memoryview(data)[start : start + BLOCK_BYTES], np.uint8)
         lines = np.count_nonzero(letters == ord("\n")) or np.count_nonzero(letters == ord("\r"))
-        return Survey(int(lines), data.rfind(b'"', start, start + BLOCK_BYTES), letters.max() < 128)
+        return ByteScan(
+            int(lines), data.rfind(b'"', start, start + BLOCK_BYTES), letters.max() < 128
+        )
 
-    blocks = in_parallel(surveyed, range(0, len(data), BLOCK_BYTES))
-    lines, quotes, plain = zip(Survey(0, -1, True), *blocks, strict=True)
-    return Survey(sum(lines), max(quotes), all(plain))
+    blocks = in_parallel(scanned, range(0, len(data), BLOCK_BYTES))
+    lines, quotes, plain = zip(ByteScan(0, -1, True), *blocks, strict=True)
+    return ByteScan(sum(lines), max(quotes), all(plain))
 
 
 def _one_of_a_stack(
@@ -102,7 +104,7 @@ def _one_of_a_stack(
     return read_stacked(tables, len(rows), read, options) if len(tables) > 1 else None
 
 
-def _plain_types(layout: Layout, options: ReadOptions) -> Types:
+def _plain_types(layout: TextLayout, options: ReadOptions) -> Types:
     """The columns that start with plain decimals or ISO dates.
 
     Whole numbers stay text for now, since only their text shows whether they are identifiers.
@@ -122,7 +124,7 @@ def _plain_types(layout: Layout, options: ReadOptions) -> Types:
 
 
 def _even_columns(
-    source: str | Path | bytes, layout: Layout, types: Types, *, quotes: bool, is_ascii: bool
+    source: str | Path | bytes, layout: TextLayout, types: Types, *, quotes: bool, is_ascii: bool
 ) -> list[Cells] | None:
     """The columns, or None at a row of another length or a value of another type."""
     if layout.spaced:
@@ -137,7 +139,7 @@ def _even_columns(
     return columns if all(np.isfinite(total.as_py()) for total in sums) else None
 
 
-def _any_columns(text: str, layout: Layout) -> list[Cells]:
+def _any_columns(text: str, layout: TextLayout) -> list[Cells]:
     """Text, with the rows of another length fitted to the header and put back in their places."""
     uneven: dict[int, str] = {}
 
@@ -166,7 +168,7 @@ def _any_columns(text: str, layout: Layout) -> list[Cells]:
 
 def _parsed(
     file: pa.NativeFile,
-    layout: Layout,
+    layout: TextLayout,
     encoding: str,
     types: Types,
     quotes: bool,
@@ -199,7 +201,7 @@ def _has_line_break(cells: Cells) -> bool:
     return any(b"\n" in cell_bytes(chunk)[1] for chunk in cells.chunks)
 
 
-def _refuse_open_quote(text: str, layout: Layout) -> None:
+def _refuse_open_quote(text: str, layout: TextLayout) -> None:
     """A quote that is never closed takes the rows after it into one cell."""
     every = islice(io.StringIO(text, newline=""), layout.data_line, None)
     lines = (line.rstrip() + "\n" for line in every)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from apportion.errors import InputError
 from apportion.tables import limits
 from apportion.tables.columns import quoted, tidy_name
-from apportion.tables.kinds.total_labels import MAYBE_TOTAL
+from apportion.tables.kinds.vocabulary import MAYBE_TOTAL
 from apportion.tables.parse.conversion import is_value
 from apportion.tables.parse.dates import is_date
 from apportion.tables.read.cells import GAPS

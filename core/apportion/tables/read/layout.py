@@ -17,7 +17,7 @@ csv.field_size_limit(16 * _BLOCK)
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     encoding: str
     """A Python codec: "utf-8", "windows-1252", "utf-16le" and so on."""
     delimiter: str
@@ -55,19 +55,19 @@ def text_of(source: str | Path | bytes, encoding: str) -> str:
         ) from error
 
 
-def detect_layout(source: str | Path | bytes, header_row: int | None = None) -> Layout:
+def detect_layout(source: str | Path | bytes, header_row: int | None = None) -> TextLayout:
     """The layout of a delimited text file of any size."""
     encoding = encoding_of(source)
     return layout_of(first_lines(source, encoding), encoding, header_row)
 
 
-def layout_of(lines: list[str], encoding: str, header_row: int | None) -> Layout:
+def layout_of(lines: list[str], encoding: str, header_row: int | None) -> TextLayout:
     lines = lines[: HEAD_ROWS + (header_row or 0)]
     delimiter = delimiter_of(lines)
     rows, ends = parse_lines(lines, delimiter)
     header = read_header(rows, header_row)
     spaced = any(f'{delimiter} "' in line for line in lines)
-    return Layout(encoding, delimiter, ends[header.end], header, spaced, rows[header.end :])
+    return TextLayout(encoding, delimiter, ends[header.end], header, spaced, rows[header.end :])
 
 
 def first_lines(source: str | Path | bytes, encoding: str) -> list[str]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from apportion.errors import InputError
 from apportion.tables import limits
 from apportion.tables.columns import quoted
-from apportion.tables.kinds.total_labels import SURE_TOTAL
+from apportion.tables.kinds.vocabulary import SURE_TOTAL
 from apportion.tables.parse.conversion import is_value
 from apportion.tables.read.cells import Cells
 

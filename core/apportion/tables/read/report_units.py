@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 
 from apportion.tables.columns import matching
-from apportion.tables.kinds.micros import without_micros
-from apportion.tables.kinds.names import says
+from apportion.tables.kinds.quantities import without_micros
+from apportion.tables.kinds.vocabulary import says
 from apportion.tables.parse.conversion import number_values
 from apportion.tables.parse.numbers import has_leading_zeros
 from apportion.tables.read.cells import Grid, is_text

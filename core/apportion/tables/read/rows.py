@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 import pyarrow.compute as pc
 
-from apportion.tables.kinds.total_labels import TOTAL
+from apportion.tables.kinds.vocabulary import TOTAL
 from apportion.tables.parse.conversion import holds_values, is_value
 from apportion.tables.read.cells import SAMPLE, Cells, Grid, flags, is_text, unique
 from apportion.tables.read.totals import drop_totals

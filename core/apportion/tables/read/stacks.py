@@ -14,7 +14,7 @@ from apportion.tables.read.parts import first_in_earnest, read_part
 _JUDGED_ROWS = 20
 
 
-class Section(NamedTuple):
+class StackedTable(NamedTuple):
     """A run of filled rows that may be a table, with the titles above it."""
 
     start: int
@@ -23,9 +23,9 @@ class Section(NamedTuple):
     body: Rows
 
 
-def stacked_tables(rows: Rows) -> list[Section]:
+def stacked_tables(rows: Rows) -> list[StackedTable]:
     """The sections that each start a table."""
-    tables: list[Section] = []
+    tables: list[StackedTable] = []
     titles: list[Row] = []
     start = None
     for is_filled, places in groupby(range(len(rows)), lambda place: any(rows[place])):
@@ -36,7 +36,7 @@ def stacked_tables(rows: Rows) -> list[Section]:
         top = next((place for place in range(len(run)) if not _is_title(run, place)), len(run))
         titles += run[:top]
         if top < len(run):
-            section = Section(start, titles, run[top], run[top + 1 :])
+            section = StackedTable(start, titles, run[top], run[top + 1 :])
             if _starts_table(section, tables[-1] if tables else None):
                 tables.append(section if tables else section._replace(start=0))
             start, titles = None, []
@@ -44,7 +44,7 @@ def stacked_tables(rows: Rows) -> list[Section]:
 
 
 def read_stacked(
-    tables: list[Section],
+    tables: list[StackedTable],
     height: int,
     read: Callable[[int, int | None, ReadOptions], Grid],
     options: ReadOptions,
@@ -79,7 +79,7 @@ def _is_title(run: Rows, place: int) -> bool:
     return filled(run[place]) == 1 or (run[place][0].startswith("#") and above_words)
 
 
-def _starts_table(section: Section, last: Section | None) -> bool:
+def _starts_table(section: StackedTable, last: StackedTable | None) -> bool:
     header, body = section.header, section.body[:_JUDGED_ROWS]
     if _has_values(header) or any(cell.endswith(":") for cell in header):
         return False
@@ -107,7 +107,7 @@ def _has_same_keys(rows: Rows, earlier: Rows) -> bool:
     return len(keys) == len(rows) and len(keys & known) > len(keys) / 2
 
 
-def _names(tables: list[Section]) -> list[str]:
+def _names(tables: list[StackedTable]) -> list[str]:
     """By their first columns and, where those are alike, by a title or a number."""
     heads = [", ".join([*filter(None, table.header)][:3]) for table in tables]
     titles = [[" ".join(row).strip("# ") for row in table.titles] for table in tables]

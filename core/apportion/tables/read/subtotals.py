@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from apportion.tables.kinds.total_labels import MAYBE_TOTAL, SURE_TOTAL
+from apportion.tables.kinds.vocabulary import MAYBE_TOTAL, SURE_TOTAL
 from apportion.tables.read.cells import Cells, distinct, flags
 
 _ROUNDING = 1e-4

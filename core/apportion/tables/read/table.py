@@ -198,9 +198,9 @@ def _converted(grid: Grid, options: ReadOptions, *, others: bool) -> dict[str, C
     every = list(columns) if others else names
     found = dict(zip(every, in_parallel(converted, every), strict=True))
     found |= {name: Converted(found[name].values) for name in every if name not in names}
-    if doubtful := [name for name in names if found[name].question]:
+    if ambiguous := [name for name in names if found[name].question]:
         habits = _habits(grid, habits, [heads[n] for n in names if n in heads], [*heads.values()])
-        found |= {name: converted(name) for name in doubtful}
+        found |= {name: converted(name) for name in ambiguous}
     return found
 
 

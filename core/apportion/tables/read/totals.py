@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from apportion.tables.kinds.total_labels import MAYBE_TOTAL, SURE_TOTAL, TOTAL
+from apportion.tables.kinds.vocabulary import MAYBE_TOTAL, SURE_TOTAL, TOTAL
 from apportion.tables.parse.conversion import holds_values, number_values
 from apportion.tables.parse.numbers import MARKS, any_match, written_numbers
 from apportion.tables.read.cells import (

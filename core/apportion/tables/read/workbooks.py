@@ -54,7 +54,7 @@ def read_workbook(file: BinaryIO, options: ReadOptions) -> Grid:
 
             def read(name: str, within: ReadOptions) -> Grid:
                 empty = sheet_xml.uncalculated(file, name) if is_xml else []
-                return _Sheet(book, name, empty, as_written=options.as_written).grid(within)
+                return _SheetCells(book, name, empty, as_written=options.as_written).grid(within)
 
             return read_part("sheet", names, default, read, options)
     except (CalamineError, zipfile.BadZipFile, zlib.error, ParseError) as error:
@@ -68,7 +68,7 @@ def _loaded(book: CalamineWorkbook, name: str, *, merges: bool) -> CalamineSheet
     return book.get_sheet_by_name(name, load_merged_cells=merges)
 
 
-class _Sheet:
+class _SheetCells:
     """A sheet's cells as text, from its first row and its first filled column."""
 
     def __init__(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from apportion.results import Guess
 
 
-class Done(NamedTuple):
+class LoggedStep(NamedTuple):
     """What one step did."""
 
     step: str
@@ -19,17 +19,17 @@ class Done(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Journal:
+class StepLog:
     """That of one file."""
 
     label: str
     place: int
     """Among the recipe's files."""
-    done: list[Done] = field(default_factory=list)
+    done: list[LoggedStep] = field(default_factory=list)
     guesses: list[Guess] = field(default_factory=list)
 
     def did(self, step: str, sentence: str) -> None:
-        self.done.append(Done(step, self.label, sentence))
+        self.done.append(LoggedStep(step, self.label, sentence))
 
     def guessed(self, setting: str, taken: Any, options: Mapping[Any, str], sentence: str) -> None:
         """`setting` is a field of the file's steps."""

@@ -1,17 +1,20 @@
-"""First guesses at the roles in a table of units and periods. Each list has the likeliest first."""
+"""First guesses at the roles in an impact analysis. Each list has the likeliest column first."""
 
+import re
 from typing import Any
 
 import pandas as pd
 
 from apportion.errors import InputError
 from apportion.tables.columns import plain
-from apportion.tables.kinds.names import says, words
 from apportion.tables.kinds.period_names import names_time
 from apportion.tables.kinds.quantities import SALES, names_a_rival
 from apportion.tables.kinds.treatments import speaks_of_treatment, treated_rows
-from apportion.tables.kinds.unassigned import Unassigned
+from apportion.tables.kinds.vocabulary import says, words
 from apportion.tables.periods.labels import read_periods
+
+_ROWS_LOOKED_AT = 20_000
+_NOT_AN_IDENTIFIER = r"^(?!.*(^|[\W_])(id|rownames|index|year)$)"
 
 PERIODS = "date|day|week|month|quarter|year|period|time"
 _UNIT = "customer|user|unit|account|client|store|region|county|member"
@@ -25,6 +28,47 @@ _FILLERS = f"at|on|of|is|has|flag|{_UNIT}"
 _NEVER = ("", "0", "0.0", "never", "inf")
 _UNITS_LOOKED_AT = 1000
 _NEARLY_ALL = 0.9
+
+_NAMES = {
+    "outcome": ("outcome|^y$",),
+    "treatment": ("treat|^x$",),
+    "instruments": (r"instr|^z\d*$",),
+    "period": ("^date$", PERIODS),
+    "product": ("^product|item|treatment.*id",),
+    "recommended": ("recommend|outcome.*id",),
+    "direct": ("direct|aux",),
+    "referred": ("refer|click|outcome",),
+    "visits": ("visit|view|treatment_val",),
+}
+
+
+class Unassigned:
+    def __init__(self, table: pd.DataFrame) -> None:
+        self.table = table
+        self.names = list(map(str, table.columns))
+        self.taken: list[str] = []
+
+    def free(self, pattern: str = "", kinds: str = "") -> list[str]:
+        """Columns with no role yet, whose name holds the pattern and whose type is of a kind."""
+        return [
+            name
+            for name in self.names
+            if name not in self.taken
+            and re.search(pattern, name, re.IGNORECASE)
+            and (not kinds or self.table[name].dtype.kind in kinds)
+        ]
+
+    def measures(self) -> list[str]:
+        """Free columns of numbers that do not look like identifiers."""
+        return self.free(_NOT_AN_IDENTIFIER, "biuf")
+
+    def variety(self, name: str) -> int:
+        """The order of magnitude, in bits, of the number of different values in the first rows."""
+        return int(self.table[name].head(_ROWS_LOOKED_AT).nunique()).bit_length()
+
+    def repeats(self, *names: str) -> int:
+        """How many of the first rows repeat an earlier one in these columns."""
+        return int(self.table.head(_ROWS_LOOKED_AT).duplicated(list(names)).sum())
 
 
 def periods(columns: Unassigned) -> list[str]:
@@ -118,3 +162,7 @@ def _moments(values: "pd.Series[Any]") -> "pd.Series[Any]":
         return read_periods(values, fractions=True).values
     except InputError:
         return pd.Series(float("nan"), values.index)
+
+
+def named_like(columns: Unassigned, role: str) -> list[str]:
+    return next(filter(None, map(columns.free, _NAMES[role])), [])

@@ -1,4 +1,4 @@
-"""The way from a message to the control that mends it."""
+"""The way from a message to the control of the setting that it names."""
 
 import streamlit as st
 

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
-from apportion.tables.kinds.names import says, words
+from apportion.tables.kinds.vocabulary import says, words
 
 Shape: TypeAlias = Literal["log", "path", "steps"]
 
