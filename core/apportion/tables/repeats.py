@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from apportion.tables.parse.categories import names_identifiers
+from apportion.tables.kinds.identifiers import names_identifiers
 from apportion.wording import count, listing
 
 _MOST_STRAY_REPEATS = 0.1

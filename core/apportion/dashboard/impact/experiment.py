@@ -17,8 +17,10 @@ from apportion.impact.experiment.analysis import cost_of
 from apportion.impact.experiment.arms import BLANK, possible_controls
 from apportion.impact.experiment.comparisons import TEST_NAMES
 from apportion.impact.experiment.settings import MOST_ARMS
-from apportion.tables.kinds.sample_sizes import looks_like_users, sample_size_among
-from apportion.tables.kinds.treatments import ARM, control_among
+from apportion.tables.kinds import impact_roles
+from apportion.tables.kinds.identifiers import looks_like_users
+from apportion.tables.kinds.sample_sizes import sample_size_among
+from apportion.tables.kinds.treatments import control_among
 from apportion.tables.screening import REPEATS, ROBOTS
 
 _CORRECTIONS = {
@@ -35,7 +37,7 @@ def settings() -> None:
     with choosing.panel(ANALYSIS, wanted=wanted) as form:
         first, second, third = st.columns([1, 1, 2])
         with first:
-            arm = form.column("arm", "Arm", form.free(ARM))
+            arm = form.column("arm", "Arm", impact_roles.arms(form))
         found = columns.labels(form.table, arm) if arm else None
         arms = found.names if found else []
         with second:

@@ -26,7 +26,7 @@ from apportion.projects.datasets import Dataset, digest_of
 from apportion.report.blocks import Table
 from apportion.report.spreadsheets import MOST_SHEET_ROWS, xlsx_bytes
 from apportion.tables import read_table
-from apportion.tables.kinds.sample_sizes import looks_like_users
+from apportion.tables.kinds.identifiers import looks_like_users
 
 # The users of the next test have a place of their own, so that they never displace the last one.
 _USERS = replace(ANALYSIS, key="assignment", title="Random assignment")

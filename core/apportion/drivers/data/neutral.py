@@ -12,8 +12,7 @@ from apportion.drivers.settings import DriverKind, DriverSettings, Level
 from apportion.errors import InputError
 from apportion.results import Guess
 from apportion.tables import as_numbers
-from apportion.tables.kinds.driver_roles import names_a_condition
-from apportion.tables.kinds.quantities import quantity_named
+from apportion.tables.kinds.quantities import names_a_condition, quantity_named
 from apportion.tables.parse.numbers import read_number
 from apportion.wording import listing, number
 

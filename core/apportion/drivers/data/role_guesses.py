@@ -10,15 +10,15 @@ from apportion.drivers.settings import MOST_DRIVERS, MOST_STATES
 from apportion.tables.kinds.costs import spend_behind
 from apportion.tables.kinds.date_columns import date_columns
 from apportion.tables.kinds.driver_roles import (
-    BACKGROUND,
-    COUNTERS,
-    CREDITED,
-    FOLLOWERS,
-    IDENTIFIERS,
-    TARGETS,
+    names_a_confounder,
+    names_a_credited_level,
+    names_a_mediator,
+    names_spend,
+    restates_date_or_group,
+    target_among,
 )
-from apportion.tables.kinds.quantities import SPEND, names_a_rival, quantity_named
-from apportion.tables.kinds.vocabulary import says
+from apportion.tables.kinds.identifiers import names_rows
+from apportion.tables.kinds.quantities import quantity_named
 
 
 def guess_roles(table: pd.DataFrame, known_spend: Collection[str] = ()) -> dict[str, Any]:
@@ -38,18 +38,20 @@ def guess_roles(table: pd.DataFrame, known_spend: Collection[str] = ()) -> dict[
     numeric = [name for name in numeric if name != date]
 
     quantities = {name: quantity_named(name) for name in numeric}
-    spend = [name for name in numeric if quantities[name] == "own_spend" and says(name, SPEND)]
+    spend = [name for name in numeric if names_spend(name)]
     spend = list(dict.fromkeys([*spend, *(name for name in numeric if name in known_spend)]))
-    background = [n for n in varied if n not in spend and (says(n, BACKGROUND) or names_a_rival(n))]
-    plain = [n for n in numeric if n not in (*spend, *background) and not says(n, IDENTIFIERS)]
-    target = _target([name for name in plain if quantities[name] != "rate"] or plain or numeric)
+    background = [n for n in varied if n not in spend and names_a_confounder(n)]
+    plain = [n for n in numeric if n not in (*spend, *background) and not names_rows(n)]
+    target = target_among(
+        [name for name in plain if quantities[name] != "rate"] or plain or numeric
+    )
     twins = spend_behind(sample[[name for name in (*spend, *plain) if name != target]])
     exposure = [n for n in plain if n in twins or (spend and quantities[n] == "exposure")]
     # A few twins among plain names say nothing of whether the other names are spend.
     spend += list(twins.values()) if len(twins) >= 3 else []
 
     def role(name: str) -> str | None:
-        if name in (target, date, group, *dates, *exposure) or says(name, IDENTIFIERS):
+        if name in (target, date, group, *dates, *exposure) or names_rows(name):
             return None
         if name in text and distinct[name] > min(MOST_STATES, len(table) / 10):
             return None
@@ -59,25 +61,20 @@ def guess_roles(table: pd.DataFrame, known_spend: Collection[str] = ()) -> dict[
             return "confounders"
         if sample[name].dropna().isin([0, 1]).all():
             return "confounders" if date else "drivers"
-        if date and says(name, COUNTERS):
+        if date and restates_date_or_group(name):
             return None
-        if says(name, FOLLOWERS) and quantities[name] != "price":
+        if names_a_mediator(name):
             return "non_confounders"
         is_steady = sample[name].min() > 0.5 * sample[name].median()
-        return "confounders" if spend and is_steady and not says(name, CREDITED) else "drivers"
+        return (
+            "confounders" if spend and is_steady and not names_a_credited_level(name) else "drivers"
+        )
 
     roles = {name: role(name) for name in varied}
     choices: dict[str, Any] = {"target": target, "date": date, "group": group}
     for wanted in ("drivers", "confounders", "non_confounders"):
         choices[wanted] = [name for name in varied if roles[name] == wanted][:MOST_DRIVERS]
     return choices
-
-
-def _target(candidates: list[str]) -> str | None:
-    """The best named, or else the last."""
-    amounts = [name for name in candidates if quantity_named(name) != "price"]
-    named = (name for pattern in TARGETS for name in amounts if says(name, pattern))
-    return next(named, None) or next(reversed(candidates), None)
 
 
 def _date_and_group(

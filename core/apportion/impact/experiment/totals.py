@@ -15,8 +15,8 @@ from apportion.impact.experiment.units import FEWEST_IN_AN_ARM
 from apportion.results import Guess
 from apportion.tables import find_column
 from apportion.tables.kinds import sample_sizes
+from apportion.tables.kinds.identifiers import looks_like_users, names_identifiers
 from apportion.tables.kinds.treatments import describes_an_arm
-from apportion.tables.parse.categories import names_identifiers
 from apportion.tables.screening import exact_repeats, hashable
 
 _MOST_ROWS = 200_000
@@ -55,7 +55,7 @@ def totals_in(table: pd.DataFrame, arm: Ints, settings: ExperimentSettings) -> T
         # Stores or accounts were randomised, and each is a unit whatever its size.
         if not may_guess or crowd is None or any(crowd is metric for metric in metrics):
             return Totals(size)
-        are_users = any(map(sample_sizes.looks_like_users, varied))
+        are_users = any(map(looks_like_users, varied))
         if are_users and sample_sizes.counts_activity(str(named)):
             return Totals()  # A user's own sessions.
         size = named if _has_rates(crowd, metrics[0], arm) else None
@@ -123,7 +123,7 @@ def _has_rates(size: "pd.Series[Any]", metric: "pd.Series[Any]", arm: Ints) -> b
 
 def _is_label(column: "pd.Series[Any]") -> bool:
     name = str(column.name)
-    is_identifier = names_identifiers(name) or sample_sizes.looks_like_users(name)
+    is_identifier = names_identifiers(name) or looks_like_users(name)
     return column.dtype.kind not in "iuf" or is_identifier or holds_times(column)
 
 

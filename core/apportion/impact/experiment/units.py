@@ -12,7 +12,7 @@ import pandas as pd
 
 from apportion.arrays import Ints
 from apportion.results import Check, Guess
-from apportion.tables.kinds.sample_sizes import looks_like_users
+from apportion.tables.kinds.identifiers import looks_like_users
 from apportion.tables.kinds.treatments import describes_an_arm
 from apportion.tables.screening import hashable
 

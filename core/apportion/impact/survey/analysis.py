@@ -17,7 +17,7 @@ from apportion.impact.survey.settings import SurveySettings
 from apportion.results import Check, Guess, Progress, Result, Row, no_progress, tidy
 from apportion.tables import find_column
 from apportion.tables.columns import quoted
-from apportion.tables.parse.categories import names_identifiers
+from apportion.tables.kinds.identifiers import names_identifiers
 
 ALL_DRIVERS = "(all drivers)"
 _JACKKNIFE_GROUPS = 60

@@ -11,16 +11,22 @@ from typing import Literal, NamedTuple, TypeAlias
 import pandas as pd
 
 from apportion.errors import InputError
-from apportion.tables.kinds.driver_roles import names_a_condition
 from apportion.tables.kinds.quantities import (
-    CURRENCY_CODES,
-    EXPOSURE,
-    SPEND,
+    MOST_REFUNDS,
+    names_a_condition,
     names_a_rival,
     quantity_named,
     quantity_of,
 )
-from apportion.tables.kinds.vocabulary import says, words
+from apportion.tables.kinds.vocabulary import (
+    AMOUNT,
+    CURRENCY_CODES,
+    EXPOSURE,
+    ROWS_LOOKED_AT,
+    SPEND,
+    says,
+    words,
+)
 from apportion.tables.parse.coercion import as_numbers
 
 Ground: TypeAlias = Literal[
@@ -36,8 +42,6 @@ is found, and is `counted` if its spend is a driver too. The last two are free.
 # the others say that they are spend, its silence is evidence too.
 _BESIDE_NAMED_SPEND = 1 / 50
 _BESIDE_PLAIN_NAMES = 1 / 1000
-
-_MOST_ROWS = 20_000  # Ample for a correlation.
 
 
 class CostGuess(NamedTuple):
@@ -68,7 +72,7 @@ def guess_costs(table: pd.DataFrame, drivers: Sequence[str]) -> dict[str, CostGu
 def _ground(column: "pd.Series[float]") -> Ground:
     name, quantity = str(column.name), quantity_of(column)
     is_flag = column.isin([0, 1]).all() and column.any()
-    if is_flag or (column < 0).mean() > 0.05 or not column.sum() >= 0:
+    if is_flag or (column < 0).mean() > MOST_REFUNDS or not column.sum() >= 0:
         return "not_money"
     if quantity == "own_spend":
         return "named_spend" if says(name, SPEND) else "currency"
@@ -98,7 +102,9 @@ def _indices(values: Mapping[str, "pd.Series[float]"], grounds: Mapping[str, Gro
 
 def spend_behind(table: pd.DataFrame) -> dict[str, str]:
     """For each column of exposure whose spend is in the table too, the column of that spend."""
-    sample = table.iloc[:: max(1, len(table) // _MOST_ROWS), ~table.columns.duplicated(keep=False)]
+    sample = table.iloc[
+        :: max(1, len(table) // ROWS_LOOKED_AT), ~table.columns.duplicated(keep=False)
+    ]
     numbers = sample.select_dtypes("number")
     named = {name: quantity_named(name) for name in numbers.columns if isinstance(name, str)}
     spends = [name for name in named if named[name] in (None, "own_spend")]
@@ -124,7 +130,7 @@ def _parts(name: str) -> list[str]:
 
 def _channel(name: str) -> frozenset[str]:
     """What is left of a name without its measure."""
-    measure = f"{SPEND}|{EXPOSURE}|{CURRENCY_CODES}|amount"
+    measure = f"{SPEND}|{EXPOSURE}|{CURRENCY_CODES}|{AMOUNT}"
     return frozenset(part for part in _parts(name) if not re.fullmatch(measure, part))
 
 

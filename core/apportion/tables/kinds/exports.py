@@ -1,30 +1,29 @@
-"""The parts of an export: its campaigns, their spend, and what a missing row means."""
+"""The parts of an export: its campaigns, their spend, and the results beside it."""
 
 from typing import Any
 
 import pandas as pd
 
+from apportion.tables.kinds.identifiers import names_identifiers
 from apportion.tables.kinds.period_names import names_only_time
 from apportion.tables.kinds.quantities import adds_up, quantity_named, quantity_of
-from apportion.tables.kinds.vocabulary import says
-from apportion.tables.parse.categories import names_identifiers
+from apportion.tables.kinds.vocabulary import AMOUNT, CHANNEL, ID_NUMBER, REGION, says
 from apportion.tables.parse.coercion import text_cells
 from apportion.tables.parse.conversion import holds_values
 
 _CAMPAIGN = (
-    r"channels?|campaigns?|platforms?|sources?|medium|media|publishers?|networks?|vendors?"
-    r"|partners?|placements?|tactics?|ad|adset|adgroup|\w*kampagnen?|\w*kanal|quelle|campagnes?"
-    r"|canal|campañas?|campanhas?|campagna|canale|kanaal|fuente"
+    rf"{CHANNEL}|campaigns?|platforms?|sources?|medium|media|publishers?|networks?|vendors?"
+    r"|partners?|placements?|tactics?|ad|adset|adgroup|\w*kampagnen?|quelle|campagnes?"
+    r"|campañas?|campanhas?|campagna|fuente"
 )
 _ABOUT_A_CAMPAIGN = "status|state|type|delivery|objective|currency|budget|strategy"
-_CODE = "id|code|no|nr|number|zip|postcode|sku"
+_CODE = f"{ID_NUMBER}|code|zip|postcode|sku"
 _PLACE = (
-    "regions?|geo|markets?|country|state|city|dma|stores?|shop|branch|location|area|territory|land"
+    f"{REGION}|state|city|dma|stores?|shop|branch|location|area|territory|land"
     "|filiale|pays|ville|país|tienda"
 )
 _MOST_PLAIN_CODE = 99
-_REGULAR = 0.8
-"""The share of dates with the usual number of rows, from which rows are parts of a fixed whole."""
+"""Sources that are numbered by hand have one or two digits."""
 
 
 def is_label(column: "pd.Series[Any]") -> bool:
@@ -85,22 +84,6 @@ def results(table: pd.DataFrame, roles: list[str]) -> list[str]:
     return [name for name in amounts(table, roles) if quantity_of(table[name]) not in media]
 
 
-def holds_only_media(table: pd.DataFrame, summed: list[str]) -> bool:
-    """Whether it is an advertising export, which leaves out days without spend."""
-    kinds = {quantity_of(table[name]) for name in summed if not says(name, "conversions?|results")}
-    return "own_spend" in kinds and kinds <= {"own_spend", "exposure"}
-
-
-def lists_events(table: pd.DataFrame, dates: "pd.Series[pd.Timestamp]") -> bool:
-    """Whether each row is one event, such as an order, so that a day without rows had none."""
-    rows_a_date = dates.value_counts()
-    labels = (table[name] for name in table if is_label(table[name]))
-    return bool(
-        any(label.nunique() > max(len(rows_a_date), len(table) / 5) for label in labels)
-        or rows_a_date.value_counts(normalize=True).max() < _REGULAR
-    )
-
-
 def _media(table: pd.DataFrame, roles: list[str]) -> list[str]:
     kinds = {name: quantity_of(table[name]) for name in amounts(table, roles)}
     spend = [name for name, kind in kinds.items() if kind == "own_spend"]
@@ -109,7 +92,7 @@ def _media(table: pd.DataFrame, roles: list[str]) -> list[str]:
     unread = (name for name in texts if quantity_named(name) == "own_spend")
     spend += [name for name in unread if holds_values(text_cells(table[name].head(1000)))]
     exposure = [name for name, kind in kinds.items() if kind == "exposure"]
-    unnamed = [name for name in kinds if says(name, "^(amount|value|betrag|montant|importe)$")]
+    unnamed = [name for name in kinds if says(name, f"^({AMOUNT})$")]
     return spend or next((names for names in (exposure, unnamed) if len(names) == len(kinds)), [])
 
 
@@ -120,5 +103,6 @@ def _numbers_campaigns(column: "pd.Series[Any]") -> bool:
         return False
     if says(name, rf"^({_CAMPAIGN}) ({_CODE})$|^(zip|postcode|sku)( code)?$"):
         return True
-    is_few = 2 * column.nunique() <= len(column) and 1 < column.max() <= _MOST_PLAIN_CODE
-    return is_few and says(name, f"^({_CAMPAIGN})$")
+    if not says(name, f"^({_CAMPAIGN})$"):
+        return False
+    return bool(2 * column.nunique() <= len(column) and 1 < column.max() <= _MOST_PLAIN_CODE)

@@ -8,18 +8,25 @@ import pandas as pd
 from apportion.errors import InputError
 from apportion.tables.columns import plain
 from apportion.tables.kinds.period_names import names_time
-from apportion.tables.kinds.quantities import SALES, names_a_rival
-from apportion.tables.kinds.treatments import speaks_of_treatment, treated_rows
-from apportion.tables.kinds.vocabulary import says, words
+from apportion.tables.kinds.quantities import names_a_rival
+from apportion.tables.kinds.treatments import names_arms, speaks_of_treatment, treated_rows
+from apportion.tables.kinds.vocabulary import (
+    ACCOUNT_HOLDER,
+    JOINING,
+    PERIOD_WORDS,
+    ROWS_LOOKED_AT,
+    SALES,
+    says,
+    words,
+)
 from apportion.tables.periods.labels import read_periods
 
-_ROWS_LOOKED_AT = 20_000
 _NOT_AN_IDENTIFIER = r"^(?!.*(^|[\W_])(id|rownames|index|year)$)"
 
-PERIODS = "date|day|week|month|quarter|year|period|time"
-_UNIT = "customer|user|unit|account|client|store|region|county|member"
+_PERIODS = "|".join((*PERIOD_WORDS, "date|period|time"))
+_UNIT = f"{ACCOUNT_HOLDER}|unit|store|region|county"
 _UNITS = rf"({_UNIT})(?!s)|(^|[\W_])id$"
-_START = r"first|start\w*|adopt\w*|treat\w*|enrol\w*|launch\w*|since|live|at"
+_START = rf"{JOINING}|first|start\w*|launch\w*|since|live|at"
 _LIFE_EVENT = (
     r"sign(ed)?|up|signup|creat\w*|regist\w*|acqui\w*|birth\w*|churn\w*|cancel\w*|end(ed)?|left"
     r"|closed|last|order|purchase|login|seen|active"
@@ -28,12 +35,14 @@ _FILLERS = f"at|on|of|is|has|flag|{_UNIT}"
 _NEVER = ("", "0", "0.0", "never", "inf")
 _UNITS_LOOKED_AT = 1000
 _NEARLY_ALL = 0.9
+"""A date that opens or closes this share of the units' histories is no treatment's."""
 
+# The columns of an instrument's table, and of a recommender's log.
 _NAMES = {
     "outcome": ("outcome|^y$",),
     "treatment": ("treat|^x$",),
     "instruments": (r"instr|^z\d*$",),
-    "period": ("^date$", PERIODS),
+    "period": ("^date$", _PERIODS),
     "product": ("^product|item|treatment.*id",),
     "recommended": ("recommend|outcome.*id",),
     "direct": ("direct|aux",),
@@ -43,6 +52,8 @@ _NAMES = {
 
 
 class Unassigned:
+    """The columns that have no role yet, from which each first guess is drawn."""
+
     def __init__(self, table: pd.DataFrame) -> None:
         self.table = table
         self.names = list(map(str, table.columns))
@@ -64,11 +75,11 @@ class Unassigned:
 
     def variety(self, name: str) -> int:
         """The order of magnitude, in bits, of the number of different values in the first rows."""
-        return int(self.table[name].head(_ROWS_LOOKED_AT).nunique()).bit_length()
+        return int(self.table[name].head(ROWS_LOOKED_AT).nunique()).bit_length()
 
     def repeats(self, *names: str) -> int:
         """How many of the first rows repeat an earlier one in these columns."""
-        return int(self.table.head(_ROWS_LOOKED_AT).duplicated(list(names)).sum())
+        return int(self.table.head(ROWS_LOOKED_AT).duplicated(list(names)).sum())
 
 
 def periods(columns: Unassigned) -> list[str]:
@@ -120,7 +131,7 @@ def marks(columns: Unassigned) -> list[str]:
 
 
 def _dates(columns: Unassigned) -> list[str]:
-    return [*columns.free(PERIODS), *filter(names_time, columns.free()), *columns.free(kinds="M")]
+    return [*columns.free(_PERIODS), *filter(names_time, columns.free()), *columns.free(kinds="M")]
 
 
 def _is_life_event(name: str) -> bool:
@@ -162,6 +173,10 @@ def _moments(values: "pd.Series[Any]") -> "pd.Series[Any]":
         return read_periods(values, fractions=True).values
     except InputError:
         return pd.Series(float("nan"), values.index)
+
+
+def arms(columns: Unassigned) -> list[str]:
+    return list(filter(names_arms, columns.free()))
 
 
 def named_like(columns: Unassigned, role: str) -> list[str]:

@@ -5,7 +5,16 @@ from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
-from apportion.tables.kinds.vocabulary import says, words
+from apportion.tables.kinds.vocabulary import (
+    AMOUNT,
+    CHANNEL,
+    CONVERTING,
+    ROWS_LOOKED_AT,
+    SALES,
+    USER,
+    says,
+    words,
+)
 
 Shape: TypeAlias = Literal["log", "path", "steps"]
 
@@ -20,15 +29,15 @@ _HISTORY = (
 )
 _NOT_AN_OUTCOME = "rate|prob|probability|propensity|score|predicted|intent|time|date|days|lag"
 _CONVERSION = (
-    r"\w*conver\w*|conv|key events?|\w*purchas\w*|order(s|ed)?|bought|transactions?|sign ?ups?"
+    rf"\w*({CONVERTING})|conv|key events?|order(s|ed)?|bought|transactions?|sign ?ups?"
     r"|signed up|won|sale|konver\w*|\w*kauf\w*|bestellung\w*|achats?|compras?"
 )
 _NULLS = r"nulls?|(non|not|no) ?conv\w*|lost"
-_MONEY = r"\w*(revenue|value|amount|sales|price|umsatz)\w*"
-_USER = r"\w*(user|visitor|cookie|client|customer|uid|nutzer|kunde|utilisateur|usuario)\w*"
+_MONEY = rf"\w*(revenue|value|amount|sales|price|umsatz)\w*|{SALES}|{AMOUNT}"
+_USER = rf"\w*({USER}|cookie|uid|nutzer|kunde|utilisateur|usuario)\w*"
 _OF_THE_USER = rf"{_HISTORY}|engagement|duration|time ?(on|spent|zone)"
+_PATH = r"\w*(path|journey)\w*"
 _STEP = re.compile(r"(step|touch|channel|stage)[\W_]*\d+$", re.IGNORECASE)
-_ROWS_LOOKED_AT = 20_000
 
 
 def is_direct(channel: str) -> bool:
@@ -39,13 +48,13 @@ def is_direct(channel: str) -> bool:
 def shape_of(table: pd.DataFrame) -> Shape:
     if len(candidates(table, "steps")) > 1:
         return "steps"
-    has_paths = _named(table, r"\w*(path|journey)\w*", "O")
+    has_paths = _named(table, _PATH, "O")
     return "path" if has_paths and not _named(table, r"\w*(time|date)\w*", "Mif") else "log"
 
 
 def candidates(table: pd.DataFrame, role: str) -> list[str]:
     """The columns that may have a role, which is named like its setting. The likeliest is first."""
-    table = table.head(_ROWS_LOOKED_AT)
+    table = table.head(ROWS_LOOKED_AT)
     match role:
         case "user":
             users = _named(table, _USER, but=rf"\w*(time|date|type)\w*|{_MONEY}")
@@ -56,7 +65,7 @@ def candidates(table: pd.DataFrame, role: str) -> list[str]:
             return next(filter(None, times), None) or _named(table, "", "M")
         case "channel":
             finer = r"\w*(source|medium|campaign|page|touch)\w*"
-            channels = _named(table, r"\w*channel\w*|[ck]anal") or _named(table, finer)
+            channels = _named(table, rf"{CHANNEL}|\w*channel\w*") or _named(table, finer)
             return sorted(channels, key=lambda name: says(name, _HISTORY))
         case "converted":
             return _conversion_flags(table)
@@ -65,7 +74,7 @@ def candidates(table: pd.DataFrame, role: str) -> list[str]:
         case "traits":
             return _named(table, r"\w*(segment|tier|device|country|region)\w*")
         case "path":
-            return _named(table, r"\w*(path|journey)\w*", "O") or _named(table, "", "O")
+            return _named(table, _PATH, "O") or _named(table, "", "O")
         case "steps":
             return [name for name in map(str, table.columns) if _STEP.search(name)]
         case "conversions":

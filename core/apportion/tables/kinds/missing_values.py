@@ -1,4 +1,7 @@
-"""Whether a blank or a missing row means that nothing happened, or that nobody knows."""
+"""Whether a blank or a missing row means that nothing happened, or that nobody knows.
+
+A panel's `values` are units × periods, with NaN where there is none.
+"""
 
 from typing import Literal, TypeAlias
 
@@ -6,25 +9,24 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Flags, Floats
-from apportion.tables.kinds.quantities import adds_up, quantity_named
-from apportion.tables.kinds.vocabulary import says
+from apportion.tables.kinds.exports import is_label
+from apportion.tables.kinds.quantities import MOST_REFUNDS, adds_up, quantity_named, quantity_of
+from apportion.tables.kinds.vocabulary import CONVERSIONS, CONVERTING, says
 
 Blank: TypeAlias = Literal["zero", "unknown"]
 
 _EVENTS = (
-    r"conver\w*|orders|purchas\w*|transactions|bookings|sign ?ups|leads|installs|items|units"
-    r"|quantity|qty|amount|paid|payments?|donations?|bestellungen|commandes|pedidos"
+    rf"{CONVERTING}|{CONVERSIONS}|transactions|leads|installs|items|quantity|qty|amount|paid"
+    r"|payments?|donations?|bestellungen|commandes|pedidos"
 )
 _MEASURED = r"age|time|duration|seconds|minutes|days|latency|satisfaction|csat|weight|height"
-_MANY = 0.1
-"""Fewer blanks than this can be values that were lost. More are how the file writes something."""
-
-# Shares of all periods. Faulty exports lose a few rows; none loses a third of them.
+# Shares of all values, by judgement. A faulty export loses a few rows, and none loses a third.
+# Fewer than MANY can be values that were lost. More are how the file writes something.
 _FEW, MANY, _MOST = 0.02, 0.1, 1 / 3
 _UNSTEADY = 0.2
 """The mean change between periods, as a share of the level, that puts zero within six of them."""
-_REFUNDS = 0.05
-"""The share of negative values that a table of sales may hold."""
+_REGULAR = 0.8
+"""The share of dates with the usual number of rows, from which rows are parts of a fixed whole."""
 
 
 def blank_means(name: str, values: Floats, *, is_patterned: bool) -> Blank | None:
@@ -37,19 +39,37 @@ def blank_means(name: str, values: Floats, *, is_patterned: bool) -> Blank | Non
     if len(known) and (known == 1).all():
         return "zero"  # Only yes is written.
     # A file that writes its zeros means something else by a blank. A few free orders are no proof.
-    writes_zeros = (known == 0).sum() > _MANY * blank.sum()
+    writes_zeros = (known == 0).sum() > MANY * blank.sum()
     if writes_zeros or not len(known) or quantity in ("rate", "price") or says(name, _MEASURED):
         return "unknown"
-    is_many = blank.mean() >= _MANY
+    is_many = blank.mean() >= MANY
     if quantity or says(name, _EVENTS):
         return "zero" if is_many or is_patterned else "unknown"
     return None if is_many else "unknown"
 
 
+def why_rows_are_omitted(
+    table: pd.DataFrame,
+    summed: list[str],
+    dates: "pd.Series[pd.Timestamp] | None",
+    *,
+    by_campaign: bool,
+) -> str:
+    """Why a day without a row had nothing to report, if anything suggests it.
+
+    `dates` are those of the rows. Without them, the table is not taken for a list of events.
+    """
+    if by_campaign or _holds_only_media(table, summed):
+        return "advertising exports leave out days without spend"
+    if dates is not None and _lists_events(table, dates):
+        return "each row is an event, such as an order"
+    return ""
+
+
 def may_omit_zeros(name: str, values: Floats) -> bool:
     """A table that lists some zeros does not leave others out, and a price is never zero."""
     known = values[~np.isnan(values)]
-    is_amount = adds_up(pd.Series(known, name=name)) and np.mean(known < 0) <= _REFUNDS
+    is_amount = adds_up(pd.Series(known, name=name)) and np.mean(known < 0) <= MOST_REFUNDS
     return bool(is_amount and known.all())
 
 
@@ -74,6 +94,21 @@ def holes_are_zeros(name: str, values: Floats, holes: Flags) -> bool:
     if len(values) > 1 and share > MANY and (_unsteady(values) or (tally and share > _MOST)):
         return True
     return tally and _share_near_zero(values) > share / 2
+
+
+def _holds_only_media(table: pd.DataFrame, summed: list[str]) -> bool:
+    kinds = {quantity_of(table[name]) for name in summed if not says(name, "conversions?|results")}
+    return "own_spend" in kinds and kinds <= {"own_spend", "exposure"}
+
+
+def _lists_events(table: pd.DataFrame, dates: "pd.Series[pd.Timestamp]") -> bool:
+    """Events have labels of their own, such as order numbers, or come in uneven numbers."""
+    rows_a_date = dates.value_counts()
+    labels = (table[name] for name in table if is_label(table[name]))
+    return bool(
+        any(label.nunique() > max(len(rows_a_date), len(table) / 5) for label in labels)
+        or rows_a_date.value_counts(normalize=True).max() < _REGULAR
+    )
 
 
 def _unsteady(values: Floats) -> bool:

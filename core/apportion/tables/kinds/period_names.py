@@ -3,20 +3,13 @@
 import re
 from typing import Literal, TypeAlias
 
-from apportion.tables.kinds.vocabulary import says, words
+from apportion.tables.kinds.vocabulary import ID_NUMBER, PERIOD_WORDS, says, words
+from apportion.tables.kinds.vocabulary import Period as Period
 
-Period: TypeAlias = Literal["day", "week", "month", "quarter", "year"]
 Edge: TypeAlias = Literal["start", "end"]
 WeekNumbering: TypeAlias = Literal["iso", "sunday", "consecutive"]
 
-_PERIODS: dict[Period, str] = {
-    "day": "days?|tag|jour|d[ií]a|giorno|dag",
-    "week": "weeks?|wk|kw|cw|(kalender)?woche|semaine|semana|settimana|yearweek|yyww|yyyyww",
-    "month": "months?|monat|mois|mes|mês|mese|maand",
-    "quarter": "quarters?|qtr|quartal|trimestre",
-    "year": "years?|yr|jahr|année|año|ano|anno|jaar",
-}
-_INITIALS: dict[str, Period] = {period[0]: period for period in _PERIODS}
+_INITIALS: dict[str, Period] = {period[0]: period for period in PERIOD_WORDS}
 _ANY_LENGTH = "period[eo]?|période|período|wave"
 _DATE = "dates?|time|timestamp|datum|fecha|data|dt"
 _END = (
@@ -29,7 +22,7 @@ _GOOGLE_ANALYTICS = re.compile(r"(?i:year \+ week|(ga:)?yearweek|week of year)")
 
 def period_named(name: str) -> Period | None:
     """The shortest period that a name speaks of: “Year + week” holds weeks."""
-    return next((period for period, names in _PERIODS.items() if says(name, names)), None)
+    return next((period for period, names in PERIOD_WORDS.items() if says(name, names)), None)
 
 
 def period_labelled(word: str) -> Period | None:
@@ -48,7 +41,7 @@ def names_time(name: str) -> bool:
 
 def names_only_time(name: str) -> bool:
     """“Week” and “Week no.” do, but not “Sales last week”."""
-    fillers = "no|nr|num|number|index|nth|of|iso|fiscal|calendar|id"
+    fillers = f"{ID_NUMBER}|num|index|nth|of|iso|fiscal|calendar"
     return names_time(name) and all(names_time(word) or says(word, fillers) for word in words(name))
 
 

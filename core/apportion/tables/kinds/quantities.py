@@ -5,42 +5,41 @@ from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
-from apportion.tables.kinds.vocabulary import says, words
+from apportion.tables.kinds.vocabulary import (
+    AMOUNT,
+    BID,
+    CURRENCY_CODES,
+    EXPOSURE,
+    PERIOD_WORDS,
+    PRICE,
+    RAIN,
+    RATE,
+    SALES,
+    SPEND,
+    WEATHER,
+    says,
+    words,
+)
 
 Quantity: TypeAlias = Literal[
     "own_spend", "other_money", "exposure", "price", "rate", "yes_no", "amount"
 ]
 """A price stands for any level, such as an index or a temperature. An amount is all the rest."""
 
-# Each pattern matches whole words. A leading \w* lets in compounds such as “Werbekosten”.
-SPEND = (
-    r"\w*spend(s|ings?)?|(?<!time )spent|(ad)?costs?|\w*budgets?|expenses?|expenditures?|invest"
-    r"|invest(ments?|issements?|itionen|iment[oi]s?)|co[uû]ts?|d[ée]pens[ée]s?|\w*kosten"
-    r"|\w*ausgaben|ausgegebener|cost[eoi]s?|custos?|gast(ad)?os?|inversi[óo]n|presupuestos?"
-    r"|spes[aeo]|uitgaven|kostnad(er)?|koszty?|расходы?|\w*(費用?|费用?|비용)"
-)
-SALES = r"sales|revenues?|turnover|ventes|chiffre d affaires|\w*umsatz|ventas|vendas|vendite|omzet"
-EXPOSURE = (
-    "impressions?|impr|imps|clicks|reach|[gt]rps?|views|pageviews|sends|opens|spots"
-    "|impressionen|klicks|reichweite|clics|impresiones|impressões|cliques|vertoningen"
-)
+MOST_REFUNDS = 0.05
+"""The share of negative values that sales or spend may hold. A judgement: refunds are rare."""
+
 _MONEY = (
     rf"{SALES}|profits?|margins?|income|gdp|gmv|value|refunds?|returns|tax(es)?|discounts?"
     r"|markdowns?|rebates?|coupons?|price (cuts?|reductions?)|\w*rabatte?|remises?|descuentos?|cogs"
 )
-_PRICE = (
-    r"prices?|pricing|prix|\w*preise?|precios?|pre[çc]os?|prezz[oi]|prijs|\w*(価格|价格)|msrp|rrp"
-    r"|(unit|item) costs?|costs? of living|\w*index|idx|[ií]ndice|cpi|inflation|unemployment"
-    r"|temp|temp[ée]ratur[ea]?|weather|humidity|score|ratings?|nps|rank|position|sentiment"
+_LEVEL = (
+    rf"{PRICE}|msrp|rrp|(unit|item) costs?|costs? of living|\w*index|idx|[ií]ndice|cpi|inflation"
+    rf"|unemployment|{WEATHER}|humidity|score|ratings?|nps|rank|position|sentiment"
     r"|confidence|distribution|acv|(?<!in )stores|store count|population|headcount"
     r"|inventory|stock level|balance"
 )
-_RATE = (
-    r"(conversion|klick|bounce|absprung)?rates?|ratio|share|\w*anteil|taux|tasa|taxa|depth"
-    r"|frequency|sov|ctr|cvr|aov|arpu|cac|roas|roi"
-)
-_BID = "e?cp[aclmv]|cpp"
-"""A rate by itself, but the name of a channel beside any other measure: “CPC spend”."""
+_RATIO = rf"{RATE}|ratio|share|\w*anteil|depth|frequency|sov|aov|arpu|cac|roas|roi"
 _AVERAGE = (
     r"avg|average|mean|median|pct|percent(age)?|(share|ratio|rate) of|return on|moy(en(ne)?)?"
     r"|durchschn\w*|promedio|m[ée]dio|prozent|pourcentage|porcentaje|taux|tasa"
@@ -50,8 +49,8 @@ _COUNT = (
     "|installs?|sessions?|visits?|visitors?|users?|customers?|items?|pages?|results?|click|view"
 )
 _MEASURES: dict[Quantity, str] = {
-    "rate": _RATE,
-    "price": _PRICE,
+    "rate": _RATIO,
+    "price": _LEVEL,
     "own_spend": SPEND,
     "other_money": _MONEY,
     "exposure": EXPOSURE,
@@ -66,16 +65,15 @@ _NOT_MEDIA = (
     r"of (goods|sales)|cogs|(shipping|delivery|freight|fulfil+ment|labou?r|staff|payroll|fuel"
     rf"|energy|materials?|operating|discounts?) ({SPEND})|(customer|consumer|household) spend\w*"
 )
-CURRENCY_CODES = "usd|eur|gbp|chf|cad|aud|nzd|jpy|inr|brl"
 _CURRENCY = re.compile(rf"(?i)[$€£¥₹₩]|(?<![^\W_])({CURRENCY_CODES})\W*$")
 _NO_DIVISION = re.compile(
     r"(?i)(/|(?<![a-z])(per|pro|par|por))[\s_]*"
-    r"(day|week|wk|month|quarter|year|period|tag|woche|monat|jour|semaine|mois|d[ií]a|semana|mes)"
+    rf"({'|'.join(PERIOD_WORDS.values())}|period)"
     r"(?![a-z])|pay[\W_]*per[\W_]*(click|view)"
 )
 """A spend per week is the amount of its row, and pay-per-click is a channel."""
 
-_IN_MICROS = "costs?|spen[dt]|amount|budget|bid|price|revenue|value|earnings|sales|fees?|cp[acmv]"
+_IN_MICROS = f"{SPEND}|{SALES}|{AMOUNT}|{PRICE}|{BID}|bid|earnings|fees?"
 _MICROS = re.compile(
     r"(?:[ _.(\[]+(?i:(?:in[ _])?micros?)|(?<=[a-z])Micros?)(?i:[ _]?(?:currency|amount))?[)\]]?$"
 )
@@ -87,7 +85,8 @@ def quantity_named(name: str) -> Quantity | None:
     if _is_ratio(name):
         return "rate"
     quantity = _last_measure(name)
-    if quantity is None and says(name, _BID) and "/" not in name:  # As in “google / cpc”.
+    # A bid is a rate by itself, but names a channel in “CPC spend” and in “google / cpc”.
+    if quantity is None and says(name, BID) and "/" not in name:
         return "rate"
     if quantity is None and _CURRENCY.search(name):
         quantity = "own_spend"
@@ -99,6 +98,13 @@ def quantity_named(name: str) -> Quantity | None:
 def names_a_rival(name: str) -> bool:
     """Whether it is someone else's, whatever it measures: “Competitor GRPs”."""
     return says(name, _RIVALS)
+
+
+def names_a_condition(name: str) -> bool:
+    """Whether it is something that always has a level, as a price or the weather does."""
+    quantity = quantity_named(name)
+    conditions = f"{PRICE}|{RAIN}|sunshine|(interest|exchange) rates?"
+    return quantity == "price" or (quantity in (None, "rate") and says(name, conditions))
 
 
 def quantity_of(column: "pd.Series[Any]") -> Quantity:
@@ -147,7 +153,7 @@ def _last_measure(name: str) -> Quantity | None:
 
 
 def without_micros(name: str) -> str:
-    """The name of the same money in whole units. Others, such as time_micros, stay as they are."""
+    """Money in millionths, such as cost_micros, by its name in whole units. time_micros stays."""
     found = _MICROS.search(name)
     # "Spend micro" is as likely to be micro-influencers.
     is_unit = found and found[0].strip(" _.([])").casefold() != "micro"

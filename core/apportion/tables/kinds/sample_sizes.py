@@ -1,6 +1,5 @@
 """What a row stands for: one user, or a number of them that a column gives."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,26 +7,17 @@ import numpy as np
 import pandas as pd
 
 from apportion.tables.kinds.quantities import quantity_named, quantity_of
-from apportion.tables.kinds.vocabulary import says
+from apportion.tables.kinds.vocabulary import CONVERTING, PARTICIPANT, RATE, VISITS, says
 
-_USER = re.compile(
-    r"(?i)\W*((user|customer|visitor|client|member|account|subject|participant|patient|person|"
-    r"player|unit|device|cookie|anonymous)[\W_]*(pseudo)?[\W_]*(id|key|no|number)?|u?u?id)\W*"
-)
 _PEOPLE = (
-    "visitors|users|customers|people|participants|subjects|patients|recipients|subscribers|members"
-    "|accounts|players|uniques|audience|reach|exposed|assigned|enrolled|sent|sends|delivered|trials"
+    f"({PARTICIPANT})s|people|recipients|subscribers|uniques|audience|reach|exposed|assigned"
+    "|enrolled|sent|sends|delivered|trials"
     r"|sample size|\w*besucher|nutzer|empfänger|visiteurs|utilisateurs|visitantes|usu[áa]rios"
     "|visitatori|utenti|bezoekers"
 )
-_VISITS = "sessions|visits|exposures|sitzungen|besuche|visites|sesiones|visitas|sessões"
-_OUTCOME = r"conver\w*|purchas\w*|buy\w*|pay\w*|paid|new|returning|retained|churn\w*|click(ed|ing)"
-_PROPORTION = r"\w*rates?|ctr|cvr|cr|taux|tasa|taxa"
+_OUTCOME = rf"{CONVERTING}|buy\w*|pay\w*|paid|new|returning|retained|churn\w*|click(ed|ing)"
+_PROPORTION = rf"{RATE}|\w*rates?|cr"
 _MONEY = ("own_spend", "other_money")
-
-
-def looks_like_users(name: object) -> bool:
-    return bool(_USER.fullmatch(str(name)))
 
 
 def counts_units(name: str) -> bool:
@@ -87,7 +77,7 @@ def _rank(name: str) -> int:
         return 3
     if says(name, _PEOPLE) or name.casefold() in ("n", "size", "total", "count"):
         return 0
-    return 1 if says(name, _VISITS) else 2 if quantity else 3
+    return 1 if says(name, f"{VISITS}|exposures") else 2 if quantity else 3
 
 
 def _holds_counts(column: "pd.Series[Any]") -> bool:

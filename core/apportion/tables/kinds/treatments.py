@@ -10,27 +10,21 @@ import pandas as pd
 from apportion.arrays import Floats
 from apportion.errors import InputError
 from apportion.tables.columns import plain
-from apportion.tables.kinds.vocabulary import says
+from apportion.tables.kinds.vocabulary import CONTROL, JOINING, NEGATION, says
 from apportion.tables.parse.coercion import as_numbers, as_yes_no
 
-ARM = r"\barm|variant|variation|group|treat|bucket|version|cell|condition"
-"""Part of the name of a column of arms."""
-
-_CONTROL = (
-    r"controls?|controlgroup|ctr?l|cntrl|cg|contr[oô]l+[eo]\w*|kontroll\w*|t[ée]moin|testigo"
-    r"|hold ?(out|back)|placebo|untreated|unexposed|контрол\w*|\w*[对対]照\w*|コントロール|대조군"
-)
+_ARM = "variant|variation|group|bucket|version|cell"
 _AS_BEFORE = (
     r"base(line)?|original|orig|default|current|existing|standard|champion|incumbent|legacy|old"
     r"|reference|unchanged|bau|business as usual|status quo|as is|aktuell|actuel(le)?|actual"
 )
-_NOTHING = r"none|nothing|null|off|no|false|0+|without|keine?|ohne|aucune?|ningun[oa]|nein|non"
-_WITHOUT = r"(?:no|not|non|without|ohne|keine?|sans|sin|sem) (\w+)\b.*"
+_NOTHING = f"{NEGATION}|none|nothing|null|off|false|0+|aucune?|ningun[oa]|nein"
+_WITHOUT = rf"(?:{NEGATION}) (\w+)\b.*"
 _TREATMENT = (
     r"(offer|treat|change|promo|discount|coupon|voucher|incentive|e?mail|message|contact|reminder"
     r"|expos|campaign|banner|intervention)\w*|e|ads?|push|sms|show[n]?"
 )
-_FILLER = r"\b(the|group[eo]?|grupo|gruppe|arm|variante?|variation|version|v|cell|bucket)\b"
+_FILLER = rf"\b({_ARM}|arm|the|group[eo]|grupo|gruppe|variante|v)\b"
 _PART_OF_AN_ARM = (
     r"(landing ?)?pages?|landing|lp|urls?|links?|paths?|creatives?|ads?|adset|banners?|images?"
     r"|subject lines?|headlines?|copy|templates?|designs?|layouts?|offers?|coupons?|promo"
@@ -39,10 +33,13 @@ _PART_OF_AN_ARM = (
 _ADDRESS = r"(?i)https?://|www\.|/\w|.*\.html?$"
 
 _TREATED = (
-    r"treat\w*|\w*pilot\w*|piloto|test(ed|gruppe)?|experiment\w*|intervention|exposed"
-    r"|enrol\w*|adopt\w*|particip\w*|rollout|behand\w*|teiln\w*|trait(ée?|ement)|trata\w*"
+    rf"{JOINING}|\w*pilot\w*|piloto|test(ed|gruppe)?|experiment\w*|intervention|exposed"
+    r"|particip\w*|rollout|behand\w*|teiln\w*|trait(ée?|ement)|trata\w*"
 )
-_DENIAL = "non|not|no|never"
+
+
+def names_arms(name: str) -> bool:
+    return bool(re.search(rf"(?i){_ARM}|\barm|treat|condition", name))
 
 
 def control_among(arms: Sequence[str]) -> str | None:
@@ -58,9 +55,9 @@ def control_among(arms: Sequence[str]) -> str | None:
 
     # A whole name outweighs a word in one: “Original” is the control of “Parental controls”.
     signs = (
-        [arm for arm in arms if re.fullmatch(rf"({_CONTROL})( \w)?", cores[arm])],
+        [arm for arm in arms if re.fullmatch(rf"({CONTROL})( \w)?", cores[arm])],
         [arm for arm in arms if re.fullmatch(f"{_AS_BEFORE}|{_NOTHING}", cores[arm])],
-        [arm for arm in arms if says(texts[arm], _CONTROL)],
+        [arm for arm in arms if says(texts[arm], CONTROL)],
         [arm for arm in arms if lacks_the_treatment(arm)],
         [arm for arm in arms if says(texts[arm], _AS_BEFORE)],
         [arm for arm in arms if cores[arm] == "a" and "b" in cores.values()],
@@ -106,7 +103,7 @@ def speaks_of_treatment(column: "pd.Series[Any]") -> bool:
     name = str(column.name)
     if any(says(label, _TREATED) or says(label, "control") for label in _labels(column)):
         return True
-    return says(name, _TREATED) and not says(name, _DENIAL)
+    return says(name, _TREATED) and not says(name, NEGATION)
 
 
 def _labels(column: "pd.Series[Any]") -> list[str]:
@@ -119,7 +116,7 @@ def _labels(column: "pd.Series[Any]") -> list[str]:
 def _treated_label(column: "pd.Series[Any]") -> str | None:
     labels = _labels(column)
     control = control_among(labels)
-    possible = [label for label in labels if label != control and not says(label, _DENIAL)]
+    possible = [label for label in labels if label != control and not says(label, NEGATION)]
     if len(possible) == 2:
         possible = [label for label in possible if says(label, _TREATED)]
     return possible[0] if len(possible) == 1 else None

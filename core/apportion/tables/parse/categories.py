@@ -9,21 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from apportion.tables.columns import quoted
+from apportion.tables.kinds.identifiers import names_identifiers, names_labels
 from apportion.tables.read.cells import GAPS, Cells, distinct, sample, unique
 from apportion.wording import listing
 
 _PAIRS = "yes/no true/false y/n t/f 1/0 oui/non ja/nein wahr/falsch vrai/faux sí/no si/no"
 YES_NO = {word: not no for pair in _PAIRS.split() for no, word in enumerate(pair.split("/"))}
-_IDENTIFIER = re.compile(
-    r"(?i:(^|[\W_])(id|uid|uuid|guid|key|token|hash|cookie|gclid|(user|client|visitor)id)$)"
-    r"|[a-z]I[dD]$|(?i:^(user|visitor|client|customer)$)"
-)
-
-
-_NAMES = re.compile(
-    r"(?i)(.*[\W_])?name|label|channel|campaign|source|medium|path|arm|variant|group|segment"
-    r"|category|region|country|geo|market"
-)
 
 
 def yes_or_no(cells: Cells) -> "pd.Series[bool] | None":
@@ -49,13 +40,9 @@ def _has_pair(words: set[str]) -> bool:
     return any(words == set(pair.split("/")) for pair in _PAIRS.split())
 
 
-def names_identifiers(column: str) -> bool:
-    return bool(_IDENTIFIER.search(column))
-
-
 def holds_names(column: str, cells: Cells) -> bool:
     """Whether "NA" or "null" beside "21" are names, as they are under "region" or "channel"."""
-    named = _NAMES.fullmatch(column)
+    named = names_labels(column)
     return bool(named and pc.any(pc.match_substring_regex(cells, r"^[A-Za-z]+$")).as_py())
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from apportion.errors import InputError
 from apportion.tables.columns import quoted
 from apportion.tables.kinds import exports
+from apportion.tables.kinds.missing_values import why_rows_are_omitted
 from apportion.tables.parse.coercion import as_numbers, text_cells
 from apportion.tables.parse.conversion import holds_values
 from apportion.tables.preparation.channels import Channels
@@ -224,9 +225,7 @@ def _name_blanks(source: SourceFile, rows: pd.DataFrame, summaries: dict[str, Su
 
 
 def _omits_zeros(source: SourceFile, rows: pd.DataFrame, summed: list[str]) -> str:
-    if source.steps.campaign or exports.holds_only_media(source.table, summed):
-        return "advertising exports leave out days without spend"
-    events = source.table.loc[rows.index].drop(columns=source.steps.roles)
-    if not source.steps.group and exports.lists_events(events, rows[str(source.steps.date)]):
-        return "each row is an event, such as an order"
-    return ""
+    steps = source.steps
+    values = source.table.drop(columns=steps.roles).loc[rows.index]
+    dates = None if steps.group else rows[str(steps.date)]
+    return why_rows_are_omitted(values, summed, dates, by_campaign=bool(steps.campaign))

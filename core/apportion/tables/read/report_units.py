@@ -7,17 +7,14 @@ import pandas as pd
 import pyarrow as pa
 
 from apportion.tables.columns import matching
+from apportion.tables.kinds.period_names import period_named
 from apportion.tables.kinds.quantities import without_micros
 from apportion.tables.kinds.vocabulary import says
 from apportion.tables.parse.conversion import number_values
 from apportion.tables.parse.numbers import has_leading_zeros
 from apportion.tables.read.cells import Grid, is_text
 
-_PERIODS = {
-    "D": "day|tag|jour|d[ií]a|giorno|dag",
-    "W-SAT": "week|woche|semaine|semana|settimana",  # Google Analytics weeks end on Saturday.
-    "M": "month|monat|mois|m[eê]s|mese|maand",
-}
+_FREQUENCIES = {"day": "D", "week": "W-SAT", "month": "M"}  # Analytics weeks end on Saturday.
 
 
 def convert_micros(grid: Grid) -> None:
@@ -39,7 +36,7 @@ def date_nth_periods(grid: Grid) -> None:
         return
     start, end = pd.to_datetime(codes[-2:], format="%Y%m%d", errors="coerce")
     for place, (name, cells) in enumerate(zip(grid.names, grid.columns, strict=True)):
-        unit = next((unit for unit, words in _PERIODS.items() if says(name, words)), None)
+        unit = _FREQUENCIES.get(period_named(name) or "")
         if not (unit and is_text(cells) and start <= end):
             continue
         is_padded = has_leading_zeros(cells) and len(cells[0].as_py() or "") == 4
