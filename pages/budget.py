@@ -4,7 +4,10 @@ from apportion.dashboard.budget import plan as budget_plan
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import setting_links, show
-from apportion.drivers.budget.roi import TARGET
+from apportion.drivers.budget.measures import (
+    GAIN,
+    TARGET,
+)
 from apportion.report import budget as blocks
 
 drivers.heading("Budget", "Where should the money go?")
@@ -17,7 +20,7 @@ with st.container(border=True):
 with answer, show.refusals():
     result = budget.plan()
     show.answer(result)
-    budget.headline(returns, result.total, result.row(TARGET, "gain"), "Planned")
+    budget.headline(returns, result.total, result.row(TARGET, GAIN.key), "Planned")
     budget.true_gain(returns, result.moves)
     budget.warn_outside_range(result)
 

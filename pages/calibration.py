@@ -6,6 +6,10 @@ from apportion.dashboard.budget import costs, lift_tests
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import guesses, show
+from apportion.drivers.measures.catalogue import (
+    TYPE1,
+    on_basis,
+)
 from apportion.errors import InputError
 from apportion.report import budget_scenarios as blocks
 
@@ -44,4 +48,4 @@ if not costs.unconfirmed(after):
     with suppress(InputError):  # Without costs there are no returns, and the rest still holds.
         show.table(blocks.returns_compared(budget.returns_of(before), budget.returns_of(after)))
 show.blocks(*(blocks.curve_compared(before, after, name) for name in blocks.tested(records)))
-show.blocks(*drivers.beside_truth(after, {"type1_data": "Type 1, with lift tests"}))
+show.blocks(*drivers.beside_truth(after, [on_basis(TYPE1)]))

@@ -7,10 +7,17 @@ from apportion.charts.contributions import MOST_LAYERS, Window
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
+from apportion.drivers.measures.catalogue import (
+    BASE_VALUE,
+    FINAL,
+    TYPE1,
+    TYPE2,
+    on_basis,
+)
 from apportion.drivers.measures.per_record import Layer
 from apportion.report import drivers as blocks
 
-LAYERS: dict[Layer, str] = {"final": "Final", "type1": "Type 1", "type2": "Type 2"}
+LAYERS: dict[Layer, str] = {"final": FINAL.title, "type1": TYPE1.title, "type2": TYPE2.title}
 
 drivers.heading("Contributions", "How much of the result did each driver bring?")
 result = drivers.result()
@@ -21,7 +28,7 @@ show.blocks(blocks.waterfall(result), blocks.contribution_table(result))
 st.divider()
 picture = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-    meaning = f"Type 1: {blocks.TERMS['Type 1']} Type 2: {blocks.TERMS['Type 2']}"
+    meaning = " ".join(f"{each.title}: {each.meaning}" for each in (TYPE1, TYPE2))
     kind = form.pick("kind", "Contribution", LAYERS, row=True, help=meaning)
     names, group = [], None
     if len(settings.drivers) > MOST_LAYERS:
@@ -47,4 +54,4 @@ show.download_table(
 st.divider()
 as_share = result.contributions.shares_apply and form.toggle("as_share", "Show as shares")
 show.table(blocks.full_report(result, as_share=as_share))
-show.blocks(*drivers.beside_truth(result, {"type1_data": "Type 1", "base_data": "Base"}))
+show.blocks(*drivers.beside_truth(result, [on_basis(TYPE1), on_basis(BASE_VALUE)]))

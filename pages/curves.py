@@ -6,6 +6,10 @@ from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers import DriverResult
+from apportion.drivers.measures.catalogue import (
+    DIRECT_EFFECT,
+    TOTAL_EFFECT,
+)
 from apportion.report import drivers as blocks
 from apportion.report.blocks import Chart
 
@@ -26,11 +30,7 @@ def curves_tab(result: DriverResult) -> None:
     elif names:
         show.chart(blocks.curve_panels(result, names, change=change == "change"))
     show.table(blocks.effects_table(result))
-    show.blocks(
-        *drivers.beside_truth(
-            result, {"direct_effect": "Direct effect", "total_effect": "Total effect"}
-        )
-    )
+    show.blocks(*drivers.beside_truth(result, [DIRECT_EFFECT, TOTAL_EFFECT]))
 
 
 drivers.heading("Response curves", "What happens to the result as one driver rises?")

@@ -20,7 +20,7 @@ form = Form("drivers")
 choice, level = st.columns([3, 2])
 with choice:
     meaning = (
-        "The smooth model has continuous curves, carry-over and intervals. The network works on "
+        "The smooth model has continuous curves, adstock and intervals. The network works on "
         "states. Automatic tries both on records that they have not seen."
     )
     form.pick("model", "Model", MODELS, row=True, help=meaning)

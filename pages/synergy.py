@@ -1,6 +1,10 @@
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
+from apportion.drivers.measures.catalogue import (
+    SYNERGY,
+    on_basis,
+)
 from apportion.report import drivers as blocks
 
 BASES: dict[blocks.SynergyBasis, str] = {"mean": "Mean of both", "data": "Data", "model": "Model"}
@@ -15,4 +19,4 @@ if len(result.model.bases) > 1:
     basis = Form("synergy").pick("basis", "Basis", BASES, row=True, help=meaning)
 show.answer(result, blocks.synergy_sentence(result, basis))
 show.blocks(blocks.synergy_matrix(result, basis), blocks.synergy_pairs(result, basis))
-show.blocks(*drivers.beside_truth(result, {"synergy_data": "Synergy"}))
+show.blocks(*drivers.beside_truth(result, [on_basis(SYNERGY)]))

@@ -6,8 +6,11 @@ from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.budget import projection_of
+from apportion.drivers.budget.measures import (
+    GAIN_WHAT_IF,
+    TARGET,
+)
 from apportion.drivers.budget.projection import MOST_PERIODS, usual_periods
-from apportion.drivers.budget.roi import TARGET
 from apportion.report import budget_scenarios as blocks
 
 drivers.heading("What if", "Change the spend, and see what the model expects.")
@@ -20,7 +23,7 @@ with st.container(border=True):
 current = scenarios.outcome(stored, stored.edited)
 with answer:
     show.answer(current)
-    budget.headline(returns, current.spend, current.row(TARGET, "gain_what_if"), "Scenario")
+    budget.headline(returns, current.spend, current.row(TARGET, GAIN_WHAT_IF.key), "Scenario")
     budget.true_gain(returns, current.amounts)
 with st.container():
     budget.warn_outside_range(current)

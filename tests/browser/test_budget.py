@@ -31,7 +31,7 @@ def test_from_returns_to_a_plan_and_kept_scenarios(visitor):
     visitor.choose("Cost of TV", "A price per unit")
     visitor.fill("Price of one unit of TV", 2)
     priced = visitor.table(0)
-    assert priced.loc["TV", "Return"] == pytest.approx(plain.loc["TV", "Return"] / 2)
+    assert priced.loc["TV", "ROI"] == pytest.approx(plain.loc["TV", "ROI"] / 2)
 
     visitor.go("Budget")
     visitor.fill("Total spend per week", 35_000)
@@ -86,7 +86,7 @@ def test_lift_tests_are_removed_and_added(visitor):
     visitor.fill("Last day", last_day)
     visitor.sees("The lift test moves the contribution of TV")
     returns = visitor.table(0)
-    assert returns.loc["TV", "Return after"] < returns.loc["TV", "Return before"]
+    assert returns.loc["TV", "ROI after"] < returns.loc["TV", "ROI before"]
 
 
 def press(visitor, *keys):
@@ -140,7 +140,7 @@ def test_no_click_and_no_newer_file_loses_work(visitor, tmp_path):
     visitor.field("Title").fill("Typed and not entered")
     report = visitor.download("Download the report").decode()
     assert "<h1>Typed and not entered</h1>" in report
-    assert "Return and marginal return" in report
+    assert "ROI and marginal ROI" in report
     visitor.unfold("checks")
     visitor.sees("Change this on")
     visitor.main.get_by_role("link", name="States").first.click()

@@ -10,7 +10,7 @@ from apportion.charts import style
 from apportion.charts.contributions import driver_colours
 from apportion.drivers import DriverResult
 from apportion.drivers.budget import BudgetResult, Projection, ReturnsResult
-from apportion.drivers.budget.roi import TARGET
+from apportion.drivers.budget.measures import TARGET
 from apportion.wording import interval, number, percent
 
 _FIGURES = ",.4~r"

@@ -1,6 +1,5 @@
 """The driver analysis, from a table to its result."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,20 +8,20 @@ import pandas as pd
 
 from apportion.drivers.checks.data import data_checks
 from apportion.drivers.checks.fit import Evidence, evidence_check, evidence_for, fit_checks
+from apportion.drivers.measures.catalogue import IN_THE_TABLE, pair_name, table_rows
 from apportion.drivers.measures.contributions import Contributions, contributions
 from apportion.drivers.measures.effects import (
     ResponseCurve,
     direct_effect,
     response_curve,
-    total_effect,
 )
 from apportion.drivers.measures.per_record import Layers, per_record
 from apportion.drivers.model import DriverModel, Estimates
 from apportion.drivers.model_choice import Contest, fit, hold_contest
 from apportion.drivers.network import BayesianNetwork
-from apportion.drivers.records import BASE, Records, prepare
+from apportion.drivers.records import Records, prepare
 from apportion.drivers.settings import DriverSettings, Level
-from apportion.results import Check, Progress, Result, Row, no_progress, tidy
+from apportion.results import Check, Progress, Result, no_progress, tidy
 from apportion.tables import find_column
 from apportion.tables.kinds.costs import CostGuess, guess_costs
 from apportion.wording import interval, listing, number, percent
@@ -30,6 +29,10 @@ from apportion.wording import interval, listing, number, percent
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class DriverResult(Result):
+    """Contributions and effects, with the fitted model that budgets and what-ifs go on to ask."""
+
+    MEASURES = IN_THE_TABLE
+
     source: pd.DataFrame
     """The user's whole table. The records' index holds positions in it."""
     asked: DriverSettings
@@ -74,7 +77,14 @@ class DriverResult(Result):
 def analyse_drivers(
     table: pd.DataFrame, settings: DriverSettings, progress: Progress = no_progress
 ) -> DriverResult:
-    """Fit a model of the target, and work out what each driver contributed."""
+    """Fit a model of the target, and work out what each driver contributed.
+
+    >>> from apportion.samples.drivers import synergy
+    >>> settings = DriverSettings(target="Y", drivers=["X1", "X2", "X3"])
+    >>> result = analyse_drivers(synergy(rows=2000).table, settings)
+    >>> result.measure("final_share")["estimate"].round(2).to_dict()
+    {'X1': 0.2, 'X2': 0.17, 'X3': 0.15, '(base)': 0.48}
+    """
     progress(0.0, "Checking the data")
     records = prepare(table, settings)
     before_fitting = data_checks(records)
@@ -86,7 +96,7 @@ def analyse_drivers(
     found = contributions(model, records)
     drivers = records.settings.drivers
     direct = {name: direct_effect(model, records, name) for name in drivers}
-    rows = tidy(_rows(model, records, found, direct))
+    rows = tidy(table_rows(model, records, found, direct))
     left_out = model.left_out
     unknown = {*left_out, *(pair_name(pair) for pair in found.pairs if set(pair) & set(left_out))}
     rows.loc[rows["item"].isin(unknown), "estimate"] = np.nan
@@ -122,37 +132,8 @@ def analyse_drivers(
     )
 
 
-def pair_name(pair: tuple[str, str]) -> str:
-    return " × ".join(pair)
-
-
 def level_name(level: Level) -> str:
     return level if isinstance(level, str) else number(level)
-
-
-def _rows(
-    model: DriverModel, records: Records, found: Contributions, direct: dict[str, Estimates]
-) -> Iterator[Row]:
-    drivers = records.settings.drivers
-
-    def measured(items: Sequence[str], measure: str, estimates: Estimates) -> Iterator[Row]:
-        bounds = estimates.interval(records.settings.level)
-        for item, *values in zip(items, estimates.value, *bounds, strict=True):
-            yield Row(item, measure, *values)
-
-    yield from measured([*drivers, BASE], "final_share", found.final_shares)
-    for basis, parts in found.bases.items():
-        yield from measured(drivers, f"type1_{basis}", Estimates(parts.type1))
-        yield from measured(drivers, f"type2_{basis}", Estimates(parts.type2))
-        yield from measured([BASE], f"base_{basis}", Estimates(parts.base))
-    yield from measured(drivers, "shapley", Estimates(found.shapley))
-    for name in drivers:
-        yield from measured([name], "direct_effect", direct[name])
-        yield from measured([name], "total_effect", total_effect(model, records, name))
-    for basis, synergy in found.synergy.items():
-        yield from measured(
-            list(map(pair_name, found.pairs)), f"synergy_{basis}", Estimates(synergy)
-        )
 
 
 def _neutral_used(model: DriverModel) -> Check:

@@ -5,16 +5,22 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from apportion.settings import Options
+from apportion.settings import Column, Options
 
 
 class LiftTest(Options):
     """Changing a driver by `spend_change` between two dates changed the target by `lift`.
 
-    Both are totals over the test, and the lift includes what carried over after it.
+    Both are totals over the test, and the lift includes the adstock that follows it.
+
+    >>> LiftTest(
+    ...     driver="TV", start="2025-03-03", end="2025-03-30",
+    ...     spend_change=20_000, lift=31_000, lower=22_000, upper=40_000,
+    ... ).level
+    0.95
     """
 
-    driver: str
+    driver: Column
     start: dt.date
     end: dt.date
     spend_change: float

@@ -10,13 +10,14 @@ import pandas as pd
 from apportion.arrays import Floats
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
-from apportion.results import Check
+from apportion.results import Check, Measure, Row
 
 if TYPE_CHECKING:
     from apportion.drivers.network import BayesianNetwork
 
 Basis: TypeAlias = Literal["data", "model"]
 """What a mean is over: the records' own values, or the model's distribution of the drivers."""
+BASES: tuple[Basis, ...] = ("data", "model")
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,11 @@ class Estimates:
             return np.full_like(self.value, np.nan), np.full_like(self.value, np.nan)
         lower, upper = np.quantile(self.rows[1:], [(1 - level) / 2, (1 + level) / 2], axis=0)
         return np.minimum(lower, self.value), np.maximum(upper, self.value)
+
+    def tabulate(self, measure: Measure, items: Sequence[str], level: float) -> list[Row]:
+        """One row of a result for each quantity."""
+        figures = np.column_stack([self.value, *self.interval(level)]).tolist()
+        return [measure.row(item, *row) for item, row in zip(items, figures, strict=True)]
 
 
 def standard_errors(rows: int) -> Floats:

@@ -11,8 +11,8 @@ from apportion.drivers.records import Records
 from apportion.results import Progress, no_progress
 from apportion.wording import count, listing, number
 
-HELD_OUT_SHARE = 0.2
-MOST_TRIAL_RECORDS = 50_000
+HELD_OUT_SHARE = 0.2  # The customary fifth.
+MOST_TRIAL_RECORDS = 50_000  # Chosen for speed: trial fits only compare and check.
 
 
 @dataclass(frozen=True, eq=False)

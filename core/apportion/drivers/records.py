@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,11 @@ from apportion.arrays import Floats, Ints
 from apportion.drivers.data.blanks import blank_checks, blank_guesses, why_so_few, with_zeros
 from apportion.drivers.data.column_types import Kind, kind_of, typed_column
 from apportion.drivers.data.dates import Numbering, check_dates, dated_rows
-from apportion.drivers.data.named_columns import spelled_as, without
 from apportion.drivers.data.neutral import guess_kinds, kind_guesses, neutral_level
 from apportion.drivers.settings import DriverSettings, Level
 from apportion.errors import InputError
 from apportion.results import Check, Guess
+from apportion.tables import find_column
 from apportion.tables.periods.calendar import Calendar, calendar_of
 from apportion.wording import count, listing
 
@@ -110,7 +110,8 @@ class Records:
 
 
 def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
-    settings = spelled_as(table, settings)
+    """Check and type the columns that have a role, and settle kinds and neutral levels."""
+    settings = settings.respelled(partial(find_column, table))
     if BASE in settings.drivers:
         raise InputError(f"Results use the name “{BASE}” for the base. Rename that column.")
     undated = (name for name in settings.columns if name != settings.date)
@@ -134,7 +135,7 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
     idle = [name for name in settings.explanatory if _is_idle(kept[name], name, settings)]
     checks += [*filled, *blank_checks(gaps), *_set_aside(idle, patchy, settings)]
     guesses += blank_guesses(typed, settings)
-    settings = without(settings, {*idle, *patchy})
+    settings = settings.without_variables({*idle, *patchy})
     if kept[settings.target].nunique() < 2:
         raise InputError(
             f"The target “{settings.target}” never changes: nothing is left to explain."

@@ -1,12 +1,13 @@
 """Everything that a user can choose about a driver analysis."""
 
 from collections import Counter
+from collections.abc import Collection
 from typing import Literal, Self, TypeAlias
 
 from pydantic import Field, field_validator, model_validator
 
 from apportion.drivers.lift_tests import LiftTest
-from apportion.settings import Options, Settings
+from apportion.settings import Column, Options, Settings
 from apportion.tables.kinds.period_names import Period
 from apportion.wording import listing
 
@@ -19,14 +20,23 @@ Learner: TypeAlias = Literal[
     "augmented_naive", "naive", "tree_augmented", "markov_blanket", "augmented_markov_blanket"
 ]
 
+# Chosen limits: pairs of drivers, and the network's tables, grow with the square of these.
 MOST_DRIVERS = 100
 MOST_VARIABLES = 300
 MOST_STATES = 100
-MOST_CHOSEN_STATES = 10
+MOST_CHOSEN_STATES = 10  # As many as a monitor shows at a glance.
+
+VARIABLE_ROLES = ("drivers", "confounders", "non_confounders")
+FOR_DRIVERS_ONLY = ("kinds", "neutral", "signs", "no_carry_over", "lift_tests")
+"""The settings that say nothing of a column that is no driver."""
 
 
 class StateOptions(Options):
-    """How a numeric variable is cut into states."""
+    """How a numeric variable is cut into states.
+
+    >>> StateOptions(method="manual", cuts=[100, 250]).cuts
+    (100.0, 250.0)
+    """
 
     method: Discretizer = "optimal"
     count: int | None = Field(default=None, ge=2, le=MOST_STATES)
@@ -36,34 +46,51 @@ class StateOptions(Options):
 
 
 class NetworkOptions(Options):
+    """How the Bayesian network's arcs are learned.
+
+    >>> NetworkOptions(forbidden_arcs=[("Sales", "TV")]).learner
+    'augmented_naive'
+    """
+
     learner: Learner = "augmented_naive"
     structural_coefficient: float = Field(default=1.0, gt=0)
-    required_arcs: tuple[tuple[str, str], ...] = ()
-    forbidden_arcs: tuple[tuple[str, str], ...] = ()
+    """The price of complexity: lower it for more arcs."""
+    required_arcs: tuple[tuple[Column, Column], ...] = ()
+    forbidden_arcs: tuple[tuple[Column, Column], ...] = ()
 
 
 class DriverSettings(Settings):
-    target: str
-    drivers: tuple[str, ...]
-    confounders: tuple[str, ...] = ()
-    non_confounders: tuple[str, ...] = ()
-    date: str | None = None
-    group: str | None = None
+    """The role of each column, and what is known about the drivers.
+
+    >>> settings = DriverSettings(
+    ...     target="Sales", drivers=["TV", "Price"], date="Week", kinds={"Price": "condition"}
+    ... )
+    >>> settings.columns
+    ('Sales', 'TV', 'Price', 'Week')
+    """
+
+    target: Column
+    drivers: tuple[Column, ...]
+    confounders: tuple[Column, ...] = ()
+    non_confounders: tuple[Column, ...] = ()
+    date: Column | None = None
+    group: Column | None = None
     period_length: Period | None = None
     """How long a numbered period is. By default its label or heading says, or it is guessed."""
-    blanks: dict[str, Blanks] = {}
+    blanks: dict[Column, Blanks] = {}
     """What a blank means in a column of numbers. Unknown if not given."""
 
-    kinds: dict[str, DriverKind] = {}
+    kinds: dict[Column, DriverKind] = {}
     """An activity's neutral level is its lowest, a condition's its median. Guessed if not given."""
-    neutral: dict[str, Level] = {}
+    neutral: dict[Column, Level] = {}
 
     model: Literal["auto", "smooth", "network"] = "auto"
-    signs: dict[str, Literal["positive", "negative"]] = {}
-    no_carry_over: tuple[str, ...] = ()
+    signs: dict[Column, Literal["positive", "negative"]] = {}
+    no_carry_over: tuple[Column, ...] = ()
+    """Drivers without adstock: they act only in their own period."""
     lift_tests: tuple[LiftTest, ...] = ()
 
-    states: dict[str, StateOptions] = {}
+    states: dict[Column, StateOptions] = {}
     network: NetworkOptions = NetworkOptions()
 
     @property
@@ -75,6 +102,12 @@ class DriverSettings(Settings):
         """Every column that has a role."""
         index = (name for name in (self.date, self.group) if name is not None)
         return (self.target, *self.explanatory, *index)
+
+    def without_variables(self, names: Collection[str]) -> Self:
+        """Less these variables, and less what is said of anything that is no driver."""
+        fewer = self.without_columns(names, only=VARIABLE_ROLES)
+        others = set(fewer.named_columns) - set(fewer.drivers)
+        return fewer.without_columns(others, only=FOR_DRIVERS_ONLY)
 
     # Choices that say nothing are dropped, so that looking at a variable never causes a refit.
     @field_validator("neutral", "blanks", mode="before")

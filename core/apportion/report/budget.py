@@ -9,25 +9,33 @@ import pandas as pd
 from apportion.charts import budget as charts
 from apportion.drivers.budget import BudgetResult, ReturnsResult, ReturnsSettings
 from apportion.drivers.budget.limits import total_range
-from apportion.drivers.budget.roi import TARGET
+from apportion.drivers.budget.measures import (
+    CONTRIBUTION,
+    COST_PER_OUTCOME,
+    EFFECT_SHARE,
+    EXPECTED_NOW,
+    GAIN,
+    MARGINAL_ROI,
+    MARGINAL_ROI_PLANNED,
+    ROI,
+    SPEND_NOW,
+    SPEND_PLANNED,
+    SPEND_SHARE,
+    TARGET,
+)
 from apportion.report.blocks import Chart, Section, Table
-from apportion.report.drivers import TERMS as DRIVER_TERMS
 from apportion.wording import in_full, interval, listing, number
 
 TERMS = {
-    "Type 1": DRIVER_TERMS["Type 1"],
-    "Return": "Type 1 for each 1 spent above the neutral level: the return on investment.",
-    "Marginal return": "What the next 1 of spend would bring.",
-    "Cost per outcome": "The spend above the neutral level, for each unit of Type 1.",
-    "Share of effect": "Of the Type 1 contributions of the drivers that cost something.",
+    **{measure.title: measure.meaning for measure in BudgetResult.MEASURES if measure.meaning},
     "Limit that binds": "What stops this spend from moving further.",
 }
-_MOST_CURVES = 12
+_MOST_CURVES = 12  # As many lines as can be told apart.
 
 
-def by_return(returns: ReturnsResult) -> list[str]:
-    """The drivers that cost something, the best return first."""
-    ranked = returns.measure("roi").loc[returns.paid]
+def by_roi(returns: ReturnsResult) -> list[str]:
+    """The drivers that cost something, the best ROI first."""
+    ranked = returns.measure(ROI.key).loc[returns.paid]
     return list(ranked.sort_values("estimate", ascending=False, kind="stable").index)
 
 
@@ -36,7 +44,7 @@ def steerable(returns: ReturnsResult) -> list[str]:
     return [name for name in returns.paid if not returns.channels[name].stuck]
 
 
-def return_unit(returns: ReturnsResult) -> str:
+def roi_unit(returns: ReturnsResult) -> str:
     target = returns.drivers.settings.target
     return f"{f'Value of {target}' if returns.value else target} for each 1 spent"
 
@@ -54,51 +62,50 @@ def without_blanks(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def returns_chart(returns: ReturnsResult) -> Chart:
-    names = by_return(returns)
-    series = {
-        "Return": returns.measure("roi").loc[names],
-        "Marginal return": returns.measure("marginal_roi").loc[names],
-    }
+    names = by_roi(returns)
+    series = {each.title: returns.measure(each.key).loc[names] for each in (ROI, MARGINAL_ROI)}
     caption = (
-        "Return is what the spend so far brought. Marginal return is what the next 1 would bring, "
-        "so it shows where money should go."
+        "ROI, the return on investment, is what the spend so far brought. Marginal ROI is what "
+        "the next 1 would bring, so it shows where money should go."
     )
     if returns.drivers.model.has_intervals:
         caption += f" Lines are {returns.level:.0%} intervals."
-    figure = charts.dots(names, series, return_unit(returns), mark=1 if returns.value else None)
-    return Chart("Return and marginal return", figure, caption)
+    figure = charts.dots(names, series, roi_unit(returns), mark=1 if returns.value else None)
+    return Chart("ROI and marginal ROI", figure, caption)
 
 
 def returns_table(returns: ReturnsResult) -> Table:
-    names = by_return(returns)
+    names = by_roi(returns)
     columns: dict[str, object] = {"Driver": names}
-    for title, measure, bounds in (
-        ("Spend", "spend_now", None),
-        ("Type 1", "type1_data", None),
-        ("Return", "roi", "Return interval"),
-        ("Marginal return", "marginal_roi", "Marginal interval"),
-        ("Cost per outcome", "cost_per_outcome", "Cost interval"),
+    for measure, bounds in (
+        (SPEND_NOW, None),
+        (CONTRIBUTION, None),
+        (ROI, "ROI interval"),
+        (MARGINAL_ROI, "Marginal interval"),
+        (COST_PER_OUTCOME, "Cost interval"),
     ):
-        found = returns.measure(measure).loc[names]
-        columns[title] = found["estimate"].to_numpy()
+        found = returns.measure(measure.key).loc[names]
+        columns[measure.title] = found["estimate"].to_numpy()
         columns |= {bounds: intervals(found)} if bounds else {}
     caption = (
-        f"Spend and contribution are {returns.each}. Returns rest on the Type 1 contribution on "
+        f"Spend and contribution are {returns.each}. ROI rests on the Type 1 contribution on "
         "the data basis: what would be lost without the driver."
     )
     if free := [name for name in returns.channels if name not in names]:
         caption += f" Without a cost: {listing(free, most=10)}."
     frame = without_blanks(pd.DataFrame(columns))
-    return Table("Each driver's return", frame, caption, terms=TERMS, most_printed=len(frame))
+    return Table("Each driver's ROI", frame, caption, terms=TERMS, most_printed=len(frame))
 
 
 def shares_chart(returns: ReturnsResult) -> Chart:
-    names = by_return(returns)
+    names = by_roi(returns)
     series = {
-        "Share of spend": list(returns.measure("spend_share")["estimate"][names]),
-        "Share of effect": list(returns.measure("effect_share")["estimate"][names]),
+        each.title: list(returns.measure(each.key)["estimate"][names])
+        for each in (SPEND_SHARE, EFFECT_SHARE)
     }
-    caption = "A driver whose share of the effect beats its share of spend pulls its weight."
+    caption = (
+        "A driver whose share of the effect beats its share of spend does better than the average."
+    )
     figure = charts.paired_bars(names, series, "", shares=True)
     return Chart("Share of spend against share of effect", figure, caption)
 
@@ -110,7 +117,7 @@ def spend_curves(returns: ReturnsResult, planned: Mapping[str, float] | None = N
     if len(names) > _MOST_CURVES:
         caption += f" The {_MOST_CURVES} largest spends are drawn."
     highest_first = sorted(
-        names[:_MOST_CURVES], key=lambda name: -returns.row(name, "type1_data").estimate
+        names[:_MOST_CURVES], key=lambda name: -returns.row(name, CONTRIBUTION.key).estimate
     )
     figure = charts.spend_curves(returns, highest_first, planned or {})
     return Chart("What each level of spend brings", figure, caption)
@@ -118,14 +125,14 @@ def spend_curves(returns: ReturnsResult, planned: Mapping[str, float] | None = N
 
 def plan_chart(result: BudgetResult) -> Chart:
     plan = plan_table(result).frame.iloc[:-1]
-    series = {title: list(plan[title]) for title in ("Today", "Planned")}
+    series = {title: list(plan[title]) for title in ("Today", SPEND_PLANNED.title)}
     figure = charts.paired_bars(list(plan["Driver"]), series, f"Spend {result.returns.each}")
     return Chart("Today's spend and the plan", figure)
 
 
 def plan_table(result: BudgetResult) -> Table:
     returns, limits = result.returns, result.limits
-    margins = result.measure("marginal_roi_planned")["estimate"]
+    marginal_rois = result.measure(MARGINAL_ROI_PLANNED.key)["estimate"]
     rows = [
         (
             name,
@@ -133,18 +140,27 @@ def plan_table(result: BudgetResult) -> Table:
             spend,
             limits[name].low,
             limits[name].high,
-            margins[name],
+            marginal_rois[name],
             limits[name].binding(spend),
         )
         for name, spend in sorted(result.planned.items(), key=lambda item: -item[1])
     ]
     least, most = total_range(limits)
     rows.append(("All drivers", returns.spend, result.total, least, most, np.nan, ""))
-    headers = ["Driver", "Today", "Planned", "Least", "Most", "Marginal return", "Limit that binds"]
+    headers = [
+        "Driver",
+        "Today",
+        SPEND_PLANNED.title,
+        "Least",
+        "Most",
+        MARGINAL_ROI.title,
+        "Limit that binds",
+    ]
     frame = pd.DataFrame(rows, columns=headers)
-    frame.insert(3, "Change", frame["Planned"] / frame["Today"].where(frame["Today"] > 0) - 1)
+    today = frame["Today"].where(frame["Today"] > 0)
+    frame.insert(3, "Change", frame[SPEND_PLANNED.title] / today - 1)
     caption = f"Spend {returns.each}. Each driver keeps its own pattern over time."
-    terms = TERMS | {"Marginal return": "What the next 1 would bring, once the plan is in place."}
+    terms = TERMS | {MARGINAL_ROI.title: MARGINAL_ROI_PLANNED.meaning}
     return Table("The plan", frame, caption, {"Change": "percent"}, terms, len(frame))
 
 
@@ -161,7 +177,7 @@ def frontier_table(result: BudgetResult) -> Table:
         {
             "Total": points["total"],
             "Expected": points["expected"],
-            "Gain on today": points["gain"],
+            GAIN.title: points["gain"],
             "Interval": list(map(interval, points["gain_lower"], points["gain_upper"])),
             **{f"On {name}": points[f"spend: {name}"] for name in result.planned},
         }
@@ -196,14 +212,14 @@ def section(result: BudgetResult) -> Section:
 def _plan_assumptions(result: BudgetResult) -> Iterator[str]:
     yield (
         "A plan scales each driver's own pattern over time, at today's unit costs. "
-        "Carry-over is treated alike in today's spend and in the plan."
+        "Carry-over (adstock) is treated alike in today's spend and in the plan."
     )
-    now, spend = result.row(TARGET, "expected_now").estimate, result.returns.spend
+    now, spend = result.row(TARGET, EXPECTED_NOW.key).estimate, result.returns.spend
     yield f"Today is the mean of the records: {number(now)} for {number(spend)} of spend."
 
 
 def _cost_assumptions(returns: ReturnsResult, settings: ReturnsSettings) -> Iterator[str]:
-    yield "A return is Type 1 on the data basis, divided by the spend above the neutral level."
+    yield ROI.meaning
     if money := [name for name, cost in settings.costs.items() if cost == name]:
         yield f"Confirmed as money: {listing(money, most=300)}."
     if costs := [

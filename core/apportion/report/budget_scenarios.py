@@ -7,10 +7,18 @@ import pandas as pd
 from apportion.charts import budget as charts
 from apportion.drivers import DriverResult
 from apportion.drivers.budget import Projection, ReturnsResult, WhatIfResult
-from apportion.drivers.budget.roi import TARGET
+from apportion.drivers.budget.measures import (
+    CONTRIBUTION,
+    EXPECTED_WHAT_IF,
+    GAIN,
+    GAIN_WHAT_IF,
+    MARGINAL_ROI,
+    ROI,
+    TARGET,
+)
 from apportion.drivers.records import Records
 from apportion.report.blocks import Chart, Table
-from apportion.report.budget import TERMS, intervals, without_blanks
+from apportion.report.budget import intervals, without_blanks
 from apportion.wording import count, interval, listing, number
 
 
@@ -18,14 +26,14 @@ def comparison(
     returns: ReturnsResult, scenarios: Mapping[str, WhatIfResult]
 ) -> tuple[Chart, Table, Table]:
     found = list(scenarios.values())
-    gains = pd.concat([each.measure("gain_what_if") for each in found], ignore_index=True)
+    gains = pd.concat([each.measure(GAIN_WHAT_IF.key) for each in found], ignore_index=True)
     changed = [name for name in returns.channels if any(name in each.amounts for each in found)]
     frame = pd.DataFrame(
         {
             "Scenario": list(scenarios),
             "Total spend": [each.spend for each in found],
-            "Expected": [each.row(TARGET, "expected_what_if").estimate for each in found],
-            "Gain on today": gains["estimate"],
+            "Expected": [each.row(TARGET, EXPECTED_WHAT_IF.key).estimate for each in found],
+            GAIN.title: gains["estimate"],
             "Interval": intervals(gains),
             "Range": [
                 "Observed" if each.checks[0].verdict == "pass" else "Outside" for each in found
@@ -76,8 +84,8 @@ def projection(returns: ReturnsResult, found: Projection, *, changed: bool) -> t
 
 def calibration_sentence(before: DriverResult, after: DriverResult) -> str:
     moves = [
-        f"{name} from {number(before.row(name, 'type1_data').estimate)} to "
-        f"{number(after.row(name, 'type1_data').estimate)}"
+        f"{name} from {number(before.row(name, CONTRIBUTION.key).estimate)} to "
+        f"{number(after.row(name, CONTRIBUTION.key).estimate)}"
         for name in tested(after.records)
     ]
     tests = "lift test moves" if len(after.settings.lift_tests) == 1 else "lift tests move"
@@ -93,11 +101,12 @@ def tested(records: Records) -> list[str]:
 def contributions_compared(before: DriverResult, after: DriverResult) -> Chart:
     names = list(after.settings.drivers)
     series = {
-        "Records alone": before.measure("type1_data").loc[names],
-        "With lift tests": after.measure("type1_data").loc[names],
+        "Records alone": before.measure(CONTRIBUTION.key).loc[names],
+        "With lift tests": after.measure(CONTRIBUTION.key).loc[names],
     }
-    axis = f"Type 1 contribution, in {after.settings.target} {after.records.each}"
-    caption = f"Type 1: {TERMS['Type 1']} Lines are {after.settings.level:.0%} intervals."
+    level = after.settings.level
+    axis = f"{CONTRIBUTION.title} contribution, in {after.settings.target} {after.records.each}"
+    caption = f"{CONTRIBUTION.title}: {CONTRIBUTION.meaning} Lines are {level:.0%} intervals."
     return Chart("Contributions before and after", charts.dots(names, series, axis), caption)
 
 
@@ -109,11 +118,11 @@ def curve_compared(before: DriverResult, after: DriverResult, name: str) -> Char
 def returns_compared(before: ReturnsResult, after: ReturnsResult) -> Table:
     names = after.paid
     frame = pd.DataFrame({"Driver": names})
-    for title, measure in (("Return", "roi"), ("Marginal", "marginal_roi")):
+    for measure in (ROI, MARGINAL_ROI):
         for when, result in (("before", before), ("after", after)):
-            found = result.measure(measure).loc[names]
-            frame[f"{title} {when}"] = found["estimate"].to_numpy()
-            if measure == "roi":
+            found = result.measure(measure.key).loc[names]
+            frame[f"{measure.title} {when}"] = found["estimate"].to_numpy()
+            if measure is ROI:
                 frame[f"Interval {when}"] = intervals(found)
-    terms = {"Return before": TERMS["Return"], "Marginal before": TERMS["Marginal return"]}
-    return Table("Returns before and after", without_blanks(frame), terms=terms)
+    terms = {f"{each.title} before": each.meaning for each in (ROI, MARGINAL_ROI)}
+    return Table("ROI before and after", without_blanks(frame), terms=terms)

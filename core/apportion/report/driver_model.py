@@ -79,7 +79,7 @@ def summary_tables(result: DriverResult, summary: FitSummary) -> Iterator[Table]
     frame = pd.DataFrame({"Driver": shapes["driver"], "Evidence": evidence, "Curve": curves})
     terms = {
         "Evidence": TERMS["Evidence"],
-        "Half-life": "How long its effect takes to halve, after its peak.",
+        "Half-life": "Of its adstock: how long its effect takes to halve, after its peak.",
         "Peak delay": "How long after the spend its effect is strongest.",
     }
     if calendar:

@@ -10,7 +10,22 @@ from apportion.charts import contributions as charts
 from apportion.charts import curves
 from apportion.drivers import DriverResult
 from apportion.drivers.analysis import level_name
-from apportion.drivers.measures.contributions import ContributionKind
+from apportion.drivers.measures.catalogue import (
+    CONTRIBUTION_KINDS,
+    DIRECT_EFFECT,
+    ELASTICITY,
+    FINAL,
+    FINAL_SHARE,
+    IN_THE_TABLE,
+    NORMALIZED,
+    SHAPLEY,
+    STANDARDIZED,
+    SYNERGY,
+    TOTAL_EFFECT,
+    TYPE1,
+    TYPE2,
+    on_basis,
+)
 from apportion.drivers.measures.effects import is_averaged
 from apportion.drivers.measures.per_record import Layer
 from apportion.drivers.model import Estimates
@@ -19,25 +34,24 @@ from apportion.wording import count, interval, listing, number, percent
 
 SynergyBasis: TypeAlias = Literal["mean", "data", "model"]
 
-KINDS: dict[ContributionKind, str] = {"type1": "Type 1", "type2": "Type 2", "mean": "Mean"}
 _NO_SYNERGY = "The data show no pair of drivers doing more, or less, together than apart."
-_CURVES_A_PAGE = 12
-_ROUNDING = 1e-12
+_CURVES_A_PAGE = 12  # As many panels as fit on a printed page.
+_ROUNDING = 1e-12  # Relative error of floating-point sums, which must not print as a bound.
 TERMS = {
     "Neutral": "What the driver would have been had nobody acted. It is credited against this.",
-    "Share": "The final contribution, as a share of the predicted target.",
     "Evidence": "Whether the final contribution's interval shows an effect, rules one out, or "
     "allows both.",
-    "Type 1": "What would be lost without this driver, with all the others as they were.",
-    "Type 2": "What this driver does alone, with all the others neutral.",
-    "Normalized": "The mean of Type 1 and Type 2, scaled down if the parts overshoot the whole.",
-    "Final": "The figure that the other charts and tables show.",
-    "Shapley": "What the driver adds, averaged over every order of adding the drivers.",
-    "Direct effect": "Change in the target for one more unit, with the other variables held.",
-    "Standardized": "The direct effect in standard deviations of the target and of the driver.",
-    "Elasticity": "Per cent change in the target for 1% more of the driver.",
-    "Total effect": "The same slope with nothing held: a correlation, not a cause.",
-    "Synergy": "What the pair does together, less what each does alone.",
+    **{
+        measure.title: measure.meaning
+        for measure in (
+            *IN_THE_TABLE,
+            *CONTRIBUTION_KINDS.values(),
+            NORMALIZED,
+            FINAL,
+            STANDARDIZED,
+            ELASTICITY,
+        )
+    },
 }
 
 
@@ -59,15 +73,17 @@ def contribution_table(result: DriverResult) -> Table:
             "Neutral": [*(level_name(result.model.neutral[name]) for name in drivers), ""],
             each: found.final.value,
             "Total": found.final.value * len(result.records),
-            "Share": found.final_shares.value,
+            FINAL_SHARE.title: found.final_shares.value,
             **_intervals(result, headline, percent if found.shares_apply else number),
             "Evidence": [*result.evidence.values(), ""],
         }
     )
     frame = _blank_left_out(result, frame)
     ranked = frame.iloc[:-1].sort_values(each, ascending=False, kind="stable")
-    frame = pd.concat([ranked, frame.iloc[-1:]]).drop(columns=[] if found.shares_apply else "Share")
-    return Table("Contributions", frame, "", {"Share": "percent"}, TERMS, len(frame))
+    frame = pd.concat([ranked, frame.iloc[-1:]]).drop(
+        columns=[] if found.shares_apply else FINAL_SHARE.title
+    )
+    return Table("Contributions", frame, "", {FINAL_SHARE.title: "percent"}, TERMS, len(frame))
 
 
 def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
@@ -77,23 +93,22 @@ def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
     for basis, parts in bases.items():
         whole = parts.factual[0, 0] if as_share else 1.0
         suffix = f", {basis}" if len(bases) > 1 else ""
-        for kind, title in KINDS.items():
-            columns[title + suffix] = np.r_[parts.raw(kind)[0], parts.base[0]] / whole
+        for kind, measure in CONTRIBUTION_KINDS.items():
+            columns[measure.title + suffix] = np.r_[parts.raw(kind)[0], parts.base[0]] / whole
         normalized = parts.normalized()[0]
-        columns[f"Normalized{suffix}"] = (
+        columns[NORMALIZED.title + suffix] = (
             np.r_[normalized, parts.factual[0] - normalized.sum()] / whole
         )
     whole = found.factual if as_share else 1.0
-    columns["Final"] = found.final.value / whole
-    columns["Shapley"] = np.r_[found.shapley[0], found.bases["data"].base[0]] / whole
+    columns[FINAL.title] = found.final.value / whole
+    columns[SHAPLEY.title] = np.r_[found.shapley[0], found.bases["data"].base[0]] / whole
     frame = pd.DataFrame({"Driver": [*result.settings.drivers, "Base"], **columns})
-    for measure, title in (
-        ("type1_data", "Type 1"),
-        ("type2_data", "Type 2"),
-        ("shapley", "Shapley"),
-    ):
-        if len(bases) == 1:
-            bounds = result.measure(measure)[["lower", "upper"]].to_numpy()
+    if result.model.has_intervals and len(bases) == 1:
+        for measure in (on_basis(TYPE1), on_basis(TYPE2), SHAPLEY):
+            title, bounds = (
+                measure.title,
+                result.measure(measure.key)[["lower", "upper"]].to_numpy(),
+            )
             bounds = np.where(np.abs(bounds) < _ROUNDING * abs(found.factual), 0, bounds) / whole
             texts = [interval(min(e), max(e), percent if as_share else number) for e in bounds]
             frame.insert(list(frame).index(title) + 1, f"{title} interval", [*texts, ""])
@@ -123,7 +138,8 @@ def stacked(
     calendar = result.records.calendar
     caption = "Layers above zero add to the target, and layers below zero take from it."
     if layer != "final":
-        caption += f" They are {KINDS[layer]} contributions, normalized to fit the prediction."
+        kind = CONTRIBUTION_KINDS[layer].title
+        caption += f" They are {kind} contributions, normalized to fit the prediction."
     if calendar and result.settings.group and not (window and window.group is not None):
         caption += " All groups are combined."
     if step > 1:
@@ -157,16 +173,16 @@ def curve_panels(
 def effects_table(result: DriverResult) -> Table:
     records, drivers = result.records, list(result.settings.drivers)
     numbers = records.table[drivers].select_dtypes("number").reindex(columns=drivers)
-    direct, total = result.measure("direct_effect"), result.measure("total_effect")
+    direct, total = result.measure(DIRECT_EFFECT.key), result.measure(TOTAL_EFFECT.key)
     mean = records.target.mean() if result.contributions.shares_apply else np.nan
     frame = pd.DataFrame(
         {
             "Driver": drivers,
-            "Direct effect": direct["estimate"],
+            DIRECT_EFFECT.title: direct["estimate"],
             "Direct interval": list(map(interval, direct["lower"], direct["upper"])),
-            "Standardized": direct["estimate"] * numbers.std(ddof=0) / records.target.std(),
-            "Elasticity": direct["estimate"] * numbers.mean() / mean,
-            "Total effect": total["estimate"],
+            STANDARDIZED.title: direct["estimate"] * numbers.std(ddof=0) / records.target.std(),
+            ELASTICITY.title: direct["estimate"] * numbers.mean() / mean,
+            TOTAL_EFFECT.title: total["estimate"],
             "Total interval": list(map(interval, total["lower"], total["upper"])),
         },
         index=drivers,
@@ -178,11 +194,11 @@ def effects_table(result: DriverResult) -> Table:
 
 
 def effects_sentence(result: DriverResult) -> str:
-    effects = effects_table(result).frame.dropna(subset="Direct effect")
+    effects = effects_table(result).frame.dropna(subset=DIRECT_EFFECT.title)
     if effects.empty:
         return "No driver has a slope: compare the levels in the curves."
-    top = effects.iloc[int(effects["Standardized"].abs().fillna(0).argmax())]
-    direct, total = (number(top[f"{kind} effect"], signed=True) for kind in ("Direct", "Total"))
+    top = effects.iloc[int(effects[STANDARDIZED.title].abs().fillna(0).argmax())]
+    direct, total = (number(top[each.title], signed=True) for each in (DIRECT_EFFECT, TOTAL_EFFECT))
     is_switch = result.records.kinds[top["Driver"]] != "numeric"
     name = top["Driver"]
     change = f"Switching {name}" if is_switch else f"Around its mean, one more unit of {name}"
@@ -195,13 +211,13 @@ def effects_sentence(result: DriverResult) -> str:
 def synergy_pairs(result: DriverResult, basis: SynergyBasis = "mean") -> Table:
     found = result.contributions
     synergy = found.mean_synergy if basis == "mean" else Estimates(found.synergy[basis])
-    known = result.measure("synergy_data")["estimate"].notna().to_numpy()
+    known = result.measure(on_basis(SYNERGY).key)["estimate"].notna().to_numpy()
     lower, upper = synergy.interval(result.settings.level)
     frame = pd.DataFrame(
         {
             "Driver": [first for first, _ in found.pairs],
             "With": [second for _, second in found.pairs],
-            "Synergy": np.where(known, synergy.value, np.nan),
+            SYNERGY.title: np.where(known, synergy.value, np.nan),
             "Share": np.where(
                 known & found.shares_apply, synergy.value / (found.factual or 1), np.nan
             ),
@@ -213,8 +229,8 @@ def synergy_pairs(result: DriverResult, basis: SynergyBasis = "mean") -> Table:
             ),
         }
     )
-    ranked = frame.sort_values("Synergy", key=abs, ascending=False, kind="stable")
-    terms = {"Synergy": TERMS["Synergy"], "Share": "Of the predicted target."}
+    ranked = frame.sort_values(SYNERGY.title, key=abs, ascending=False, kind="stable")
+    terms = {SYNERGY.title: SYNERGY.meaning, "Share": "Of the predicted target."}
     return Table(
         "Pairs, largest first", ranked, f"{_unit(result)}.", {"Share": "percent"}, terms, 10
     )
@@ -222,7 +238,7 @@ def synergy_pairs(result: DriverResult, basis: SynergyBasis = "mean") -> Table:
 
 def synergy_matrix(result: DriverResult, basis: SynergyBasis = "mean") -> Chart:
     as_share = result.contributions.shares_apply and result.contributions.factual > 0
-    values = synergy_pairs(result, basis).frame.sort_index()["Share" if as_share else "Synergy"]
+    values = synergy_pairs(result, basis).frame.sort_index()["Share" if as_share else SYNERGY.title]
     caption = "Blue pairs do more together than apart; orange pairs do less. "
     caption += f"As shares of {result.settings.target}." if as_share else f"{_unit(result)}."
     figure = charts.synergy_matrix(result, values.to_numpy(), as_share=as_share)
@@ -234,11 +250,11 @@ def synergy_sentence(result: DriverResult, basis: SynergyBasis = "mean") -> str:
     shown = pairs[~pairs["Evidence"].isin(["None shown", "Left out"])]
     if shown.empty:
         return _NO_SYNERGY
-    top = shown.iloc[0]
+    size = shown[SYNERGY.title].iloc[0]
     first, second = result.contributions.pairs[int(shown.index[0])]
     return (
-        f"{first} and {second} together yield {number(abs(top['Synergy']))} "
-        f"{'more' if top['Synergy'] > 0 else 'less'} {result.settings.target} "
+        f"{first} and {second} together yield {number(abs(size))} "
+        f"{'more' if size > 0 else 'less'} {result.settings.target} "
         f"{result.records.each} than the sum of what each yields alone."
     )
 
@@ -260,8 +276,8 @@ def section(result: DriverResult) -> Section:
         sentences.append(f"The data rule out any sizeable effect of {listing(idle)}.")
     # Price and weather are no channels, and would dilute the shares of those that are.
     conditions = [name for name, kind in result.settings.kinds.items() if kind == "condition"]
-    credit = result.measure("type1_data")["estimate"].drop(conditions).dropna()
-    method = f"Drivers ({result.model.name}, Type 1)"
+    credit = result.measure(on_basis(TYPE1).key)["estimate"].drop(conditions).dropna()
+    method = f"Drivers ({result.model.name}, {TYPE1.title})"
     shares = (credit / (credit.abs().sum() or 1)).items()
     return Section(
         "What drove the result",

@@ -3,7 +3,13 @@ import pandas as pd
 import pytest
 
 from apportion.drivers import DriverSettings, analyse_drivers
-from apportion.drivers.budget import BudgetSettings, analyse_returns, projection_of, what_if
+from apportion.drivers.budget import (
+    BudgetSettings,
+    analyse_budget,
+    analyse_returns,
+    projection_of,
+    what_if,
+)
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.samples.budget import hidden_demand
 
@@ -95,3 +101,11 @@ def test_a_projection_leaves_a_hidden_cause_alone():
     returns = analyse_returns(analyse_drivers(sample.table, DriverSettings(**sample.choices)))
     lost = projection_of(returns, {"Search": 0}, periods=52).gain.estimate / 52
     assert -lost == pytest.approx(sample.truth["Search", "type1_data"], rel=0.2)
+
+
+def test_every_measure_in_a_table_is_declared_and_every_declared_one_is_used(drivers):
+    plan = analyse_budget(drivers, BudgetSettings(costs={"video": "video cost"}, value=2))
+    scenario = what_if(plan.returns, {"tv": 90})
+    for result in (drivers, plan.returns, scenario):
+        assert set(result.measures.values()) == set(result.MEASURES)
+    assert {*plan.measures.values(), *scenario.measures.values()} == set(plan.MEASURES)

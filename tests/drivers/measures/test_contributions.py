@@ -22,7 +22,7 @@ class Formula:
 
     records: object
     function: object
-    name = "formula"
+    bases = ("data",)
 
     @property
     def neutral(self):

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -16,6 +15,10 @@ from apportion.drivers import DriverResult
 from apportion.drivers.budget import BudgetResult, ReturnsResult, analyse_returns
 from apportion.drivers.budget.channels import OBSERVED_RANGE
 from apportion.drivers.budget.costs import default_cost
+from apportion.drivers.budget.measures import (
+    CONTRIBUTION,
+    ROI,
+)
 from apportion.errors import InputError
 from apportion.projects.aside import Aside
 from apportion.report.budget import steerable
@@ -90,8 +93,8 @@ def true_returns(returns: ReturnsResult) -> None:
     """A sample's true returns hold only for its own costs."""
     found = returns.drivers
     repriced = any(cost != default_cost(found, name) for name, cost in costs.stored().items())
-    measures = {"type1_data": "Type 1"} | ({} if repriced or returns.value else {"roi": "Return"})
-    show.blocks(*drivers.beside_truth(replace(found, table=returns.table), measures))
+    measures = [CONTRIBUTION] if repriced or returns.value else [CONTRIBUTION, ROI]
+    show.blocks(*drivers.beside_truth(found, measures, estimates=returns))
 
 
 def true_gain(returns: ReturnsResult, amounts: Mapping[str, float]) -> None:

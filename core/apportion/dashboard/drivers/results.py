@@ -1,6 +1,6 @@
 """What the driver pages share: their records, their result, and a sample's truth."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from apportion.analyses.drivers import ANALYSIS
@@ -10,6 +10,7 @@ from apportion.dashboard.widgets import show, truth
 from apportion.drivers import DriverResult
 from apportion.drivers.records import Records, prepare
 from apportion.report.blocks import Table
+from apportion.results import Measure, Result
 
 
 def heading(title: str, question: str) -> None:
@@ -43,12 +44,18 @@ def result() -> DriverResult:
     return workspace.result(ANALYSIS)
 
 
-def beside_truth(found: DriverResult, measures: Mapping[str, str]) -> tuple[Table, ...]:
-    """A sample's truth holds for its own drivers, each against its own neutral level."""
+def beside_truth(
+    found: DriverResult, measures: Iterable[Measure], estimates: Result | None = None
+) -> tuple[Table, ...]:
+    """A sample's truth holds for its own drivers, each against its own neutral level.
+
+    The `estimates` are those of `found`, unless a result that builds on it is given.
+    """
     sample = workspace.project().datasets[ANALYSIS.key].sample
     if sample is None or found.records.neutral != _neutral_levels(sample):
         return ()
-    return truth.beside(ANALYSIS, found, "target", measures=measures)
+    titles = {measure.key: measure.title for measure in measures}
+    return truth.beside(ANALYSIS, estimates or found, "target", measures=titles)
 
 
 @cache

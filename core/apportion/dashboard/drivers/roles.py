@@ -112,7 +112,9 @@ def editor(table: pd.DataFrame, guessed_kinds: Mapping[str, str]) -> None:
             "A condition, such as price or temperature, is compared with its median.",
         ),
         "Known effect": pick(options=list(_SIGNS), help="If you are sure of a driver's direction."),
-        "Carry-over": pick(options=["Learned", "None"], help="Whether it acts on later dates."),
+        "Carry-over": pick(
+            options=["Learned", "None"], help="Adstock: whether it acts on later dates."
+        ),
     }
     st.data_editor(
         frame if choices.get("date") else frame.drop(columns="Carry-over"),

@@ -98,21 +98,31 @@ class Form:
         return self._plain(st.slider, field, label, default, more)
 
     def span(self, field: Field, label: str, first: Any, last: Any) -> tuple[Any, Any]:
-        """A part of the range between two dates or whole numbers; at first, all of it."""
+        """A part of the range between two dates or whole numbers; at first, all of it.
+
+        An end that was moved keeps its value when the range changes. Any other follows the range.
+        """
         if first == last:
             return first, last
-        # JSON has no dates, so what is stored is each end's distance from its limit.
-        step = timedelta(days=1) if isinstance(first, date) else 1
+        is_date = isinstance(first, date)
+        read = date.fromisoformat if is_date else int
         place, key = _place(field), f"{self.name}:{field}:{first}:{last}"
-        before, after = parent_of(self.values, place).get(place[-1], (0, 0))
-        start, end = first + before * step, last - after * step
 
-        def save() -> None:
-            start, end = st.session_state[key]
-            self._aside.choose(place, [(start - first) // step, (last - end) // step])
+        def save(start: Any, end: Any) -> None:
+            ends = (("from", start, first), ("to", end, last))
+            self._aside.choose(place, {name: str(at) for name, at, limit in ends if at != limit})
 
+        if isinstance(gaps := parent_of(self.values, place).get(place[-1]), list):
+            # Format 1 stored each end's distance from its limit.
+            step = timedelta(days=1) if is_date else 1
+            save(first + gaps[0] * step, last - gaps[1] * step)
+        moved = parent_of(self.values, place).get(place[-1], {})
+        start = max(read(moved.get("from", str(first))), first)
+        end = min(read(moved.get("to", str(last))), last)
         ends = (start, end) if start <= end else (first, last)
-        return st.slider(label, first, last, ends, key=key, on_change=save)
+        return st.slider(
+            label, first, last, ends, key=key, on_change=lambda: save(*st.session_state[key])
+        )
 
     def level(self, *, row: bool = False) -> None:
         """The level of the intervals."""

@@ -1,4 +1,4 @@
-"""From contributions to decisions: returns, a budget plan, what-ifs and projections."""
+"""From contributions to decisions: ROI, a budget plan, what-ifs and projections."""
 
 from apportion.drivers.budget.plan import BudgetResult, analyse_budget
 from apportion.drivers.budget.projection import Projection, projection_of

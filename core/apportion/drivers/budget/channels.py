@@ -1,7 +1,8 @@
-"""What each driver costs, and how far its spend can move before the data fall silent."""
+"""What each driver costs, and how far its spend can move within the observed range."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from math import inf, nan
 
 from apportion.drivers.analysis import DriverResult
@@ -66,12 +67,9 @@ Channels = Mapping[str, Channel]
 def channels_of(
     drivers: DriverResult, settings: ReturnsSettings
 ) -> tuple[dict[str, Channel], list[Check], list[Guess]]:
-    source, fitted = drivers.source, drivers.settings.drivers
-    costs = {
-        find_column(source, name): find_column(source, cost) if isinstance(cost, str) else cost
-        for name, cost in settings.costs.items()
-    }
-    fixed = set_aside_spend(drivers) + [find_column(source, name) for name in settings.fixed_spend]
+    settings = settings.respelled(partial(find_column, drivers.source))
+    fitted, costs = drivers.settings.drivers, settings.costs
+    fixed = [*set_aside_spend(drivers), *settings.fixed_spend]
     unfitted = [name for name in dict.fromkeys([*fixed, *costs]) if name not in fitted]
     for name in unfitted:
         if name in drivers.settings.columns:

@@ -9,7 +9,7 @@ from apportion.drivers.budget.roi import ReturnsResult
 from apportion.results import Check, Row
 from apportion.wording import interval, listing, number, percent
 
-_LIKELY = 0.9
+_LIKELY = 0.9  # A judgement: with a lower chance of a gain, a plan is worth testing first.
 
 
 def gain_sentence(returns: ReturnsResult, gain: Row) -> str:
@@ -30,9 +30,9 @@ def plan_checks(
     limits: Mapping[str, Limit],
     planned: Mapping[str, float],
     gains: Floats,
-    margins: Mapping[str, float],
+    marginal_rois: Mapping[str, float],
 ) -> Iterator[Check]:
-    """`gains` holds the estimate and its draws, and `margins` the marginal returns in the plan."""
+    """`gains` holds the estimate and its draws, and `marginal_rois` are those in the plan."""
     yield from _certainty(returns, planned, gains)
     yield _binding(limits, planned)
     today = {name: returns.channels[name].spend for name in planned}
@@ -42,7 +42,8 @@ def plan_checks(
     if blind := [n for n in planned if returns.channels[n].is_unknown and planned[n] != today[n]]:
         seen = f"Your bounds move the spend on {listing(blind)}, whose effect is unknown."
         yield Check("Unknown effect", "review", seen, "The gain counts that effect as nothing.")
-    if wasted := [n for n in planned if margins[n] < 0 and planned[n] > 1.001 * limits[n].low]:
+    harmful = (name for name in planned if marginal_rois[name] < 0)
+    if wasted := [name for name in harmful if planned[name] > 1.001 * limits[name].low]:
         seen = f"To use up the total, the plan spends on {listing(wasted)} where more does harm."
         yield Check("More than is useful", "review", seen, "A smaller total would do better.")
 
@@ -58,7 +59,7 @@ def _certainty(
 ) -> Iterator[Check]:
     name, extra = "Chance of a gain", sum(planned.values()) - returns.spend
     if len(gains) == 1:
-        seen = "The network gives no interval, and its best plan tends to promise too much."
+        seen = "This model gives no interval, and its best plan tends to promise too much."
         yield Check(name, "review", seen, "Use the smooth model to see how sure the gain is.")
     elif gains[0] > 0 and extra > -1e-6 * returns.spend:
         chance = float((gains[1:] > 0).mean())

@@ -11,8 +11,8 @@ from apportion.tables import as_numbers, find_column
 from apportion.tables.kinds.costs import CostGuess, Ground
 from apportion.wording import listing, number
 
-_DWARFS = 20
-_UNPLANNED = "so it has no return and no plan moves it."
+_DWARFS = 20  # A judgement: one channel is seldom 95% of a budget.
+_UNPLANNED = "so it has no ROI and no plan moves it."
 _SENTENCES: dict[Ground, str] = {
     "currency": "“{name}” is taken as your own spend, for the currency in its name.",
     "plain_name": "“{name}” is taken as your own spend, though its name does not say so.",

@@ -1,4 +1,4 @@
-"""The doubt in a change of spend that the model's own draws leave out.
+"""The uncertainty in a change of spend that the model's own draws leave out.
 
 Draws assume that a curve goes on past the records as it ended. A search favours whatever that
 flatters, so the effect of going past them gets a standard error as large as itself.

@@ -9,7 +9,7 @@ from apportion.drivers.budget.settings import BudgetSettings
 from apportion.errors import InputError
 from apportion.wording import in_full
 
-_ROUNDING = 1e-9
+_ROUNDING = 1e-9  # Relative; well above the error of floating-point sums.
 
 
 @dataclass(frozen=True)

@@ -18,15 +18,16 @@ from apportion.drivers.budget.dynamic_programming import BestSplits
 Outcome: TypeAlias = Callable[[Floats], Floats]
 """From plans, one a row, to the outcome of each."""
 
-_NODES = 13
-_LEAST_STEPS, _STEPS_A_DRIVER = 400, 30
-_MOST_COALITIONS = 64
-_MOST_PAIRED = 30
-_SCATTERED = 128
+# These trade time against thoroughness; benchmarks/budget_plans.py scores the plans.
+_NODES = 13  # Points at which a curve is traced.
+_LEAST_STEPS, _STEPS_A_DRIVER = 400, 30  # Of the grid on which spend is shared out.
+_MOST_COALITIONS = 64  # Sets of drivers that a distant start may back.
+_MOST_PAIRED = 30  # Drivers of which every pair is tried.
+_SCATTERED = 128  # Random plans among the distant starts.
 _LEAST_RESTARTS, _RESTARTS_TIMES_DRIVERS = 3, 32
 _MOST_ROUNDS = 40
-_STRIDES = np.array([[1.0], [0.5], [0.25]])
-_ROUNDING = 1e-12
+_STRIDES = np.array([[1.0], [0.5], [0.25]])  # Shares of a move, tried in turn.
+_ROUNDING = 1e-12  # Relative error of floating-point sums.
 
 
 class Plan(NamedTuple):

@@ -12,18 +12,36 @@ from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget.channels import range_check, scenario_of
 from apportion.drivers.budget.checks import gain_sentence, plan_checks, pool_checks
 from apportion.drivers.budget.limits import Limit, limits_of, total_range
+from apportion.drivers.budget.measures import (
+    EXPECTED_NOW,
+    EXPECTED_PLANNED,
+    GAIN,
+    MARGINAL_ROI_PLANNED,
+    OF_A_PLAN,
+    OF_A_WHAT_IF,
+    OF_RETURNS,
+    PROFIT_GAIN,
+    SPEND_PLANNED,
+    TARGET,
+    measured,
+)
 from apportion.drivers.budget.planner import Planner
-from apportion.drivers.budget.roi import TARGET, ReturnsResult, analyse_returns, measured, slopes
+from apportion.drivers.budget.roi import ReturnsResult, analyse_returns, marginal_effects
 from apportion.drivers.budget.settings import BudgetSettings
 from apportion.drivers.threads import one_thread
 from apportion.results import Progress, Result, Row, no_progress, tidy
 from apportion.wording import number
 
-_FRONTIER_TOTALS = 9
+_FRONTIER_TOTALS = 9  # Enough to show the bend; each one costs a search.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class BudgetResult(Result):
+    """A plan, and the returns that it starts from."""
+
+    # The command adds a what-if's rows to the plan's.
+    MEASURES = (*OF_RETURNS, *OF_A_PLAN, *OF_A_WHAT_IF)
+
     returns: ReturnsResult
     settings: BudgetSettings
     limits: Mapping[str, Limit]
@@ -55,7 +73,7 @@ class BudgetResult(Result):
     def frontier(self) -> pd.DataFrame:
         """For each of `splits`: its total, the expected target, and the gain on today."""
         level, rows = self.returns.level, self.returns.expect([{}, *self.splits]).rows
-        gains = [measured("", "", column - rows[:, 0], level)[2:] for column in rows.T[1:]]
+        gains = [measured(TARGET, GAIN, column - rows[:, 0], level)[2:] for column in rows.T[1:]]
         frontier = pd.DataFrame(gains, columns=["gain", "gain_lower", "gain_upper"])
         frontier.insert(0, "total", [sum(plan.values()) for plan in self.splits])
         frontier.insert(1, "expected", rows[0, 1:])
@@ -68,7 +86,15 @@ def analyse_budget(
     settings: BudgetSettings = BudgetSettings(),  # noqa: B008 (it is frozen)
     progress: Progress = no_progress,
 ) -> BudgetResult:
-    """Plan the spend on a fitted driver analysis. Nothing is refitted."""
+    """Plan the spend on a fitted driver analysis. Nothing is refitted.
+
+    >>> from apportion.drivers import DriverSettings, analyse_drivers
+    >>> from apportion.samples.budget import hidden_demand
+    >>> sample = hidden_demand()
+    >>> drivers = analyse_drivers(sample.table, DriverSettings(**sample.choices))
+    >>> round(analyse_budget(drivers, BudgetSettings(total=30_000)).total)
+    30000
+    """
     returns = analyse_returns(drivers, settings, progress)
     limits = limits_of(returns, settings)
     progress(0.2, "Searching for the best plan")
@@ -83,10 +109,12 @@ def analyse_budget(
     progress(0.9, "Working out the gain")
     expected = returns.expect([{}, planned]).rows
     rows = list(_rows(returns, planned, expected))
-    gain = measured(TARGET, "gain", np.diff(expected), returns.level)
-    margins = {row.item: row.estimate for row in rows if row.measure == "marginal_roi_planned"}
+    gain = measured(TARGET, GAIN, np.diff(expected), returns.level)
+    marginal_rois = {
+        row.item: row.estimate for row in rows if row.measure == MARGINAL_ROI_PLANNED.key
+    }
     checks = (
-        *plan_checks(returns, limits, planned, np.diff(expected)[:, 0], margins),
+        *plan_checks(returns, limits, planned, np.diff(expected)[:, 0], marginal_rois),
         *pool_checks(planner.pools),
     )
     return BudgetResult(
@@ -104,16 +132,16 @@ def analyse_budget(
 
 def _rows(returns: ReturnsResult, planned: Mapping[str, float], expected: Floats) -> Iterator[Row]:
     value, level = returns.value or 1.0, returns.level
-    margins = slopes(returns.drivers, returns.channels, planned, draws=False)
+    effects = marginal_effects(returns.drivers, returns.channels, planned, draws=False)
     for name in returns.channels:
-        yield Row(name, "spend_planned", planned.get(name, 0.0))
-        yield Row(name, "marginal_roi_planned", value * margins.get(name, [np.nan])[0])
-    yield measured(TARGET, "expected_now", expected[:, 0], level)
-    yield measured(TARGET, "expected_planned", expected[:, 1], level)
-    yield measured(TARGET, "gain", np.diff(expected), level)
+        yield SPEND_PLANNED.row(name, planned.get(name, 0.0))
+        yield MARGINAL_ROI_PLANNED.row(name, value * effects.get(name, [np.nan])[0])
+    yield measured(TARGET, EXPECTED_NOW, expected[:, 0], level)
+    yield measured(TARGET, EXPECTED_PLANNED, expected[:, 1], level)
+    yield measured(TARGET, GAIN, np.diff(expected), level)
     if returns.value:
         extra = sum(planned.values()) - returns.spend
-        yield measured(TARGET, "profit_gain", value * np.diff(expected) - extra, level)
+        yield measured(TARGET, PROFIT_GAIN, value * np.diff(expected) - extra, level)
 
 
 def _summary(

@@ -13,7 +13,7 @@ from apportion.drivers.budget.roi import ReturnsResult
 from apportion.drivers.checks.data import inseparable
 from apportion.errors import InputError
 
-_MANY_RECORDS = 10_000
+_MANY_RECORDS = 10_000  # These three were chosen for speed, and only steer which plans are tried.
 _SKETCH_RECORDS = 2000
 _MILD_INTERACTION = 0.25
 

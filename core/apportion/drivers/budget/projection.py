@@ -8,7 +8,11 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
-from apportion.drivers.budget.roi import ReturnsResult, measured
+from apportion.drivers.budget.measures import (
+    GAIN,
+    measured,
+)
+from apportion.drivers.budget.roi import ReturnsResult
 from apportion.drivers.budget.what_if import what_if
 from apportion.drivers.model import Estimates
 from apportion.drivers.records import Records
@@ -17,6 +21,7 @@ from apportion.results import Row
 from apportion.tables.periods.calendar import Calendar
 from apportion.wording import count
 
+# Chosen limits on memory: a projection holds every draw for every record.
 MOST_PERIODS = 1000
 MOST_RECORDS = 100_000
 _CALENDAR_RULES: tuple[Callable[[Any], Any], ...] = (
@@ -35,14 +40,23 @@ class Projection:
     table: pd.DataFrame
     """By date: `spend` and `expected`, `_now` and `_changed`, the latter with its bounds."""
     gain: Row
-    """Over all the periods. What carries over past the last is not counted."""
+    """Over all the periods. Adstock past the last is not counted."""
     assumption: str
 
 
 def projection_of(
     returns: ReturnsResult, amounts: Mapping[str, float], periods: int | None = None
 ) -> Projection:
-    """Both paths inherit the same carry-over from the fitted records."""
+    """The coming periods, as things are and with new `amounts`. Both inherit the same adstock.
+
+    >>> from apportion.drivers import DriverSettings, analyse_drivers
+    >>> from apportion.drivers.budget import analyse_returns
+    >>> from apportion.samples.budget import hidden_demand
+    >>> sample = hidden_demand()
+    >>> returns = analyse_returns(analyse_drivers(sample.table, DriverSettings(**sample.choices)))
+    >>> len(projection_of(returns, {"TV": 12_000}, periods=13).table)
+    13
+    """
     records, model = returns.drivers.records, returns.drivers.model
     calendar, date = records.calendar, records.settings.date
     if calendar is None or date is None:
@@ -84,7 +98,7 @@ def projection_of(
         f"Drivers and confounders repeat their values of {count(cycle, calendar.unit)} earlier, "
         "except that confounders which follow the calendar keep following it."
     )
-    return Projection(table, measured("", "gain", gains, returns.level), assumption)
+    return Projection(table, measured("", GAIN, gains, returns.level), assumption)
 
 
 def usual_periods(records: Records) -> int:

@@ -1,4 +1,4 @@
-"""What each driver brought back for its cost."""
+"""ROI and marginal ROI: what each driver brought back for its cost, and what more would bring."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,15 +10,33 @@ from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget import extrapolation
 from apportion.drivers.budget.channels import Channel, Channels, channels_of, scenario_of
+from apportion.drivers.budget.measures import (
+    CONTRIBUTION,
+    COST_PER_OUTCOME,
+    EFFECT_SHARE,
+    MARGINAL_ROI,
+    OF_RETURNS,
+    ROI,
+    SPEND_NOW,
+    SPEND_SHARE,
+    measured,
+)
 from apportion.drivers.budget.settings import ReturnsSettings
 from apportion.drivers.measures.interval_widening import with_unknown_splits
 from apportion.drivers.model import Estimates
 from apportion.errors import DoesNotApplyError
-from apportion.results import Check, Progress, Result, Row, no_progress, tidy, worst_verdict
+from apportion.results import (
+    Check,
+    Measure,
+    Progress,
+    Result,
+    Row,
+    no_progress,
+    tidy,
+    worst_verdict,
+)
 from apportion.wording import interval, listing, number
 
-TARGET = "(target)"
-"""The item that stands for the target in results."""
 _CURVE_POINTS = 21  # Enough for a line that looks smooth.
 # How far below and above a spend its slope is measured, as shares of today's spend. A model that
 # answers in steps is flat over a fine stride.
@@ -27,6 +45,10 @@ _FINE_STRIDE, _WIDE_STRIDE = (0.0, 0.002), (0.1, 0.1)
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ReturnsResult(Result):
+    """Each driver's spend, ROI and marginal ROI."""
+
+    MEASURES = OF_RETURNS
+
     drivers: DriverResult
     channels: Channels
     value: float | None
@@ -72,12 +94,20 @@ def analyse_returns(
     settings: ReturnsSettings = ReturnsSettings(),  # noqa: B008 (it is frozen)
     progress: Progress = no_progress,
 ) -> ReturnsResult:
-    """Set each driver's Type 1 contribution, on the data basis, against its cost."""
+    """Set each driver's Type 1 contribution, on the data basis, against its cost.
+
+    >>> from apportion.drivers import DriverSettings, analyse_drivers
+    >>> from apportion.samples.budget import hidden_demand
+    >>> sample = hidden_demand()
+    >>> returns = analyse_returns(analyse_drivers(sample.table, DriverSettings(**sample.choices)))
+    >>> list(returns.measure("roi").index)
+    ['TV', 'Search', 'Social']
+    """
     progress(0.0, "Working out returns")
     channels, checks, guesses = channels_of(drivers, settings)
     if not any(channel.spend for channel in channels.values()):
         raise DoesNotApplyError(
-            "No driver has a cost, so there is no return and no budget. "
+            "No driver has a cost, so there is no ROI and no budget. "
             "Give a driver a unit price, or name the column that holds its spend.",
             setting="costs",
         )
@@ -96,13 +126,7 @@ def analyse_returns(
     )
 
 
-def measured(item: str, measure: str, rows: Floats, level: float) -> Row:
-    """One quantity's estimate and draws, as a row of a result."""
-    (lower,), (upper,) = Estimates(rows.reshape(-1, 1)).interval(level)
-    return Row(item, measure, float(rows.flat[0]), float(lower), float(upper))
-
-
-def slopes(
+def marginal_effects(
     drivers: DriverResult, channels: Channels, at: Mapping[str, float], *, draws: bool = True
 ) -> dict[str, Floats]:
     """The change in the target for one more unit of spend on each driver, from the plan `at`."""
@@ -123,9 +147,9 @@ def slopes(
     }
 
 
-def _margins(drivers: DriverResult, channels: Channels) -> dict[str, Floats]:
-    """Today's slopes. Copies share out what a rise of them all in proportion would earn."""
-    found, names = slopes(drivers, channels, {}), drivers.settings.drivers
+def _marginal_effects_today(drivers: DriverResult, channels: Channels) -> dict[str, Floats]:
+    """Drivers that copy each other share out what a rise of them all in proportion would earn."""
+    found, names = marginal_effects(drivers, channels, {}), drivers.settings.drivers
     if not found:
         return found
     earned = np.broadcast_arrays(*(found.get(name, 0.0) * channels[name].spend for name in names))
@@ -138,7 +162,7 @@ def _rows(drivers: DriverResult, channels: Channels, value: float, level: float)
         zip(drivers.settings.drivers, drivers.contributions.bases["data"].type1.T, strict=True)
     )
     type1 = {name: rows for name, rows in type1.items() if drivers.evidence[name] != "Left out"}
-    marginal, unknown = _margins(drivers, channels), np.array([nan])
+    marginal, unknown = _marginal_effects_today(drivers, channels), np.array([nan])
     total = sum(channel.spend for channel in channels.values())
     priced = [name for name in type1 if channels[name].spend]
     # Sizes are added up, so that a harmful driver cannot push the others' shares past 100%.
@@ -146,21 +170,21 @@ def _rows(drivers: DriverResult, channels: Channels, value: float, level: float)
     effect = np.where(effect > 0, effect, nan)
     for name, channel in channels.items():
         contribution = type1.get(name, unknown)
-        yield Row(name, "spend_now", channel.spend)
-        yield measured(name, "type1_data", contribution, level)
-        yield measured(name, "roi", value * contribution / channel.above_neutral, level)
-        yield measured(name, "marginal_roi", value * marginal.get(name, unknown), level)
-        yield _cost_per_outcome(channel, measured(name, "", contribution, level))
-        yield Row(name, "spend_share", channel.spend / total)
+        yield SPEND_NOW.row(name, channel.spend)
+        yield measured(name, CONTRIBUTION, contribution, level)
+        yield measured(name, ROI, value * contribution / channel.above_neutral, level)
+        yield measured(name, MARGINAL_ROI, value * marginal.get(name, unknown), level)
+        yield _cost_per_outcome(channel, measured(name, CONTRIBUTION, contribution, level))
+        yield SPEND_SHARE.row(name, channel.spend / total)
         share = contribution / effect if name in priced else unknown
-        yield measured(name, "effect_share", share, level)
+        yield measured(name, EFFECT_SHARE, share, level)
 
 
 def _cost_per_outcome(channel: Channel, contribution: Row) -> Row:
     """It has no upper bound where the contribution may be nothing."""
     outcomes = (contribution.estimate, contribution.upper, contribution.lower)
     costs = [channel.above_neutral / size if size > 0 else nan for size in outcomes]
-    return Row(channel.name, "cost_per_outcome", *(costs if outcomes[0] > 0 else [nan]))
+    return COST_PER_OUTCOME.row(channel.name, *(costs if outcomes[0] > 0 else [nan]))
 
 
 def _model_check(drivers: DriverResult) -> Check:
@@ -173,28 +197,27 @@ def _model_check(drivers: DriverResult) -> Check:
 
 
 def _basis_checks(drivers: DriverResult, channels: Channels) -> Iterator[Check]:
-    seen = "A return is Type 1 on the data basis, divided by the spend above the neutral level."
-    yield Check("What a return rests on", "pass", seen)
+    yield Check("What ROI rests on", "pass", ROI.meaning)
     paid = [channel for channel in channels.values() if channel.spend]
     if partly := [c for c in paid if c.above_neutral < 0.995 * c.spend]:
         parts = (f"{c.name} ({number(c.above_neutral)} of {number(c.spend)})" for c in partly)
         seen = f"Only part of the spend lies above the neutral level for {listing(parts, most=10)}."
-        advice = "For the return on all of it, set the neutral level to 0."
+        advice = "For the ROI of all of it, set the neutral level to 0."
         yield Check("Neutral spend", "review", seen, advice, setting="neutral")
     if blind := [c.name for c in paid if np.isnan(c.above_neutral)]:
         seen = (
-            f"There is no return for {listing(blind, most=10)}: the effect is unknown, or no "
+            f"There is no ROI for {listing(blind, most=10)}: the effect is unknown, or no "
             "spend lies above the neutral level. The spend still counts in the total."
         )
-        yield Check("No return", "review", seen)
+        yield Check("No ROI", "review", seen)
 
 
 def _summary(rows: Sequence[Row], target: str, value: float | None) -> str:
-    def ranked(measure: str) -> list[Row]:
-        known = (row for row in rows if row.measure == measure and not np.isnan(row.estimate))
+    def ranked(measure: Measure) -> list[Row]:
+        known = (row for row in rows if row.measure == measure.key and not np.isnan(row.estimate))
         return sorted(known, key=lambda row: -row.estimate)
 
-    average, marginal = ranked("roi"), ranked("marginal_roi")
+    average, marginal = ranked(ROI), ranked(MARGINAL_ROI)
     if not average:
         return "No driver has both a known effect and spend above its neutral level."
     best = average[0]

@@ -5,18 +5,22 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from apportion.errors import InputError
-from apportion.settings import Settings
+from apportion.settings import Column, Settings
 
 
 class ReturnsSettings(Settings):
-    """Unless `level` is given, intervals have the driver analysis's level."""
+    """What the drivers cost. Unless `level` is given, intervals have the driver analysis's level.
 
-    costs: dict[str, float | str] = {}
+    >>> ReturnsSettings(costs={"Views": "Video spend", "Emails": 0.01}, value=35).named_columns
+    ['Views', 'Video spend', 'Emails']
+    """
+
+    costs: dict[Column, float | Column] = {}
     """By driver: the column that holds its spend, or the price of one unit (0 if it is free).
 
     By default it is guessed, and the guess is shown with the result.
     """
-    fixed_spend: tuple[str, ...] = ()
+    fixed_spend: tuple[Column, ...] = ()
     """Columns of spend that the model leaves out. They count in the total, and never move."""
     value: float | None = Field(default=None, gt=0)
     """What one unit of the target is worth, in the currency of the costs."""
@@ -30,7 +34,11 @@ class ReturnsSettings(Settings):
 
 
 class BudgetSettings(ReturnsSettings):
-    """Without a total, a goal or `most_profit`, the plan splits today's total."""
+    """Without a total, a goal or `most_profit`, the plan splits today's total.
+
+    >>> BudgetSettings(total=40_000, bounds={"TV": (5000, None)}, locked=["Radio"]).reach
+    0.5
+    """
 
     total: float | None = Field(default=None, ge=0)
     goal: float | None = None
@@ -38,9 +46,9 @@ class BudgetSettings(ReturnsSettings):
     most_profit: bool = False
     """Choose the total too, so that the target's value less the spend is greatest."""
 
-    bounds: dict[str, tuple[float | None, float | None]] = {}
+    bounds: dict[Column, tuple[float | None, float | None]] = {}
     """The least and the most to spend on a driver. An end that is None keeps its default."""
-    locked: tuple[str, ...] = ()
+    locked: tuple[Column, ...] = ()
     reach: float = Field(default=0.5, gt=0, le=100)
     """How far default bounds lie from today's spend, as a fraction, where the data allow it."""
 

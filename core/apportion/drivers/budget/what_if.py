@@ -8,16 +8,29 @@ import numpy as np
 
 from apportion.drivers.budget.channels import channel_named, range_check
 from apportion.drivers.budget.checks import gain_sentence
-from apportion.drivers.budget.roi import TARGET, ReturnsResult, measured
+from apportion.drivers.budget.measures import (
+    EXPECTED_WHAT_IF,
+    GAIN_WHAT_IF,
+    OF_A_WHAT_IF,
+    PROFIT_GAIN_WHAT_IF,
+    SPEND_WHAT_IF,
+    TARGET,
+    measured,
+)
+from apportion.drivers.budget.roi import ReturnsResult
 from apportion.errors import InputError
-from apportion.results import Result, Row, tidy
+from apportion.results import Result, tidy
 from apportion.wording import number
 
-MOST_FACTOR = 1000
+MOST_FACTOR = 1000  # Of today's amount. More is surely a slip, such as a total for an average.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class WhatIfResult(Result):
+    """The spend, outcome and gain of one scenario."""
+
+    MEASURES = OF_A_WHAT_IF
+
     returns: ReturnsResult
     amounts: Mapping[str, float]
     """Of the drivers that change."""
@@ -25,16 +38,25 @@ class WhatIfResult(Result):
 
 
 def what_if(returns: ReturnsResult, amounts: Mapping[str, float]) -> WhatIfResult:
-    """`amounts` are per record: a driver's spend or, if it is free, its mean level."""
+    """The outcome of new `amounts` per record: a driver's spend or, if it is free, its mean.
+
+    >>> from apportion.drivers import DriverSettings, analyse_drivers
+    >>> from apportion.drivers.budget import analyse_returns
+    >>> from apportion.samples.budget import hidden_demand
+    >>> sample = hidden_demand()
+    >>> returns = analyse_returns(analyse_drivers(sample.table, DriverSettings(**sample.choices)))
+    >>> what_if(returns, {"TV": 12_000}).summary
+    'This scenario changes Sales by +... per week ...'
+    """
     changed = _checked(returns, amounts)
     spends = {n: changed.get(n, c.spend) if c.spend else 0.0 for n, c in returns.channels.items()}
     spend, level, expected = sum(spends.values()), returns.level, returns.expect([{}, changed]).rows
-    gain = measured(TARGET, "gain_what_if", np.diff(expected), level)
-    rows = [Row(name, "spend_what_if", amount) for name, amount in spends.items()]
-    rows += [measured(TARGET, "expected_what_if", expected[:, 1], level), gain]
+    gain = measured(TARGET, GAIN_WHAT_IF, np.diff(expected), level)
+    rows = [SPEND_WHAT_IF.row(name, amount) for name, amount in spends.items()]
+    rows += [measured(TARGET, EXPECTED_WHAT_IF, expected[:, 1], level), gain]
     if returns.value:
         profit = returns.value * np.diff(expected) - (spend - returns.spend)
-        rows.append(measured(TARGET, "profit_gain_what_if", profit, level))
+        rows.append(measured(TARGET, PROFIT_GAIN_WHAT_IF, profit, level))
     summary = (
         f"Today, a spend of {number(spend)} {returns.each} goes with "
         f"{number(expected[0, 0])} in {returns.drivers.settings.target}."

@@ -1,1 +1,1 @@
-"""Reasons to trust or doubt a driver analysis, before the fit and after it."""
+"""The checks of a driver analysis, before the fit and after it."""

@@ -13,10 +13,10 @@ from apportion.drivers.settings import MOST_VARIABLES
 from apportion.results import Check
 from apportion.wording import listing, number
 
-COPY_CORRELATION = 0.95
-_MOST_ROWS = 20_000
-_FEW_TELLING_RECORDS = 10
-_OUTLIER_FACTOR = 20
+COPY_CORRELATION = 0.95  # About a variance inflation factor of 10, the usual alarm.
+_MOST_ROWS = 20_000  # They fix a correlation to within about 0.01.
+_FEW_TELLING_RECORDS = 10  # The rule of thumb of ten records for each parameter.
+_OUTLIER_FACTOR = 20  # A judgement: above any burst of spend, and below cents taken for dollars.
 
 
 def data_checks(records: Records) -> list[Check]:

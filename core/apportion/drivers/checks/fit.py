@@ -1,4 +1,4 @@
-"""Reasons to trust or doubt a fitted model's contributions."""
+"""The checks of a fitted model, and what the evidence says of each driver."""
 
 from dataclasses import replace
 from typing import Literal, TypeAlias
@@ -43,7 +43,7 @@ def evidence_for(
         return "Raises it" if lower > 0 else "Lowers it"
     if size < negligible:
         return "No effect"
-    # Without gains and losses to cancel, an interval around zero is only doubt.
+    # Without gains and losses to cancel, an interval around zero is only uncertainty.
     cancels = max(-lower, upper) < negligible or _lies_on_both_sides(name, records)
     has_slope = least > 0 or most < 0
     return "Matters, but nets out" if has_slope and cancels else "The data cannot tell"
@@ -77,7 +77,7 @@ def evidence_check(evidence: dict[str, Evidence], found: Contributions) -> Check
     )
     nothing = f" The data rule out any sizeable effect of {listing(idle)}." if idle else ""
     if "No interval" in evidence.values():
-        seen = "The network gives no intervals, so it cannot tell a small effect from none."
+        seen = "This model gives no intervals, so it cannot tell a small effect from none."
         return Check(
             "Evidence",
             "review",

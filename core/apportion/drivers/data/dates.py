@@ -17,7 +17,7 @@ from apportion.tables.periods.labels import read_periods
 from apportion.tables.repeats import repeats_named
 from apportion.wording import count, listing
 
-MOST_PERIODS = 2_000_000
+MOST_PERIODS = 2_000_000  # A chosen limit on memory: over two centuries of hours.
 _DAYS: dict[Period, float] = {
     "day": 1.0,
     "week": 7.0,
@@ -28,7 +28,7 @@ _DAYS: dict[Period, float] = {
 _MOST_NUMBERED_DAYS = 250 * 365
 """pandas counts no further than the year 2262."""
 _FIRST_NUMBERED = pd.Timestamp("2001-01-01")
-_MOST_NUMBERED_WEEKS = 520
+_MOST_NUMBERED_WEEKS = 520  # Ten years; a longer series is likelier to be of days.
 _CLEAR_CYCLE = 4.0
 """The F statistic from which a cycle in the target gives away the length of a period."""
 

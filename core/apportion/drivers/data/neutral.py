@@ -26,7 +26,7 @@ _SEASONAL = 0.7
 class GuessedKind(NamedTuple):
     kind: DriverKind
     why: str = ""
-    """Empty where there is little doubt."""
+    """Empty where the guess is safe."""
 
 
 def guess_kinds(

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from apportion.arrays import Flags, Floats
 from apportion.drivers.measures.interval_widening import with_unknown_splits, with_unseen_synergy
-from apportion.drivers.model import Basis, DriverModel, Estimates, Scenario
+from apportion.drivers.model import BASES, Basis, DriverModel, Estimates, Scenario
 from apportion.drivers.records import Records
 from apportion.stats import shapley
 
@@ -17,7 +17,7 @@ ContributionKind: TypeAlias = Literal["mean", "type1", "type2"]
 
 NEAR_ZERO = 0.1
 """Shares do not apply where the mean target is under this fraction of its typical size."""
-_SHAPLEY_PREDICTIONS = 30_000_000
+_SHAPLEY_PREDICTIONS = 30_000_000  # Coalitions times records; chosen for speed.
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +115,7 @@ def contributions(model: DriverModel, records: Records) -> Contributions:
     distinct = {basis: on(basis) for basis in model.bases}
     bases: dict[Basis, Decomposition] = {}
     synergy: dict[Basis, Floats] = {}
-    for basis in get_args(Basis):
+    for basis in BASES:
         bases[basis], synergy[basis] = distinct.get(basis, distinct["data"])
     values, error = _shapley(model, records)
     values = with_unknown_splits(values, records)

@@ -12,9 +12,9 @@ from apportion.drivers.model import Averaging, DriverModel, Estimates, Scenario,
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
 
-_CURVE_POINTS = 25
-_FEW_LEVELS = 10
-_DRAWS = 400
+_CURVE_POINTS = 25  # Enough for a line that looks smooth.
+_FEW_LEVELS = 10  # As many as a rating scale has.
+_DRAWS = 400  # Puts ten draws in each tail of a 95% interval.
 
 
 @dataclass(frozen=True, eq=False)

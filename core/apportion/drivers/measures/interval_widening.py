@@ -1,4 +1,4 @@
-"""Doubt that a model's draws leave out, because they stay near the one fit that it preferred."""
+"""Uncertainty that a model's draws leave out, as they stay near the fit that it preferred."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ def with_unseen_synergy(
 ) -> Floats:
     """Widens each pair's draws to what a plain regression could not rule out.
 
-    A model drops an interaction that the data do not show, and then has no doubt about it.
+    A model drops an interaction that the data do not show, and then is certain of it.
     """
     if len(synergy) == 1 or not len(pairs):
         return synergy
@@ -29,10 +29,10 @@ def with_unseen_synergy(
     centred = effects - effects.mean(axis=1, keepdims=True)
     squares = centred**2
     spread = squares @ squares.T - (centred @ centred.T) ** 2 / len(residuals)
-    pull = (centred * (residuals - residuals.mean())) @ centred.T
+    score = (centred * (residuals - residuals.mean())) @ centred.T
     noise = (squares * residuals**2) @ squares.T
     # The residuals' slope along a product of effects, and its error, times that product's mean.
-    reach = np.sqrt(pull**2 + noise) / spread.clip(1e-9) * (effects @ effects.T / len(residuals))
+    reach = np.sqrt(score**2 + noise) / spread.clip(1e-9) * (effects @ effects.T / len(residuals))
     lacking = reach[pairs[:, 0], pairs[:, 1]] ** 2 - synergy[1:].var(axis=0)
     widened: Floats = synergy + standard_errors(len(synergy))[:, None] * np.sqrt(lacking.clip(0))
     return widened

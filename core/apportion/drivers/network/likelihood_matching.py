@@ -13,9 +13,9 @@ from apportion.arrays import Flags, Floats
 from apportion.drivers.network.probability_tables import ProbabilityTable
 from apportion.errors import InputError
 
-TOLERANCE = 1e-7
-MOST_SWEEPS = 3000
-MOST_CELLS = 4_000_000
+TOLERANCE = 1e-7  # In a probability: far finer than any figure that is shown.
+MOST_SWEEPS = 3000  # Chosen, so that marginals which cannot all hold end in a failed check.
+MOST_CELLS = 4_000_000  # 32 MB of probabilities at once.
 
 Clique = tuple[int, ...]
 

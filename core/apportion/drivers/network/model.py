@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
-from apportion.drivers.model import Averaging, Basis, Change, Estimates, Scaled, Scenario
+from apportion.drivers.model import BASES, Averaging, Basis, Change, Estimates, Scaled, Scenario
 from apportion.drivers.network.posterior import Posterior
 from apportion.drivers.network.probability_tables import TARGET, ProbabilityTable, estimate
 from apportion.drivers.network.states import Column, States, states_of
@@ -50,7 +50,7 @@ class BayesianNetwork:
 
     name = "network"
     has_intervals = has_adstock = takes_lift_tests = False
-    bases: tuple[Basis, ...] = ("data", "model")
+    bases = BASES
     fit_summary = None
 
     def __init__(

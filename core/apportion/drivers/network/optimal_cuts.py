@@ -6,7 +6,7 @@ from apportion.arrays import Floats, Ints
 
 EXACT_UP_TO = 400
 """Distinct values. With more, the search starts on a grid of this size and then zooms in."""
-_WINDOW = np.arange(-24, 25)
+_WINDOW = np.arange(-24, 25)  # Strides either side of a cut, in each closer search.
 
 
 class SortedValues:

@@ -11,7 +11,7 @@ from scipy import sparse
 from apportion.arrays import Floats, Ints
 from apportion.drivers.network.probability_tables import TARGET, ProbabilityTable
 
-_CELLS_A_BLOCK = 2**20
+_CELLS_A_BLOCK = 2**20  # These three trade memory against speed, and change no answer.
 _SCENARIOS_A_BLOCK = 128
 _MOST_TABULATED = 10_000
 _RECORD = -1

@@ -22,7 +22,7 @@ from apportion.wording import in_full, number
 
 Column: TypeAlias = "pd.Series[float] | Floats | list[Level]"
 
-SMALLEST_SHARE = 0.01
+SMALLEST_SHARE = 0.01  # A judgement: a rarer state's probabilities are mostly noise.
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from apportion.errors import InputError
 Arc = tuple[int, int]
 Parents = dict[int, frozenset[int]]
 
-MOST_CELLS = 1_000_000
+MOST_CELLS = 1_000_000  # 8 MB for one variable's table.
 
 
 class StructureSearch:

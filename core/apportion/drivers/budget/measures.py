@@ -1,0 +1,74 @@
+"""Every measure of ROI, of a plan and of a what-if: its key, title, unit and meaning.
+
+To add one, declare it here, list it with its result, and yield its rows where that result is made.
+"""
+
+from apportion.arrays import Floats
+from apportion.drivers.measures.catalogue import TYPE1, on_basis
+from apportion.drivers.model import Estimates
+from apportion.results import Measure, Row
+
+TARGET = "(target)"
+"""The item that stands for the target in results."""
+
+SPEND_NOW = Measure("spend_now", "Spend", "money")
+CONTRIBUTION = on_basis(TYPE1)
+ROI = Measure(
+    "roi",
+    "ROI",
+    "ratio",
+    "Return on investment: Type 1 on the data basis, for each 1 spent above the neutral level.",
+)
+MARGINAL_ROI = Measure(
+    "marginal_roi", "Marginal ROI", "ratio", "What the next 1 of spend would bring."
+)
+COST_PER_OUTCOME = Measure(
+    "cost_per_outcome",
+    "Cost per outcome",
+    "money",
+    "The spend above the neutral level, for each unit of Type 1.",
+)
+SPEND_SHARE = Measure("spend_share", "Share of spend", "share")
+EFFECT_SHARE = Measure(
+    "effect_share",
+    "Share of effect",
+    "share",
+    "Of the Type 1 contributions of the drivers that cost something.",
+)
+OF_RETURNS = (
+    SPEND_NOW,
+    CONTRIBUTION,
+    ROI,
+    MARGINAL_ROI,
+    COST_PER_OUTCOME,
+    SPEND_SHARE,
+    EFFECT_SHARE,
+)
+
+SPEND_PLANNED = Measure("spend_planned", "Planned", "money")
+MARGINAL_ROI_PLANNED = Measure(
+    "marginal_roi_planned",
+    "Marginal ROI in the plan",
+    "ratio",
+    "What the next 1 would bring, once the plan is in place.",
+)
+EXPECTED_NOW = Measure("expected_now", "Expected today", "outcome")
+EXPECTED_PLANNED = Measure("expected_planned", "Expected with the plan", "outcome")
+GAIN = Measure("gain", "Gain on today", "outcome")
+PROFIT_GAIN = Measure(
+    "profit_gain", "Gain in profit", "money", "The value of the gain, less any extra spend."
+)
+OF_A_PLAN = (SPEND_PLANNED, MARGINAL_ROI_PLANNED, EXPECTED_NOW, EXPECTED_PLANNED, GAIN, PROFIT_GAIN)
+
+SPEND_WHAT_IF = Measure("spend_what_if", "Scenario's spend", "money")
+EXPECTED_WHAT_IF = Measure("expected_what_if", "Expected in the scenario", "outcome")
+GAIN_WHAT_IF = Measure("gain_what_if", "Scenario's gain", "outcome")
+PROFIT_GAIN_WHAT_IF = Measure(
+    "profit_gain_what_if", "Scenario's gain in profit", "money", PROFIT_GAIN.meaning
+)
+OF_A_WHAT_IF = (SPEND_WHAT_IF, EXPECTED_WHAT_IF, GAIN_WHAT_IF, PROFIT_GAIN_WHAT_IF)
+
+
+def measured(item: str, measure: Measure, rows: Floats, level: float) -> Row:
+    """One quantity's estimate and draws, as a row of a result."""
+    return Estimates(rows.reshape(-1, 1)).tabulate(measure, [item], level)[0]
