@@ -4,10 +4,7 @@ from apportion.dashboard.budget import plan as budget_plan
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import setting_links, show
-from apportion.drivers.budget.measures import (
-    GAIN,
-    TARGET,
-)
+from apportion.drivers.budget.measures import GAIN, TARGET
 from apportion.report import budget as blocks
 
 drivers.heading("Budget", "Where should the money go?")

@@ -6,10 +6,7 @@ from apportion.dashboard.budget import costs, lift_tests
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import guesses, show
-from apportion.drivers.measures.catalogue import (
-    TYPE1,
-    on_basis,
-)
+from apportion.drivers.measures.catalogue import TYPE1, on_basis
 from apportion.errors import InputError
 from apportion.report import budget_scenarios as blocks
 

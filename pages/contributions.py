@@ -7,13 +7,7 @@ from apportion.charts.contributions import MOST_LAYERS, Window
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
-from apportion.drivers.measures.catalogue import (
-    BASE_VALUE,
-    FINAL,
-    TYPE1,
-    TYPE2,
-    on_basis,
-)
+from apportion.drivers.measures.catalogue import BASE_VALUE, FINAL, TYPE1, TYPE2, on_basis
 from apportion.drivers.measures.per_record import Layer
 from apportion.report import drivers as blocks
 

@@ -6,10 +6,7 @@ from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers import DriverResult
-from apportion.drivers.measures.catalogue import (
-    DIRECT_EFFECT,
-    TOTAL_EFFECT,
-)
+from apportion.drivers.measures.catalogue import DIRECT_EFFECT, TOTAL_EFFECT
 from apportion.report import drivers as blocks
 from apportion.report.blocks import Chart
 

@@ -1,10 +1,7 @@
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
-from apportion.drivers.measures.catalogue import (
-    SYNERGY,
-    on_basis,
-)
+from apportion.drivers.measures.catalogue import SYNERGY, on_basis
 from apportion.report import drivers as blocks
 
 BASES: dict[blocks.SynergyBasis, str] = {"mean": "Mean of both", "data": "Data", "model": "Model"}

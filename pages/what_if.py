@@ -6,10 +6,7 @@ from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.budget import projection_of
-from apportion.drivers.budget.measures import (
-    GAIN_WHAT_IF,
-    TARGET,
-)
+from apportion.drivers.budget.measures import GAIN_WHAT_IF, TARGET
 from apportion.drivers.budget.projection import MOST_PERIODS, usual_periods
 from apportion.report import budget_scenarios as blocks
 

@@ -10,11 +10,7 @@ from apportion.drivers.checks.data import data_checks
 from apportion.drivers.checks.fit import Evidence, evidence_check, evidence_for, fit_checks
 from apportion.drivers.measures.catalogue import IN_THE_TABLE, pair_name, table_rows
 from apportion.drivers.measures.contributions import Contributions, contributions
-from apportion.drivers.measures.effects import (
-    ResponseCurve,
-    direct_effect,
-    response_curve,
-)
+from apportion.drivers.measures.effects import ResponseCurve, direct_effect, response_curve
 from apportion.drivers.measures.per_record import Layers, per_record
 from apportion.drivers.model import DriverModel, Estimates
 from apportion.drivers.model_choice import Contest, fit, hold_contest

@@ -15,10 +15,7 @@ from apportion.drivers import DriverResult
 from apportion.drivers.budget import BudgetResult, ReturnsResult, analyse_returns
 from apportion.drivers.budget.channels import OBSERVED_RANGE
 from apportion.drivers.budget.costs import default_cost
-from apportion.drivers.budget.measures import (
-    CONTRIBUTION,
-    ROI,
-)
+from apportion.drivers.budget.measures import CONTRIBUTION, ROI
 from apportion.errors import InputError
 from apportion.projects.aside import Aside
 from apportion.report.budget import steerable

@@ -105,7 +105,7 @@ class Form:
         if first == last:
             return first, last
         is_date = isinstance(first, date)
-        read = date.fromisoformat if is_date else int
+        read: Callable[[str], Any] = date.fromisoformat if is_date else int
         place, key = _place(field), f"{self.name}:{field}:{first}:{last}"
 
         def save(start: Any, end: Any) -> None:

@@ -8,10 +8,7 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
-from apportion.drivers.budget.measures import (
-    GAIN,
-    measured,
-)
+from apportion.drivers.budget.measures import GAIN, measured
 from apportion.drivers.budget.roi import ReturnsResult
 from apportion.drivers.budget.what_if import what_if
 from apportion.drivers.model import Estimates
