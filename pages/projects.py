@@ -7,9 +7,10 @@ from apportion.dashboard.data import files
 from apportion.dashboard.shell import visitors, workspace
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import kept_as
+from apportion.projects.contents import UNTITLED
 from apportion.projects.library import Entry
-from apportion.projects.project import UNTITLED, Project
-from apportion.projects.storage import SUFFIX, open_project, project_bytes
+from apportion.projects.project import Project
+from apportion.projects.storage import SUFFIX, project_bytes
 from apportion.wording import count, listing
 
 library, project = workspace.library(), workspace.project()
@@ -87,7 +88,7 @@ if entries := library.entries():
 st.subheader("Open a project file", anchor=False)
 with files.uploaded("project file", f"A file that ends in {SUFFIX}") as given:
     for _, content in given:
-        workspace.switch_to(open_project(content))
+        workspace.switch_to(Project.open(content))
 files.show_refusal()
 if st.user.get("is_logged_in"):
     st.button("Log out", on_click=st.logout, type="tertiary")

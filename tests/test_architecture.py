@@ -1,18 +1,19 @@
 import ast
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "core" / "apportion"
 LAYERS = [
-    {"arrays", "errors", "results", "settings", "stats", "wording", "column_fields", "writing"},
+    {"arrays", "column_fields", "errors", "results", "settings", "stats", "wording", "writing"},
     {"tables"},
     {"drivers", "impact", "journeys"},
     {"samples"},
     {"charts"},
     {"report"},
     {"analyses"},
-    {"projects"},
+    {"projects", "notebook"},
     {"commands", "dashboard"},
     {"cli"},
     {"__init__", "__main__"},
@@ -20,35 +21,89 @@ LAYERS = [
 RANK = {part: rank for rank, parts in enumerate(LAYERS) for part in parts}
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+@pytest.fixture(scope="module")
+def trees():
+    """By the dotted name of each module within the package, such as "tables.__init__"."""
+    return {
+        ".".join(path.relative_to(PACKAGE).with_suffix("").parts): ast.parse(path.read_bytes())
+        for path in PACKAGE.rglob("*.py")
+    }
+
+
+def imported_by(tree):
+    """Imports within functions, and those for type checkers, count too."""
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
 @pytest.fixture(scope="module")
-def edges():
-    """Each file, the part of the package that it is in, and a module that it imports."""
-    return [
-        (str(path.relative_to(PACKAGE)), path.relative_to(PACKAGE).with_suffix("").parts[0], module)
-        for path in PACKAGE.rglob("*.py")
-        for module in imports(path)
-    ]
+def imports(trees):
+    """The package's own modules that each module imports."""
+
+    def module_of(name):
+        while name and name not in trees and f"{name}.__init__" not in trees:
+            name = name.rpartition(".")[0]
+        return name if name in trees else f"{name}.__init__".lstrip(".")
+
+    return {
+        module: {
+            module_of(name.removeprefix("apportion."))
+            for name in imported_by(tree)
+            if name.startswith("apportion.") and name != "apportion.__version__"
+        }
+        for module, tree in trees.items()
+    }
 
 
-def test_imports_point_one_way(edges):
+def part_of(module):
+    return module.partition(".")[0]
+
+
+def test_imports_point_one_way(imports):
     backward = {
-        (file, module[1])
-        for file, part, module in edges
-        if module[0] == "apportion" and module[1] != part and RANK[module[1]] >= max(RANK[part], 1)
+        (module, other)
+        for module, others in imports.items()
+        for other in others
+        if part_of(other) != part_of(module)
+        and RANK[part_of(other)] >= max(RANK[part_of(module)], 1)
     }
     assert not backward
 
 
-def test_only_the_dashboard_and_its_launcher_import_streamlit(edges):
+def test_only_a_users_call_reaches_the_notebook_view(trees):
+    """`Result` finds it by name, so the imports above would not show an engine that used it."""
     users = {
-        file for file, part, module in edges if module[0] == "streamlit" and part != "dashboard"
+        module
+        for module, tree in trees.items()
+        for node in ast.walk(tree)
+        if getattr(node, "value", None) == "apportion.notebook"
+        or (isinstance(node, ast.Attribute) and node.attr in ("charts", "_repr_html_"))
     }
-    assert users == {str(Path("commands/dashboard.py"))}
+    assert {module for module in users if RANK[part_of(module)] <= RANK["analyses"]} == {"results"}
+
+
+def test_the_smooth_model_knows_nothing_of_its_fitting_or_its_use(imports):
+    model = [module for module in imports if module.startswith("drivers.smooth.model.")]
+    later = ("drivers.smooth.inference.", "drivers.smooth.prediction.", "drivers.smooth.__init__")
+    assert model
+    assert not {(one, other) for one in model for other in imports[one] if other.startswith(later)}
+
+
+def test_one_class_name_means_one_thing(trees):
+    homes = defaultdict(list)
+    for module, tree in trees.items():
+        for node in (node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)):
+            homes[node.name].append(module)
+    assert not {name: modules for name, modules in homes.items() if len(modules) > 1}
+
+
+def test_only_the_dashboard_and_its_launcher_import_streamlit(trees):
+    users = {
+        module
+        for module, tree in trees.items()
+        if part_of(module) != "dashboard" and "streamlit" in map(part_of, imported_by(tree))
+    }
+    assert users == {"commands.dashboard"}

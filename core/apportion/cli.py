@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pkgutil import iter_modules
 
+import apportion
 from apportion import commands
 from apportion.commands._endings import REFUSED, exit_status, heeding_ctrl_c
 from apportion.commands._loading import preload
@@ -39,9 +40,7 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _print_version(args: argparse.Namespace) -> None:
-    from importlib.metadata import version
-
-    print("apportion", version("apportion"))
+    print("apportion", apportion.__version__)
 
 
 def _parser() -> argparse.ArgumentParser:

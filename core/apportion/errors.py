@@ -6,6 +6,13 @@ class InputError(ValueError):
 
     `setting` names the setting that mends it, if one does. A command then adds its option, and a
     page points to its control, so the message itself speaks of neither.
+
+    >>> from apportion import SurveySettings
+    >>> try:
+    ...     SurveySettings.parse({"drivers": ["Days active"]})
+    ... except InputError as error:
+    ...     print(error.setting, "|", error)
+    outcome | Choose the outcome.
     """
 
     def __init__(self, message: str, *, setting: str = "") -> None:

@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from math import nan
-from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import pandas as pd
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 Verdict: TypeAlias = Literal["pass", "review", "fail"]
 Claim: TypeAlias = Literal["causal", "assumed", "descriptive"]
@@ -25,7 +29,7 @@ def no_progress(fraction: float, doing: str) -> None:
 
 @dataclass(frozen=True)
 class Check:
-    """One reason to trust or doubt a result."""
+    """One reason to trust a result, or not to."""
 
     name: str
     verdict: Verdict
@@ -87,7 +91,16 @@ def worst_verdict(checks: Iterable[Check]) -> Verdict:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Result:
-    """A tidy table, its checks and one plain sentence. Subclasses add what their charts need."""
+    """A tidy table, its checks and one plain sentence. Subclasses add what their charts need.
+
+    >>> from apportion import SurveySettings, analyse_survey
+    >>> from apportion.samples.survey import satisfaction
+    >>> settings = SurveySettings(outcome="Satisfaction", drivers=["Days active"])
+    >>> result = analyse_survey(satisfaction().table, settings)
+    >>> list(result.measure("r2_share").columns)
+    ['estimate', 'lower', 'upper']
+    >>> figure = result.charts()["What goes with the score"]
+    """
 
     table: pd.DataFrame
     checks: tuple[Check, ...]
@@ -115,3 +128,20 @@ class Result:
 
     def row(self, item: str, measure: str) -> Row:
         return Row(item, measure, *self.measure(measure).loc[item].to_numpy(float).tolist())
+
+    def charts(self) -> "dict[str, Figure]":
+        """The Plotly figures of its section of the report, by title."""
+        figures: dict[str, Figure] = _notebook().charts(self)
+        return figures
+
+    def _repr_html_(self) -> str:
+        return str(_notebook().html(self))
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        """A notebook also saves a plain text, which would otherwise spell out every field."""
+        return {"text/plain": f"{self.summary}\n\n{self.table}"}
+
+
+def _notebook() -> Any:
+    """Found by name when a user asks, as pandas finds its plots: no engine depends on it."""
+    return import_module("apportion.notebook")

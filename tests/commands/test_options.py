@@ -3,12 +3,12 @@
 import pandas as pd
 import pytest
 
+from apportion import __version__
 from apportion.cli import main
 from apportion.commands import survey
 from apportion.commands._output import present
 from apportion.errors import InputError
 from apportion.impact import SurveySettings, analyse_survey
-from apportion.projects.project import RELEASE
 from apportion.results import Check, Guess
 from apportion.samples.survey import satisfaction
 
@@ -71,4 +71,4 @@ def test_guesses_and_checks_name_their_options_and_reach_the_report(run_as_surve
 
 
 def test_version(capsys):
-    assert (main(["--version"]), capsys.readouterr().out) == (0, f"apportion {RELEASE}\n")
+    assert (main(["--version"]), capsys.readouterr().out) == (0, f"apportion {__version__}\n")

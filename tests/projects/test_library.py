@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import pytest
 
-from apportion.analyses import Analysis
+from apportion.analyses import Analysis, Implementation
 from apportion.errors import InputError
 from apportion.projects import Project, library
 from apportion.projects.fits import fit_of
@@ -20,7 +20,10 @@ class Slow:
 
     def __init__(self):
         self.runs, self.started, self.released = [], threading.Event(), threading.Event()
-        self.analysis = Analysis("slow", "Slow", "", Settings, self.run, None)
+        self.analysis = Analysis("slow", "Slow", None, (), self.implementation)
+
+    def implementation(self):
+        return Implementation(Settings, self.run, Result, None)
 
     def run(self, table, settings, progress):
         self.runs.append(settings.level)

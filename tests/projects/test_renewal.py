@@ -11,7 +11,7 @@ import pytest
 from apportion.analyses import budget, drivers
 from apportion.projects import Project, renewal
 from apportion.projects.aside import Aside
-from apportion.projects.datasets import Dataset, SourceFile
+from apportion.projects.datasets import DataFile, Dataset
 from apportion.projects.reporting import project_report
 from apportion.projects.scenarios import Scenarios
 from apportion.report.workbook import workbook
@@ -60,7 +60,7 @@ def test_a_file_that_lacks_a_column_keeps_the_other_choices_and_names_what_went(
     project = project_on(table, budget=plan | {"locked": ["print_spend"]})
     choices, old = project.choices, project.datasets["drivers"]
     newer = table.drop(columns="print_spend").rename(columns={"tv_spend": "TV_Spend"})
-    new = renewal.renewed(old, [SourceFile("new", Reading(newer, ()))], choices["drivers"])
+    new = renewal.renewed(old, [DataFile("new", Reading(newer, ()))], choices["drivers"])
     went = renewal.carry_over(choices, "drivers", old, new)
     assert "“print_spend”, now left out of these choices: drivers, bounds and locks." in went
     assert choices["budget"] == {"total": 200, "bounds": {"TV_Spend": [1, 150]}, "locked": []}
@@ -69,7 +69,7 @@ def test_a_file_that_lacks_a_column_keeps_the_other_choices_and_names_what_went(
 
 def test_any_analysis_keeps_its_choices_unless_the_table_is_a_stranger():
     def file(*names):
-        return SourceFile("f", Reading(pd.DataFrame(1.0, range(3), list(names)), ()))
+        return DataFile("f", Reading(pd.DataFrame(1.0, range(3), list(names)), ()))
 
     old = Dataset.of([file("score", "speed", "price", "staff", "note")])
     chosen = {"outcome": "score", "drivers": ["speed", "price", "staff"]}

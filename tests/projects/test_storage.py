@@ -11,7 +11,7 @@ import pytest
 from apportion.analyses.drivers import ANALYSIS
 from apportion.errors import InputError
 from apportion.projects import Project
-from apportion.projects.storage import open_project, project_bytes, save_folder
+from apportion.projects.storage import project_bytes, save_folder
 
 FORMAT_1 = Path(__file__).with_name("format-1.apportion")
 
@@ -80,18 +80,18 @@ def test_a_result_that_comes_out_differently_is_reported():
 )
 def test_a_manifest_that_cannot_be_followed(change, cause):
     with pytest.raises(InputError, match=cause):
-        open_project(with_manifest(FORMAT_1.read_bytes(), change))
+        Project.open(with_manifest(FORMAT_1.read_bytes(), change))
 
 
 def test_a_damaged_file_is_refused_or_reads_the_same():
     content, random, refused = FORMAT_1.read_bytes(), np.random.default_rng(0), 0
-    digest = open_project(content).datasets["drivers"].digest
+    digest = Project.open(content).datasets["drivers"].digest
     for place in random.integers(0, len(content), 40).tolist() + list(range(-300, 0, 7)):
         flipped = bytearray(content)
         flipped[place] ^= 0xFF
         for damaged in (bytes(flipped), content[:place]):
             try:
-                assert open_project(damaged).datasets["drivers"].digest == digest
+                assert Project.open(damaged).datasets["drivers"].digest == digest
             except InputError:
                 refused += 1
     assert refused > 120

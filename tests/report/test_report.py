@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
-from apportion import analyses
 from apportion.charts.model_fit import actual_against_predicted
 from apportion.cli import main
 from apportion.drivers import DriverSettings, analyse_drivers
@@ -134,12 +133,6 @@ def test_numbered_periods_are_drawn_as_numbers():
     found = analyse_drivers(table, DriverSettings(target="Y", drivers=["X1"], date="Week"))
     for figure in (drivers.stacked(found).figure, actual_against_predicted(found)):
         assert list(figure.data[0].x) == list(table["Week"])
-
-
-def test_each_analysis_is_listed_with_the_data_that_it_uses():
-    for key, data in analyses.DATA_OF.items():
-        analysis = analyses.load(key)
-        assert (analysis.builds_on or analysis).key == data
 
 
 def test_the_report_command_covers_a_saved_project(tmp_path, capsys):

@@ -1,39 +1,62 @@
+"""Each driver's return, and a better split of the budget."""
+
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from apportion.analyses import Analysis, drivers
-from apportion.drivers import DriverResult
-from apportion.drivers.budget import (
-    BudgetSettings,
-    ReturnsResult,
-    ReturnsSettings,
-    analyse_budget,
-    analyse_returns,
-)
-from apportion.report.budget import returns_section, section
+from apportion.analyses import Analysis, Implementation, drivers
+from apportion.analyses.navigation import WHERE_TO_SPEND, Page
+
+if TYPE_CHECKING:
+    from apportion.drivers import DriverResult
+    from apportion.drivers.budget import (
+        BudgetResult,
+        BudgetSettings,
+        ReturnsResult,
+        ReturnsSettings,
+    )
 
 
-def returns_settings(choices: Mapping[str, Any]) -> ReturnsSettings:
+def returns_settings(choices: Mapping[str, Any]) -> "ReturnsSettings":
     """Only costs and value matter here, so a plan that cannot be met never stands in the way."""
+    from apportion.drivers.budget import ReturnsSettings
+
     return ReturnsSettings.parse(
         {name: choices[name] for name in ReturnsSettings.model_fields if name in choices}
     )
 
 
-def returns_for(fitted: DriverResult, choices: Mapping[str, Any]) -> ReturnsResult:
+def returns_for(fitted: "DriverResult", choices: Mapping[str, Any]) -> "ReturnsResult":
+    from apportion.drivers.budget import analyse_returns
+
     return analyse_returns(fitted, returns_settings(choices))
 
 
+def _implementation() -> "Implementation[BudgetSettings, BudgetResult]":
+    from apportion.drivers.budget import BudgetResult, BudgetSettings, ReturnsResult, analyse_budget
+    from apportion.report.budget import returns_section, section
+
+    return Implementation(
+        BudgetSettings,
+        analyse_budget,
+        BudgetResult,
+        section,
+        part_section=lambda fitted, choices: returns_section(
+            returns_for(fitted, choices), returns_settings(choices)
+        ),
+        other_sections={ReturnsResult: lambda found: returns_section(found, returns_settings({}))},
+    )
+
+
 ANALYSIS = Analysis(
-    "budget",
-    "Where the money should go",
-    "pages/budget.py",
-    BudgetSettings,
-    analyse_budget,
-    section,
-    builds_on=drivers.ANALYSIS,
-    pages=dict.fromkeys(("costs", "fixed_spend", "value"), "pages/returns.py"),
-    part_section=lambda fitted, choices: returns_section(
-        returns_for(fitted, choices), returns_settings(choices)
+    key="budget",
+    title="Where the money should go",
+    topic=WHERE_TO_SPEND,
+    pages=(
+        Page("returns", "Returns", "payments", "budget", ("costs", "fixed_spend", "value")),
+        Page("budget", "Budget", "savings", leads_to="what_if"),
+        Page("what_if", "What if", "tune"),
+        Page("calibration", "Lift tests", "adjust", leads_to="budget", settings=("lift_tests",)),
     ),
+    import_implementation=_implementation,
+    builds_on=drivers.ANALYSIS,
 )

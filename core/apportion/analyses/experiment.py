@@ -1,14 +1,25 @@
 """A randomised experiment."""
 
-from apportion.analyses import Analysis
-from apportion.impact import ExperimentSettings, analyse_experiment
-from apportion.report.experiment import section
+from typing import TYPE_CHECKING
+
+from apportion.analyses import Analysis, Implementation
+from apportion.analyses.navigation import DID_IT_WORK, Page
+
+if TYPE_CHECKING:
+    from apportion.impact import ExperimentResult, ExperimentSettings
+
+
+def _implementation() -> "Implementation[ExperimentSettings, ExperimentResult]":
+    from apportion.impact import ExperimentResult, ExperimentSettings, analyse_experiment
+    from apportion.report.experiment import section
+
+    return Implementation(ExperimentSettings, analyse_experiment, ExperimentResult, section)
+
 
 ANALYSIS = Analysis(
     key="experiment",
     title="Experiment",
-    start_page="pages/experiment.py",
-    settings=ExperimentSettings,
-    run=analyse_experiment,
-    section=section,
+    topic=DID_IT_WORK,
+    pages=(Page("experiment", "Experiment", "science"),),
+    import_implementation=_implementation,
 )

@@ -1,50 +1,30 @@
-"""In a project, this analysis reads the weights that were kept. It never trains."""
+"""Credit for touches from sequence networks."""
 
-from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-import pandas as pd
-from pydantic import Field
+from apportion.analyses import Analysis, Implementation, journeys
+from apportion.analyses.navigation import WHICH_TOUCH, Page
 
-from apportion.analyses import Analysis, journeys
-from apportion.errors import DoesNotApplyError
-from apportion.journeys import JourneyResult
-from apportion.journeys.neural import SequenceResult, SequenceSettings, analyse_sequences
-from apportion.journeys.neural.settings import Kind
-from apportion.journeys.neural.trained import weight_names
-from apportion.report.sequences import section
-from apportion.results import Progress
+if TYPE_CHECKING:
+    from apportion.analyses._kept_networks import TrainedSettings
+    from apportion.journeys.neural import SequenceResult
 
 
-class TrainedSettings(SequenceSettings):
-    """Unfinished until a network has been trained, so that reports pass over it until then."""
+def _implementation() -> "Implementation[TrainedSettings, SequenceResult]":
+    from apportion.analyses._kept_networks import TrainedSettings, from_weights
+    from apportion.journeys.neural import SequenceResult
+    from apportion.report.sequences import section
 
-    trained: tuple[Kind, ...] = Field(min_length=1)
-
-
-def from_weights(
-    source: JourneyResult,
-    settings: TrainedSettings,
-    progress: Progress,
-    weights: Mapping[str, pd.DataFrame] | None = None,
-) -> SequenceResult:
-    kept = dict(weights or {})
-    names = weight_names(source.journeys, settings, kept)
-    if not (ready := tuple(kind for kind, name in names.items() if name in kept)):
-        raise DoesNotApplyError(
-            "No network has been trained on these journeys with these settings. "
-            "Open the Sequence networks page."
-        )
-    chosen = settings.model_copy(update={"networks": ready})
-    return analyse_sequences(source, chosen, progress, weights=kept)
+    return Implementation(
+        TrainedSettings, from_weights, SequenceResult, section, takes_weights=True
+    )
 
 
 ANALYSIS = Analysis(
     key="sequences",
     title="Sequence networks",
-    start_page="pages/sequences.py",
-    settings=TrainedSettings,
-    run=from_weights,
-    section=section,
+    topic=WHICH_TOUCH,
+    pages=(Page("sequences", "Sequence networks", "neurology"),),
+    import_implementation=_implementation,
     builds_on=journeys.ANALYSIS,
-    takes_weights=True,
 )

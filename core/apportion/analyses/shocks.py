@@ -1,14 +1,25 @@
 """The causal click-through rate of recommendations."""
 
-from apportion.analyses import Analysis
-from apportion.impact import ShocksSettings, analyse_shocks
-from apportion.report.shocks import section
+from typing import TYPE_CHECKING
+
+from apportion.analyses import Analysis, Implementation, instrument
+from apportion.analyses.navigation import DID_IT_WORK
+
+if TYPE_CHECKING:
+    from apportion.impact import ShocksResult, ShocksSettings
+
+
+def _implementation() -> "Implementation[ShocksSettings, ShocksResult]":
+    from apportion.impact import ShocksResult, ShocksSettings, analyse_shocks
+    from apportion.report.shocks import section
+
+    return Implementation(ShocksSettings, analyse_shocks, ShocksResult, section)
+
 
 ANALYSIS = Analysis(
     key="shocks",
     title="Recommendations",
-    start_page="pages/instrument.py",
-    settings=ShocksSettings,
-    run=analyse_shocks,
-    section=section,
+    topic=DID_IT_WORK,
+    pages=instrument.ANALYSIS.pages,
+    import_implementation=_implementation,
 )

@@ -37,12 +37,11 @@ def register(subcommands: Subcommands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from apportion.analyses import DATA_OF
     from apportion.projects import Project
 
     project = Project.open(args.project)
     analysis = _chosen(project, args.analysis)
-    key = DATA_OF[analysis.key]
+    key = analysis.root.key
     if args.data:
         _renew(project, key, args)
     if args.level is not None:

@@ -29,7 +29,7 @@ def digest_of(table: pd.DataFrame) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class SourceFile:
+class DataFile:
     name: str
     reading: Reading
     """Its ambiguous columns stay text here, so that an answer can be changed."""
@@ -40,7 +40,7 @@ class SourceFile:
     @classmethod
     def read(
         cls, name: str, source: str | Path | bytes, options: ReadOptions | None = None
-    ) -> "SourceFile":
+    ) -> "DataFile":
         options = options or ReadOptions()
         reading = read_with_questions(source, options.model_copy(update=_NO_ANSWERS))
         if (options.decimal or options.date_order) and not reading.questions:
@@ -52,11 +52,11 @@ class SourceFile:
     @classmethod
     def read_like(
         cls,
-        earlier: Sequence["SourceFile"],
+        earlier: Sequence["DataFile"],
         name: str,
         source: str | Path | bytes,
         options: ReadOptions | None = None,
-    ) -> "SourceFile":
+    ) -> "DataFile":
         """Read with the sheet and header chosen for an earlier file, if that gives its columns."""
         given = options.model_dump(exclude_defaults=True) if options else {}
         for file in earlier:
@@ -67,7 +67,7 @@ class SourceFile:
                         return same
         return cls.read(name, source, options)
 
-    def followed_by(self, newer: "SourceFile | None") -> "SourceFile":
+    def followed_by(self, newer: "DataFile | None") -> "DataFile":
         """The newer file, with this one's answers to its questions."""
         if newer is None:
             return self
@@ -90,7 +90,7 @@ class Dataset:
     source: str
     notes: tuple[str, ...] = ()
     sample: str | None = None
-    files: tuple[SourceFile, ...] = ()
+    files: tuple[DataFile, ...] = ()
     recipe: Recipe | None = None
     steps: tuple[LoggedStep, ...] = ()
     """What the recipe did and guessed, and each amount's totals."""
@@ -98,7 +98,7 @@ class Dataset:
     """Why the recipe cannot be followed. Nothing is analysed until it can."""
 
     @classmethod
-    def of(cls, files: Sequence[SourceFile], recipe: Recipe | None = None) -> "Dataset":
+    def of(cls, files: Sequence[DataFile], recipe: Recipe | None = None) -> "Dataset":
         """The table that a recipe makes of some files. Several files need one, or get a guess."""
         if len(files) > MOST_FILES:
             raise InputError(f"{len(files)} files are past the limit of {MOST_FILES}.")
@@ -145,7 +145,7 @@ class Dataset:
         """Those that are still open."""
         return [question for file in self.files for question in file.settled.questions]
 
-    def _place_of(self, file: SourceFile, choices: Mapping[str, Any]) -> int | None:
+    def _place_of(self, file: DataFile, choices: Mapping[str, Any]) -> int | None:
         """Which of the files this one is a newer copy of, if any."""
         used = self.recipe.files if self.recipe and self.recipe.files else [None] * len(self.files)
         scores = {}
@@ -158,7 +158,7 @@ class Dataset:
         best = [place for place, score in scores.items() if score == max(scores.values())]
         return best[0] if len(best) == 1 else None
 
-    def renewed(self, files: Sequence[SourceFile], choices: Mapping[str, Any]) -> "Dataset | None":
+    def renewed(self, files: Sequence[DataFile], choices: Mapping[str, Any]) -> "Dataset | None":
         """The same steps and answers on newer copies of some files; None if any is a stranger."""
         places = {self._place_of(file, choices): file for file in files}
         if None not in places and len(places) == len(files):
@@ -194,7 +194,7 @@ def _named_in(steps: FileSteps) -> list[str]:
 
 
 def first_steps(
-    files: Sequence[SourceFile], known: Sequence[FileSteps] = ()
+    files: Sequence[DataFile], known: Sequence[FileSteps] = ()
 ) -> tuple[FileSteps, ...]:
     """The known steps of the first files, and a guess for each of the rest."""
     steps = list(known)

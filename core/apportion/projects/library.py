@@ -17,10 +17,11 @@ from filelock import FileLock
 from platformdirs import user_data_path
 
 from apportion.errors import InputError
+from apportion.projects.contents import UNTITLED
 from apportion.projects.manifest import MANIFEST, describe, read_manifest
 from apportion.projects.merging import clash, take_changes, work_in
-from apportion.projects.project import UNTITLED, Project
-from apportion.projects.storage import open_project, save_folder, saved_manifest, table_reader
+from apportion.projects.project import Project
+from apportion.projects.storage import save_folder, saved_manifest, table_reader
 from apportion.writing import write_atomically
 
 MOST_OPEN = 16
@@ -68,7 +69,7 @@ class Library:
             if project is None:
                 if not folder.is_dir():
                     raise InputError("That project is no longer there.")
-                project = open_project(folder)
+                project = Project.open(folder)
                 project.id, _seen[project] = project_id, saved_manifest(folder)
             _hold(folder, project)
         return project

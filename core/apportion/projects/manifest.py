@@ -8,9 +8,10 @@ from typing import Annotated, Any
 import pandas as pd
 from pydantic import BaseModel, StringConstraints, ValidationError
 
+from apportion import __version__
 from apportion.errors import InputError
-from apportion.projects.datasets import Dataset, SourceFile, digest_of
-from apportion.projects.project import RELEASE, Project
+from apportion.projects.contents import Contents
+from apportion.projects.datasets import DataFile, Dataset, digest_of
 from apportion.projects.records import Record
 from apportion.results import Check, Claim, Result, Row
 from apportion.tables.options import Question, ReadOptions
@@ -63,7 +64,7 @@ class Manifest(BaseModel):
     results: dict[str, _Result]
 
 
-def describe(project: Project) -> tuple[bytes, dict[str, pd.DataFrame]]:
+def describe(project: Contents) -> tuple[bytes, dict[str, pd.DataFrame]]:
     """The manifest, and the tables by the names it gives them."""
     tables = {}
 
@@ -71,7 +72,7 @@ def describe(project: Project) -> tuple[bytes, dict[str, pd.DataFrame]]:
         tables[name := _name_of(table)] = table
         return name
 
-    def file(source: SourceFile) -> _File:
+    def file(source: DataFile) -> _File:
         reading = source.reading
         kept = {"notes": reading.notes, "questions": reading.questions, "options": source.options}
         return _File.model_validate(kept | {"name": source.name, "table": named(reading.table)})
@@ -79,7 +80,7 @@ def describe(project: Project) -> tuple[bytes, dict[str, pd.DataFrame]]:
     datasets = dict(project.datasets)
     manifest = Manifest(
         format=FORMAT,
-        release=RELEASE,
+        release=__version__,
         name=project.name,
         datasets={
             key: _Dataset.model_validate(
@@ -107,7 +108,7 @@ def read_manifest(content: bytes) -> Manifest:
         if fields["format"] > FORMAT:
             raise InputError(
                 f"This project was saved by a later Apportion, in format {fields['format']}. This "
-                f"one ({RELEASE}) reads up to format {FORMAT}. Upgrade Apportion to open it."
+                f"one ({__version__}) reads up to format {FORMAT}. Upgrade Apportion to open it."
             )
         return Manifest.model_validate(fields)
     except (json.JSONDecodeError, UnicodeError, ValidationError, LookupError, TypeError) as error:
@@ -116,14 +117,14 @@ def read_manifest(content: bytes) -> Manifest:
         raise damaged(f"its {MANIFEST} is nested too deeply") from error
 
 
-def restore(manifest: Manifest, table: Callable[[str], pd.DataFrame]) -> Project:
-    def file(saved: _File) -> SourceFile:
+def restore(manifest: Manifest, table: Callable[[str], pd.DataFrame]) -> Contents:
+    def file(saved: _File) -> DataFile:
         reading = Reading(table(saved.table), saved.notes, saved.questions)
         if any(question.column not in reading.table for question in saved.questions):
             raise damaged("a table lacks a column")
-        return SourceFile(saved.name, reading, saved.options)
+        return DataFile(saved.name, reading, saved.options)
 
-    project = Project(manifest.name, choices=manifest.choices, about=manifest.about)
+    project = Contents(manifest.name, choices=manifest.choices, about=manifest.about)
     project.weights = {key: table(name) for key, name in manifest.weights.items()}
     for key, data in manifest.datasets.items():
         parts: dict[str, Any] = {"table": table(data.table), "files": tuple(map(file, data.files))}

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from apportion.projects.contents import Contents
 from apportion.projects.manifest import Manifest, restore
-from apportion.projects.project import Project
 
 _ABSENT: Any = object()
 
@@ -29,7 +29,7 @@ def clash(base: Any, mine: Any, theirs: Any) -> bool:
 
 
 def take_changes(
-    project: Project, base: Manifest, theirs: Manifest, table: Callable[[str], pd.DataFrame]
+    project: Contents, base: Manifest, theirs: Manifest, table: Callable[[str], pd.DataFrame]
 ) -> None:
     """Make in `project` the changes that led from `base` to `theirs`."""
     other = restore(theirs, table)

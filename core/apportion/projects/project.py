@@ -7,42 +7,40 @@ import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from pandas import DataFrame
 
-from apportion import analyses
-from apportion.analyses import Analysis, R, S
+from apportion import __version__, analyses
+from apportion.analyses import Analysis, R, S, budget
 from apportion.errors import DoesNotApplyError, InputError
-from apportion.projects.datasets import Dataset, SourceFile, refuse_doubts
+from apportion.projects.contents import Contents
+from apportion.projects.datasets import DataFile, Dataset, refuse_doubts
 from apportion.projects.records import Record, bare
-from apportion.projects.scenarios import fix_amounts
+from apportion.projects.scenarios import Scenarios, holds_multiples
+from apportion.projects.storage import project_bytes, read_contents
 from apportion.results import Progress, Result, no_progress
 from apportion.tables.options import AmbiguousColumnError, ReadOptions
 from apportion.tables.preparation.recipe import Recipe
 from apportion.tables.read.table import Reading
 from apportion.writing import write_atomically
 
-RELEASE = version("apportion")
-UNTITLED = "Untitled"
-_RESULTS_KEPT = 3
+_RESULTS_KEPT = 3  # Of each analysis: enough to try two other settings and go back without a fit.
 
 
 @dataclass(eq=False)
-class Project:
-    name: str = UNTITLED
-    datasets: dict[str, Dataset] = field(default_factory=dict)
-    """By the key of the analysis that reads them."""
-    choices: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """As JSON: under an analysis's key its settings, which may be unfinished; else a page's."""
-    weights: dict[str, DataFrame] = field(default_factory=dict)
-    """What was trained and is too slow to train again. Replace a frame; never change one."""
-    records: dict[str, Record] = field(default_factory=dict)
-    """The last result of each analysis, as it is saved."""
-    about: dict[str, str] = field(default_factory=dict)
-    """For a group of choices, the key of the data that they are about."""
+class Project(Contents):
+    """Data, choices and results that are kept together, and can be saved and run on newer files.
+
+    >>> from apportion.samples.survey import satisfaction
+    >>> project = Project("Spring survey")
+    >>> data = project.load("survey", satisfaction().table)
+    >>> project.choices["survey"] = {"outcome": "Satisfaction", "drivers": ["Days active"]}
+    >>> [(analysis.key, result.claim) for analysis, result in project.results()]
+    [('survey', 'descriptive')]
+    """
+
     changes: dict[str, str] = field(default_factory=dict)
     """How an analysis's result differs from the one that was saved with the project."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
@@ -52,16 +50,12 @@ class Project:
     _locks: dict[str, threading.Lock] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def open(cls, path: str | Path) -> "Project":
-        """A project file, or a folder in which the dashboard keeps a project."""
-        from apportion.projects.storage import open_project
-
-        return open_project(path)
+    def open(cls, path: str | Path | bytes) -> "Project":
+        """A project file or its bytes, or a folder in which the dashboard keeps a project."""
+        return cls(**vars(read_contents(path)))
 
     def save(self, path: str | Path) -> None:
         """Write the project as one file. An earlier file there is replaced whole or not at all."""
-        from apportion.projects.storage import project_bytes
-
         try:
             write_atomically(Path(path), project_bytes(self))
         except OSError as error:
@@ -77,9 +71,9 @@ class Project:
         """Give an analysis its data. Newer copies of its files go through the same steps."""
         old = self.datasets.get(key) if recipe is None else None
         files = [
-            SourceFile(f"table {number}", Reading(source.reset_index(drop=True), ()))
+            DataFile(f"table {number}", Reading(source.reset_index(drop=True), ()))
             if isinstance(source, DataFrame)
-            else SourceFile.read_like(old.files if old else (), Path(source).name, source, options)
+            else DataFile.read_like(old.files if old else (), Path(source).name, source, options)
             for number, source in enumerate(sources, 1)
         ]
         renewed = old.renewed(files, self.choices.get(key, {})) if old else None
@@ -88,9 +82,16 @@ class Project:
             raise AmbiguousColumnError(dataset.questions[0])
         if dataset.problem:
             raise InputError(dataset.problem)
-        fix_amounts(self, key)
+        self.fix_scenario_amounts(key)
         self.set_data(key, dataset)
         return dataset
+
+    def fix_scenario_amounts(self, key: str) -> None:
+        """Turn stored multiples into amounts, before the data that they multiply are replaced."""
+        if key == budget.ANALYSIS.root.key and holds_multiples(self):
+            with suppress(InputError):
+                fitted = self.result(budget.ANALYSIS.root)
+                Scenarios(self, budget.returns_for(fitted, self.choices.get("budget", {})))
 
     def set_data(self, key: str, dataset: Dataset) -> None:
         self.datasets[key] = dataset
@@ -136,8 +137,7 @@ class Project:
 
     def runnable(self) -> Iterator[Analysis[Any, Any]]:
         """Each analysis that has its data and complete settings, in the order of the report."""
-        for key in (key for key, data in analyses.DATA_OF.items() if data in self.datasets):
-            analysis = analyses.load(key)
+        for analysis in (each for each in analyses.every() if each.root.key in self.datasets):
             try:
                 self._inputs(analysis)
             except InputError:
@@ -174,23 +174,26 @@ class Project:
                 kept = self._results.get(key, {})
                 result = kept.get(fingerprint)
                 if result is None:
-                    more = {"weights": self.weights} if inputs.analysis.takes_weights else {}
-                    result = inputs.analysis.run(source, inputs.settings, progress, **more)
+                    result = self._run(inputs, source, progress)
                     self._record(inputs, result)
                     recent = list(kept.items())[1 - _RESULTS_KEPT :]
                     self._results[key] = dict([*recent, (fingerprint, result)])
         self._record(inputs, result)
         return result
 
+    def _run(self, inputs: "_Inputs", source: Any, progress: Progress) -> Any:
+        implementation = inputs.analysis.implementation
+        more = {"weights": self.weights} if implementation.takes_weights else {}
+        return implementation.run(source, inputs.settings, progress, **more)
+
     def _record(self, inputs: "_Inputs", result: Result) -> None:
         key, old = inputs.analysis.key, self.records.get(inputs.analysis.key)
         if old and old.result.table is result.table:
             return
         self.changes[key] = old.change_to(result) if old and inputs.gave(old) else ""
-        chain = inputs.chain
-        settings = tuple(link.settings.model_dump(mode="json") for link in chain)
-        root = chain[-1].analysis.key
-        self.records[key] = Record(bare(result), root, inputs.dataset.digest, settings, RELEASE)
+        settings = tuple(link.settings.model_dump(mode="json") for link in inputs.chain)
+        root = inputs.analysis.root.key
+        self.records[key] = Record(bare(result), root, inputs.dataset.digest, settings, __version__)
         self.about[key] = root
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from apportion.analyses import DATA_OF
+from apportion import analyses
 from apportion.projects.aside import Aside, Choices
-from apportion.projects.datasets import Dataset, SourceFile, texts_in
+from apportion.projects.datasets import DataFile, Dataset, texts_in
 from apportion.projects.scenarios import GROUP as SCENARIOS
 from apportion.tables.columns import plain, quoted
 from apportion.wording import listing
@@ -14,7 +14,7 @@ from apportion.wording import listing
 _WORDS = {"locked": "locks", "edited": "scenarios", "signs": "known effects"}
 
 
-def renewed(old: Dataset, files: Sequence[SourceFile], chosen: Mapping[str, Any]) -> Dataset | None:
+def renewed(old: Dataset, files: Sequence[DataFile], chosen: Mapping[str, Any]) -> Dataset | None:
     """The old steps on newer files, if those have at least half of the chosen columns."""
     named = set(map(plain, texts_in(chosen))) & {name for f in old.files for name in f.columns}
     left = named & {name for file in files for name in file.columns}
@@ -34,14 +34,14 @@ def carry_over(choices: Choices, key: str, old: Dataset, new: Dataset) -> str:
     choices.update(_renamed(choices, respelt))
     if not (gone := [name for name in absent if name not in respelt]):
         return ""
-    groups = (*(name for name, data in DATA_OF.items() if data == key), SCENARIOS)
+    groups = (*(each.key for each in analyses.resting_on(key)), SCENARIOS)
     users = dict.fromkeys(
         _WORDS.get(field, field.replace("_", " "))
         for name in groups
         for field, value in choices.get(name, {}).items()
         if _mentions(value, gone)
     )
-    for name in choices.keys() & DATA_OF.keys() - {key}:  # Their pages may not be opened again.
+    for name in choices.keys() & set(analyses.KEYS) - {key}:  # Their pages may not be opened again.
         _set_aside(choices, name, gone)
     lacks = f"The new table lacks {quoted(gone)}"
     if not users:

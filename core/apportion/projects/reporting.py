@@ -6,10 +6,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from apportion.analyses import DATA_OF, KEYS, Analysis, load
+from apportion.analyses import KEYS, Analysis, every, load
 from apportion.errors import InputError
+from apportion.projects.contents import UNTITLED
 from apportion.projects.datasets import Dataset
-from apportion.projects.project import UNTITLED, Project
+from apportion.projects.project import Project
 from apportion.report.blocks import Section
 from apportion.report.overview import DEFAULT_TITLE, Report
 from apportion.results import Progress, no_progress
@@ -18,8 +19,8 @@ from apportion.results import Progress, no_progress
 def reportable(project: Project) -> Iterator[Analysis[Any, Any]]:
     """The analyses that can run, and those that have a part to report even if they cannot."""
     runnable = {analysis.key for analysis in project.runnable()}
-    for analysis in (load(key) for key in KEYS if DATA_OF[key] in runnable):
-        if analysis.key in runnable or analysis.part_section:
+    for analysis in (each for each in every() if each.root.key in runnable):
+        if analysis.key in runnable or analysis.implementation.part_section:
             yield analysis
 
 
@@ -38,10 +39,11 @@ def project_report(
         try:
             sections[key] = analysis.section(project.result(analysis, progress))
         except InputError as error:
-            if analysis.part_section and analysis.builds_on:
+            part_section = analysis.implementation.part_section
+            if part_section and analysis.builds_on:
                 with suppress(InputError):
                     parent = project.result(analysis.builds_on, progress)
-                    sections[key] = analysis.part_section(parent, project.choices.get(key, {}))
+                    sections[key] = part_section(parent, project.choices.get(key, {}))
             rest = "The rest of " if key in sections else ""
             notes.append(f"{rest}“{analysis.title}” is not in this report. {error}")
         else:
@@ -55,7 +57,7 @@ def project_report(
 
 def _comparable(project: Project, sections: Mapping[str, Section]) -> list[Section]:
     """Each sample is a business of its own, so only one business's channels are compared."""
-    business = {key: project.datasets[DATA_OF[key]].sample for key in sections}
+    business = {key: project.datasets[load(key).root.key].sample for key in sections}
     views = Counter(business[key] for key, section in sections.items() for _ in section.channels)
     compared = max(views, key=views.__getitem__, default=None)
     return [

@@ -2,15 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
-from apportion import analyses
-from apportion.errors import InputError
+from apportion.projects.contents import Contents
 
 if TYPE_CHECKING:
     from apportion.drivers.budget import ReturnsResult
-    from apportion.projects.project import Project
 
 GROUP = "what_if"
 
@@ -33,7 +30,7 @@ Scenario: TypeAlias = dict[str, Amount]
 class Scenarios:
     """The scenario that is being edited and the kept ones, read against today's returns."""
 
-    def __init__(self, project: "Project", returns: "ReturnsResult") -> None:
+    def __init__(self, project: Contents, returns: "ReturnsResult") -> None:
         self.returns = returns
         self._costs = project.choices.get("budget", {}).get("costs", {})
         stored = project.choices.setdefault(GROUP, {})
@@ -98,12 +95,7 @@ class Scenarios:
         return self.of({n: factors[n] * channels[n].amount for n in self.movable if n in factors})
 
 
-def fix_amounts(project: "Project", key: str) -> None:
-    """Turn stored multiples into amounts, before the data that they multiply are replaced."""
+def holds_multiples(project: Contents) -> bool:
+    """Whether scenarios are still stored as multiples of today's amounts."""
     stored = project.choices.get(GROUP, {})
-    if key == analyses.DATA_OF["budget"] and (stored.get("factors") or stored.get("kept")):
-        from apportion.analyses.budget import returns_for
-
-        with suppress(InputError):
-            fitted = project.result(analyses.load(key))
-            Scenarios(project, returns_for(fitted, project.choices.get("budget", {})))
+    return bool(stored.get("factors") or stored.get("kept"))

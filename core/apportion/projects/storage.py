@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from apportion.errors import InputError
+from apportion.projects.contents import Contents
 from apportion.projects.manifest import MANIFEST, damaged, describe, read_manifest, restore
-from apportion.projects.project import Project
 from apportion.tables import limits
 from apportion.tables.read.layout import open_bytes
 from apportion.tables.read.parquet import load_parquet
@@ -24,7 +24,7 @@ SUFFIX = ".apportion"
 MOST_MANIFEST_BYTES = 20 * limits.MB
 
 
-def project_bytes(project: Project) -> bytes:
+def project_bytes(project: Contents) -> bytes:
     manifest, tables = describe(project)
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         archive.writestr(zipfile.ZipInfo(MANIFEST), manifest, zipfile.ZIP_DEFLATED)
@@ -33,8 +33,8 @@ def project_bytes(project: Project) -> bytes:
     return file.getvalue()
 
 
-def open_project(source: str | Path | bytes) -> Project:
-    """A project from its file, that file's bytes, or its folder."""
+def read_contents(source: str | Path | bytes) -> Contents:
+    """What a project holds, from its file, that file's bytes, or its folder."""
     try:
         if not isinstance(source, bytes) and Path(source).is_dir():
             folder = Path(source)
@@ -58,7 +58,7 @@ def saved_manifest(folder: Path) -> bytes | None:
     return (folder / MANIFEST).read_bytes() if (folder / MANIFEST).exists() else None
 
 
-def save_folder(project: Project, folder: Path) -> bytes:
+def save_folder(project: Contents, folder: Path) -> bytes:
     """Write what has changed. The manifest goes last, so a crash leaves the previous state."""
     manifest, tables = describe(project)
     if saved_manifest(folder) == manifest:
@@ -93,7 +93,7 @@ def table_reader(read: Callable[[str], bytes]) -> Callable[[str], pd.DataFrame]:
     return table
 
 
-def _restored(read: Callable[[str], bytes]) -> Project:
+def _restored(read: Callable[[str], bytes]) -> Contents:
     return restore(read_manifest(read(MANIFEST)), table_reader(read))
 
 

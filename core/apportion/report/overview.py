@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from importlib.metadata import version
 
 import pandas as pd
 
+from apportion import __version__
 from apportion.report.blocks import Format, Section, Table
 from apportion.results import Check, Claim, Verdict, worst_verdict
 from apportion.wording import count, listing
@@ -34,7 +34,7 @@ class Report:
 
     @property
     def imprint(self) -> str:
-        return f"Made with Apportion {version('apportion')} on {self.made:%Y-%m-%d}"
+        return f"Made with Apportion {__version__} on {self.made:%Y-%m-%d}"
 
     @property
     def findings(self) -> list[str]:

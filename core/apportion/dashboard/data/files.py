@@ -13,7 +13,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import fields, show
 from apportion.errors import InputError
-from apportion.projects.datasets import Dataset, SourceFile
+from apportion.projects.datasets import DataFile, Dataset
 from apportion.tables.columns import quoted
 from apportion.tables.options import Question
 from apportion.wording import count
@@ -61,9 +61,9 @@ def show_refusal() -> None:
         st.error(show.literal(refusal), icon=":material/error:")
 
 
-def read(name: str, content: bytes, old: Dataset | None = None) -> SourceFile:
+def read(name: str, content: bytes, old: Dataset | None = None) -> DataFile:
     try:
-        return SourceFile.read_like(old.files if old else (), name, content)
+        return DataFile.read_like(old.files if old else (), name, content)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
 
@@ -179,7 +179,7 @@ def _ask(asked: list[Question], known: str | None, of_file: str, key: str) -> st
 def _read_again(key: str, data: Dataset, place: int, changes: dict[str, Any]) -> None:
     file = data.files[place]
     try:
-        again = SourceFile.read(
+        again = DataFile.read(
             file.name, file.content or b"", file.options.model_copy(update=changes)
         )
     except InputError as error:
@@ -198,7 +198,7 @@ def _read_again(key: str, data: Dataset, place: int, changes: dict[str, Any]) ->
     _put(key, replace(data, recipe=recipe), place, again)
 
 
-def _put(key: str, data: Dataset, place: int, file: SourceFile) -> None:
+def _put(key: str, data: Dataset, place: int, file: DataFile) -> None:
     files = [*data.files[:place], file, *data.files[place + 1 :]]
     workspace.project().set_data(key, Dataset.of(files, data.recipe))
     st.rerun()

@@ -10,7 +10,7 @@ import streamlit as st
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets.forms import kept_as
 from apportion.errors import InputError
-from apportion.projects.datasets import Dataset, SourceFile, first_steps
+from apportion.projects.datasets import DataFile, Dataset, first_steps
 from apportion.tables.kinds.date_columns import date_columns
 from apportion.tables.kinds.exports import is_label
 from apportion.tables.periods.weeks import NUMBERINGS
@@ -43,7 +43,7 @@ def recipe_of(data: Dataset) -> Recipe:
     return Recipe(files=(idle,))
 
 
-def follow(key: str, sources: Sequence[SourceFile], recipe: Recipe) -> None:
+def follow(key: str, sources: Sequence[DataFile], recipe: Recipe) -> None:
     workspace.project().set_data(key, Dataset.of(sources, recipe))
 
 

@@ -14,9 +14,9 @@ from apportion.dashboard.widgets import show
 from apportion.errors import InputError
 from apportion.projects import renewal
 from apportion.projects.aside import Choices
-from apportion.projects.datasets import Dataset, SourceFile
-from apportion.projects.project import UNTITLED, Project
-from apportion.projects.scenarios import fix_amounts
+from apportion.projects.contents import UNTITLED
+from apportion.projects.datasets import DataFile, Dataset
+from apportion.projects.project import Project
 from apportion.samples.catalogue import all_samples
 from apportion.wording import count
 
@@ -88,7 +88,7 @@ def _offer_upload(key: str, label: str, *, several: bool, about: str = "") -> No
             _adopt(key, [files.read(name, content, old) for name, content in given])
 
 
-def _adopt(key: str, new: list[SourceFile]) -> None:
+def _adopt(key: str, new: list[DataFile]) -> None:
     """Newer copies of the same files keep the choices. Other data starts afresh."""
     fresh = Dataset.of(new)
     if workspace.holds_only_samples(workspace.project()):
@@ -97,7 +97,7 @@ def _adopt(key: str, new: list[SourceFile]) -> None:
     project = workspace.project()
     old = project.datasets.get(key)
     renewed = renewal.renewed(old, new, project.choices.get(key, {})) if old else None
-    fix_amounts(project, key)
+    project.fix_scenario_amounts(key)
     choices: Choices = {}
     went = ""
     if old and renewed:

@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from apportion.analyses import Analysis
+from apportion.analyses import KEYS, Analysis
 from apportion.projects.project import Project
 
 
@@ -24,8 +24,17 @@ class Visit:
 
     def owner_of(self, setting: str) -> Analysis[Any, Any] | None:
         """The page's analysis that has this setting."""
-        latest_first = reversed(self.analyses.values())
+        latest_first = reversed(self._listed_analyses())
         return next((each for each in latest_first if setting in each.settings.model_fields), None)
+
+    def tie_choices_to_data(self) -> None:
+        """A page's own choices go when its data do, if it has used only one analysis's data."""
+        if len(data := {each.root.key for each in self._listed_analyses()}) == 1:
+            self.project.about.update(dict.fromkeys(self.choices - set(KEYS), min(data)))
+
+    def _listed_analyses(self) -> list[Analysis[Any, Any]]:
+        """A page may also keep data that no analysis reads, such as users to assign to arms."""
+        return [each for each in self.analyses.values() if each.key in KEYS]
 
 
 running: ContextVar[Visit | None] = ContextVar("visit", default=None)

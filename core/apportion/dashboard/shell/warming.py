@@ -40,8 +40,8 @@ def prime_browser() -> None:
 
 def _warm() -> None:
     try:
-        for key in analyses.KEYS:
-            analyses.load(key)
+        for analysis in analyses.every():
+            analysis.import_implementation()
         for library in _LIBRARIES:
             import_module(library)
         # Streamlit collects garbage after each run, and would walk all that has been imported.

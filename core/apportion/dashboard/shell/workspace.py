@@ -8,14 +8,15 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from apportion.analyses import DATA_OF, KEYS, Analysis, R, S
+from apportion.analyses import Analysis, R, S
 from apportion.dashboard.shell import visit, visitors
 from apportion.dashboard.widgets import show
 from apportion.errors import InputError
+from apportion.projects.contents import UNTITLED
 from apportion.projects.datasets import Dataset
 from apportion.projects.fits import fit_of
 from apportion.projects.library import Entry, Library, is_deleted
-from apportion.projects.project import UNTITLED, Project
+from apportion.projects.project import Project
 from apportion.samples.catalogue import all_samples
 from apportion.samples.sample import Sample, Simulation
 from apportion.tables.options import AmbiguousColumnError
@@ -61,11 +62,10 @@ def remembered(name: str, key: Hashable, compute: Callable[[], T], *, most: int 
 
 def uses_data_of(analysis: Analysis[Any, Any]) -> Analysis[Any, Any]:
     """The analysis whose data this one rests on. The page's choices are about that data."""
-    root = uses_data_of(analysis.builds_on) if analysis.builds_on else analysis
-    if root is not analysis:
-        project().about[analysis.key] = root.key
+    if analysis.builds_on:
+        project().about[analysis.key] = uses_data_of(analysis.builds_on).key
     visit.current().analyses[analysis.key] = analysis
-    return root
+    return analysis.root
 
 
 @contextmanager
@@ -86,9 +86,7 @@ def autosave() -> Iterator[None]:
         yield
     finally:
         visit.running.reset(token)
-        if len(data := {DATA_OF[key] for key in visiting.analyses}) == 1:
-            for name in visiting.choices - set(KEYS):
-                visiting.project.about[name] = min(data)
+        visiting.tie_choices_to_data()
         with suppress(OSError):  # The next run says so.
             shelf.save(visiting.project)
 

@@ -29,7 +29,7 @@ def lead_to(setting: str, analysis_key: str = "") -> bool:
                 with column:
                     draw()
         return True
-    page = analysis.pages.get(name, analysis.start_page)
+    page = analysis.page_of(name)
     if page != st.session_state.get("page"):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.markdown("Change this on", width="content")

@@ -1,0 +1,50 @@
+"""A result as a notebook shows it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from plotly.graph_objects import Figure
+
+from apportion import analyses, wording
+from apportion.report.blocks import Chart
+from apportion.results import CLAIMS, Measure, Result
+
+_MOST_ITEMS = 20  # Of one measure: about a screenful. A hundred drivers have 4,950 synergies.
+
+
+class _ShownMeasure(NamedTuple):
+    measure: Measure
+    rows: list[tuple[str, str, str]]
+    """Each item, estimate and interval."""
+    left_out: int
+
+
+def html(result: Result) -> str:
+    templates = Environment(
+        loader=PackageLoader("apportion.report"), autoescape=True, undefined=StrictUndefined
+    )
+    return templates.get_template("notebook.html").render(
+        result=result, claim=CLAIMS[result.claim], measures=_shown_measures(result)
+    )
+
+
+def charts(result: Result) -> dict[str, Figure]:
+    for each in (analysis.implementation for analysis in analyses.every()):
+        if section := {each.result: each.section, **each.other_sections}.get(type(result)):
+            blocks = section(result).blocks
+            return {block.title: block.figure for block in blocks if isinstance(block, Chart)}
+    return {}
+
+
+def _shown_measures(result: Result) -> Iterator[_ShownMeasure]:
+    declared = {measure.key: measure for measure in result.declared_measures()}
+    for key in result.table["measure"].unique():
+        measure = declared.get(key, Measure(key, key))  # A saved result keeps no titles.
+        write = wording.percent if measure.unit in ("share", "probability") else wording.number
+        table = result.measure(key)
+        rows = [
+            (item, write(estimate), wording.interval(lower, upper, write))
+            for item, estimate, lower, upper in table.head(_MOST_ITEMS).itertuples()
+        ]
+        yield _ShownMeasure(measure, rows, len(table) - len(rows))
