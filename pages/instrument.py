@@ -5,6 +5,7 @@ from apportion.dashboard.impact import choosing
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show, truth
 from apportion.dashboard.widgets.forms import Form
+from apportion.impact.shocks.settings import SHORTEST_WINDOW
 from apportion.report import instrument as blocks
 from apportion.report import shocks as shock_blocks
 from apportion.tables.kinds.impact_roles import named_like
@@ -65,7 +66,7 @@ def recommender_log() -> None:
                 chosen[field] = form.column(field, label, named_like(form, field), about)
         first, second, third, fourth = st.columns(4)
         with first:
-            form.number("window", "Periods in a window", 15, min_value=6)
+            form.number("window", "Periods in a window", 15, min_value=SHORTEST_WINDOW)
         with second:
             form.number(
                 "shock_size", "Size of a shock", 3.0, help="Times the window's median visits."

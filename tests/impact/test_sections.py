@@ -16,6 +16,11 @@ def marked_up(choice, names):
     return names.get(choice, choice)
 
 
+def flat(choices):
+    for choice in choices.values():
+        yield from choice if isinstance(choice, list) else [choice]
+
+
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.key)
 def test_each_sample_has_a_section_in_which_names_stay_text(sample):
     made, analysis = sample.simulate(), analyses.load(sample.analysis)
@@ -26,6 +31,8 @@ def test_each_sample_has_a_section_in_which_names_stay_text(sample):
     result = analysis.run(table, analysis.settings.parse(choices), no_progress)
     pd.testing.assert_frame_equal(table, untouched)
     assert "95% interval" in result.summary
+    assert set(result.table["measure"]) <= {measure.key for measure in result.MEASURES}
+    assert set(result.settings.named_columns) == set(table.columns) & {*flat(choices)}
     blocks = analysis.section(result).blocks
     assert len({block.title for block in blocks}) == len(blocks)
     charts = [block for block in blocks if isinstance(block, Chart)]

@@ -25,6 +25,5 @@ def run(args: argparse.Namespace) -> None:
     from apportion.impact import InstrumentSettings, analyse_instrument
 
     settings = settings_from(InstrumentSettings, args)
-    used = [settings.outcome, settings.treatment, *settings.instruments, *settings.controls]
-    table = read_input(args, columns=[*used, args.cluster])
+    table = read_input(args, columns=settings.named_columns)
     present("instrument", analyse_instrument(table, settings, print_progress), args)

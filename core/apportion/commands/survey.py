@@ -38,5 +38,5 @@ def run(args: argparse.Namespace) -> None:
     orders = {name: words for name, *words in args.order_of or ()}
     marks = dict.fromkeys(args.no_answer or (), True) | dict.fromkeys(args.answer or (), False)
     settings = settings_from(SurveySettings, args, orders=orders, non_answers=marks)
-    table = read_input(args, columns=[settings.outcome, *settings.drivers], others=True)
+    table = read_input(args, columns=settings.named_columns, others=True)
     present("survey", analyse_survey(table, settings, print_progress), args)

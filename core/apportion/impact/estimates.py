@@ -9,10 +9,12 @@ from scipy.special import stdtr, stdtrit
 
 from apportion import wording
 from apportion.arrays import Floats, Ints
-from apportion.results import Row
+from apportion.results import Measure, Row
 
 FEWEST_PEERS = 10
+"""Units. By rule of thumb, fewer say too little of how much such units vary."""
 _PIECE = 1 << 14
+"""Values: 128 kB, which stays in the processor's cache."""
 
 
 class Estimate(NamedTuple):
@@ -45,12 +47,15 @@ class Estimate(NamedTuple):
         variance = self.error**2 + other.error**2
         spread = self.error**4 / self.degrees + other.error**4 / other.degrees
         degrees = variance**2 / spread if spread else inf
-        # Means of one constant can differ in the last digit, which must never be a finding.
+        # Means of one constant can differ in the last digit, which must never count as an effect.
         alike = isclose(self.value, other.value, rel_tol=1e-13)
         return Estimate(0.0 if alike else self.value - other.value, sqrt(variance), degrees)
 
-    def row(self, item: str, measure: str, level: float) -> Row:
-        return Row(item, measure, self.value, *self.interval(level))
+    def with_bounds(self, level: float) -> tuple[float, float, float]:
+        return self.value, *self.interval(level)
+
+    def row(self, item: str, measure: Measure, level: float) -> Row:
+        return measure.row(item, *self.with_bounds(level))
 
 
 def critical_value(level: float, degrees: float = inf) -> float:

@@ -15,6 +15,7 @@ from apportion.tables.periods.labels import read_periods
 from apportion.tables.periods.weeks import Weeks
 
 MOST_PERIODS = 3000
+"""Eight years of days. The baseline's matrices are periods × periods."""
 _SEASONS = {"day": (7.0, 365.25), "week": (365.25 / 7,), "month": (12.0,), "quarter": (4.0,)}
 _USUAL_SEASONS = (4.0, 7.0, 12.0, 52.0)
 

@@ -8,17 +8,9 @@ from apportion.impact.estimates import bounds_text
 from apportion.report import impact
 from apportion.report.blocks import Chart, Section, Table
 
-MEASURES = {
-    "impact": "Impact a unit and period, against the forecast",
-    "impact_vs_untreated": "Impact a unit and period, against the never treated",
-    "total_impact": "Total impact: the area",
-    "roi": "Return: the value of the area ÷ the cost",
-    "placebo_impact": "Impact at a placebo date, which should be zero",
-}
-
 
 def headline(result: CohortResult) -> tuple[Chart | Table, ...]:
-    figures = impact.figures("The figures", result.table, MEASURES, result.settings.level)
+    figures = impact.figures("The figures", result, result.settings.level)
     if result.contest is None:
         return *against_untreated(result), figures
     caption = "The baseline is what would have happened anyway. The area between is the impact."

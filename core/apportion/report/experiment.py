@@ -7,22 +7,24 @@ from apportion.charts import experiment as charts
 from apportion.charts.impact import intervals
 from apportion.impact import ExperimentResult
 from apportion.impact.estimates import bounds_text
+from apportion.impact.experiment import measures
 from apportion.impact.experiment.analysis import cost_of
 from apportion.impact.experiment.comparisons import TEST_NAMES
 from apportion.report import impact
 from apportion.report.blocks import Chart, Section, Table
+from apportion.results import Measure
 
 _MOST_METRICS_DRAWN = 4
 
 
-def _measures(result: ExperimentResult, *measures: str) -> pd.DataFrame:
+def _estimates(result: ExperimentResult, *shown: Measure) -> pd.DataFrame:
     """One row an arm and metric, with these measures' estimates."""
     wide = result.table.pivot(index="item", columns="measure", values="estimate")
-    frame = wide.reindex(list(result.items.values()), columns=list(measures))
+    frame = wide.reindex(list(result.items.values()), columns=[each.key for each in shown])
     if len(result.settings.metrics) > 1:
         frame.insert(0, "Metric", [result.labels[metric] for _, metric in result.items])
     frame.insert(0, "Arm", [arm for arm, _ in result.items])
-    return frame.rename_axis(columns=None)
+    return frame.rename_axis(columns=None).rename(columns=impact.titles(shown))
 
 
 def lifts(result: ExperimentResult, metric: str) -> Chart:
@@ -49,60 +51,43 @@ def over_time(result: ExperimentResult, metric: str) -> Chart:
 
 
 def comparisons(result: ExperimentResult) -> Table:
-    names = {
-        "lift": "Lift",
-        "relative_lift": "Relative",
-        "p_value": "p",
-        "p_corrected": "Corrected p",
-    }
-    frame = _measures(result, *names).rename(columns=names)
-    bounds = impact.intervals(result.measure("lift").loc[frame.index])
-    frame.insert(list(frame).index("Lift") + 1, "Interval", bounds)
-    for name in ("p", "Corrected p"):
+    p_values = measures.P_VALUE, measures.P_CORRECTED
+    shown = measures.LIFT, measures.RELATIVE_LIFT, *p_values
+    frame = _estimates(result, *shown)
+    bounds = impact.intervals(result.measure(measures.LIFT.key).loc[frame.index])
+    frame.insert(list(frame).index(measures.LIFT.title) + 1, "Interval", bounds)
+    for name in impact.titles(p_values).values():
         frame[name] = ["< 0.001" if p < 0.001 else wording.number(p) for p in frame[name]]
     frame["Test"] = [TEST_NAMES[result.tests[metric]] for _, metric in result.items]
-    terms = {
-        "Lift": "The arm's mean less the control's.",
-        "p": "How often chance alone would give a difference this large.",
-        "Corrected p": "The same, allowing for how many comparisons were made.",
-    }
-    return Table("Every comparison", frame, formats={"Relative": "percent"}, terms=terms)
+    return Table(
+        "Every comparison", frame, formats=impact.formats(shown), terms=impact.terms(shown)
+    )
 
 
 def chances(result: ExperimentResult) -> Table:
-    names = {
-        "chance_to_win": "Chance to beat the control",
-        "chance_best": "Chance to be the best",
-        "expected_loss": "Expected loss",
-    }
-    frame = _measures(result, *names)
-    negligible = frame["expected_loss"] < result.measure("lift")["estimate"].abs() / 1000
-    frame.loc[negligible, "expected_loss"] = 0.0
+    shown = measures.CHANCE_TO_WIN, measures.CHANCE_BEST, measures.EXPECTED_LOSS
+    frame, loss = _estimates(result, *shown), measures.EXPECTED_LOSS.title
+    negligible = frame[loss] < result.measure(measures.LIFT.key)["estimate"].abs() / 1000
+    frame.loc[negligible, loss] = 0.0
     better = "Lower" if result.settings.lower_is_better else "Higher"
     return Table(
         "The Bayesian reading",
-        frame.rename(columns=names),
+        frame,
         f"With no prior opinion about the arms. {better} counts as better.",
-        formats={names["chance_to_win"]: "percent", names["chance_best"]: "percent"},
-        terms={"Expected loss": "What choosing this arm gives up, on average, against the best."},
+        formats=impact.formats(shown),
+        terms=impact.terms(shown),
     )
 
 
 def returns(result: ExperimentResult) -> Table:
-    names = {"area": "Area a unit", "incremental": "Incremental total", "roi": "Return"}
-    frame = _measures(result)
-    for measure, name in names.items():
-        if len(found := result.measure(measure)):
+    shown, frame = (measures.AREA, measures.INCREMENTAL, measures.ROI), _estimates(result)
+    for key, name in impact.titles(shown).items():
+        if len(found := result.measure(key)):
             found = found.reindex(frame.index)
             frame[name], frame[f"{name}: interval"] = found["estimate"], impact.intervals(found)
-    terms = {
-        "Area a unit": "The gap between this curve and the control's, added up over the test.",
-        "Incremental total": "What the arm added in all, over everybody in it.",
-        "Return": "The value of the incremental total ÷ the cost. Above 1, it paid for itself.",
-    }
     free = list(dict.fromkeys(a for a, _ in result.items if cost_of(a, result.settings) == 0))
-    caption = f"With a cost of 0, there is no return for {wording.listing(free)}." if free else ""
-    return Table("What each arm added", frame, caption, terms=terms)
+    caption = f"With a cost of 0, there is no ROI for {wording.listing(free)}." if free else ""
+    return Table("What each arm added", frame, caption, terms=impact.terms(shown))
 
 
 def arms(result: ExperimentResult) -> Table:

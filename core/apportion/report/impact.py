@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from apportion import wording
-from apportion.report.blocks import Table
+from apportion.report.blocks import Format, Table
+from apportion.results import Measure, Result
 
 
 def with_bounds(frame: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -26,9 +27,28 @@ def intervals(frame: pd.DataFrame, write: Callable[[float], str] = wording.numbe
     return [wording.interval(lower, upper, write) for lower, upper in bounds]
 
 
-def figures(title: str, table: pd.DataFrame, names: dict[str, str], level: float) -> Table:
-    """The named measures of a result with one item."""
-    rows = table.set_index("measure").drop(columns="item")
+def titles(measures: Iterable[Measure]) -> dict[str, str]:
+    return {measure.key: measure.title for measure in measures}
+
+
+def terms(measures: Iterable[Measure]) -> dict[str, str]:
+    return {measure.title: measure.meaning for measure in measures if measure.meaning}
+
+
+def formats(measures: Iterable[Measure]) -> dict[str, Format]:
+    return {measure.title: "percent" for measure in measures if measure.unit == "share"}
+
+
+def by_title(result: Result, *measures: Measure) -> pd.DataFrame:
+    """These measures of a result with one item."""
+    names = titles(measures)
+    return result.table.set_index("measure").loc[list(names)].rename(index=names)
+
+
+def figures(title: str, result: Result, level: float) -> Table:
+    """The measures of a result with one item. Shares are told in sentences instead."""
+    names = titles(measure for measure in result.MEASURES if measure.unit != "share")
+    rows = result.table.set_index("measure").drop(columns="item")
     rows = rows.loc[[measure for measure in names if measure in rows.index]]
     open_ended = np.where(np.isinf(rows["upper"]), " (no bounds)", "")
     rows.index = rows.index.map(names) + open_ended

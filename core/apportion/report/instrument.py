@@ -7,24 +7,14 @@ from apportion.charts import instrument as charts
 from apportion.charts.impact import intervals
 from apportion.impact import InstrumentResult
 from apportion.impact.instrument.analysis import WEAK_F
+from apportion.impact.instrument.measures import EFFECT, NAIVE_EFFECT
 from apportion.report import impact
 from apportion.report.blocks import Chart, Section, Table
-
-MEASURES = {
-    "effect": "Instrumented effect",
-    "naive_effect": "Plain slope",
-    "effect_weak_safe": "Effect, with an interval that holds for a weak instrument",
-    "effects_ruled_out": "Effects that a weak instrument still rules out",
-    "first_stage_f": "First-stage F: the instruments' strength",
-    "robust_f": "First-stage F under the chosen errors",
-    "sargan_p": "Sargan's p: small where the instruments disagree",
-    "hansen_p": "The same under the chosen errors (Hansen's p)",
-}
 
 
 def effects(result: InstrumentResult) -> Chart:
     settings = result.settings
-    frame = result.table.set_index("measure").loc[["naive_effect", "effect"]].rename(index=MEASURES)
+    frame = impact.by_title(result, NAIVE_EFFECT, EFFECT)
     axis = f"Change in {settings.outcome} for one more unit of {settings.treatment}"
     caption = (
         "The plain slope includes what hidden causes do to both. The instrument leaves that out."
@@ -61,7 +51,7 @@ def tables(result: InstrumentResult) -> tuple[Table, Table]:
         + _if_weak(result),
         terms=impact.interval_terms(level),
     )
-    return impact.figures("The figures", result.table, MEASURES, level), errors
+    return impact.figures("The figures", result, level), errors
 
 
 def _if_weak(result: InstrumentResult) -> str:

@@ -5,6 +5,7 @@ import pandas as pd
 from apportion.charts import programmes as charts
 from apportion.charts.impact import intervals
 from apportion.impact import ProgrammesResult
+from apportion.impact.programmes.measures import MARKOV, SHAPLEY
 from apportion.report import impact
 from apportion.report.blocks import Chart, Section, Table
 
@@ -12,7 +13,7 @@ _MOST_HEADER_LETTERS = 60
 
 
 def parts(result: ProgrammesResult) -> Chart:
-    series = {"Shapley": result.measure("shapley"), "Markov": result.measure("markov")}
+    series = {measure.title: result.measure(measure.key) for measure in (SHAPLEY, MARKOV)}
     return Chart(
         "Each programme's part of the gain",
         intervals(series, f"Total gain in {result.settings.metric}", bars=True),
@@ -28,8 +29,8 @@ def layers(result: ProgrammesResult) -> Chart:
 
 def split(result: ProgrammesResult) -> Table:
     frame = pd.DataFrame(index=result.reach.index)
-    for measure in ("shapley", "markov"):
-        found, name = result.measure(measure), measure.title()
+    for measure in (SHAPLEY, MARKOV):
+        found, name = result.measure(measure.key), measure.title
         frame[name], frame[f"{name} interval"] = found["estimate"], impact.intervals(found)
     frame["One at a time"] = result.reach["one_at_a_time"]
     return Table(

@@ -4,13 +4,10 @@ from apportion.charts import shocks as charts
 from apportion.charts.impact import intervals
 from apportion.impact import ShocksResult
 from apportion.impact.shocks.analysis import BROKEN, VALID
+from apportion.impact.shocks.measures import CAUSAL_RATE, PLAIN_RATE, PLAIN_RATE_IN_VALID_SHOCKS
+from apportion.report import impact
 from apportion.report.blocks import Chart, Section, Table
 
-MEASURES = {
-    "plain_rate": "Plain",
-    "plain_rate_in_valid_shocks": "Plain, around valid shocks",
-    "causal_rate": "Causal",
-}
 _EXAMPLES = {
     VALID: ("A valid shock", "Direct visits to “{1}” stay flat while “{0}” surges."),
     BROKEN: (
@@ -21,7 +18,7 @@ _EXAMPLES = {
 
 
 def rates(result: ShocksResult) -> Chart:
-    frame = result.table.set_index("measure").loc[list(MEASURES)].rename(index=MEASURES)
+    frame = impact.by_title(result, PLAIN_RATE, PLAIN_RATE_IN_VALID_SHOCKS, CAUSAL_RATE)
     figure = intervals({"Rate": frame}, "Click-through rate", percent=True, bars=True)
     caption = "The plain rate includes visitors who would have found the other product anyway."
     return Chart(

@@ -6,6 +6,7 @@ from apportion import wording
 from apportion.charts import survey as charts
 from apportion.charts.impact import intervals
 from apportion.impact import SurveyResult
+from apportion.impact.survey.measures import CORRELATION, PERFORMANCE, R2_SHARE
 from apportion.report import impact
 from apportion.report.blocks import Chart, Section, Table
 
@@ -51,20 +52,20 @@ def figures(result: SurveyResult) -> Table:
     ranked = _ranked(result)
     gaps = result.measure("high_minus_low").loc[ranked.index]
     columns = {
-        "Share of R²": ranked["estimate"],
+        R2_SHARE.title: ranked["estimate"],
         "Interval": impact.intervals(ranked, wording.percent),
-        "Correlation": result.measure("correlation")["estimate"],
+        CORRELATION.title: result.measure(CORRELATION.key)["estimate"],
         "High scorers": result.scorers["high"],
         "Low scorers": result.scorers["low"],
         "Interval of the gap": impact.intervals(gaps),
-        "Performance": result.measure("performance")["estimate"],
+        PERFORMANCE.title: result.measure(PERFORMANCE.key)["estimate"],
     }
     return Table(
         "Every driver",
         pd.DataFrame(columns, ranked.index).reset_index(names="Driver"),
-        formats={"Share of R²": "percent", "Performance": "percent"},
+        formats=impact.formats([R2_SHARE, PERFORMANCE]),
         terms={
-            "Share of R²": "The shares add up to R², the part of the variation that is explained.",
+            **impact.terms([R2_SHARE, PERFORMANCE]),
             "High scorers": "The driver's mean among them.",
         },
     )

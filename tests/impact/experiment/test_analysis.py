@@ -73,6 +73,15 @@ def test_yes_or_no_gets_a_test_of_proportions_that_agrees_with_statsmodels():
     assert "percentage points" in result.summary
 
 
+@pytest.mark.parametrize(("usual", "treated"), [(0, 0), (0, 3), (30, 1), (29, 20), (30, 20)])
+def test_newcombes_interval_agrees_with_statsmodels_at_the_edges(usual, treated):
+    table = arms(A=[1] * usual + [0] * (30 - usual), B=[1] * treated + [0] * (20 - treated))
+    bounds = proportion.confint_proportions_2indep(
+        treated, 20, usual, 30, method="newcomb", alpha=0.1
+    )
+    assert analyse(table, level=0.9).row("B", "lift")[3:] == pytest.approx(bounds)
+
+
 @pytest.mark.parametrize("correction", ["holm", "bonferroni", "fdr_bh"])
 def test_corrections_cover_every_arm_and_metric(rng, correction):
     table = arms(A=rng.normal(0, 1, 50), B=rng.normal(0.5, 1, 50), C=rng.normal(0.3, 1, 50))

@@ -1,9 +1,9 @@
-"""Reasons to trust or doubt a baseline."""
+"""Checks of a baseline: its placebo date, its fit and its assumptions."""
 
 import numpy as np
 
 from apportion import wording
-from apportion.impact.baselines.contest import Baseline
+from apportion.impact.baselines.contest import FITTED_SHARE, Baseline
 from apportion.impact.baselines.forecast import SHORTEST_HISTORY, Forecast
 from apportion.impact.baselines.matched_controls import (
     lapses_are_hidden,
@@ -12,8 +12,11 @@ from apportion.impact.baselines.matched_controls import (
 )
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero
 from apportion.impact.panel.data import Panel
-from apportion.results import Check
+from apportion.results import Check, Row
 from apportion.tables.columns import quoted
+
+_GOOD_SMAPE = 0.15
+"""A rule of thumb. It decides only whether the reader is warned."""
 
 
 def placebo(baseline: Baseline, lead: int | None) -> tuple[Estimate | None, Check]:
@@ -27,7 +30,7 @@ def placebo(baseline: Baseline, lead: int | None) -> tuple[Estimate | None, Chec
         advice = "Add history, or try a later one."
         return None, Check("Placebo date", "review", seen, advice, "placebo")
     found = Forecast(forecast.forecaster, pretend).mean()
-    row = found.row("", "", task.level)
+    row = Row("", "", *found.with_bounds(task.level))
     seen = (
         f"A pretend date {wording.count(lead, unit)} early shows an impact of "
         f"{wording.number(row.estimate, signed=True)}{bounds_text(row, task.level)}."
@@ -73,14 +76,14 @@ def baseline_checks(baseline: Baseline, panel: Panel) -> list[Check]:
     task = forecast.task
     smape = baseline.scores["smape"][baseline.scores["verdict"] == "Chosen"].iloc[0]
     seen = (
-        f"“{forecast.forecaster.name}” missed the last 30% of the history by "
+        f"“{forecast.forecaster.name}” missed the last {1 - FITTED_SHARE:.0%} of the history by "
         f"{wording.percent(smape)} (SMAPE)."
     )
     advice = "The metric is hard to forecast, or close to zero. Rely on the interval."
     checks = [
         *task.checks,
         Check("Forecast", "pass", seen)
-        if smape < 0.15
+        if smape < _GOOD_SMAPE
         else Check("Forecast", "review", seen, advice),
     ]
     checks += short_histories(panel, task.panel, SHORTEST_HISTORY)

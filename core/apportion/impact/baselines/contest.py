@@ -25,6 +25,7 @@ from apportion.results import Check, Progress
 from apportion.tables.columns import quoted
 
 FITTED_SHARE = 0.7
+"""Of each history: the usual 70 to 30 split between fitting and scoring."""
 LONGEST_HISTORY = 750
 """Periods before the first treatment: two years of days. Older ones cost more than they tell."""
 _PRIOR_ODDS: dict[ForecasterKey, float] = {
@@ -42,6 +43,11 @@ _FAVOURED_ODDS: dict[ForecasterKey, dict[ForecasterKey, float]] = {
     "growth": {"proportional": 1.5, "growth": 3.5},
     "proportional": {"proportional": 20.0},
 }
+"""The odds that replace those above, where the history favours a forecaster's scale."""
+_FLAT_ODDS_WITH_CONTROLS = 4.0
+"""Control series carry a single series' growth; for anything else "flat" would credit it."""
+_PLAUSIBLE = 0.05
+"""Each rival costs a forecast, so those with less weight than this are left out of the interval."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +60,12 @@ class Baseline:
     scores: pd.DataFrame
     """By forecaster: `smape`, `plausibility` and `verdict`."""
 
+    @property
+    def scores_by_name(self) -> pd.DataFrame:
+        return self.scores.rename(index=lambda key: FORECASTERS[key].name)
+
     def total(self, weights: Floats, scatter: Floats | None = None) -> Estimate:
-        """As the forecast's, with the doubt about the winner added (Buckland and others, 1997)."""
+        """As the forecast's, plus the uncertainty of model choice (Buckland and others, 1997)."""
         found = self.forecast.total(weights, scatter)
         model_variance = sum(
             share * (weights @ gaps - found.value) ** 2 for share, gaps in self.rivals
@@ -116,8 +126,8 @@ def best_baseline(task: ForecastTask, chosen: ForecasterKey | None, progress: Pr
             noise = min(noise, forecast.mean().error)
 
     prior = _PRIOR_ODDS | _FAVOURED_ODDS.get(favoured, {})
-    # Control series carry a single series' growth; for anything else "flat" would credit it.
-    prior["flat"] = 4.0 if len(task.controls) and task.panel.treated.sum() == 1 else 0.0
+    is_controlled_series = len(task.controls) and task.panel.treated.sum() == 1
+    prior["flat"] = _FLAT_ODDS_WITH_CONTROLS if is_controlled_series else 0.0
     scores = pd.DataFrame({"smape": smape})
     eligible = [chosen] if chosen else [key for key in keys if prior[key]]
     misfit = (scores["smape"][eligible] / (_smape_by_chance(trial, noise) or 1)) ** 2 / 2
@@ -134,7 +144,7 @@ def best_baseline(task: ForecastTask, chosen: ForecasterKey | None, progress: Pr
     rivals = [
         (share, Forecast(FORECASTERS[key], task).gaps)
         for key, share in zip(keys, scores["plausibility"], strict=True)
-        if key != winner and share > 0.05
+        if key != winner and share > _PLAUSIBLE
     ]
     return Baseline(Forecast(FORECASTERS[winner], task), rivals, scores)
 

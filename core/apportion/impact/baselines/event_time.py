@@ -1,4 +1,4 @@
-"""Units lined up on their own treatment dates."""
+"""Event time: units lined up on their own treatment dates."""
 
 from itertools import pairwise
 
@@ -37,11 +37,13 @@ def aligned_curves(panel: Panel) -> pd.DataFrame:
     return pd.DataFrame(chained, pd.Index(since, name="since"), names).assign(units=units[present])
 
 
-def mean_gaps(forecast: Forecast) -> "pd.Series[float]":
-    """Actual less baseline, before treatment too, by periods since treatment."""
+def curves_with_baseline(forecast: Forecast) -> pd.DataFrame:
+    """The aligned curves, and the mean `baseline` beside them, before treatment too."""
     panel = forecast.task.panel
     gaps = pd.DataFrame(_aligned(panel, panel.values - forecast.baseline))
-    return gaps.mean(axis=1).set_axis(gaps.index - len(panel.timeline)).dropna()
+    mean_gaps = gaps.mean(axis=1).set_axis(gaps.index - len(panel.timeline))
+    curves = aligned_curves(panel)
+    return curves.assign(baseline=curves["mean"] - mean_gaps)
 
 
 def _aligned(panel: Panel, values: Floats) -> Floats:
@@ -56,5 +58,6 @@ def _aligned(panel: Panel, values: Floats) -> Floats:
 
 
 def _summary(values: Floats) -> Floats:
+    # Sorting first is vectorised, and faster than the quantile's own search of unsorted values.
     places = np.array([0.25, 0.5, 0.75]) * (len(values) - 1)
     return np.append(values.mean(), np.interp(places, np.arange(len(values)), np.sort(values)))

@@ -12,7 +12,7 @@ from apportion.impact.baselines import gaussian_process
 from apportion.impact.baselines.matched_controls import (
     MatchedBias,
     MatchedControls,
-    less_joining_cohort,
+    less_generation,
     lives_differ,
 )
 from apportion.impact.baselines.settings import ForecasterKey
@@ -48,7 +48,9 @@ FORECASTERS: dict[ForecasterKey, Forecaster] = {
     "flat": Forecaster("No trend of its own", 0),
 }
 SHORTEST_HISTORY = 5
+"""Periods. The contest fits a trend to four of them, and scores it on the fifth."""
 _SIZE_PASSES = 12
+"""Of iterative proportional fitting. A panel without holes needs only one."""
 _SMALLEST = 0.1
 """Of the average size: a unit with nothing in its history may still have something after it."""
 
@@ -127,7 +129,7 @@ class Forecast:
         if degrees:
             own = self._residuals
             if task.matches and forecaster.uses_untreated:  # A life cycle is not lasting noise.
-                own = less_joining_cohort(own, history, panel)
+                own = less_generation(own, history, panel)
             self.persistence, understated = noise_of(own, trends, included > 0)
 
         self._movement = None
@@ -136,7 +138,7 @@ class Forecast:
         self.follows_untreated = fewest >= FEWEST_PEERS
         """Whether untreated units showed the shared movement, so that it was not forecast."""
         if self.follows_untreated and not self._few:
-            # The witnesses' residuals are too small by their own part in the movement.
+            # The untreated units' residuals are too small by their own part in the movement.
             self._residuals *= np.sqrt(fewest / (fewest - 1))
         else:
             variance = np.vdot(self._residuals, self._residuals) * understated / max(degrees, 1)
@@ -174,7 +176,7 @@ class Forecast:
         rounding = self.task.panel.rounding * np.abs(weights).sum()
         if not rounding:
             return Estimate(0.0, 0.0)
-        if self.bias:  # The twins share any error in the shared movement, so it cancels.
+        if self.bias:  # The matched controls share any error in the shared movement, so it cancels.
             influence = own - self.bias.influence(every, len(own))
             return from_influence(value, influence).widened(rounding)
         if self.forecaster.scale == "log":
@@ -226,7 +228,7 @@ class Forecast:
         return self._residuals[seen & ~task.panel.treated & (self._size > 0)] @ exposure
 
     def _bias_in(self, matches: MatchedControls, path: Floats, usual: Floats | None) -> MatchedBias:
-        """The same forecast, made for the twins."""
+        """The same forecast, made for the matched controls."""
         task, actual = self.task, self.task.panel.values[matches.unit]
         values = self._scaled(actual, matches.history)
         size = _sizes(values, matches.history, usual)

@@ -1,6 +1,6 @@
 """The movement that all units share, in periods where no untreated units show it.
 
-It is a Gaussian process made of shocks, a season and any control series. Many such accounts are
+It is a Gaussian process made of shocks, a season and any control series. Many such models are
 weighed by how well they explain the history, and the interval covers all that remain plausible.
 """
 
@@ -16,19 +16,26 @@ from apportion.arrays import Floats
 from apportion.impact.baselines.trends import ar1_correlation
 
 _SHOCK_SIZES = 10 ** np.arange(-0.5, 6.1, 0.5)
+"""A grid of variances, as multiples of the noise's: from hardly visible to all that matters."""
 _SHARED_ODDS = (2.0, 2.0, 2.0, 0.5, 0.2, 0.05, 0.15)
 """Before the data, for each kind in `_shocks`: as the shocks that many units share."""
 _SERIES_ODDS = (0.1, 0.15, 0.15, 0.1, 3.0, 1.0, 3.0)
-"""The same for a single series, which usually wanders off and stays there."""
+"""The same for a single series, which is usually close to a random walk."""
 _REMAINDER_ODDS = (0.5, 1.0, 1.0, 0.3, 2.0, 0.2, 2.0)
 """The same for what control series leave of it, which less often does."""
 _SEASON_SIZES = np.array([0.2, 3, 100])
 _CONTROL_SIZES = np.array([0.01, 1, 10, 100, 5000])
+"""Coarse grids of variances, as multiples of that of the shocks and the noise together."""
 _MODELS_KEPT = 100
+"""Drawn from the posterior by systematic resampling."""
+_NO_SHOCKS_SHARED, _NO_SHOCKS_IN_A_SERIES = 0.85, 0.4
+"""Prior chances. With many units, no shared shocks is a common case that the data can show."""
 _HARMONICS = (2, 6)
 """Of a smooth season and of a sharp one."""
 _LONG_SERIES = 200
+"""Periods. Past this, one eigendecomposition serves every kind of shock: see `_spectra`."""
 _MOST_CONTROL_FACTORS = 8
+"""Principal components. The work grows with the cube of their number."""
 
 
 class UnitNoise(NamedTuple):
@@ -67,7 +74,7 @@ class Movement:
     _gain: Floats
     _kernels: list[Floats]
     _sizes: Floats
-    """Accounts × kernels, as multiples of the noise."""
+    """Models × kernels, as multiples of the noise."""
     _noise: Floats
     _degrees: float
 
@@ -107,9 +114,10 @@ def infer(
     known = noise.degrees * max(noise.variance, 1e-7 * float(np.mean(seen**2)))
     degrees = noise.degrees + len(seen)
 
-    # With many units, the absence of shared shocks is a common case that can be told from the rest.
     alone = _REMAINDER_ODDS if factors.size else _SERIES_ODDS
-    calm, odds = (0.85, _SHARED_ODDS) if noise.degrees else (0.4, alone)
+    calm, odds = (
+        (_NO_SHOCKS_SHARED, _SHARED_ODDS) if noise.degrees else (_NO_SHOCKS_IN_A_SERIES, alone)
+    )
     shock_sizes = np.append(0, _SHOCK_SIZES)
     shock_prior = np.append(calm, np.full(len(_SHOCK_SIZES), (1 - calm) / len(_SHOCK_SIZES)))
     sizes, scores, squares = [], [], []
@@ -193,13 +201,13 @@ def _fit(seen: Floats, spread: Floats, features: Floats, prior: Floats) -> tuple
 
 
 def _shocks(periods: int, known: int) -> list[Floats]:
-    """Shocks that pass, linger, stay or bend the trend."""
+    """Covariances: white noise, three AR(1), a random walk, its integral, and AR(1) plus a walk."""
     time = np.arange(1.0, periods + 1)
     early, late = np.minimum.outer(time, time), np.maximum.outer(time, time)
-    passing, staying = np.eye(periods), early / 10
-    bending = early**2 * (3 * late - early) * 5 / max(known, 10) ** 3
-    lingering = [ar1_correlation(persistence, periods) for persistence in (0.3, 0.6, 0.85)]
-    return [passing, *lingering, staying, bending, lingering[0] + 2 * staying]
+    white, walk = np.eye(periods), early / 10
+    integrated = early**2 * (3 * late - early) * 5 / max(known, 10) ** 3
+    ar1 = [ar1_correlation(persistence, periods) for persistence in (0.3, 0.6, 0.85)]
+    return [white, *ar1, walk, integrated, ar1[0] + 2 * walk]
 
 
 def _cycles(periods: int, seasons: tuple[float, ...], known: int) -> Iterator[Floats]:

@@ -6,15 +6,18 @@ import numpy as np
 from scipy.special import chdtri
 
 from apportion.impact.baselines.forecast import FORECASTERS, Forecast, ForecastTask
-from apportion.impact.baselines.matched_controls import less_joining_cohort
+from apportion.impact.baselines.matched_controls import less_generation
 from apportion.impact.baselines.settings import ForecasterKey
 from apportion.impact.baselines.trends import RunUp
 from apportion.impact.estimates import FEWEST_PEERS, mean_of
 from apportion.impact.panel.data import Panel
 
 _USUAL_RUN_UP = 3
+"""Periods: units are often picked on a bad month or a bad quarter (Ashenfelter's dip)."""
 _MOST_UNITS = 10_000
+"""A sample of this many gives a mean to a hundredth of the units' standard deviation."""
 _FEWEST_DEGREES = 8
+"""With fewer, a unit's variance is too rough to compare with the others'."""
 
 
 def inspect_history(
@@ -85,9 +88,7 @@ def units_are_alike(panel: Panel) -> bool:
 
 def _treated_differ(panel: Panel) -> bool:
     """Whether the treated stood higher or lower than the rest, as units picked by the metric do."""
-    standing = less_joining_cohort(panel.values, panel.before, panel).mean(
-        axis=1, where=panel.before
-    )
+    standing = less_generation(panel.values, panel.before, panel).mean(axis=1, where=panel.before)
     return mean_of(standing[panel.treated]).minus(mean_of(standing[~panel.treated])).p_value < 0.05
 
 

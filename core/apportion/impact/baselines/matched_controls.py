@@ -1,7 +1,7 @@
-"""Never treated units that are at the same point of their lives as the treated.
+"""Matched controls: never treated units at the same point of their lives as the treated.
 
 New customers ramp up and then level off, and only those who have not lapsed get treated. A unit's
-own trend foresees neither. Given the same date, its twins show what the forecast misses anyway.
+own trend foresees neither. Given the same date, its matches show the forecast's bias.
 """
 
 from dataclasses import dataclass
@@ -16,11 +16,13 @@ from apportion.impact.panel.data import Panel
 _NOTABLE = 0.02
 """The share of units that join late or lapse."""
 _LASTING = 0.9
+"""The share of zeros that are followed by another, where a zero means a lapse and not a pause."""
 _MANY_MORE = 0.1
 """Of the units. Smaller customers alone fall silent a little more often than larger ones."""
 _FEWEST_IN_A_GENERATION = 5
+"""Never treated units. A generation is the units that joined at about the same time."""
 _CELLS = 500_000
-"""Up to this size every twin is used. Past it, there are about two for each treated unit."""
+"""Up to this size every match is used. Past it, there are about two for each treated unit."""
 
 
 def lives_differ(panel: Panel) -> bool:
@@ -39,7 +41,7 @@ def matches_are_close(panel: Panel) -> bool:
 
 
 def lapses_are_hidden(panel: Panel) -> bool:
-    """Whether only the active were treated, among buyers too occasional for twins to match.
+    """Whether only the active were treated, among buyers too occasional to be matched.
 
     It shows afterwards: more of the never treated had already made their last purchase.
     """
@@ -58,7 +60,7 @@ def picking_delay(panel: Panel) -> int:
     return -int((_lapsed(panel) & (panel.since_start == 0)).any())
 
 
-def less_joining_cohort(values: Floats, history: Flags, panel: Panel) -> Floats:
+def less_generation(values: Floats, history: Flags, panel: Panel) -> Floats:
     """The history less the mean, in each period, of the units that joined at the same time."""
     frame = pd.DataFrame(np.where(history, values, np.nan))
     usual = frame.groupby(_generations(panel, _lapsed(panel))).transform("mean")
@@ -114,7 +116,7 @@ class MatchedControls:
         before = np.arange(periods) < starts[:, None]
         row, period = np.nonzero(panel.seen[unit] & ~before)
         key = pd.Index(keys).get_indexer(pd.Index(kind[row] * periods + period))
-        # One twin alone cannot show its own error.
+        # One match alone cannot show its own error.
         used = (key >= 0) & (np.bincount(key + 1)[key + 1] > 1)
         cells = row[used], period[used]
         weight = 1 / _chance_of_no_treatment(lapsed, picked)[unit]
@@ -122,7 +124,7 @@ class MatchedControls:
 
 
 class MatchedBias:
-    """What a forecast misses in the twins, scaled to each wanted cell."""
+    """What a forecast misses in the matched controls, scaled to each wanted cell."""
 
     def __init__(
         self, matches: MatchedControls, gaps: Floats, scale: Floats, wanted_scale: Floats
@@ -165,7 +167,7 @@ def _chance_of_no_treatment(lapsed: Flags, picked: Ints) -> Floats:
 
 
 def _generations(panel: Panel, lapsed: Flags) -> Ints:
-    """Units by their first period, with neighbouring periods merged until each has a few twins."""
+    """Units by their first period. Neighbouring periods merge until each has a few controls."""
     first, edges, waiting = _joined(panel, lapsed), [], 0
     for period, joined in enumerate(np.bincount(first[~panel.treated])):
         waiting += joined

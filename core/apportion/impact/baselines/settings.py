@@ -4,7 +4,8 @@ from typing import Literal, TypeAlias
 
 from pydantic import Field
 
-from apportion.settings import LabelledSettings
+from apportion.impact.timeline import Timeline
+from apportion.settings import Column, LabelledSettings
 from apportion.tables.kinds.missing_values import Blank
 
 ForecasterKey: TypeAlias = Literal["line", "proportional", "growth", "curve", "alone", "flat"]
@@ -13,8 +14,8 @@ ForecasterKey: TypeAlias = Literal["line", "proportional", "growth", "curve", "a
 class BaselineSettings(LabelledSettings):
     """What cohorts and programmes have in common."""
 
-    period: str
-    metric: str
+    period: Column
+    metric: Column
     forecaster: ForecasterKey | None = None
     """By default, the winner of the contest."""
     season: float | None = Field(default=None, ge=2)
@@ -23,3 +24,6 @@ class BaselineSettings(LabelledSettings):
     """What it means that a unit has no row for a period after its first. By default, a guess."""
     blanks: Blank | None = None
     """What a blank metric means. By default unknown, but many blank sales are asked about."""
+
+    def seasons_in(self, timeline: Timeline) -> tuple[float, ...]:
+        return (self.season,) if self.season else timeline.seasons

@@ -17,8 +17,9 @@ from apportion.impact.baselines.checks import (
     short_histories,
 )
 from apportion.impact.baselines.contest import Baseline, best_baseline, task_for
-from apportion.impact.baselines.event_time import aligned_curves, mean_gaps
-from apportion.impact.baselines.forecast import FORECASTERS, Forecast, ForecastTask
+from apportion.impact.baselines.event_time import aligned_curves, curves_with_baseline
+from apportion.impact.baselines.forecast import Forecast, ForecastTask
+from apportion.impact.cohort import measures
 from apportion.impact.cohort.difference_in_differences import (
     DifferenceInDifferences,
     difference_in_differences,
@@ -32,12 +33,17 @@ from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 TREATMENT = "(treatment)"
 _BOUNDED = ["estimate", "lower", "upper"]
 _LONGEST_DELAY = 3
+"""Ramp-ups up to this long are always compared: a quarter, where periods are months."""
 _BAND_POINTS = 60
 """The drawn band is exact at up to this many periods, and straight between them."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CohortResult(Result):
+    """The impact of a treatment, against the forecast and against the never treated."""
+
+    MEASURES = measures.MEASURES
+
     settings: CohortSettings
     period_name: str
     curves: pd.DataFrame
@@ -53,6 +59,14 @@ class CohortResult(Result):
 def analyse_cohort(
     table: pd.DataFrame, settings: CohortSettings, progress: Progress = no_progress
 ) -> CohortResult:
+    """Measure a treatment that was not random, against a forecast from each unit's history.
+
+    >>> from apportion.samples.cohort import adoption
+    >>> sample = adoption(200)
+    >>> result = analyse_cohort(sample.table, CohortSettings(**sample.choices))
+    >>> result.row("(treatment)", "impact").lower > 0
+    True
+    """
     progress(0.0, "Lining up the units")
     roles = [settings.unit, settings.period, settings.metric, settings.treated_at]
     columns.require_one_role_each(table, [*roles, *settings.controls])
@@ -91,23 +105,23 @@ def analyse_cohort(
         area = baseline.total(counted.astype(float))
         found += _impact_rows(forecast, area, counted, level)
         pretend, placebo_check = placebo(baseline, settings.placebo)
-        found += [pretend.row(TREATMENT, "placebo_impact", level)] if pretend else []
+        found += [pretend.row(TREATMENT, measures.PLACEBO_IMPACT, level)] if pretend else []
         checks += [*baseline_checks(baseline, panel), placebo_check]
         curves = _curves(baseline, level)
-        contest = baseline.scores.rename(index=lambda key: FORECASTERS[key].name)
+        contest = baseline.scores_by_name
         others = {
             each: _panel(rows, each, settings).treating(treated) for each in settings.other_dates
         }
         candidates = _candidates(baseline, rows, event, others, settings)
 
-    found.append(area.row(TREATMENT, "total_impact", level))
+    found.append(area.row(TREATMENT, measures.TOTAL_IMPACT, level))
     if settings.cost:
-        found.append(area.times(settings.value / settings.cost).row(TREATMENT, "roi", level))
+        found.append(area.times(settings.value / settings.cost).row(TREATMENT, measures.ROI, level))
     event_study = None
     if differences:
-        found.append(differences.overall.row(TREATMENT, "impact_vs_untreated", level))
+        found.append(differences.overall.row(TREATMENT, measures.IMPACT_VS_UNTREATED, level))
         checks.append(_pre_trend_check(differences, is_the_answer=contest is None))
-        bounded = {age: each.row("", "", level)[2:] for age, each in differences.by_age.items()}
+        bounded = {age: each.with_bounds(level) for age, each in differences.by_age.items()}
         event_study = pd.DataFrame(list(bounded.values()), list(bounded), _BOUNDED)
     summary = _summary({row.measure: row for row in found}, settings, rows.timeline.unit)
     return CohortResult(
@@ -141,27 +155,25 @@ def _panel(rows: LongTable, event: str, settings: CohortSettings) -> Panel:
 
 
 def _task(rows: LongTable, panel: Panel, settings: CohortSettings) -> ForecastTask:
-    seasons = (settings.season,) if settings.season else rows.timeline.seasons
     series = [rows.laid_out(columns.numbers(rows.table, name))[0] for name in settings.controls]
     controls = pd.DataFrame(series, list(settings.controls)) if series else None
-    task = task_for(panel, seasons, settings.level, controls)
+    task = task_for(panel, settings.seasons_in(rows.timeline), settings.level, controls)
     if not (task.since_start >= settings.ramp_up).any():
         raise DoesNotApplyError("No unit with enough history is seen after the ramp-up.")
     return task
 
 
 def _impact_rows(forecast: Forecast, area: Estimate, counted: Flags, level: float) -> list[Row]:
-    found = [area.times(1 / counted.sum()).row(TREATMENT, "impact", level)]
+    found = [area.times(1 / counted.sum()).row(TREATMENT, measures.IMPACT, level)]
     expected = forecast.baseline[forecast.task.wanted][counted].sum()
-    if expected > 10 * area.error:
-        found.append(area.times(1 / expected).row(TREATMENT, "relative_impact", level))
+    if expected > 10 * area.error:  # A share of a baseline near zero would mean nothing.
+        found.append(area.times(1 / expected).row(TREATMENT, measures.RELATIVE_IMPACT, level))
     return found
 
 
 def _curves(baseline: Baseline, level: float) -> pd.DataFrame:
     forecast = baseline.forecast
-    curves = aligned_curves(forecast.task.panel)
-    curves["baseline"] = curves["mean"] - mean_gaps(forecast)
+    curves = curves_with_baseline(forecast)
     since = forecast.task.since_start
     ages, units = np.unique(since, return_counts=True)
     some = np.unique(np.linspace(0, len(ages) - 1, _BAND_POINTS).round().astype(int))
@@ -196,7 +208,7 @@ def _candidates(
             if (since == delay).any():
                 impact = each.total((since >= delay) / (since >= delay).sum())
                 first = each.forecast.gaps[since == delay].mean()
-                found.append((name, delay, *impact.row("", "", settings.level)[2:], first))
+                found.append((name, delay, *impact.with_bounds(settings.level), first))
     return pd.DataFrame(found, columns=["date", "ramp_up", *_BOUNDED, "first_gap"])
 
 

@@ -6,18 +6,27 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from apportion.errors import InputError
 from apportion.impact.baselines.settings import BaselineSettings
+from apportion.settings import Column
 
 
 class CohortSettings(BaselineSettings):
-    unit: str | None = None
+    """The columns of a panel or of a single series, and when the treatment began.
+
+    >>> CohortSettings(unit="store", period="week", metric="sales", treated_at="opened").ramp_up
+    0
+    >>> CohortSettings(period="month", metric="North", start="2026-04", controls=["South"]).controls
+    ('South',)
+    """
+
+    unit: Column | None = None
     """Without one, the table is a single series."""
-    treated_at: str | None = None
+    treated_at: Column | None = None
     """The column of each unit's date, blank or 0 for the never treated, or of yes and no."""
     start: str | None = None
     """One date for all the treated: those that `treated_at` marks, or else every unit."""
     all_treated: bool = False
     """With one start for all: every unit was treated, whatever a column marks."""
-    controls: tuple[str, ...] = ()
+    controls: tuple[Column, ...] = ()
     """For a single series: columns that move with it and were not treated."""
     other_dates: tuple[str, ...] = Field(default=(), max_length=10)
     """Other candidates for the event: columns like `treated_at`, or dates like `start`."""

@@ -10,7 +10,7 @@ import pandas as pd
 from apportion.arrays import Floats
 from apportion.errors import InputError
 from apportion.impact import columns
-from apportion.impact.experiment import checks, over_time, unit_totals
+from apportion.impact.experiment import checks, measures, over_time, unit_totals
 from apportion.impact.experiment.comparisons import Compared, posterior_lifts, relative_lift
 from apportion.impact.experiment.design import Design, design_of
 from apportion.impact.experiment.headline import headline
@@ -19,15 +19,19 @@ from apportion.impact.experiment.metrics import Metric, metric_of
 from apportion.impact.experiment.rates import compare_rates
 from apportion.impact.experiment.ratios import linearised_by_period
 from apportion.impact.experiment.settings import ExperimentSettings, Test
-from apportion.results import Check, Guess, Progress, Result, Row, no_progress, tidy
+from apportion.results import Check, Guess, Measure, Progress, Result, no_progress, tidy
 from apportion.tables.columns import quoted
 
-_Measures: TypeAlias = dict[str, tuple[float, ...]]
+_Figures: TypeAlias = dict[Measure, tuple[float, ...]]
 """By measure: the estimate and any bounds."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ExperimentResult(Result):
+    """Each arm's lift over the control, for each metric."""
+
+    MEASURES = measures.MEASURES
+
     settings: ExperimentSettings
     control: str
     items: dict[tuple[str, str], str]
@@ -54,7 +58,7 @@ class _MetricResult:
     metric: str
     label: str
     compared: Compared
-    measures: dict[int, _Measures]
+    figures: dict[int, _Figures]
     """By arm."""
     checks: list[Check]
     guesses: list[Guess]
@@ -64,6 +68,13 @@ class _MetricResult:
 def analyse_experiment(
     table: pd.DataFrame, settings: ExperimentSettings, progress: Progress = no_progress
 ) -> ExperimentResult:
+    """Compare each arm of a randomised experiment with the control.
+
+    >>> table = pd.DataFrame({"arm": ["Control", "Offer"] * 3, "spend": [10, 14, 12, 15, 11, 13]})
+    >>> result = analyse_experiment(table, ExperimentSettings(arm="arm", metrics=["spend"]))
+    >>> result.row("Offer", "lift").estimate
+    3.0
+    """
     traits = tuple(dict.fromkeys((*settings.before, *settings.confounders)))
     roles = [settings.arm, settings.unit, settings.period, *settings.metrics, *traits]
     columns.require_one_role_each(table, roles)
@@ -77,11 +88,11 @@ def analyse_experiment(
 
     items, found = {}, []
     for reading in readings:
-        for arm, measures in reading.measures.items():
+        for arm, figures in reading.figures.items():
             name = design.arms[arm]
             item = name if len(readings) == 1 else f"{name}: {reading.metric}"
             items[name, reading.metric] = item
-            found += [Row(item, measure, *values) for measure, values in measures.items()]
+            found += [measure.row(item, *values) for measure, values in figures.items()]
     randomisation, differences = _randomisation_checks(table, traits, design, settings)
     is_counted = design.size is not None or not design.holds_totals
     at_random = is_counted and all(check.verdict != "fail" for check in randomisation)
@@ -90,13 +101,13 @@ def analyse_experiment(
             each.metric,
             design.arms[arm],
             design.headcounts[arm] if design.holds_totals else group.size,
-            *group.mean.row("", "", settings.level)[2:],
+            *group.mean.with_bounds(settings.level),
         )
         for each in readings
         for arm, group in enumerate(each.compared.groups)
     ]
     first = readings[0]
-    p_values = {arm: measures["p_corrected"][0] for arm, measures in first.measures.items()}
+    p_values = {arm: figures[measures.P_CORRECTED][0] for arm, figures in first.figures.items()}
     return ExperimentResult(
         table=tidy(found),
         checks=(*design.checks, *randomisation, *(c for each in readings for c in each.checks)),
@@ -145,8 +156,8 @@ def _read(
         compared = compare_rates(metric, metric.denominators, design, settings)
     else:
         compared = compare_means(metric, earlier, design, settings)
-    measures: dict[int, _Measures] = {
-        arm: dict.fromkeys(("lift", "p_value", "p_corrected"), (nan,))
+    figures: dict[int, _Figures] = {
+        arm: dict.fromkeys((measures.LIFT, measures.P_VALUE, measures.P_CORRECTED), (nan,))
         for arm in range(len(design.arms))
         if arm != design.control
     }
@@ -157,29 +168,29 @@ def _read(
         curves = curves.set_axis(design.timeline.labels[curves.index])
     for arm, comparison in compared.lifts.items():
         total = compared.totals[arm]
-        measures[arm] |= {
-            "lift": tuple(comparison.figures),
-            "p_value": (comparison.p_value,),
-            "incremental": tuple(total),
+        figures[arm] |= {
+            measures.LIFT: tuple(comparison.figures),
+            measures.P_VALUE: (comparison.p_value,),
+            measures.INCREMENTAL: tuple(total),
         }
         more = {
-            "relative_lift": relative_lift(comparison.lift, compared.groups[design.control].mean)
+            measures.RELATIVE_LIFT: relative_lift(
+                comparison.lift, compared.groups[design.control].mean
+            )
         }
         if by_period is not None and design.period is not None:
             values = by_period if compared.values is None else compared.values
-            more["area"] = over_time.area(values, design, design.period, arm)
-        measures[arm] |= {
-            n: each.row("", "", settings.level)[2:] for n, each in more.items() if each
-        }
+            more[measures.AREA] = over_time.area(values, design, design.period, arm)
+        figures[arm] |= {n: each.with_bounds(settings.level) for n, each in more.items() if each}
         if metric.name == settings.metrics[0] and (cost := cost_of(design.arms[arm], settings)):
             roi = total * settings.value / cost * (-1 if settings.lower_is_better else 1)
-            measures[arm]["roi"] = (roi[0], *sorted(roi[1:]))
+            figures[arm][measures.ROI] = (roi[0], *sorted(roi[1:]))
     for arm, chances in _chances(compared, design.control, settings).items():
-        measures[arm] |= chances
+        figures[arm] |= chances
     sizes = checks.size_checks(metric.name, compared.groups, design)
     found = [*metric.checks, *sizes, *compared.checks]
     return _MetricResult(
-        metric.name, metric.label, compared, measures, found, metric.guesses, curves
+        metric.name, metric.label, compared, figures, found, metric.guesses, curves
     )
 
 
@@ -189,7 +200,7 @@ def cost_of(arm: str, settings: ExperimentSettings) -> float | None:
     return settings.cost if own is None else own
 
 
-def _chances(found: Compared, control: int, settings: ExperimentSettings) -> dict[int, _Measures]:
+def _chances(found: Compared, control: int, settings: ExperimentSettings) -> dict[int, _Figures]:
     if not found.lifts:
         return {}
     lifts = {arm: each.lift for arm, each in found.lifts.items()}
@@ -199,9 +210,9 @@ def _chances(found: Compared, control: int, settings: ExperimentSettings) -> dic
     best = gains.max(axis=0).clip(0)
     return {
         arm: {
-            "chance_to_win": (float(np.mean(gain > 0) + np.mean(gain == 0) / 2),),
-            "chance_best": (float(np.mean((gain == best) & (gain > 0))),),
-            "expected_loss": (float(np.mean(best - gain)),),
+            measures.CHANCE_TO_WIN: (float(np.mean(gain > 0) + np.mean(gain == 0) / 2),),
+            measures.CHANCE_BEST: (float(np.mean((gain == best) & (gain > 0))),),
+            measures.EXPECTED_LOSS: (float(np.mean(best - gain)),),
         }
         for arm, gain in zip(draws, gains, strict=True)
     }
@@ -209,12 +220,12 @@ def _chances(found: Compared, control: int, settings: ExperimentSettings) -> dic
 
 def _correct(readings: list[_MetricResult], settings: ExperimentSettings) -> None:
     """Correct the p-values as one family, across arms and metrics."""
-    every = (measures for each in readings for measures in each.measures.values())
-    tested = [measures for measures in every if not np.isnan(measures["p_value"][0])]
-    p_values = [measures["p_value"][0] for measures in tested]
+    every = (figures for each in readings for figures in each.figures.values())
+    tested = [figures for figures in every if not np.isnan(figures[measures.P_VALUE][0])]
+    p_values = [figures[measures.P_VALUE][0] for figures in tested]
     if len(tested) > 1 and settings.correction != "none":
         from statsmodels.stats.multitest import multipletests
 
         p_values = multipletests(p_values, method=settings.correction)[1]
-    for measures, p_value in zip(tested, p_values, strict=True):
-        measures["p_corrected"] = (float(p_value),)
+    for figures, p_value in zip(tested, p_values, strict=True):
+        figures[measures.P_CORRECTED] = (float(p_value),)

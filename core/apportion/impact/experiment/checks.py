@@ -9,11 +9,12 @@ from apportion.errors import InputError
 from apportion.impact import columns
 from apportion.impact.estimates import p_text
 from apportion.impact.experiment.comparisons import Group, group_of
-from apportion.impact.experiment.design import Design
+from apportion.impact.experiment.design import MISMATCH_P, Design
 from apportion.impact.experiment.settings import ExperimentSettings
 from apportion.results import Check
 
 NOTABLE_DIFFERENCE = 0.1
+"""Standard deviations: the usual threshold for a standardised mean difference."""
 
 
 def split_check(design: Design, settings: ExperimentSettings) -> Check:
@@ -32,7 +33,7 @@ def split_check(design: Design, settings: ExperimentSettings) -> Check:
         f"{n} {size:,}" for n, size in zip(design.arms, design.headcounts, strict=True)
     )
     against = "the planned split" if planned else "an equal split"
-    if p_value >= 0.001:
+    if p_value >= MISMATCH_P:
         return Check("Split", "pass", f"The sizes ({sizes}) fit {against} ({p_text(p_value)}).")
     seen = f"The sizes ({sizes}) do not fit {against} ({p_text(p_value)})."
     advice = "Find out why users are missing from an arm before trusting the result."

@@ -22,6 +22,9 @@ TEST_NAMES: dict[Test, str] = {
     "proportions": "Test of proportions",
 }
 _DRAWS = 100_000
+"""A chance is then off by at most 0.16 percentage points (one standard error)."""
+_FEWEST_EXPECTED = 5
+"""Cochran's rule for when the normal approximation of a table of counts holds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +168,11 @@ def _paired_differences(treated: Group, control: Group) -> Floats:
 
 
 def _proportions(treated: Group, control: Group, lift: Estimate, level: float) -> Comparison:
-    """Newcombe's interval, with the pooled z test or, where counts are small, Fisher's."""
+    """Newcombe's interval, with the pooled z test or, where counts are small, Fisher's.
+
+    The tests hold the first two to statsmodels. Calling it would import scipy.stats, which takes
+    an experiment of ten million rows past twice the time of `pandas.read_csv`.
+    """
     sizes = np.array([treated.size, control.size])
     successes = np.array([treated.successes, control.successes])
     rates, pooled, z = successes / sizes, successes.sum() / sizes.sum(), critical_value(level)
@@ -173,7 +180,7 @@ def _proportions(treated: Group, control: Group, lift: Estimate, level: float) -
     half = z * np.sqrt(sizes * rates * (1 - rates) + z**2 / 4) / (sizes + z**2)
     below, above = rates - centre + half, centre + half - rates
     bounds = lift.value - hypot(below[0], above[1]), lift.value + hypot(above[0], below[1])
-    if sizes.min() * min(pooled, 1 - pooled) < 5:
+    if sizes.min() * min(pooled, 1 - pooled) < _FEWEST_EXPECTED:
         from scipy.stats import fisher_exact
 
         return Comparison(lift, bounds, float(fisher_exact([successes, sizes - successes]).pvalue))

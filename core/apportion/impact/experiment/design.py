@@ -24,6 +24,9 @@ from apportion.results import Check, Guess, Verdict
 from apportion.tables import find_column
 from apportion.tables.read.cells import in_parallel
 
+MISMATCH_P = 0.001
+"""The usual level for a sample ratio mismatch: every test is checked, so alarms must be rare."""
+
 
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -81,14 +84,14 @@ class Design:
         if self.holds_totals and self.size is not None and self.unit is not None:
             size, strata = np.nan_to_num(self.size), self.unit
             seen = [sums_by(strata[rows], size[rows], strata.max() + 1) for rows in self.tested]
-            return independence_p(np.array(seen)) < 0.001
+            return independence_p(np.array(seen)) < MISMATCH_P
         if self.period is None or self.crossed or self.holds_totals:
             return False
         rows = np.concatenate(self.members)
         entries = pd.DataFrame({"arm": self.arm[rows], "period": self.period[rows]})
         if self.unit is not None:
             entries = entries.groupby(self.unit[rows]).min()
-        return independence_p(entries.value_counts().unstack(fill_value=0).to_numpy()) < 0.001
+        return independence_p(entries.value_counts().unstack(fill_value=0).to_numpy()) < MISMATCH_P
 
     @cached_property
     def headcounts(self) -> Ints:
@@ -112,6 +115,7 @@ def independence_p(counts: Floats) -> float:
     seen = counts[counts.any(axis=1)][:, counts.any(axis=0)]
     if min(seen.shape) < 2:
         return 1.0
+    # Not scipy.stats, whose import alone costs about as much as reading ten million rows.
     expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / seen.sum()
     degrees = (seen.shape[0] - 1) * (seen.shape[1] - 1)
     return float(chdtrc(degrees, ((seen - expected) ** 2 / expected).sum()))
@@ -215,9 +219,7 @@ def _with_chosen_unit(design: Design, name: str, unit: Ints) -> Design:
 
 
 def _without_role(table: pd.DataFrame, settings: ExperimentSettings) -> list["pd.Series[Any]"]:
-    roles = (settings.arm, settings.period, *settings.metrics, *settings.before)
-    roles += (*settings.confounders, settings.size, *settings.denominators.values())
-    taken = {find_column(table, name) for name in roles if name}
+    taken = {find_column(table, name) for name in settings.named_columns}
     return [column for name, column in table.items() if name not in taken]
 
 

@@ -10,7 +10,7 @@ from apportion import wording
 from apportion.arrays import Floats
 from apportion.errors import InputError
 from apportion.impact import columns
-from apportion.impact.experiment.design import Design, independence_p
+from apportion.impact.experiment.design import MISMATCH_P, Design, independence_p
 from apportion.impact.experiment.settings import ExperimentSettings
 from apportion.results import Check, Guess
 from apportion.tables import find_column
@@ -81,7 +81,7 @@ def _with_blanks_settled(
         return values, [], []
     where = wording.listing(f"{n:,} in {a}" for a, n in zip(design.arms, blanks, strict=True) if n)
     filled = np.array(list(map(len, design.tested))) - blanks
-    is_uneven = independence_p(np.array([blanks, filled])) < 0.001
+    is_uneven = independence_p(np.array([blanks, filled])) < MISMATCH_P
     given = _setting_of(table, name, settings.blanks)
     tested = values[np.concatenate(design.tested)]
     meaning = given or blank_means(name, tested, is_patterned=is_uneven or design.holds_totals)

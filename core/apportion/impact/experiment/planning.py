@@ -11,10 +11,17 @@ from apportion.impact.estimates import critical_value
 from apportion.impact.experiment.settings import AssignmentSettings, SampleSizeSettings
 
 _MOST_DRAWS = 200
+"""The best of 200 is among the best balanced half percent, and still random."""
+_MOST_CELLS_DRAWN = 2e7
+"""Units × traits × draws, so that a large table takes no longer than a small one."""
 
 
 def sample_size(settings: SampleSizeSettings) -> int:
-    """Units in each arm, with the error rate shared among the comparisons with the control."""
+    """Units in each arm, with the error rate shared among the comparisons with the control.
+
+    >>> sample_size(SampleSizeSettings(lift=5, spread=10))
+    64
+    """
     alpha = (1 - settings.level) / (settings.arms - 1)
     left = 1 - settings.correlation**2
     if settings.rate:
@@ -33,6 +40,10 @@ def assign_arms(table: pd.DataFrame, settings: AssignmentSettings) -> pd.DataFra
     """The table with a first column of arms: the best balanced of many random assignments.
 
     After Morgan and Rubin (2012). Analyse it with the balanced columns as `before`.
+
+    >>> users = pd.DataFrame({"age": [23, 31, 38, 45, 52, 67]})
+    >>> assign_arms(users, AssignmentSettings(balance=["age"])).groupby("arm").size().to_dict()
+    {'Control': 3, 'Treatment': 3}
     """
     columns.require_one_role_each(table, [settings.unit, *settings.balance])
     unit = columns.identifiers(table, settings.unit)[0] if settings.unit else np.arange(len(table))
@@ -49,7 +60,7 @@ def assign_arms(table: pd.DataFrame, settings: AssignmentSettings) -> pd.DataFra
         traits = ((by_unit - by_unit.mean()) / by_unit.std()).fillna(0).to_numpy(float)
 
     rng, in_order = np.random.default_rng(settings.seed), np.repeat(np.arange(len(sizes)), sizes)
-    draws = int(np.clip(2e7 / traits.size, 1, _MOST_DRAWS)) if traits.size else 1
+    draws = int(np.clip(_MOST_CELLS_DRAWN / traits.size, 1, _MOST_DRAWS)) if traits.size else 1
     best = min(
         (rng.permutation(in_order) for _ in range(draws)),
         key=lambda arm: sum((np.bincount(arm, trait) ** 2 / sizes).sum() for trait in traits.T),

@@ -18,7 +18,7 @@ from apportion.results import Check
 _OVERDISPERSION_P = 0.2
 """At the usual 0.05, mild overdispersion is missed so often that 95% intervals hold 91%."""
 _FEWEST_DEGREES = 4
-"""Fewer rows are segments, such as devices, whose lifts may differ without any more doubt."""
+"""Fewer rows are segments, such as devices, whose lifts may differ without adding uncertainty."""
 
 
 def compare_rates(

@@ -4,7 +4,7 @@ from typing import Literal, Self, TypeAlias
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from apportion.settings import LabelledSettings, Settings
+from apportion.settings import Column, LabelledSettings, Settings
 from apportion.tables.kinds.missing_values import Blank
 from apportion.tables.screening import Repeats, Robots
 
@@ -15,19 +15,25 @@ MOST_ARMS = 50
 
 
 class ExperimentSettings(LabelledSettings):
-    arm: str
+    """Which column holds the arm, which hold the metrics, and how arms are compared.
+
+    >>> ExperimentSettings(arm="offer", metrics=["spend"], before=["last spend"]).correction
+    'holm'
+    """
+
+    arm: Column
     control: str | None = None
     """By default, the arm whose name says so."""
-    metrics: tuple[str, ...] = Field(max_length=100)
-    size: str | None = None
+    metrics: tuple[Column, ...] = Field(max_length=100)
+    size: Column | None = None
     """Where rows are totals, the column that counts their units. "" says that a row is one unit."""
-    denominators: dict[str, str | None] = {}
+    denominators: dict[Column, Column | None] = {}
     """By metric, the column whose sum divides its sum, as orders do in revenue per order."""
-    blanks: dict[str, Blank | None] = {}
+    blanks: dict[Column, Blank | None] = {}
     """By metric, what a blank means, where that is not to be guessed."""
     test: Test = "auto"
     correction: Correction = "holm"
-    unit: str | None = None
+    unit: Column | None = None
     """Who was randomised. By default, any column whose values repeat and keep to one arm."""
     per: Literal["row", "unit_mean", "unit_total"] = "row"
     """What the lift is a mean of, where units have several rows."""
@@ -36,13 +42,13 @@ class ExperimentSettings(LabelledSettings):
     repeats: Repeats = "once"
     """How a row counts that was saved twice."""
     robots: Robots = "set_aside"
-    before: tuple[str, ...] = ()
+    before: tuple[Column, ...] = ()
     """Columns measured before the test, which take noise out of the metrics."""
-    confounders: tuple[str, ...] = ()
+    confounders: tuple[Column, ...] = ()
     """Columns that should be balanced between the arms."""
     split: dict[str, PositiveFloat] = {}
     """The planned size of each arm, in any unit. By default, equal."""
-    period: str | None = None
+    period: Column | None = None
     start: str | None = None
     """The first treated period. By default, the first of all."""
     lower_is_better: bool = False
@@ -65,6 +71,12 @@ class ExperimentSettings(LabelledSettings):
 
 
 class SampleSizeSettings(Settings):
+    """The lift that a test should find, and how much the metric varies.
+
+    >>> SampleSizeSettings(rate=0.05, lift=0.01).power
+    0.8
+    """
+
     lift: PositiveFloat
     """The smallest difference in means, or in rates, that the test should find."""
     spread: PositiveFloat | None = None
@@ -88,10 +100,16 @@ class SampleSizeSettings(Settings):
 
 
 class AssignmentSettings(LabelledSettings):
+    """The arms with their shares, and the columns that should be balanced between them.
+
+    >>> AssignmentSettings(split={"Control": 80, "Offer": 20}, balance=["age"]).seed
+    0
+    """
+
     split: dict[str, PositiveFloat] = {"Control": 1.0, "Treatment": 1.0}
-    unit: str | None = None
+    unit: Column | None = None
     """Rows of one unit stay together."""
-    balance: tuple[str, ...] = ()
+    balance: tuple[Column, ...] = ()
     seed: int = Field(default=0, ge=0)
 
     @model_validator(mode="after")

@@ -17,11 +17,13 @@ from apportion.tables.kinds.treatments import describes_an_arm
 from apportion.tables.screening import hashable
 
 _ROWS_SEARCHED = 200_000
+"""Even of ten million rows, this sample holds thousands of pairs if each user has two."""
 FEWEST_IN_AN_ARM = 4
 """Fewer values describe the arm itself, as its price or its page does."""
 _MOST_SHOWN = 25
 """An arm with more pages than this is one whose pages were randomised, as in a test of SEO."""
 _MOST_MIXING = 0.25
+"""Of what chance gives. It leaves room for the users who leak into a second arm."""
 _MIXING_MISSED_BY_CHANCE = 6
 """This much mixing, a dozen pairs of rows in an even split, can fail to happen by chance."""
 
@@ -48,7 +50,7 @@ class UnitSearch(NamedTuple):
 
 
 def search_for_units(others: list["pd.Series[Any]"], arm: Ints, control: int) -> UnitSearch:
-    """Among the columns without a role, the one that was randomised, or word of a doubtful one."""
+    """The column without a role that was randomised, or a check on one that may have been."""
     rows = np.arange(min(len(arm), 2 * _ROWS_SEARCHED))
     if len(rows) < len(arm):
         # Repeats that are common enough to matter show in a sample, as birthdays do.

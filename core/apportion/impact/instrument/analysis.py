@@ -12,21 +12,31 @@ from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
 from apportion.impact import columns
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero, p_text
+from apportion.impact.instrument import measures
 from apportion.impact.instrument.settings import InstrumentSettings
 from apportion.impact.instrument.weak_instruments import reduced_form
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 
 WEAK_F = 10
+"""Staiger and Stock's (1997) rule of thumb."""
 _SURE_F = 20
+"""Twice that, since an estimated F scatters widely."""
 _SURE_F_ALONE = 105
 """Below this, one instrument's usual interval can be too narrow (Lee and others, 2022)."""
 _DISAGREEING = 0.01
+"""Hansen's p. Between this and the usual 0.05, the check is only for review."""
 _FEW_CLUSTERS = 30
+"""By rule of thumb, clustered errors are too small below this."""
 _BINS = 20
+"""The usual number of points in a binned scatter plot."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class InstrumentResult(Result):
+    """The effect of a treatment, with the strength and the validity of its instruments."""
+
+    MEASURES = measures.MEASURES
+
     settings: InstrumentSettings
     by_errors: pd.DataFrame
     """The effect's standard error and bounds under each kind of errors."""
@@ -39,6 +49,14 @@ class InstrumentResult(Result):
 def analyse_instrument(
     table: pd.DataFrame, settings: InstrumentSettings, progress: Progress = no_progress
 ) -> InstrumentResult:
+    """Estimate a treatment's effect by two-stage least squares.
+
+    >>> from apportion.samples.instrument import recommendation
+    >>> sample = recommendation(effect=0.05)
+    >>> result = analyse_instrument(sample.table, InstrumentSettings(**sample.choices))
+    >>> result.measure("effect")["estimate"].round(2).item()
+    0.05
+    """
     progress(0.0, "Fitting both stages")
     both, instruments, controls, cluster, checks = _arrays(table, settings)
     level, name, means = settings.level, settings.treatment, both.mean(axis=0)
@@ -76,20 +94,24 @@ def analyse_instrument(
     robust_f, safe = form.f_statistic(0, 1), form.anderson_rubin(level)
     strength = min(classical_f, robust_f)
     weak = strength < (_SURE_F_ALONE if count == 1 else _SURE_F)
-    headline = Row(name, "effect", effect.value, *(safe if weak else effect.interval(level)))
+    headline = measures.EFFECT.row(name, effect.value, *(safe if weak else effect.interval(level)))
     leak = form.tolerable_leak(level) if excludes_zero(headline) else 0.0
     ruled_out = form.ruled_out(level)
     hansen_p = _hansen_p(left, instruments, chosen, cluster) if count > 1 else nan
     found = [
         headline,
-        naive.row(name, "naive_effect", level),
-        Row(name, "first_stage_f", classical_f),
-        *([Row(name, "sargan_p", sargan_p), Row(name, "hansen_p", hansen_p)] if count > 1 else []),
-        Row(name, "effect_weak_safe", effect.value, *safe),
-        *([Row(name, "effects_ruled_out", nan, *ruled_out)] if ruled_out else []),
-        Row(name, "standard_error", effect.error),
-        Row(name, "robust_f", robust_f),
-        Row(name, "tolerable_leak", leak),
+        naive.row(name, measures.NAIVE_EFFECT, level),
+        measures.FIRST_STAGE_F.row(name, classical_f),
+        *(
+            [measures.SARGAN_P.row(name, sargan_p), measures.HANSEN_P.row(name, hansen_p)]
+            if count > 1
+            else []
+        ),
+        measures.EFFECT_WEAK_SAFE.row(name, effect.value, *safe),
+        *([measures.EFFECTS_RULED_OUT.row(name, nan, *ruled_out)] if ruled_out else []),
+        measures.STANDARD_ERROR.row(name, effect.error),
+        measures.ROBUST_F.row(name, robust_f),
+        measures.TOLERABLE_LEAK.row(name, leak),
     ]
     checks += [_strength_check(strength), _exclusion_check(hansen_p, leak, settings)]
     if cluster is not None and cluster.max() + 1 < _FEW_CLUSTERS:
@@ -97,8 +119,8 @@ def analyse_instrument(
         checks.append(Check("Clusters", "review", seen, "Gather more groups."))
     shares = np.linspace(-0.25, 1.25, 31)
     bounded = ["estimate", "lower", "upper"]
-    by_errors = [(*fit.row("", "", level)[2:], fit.error) for fit, _ in fits.values()]
-    leaks = [form.effect(share).row("", "", level)[2:] for share in shares]
+    by_errors = [(*fit.with_bounds(level), fit.error) for fit, _ in fits.values()]
+    leaks = [form.effect(share).with_bounds(level) for share in shares]
     return InstrumentResult(
         table=tidy(found),
         checks=tuple(checks),

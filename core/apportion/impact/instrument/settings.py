@@ -4,18 +4,24 @@ from typing import Literal, Self, TypeAlias
 
 from pydantic import model_validator
 
-from apportion.settings import Settings
+from apportion.settings import Column, Settings
 
 Errors: TypeAlias = Literal["robust", "classical"]
 
 
 class InstrumentSettings(Settings):
-    outcome: str
-    treatment: str
-    instruments: tuple[str, ...]
-    controls: tuple[str, ...] = ()
+    """The outcome, the treatment, and the instruments that moved the treatment by chance.
+
+    >>> InstrumentSettings(outcome="clicks", treatment="visits", instruments=["homepage"]).errors
+    'robust'
+    """
+
+    outcome: Column
+    treatment: Column
+    instruments: tuple[Column, ...]
+    controls: tuple[Column, ...] = ()
     errors: Errors = "robust"
-    cluster: str | None = None
+    cluster: Column | None = None
     """Groups of rows that are not independent. It overrides `errors`."""
 
     @model_validator(mode="after")

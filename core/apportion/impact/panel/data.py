@@ -18,6 +18,7 @@ from apportion.tables.kinds.missing_values import MANY, Blank
 from apportion.tables.kinds.treatments import treated_rows
 
 MOST_CELLS = 50_000_000
+"""400 MB for each array of the panel, and a forecast holds several."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ class Panel:
 
     @cached_property
     def rounding(self) -> float:
-        """A change this small is arithmetic's own error, which must never look like a finding."""
+        """A change this small is arithmetic's own error, which must never look like an effect."""
         return 1e-9 * float(np.nanmax(np.abs(self.values)))
 
     def only(self, kept: Flags) -> "Panel":

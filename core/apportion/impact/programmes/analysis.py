@@ -11,22 +11,28 @@ from apportion.errors import DoesNotApplyError, InputError
 from apportion.impact import columns
 from apportion.impact.baselines.checks import baseline_checks, coverage_text, failure_text, placebo
 from apportion.impact.baselines.contest import best_baseline, task_for
-from apportion.impact.baselines.event_time import aligned_curves, mean_gaps
-from apportion.impact.baselines.forecast import FORECASTERS, Forecast
-from apportion.impact.estimates import Estimate, bounds_text, excludes_zero
+from apportion.impact.baselines.event_time import curves_with_baseline
+from apportion.impact.baselines.forecast import Forecast
+from apportion.impact.estimates import bounds_text, excludes_zero
 from apportion.impact.panel.data import LongTable
+from apportion.impact.programmes import measures
 from apportion.impact.programmes.early_starts import early_checks, early_text, measurable
 from apportion.impact.programmes.settings import ProgrammesSettings
+from apportion.impact.programmes.splits import markov_parts, shapley_credit
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 from apportion.stats import shapley
 
 ALL = "(all programmes)"
 SAFE_OVERLAP = 0.1
-_JACKKNIFE_GROUPS = 20
+"""A rule of thumb: up to about this share of a gain is then counted twice."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ProgrammesResult(Result):
+    """The total gain, and each programme's part of it."""
+
+    MEASURES = measures.MEASURES
+
     settings: ProgrammesSettings
     period_name: str
     overlap: pd.DataFrame
@@ -47,6 +53,14 @@ class ProgrammesResult(Result):
 def analyse_programmes(
     table: pd.DataFrame, settings: ProgrammesSettings, progress: Progress = no_progress
 ) -> ProgrammesResult:
+    """Split the gain over a forecast baseline between programmes that reach the same units.
+
+    >>> from apportion.samples.programmes import overlapping
+    >>> sample = overlapping()
+    >>> result = analyse_programmes(sample.table, ProgrammesSettings(**sample.choices))
+    >>> result.measure("shapley")["estimate"].idxmax()
+    'Training'
+    """
     progress(0.0, "Lining up the units")
     names, level = sorted(settings.programmes), settings.level
     roles = settings.unit, settings.period, settings.metric
@@ -60,7 +74,7 @@ def analyse_programmes(
         raise InputError("No unit starts a programme while it is seen. Check the start dates.")
     panel, starts, early = measurable(whole, given)
     try:
-        task = task_for(panel, (settings.season,) if settings.season else timeline.seasons, level)
+        task = task_for(panel, settings.seasons_in(timeline), level)
     except DoesNotApplyError as error:
         raise InputError(f"{error} Add periods from before the first programme.") from error
     baseline = best_baseline(task, settings.forecaster, progress)
@@ -77,13 +91,13 @@ def analyse_programmes(
     kind, cells = kind.astype(np.int64), np.bincount(kind)
     worth = np.bincount(kind, forecast.gaps) / cells
     members = shapley.all_coalitions(len(names))[sets]
-    credit = _credit(sets, cells, len(names))
+    credit = shapley_credit(sets, cells, len(names))
     scatter = forecast.scatter(kind)
     area = baseline.total(np.ones(len(kind)), scatter)
     shares = np.tensordot(cells, credit, 1) / cells
     parts = {
-        "shapley": [baseline.total(share[kind], scatter) for share in shares],
-        "markov": _markov_parts(forecast, own_starts, active, area),
+        measures.SHAPLEY: [baseline.total(share[kind], scatter) for share in shares],
+        measures.MARKOV: markov_parts(forecast, own_starts, active, area),
     }
     order = list(settings.programmes)
     found = [
@@ -91,7 +105,7 @@ def analyse_programmes(
         for measure, part in parts.items()
         for name in order
     ]
-    found.append(area.row(ALL, "total_impact", level))
+    found.append(area.row(ALL, measures.TOTAL_IMPACT, level))
 
     joined = pd.DataFrame(given < len(timeline), columns=names)[order]
     both = joined.T.astype(float) @ joined.astype(float)
@@ -102,8 +116,7 @@ def analyse_programmes(
             "one_at_a_time": pd.Series((cells * worth) @ members, names),
         }
     ).loc[order]
-    curves = aligned_curves(forecast.task.panel)[["units", "mean"]]
-    curves["baseline"] = curves["mean"] - mean_gaps(forecast)
+    curves = curves_with_baseline(forecast)[["units", "mean", "baseline"]]
     checks = [
         *rows.checks,
         _overlap_check(reach),
@@ -128,7 +141,7 @@ def analyse_programmes(
         curves=curves,
         layers=_layers(forecast, kind, credit @ worth, members).set_axis(names, axis=1)[order],
         units=_unit_totals(forecast),
-        contest=baseline.scores.rename(index=lambda key: FORECASTERS[key].name),
+        contest=baseline.scores_by_name,
     )
 
 
@@ -142,67 +155,6 @@ def _starts(rows: LongTable, name: str, *, zero_is_never: bool) -> Ints:
             f"“{name}” says whether each unit took part, not when. Put each unit's start in it.",
             setting="programmes",
         ) from error
-
-
-def _credit(sets: Ints, cells: Ints, programmes: int) -> Floats:
-    """Sets × programmes × sets: each programme's Shapley value within a set, per unit of worth.
-
-    A subset that was never seen is worth what an additive fit to the seen sets says.
-    """
-    coalitions = shapley.all_coalitions(programmes)
-    root = np.sqrt(cells)
-    worth = coalitions @ (np.linalg.pinv(coalitions[sets] * root[:, None]) * root)
-    worth[sets] = np.eye(len(sets))
-    credit = np.zeros((len(sets), programmes, len(sets)))
-    for place, present in enumerate(coalitions[sets]):
-        players = np.flatnonzero(present)
-        subsets = shapley.all_coalitions(len(players)) @ (1 << players)
-        credit[place, players] = shapley.exact_values(worth[subsets].T).T
-    return credit
-
-
-def _markov_parts(forecast: Forecast, starts: Ints, active: Ints, area: Estimate) -> list[Estimate]:
-    """The area, shared by removal effect. Errors come from a jackknife over groups of units."""
-    from apportion.stats import markov
-
-    owners, owner = np.unique(forecast.task.cells[0], return_inverse=True)
-    gain = np.bincount(owner, forecast.gaps)
-    programmes = starts.shape[1]
-    reached = np.zeros(len(owners), dtype=np.int64)
-    np.maximum.at(reached, owner, active)
-    taken = shapley.all_coalitions(programmes)[reached]
-    when = np.where(taken, starts[owners], np.inf)
-    # Programmes that start together have no order, so half of such a unit goes each way.
-    forwards = np.argsort(when, axis=1, kind="stable")
-    backwards = programmes - 1 - np.argsort(when[:, ::-1], axis=1, kind="stable")
-    lengths = np.tile(taken.sum(axis=1), 2)
-    codes = np.vstack([forwards, backwards])[np.arange(programmes) < lengths[:, None]]
-
-    def shares(kept: Floats) -> Floats:
-        weight, gains = np.tile(kept, 2), np.tile(gain, 2)
-        converted = gains > 0 if (kept * gain > 0).any() else gains <= 0
-        paths = markov.Paths(
-            channels=tuple(map(str, range(programmes))),
-            codes=codes,
-            offsets=np.append(0, lengths.cumsum()),
-            conversions=weight * converted,
-            nulls=weight * ~converted,
-            value=weight * converted * np.abs(gains),
-        )
-        value = markov.attribute(paths).value
-        return value / (value.sum() or 1)
-
-    share = shares(np.ones(len(owners)))
-    groups = min(_JACKKNIFE_GROUPS, len(owners))
-    if groups < 2:
-        return [area.times(each) for each in share]
-    left_in = [1.0 * (np.arange(len(owners)) % groups != group) for group in range(groups)]
-    spread = (groups - 1) * np.var([shares(kept) for kept in left_in], axis=0)
-    errors = np.sqrt((share * area.error) ** 2 + spread * area.value**2)
-    return [
-        Estimate(float(each * area.value), float(error), area.degrees)
-        for each, error in zip(share, errors, strict=True)
-    ]
 
 
 def _layers(forecast: Forecast, kind: Ints, values: Floats, members: np.ndarray) -> pd.DataFrame:

@@ -34,7 +34,7 @@ def measurable(panel: Panel, starts: Ints) -> Measurable:
         is_early = (before - spent < SHORTEST_HISTORY) & (before < known[:, -1])
         early[units, programme], spent = is_early, np.where(is_early, before, spent)
     later = np.where(early, periods, starts)
-    # With no later programme a unit is a witness, but only if the early one ran on all its rows.
+    # With no later programme a unit counts as untreated, if the early one ran on all its rows.
     used = (later.min(axis=1) < periods) | (spent == 0)
     starts = np.where(used[:, None], later, starts)
     values = np.where(used[:, None] & (known[:, 1:] <= spent[:, None]), np.nan, panel.values)

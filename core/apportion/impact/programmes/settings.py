@@ -5,14 +5,22 @@ from typing import Self
 from pydantic import model_validator
 
 from apportion.impact.baselines.settings import BaselineSettings
+from apportion.settings import Column
 
 MOST_PROGRAMMES = 10
 """Exact Shapley values need every subset, and ten programmes have 1,024."""
 
 
 class ProgrammesSettings(BaselineSettings):
-    unit: str
-    programmes: tuple[str, ...]
+    """The columns of a panel, with one column of starts for each programme.
+
+    >>> roles = {"unit": "customer", "period": "month", "metric": "usage"}
+    >>> ProgrammesSettings(**roles, programmes=["Training", "Newsletter"]).programmes
+    ('Training', 'Newsletter')
+    """
+
+    unit: Column
+    programmes: tuple[Column, ...]
     """Columns of each unit's start in a programme, blank where it took no part."""
 
     @model_validator(mode="after")

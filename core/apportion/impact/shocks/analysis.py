@@ -16,21 +16,27 @@ from apportion.errors import DoesNotApplyError, InputError
 from apportion.impact import columns
 from apportion.impact.estimates import Estimate, bounds_text, from_influence
 from apportion.impact.repeats import counted_once
+from apportion.impact.shocks import measures
 from apportion.impact.shocks.settings import SHORTEST_WINDOW, ShocksSettings
 from apportion.impact.timeline import timeline_of
-from apportion.results import Check, Progress, Result, Row, no_progress, tidy
+from apportion.results import Check, Progress, Result, no_progress, tidy
 
 RECOMMENDATIONS = "(recommendations)"
 VALID, BROKEN = "Valid", "Direct visits moved too"
 UNTESTED = "Too few direct visits to tell"
 _COUNTS = ["visits", "referred", "direct"]
 _FEW_PRODUCTS = 20
+"""Errors are clustered by product, and few clusters give a poor one."""
 _VISIBLE = 5.0
 """Standard deviations of direct visits. Even in small counts, a rise this size is seldom missed."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ShocksResult(Result):
+    """The causal click-through rate beside the plain one, and the shocks that it rests on."""
+
+    MEASURES = measures.MEASURES
+
     settings: ShocksSettings
     shocks: pd.DataFrame
     """One row a pair of products and window with a shock, with its verdict and its own rate."""
@@ -41,6 +47,14 @@ class ShocksResult(Result):
 def analyse_shocks(
     table: pd.DataFrame, settings: ShocksSettings, progress: Progress = no_progress
 ) -> ShocksResult:
+    """Estimate a recommender's causal click-through rate from sudden surges of visitors.
+
+    >>> from apportion.samples.shocks import recommender_log
+    >>> sample = recommender_log(rate=0.03)
+    >>> result = analyse_shocks(sample.table, ShocksSettings(**sample.choices))
+    >>> round(result.row("(recommendations)", "causal_rate").estimate, 2)
+    0.03
+    """
     progress(0.0, "Looking for shocks")
     log, checks = _log(table, settings)
     usual = log.groupby("window")["visits"].transform("median")
@@ -62,11 +76,11 @@ def analyse_shocks(
     same = log[log["window"].isin(valid.index)]
     plain_there = _rate(same["product"], same["referred"], same["visits"])
     found = [
-        causal.row(RECOMMENDATIONS, "causal_rate", level),
-        plain.row(RECOMMENDATIONS, "plain_rate", level),
-        plain_there.row(RECOMMENDATIONS, "plain_rate_in_valid_shocks", level),
-        Row(RECOMMENDATIONS, "shocks", len(shocks)),
-        Row(RECOMMENDATIONS, "valid_shocks", len(valid)),
+        causal.row(RECOMMENDATIONS, measures.CAUSAL_RATE, level),
+        plain.row(RECOMMENDATIONS, measures.PLAIN_RATE, level),
+        plain_there.row(RECOMMENDATIONS, measures.PLAIN_RATE_IN_VALID_SHOCKS, level),
+        measures.SHOCKS.row(RECOMMENDATIONS, len(shocks)),
+        measures.VALID_SHOCKS.row(RECOMMENDATIONS, len(valid)),
     ]
     clearest = {
         VALID: valid["extra_referred"] * valid["p_value"],

@@ -2,21 +2,28 @@
 
 from pydantic import Field
 
-from apportion.settings import Settings
+from apportion.settings import Column, Settings
 
 SHORTEST_WINDOW = 6
 """Periods. This leaves four degrees of freedom for the test of direct visits."""
 
 
 class ShocksSettings(Settings):
-    period: str
-    product: str
-    recommended: str
-    visits: str
+    """The columns of a recommender's log, and what counts as a shock.
+
+    >>> pair = {"product": "viewed", "recommended": "shown"}
+    >>> ShocksSettings(period="day", **pair, visits="all", referred="clicks", direct="other").window
+    15
+    """
+
+    period: Column
+    product: Column
+    recommended: Column
+    visits: Column
     """All visits to the product."""
-    referred: str
+    referred: Column
     """Visits to the recommended product that came from the product's page."""
-    direct: str
+    direct: Column
     """All other visits to the recommended product."""
     window: int = Field(default=15, ge=SHORTEST_WINDOW)
     shock_size: float = Field(default=3.0, gt=1)

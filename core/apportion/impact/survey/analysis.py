@@ -9,9 +9,10 @@ from apportion import wording
 from apportion.arrays import Flags, Floats
 from apportion.errors import InputError
 from apportion.impact import columns
-from apportion.impact.estimates import bounds_text, critical_value, mean_of
+from apportion.impact.estimates import bounds_text, mean_of
 from apportion.impact.repeats import copies_guess, copies_in
-from apportion.impact.survey.r2_shares import MOST_EXACT, shares_of
+from apportion.impact.survey import measures
+from apportion.impact.survey.r2_shares import MOST_EXACT, shares_with_bounds
 from apportion.impact.survey.scales import Scored, scores
 from apportion.impact.survey.settings import SurveySettings
 from apportion.results import Check, Guess, Progress, Result, Row, no_progress, tidy
@@ -20,12 +21,18 @@ from apportion.tables.columns import quoted
 from apportion.tables.kinds.identifiers import names_identifiers
 
 ALL_DRIVERS = "(all drivers)"
-_JACKKNIFE_GROUPS = 60
 _NEAR_COPY = 0.95
+"""A correlation. It inflates a variance tenfold, the usual mark of collinearity."""
+_ROWS_A_DRIVER = 15
+"""The usual rule of thumb for a regression."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SurveyResult(Result):
+    """Each driver's share of R², and how it differs between high and low scorers."""
+
+    MEASURES = measures.MEASURES
+
     settings: SurveySettings
     scorers: pd.DataFrame
     """By driver: its mean among `high` and `low` scorers, and its standard deviation."""
@@ -36,6 +43,14 @@ class SurveyResult(Result):
 def analyse_survey(
     table: pd.DataFrame, settings: SurveySettings, progress: Progress = no_progress
 ) -> SurveyResult:
+    """Share the explained variation of a survey score among its drivers.
+
+    >>> from apportion.samples.survey import satisfaction
+    >>> sample = satisfaction()
+    >>> result = analyse_survey(sample.table, SurveySettings(**sample.choices))
+    >>> round(result.row("Days active", "r2_share").estimate, 2)
+    0.22
+    """
     columns.require_one_role_each(table, [settings.outcome, *settings.drivers])
     table, repeated = _without_repeats(table, settings)
     read = scores(table, settings)
@@ -49,10 +64,10 @@ def analyse_survey(
         checks.append(Check("Constant drivers", "review", seen))
 
     progress(0.2, "Sharing out R²")
-    shares = _shares(answers[[*varied, settings.outcome]].to_numpy(float), level)
+    shares = shares_with_bounds(answers[[*varied, settings.outcome]].to_numpy(float), level)
     by_name, r2 = dict(zip(varied, shares.tolist(), strict=True)), float(shares[:, 0].sum())
-    found = [Row(name, "r2_share", *by_name.get(name, (0.0,))) for name in settings.drivers]
-    found.append(Row(ALL_DRIVERS, "r2", r2))
+    found = [measures.R2_SHARE.row(name, *by_name.get(name, (0.0,))) for name in settings.drivers]
+    found.append(measures.R2.row(ALL_DRIVERS, r2))
 
     high, low = _scorers(outcome, settings)
     scorers = {}
@@ -64,9 +79,9 @@ def analyse_survey(
         height = (values - values.min()) / np.ptp(values)
         harmful = correlation < -2 / np.sqrt(len(values))
         found += [
-            means[0].minus(means[1]).row(name, "high_minus_low", level),
-            Row(name, "correlation", correlation),
-            mean_of(1 - height if harmful else height).row(name, "performance", level),
+            means[0].minus(means[1]).row(name, measures.HIGH_MINUS_LOW, level),
+            measures.CORRELATION.row(name, correlation),
+            mean_of(1 - height if harmful else height).row(name, measures.PERFORMANCE, level),
         ]
     checks += _checks(answers[varied], r2)
     return SurveyResult(
@@ -132,32 +147,6 @@ def _guesses(read: dict[str, Scored], settings: SurveySettings) -> tuple[Guess, 
     return tuple(found)
 
 
-def _shares(values: Floats, level: float) -> Floats:
-    """Drivers × estimate, lower and upper, by a jackknife over groups of rows."""
-    # Sorting by content first makes the groups independent of the order of the rows.
-    ranks = pd.DataFrame(values).rank(method="dense")
-    in_order = np.argsort(pd.util.hash_pandas_object(ranks, index=False).to_numpy())
-    values = ((values - values.mean(axis=0)) / values.std(axis=0))[in_order]
-    groups = min(len(values), _JACKKNIFE_GROUPS)
-    shuffled = np.random.default_rng(0).permutation(np.column_stack([values, np.ones(len(values))]))
-    parts = np.array([part.T @ part for part in np.array_split(shuffled, groups)])
-    moments = parts.sum(axis=0) - np.concatenate([parts[:1] * 0, parts])
-    sums = moments[:, :-1, -1:]
-    covariances = moments[:, :-1, :-1] - sums * sums.mT / moments[:, -1:, -1:]
-    spread = np.sqrt(covariances.diagonal(axis1=1, axis2=2).clip(1e-3))
-    correlations = covariances / spread[:, :, None] / spread[:, None, :]
-    found = shares_of(correlations)
-    shares, left_out = found.values[0].clip(1e-300), found.values[1:]
-    error = np.sqrt((groups - 1) * left_out.var(axis=0) + found.standard_error[0] ** 2)
-    # A share is a square, so its root behaves like a correlation, even when the truth is zero.
-    root_error = np.minimum(error / (2 * np.sqrt(shares)), np.sqrt(error))
-    bias = (groups - 1) * (left_out.mean(axis=0) - shares)
-    root = np.sqrt((shares - (bias - root_error**2).clip(0)).clip(0))
-    reach = critical_value(level, groups - 1) * root_error
-    lower, upper = np.clip([root - reach, root + reach], 0, 1) ** 2
-    return np.column_stack([shares, lower, np.maximum(upper, shares)]).round(15)
-
-
 def _scorers(outcome: Floats, settings: SurveySettings) -> tuple[Flags, Flags]:
     """High and low scorers: by default those nearest to the top and the bottom third."""
     levels, counts = np.unique(outcome, return_counts=True)
@@ -182,10 +171,10 @@ def _scorers(outcome: Floats, settings: SurveySettings) -> tuple[Flags, Flags]:
 def _checks(drivers: pd.DataFrame, r2: float) -> list[Check]:
     rows, count = drivers.shape
     seen = f"There are {rows:,} complete rows for {wording.count(count, 'driver')}."
-    advice = "With under 15 a driver, chance inflates the shares."
+    advice = f"With under {_ROWS_A_DRIVER} a driver, chance inflates the shares."
     checks = [
         Check("Enough answers", "pass", seen)
-        if rows >= 15 * count
+        if rows >= _ROWS_A_DRIVER * count
         else Check("Enough answers", "review", seen, advice)
     ]
     alike = np.abs(np.triu(drivers.corr().to_numpy(), 1))

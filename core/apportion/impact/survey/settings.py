@@ -4,18 +4,25 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from apportion.settings import LabelledSettings
+from apportion.settings import Column, LabelledSettings
 from apportion.tables.screening import Repeats
 
 MOST_SURVEY_DRIVERS = 40
 
 
 class SurveySettings(LabelledSettings):
-    outcome: str
-    drivers: tuple[str, ...]
+    """The score, its drivers, and how answers in words are read.
+
+    >>> tiers = {"Tier": ["Bronze", "Silver", "Gold"]}
+    >>> SurveySettings(outcome="Satisfaction", drivers=["Logins", "Tier"], orders=tiers).drivers
+    ('Logins', 'Tier')
+    """
+
+    outcome: Column
+    drivers: tuple[Column, ...]
     order: tuple[str, ...] = ()
     """Words from lowest to highest, for every column whose answers are all among them."""
-    orders: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    orders: dict[Column, tuple[str, ...]] = Field(default_factory=dict)
     """The same for single columns."""
     non_answers: dict[str, bool] = Field(default_factory=dict)
     """Whether a word or a code means no answer, where that is not to be guessed."""
