@@ -29,7 +29,7 @@ else:
             width=320,
         )
     show.blocks(*blocks.pictures(result, metric), blocks.comparisons(result))
-    chances, returns, arms, send = st.tabs(["Chances", "Return", "Arms and balance", "Lift test"])
+    chances, returns, arms, send = st.tabs(["Chances", "ROI", "Arms and balance", "Lift test"])
     with chances:
         show.table(blocks.chances(result))
     with returns:

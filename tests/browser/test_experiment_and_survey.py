@@ -31,7 +31,7 @@ def test_a_test_is_asked_about_costed_and_outlasts_the_next_assignment(visitor, 
     visitor.main.get_by_text("The arms cost different amounts").click()
     visitor.settle()
     expect(visitor.main.get_by_label("Cost: Green")).to_have_value("0")
-    visitor.tab("Return")
+    visitor.tab("ROI")
     visitor.sees("With a cost of 0, there is no ROI for Green.")
 
     visitor.main.get_by_text("Random assignment", exact=True).click()

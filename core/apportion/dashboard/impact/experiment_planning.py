@@ -9,7 +9,7 @@ from apportion import wording
 from apportion.analyses.experiment import ANALYSIS
 from apportion.dashboard.data import uploads
 from apportion.dashboard.impact.choosing import ColumnForm
-from apportion.dashboard.shell import visit, workspace
+from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.errors import InputError
@@ -65,11 +65,7 @@ def sample_size_calculator() -> None:
 
 def assignment() -> None:
     _offer_the_tests_table()
-    try:
-        data = uploads.dataset(_USERS, wanted="One row a user, with any traits to balance.")
-    finally:
-        # It is no analysis, and the page's other choices must not go when these users do.
-        del visit.current().analyses[_USERS.key]
+    data = uploads.dataset(_USERS, wanted="One row a user, with any traits to balance.")
     table, written = data.table, _as_written(data)
     form = ColumnForm("experiment_assignment", table)
     workspace.project().about[form.name] = _USERS.key

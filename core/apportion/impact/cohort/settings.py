@@ -28,7 +28,7 @@ class CohortSettings(BaselineSettings):
     """With one start for all: every unit was treated, whatever a column marks."""
     controls: tuple[Column, ...] = ()
     """For a single series: columns that move with it and were not treated."""
-    other_dates: tuple[str, ...] = Field(default=(), max_length=10)
+    other_dates: tuple[Column, ...] = Field(default=(), max_length=10)
     """Other candidates for the event: columns like `treated_at`, or dates like `start`."""
     ramp_up: int = Field(default=0, ge=0)
     """Periods after the date that are left out while the treatment takes hold."""
