@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from apportion.errors import InputError
 from apportion.tables import detect_layout
+from apportion.tables.read.file_types import file_type
 
 DUCKDB_MEMORY = "1500MB"
 """Past this, DuckDB spills to a temporary folder."""
@@ -146,7 +147,7 @@ def is_parquet(location: str) -> bool:
     if "://" in location or Path(location).is_dir():
         return True
     with Path(location).open("rb") as file:
-        return file.read(5) == b"PAR1\x15"
+        return file_type(file) == "parquet"
 
 
 def open_file(connection: Any, location: str) -> Any | None:

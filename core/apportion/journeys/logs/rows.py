@@ -12,6 +12,7 @@ import pyarrow as pa
 from apportion.errors import InputError
 from apportion.journeys.data.prepared import Remarks
 from apportion.journeys.logs import cells, engines
+from apportion.journeys.logs.local_time import on_readers_clock
 from apportion.journeys.settings import JourneySettings
 from apportion.tables import as_numbers, find_column
 from apportion.tables.kinds.journey_roles import NOBODY
@@ -19,7 +20,8 @@ from apportion.tables.kinds.journey_roles import NOBODY
 _HEAD = 5000
 _MOST_EVENTS = 2000
 _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)?"
-_ZONE = r"(?: ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?))?"
+_OFFSET = r" ?[+-]\d\d(?::?\d\d)?"
+_ZONE = f"(?: ?Z| ?UTC|{_OFFSET})?"
 
 
 class LogRows(NamedTuple):
@@ -72,10 +74,10 @@ def from_engine(raw: Any, settings: JourneySettings, *, keep: bool = False) -> I
     def column(name: str | None) -> Any:
         return raw[find_column(header, str(name))]
 
-    time, of_times = _times(column(settings.time), settings)
+    times, of_times = _times(column(settings.time), settings)
     typed = {
         "user": _users(column(settings.user)),
-        "time": time,
+        **times,
         "label": _text(column(settings.channel)),
         "converted": column(settings.converted),
         "has_time": _is_filled(column(settings.time)),
@@ -88,6 +90,7 @@ def from_engine(raw: Any, settings: JourneySettings, *, keep: bool = False) -> I
         typed[f"trait_{place}"] = _number(trait) if trait.type().is_numeric() else _text(trait)
     query = raw.select(**typed)
     with engines.kept(raw.get_backend(), query) if keep else nullcontext(query) as table:
+        table = on_readers_clock(table).drop("local") if "local" in times else table
         converted, of_conversions = _conversions(table.converted, settings)
         misread = table.has_time & table.time.isnull()
         if settings.value:
@@ -150,9 +153,10 @@ def _users(column: Any) -> Any:
     return is_odd.ifelse(trimmed.isin(NOBODY).ifelse(None, whole), text)
 
 
-def _times(column: Any, settings: JourneySettings) -> tuple[Any, Remarks]:
+def _times(column: Any, settings: JourneySettings) -> tuple[dict[str, Any], Remarks]:
+    """The `time`, and also the `local` time where offsets from UTC are written."""
     if column.type().is_temporal():
-        return engines.microseconds(column), Remarks()
+        return {"time": engines.microseconds(column)}, Remarks()
     head = _head(column)
     try:
         expected, remarks = cells.read_times(head, settings)
@@ -167,11 +171,15 @@ def _times(column: Any, settings: JourneySettings) -> tuple[Any, Remarks]:
             # DuckDB passes over a zone, or a PM, that it was not told to expect.
             checked = column.re_search(f"^{form}$").ifelse(column, None)
             usual = (column.length() == len(head[0])).ifelse(column, checked)
-            return engines.microseconds(usual.try_cast(kind)), remarks
+            times = {"time": engines.microseconds(usual.try_cast(kind))}
+            if head.str.fullmatch(_ISO + _OFFSET).any():
+                local = column.re_extract(f"^({_ISO})", 1).try_cast("timestamp")
+                times["local"] = engines.microseconds(local)
+            return times, remarks
     given = pd.to_numeric(head, errors="coerce").to_numpy(float)
     for scale in (*cells.UNITS.values(), 1000, 1, 0.001) if len(head) else ():
         if (abs(given * scale - expected.to_numpy(float, na_value=np.nan)) <= 1).all():
-            return (_number(column) * scale).round().cast("int64"), remarks
+            return {"time": (_number(column) * scale).round().cast("int64")}, remarks
     raise UntidyLogError(f"Write “{column.get_name()}” as ISO dates or as epoch times.")
 
 

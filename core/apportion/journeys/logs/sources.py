@@ -14,6 +14,7 @@ from apportion.results import Progress
 from apportion.tables import ReadOptions, read_table
 from apportion.tables.columns import matching
 from apportion.tables.kinds.quantities import without_micros
+from apportion.tables.read.file_types import file_type
 
 STREAMED_BYTES = 20_000_000
 """Smaller CSV files always go through the reader, which takes untidy ones too."""
@@ -21,7 +22,10 @@ STREAMED_BYTES = 20_000_000
 
 @dataclass(frozen=True)
 class LogFile:
-    """A file, or a folder of Parquet files, that is streamed where it is tidy enough."""
+    """A file, or a folder of Parquet files, that is streamed where it is tidy enough.
+
+    >>> touches = LogFile("s3a://bucket/touches", "spark", "sc://cluster:15002")
+    """
 
     location: str | Path
     engine: Literal["duckdb", "spark"] = "duckdb"
@@ -107,8 +111,7 @@ def _streamed(
 
 def _is_long_text(path: Path) -> bool:
     with path.open("rb") as file:
-        is_packed = file.read(4).startswith((b"PK\x03\x04", b"\x1f\x8b"))
-    return not is_packed and path.stat().st_size >= STREAMED_BYTES
+        return file_type(file) == "text" and path.stat().st_size >= STREAMED_BYTES
 
 
 def _with_nested_fields(raw: Any) -> Any:
