@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from support.dashboard import Visitor
+from support.optional import require_jax
 
 
 def change_setting(visitor, label, value):
@@ -15,6 +16,7 @@ def change_setting(visitor, label, value):
 
 
 def test_training_outlasts_a_page_switch_and_stops_when_told(visitor, browser, address):
+    require_jax()
     visitor.open("sequences")
     visitor.sees("There is no data yet")
     visitor.go("Journey data")
@@ -57,6 +59,7 @@ def test_training_outlasts_a_page_switch_and_stops_when_told(visitor, browser, a
 
 
 def test_converters_alone_do_not_apply(visitor, tmp_path):
+    require_jax()
     file = tmp_path / "paths.csv"
     file.write_text("path,conversions\na > b,400\nb,100\n")
     visitor.open("journey_data")

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from apportion import wording
 from apportion.charts import style
-from apportion.journeys.settings import METHOD_TITLES
+from apportion.journeys.measures import METHOD_TITLES
 
 _SYMBOLS = ("circle", "square", "triangle-up", "triangle-down", "x", "pentagon", "star", "cross")
 

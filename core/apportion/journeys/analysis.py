@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 from apportion.errors import DoesNotApplyError, InputError
-from apportion.journeys import summary
+from apportion.journeys import measures, summary
 from apportion.journeys.attribution.markov_order import choose_order
 from apportion.journeys.attribution.rules import RULES, rule_credit
 from apportion.journeys.attribution.shapley import shapley_credit
 from apportion.journeys.data.names import costs_by_channel
 from apportion.journeys.data.paths import prepare_paths
 from apportion.journeys.data.prepared import ChannelEstimates, Credit, PreparedJourneys
+from apportion.journeys.incremental.checks import incremental_checks
 from apportion.journeys.incremental.credit import IncrementalCredit, incremental_credit
 from apportion.journeys.logs.sources import LogFile, prepare_source
 from apportion.journeys.progress import stage
@@ -33,7 +34,13 @@ _HEADLINES = ("incremental", "markov", "shapley")
 def prepare_journeys(
     table: Any, settings: JourneySettings, progress: Progress = no_progress
 ) -> PreparedJourneys:
-    """`table` is a data frame, an Ibis table, a file's path or a `LogFile`."""
+    """Build journeys from a data frame, an Ibis table, a file's path or a `LogFile`.
+
+    >>> log = pd.DataFrame({"id": [1, 1, 2], "day": [1, 2, 1], "via": [*"aba"], "won": [0, 1, 0]})
+    >>> settings = JourneySettings(user="id", time="day", channel="via", converted="won")
+    >>> prepare_journeys(log, settings).journeys.written()
+    ['a > b', 'a']
+    """
     source = LogFile(table) if isinstance(table, str | Path) else table
     if settings.is_log:
         return prepare_source(source, settings, progress)
@@ -45,7 +52,13 @@ def prepare_journeys(
 def analyse_journeys(
     table: Any, settings: JourneySettings, progress: Progress = no_progress
 ) -> JourneyResult:
-    """Credit channels for conversions. `table` is as for `prepare_journeys`."""
+    """Credit channels for conversions. `table` is as for `prepare_journeys`.
+
+    >>> paths = pd.DataFrame({"path": ["Search > Email", "Email"], "won": [30, 10]})
+    >>> settings = JourneySettings(path="path", conversions="won", methods=["linear"])
+    >>> analyse_journeys(paths, settings).measure("linear")["estimate"].to_dict()
+    {'Email': 25.0, 'Search': 15.0}
+    """
     if not settings.methods:
         raise InputError("Choose at least one method.", setting="methods")
     prepared = prepare_journeys(table, settings, stage(progress, 0, 0.25))
@@ -79,7 +92,7 @@ def analyse_journeys(
             chain = markov.fit(prepared.paths, order)
             counted, valued, effects = map(ChannelEstimates, *markov.solve(chain))
             credits["markov"] = Credit(counted, None if prepared.value is None else valued)
-            extras += rows.of("removal_effect", effects, lowest=0, highest=1)
+            extras += rows.of(measures.REMOVAL_EFFECT.key, effects, lowest=0, highest=1)
     if "shapley" in settings.methods:
         games = playing.result()
         credits["shapley"] = games.credit
@@ -114,7 +127,7 @@ def _incremental(
             raise
         checks.append(Check("Incremental", "review", str(error)))
         return None
-    checks += summary.incremental_checks(fit, journeys)
+    checks += incremental_checks(fit, journeys)
     return fit
 
 
@@ -126,10 +139,10 @@ def _chosen_order(prepared: PreparedJourneys, checks: list[Check]) -> int:
 
 def _fit_rows(fit: IncrementalCredit | None) -> Iterator[Row]:
     if fit:
-        yield Row(BASE, "incremental_base", fit.base)
-        yield Row("incremental", "auc", fit.held_out.auc)
-        yield Row("incremental", "pr_auc", fit.held_out.pr_auc)
-        yield Row("incremental", "aure", fit.aure)
+        yield measures.INCREMENTAL_BASE.row(BASE, fit.base)
+        yield measures.AUC.row("incremental", fit.held_out.auc)
+        yield measures.PR_AUC.row("incremental", fit.held_out.pr_auc)
+        yield measures.AURE.row("incremental", fit.aure)
 
 
 class _TableRows:

@@ -14,6 +14,15 @@ from apportion.journeys.data.names import alphabetical
 from apportion.journeys.data.prepared import PreparedJourneys, in_window
 from apportion.journeys.incremental import IncrementalModel
 from apportion.journeys.incremental.credit import IncrementalCredit
+from apportion.journeys.measures import (
+    INCREMENTAL_BASE,
+    METHOD_CREDIT,
+    OVERLAP,
+    REMOVAL_EFFECT,
+    SCORES,
+    VISITORS,
+    with_value_and_roi,
+)
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Result, Row
 
@@ -51,6 +60,15 @@ class JourneyResult(Result):
     """Of the Markov chain."""
     incremental_fit: IncrementalCredit | None
     shapley_fit: ShapleyCredit | None
+
+    MEASURES = (
+        *(each for credit in METHOD_CREDIT for each in with_value_and_roi(credit)),
+        REMOVAL_EFFECT,
+        INCREMENTAL_BASE,
+        *SCORES,
+        OVERLAP,
+        *VISITORS,
+    )
 
     @property
     def journeys(self) -> Journeys:

@@ -4,7 +4,8 @@ from typing import Literal, Self, TypeAlias, get_args
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from apportion.settings import Settings
+from apportion.settings import Column, Settings
+from apportion.tables.screening import Robots
 
 Method: TypeAlias = Literal[
     "incremental",
@@ -20,47 +21,41 @@ Method: TypeAlias = Literal[
 TimeUnit: TypeAlias = Literal["days", "hours", "minutes", "seconds"]
 Repeats: TypeAlias = Literal["auto", "keep", "visits", "collapse"]
 METHODS: tuple[Method, ...] = get_args(Method)
-METHOD_TITLES: dict[str, str] = {
-    "incremental": "Incremental",
-    "first_touch": "First touch",
-    "last_touch": "Last touch",
-    "last_non_direct": "Last non-direct",
-    "linear": "Linear",
-    "u_shaped": "U-shaped",
-    "time_decay": "Time decay",
-    "markov": "Markov",
-    "shapley": "Shapley",
-}
 MOST_CHANNELS = 5000
+"""More than this is nearly always a column of IDs, chosen by mistake."""
 HIGHEST_ORDER = 12
 VISIT_MINUTES = 30
-"""A longer pause ends a visit."""
+"""A longer pause ends a visit, as in Google Analytics."""
 
 
 class JourneySettings(Settings):
-    """Name the columns of a touch log, or those of paths: `path`, or else `steps`."""
+    """Name the columns of a touch log, or those of paths: `path`, or else `steps`.
 
-    user: str | None = None
-    time: str | None = None
-    channel: str | None = None
-    converted: str | None = None
+    >>> JourneySettings(user="id", time="at", channel="source", converted="bought").is_log
+    True
+    """
+
+    user: Column | None = None
+    time: Column | None = None
+    channel: Column | None = None
+    converted: Column | None = None
     """Yes or no, an amount that is above zero on conversions, or the names of events."""
     conversion_events: tuple[str, ...] = ()
     """Where `converted` names events, those that count. By default, "purchase"."""
     conversion_row: Literal["auto", "touch", "own"] = "auto"
     """Whether a conversion's row is also a touch. Without a channel it never is."""
-    traits: tuple[str, ...] = ()
+    traits: tuple[Column, ...] = ()
     time_unit: TimeUnit | None = None
     """Of times that are plain numbers. By default days, or seconds where days are too many."""
 
-    path: str | None = None
-    steps: tuple[str, ...] = ()
+    path: Column | None = None
+    steps: tuple[Column, ...] = ()
     separator: str = Field(default=">", min_length=1)
-    conversions: str | None = None
-    non_conversions: str | None = None
+    conversions: Column | None = None
+    non_conversions: Column | None = None
 
-    value: str | None = None
-    robots: Literal["set_aside", "keep"] = "set_aside"
+    value: Column | None = None
+    robots: Robots = "set_aside"
     """Users, or paths, with far more touches than any other."""
     look_back_days: PositiveFloat | None = None
     repeats: Repeats = "auto"

@@ -10,22 +10,12 @@ from apportion.charts import journeys as credit_charts
 from apportion.charts import journeys_paths as path_charts
 from apportion.journeys import JourneyResult, patterns, summary
 from apportion.journeys.data.names import costs_by_channel
+from apportion.journeys.measures import METHOD_CREDIT, METHOD_TITLES, VISITORS
 from apportion.journeys.result import NO_TOUCH
-from apportion.journeys.settings import METHOD_TITLES
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
 
 MOST_DRAWN = 15
-TERMS = {
-    "Incremental": "The conversions that would be lost if the channel's touches were deleted.",
-    "First touch": "Descriptive. All credit goes to a journey's first touch.",
-    "Last touch": "Descriptive. All credit goes to a journey's last touch.",
-    "Last non-direct": "Descriptive. All credit goes to the last touch that is not a direct visit.",
-    "Linear": "Descriptive. Every touch of a journey gets the same.",
-    "U-shaped": "Descriptive. The first and last touches get the most.",
-    "Time decay": "Descriptive. A touch's credit halves with each half-life of age.",
-    "Markov": "Descriptive. Shared by how many paths to conversion pass through the channel.",
-    "Shapley": "Descriptive. What the channel adds, on average, to the rate of a set of channels.",
-}
+TERMS = {credit.title: credit.meaning for credit in METHOD_CREDIT}
 
 
 def headline(
@@ -168,13 +158,8 @@ def audience(result: JourneyResult) -> tuple[Chart, Table]:
     visitors = found.visitors().sort_values("visitors", ascending=False, kind="stable")
     shares = shares.mask(np.eye(len(shares), dtype=bool))
     shares.insert(len(shares), "(any other)", visitors["overlap_any"], allow_duplicates=True)
-    headers = {
-        "visitors": "Visitors",
-        "visitor_rate": "Visitors who converted",
-        "non_visitor_rate": "Others who converted",
-        "overlap_any": "Also met another",
-    }
-    formats: dict[str, Format] = dict.fromkeys(list(headers.values())[1:], "percent")
+    headers = {measure.key: measure.title for measure in VISITORS}
+    formats: dict[str, Format] = {m.title: "percent" for m in VISITORS if m.unit == "share"}
     return Chart(
         "Overlap",
         path_charts.share_matrix(shares, x="Also met", y="Met"),

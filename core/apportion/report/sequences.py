@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from apportion.charts import sequences as charts
+from apportion.journeys.measures import AUC, AURE, PR_AUC, SCORES
 from apportion.journeys.neural import SequenceResult
 from apportion.journeys.neural.comparison import RANDOM
 from apportion.journeys.neural.result import TITLES, Entrant
@@ -16,10 +17,7 @@ from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
 from apportion.wording import MISSING, count, interval, percent
 
 _TERMS = {
-    "AUC": "The chance that a converter is ranked above a non-converter. A coin's toss is 0.5.",
-    "PR AUC": "The share of converters among those picked, averaged over every cut-off.",
-    "AURE": "The mean fall in predicted conversions as channels are deleted in this method's "
-    "order. It is highest for the ranking that finds the channels that matter.",
+    **{score.title: score.meaning for score in SCORES},
     "Against Incremental": "Whether the AUC differs from the plain model's by more than chance.",
     "Seconds": "How long it took to train.",
 }
@@ -51,13 +49,13 @@ def leaderboard(result: SequenceResult) -> Table:
     rows = [
         {
             "Method": TITLES[name],
-            "AUC": ranking.auc,
+            AUC.title: ranking.auc,
             f"{result.settings.level:.0%} interval": interval(
                 *result.row(name, "auc")[3:], "{:.3f}".format
             ),
             "Against Incremental": against.get(name, MISSING),
-            "PR AUC": ranking.pr_auc,
-            "AURE": result.curves[name].aure,
+            PR_AUC.title: ranking.pr_auc,
+            AURE.title: result.curves[name].aure,
             "Seconds": seconds[name],
         }
         for name, ranking in sorted(result.rankings.items(), key=lambda pair: -pair[1].auc)
@@ -65,7 +63,7 @@ def leaderboard(result: SequenceResult) -> Table:
     rules = sorted(
         ("markov", "shapley", "last_touch", RANDOM), key=lambda m: -result.curves[m].aure
     )
-    rows += [{"Method": TITLES[name], "AURE": result.curves[name].aure} for name in rules]
+    rows += [{"Method": TITLES[name], AURE.title: result.curves[name].aure} for name in rules]
     caption = (
         f"Scored on {count(round(result.held_out.weights.sum()), 'held-out journey')}. AUC and "
         "PR AUC say how well a model tells converters from the rest; AURE says how well a method "

@@ -32,6 +32,7 @@ def test_incremental_finds_the_truth_where_presence_misleads(shop):
     rows = [(result.row(*key), true) for key, true in simulation.truth.items()]
     assert sum(row.lower <= true <= row.upper for row, true in rows) >= len(rows) - 2
     assert result.row("incremental", "auc").estimate > 0.68
+    assert result.measures["markov_value"].unit == "money"
 
 
 def test_credit_is_what_the_model_loses_when_the_touches_are_really_deleted(shop):

@@ -91,6 +91,7 @@ def test_the_table_holds_each_credit_on_its_own_scale(contest, source, simulatio
     base = contest.row("(base)", "tcn_base").estimate
     assert contest.measure("tcn_gradients")["estimate"].sum() + base == pytest.approx(total)
     value = contest.row("Email", "lstm_value").estimate
+    assert contest.measures["lstm_roi"].title == "LSTM ROI"
     assert value == pytest.approx(simulation.truth["Email", "incremental_value"], rel=0.35)
     assert contest.measure("lstm_roi")["estimate"].to_dict() == {"Email": value / 4000}
 

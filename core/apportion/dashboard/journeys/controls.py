@@ -15,13 +15,14 @@ from apportion.dashboard.widgets.fields import kept_as
 from apportion.dashboard.widgets.forms import Form
 from apportion.dashboard.widgets.truth import beside
 from apportion.journeys import JourneyResult, JourneySettings, prepare_journeys
-from apportion.journeys.data import robots
 from apportion.journeys.data.names import direct_channels, plain
 from apportion.journeys.data.prepared import PreparedJourneys
-from apportion.journeys.settings import HIGHEST_ORDER, METHOD_TITLES, METHODS, TimeUnit
+from apportion.journeys.measures import METHOD_TITLES
+from apportion.journeys.settings import HIGHEST_ORDER, METHODS, TimeUnit
 from apportion.projects.datasets import Dataset
 from apportion.report.blocks import Table
 from apportion.tables.kinds.journey_roles import CONVERSION_WORDS, candidates, shape_of
+from apportion.tables.screening import ROBOTS
 from apportion.wording import listing
 
 SHAPES = {"log": "A row a touch", "path": "A row a path", "steps": "A column a step"}
@@ -145,7 +146,7 @@ def _path_columns(form: ColumnForm, shape: str) -> None:
 
 def _robots(form: Form) -> None:
     about = "Users with far more touches than anyone else."
-    form.pick("robots", "Robots", robots.CHOICES, help=about)
+    form.pick("robots", "Robots", ROBOTS, help=about)
 
 
 def _repeats(form: Form, *, has_times: bool) -> None:

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apportion.journeys.data.prepared import Remarks
-from apportion.results import Check, Guess
+from apportion.results import Check
+from apportion.tables.screening import robots_guess
 from apportion.wording import listing
 
-CHOICES = {"set_aside": "Set robots aside", "keep": "Count them as people"}
 ALWAYS_HUMAN = 500
 """Touches. A keen customer can have a few hundred."""
 _CROWD = 10
@@ -39,5 +39,5 @@ def set_aside(robots: Sequence[str], busiest_human: str, conversions: float) -> 
     )
     return Remarks(
         (Check("Robots", "review", sentence, "If they are people, count them.", "robots"),),
-        (Guess(sentence, ("robots",), "set_aside", CHOICES),),
+        (robots_guess(sentence),),
     )

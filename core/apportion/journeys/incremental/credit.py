@@ -14,8 +14,14 @@ from apportion.journeys.incremental.model import IncrementalModel
 from apportion.journeys.incremental.removal import remove_each
 from apportion.journeys.progress import stage
 from apportion.results import Progress
+from apportion.stats.diagnostics import Diagnostics, diagnose
 
 FEWEST_OUTCOMES = 20
+"""Of conversions, and of the rest. With fewer, the held-out fifth has next to none."""
+SCORING_SWEEPS = 45
+"""Scores need only the posterior mean."""
+_CREDIT_SWEEPS = 500
+"""Intervals need its spread too."""
 
 
 class IncrementalCredit(NamedTuple):
@@ -29,13 +35,15 @@ class IncrementalCredit(NamedTuple):
     """For each exposure, the chance of conversion that goes with it."""
     worth: Floats | None
     """For each journey, what a conversion of it is expected to be worth."""
+    diagnostics: Diagnostics
+    """Of each channel's credit."""
 
 
 def incremental_credit(journeys: Journeys, scale: float, progress: Progress) -> IncrementalCredit:
     """Score a fit to four users in five, then fit to all. `scale` takes a sample to the whole."""
     require_both_outcomes(journeys, FEWEST_OUTCOMES, "Incremental credit")
-    trial, held_out, aure = _tried(journeys, progress)
-    model = refit(trial, journeys, stage(progress, 0.6, 0.9), sweeps=500)
+    trial, held_out, aure = _held_out_scores(journeys, progress)
+    model = refit(trial, journeys, stage(progress, 0.6, 0.9), sweeps=_CREDIT_SWEEPS)
     progress(0.9, "Deleting each channel's touches")
     people = scale * journeys.weights
     worth = None if journeys.value is None else expected_value(model, journeys, journeys.value)
@@ -47,15 +55,22 @@ def incremental_credit(journeys: Journeys, scale: float, progress: Progress) -> 
         value = ChannelEstimates(estimate, np.hypot(error, counted.estimate * mean_error))
     base = float(people @ removal.base_chance)
     return IncrementalCredit(
-        model, Credit(counted, value), base, held_out, aure, removal.lost, worth
+        model,
+        Credit(counted, value),
+        base,
+        held_out,
+        aure,
+        removal.lost,
+        worth,
+        diagnose(removal.draws[None]),
     )
 
 
-def _tried(
+def _held_out_scores(
     journeys: Journeys, progress: Progress
 ) -> tuple[IncrementalModel, scores.Ranking, float]:
     fitted, scored = journeys.split()
-    trial = fit_incremental(fitted, stage(progress, 0, 0.5), sweeps=45)
+    trial = fit_incremental(fitted, stage(progress, 0, 0.5), sweeps=SCORING_SWEEPS)
     progress(0.5, "Scoring the model on held-out users")
     ranked, judged = _thinned(fitted), _thinned(scored).with_ages()
     credit = remove_each(trial, ranked, ranked.weights).totals[0].estimate

@@ -13,17 +13,24 @@ from apportion.arrays import Floats
 from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.incremental.model import (
     BATCH_TOUCHES,
-    LINK_PRECISION,
     DesignMatrices,
     IncrementalModel,
 )
-from apportion.journeys.incremental.priors import families
+from apportion.journeys.incremental.priors import LINK_PRECISION, families
 from apportion.journeys.incremental.sampler import sample_effects
 from apportion.journeys.incremental.touches import TouchDesign
 from apportion.journeys.incremental.traits import TraitDesign
 from apportion.results import Progress, no_progress
 
-_MOST_STEPS = 8
+MOST_STEPS = 8
+"""The sample worlds mostly converge in two to five."""
+_MOST_HALVINGS = 8
+_TOLERATED_LOSS = 5.0
+"""Of log likelihood in a step. A posterior mean is itself sampled, so it can lose a little."""
+_TOLERANCE, _RELATIVE_TOLERANCE = 1.5, 0.02
+"""How far a step's gain in log likelihood may be from the foretold one: chosen by simulation."""
+_STEP_SWEEPS = 30
+"""Enough to aim a step. Only the last run of the sampler gives draws that are kept."""
 
 
 def fit_incremental(
@@ -32,44 +39,61 @@ def fit_incremental(
     """Fit from scratch. More sweeps of the sampler give steadier intervals."""
     traits = TraitDesign.learn(journeys)
     touches = TouchDesign.learn(journeys, traits.contrast_count)
-    usual_odds = float(logit((journeys.conversions.sum() + 0.5) / (journeys.weights.sum() + 1)))
+    mean_log_odds = float(logit((journeys.conversions.sum() + 0.5) / (journeys.weights.sum() + 1)))
     mean = np.zeros(len(traits.precision) + len(LINK_PRECISION) + touches.width)
-    mean[0] = usual_odds
-    model = IncrementalModel(traits, touches, usual_odds, mean, mean[None])
+    mean[0] = mean_log_odds
+    model = IncrementalModel(traits, touches, mean_log_odds, mean, mean[None])
     if (stride := len(journeys.codes) // BATCH_TOUCHES) > 2:
         # The first steps are rough anyway, so they are taken on a part.
-        model = refit(model, journeys.take(np.arange(0, len(journeys), stride)), sweeps=30)
+        model = refit(
+            model, journeys.take(np.arange(0, len(journeys), stride)), sweeps=_STEP_SWEEPS
+        )
     return refit(model, journeys, progress, sweeps=sweeps)
 
 
 def refit(
     model: IncrementalModel, journeys: Journeys, progress: Progress = no_progress, *, sweeps: int
 ) -> IncrementalModel:
-    """Step from `model` until the normal approximation foretells what a step gains."""
+    """Step from `model` until the normal approximation foretells what a step gains.
+
+    The model that comes back says whether that happened.
+    """
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as threads:
         batches = list(threads.map(model.columns, journeys.in_batches(BATCH_TOUCHES)))
-        for step in range(_MOST_STEPS):
+        for step in range(MOST_STEPS):
             progress(1 - 0.7**step, "Fitting the chance of conversion")
             base = np.concatenate([model.base_and_push(batch)[0] for batch in batches])
-            model = replace(model, usual_odds=float(np.average(base, weights=journeys.weights)))
+            model = replace(model, mean_log_odds=float(np.average(base, weights=journeys.weights)))
             curvature, slope = np.zeros((len(model.mean),) * 2), np.zeros(len(model.mean))
             for more_curvature, more_slope in threads.map(partial(_approximate, model), batches):
                 curvature += more_curvature.toarray()
                 slope += more_slope
-            moved, before = _posterior(model, curvature, slope, 30), _log_likelihood(model, batches)
+            moved = _posterior(model, curvature, slope, _STEP_SWEEPS)
+            before = _log_likelihood(model, batches)
             change = moved.mean - model.mean
             length = change @ curvature @ change / 2
             promised, gained = slope @ change - length, _log_likelihood(moved, batches) - before
-            is_settled = model.chain is not None and abs(gained - promised) < 1.5 + 0.02 * length
-            if is_settled or step == _MOST_STEPS - 1:
+            tolerance = _TOLERANCE + _RELATIVE_TOLERANCE * length
+            has_converged = model.chain is not None and bool(abs(gained - promised) < tolerance)
+            if has_converged or step == MOST_STEPS - 1:
                 break
-            for _ in range(8):
-                if gained > min(0.0, float(promised)) - 5:
-                    break
-                moved = replace(moved, mean=(moved.mean + model.mean) / 2)
-                gained = _log_likelihood(moved, batches) - before
+            least_gain = min(0.0, float(promised)) - _TOLERATED_LOSS
+            if not gained > least_gain:
+                moved = _backtracked(model, moved, batches, before + least_gain)
             model = moved
-    return _posterior(replace(model, chain=moved.chain), curvature, slope, sweeps)
+    model = replace(model, chain=moved.chain, has_converged=has_converged)
+    return _posterior(model, curvature, slope, sweeps)
+
+
+def _backtracked(
+    start: IncrementalModel, moved: IncrementalModel, batches: list[DesignMatrices], floor: float
+) -> IncrementalModel:
+    """Halve a step until the log likelihood is above `floor`. A step that fails is not taken."""
+    for _ in range(_MOST_HALVINGS):
+        moved = replace(moved, mean=(moved.mean + start.mean) / 2)
+        if _log_likelihood(moved, batches) > floor:
+            return moved
+    return replace(moved, mean=start.mean)
 
 
 def _log_likelihood(model: IncrementalModel, batches: list[DesignMatrices]) -> float:
@@ -100,13 +124,13 @@ def _posterior(
     """Traits and link have normal priors, so they are integrated out and drawn afterwards."""
     prior = linalg.block_diag(model.traits.precision, LINK_PRECISION)
     normal, rest = slice(len(prior)), slice(len(prior), None)
-    pull = slope + curvature @ model.mean
+    score = slope + curvature @ model.mean
     covariance = np.linalg.inv(curvature[normal, normal] + prior)
-    alone, offset = covariance @ pull[normal], covariance @ curvature[normal, rest]
+    alone, offset = covariance @ score[normal], covariance @ curvature[normal, rest]
     effects, chain = sample_effects(
         families(model.touches),
         curvature[rest, rest] - curvature[rest, normal] @ offset,
-        pull[rest] - curvature[rest, normal] @ alone,
+        score[rest] - curvature[rest, normal] @ alone,
         sweeps,
         model.chain,
     )

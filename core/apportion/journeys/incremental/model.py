@@ -1,6 +1,7 @@
 """The chance of conversion, given a journey's touches and its user's traits.
 
-log odds = base(traits) + gain(base) × bend(push), where push adds up the touches' effects.
+log odds = base(traits) + gain(base) × saturation(push), where push adds up the touches' effects.
+The priors are in priors.py, and those of the traits beside their columns in traits.py.
 """
 
 from dataclasses import dataclass, replace
@@ -12,13 +13,14 @@ from scipy.special import expit
 
 from apportion.arrays import Floats
 from apportion.journeys.data.journeys import Journeys
+from apportion.journeys.incremental.priors import LINK_PRECISION
 from apportion.journeys.incremental.touches import TouchColumns, TouchDesign
 from apportion.journeys.incremental.traits import TraitDesign
 
 BATCH_TOUCHES = 150_000
-LINK_PRECISION = np.diag(np.array([0.25, 0.12, 0.08]) ** -2)
-"""Of the prior on two bends and the gain. At zero they leave a logistic regression."""
+"""Journeys are taken so many touches at a time, which bounds the memory of their columns."""
 _PUSHES = np.linspace(-40, 40, 4001)
+"""The grid on which the saturation curve is integrated. Beyond it, every chance is 0 or 1."""
 _DEPTH = 4 * np.tanh(np.abs(_PUSHES) / 4)
 
 
@@ -41,13 +43,15 @@ class LogOdds(NamedTuple):
 class IncrementalModel:
     traits: TraitDesign
     touches: TouchDesign
-    usual_odds: float
+    mean_log_odds: float
     """The mean of the base, around which the gain is 1."""
     mean: Floats
     """Of the parameters: the traits', then the link's, then the touches'."""
     draws: Floats
     chain: Floats | None = None
     """Where the sampler stopped."""
+    has_converged: bool = False
+    """Whether the normal approximation, on which the draws rest, held over the fit's last step."""
 
     def predict(self, journeys: Journeys) -> Floats:
         """Each journey's chance of converting."""
@@ -73,7 +77,7 @@ class IncrementalModel:
         return base, columns.touches.by_journey @ self.effects
 
     def respond(self, base: Floats, push: Floats) -> LogOdds:
-        """The bend is the integral of a positive slope, so more push never lowers the chance."""
+        """Saturation is the integral of a positive slope, so more push never lowers the chance."""
         early, late, damping = self.mean[: -self.touches.width][-len(LINK_PRECISION) :]
         slope = np.exp(-early * _DEPTH - late * _DEPTH**2)
         step = _PUSHES[1] - _PUSHES[0]
@@ -83,7 +87,7 @@ class IncrementalModel:
         place = (np.clip(push, _PUSHES[0], _PUSHES[-2]) - _PUSHES[0]) / step
         below = place.astype(np.int64)
         bent, by_early, by_late = curves[:, below] + np.diff(curves)[:, below] * (place - below)
-        keenness = base - self.usual_odds
-        gain = np.exp(np.minimum(-damping * keenness, 20))
-        by_link = np.column_stack([by_early, by_late, -keenness * bent]) * gain[:, None]
+        propensity = base - self.mean_log_odds
+        gain = np.exp(np.minimum(-damping * propensity, 20))
+        by_link = np.column_stack([by_early, by_late, -propensity * bent]) * gain[:, None]
         return LogOdds(base + gain * bent, 1 - damping * gain * bent, gain * slope[below], by_link)

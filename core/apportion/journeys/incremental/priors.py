@@ -1,7 +1,8 @@
 """What an effect may look like before the data are seen.
 
 An effect is a size times a shape. Each comes from a list, and effects of one family learn from each
-other which entries of the lists are common.
+other which entries of the lists are common. The chances below are judgements, checked on simulated
+journeys by benchmarks/journeys_accuracy.py.
 """
 
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ import numpy as np
 from apportion.arrays import Floats
 from apportion.journeys.incremental.touches import TouchDesign
 
+LINK_PRECISION = np.diag(np.array([0.25, 0.12, 0.08]) ** -2)
+"""Of two saturation terms and the gain. At zero they leave a logistic regression."""
 SIZES = np.array([0.0, 0.07, 0.2, 0.6, 1.8, -0.07, -0.2, -0.6, -1.8])
 """On the log odds. A size is normal around one of these, and the first stands for no effect."""
 SPREADS = np.maximum(np.abs(SIZES) / 2, 0.004)
@@ -25,41 +28,44 @@ class EffectFamily:
     """Each effect's first column."""
     shapes: Floats
     """Shapes × columns."""
-    traits: tuple[Floats, ...]
+    shape_chances: tuple[Floats, ...]
     """The prior chances of each way in which shapes differ. The shapes are all their mixtures."""
     sizes: Floats
     """The prior chance of each of `SIZES`."""
-    firmness: float
-    """How many effects' worth of evidence the prior on sizes counts for."""
+    size_concentration: float
+    """Of a Dirichlet prior: how many effects' worth of evidence `sizes` counts for."""
+    shape_concentration: float = 4.0
+    """The same, for each of `shape_chances`."""
 
 
 def families(design: TouchDesign) -> list[EffectFamily]:
     starts = design.starts[:-1].tolist()
     detailed, plain = starts[: design.detailed], starts[design.detailed :]
-    fades, fade_chances = _fades(design.fine_knots, design.typical_age)
+    decays, decay_chances = _decays(design.fine_knots, design.typical_age)
     wears, wear_chances = _wear_outs()
-    shapes = np.einsum("fa,wr->fwra", fades, wears).reshape(len(fades) * len(wears), -1)
-    coarse = _fades(design.coarse_knots, design.typical_age)[0]
+    shapes = np.einsum("da,wr->dwra", decays, wears).reshape(len(decays) * len(wears), -1)
+    coarse = _decays(design.coarse_knots, design.typical_age)[0]
     pairs = [int(design.pair_start(*pair)) for pair in permutations(range(design.detailed), 2)]
     orders = np.array([[1.0, 0, 0], [1, 1, 0], [0, 0, 1]])
     by_trait = list(range(design.contrast_start, design.width))
     found = [
-        EffectFamily(detailed, shapes, (fade_chances, wear_chances), _CHANNEL_SIZES, 8),
+        EffectFamily(detailed, shapes, (decay_chances, wear_chances), _CHANNEL_SIZES, 8),
         # A second effect on the same columns lets a channel take a shape that is not in the list.
-        EffectFamily(detailed, shapes, (fade_chances, wear_chances), _EXTRA_SIZES, 20),
-        EffectFamily(plain, coarse, (fade_chances,), _CHANNEL_SIZES, 8),
+        EffectFamily(detailed, shapes, (decay_chances, wear_chances), _EXTRA_SIZES, 20),
+        EffectFamily(plain, coarse, (decay_chances,), _CHANNEL_SIZES, 8),
         EffectFamily(pairs, orders, (np.full(3, 1 / 3),), _EXTRA_SIZES, 20),
         EffectFamily(by_trait, np.ones((1, 1)), (np.ones(1),), _EXTRA_SIZES, 20),
     ]
     return [family for family in found if family.starts]
 
 
-def _fades(ages: Floats, typical_age: float) -> tuple[Floats, Floats]:
+def _decays(ages: Floats, typical_age: float) -> tuple[Floats, Floats]:
     """What is left of a touch at these ages, for half-lives around the typical age."""
     steps = np.arange(-4.0, 4.0)
     lives = ages / (typical_age * 2 ** steps[:, None])
     plausible = np.exp(-((steps / 2.2) ** 2) / 2)
     plausible /= plausible.sum()
+    # Exponential, long-tailed, cut off, delayed, flat, and the last touch alone.
     kinds = [
         (0.5**lives, 0.5 * plausible),
         (1 / (1 + lives), 0.15 * plausible),
@@ -68,12 +74,13 @@ def _fades(ages: Floats, typical_age: float) -> tuple[Floats, Floats]:
         (np.ones((1, len(ages))), np.array([0.18])),
         (np.array([ages == 0], float), np.array([0.03])),
     ]
-    return np.vstack([fade for fade, _ in kinds]), np.concatenate([p for _, p in kinds])
+    return np.vstack([decay for decay, _ in kinds]), np.concatenate([p for _, p in kinds])
 
 
 def _wear_outs() -> tuple[Floats, Floats]:
     """The weight of each kind of repeated touch."""
     earlier, is_latest = np.repeat([0, 1, 2.5], 2), np.tile([False, True], 3)
+    # None; geometric; all but the latest discounted; turning harmful; building up.
     kinds = [
         (np.ones(6), 0.5),
         *((left**earlier, 0.09) for left in (0.7, 0.4, 0.0)),

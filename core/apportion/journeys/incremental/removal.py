@@ -18,6 +18,8 @@ class TouchRemoval(NamedTuple):
     base_chance: Floats
     """For each journey, with no touch at all."""
     totals: list[ChannelEstimates]
+    draws: Floats
+    """Draws × channels: the first of `totals` over the posterior, up to a constant."""
 
 
 def remove_each(model: IncrementalModel, journeys: Journeys, *worths: Floats) -> TouchRemoval:
@@ -35,10 +37,9 @@ def remove_each(model: IncrementalModel, journeys: Journeys, *worths: Floats) ->
         for place, worth in enumerate(worths):
             totals[place] += batch.by_channel(worth[rows])
             slopes[place] += batch.slopes(worth[rows])
-    errors = ((each @ model.draws.T).std(axis=1) for each in slopes)
-    return TouchRemoval(
-        np.concatenate(lost), np.concatenate(base), list(map(ChannelEstimates, totals, errors))
-    )
+    draws = [each @ model.draws.T for each in slopes]
+    estimates = list(map(ChannelEstimates, totals, (each.std(axis=1) for each in draws)))
+    return TouchRemoval(np.concatenate(lost), np.concatenate(base), estimates, draws[0].T)
 
 
 class _RemovalBatch:

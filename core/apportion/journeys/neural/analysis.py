@@ -12,9 +12,10 @@ from apportion.journeys import scores
 from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.data.names import costs_by_channel
 from apportion.journeys.incremental.credit import expected_value
+from apportion.journeys.measures import AUC, AURE, PR_AUC
 from apportion.journeys.neural import comparison, summary
 from apportion.journeys.neural.credit import credit_channels
-from apportion.journeys.neural.result import INNER, Entrant, SequenceResult
+from apportion.journeys.neural.result import AUC_OVER_INCREMENTAL, INNER, Entrant, SequenceResult
 from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
 from apportion.journeys.neural.splits import UserSplits
 from apportion.journeys.neural.trained import LearningCurve, Trained, go_by_name, weight_names
@@ -51,7 +52,13 @@ def analyse_sequences(
     *,
     weights: Mapping[str, pd.DataFrame] | None = None,
 ) -> SequenceResult:
-    """Networks that have `weights` from these journeys and settings are not trained again."""
+    """Train networks on the journeys of `source`, credit channels, and compare with Incremental.
+
+    Networks that have `weights` from these journeys and settings are not trained again.
+
+    >>> journeys = analyse_journeys(log, settings)  # doctest: +SKIP
+    >>> analyse_sequences(journeys, SequenceSettings(networks=["lstm"])).summary  # doctest: +SKIP
+    """
     settings, journeys, kept = settings or SequenceSettings(), source.journeys, dict(weights or {})
     names = weight_names(journeys, settings, kept)
     if lacking := tuple(kind for kind, name in names.items() if name not in kept):
@@ -144,10 +151,10 @@ def _score_rows(result: SequenceResult) -> Iterator[Row]:
     reach = NormalDist().inv_cdf((1 + result.settings.level) / 2)
     for name, ranking in result.rankings.items():
         auc, margin = ranking.auc, reach * ranking.auc_error
-        yield Row(name, "auc", auc, max(auc - margin, 0), min(auc + margin, 1))
-        yield Row(name, "pr_auc", ranking.pr_auc)
+        yield AUC.row(name, auc, max(auc - margin, 0), min(auc + margin, 1))
+        yield PR_AUC.row(name, ranking.pr_auc)
     for kind, entrant in result.entrants.items():
         size, error = entrant.over_plain
-        yield Row(kind, "auc_over_incremental", size, size - reach * error, size + reach * error)
+        yield AUC_OVER_INCREMENTAL.row(kind, size, size - reach * error, size + reach * error)
     for name, curve in result.curves.items():
-        yield Row(name, "aure", curve.aure)
+        yield AURE.row(name, curve.aure)

@@ -3,39 +3,41 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
+from scipy.optimize import brentq
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
 
 from apportion.arrays import Floats
 from apportion.journeys.data.journeys import Journeys
-from apportion.journeys.neural.network import SequenceNetwork, misfit
+from apportion.journeys.neural.network import SequenceNetwork
 
-_SLOPES = np.exp(np.linspace(-1.5, 0.5, 101))
-_SLOPE_SPREAD = 0.1
-"""Of the prior on the log slope, which a few validation users must not swing."""
+_SLOPE_PRECISION = 0.1**-2
+"""Of a normal prior on the slope, around 1. A few validation users must not swing it."""
+_SLOPE_BOUNDS = np.exp(-1.5), np.exp(0.5)
+"""Calibration may temper a network, but neither reverse its ranking nor sharpen it much."""
 
 
-def best_slope(network: SequenceNetwork, unseen: Journeys) -> float:
-    """From journeys that the network was not trained on."""
-    log_odds, shift, misfits = network.log_odds(unseen), 0.0, []
-    for slope in _SLOPES:
-        shift = _shift(slope * log_odds, unseen, shift)
-        misfits.append(misfit(slope * log_odds + shift, unseen))
-    return float(_SLOPES[np.argmin(misfits + (np.log(_SLOPES) / _SLOPE_SPREAD) ** 2 / 2)])
+def platt_slope(log_odds: Floats, unseen: Journeys) -> float:
+    """From a network's log odds for journeys that it was not trained on."""
+    regression = LogisticRegression(C=np.inf, tol=1e-8).fit(
+        np.tile(log_odds, 2)[:, None],
+        np.repeat([True, False], len(unseen)),
+        sample_weight=np.concatenate([unseen.conversions, unseen.nulls]),
+    )
+    chance = regression.predict_proba(log_odds[:, None])[:, 1]
+    weights = unseen.weights * np.maximum(chance * (1 - chance), 1e-12)
+    information = weights @ (log_odds - np.average(log_odds, weights=weights)) ** 2
+    slope = np.average([regression.coef_.item(), 1], weights=[information, _SLOPE_PRECISION])
+    return float(np.clip(slope, *_SLOPE_BOUNDS))
 
 
 def calibrated(network: SequenceNetwork, slope: float, journeys: Journeys) -> SequenceNetwork:
     """With this slope, and shifted to expect as many conversions as these journeys had."""
     sloped = replace(network, slope=slope, shift=0.0)
-    return replace(sloped, shift=_shift(sloped.log_odds(journeys), journeys))
+    log_odds, rate = sloped.log_odds(journeys), journeys.conversions.sum() / journeys.weights.sum()
 
+    def excess(shift: float) -> float:
+        return float(np.average(expit(log_odds + shift), weights=journeys.weights) - rate)
 
-def _shift(log_odds: Floats, journeys: Journeys, shift: float = 0.0) -> float:
-    """By Newton's method, in steps of at most 1."""
-    for _ in range(50):
-        chance = expit(log_odds + shift)
-        short = journeys.conversions.sum() - journeys.weights @ chance
-        step = short / max(journeys.weights @ (chance * (1 - chance)), abs(short), 1e-12)
-        shift += float(step)
-        if abs(step) < 1e-4:
-            break
-    return shift
+    shift = brentq(excess, logit(rate) - log_odds.max() - 1, logit(rate) - log_odds.min() + 1)
+    return replace(sloped, shift=float(shift))

@@ -13,6 +13,7 @@ from apportion.journeys.attribution.rules import rule_credit
 from apportion.journeys.attribution.shapley import shapley_credit
 from apportion.journeys.data.journeys import Journeys, sums
 from apportion.journeys.incremental import IncrementalModel, fit_incremental
+from apportion.journeys.incremental.credit import SCORING_SWEEPS
 from apportion.journeys.incremental.removal import remove_each
 from apportion.journeys.neural.credit import sample
 from apportion.journeys.result import JourneyResult
@@ -49,7 +50,7 @@ class Lead(NamedTuple):
 
 def fit_rival(fitted: Journeys, held_out: Journeys, progress: Progress) -> Rival:
     started = time.perf_counter()
-    model = fit_incremental(fitted, progress, sweeps=45)
+    model = fit_incremental(fitted, progress, sweeps=SCORING_SWEEPS)
     return Rival(model, model.predict(held_out), time.perf_counter() - started)
 
 

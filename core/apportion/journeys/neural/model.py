@@ -1,9 +1,8 @@
 """What all five networks share: how touches and traits go in, and how log odds come out.
 
-log odds = base(traits) + gain(base) × bend(push), where push adds up what each touch's state says.
+log odds = base(traits) + gain(base) × saturation(push), where push sums the touches' effects.
 """
 
-import os
 from functools import partial
 from typing import NamedTuple
 
@@ -22,22 +21,7 @@ _FADES = len(AGE_QUANTILES) + 1
 _TIMINGS = _FADES + len(GAP_QUANTILES)
 
 
-def _quick_compiling() -> dict[str, int | str] | None:
-    """On a CPU these halve the time to compile, and networks this small run no slower for it."""
-    options: dict[str, int | str] = {
-        "xla_backend_optimization_level": 1,
-        "xla_cpu_use_fusion_emitters": False,
-        "xla_cpu_opt_preset": "CPU_OPT_PRESET_FAST_COMPILE",
-        "xla_cpu_parallel_codegen_split_count": os.cpu_count() or 1,
-    }
-    try:
-        jax.jit(lambda: None, compiler_options=options)()
-    except jax.errors.JaxRuntimeError:  # XLA does not promise to keep its options.
-        return None
-    return options if jax.default_backend() == "cpu" else None
-
-
-compiled = partial(jax.jit, static_argnums=0, compiler_options=_quick_compiling())
+compiled = partial(jax.jit, static_argnums=0)
 
 
 class WeightLayout(NamedTuple):
@@ -119,7 +103,7 @@ def forward(layout: WeightLayout, anchors: Anchors, moves: Array, batch: Batch) 
     weights = weights_of(layout, anchors, moves)
     of_user = batch.traits @ jnp.column_stack([weights["base"], weights["traits"]])
     traits = jnp.tanh(of_user[..., 1:])
-    keenness = of_user[..., 0] + traits @ weights["traits out"]
+    propensity = of_user[..., 0] + traits @ weights["traits out"]
 
     freshness = jnp.exp(-batch.age[..., None] * jnp.append(1 / anchors.age_spans, 0))
     closeness = 1 / (1 + (batch.gap[..., None] / anchors.gap_spans) ** 2)
@@ -147,7 +131,9 @@ def forward(layout: WeightLayout, anchors: Anchors, moves: Array, batch: Batch) 
     push = ((batch.end[:, None] == batch.end) * attention * effects).sum(axis=1)
     bend, damping = weights["link"]
     bent = push + bend * (3 * jnp.tanh(push / 3) - push)
-    return Output(anchors.usual_odds + keenness + jnp.exp(-damping * keenness) * bent, attention)
+    return Output(
+        anchors.usual_odds + propensity + jnp.exp(-damping * propensity) * bent, attention
+    )
 
 
 def _rows(table: Array, rows: Array) -> Array:

@@ -59,7 +59,9 @@ class SequenceNetwork:
 
     def loss(self, journeys: Journeys) -> float:
         """The log loss for each person."""
-        return misfit(self.log_odds(journeys), journeys) / float(journeys.weights.sum())
+        log_odds = self.log_odds(journeys)
+        total = journeys.nulls @ log_odds - journeys.weights @ log_expit(log_odds)
+        return float(total / journeys.weights.sum())
 
     def attention(self, journeys: Journeys) -> Floats:
         """For each touch, its share of its journey's attention."""
@@ -93,8 +95,3 @@ class SequenceNetwork:
             yield from waiting
             waiting = [(placed, output)]
         yield from waiting
-
-
-def misfit(log_odds: Floats, journeys: Journeys) -> float:
-    """Minus the log likelihood."""
-    return float(journeys.nulls @ log_odds - journeys.weights @ log_expit(log_odds))

@@ -1,6 +1,6 @@
 """What a comparison of sequence networks hands back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import pandas as pd
 from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
 from apportion.journeys.data.journeys import Journeys
+from apportion.journeys.measures import METHOD_TITLES, SCORES, base_of, with_value_and_roi
 from apportion.journeys.neural.comparison import RANDOM, Lead, Rival
 from apportion.journeys.neural.credit import (
     NetworkCredit,
@@ -27,8 +28,7 @@ from apportion.journeys.neural.settings import (
 from apportion.journeys.neural.trained import Trained
 from apportion.journeys.result import JourneyResult, as_shares
 from apportion.journeys.scores import Ranking, RemovalCurve
-from apportion.journeys.settings import METHOD_TITLES
-from apportion.results import Result
+from apportion.results import Measure, Result
 from apportion.wording import listing
 
 INNER = {kind: "attention" if kind in WITH_ATTENTION else "gradients" for kind in NETWORKS}
@@ -39,6 +39,15 @@ TITLES = {
     **{f"{kind}_{way}": f"{NETWORK_TITLES[kind]}, by {way}" for kind, way in INNER.items()},
     RANDOM: "Random order",
 }
+AUC_OVER_INCREMENTAL = Measure("auc_over_incremental", "AUC less Incremental's")
+
+
+def network_measures() -> Iterator[Measure]:
+    for kind, way in INNER.items():
+        meaning = "The conversions that the network expects to lose without the channel's touches."
+        yield from with_value_and_roi(Measure(kind, TITLES[kind], "count", meaning))
+        yield Measure(f"{kind}_{way}", TITLES[f"{kind}_{way}"], "count")
+        yield base_of(kind, TITLES[kind])
 
 
 class Entrant(NamedTuple):
@@ -69,6 +78,8 @@ class SequenceResult(Result):
     """Of the held-out journeys, by each network and by the Incremental model."""
     credits: Mapping[str, Floats]
     curves: Mapping[str, RemovalCurve]
+
+    MEASURES = (*network_measures(), *SCORES, AUC_OVER_INCREMENTAL)
 
     @property
     def has_signal(self) -> bool:

@@ -20,6 +20,12 @@ NETWORK_TITLES: dict[str, str] = {
 
 
 class SequenceSettings(Settings):
+    """Which networks to train, and for how long.
+
+    >>> SequenceSettings(networks=["transformer", "lstm"], most_rounds=10).networks
+    ('lstm', 'transformer')
+    """
+
     networks: tuple[Kind, ...] = NETWORKS
     hidden_units: int = Field(default=32, ge=8, le=256, multiple_of=4)
     most_rounds: int = Field(default=40, ge=1, le=1000)

@@ -15,7 +15,7 @@ from jax import Array
 from apportion.arrays import Floats, Ints
 from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.neural import model
-from apportion.journeys.neural.calibration import best_slope, calibrated
+from apportion.journeys.neural.calibration import calibrated, platt_slope
 from apportion.journeys.neural.inputs import SLOTS, Batch
 from apportion.journeys.neural.network import SequenceNetwork
 from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
@@ -135,7 +135,7 @@ def train(
     doing = 0.8, f"{title}: finishing on all users"
     finishing = rounds(best, splits.everyone, rng, first=curve.kept, tick=tick)
     *_, (final, _) = islice(finishing, min(curve.kept // 2 + 1, 6))
-    slope = best_slope(best, splits.validation)
+    slope = platt_slope(best.log_odds(splits.validation), splits.validation)
     scored, final = (
         calibrated(best, slope, splits.fitted),
         calibrated(final, slope, splits.everyone),
