@@ -14,7 +14,7 @@ from apportion.drivers.measures.effects import ResponseCurve, direct_effect, res
 from apportion.drivers.measures.per_record import Layers, per_record
 from apportion.drivers.model import DriverModel, Estimates
 from apportion.drivers.model_choice import Contest, fit, hold_contest
-from apportion.drivers.network import BayesianNetwork
+from apportion.drivers.network import BayesianNetwork, fit_network
 from apportion.drivers.records import Records, prepare
 from apportion.drivers.settings import DriverSettings, Level
 from apportion.results import Check, Progress, Result, no_progress, tidy
@@ -47,7 +47,7 @@ class DriverResult(Result):
     @cached_property
     def network(self) -> BayesianNetwork:
         """The network, for drawing and for the monitors, whichever model gave the numbers."""
-        return self.model.as_network()
+        return fit_network(self.records)
 
     @cached_property
     def layers(self) -> Layers:

@@ -2,18 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
-from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
 from apportion.results import Check, Measure, Row
-
-if TYPE_CHECKING:
-    from apportion.drivers.network import BayesianNetwork
 
 Basis: TypeAlias = Literal["data", "model"]
 """What a mean is over: the records' own values, or the model's distribution of the drivers."""
@@ -97,7 +93,7 @@ class DriverModel(Protocol):
 
     @property
     def name(self) -> str:
-        """For labels only."""
+        """For labels, and for `model_choice.fit`."""
 
     @property
     def has_intervals(self) -> bool:
@@ -135,6 +131,10 @@ class DriverModel(Protocol):
     def checks(self) -> tuple[Check, ...]:
         """What the model knows of its own fit, including the answers it has given so far."""
 
+    @property
+    def refit_options(self) -> Mapping[str, Any]:
+        """What its fitting function needs to make a quick fit of the same form to other records."""
+
     def steps(self, name: str) -> list[Level] | None:
         """The only levels of a variable that it tells apart, or None if it takes any level."""
 
@@ -143,12 +143,6 @@ class DriverModel(Protocol):
 
         None if it has no distribution of the drivers to answer from.
         """
-
-    def refit(self, records: Records) -> "DriverModel":
-        """A quick fit of the same model to other records."""
-
-    def as_network(self) -> "BayesianNetwork":
-        """Its records as a Bayesian network, for the graph, the monitors and export."""
 
     def expect(
         self, scenarios: Sequence[Scenario], *, basis: Basis = "data", draws: bool = True

@@ -1,6 +1,7 @@
 """Fitting the candidate models, and choosing between them on records that they have not seen."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -36,13 +37,19 @@ class Contest:
 
 
 def fit(
-    records: Records, name: str, progress: Progress = no_progress, *, quick: bool = False
+    records: Records, name: str, progress: Progress = no_progress, **options: Any
 ) -> DriverModel:
+    """The one place that knows each model by name. The network has no `options`."""
     if name == "network":
         return fit_network(records)
     from apportion.drivers.smooth import fit_smooth
 
-    return fit_smooth(records, progress, quick=quick)
+    return fit_smooth(records, progress, **options)
+
+
+def refit(model: DriverModel, records: Records) -> DriverModel:
+    """A quick fit of the same model, in its leading form, to other records."""
+    return fit(records, model.name, quick=True, **model.refit_options)
 
 
 def trial_positions(records: Records) -> Ints:

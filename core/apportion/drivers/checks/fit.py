@@ -8,7 +8,7 @@ import numpy as np
 from apportion.drivers.checks.data import copies
 from apportion.drivers.measures.contributions import Contributions
 from apportion.drivers.model import DriverModel, Estimates
-from apportion.drivers.model_choice import Contest, trial_positions
+from apportion.drivers.model_choice import Contest, refit, trial_positions
 from apportion.drivers.records import Records
 from apportion.results import Check, Verdict
 from apportion.wording import interval, listing, number, percent
@@ -162,7 +162,8 @@ def _placebo(model: DriverModel, records: Records, found: Contributions) -> Chec
         rows = np.random.default_rng(0).permutation(rows)
     kinds = {placebo: settings.kinds[copied]} if copied in settings.kinds else {}
     update = {"drivers": (*settings.drivers, placebo), "kinds": settings.kinds | kinds}
-    fooled = model.refit(
+    fooled = refit(
+        model,
         replace(
             trial,
             table=trial.table.assign(**{placebo: trial.table[copied].array[rows]}),

@@ -113,14 +113,12 @@ class BayesianNetwork:
             found.append(Check("Likelihood Matching", "fail", seen, advice))
         return tuple(found)
 
+    @property
+    def refit_options(self) -> Mapping[str, object]:
+        return {}
+
     def steps(self, name: str) -> list[Level]:
         return self.states[name].levels
-
-    def refit(self, records: Records) -> "BayesianNetwork":
-        return fit_network(records)
-
-    def as_network(self) -> "BayesianNetwork":
-        return self
 
     def expect(
         self, scenarios: Sequence[Scenario], *, basis: Basis = "data", draws: bool = True

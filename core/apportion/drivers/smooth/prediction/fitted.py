@@ -10,7 +10,6 @@ import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.drivers.model import Basis, Estimates, FitSummary, Scenario
-from apportion.drivers.network import BayesianNetwork, fit_network
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
 from apportion.drivers.smooth.model.forms import ModelForm
@@ -47,21 +46,15 @@ class SmoothModel:
     def fit_summary(self) -> FitSummary:
         return FitSummary(self.shapes, self.patterns, self.forms)
 
+    @property
+    def refit_options(self) -> Mapping[str, ModelForm]:
+        return {"form": max(self.posteriors, key=lambda posterior: posterior.weight).form}
+
     def steps(self, name: str) -> None:
         return None
 
     def observe(self, name: str, levels: Sequence[Level]) -> None:
         return None
-
-    def refit(self, records: Records) -> "SmoothModel":
-        """In its leading form only."""
-        from apportion.drivers.smooth.inference.fit import fit_smooth  # It imports this module.
-
-        leading = max(self.posteriors, key=lambda posterior: posterior.weight)
-        return fit_smooth(records, quick=True, form=leading.form)
-
-    def as_network(self) -> BayesianNetwork:
-        return fit_network(self.records)
 
     def expect(
         self, scenarios: Sequence[Scenario], *, basis: Basis = "data", draws: bool = True
