@@ -8,6 +8,7 @@ from pkgutil import iter_modules
 from bs4 import BeautifulSoup
 
 from apportion import analyses
+from apportion.column_fields import columns_named
 from apportion.results import Check, Guess, Measure, Result, tidy
 from apportion.samples.catalogue import all_samples
 
@@ -41,6 +42,15 @@ def test_a_setting_is_found_on_its_page():
     assert budget.page_of("total") == "pages/budget.py"
 
 
+def test_each_setting_that_a_sample_fills_with_a_column_says_so_in_its_type():
+    for sample in all_samples().values():
+        made, settings = sample.simulate(), analyses.load(sample.analysis).settings
+        for name, value in made.choices.items():
+            texts = [value] if isinstance(value, str) else value if isinstance(value, list) else []
+            columns = [text for text in texts if isinstance(text, str) and text in made.table]
+            assert columns_named(settings, {name: value})[: len(columns)] == columns, sample.key
+
+
 def test_listing_the_analyses_imports_no_engine():
     program = (
         "import sys; from apportion import analyses; analyses.pages_by_topic();"
@@ -66,7 +76,7 @@ def test_a_notebook_shows_users_text_as_text_and_says_what_it_leaves_out():
     page = BeautifulSoup(result._repr_html_(), "html.parser")
     assert page.img is None
     assert page.text.count(text) == 26  # Sentence, guess, three of the check, title, twenty items.
-    assert page.details.has_attr("open")
+    assert page.select_one(".fail").find_parent("details") is None
     cells = [cell.text for cell in page.tbody.tr.find_all("td")]
     assert cells == [f"{text} 0", "25.0%", "20.0% to 30.0%"]
     assert "And 3 more" in page.text

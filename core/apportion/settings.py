@@ -1,14 +1,12 @@
 """What the settings of every analysis have in common."""
 
 from collections.abc import Callable, Collection, Mapping
-from functools import reduce
-from operator import getitem
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from apportion.column_fields import Column as Column
-from apportion.column_fields import choices_with_columns, columns_named, renamed
+from apportion.column_fields import column_fields, columns_named, renamed
 from apportion.errors import InputError
 from apportion.wording import count, in_full
 
@@ -79,16 +77,16 @@ class Options(BaseModel):
         With `only`, fields that are not listed stay as they are.
         """
         choices, gone = self.model_dump(exclude_unset=True), set(names)
-        for (*path, name), hint, value in list(choices_with_columns(type(self), choices)):
-            if only and (*path, name)[0] not in only:
+        for field in column_fields(type(self)):
+            parent, name = field.parent_in(choices), field.place[-1]
+            if name not in parent or (only and field.place[0] not in only):
                 continue
-            parent = reduce(getitem, path, choices)
-            if isinstance(value, dict):
-                kept = (p for p in value.items() if gone.isdisjoint(columns_named(hint, dict([p]))))
-                parent[name] = dict(kept)
-            elif isinstance(value, tuple):
-                parent[name] = [i for i in value if gone.isdisjoint(columns_named(hint, [i]))]
-            elif value in gone:
+            held, named = parent[name], field.columns_of_entry
+            if field.container is dict:
+                parent[name] = {k: v for k, v in held.items() if gone.isdisjoint(named(k, v))}
+            elif field.container is list:
+                parent[name] = [item for item in held if gone.isdisjoint(named(item, item))]
+            elif gone.intersection(columns_named(field.hint, held)):
                 del parent[name]
         return self.parse(choices)
 

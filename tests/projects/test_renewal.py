@@ -60,7 +60,9 @@ def test_a_file_that_lacks_a_column_keeps_the_other_choices_and_names_what_went(
     project = project_on(table, budget=plan | {"locked": ["print_spend"]})
     choices, old = project.choices, project.datasets["drivers"]
     newer = table.drop(columns="print_spend").rename(columns={"tv_spend": "TV_Spend"})
-    new = renewal.renewed(old, [DataFile("new", Reading(newer, ()))], choices["drivers"])
+    new = renewal.renewed(
+        old, [DataFile("new", Reading(newer, ()))], project.chosen_columns("drivers")
+    )
     went = renewal.carry_over(choices, "drivers", old, new)
     assert "“print_spend”, now left out of these choices: drivers, bounds and locks." in went
     assert choices["budget"] == {"total": 200, "bounds": {"TV_Spend": [1, 150]}, "locked": []}
@@ -73,9 +75,47 @@ def test_any_analysis_keeps_its_choices_unless_the_table_is_a_stranger():
 
     old = Dataset.of([file("score", "speed", "price", "staff", "note")])
     chosen = {"outcome": "score", "drivers": ["speed", "price", "staff"]}
-    new = renewal.renewed(old, [file("score", "speed", "a", "b", "c")], chosen)
+    columns = Project(choices={"survey": chosen}).chosen_columns("survey")
+    new = renewal.renewed(old, [file("score", "speed", "a", "b", "c")], columns)
     assert "choices: drivers." in renewal.carry_over({"survey": chosen}, "survey", old, new)
-    assert renewal.renewed(old, [file("price", "a", "b")], chosen) is None
+    assert renewal.renewed(old, [file("price", "a", "b")], columns) is None
+
+
+def test_only_columns_are_respelled_and_so_are_those_of_choices_that_wait():
+    def data(*names):
+        return Dataset(pd.DataFrame(columns=list(names)), "f")
+
+    def choices_for(tv, start, zero):
+        """The old names are also those of a lift test's field, a value and a scenario."""
+        choices = {
+            "drivers": {
+                "drivers": [tv, start],
+                "blanks": {zero: "zero"},
+                "lift_tests": [{"driver": start, "start": "2025-01-06"}],
+                "states": {tv: {"count": 4}},
+            },
+            "budget": {"costs": {tv: zero, start: 2.0}, "locked": [tv, start]},
+            "what_if": {"scenarios": {"tv": {tv: {"amount": 1.0, "cost": zero}}}},
+            "curves": {"shown": tv},
+        }
+        Aside(choices, "drivers").withdraw(("states", tv, "count"))
+        Aside(choices, "budget").keep_only(("costs",), [start], {})
+        Aside(choices, "budget").keep_only(("locked",), [tv], [])
+        return choices
+
+    old, new = ("tv", "start", "zero"), ("TV", "Start", "Zero")
+    choices = choices_for(*old)
+    assert renewal.carry_over(choices, "drivers", data(*old), data(*new)) == ""
+    assert choices == choices_for(*new)
+
+
+def test_a_missing_column_does_not_bring_back_a_cost_that_was_waiting():
+    old, new = (Dataset(pd.DataFrame(columns=list(names)), "f") for names in ("abc", "ab"))
+    choices = {"budget": {"costs": {"a": 1.0, "b": 2.0, "c": 3.0}}}
+    Aside(choices, "budget").keep_only(("costs",), ["a", "c"], {})
+    renewal.carry_over(choices, "drivers", old, new)
+    assert choices["budget"] == {"costs": {"a": 1.0}}
+    assert Aside(choices, "budget").waiting_entries(("costs",)) == {"b": 2.0, "c": 3.0}
 
 
 def test_the_report_keeps_the_returns_when_there_can_be_no_plan(table):

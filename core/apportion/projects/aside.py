@@ -4,9 +4,10 @@ import json
 from collections.abc import Callable, Collection
 from typing import Any, TypeAlias
 
+from apportion.column_fields import ColumnField, Rename, renamed
+from apportion.column_fields import Place as Place
+
 Choices: TypeAlias = dict[str, dict[str, Any]]
-Place: TypeAlias = tuple[str, ...]
-"""Where a choice is within its group, such as ("states", "Price", "count")."""
 
 UNFIT: Any = object()
 """What is left of a choice that does not apply at all."""
@@ -20,6 +21,17 @@ def parent_of(values: dict[str, Any], place: Place) -> dict[str, Any]:
             values[step] = {}
         values = values[step]
     return values
+
+
+def _renamed_at(hint: Any, place: Place, value: Any, rename: Rename) -> tuple[Place, Any]:
+    """A place and a choice that stands there. Both may name columns."""
+    for step in reversed(place):
+        value = {step: value}
+    value, steps = renamed(hint, value, rename), []
+    for _ in place:
+        ((step, value),) = value.items()
+        steps.append(step)
+    return tuple(steps), value
 
 
 class Aside:
@@ -69,6 +81,38 @@ class Aside:
 
     def keep_only(self, place: Place, names: Collection[Any], empty: Any) -> Any:
         return self.narrow(place, lambda name, _: name in names, empty)
+
+    def keep_to_columns(
+        self, field: ColumnField, columns: Collection[str], *, restore: bool = True
+    ) -> None:
+        """Let entries that name other columns wait. With `restore`, the rest return to force."""
+        held, is_there = field.parent_in(self._values).get(field.place[-1]), set(columns).issuperset
+
+        def applies(key: Any, value: Any) -> bool:
+            return (restore or key in (held or ())) and is_there(field.columns_of_entry(key, value))
+
+        if field.container:
+            self.narrow(field.place, applies, field.container())
+
+    def respell(self, hint: Any, rename: Rename) -> None:
+        """Rename the columns of a group of type `hint`, in force or waiting."""
+        self._values.update(renamed(hint, self._values, rename))
+        for name, entry in self._choices.pop(self._name, {}).items():
+            place = tuple(json.loads(name))
+            parts = {
+                part: [
+                    _renamed_at(hint, place, choice, rename)[1] for choice in entry.get(part, ())
+                ]
+                for part in ("waiting", "stand_in")
+            }
+            pairs = entry.get("entries", ())
+            if pairs and isinstance(parent_of(self._values, place).get(place[-1]), dict):
+                entries = _renamed_at(hint, place, dict(pairs), rename)[1].items()
+                parts["entries"] = list(map(list, entries))
+            else:
+                items = _renamed_at(hint, place, [item for item, _ in pairs], rename)[1]
+                parts["entries"] = [[item, item] for item in items]
+            self._note(_renamed_at(hint, place, None, rename)[0], **parts)
 
     def waiting_entries(self, place: Place) -> dict[str, Any]:
         return dict(self._entry(place).get("entries", []))

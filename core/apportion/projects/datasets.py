@@ -1,12 +1,11 @@
 """The table of an analysis, and the files and steps behind it."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -116,7 +115,7 @@ class Dataset:
             return read
         try:
             for file, steps in zip(files, recipe.files, strict=False):
-                refuse_doubts(file.settled.questions, _named_in(steps))
+                refuse_ambiguous(file.settled.questions, _named_in(steps))
             prepared = read.prepared
         except InputError as error:
             return replace(read, problem=str(error))
@@ -145,12 +144,12 @@ class Dataset:
         """Those that are still open."""
         return [question for file in self.files for question in file.settled.questions]
 
-    def _place_of(self, file: DataFile, choices: Mapping[str, Any]) -> int | None:
+    def _place_of(self, file: DataFile, chosen: Collection[str]) -> int | None:
         """Which of the files this one is a newer copy of, if any."""
         used = self.recipe.files if self.recipe and self.recipe.files else [None] * len(self.files)
         scores = {}
         for place, (old, steps) in enumerate(zip(self.files, used, strict=False)):
-            named = {*texts_in(choices), *(_named_in(steps) if steps else ())}
+            named = {*chosen, *(_named_in(steps) if steps else ())}
             shared = len(old.columns & file.columns) / len(old.columns | file.columns)
             needed = old.columns & set(map(plain, named))
             if needed <= file.columns and (shared >= 0.5 or len(needed) > 1):
@@ -158,9 +157,9 @@ class Dataset:
         best = [place for place, score in scores.items() if score == max(scores.values())]
         return best[0] if len(best) == 1 else None
 
-    def renewed(self, files: Sequence[DataFile], choices: Mapping[str, Any]) -> "Dataset | None":
+    def renewed(self, files: Sequence[DataFile], chosen: Collection[str]) -> "Dataset | None":
         """The same steps and answers on newer copies of some files; None if any is a stranger."""
-        places = {self._place_of(file, choices): file for file in files}
+        places = {self._place_of(file, chosen): file for file in files}
         if None not in places and len(places) == len(files):
             every = [old.followed_by(places.get(place)) for place, old in enumerate(self.files)]
             return self._followed_by(Dataset.of(every, self.recipe))
@@ -206,17 +205,8 @@ def first_steps(
     return tuple(steps)
 
 
-def refuse_doubts(questions: Sequence[Question], choices: object) -> None:
+def refuse_ambiguous(questions: Sequence[Question], columns: Collection[str]) -> None:
     """An open question stops only the work that names its column."""
     for question in questions:
-        if plain(question.column) in map(plain, texts_in(choices)):
+        if plain(question.column) in map(plain, columns):
             raise AmbiguousColumnError(question)
-
-
-def texts_in(choices: object) -> Iterator[str]:
-    """Every text among some choices' values, and so every column that they name."""
-    if isinstance(choices, str):
-        yield choices
-    elif isinstance(choices, Mapping | list | tuple):
-        for value in list(choices.values() if isinstance(choices, Mapping) else choices):
-            yield from texts_in(value)

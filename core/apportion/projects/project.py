@@ -14,9 +14,10 @@ from pandas import DataFrame
 
 from apportion import __version__, analyses
 from apportion.analyses import Analysis, R, S, budget
+from apportion.column_fields import columns_read
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.projects.contents import Contents
-from apportion.projects.datasets import DataFile, Dataset, refuse_doubts
+from apportion.projects.datasets import DataFile, Dataset, refuse_ambiguous
 from apportion.projects.records import Record, bare
 from apportion.projects.scenarios import Scenarios, holds_multiples
 from apportion.projects.storage import project_bytes, read_contents
@@ -76,7 +77,7 @@ class Project(Contents):
             else DataFile.read_like(old.files if old else (), Path(source).name, source, options)
             for number, source in enumerate(sources, 1)
         ]
-        renewed = old.renewed(files, self.choices.get(key, {})) if old else None
+        renewed = old.renewed(files, self.chosen_columns(key)) if old else None
         dataset = renewed or Dataset.of(files, recipe)
         if dataset.problem and dataset.questions:
             raise AmbiguousColumnError(dataset.questions[0])
@@ -85,6 +86,12 @@ class Project(Contents):
         self.fix_scenario_amounts(key)
         self.set_data(key, dataset)
         return dataset
+
+    def chosen_columns(self, key: str) -> list[str]:
+        """The columns of some data that their analysis has been told to read."""
+        if key not in analyses.KEYS:
+            return []
+        return columns_read(analyses.load(key).settings, self.choices.get(key, {}))
 
     def fix_scenario_amounts(self, key: str) -> None:
         """Turn stored multiples into amounts, before the data that they multiply are replaced."""
@@ -161,7 +168,7 @@ class Project(Contents):
             raise InputError(dataset.problem)
         settings = self.settings(analysis)
         if dataset.questions:
-            refuse_doubts(dataset.questions, settings.model_dump())
+            refuse_ambiguous(dataset.questions, columns_read(type(settings), settings.model_dump()))
         return _Inputs(analysis, dataset, settings, parent)
 
     def _result(self, inputs: "_Inputs", progress: Progress) -> Any:

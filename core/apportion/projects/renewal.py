@@ -1,12 +1,14 @@
-"""What becomes of a project's choices when a newer file lacks some of the columns."""
+"""What becomes of a project's choices when a newer file lacks or respells some of the columns."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from apportion import analyses
+from apportion.column_fields import ColumnField, Rename, column_fields, columns_named
 from apportion.projects.aside import Aside, Choices
-from apportion.projects.datasets import DataFile, Dataset, texts_in
+from apportion.projects.datasets import DataFile, Dataset
 from apportion.projects.scenarios import GROUP as SCENARIOS
+from apportion.projects.scenarios import StoredScenarios
 from apportion.tables.columns import plain, quoted
 from apportion.wording import listing
 
@@ -14,14 +16,14 @@ from apportion.wording import listing
 _WORDS = {"locked": "locks", "edited": "scenarios", "signs": "known effects"}
 
 
-def renewed(old: Dataset, files: Sequence[DataFile], chosen: Mapping[str, Any]) -> Dataset | None:
+def renewed(old: Dataset, files: Sequence[DataFile], chosen: Collection[str]) -> Dataset | None:
     """The old steps on newer files, if those have at least half of the chosen columns."""
-    named = set(map(plain, texts_in(chosen))) & {name for f in old.files for name in f.columns}
+    named = set(map(plain, chosen)) & {name for file in old.files for name in file.columns}
     left = named & {name for file in files for name in file.columns}
     whole = old.renewed(files, chosen)
     if whole or 2 * len(left) < len(named):
         return whole
-    return old.renewed(files, {"columns": sorted(left)})
+    return old.renewed(files, left)
 
 
 def carry_over(choices: Choices, key: str, old: Dataset, new: Dataset) -> str:
@@ -30,55 +32,52 @@ def carry_over(choices: Choices, key: str, old: Dataset, new: Dataset) -> str:
     absent = [name for name in old.table.columns if name not in new.table.columns]
     if new.problem or not absent:
         return ""
+    types: dict[str, Any] = {each.key: each.settings for each in analyses.resting_on(key)}
+    types = {
+        name: hint
+        for name, hint in (types | {SCENARIOS: StoredScenarios}).items()
+        if name in choices
+    }
     respelt = {name: spelling[plain(name)] for name in absent if plain(name) in spelling}
-    choices.update(_renamed(choices, respelt))
+    _respell(choices, types, lambda name: respelt.get(name, name))
     if not (gone := [name for name in absent if name not in respelt]):
         return ""
-    groups = (*(each.key for each in analyses.resting_on(key)), SCENARIOS)
-    users = dict.fromkeys(
-        _WORDS.get(field, field.replace("_", " "))
-        for name in groups
-        for field, value in choices.get(name, {}).items()
-        if _mentions(value, gone)
-    )
-    for name in choices.keys() & set(analyses.KEYS) - {key}:  # Their pages may not be opened again.
-        _set_aside(choices, name, gone)
+    users = []
+    for name, hint in types.items():
+        for field in _fields_naming(gone, hint, choices[name]):
+            users.append(_WORDS.get(field.place[0], field.place[0].replace("_", " ")))
+            if name not in (key, SCENARIOS):  # Its page may not be opened again.
+                Aside(choices, name).keep_to_columns(field, new.table.columns, restore=False)
     lacks = f"The new table lacks {quoted(gone)}"
     if not users:
         return f"{lacks}, which no choice used."
     return (
-        f"{lacks}, now left out of these choices: {listing(users, most=20)}. "
+        f"{lacks}, now left out of these choices: {listing(dict.fromkeys(users), most=20)}. "
         "All your other choices are kept."
     )
 
 
-def _set_aside(choices: Choices, name: str, gone: Collection[str]) -> None:
-    for field, value in list(choices[name].items()):
-        if isinstance(value, dict | list) and _mentions(value, gone):
-            Aside(choices, name).narrow(
-                (field,), lambda *entry: not _mentions(entry, gone), type(value)()
-            )
+def _fields_naming(
+    columns: Collection[str], hint: Any, group: dict[str, Any]
+) -> Iterator[ColumnField]:
+    for field in column_fields(hint):
+        held = field.parent_in(group).get(field.place[-1])
+        if set(columns).intersection(columns_named(field.hint, held)):
+            yield field
 
 
-def _mentions(value: object, names: Collection[str]) -> bool:
-    return any(text in names for text in _keys_and_texts(value))
+def _respell(choices: Choices, types: dict[str, Any], rename: Rename) -> None:
+    for name in list(choices):
+        if name in types:
+            Aside(choices, name).respell(types[name], rename)
+        elif name.removesuffix(":aside") not in types:
+            choices[name] = {key: _texts_renamed(v, rename) for key, v in choices[name].items()}
 
 
-def _keys_and_texts(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for part in value.items() if isinstance(value, dict) else value:
-            yield from _keys_and_texts(part)
-
-
-def _renamed(value: Any, names: Mapping[str, str], depth: int = 0) -> Any:
-    """The keys of the first two levels name groups and settings, and never a column."""
+def _texts_renamed(value: Any, rename: Rename) -> Any:
+    """A page's own choices, such as the driver on show, have no type to say what is a column."""
     if isinstance(value, dict):
-        return {
-            key if depth < 2 else names.get(key, key): _renamed(part, names, depth + 1)
-            for key, part in value.items()
-        }
+        return {rename(key): _texts_renamed(part, rename) for key, part in value.items()}
     if isinstance(value, list | tuple):
-        return [_renamed(part, names, depth + 1) for part in value]
-    return names.get(value, value) if isinstance(value, str) else value
+        return [_texts_renamed(part, rename) for part in value]
+    return rename(value) if isinstance(value, str) else value

@@ -4,7 +4,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from apportion.column_fields import column_fields
 from apportion.drivers.data.role_guesses import guess_roles
+from apportion.drivers.settings import DriverSettings
 from apportion.errors import InputError
 from apportion.projects.aside import Aside, Choices
 from apportion.projects.datasets import Dataset
@@ -140,12 +142,9 @@ class Roles:
     def _narrow_to(self, columns: set[str]) -> None:
         """What was said of a column that is gone waits for its return."""
         aside = Aside(self._choices, "drivers")
-        for field in ("kinds", "neutral", "signs", "states", "blanks"):
-            aside.keep_only((field,), columns, {})
-        aside.keep_only(("no_carry_over",), columns, [])
-        aside.narrow(("lift_tests",), lambda test, _: test["driver"] in columns, [])
-        for arcs in ("required_arcs", "forbidden_arcs"):
-            aside.narrow(("network", arcs), lambda arc, _: set(arc) <= columns, [])
+        for field in column_fields(DriverSettings):
+            if field.place[0] not in ROLES.values():
+                aside.keep_to_columns(field, columns)
 
     def _mark_as_spend(self, names: Iterable[str]) -> None:
         for name in (name for name in names if name in self._settings.get("drivers", ())):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
+from apportion.column_fields import Column
 from apportion.projects.contents import Contents
 
 if TYPE_CHECKING:
@@ -18,13 +19,23 @@ class Amount(TypedDict):
     amount: float
     each: str
     """Such as "per week". The amount says nothing of another period."""
-    cost: float | str | None
+    cost: float | Column | None
     """The driver's cost when the amount was given."""
     level: float
     """The mean of the driver's column that the amount bought. It outlasts a change of cost."""
 
 
-Scenario: TypeAlias = dict[str, Amount]
+Scenario: TypeAlias = dict[Column, Amount]
+
+
+class StoredScenarios(TypedDict, total=False):
+    """The choices under `GROUP`."""
+
+    edited: Scenario
+    scenarios: dict[str, Scenario]
+    # Format 1 began with multiples of today's amounts.
+    factors: dict[Column, float]
+    kept: dict[str, dict[Column, float]]
 
 
 class Scenarios:
@@ -36,7 +47,6 @@ class Scenarios:
         stored = project.choices.setdefault(GROUP, {})
         self.edited: Scenario = stored.setdefault("edited", {})
         self.kept: dict[str, Scenario] = stored.setdefault("scenarios", {})
-        # Format 1 began with multiples of today's amounts.
         self.edited |= self._from_factors(stored.pop("factors", {}))
         for name, factors in stored.pop("kept", {}).items():
             self.keep(name, self._from_factors(factors))

@@ -96,7 +96,7 @@ def _adopt(key: str, new: list[DataFile]) -> None:
         workspace.switch_to(workspace.open_or_start(own.id if own else None))
     project = workspace.project()
     old = project.datasets.get(key)
-    renewed = renewal.renewed(old, new, project.choices.get(key, {})) if old else None
+    renewed = renewal.renewed(old, new, project.chosen_columns(key)) if old else None
     project.fix_scenario_amounts(key)
     choices: Choices = {}
     went = ""
