@@ -5,12 +5,15 @@ import sys
 from pathlib import Path
 from pkgutil import iter_modules
 
+import pytest
 from bs4 import BeautifulSoup
 
+import apportion
 from apportion import analyses
 from apportion.column_fields import columns_named
 from apportion.results import Check, Guess, Measure, Result, tidy
 from apportion.samples.catalogue import all_samples
+from apportion.samples.drivers import synergy
 
 ROOT = Path(__file__).parents[1]
 
@@ -57,6 +60,32 @@ def test_listing_the_analyses_imports_no_engine():
         "print([n for n in ('drivers', 'journeys', 'impact') if f'apportion.{n}' in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+def assert_shows_itself(result):
+    page = BeautifulSoup(result._repr_html_(), "html.parser").text
+    for measure in result.measures.values():
+        assert measure.title in page
+    assert result.summary in page
+    assert all(check.seen in page for check in result.checks)
+    assert any(figure.data for figure in result.charts().values())
+
+
+@pytest.mark.parametrize("key", [each.key for each in analyses.every() if not each.builds_on])
+def test_a_result_declares_its_measures_and_gives_its_charts(key):
+    analysis = analyses.load(key)
+    sample = next(each for each in all_samples().values() if each.analysis == key)
+    made = synergy(rows=200) if key == "drivers" else sample.simulate()
+    assert_shows_itself(analysis.run(made.table, analysis.settings.parse(made.choices)))
+
+
+def test_so_do_returns_and_a_plan():
+    made = synergy(rows=200)
+    fitted = apportion.analyse_drivers(made.table, apportion.DriverSettings.parse(made.choices))
+    settings = apportion.BudgetSettings(costs={"X1": 1.0, "X2": 1.0}, value=2.0)
+    plan = apportion.analyse_budget(fitted, settings)
+    assert_shows_itself(plan)
+    assert_shows_itself(plan.returns)
 
 
 def test_a_notebook_shows_users_text_as_text_and_says_what_it_leaves_out():
