@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 from apportion.commands import Subcommands
 from apportion.commands._input import add_input
 from apportion.commands._output import add_output
-from apportion.errors import InputError
+from apportion.commands._pairs import number
 
 if TYPE_CHECKING:
     from apportion.settings import Options
@@ -48,16 +48,6 @@ def add_panel_options(parser: argparse.ArgumentParser) -> None:
     about = "what a period without a row means; by default it is guessed from the data"
     parser.add_argument("--gaps", choices=meanings, help=about)
     parser.add_argument("--blanks", choices=meanings, help="what a blank metric means")
-
-
-def number(text: str) -> float:
-    """As a file writes it: 45,000, $900 or 1.200,50."""
-    from apportion.tables.parse.numbers import read_number
-
-    try:
-        return read_number(text)
-    except InputError as error:
-        raise argparse.ArgumentTypeError(str(error)) from error
 
 
 def named_number(text: str) -> tuple[str, float]:

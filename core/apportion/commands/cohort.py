@@ -7,11 +7,11 @@ from apportion.commands._impact import (
     add_command,
     add_panel_options,
     add_repeated,
-    number,
     settings_from,
 )
 from apportion.commands._input import read_input
 from apportion.commands._output import present, print_progress
+from apportion.commands._pairs import number
 
 
 def register(subcommands: Subcommands) -> None:

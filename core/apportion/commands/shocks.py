@@ -3,9 +3,10 @@
 import argparse
 
 from apportion.commands import Subcommands
-from apportion.commands._impact import add_command, number, settings_from
+from apportion.commands._impact import add_command, settings_from
 from apportion.commands._input import read_input
 from apportion.commands._output import present, print_progress
+from apportion.commands._pairs import number
 
 
 def register(subcommands: Subcommands) -> None:
