@@ -35,8 +35,11 @@ with st.popover("Settings"):
     form.toggle("on", "On")
     form.slider("far", "Far", 0, min_value=0, max_value=9)
     form.number("units", "Units", 16, min_value=8)
-st.text(json.dumps(project.choices))
 
 with st.container(key="names"):
     for name in json.loads(st.query_params["names"]):
         st.markdown(show.literal(name))
+with st.container(key="labels"):
+    for place, name in enumerate(json.loads(st.query_params["names"])):
+        form.text(f"name_{place}", f"Of {show.literal(name)}")
+st.text(json.dumps(project.choices))

@@ -12,6 +12,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import fields, show
+from apportion.dashboard.widgets.markdown import field_label
 from apportion.errors import InputError
 from apportion.projects.datasets import DataFile, Dataset
 from apportion.tables.columns import quoted
@@ -162,11 +163,12 @@ def _guess_again_if_untouched(key: str) -> None:
 def _ask(asked: list[Question], known: str | None, of_file: str, key: str) -> str | None:
     answers = asked[0].answers
     columns = show.literal(quoted(question.column for question in asked))
+    example = show.literal(asked[0].example)
     is_open = known not in answers
     with st.container(border=is_open):
         lead = ":orange-badge[:material/help: Question] " if is_open else ""
         answer: str | None = st.radio(
-            f"{lead}What does “{show.literal(asked[0].example)}” mean in {columns}{of_file}?",
+            field_label(f"{lead}What does “{example}” mean in {columns}{of_file}?"),
             list(answers),
             None if is_open else list(answers).index(known or ""),
             format_func=answers.__getitem__,

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from apportion.dashboard.widgets.markdown import literal
+from apportion.dashboard.widgets.markdown import field_label, literal
 from apportion.errors import InputError
 from apportion.tables.parse.numbers import read_number
 from apportion.wording import in_full
@@ -63,7 +63,7 @@ def typed_number(
         del st.session_state[refusal_key]
         text, reason = shown, ""
     with st.container(gap=None, width=more.pop("width", "stretch")):
-        st.text_input(label, **kept_as(key, text, take, {"value": text}), **more)
+        st.text_input(field_label(label), **kept_as(key, text, take, {"value": text}), **more)
         if reason:
             in_use = f"{shown} is still used." if shown else "The entry is not used."
             st.markdown(f":small[:red[:material/error: {literal(f'{reason} {in_use}')}]]")

@@ -11,6 +11,7 @@ import streamlit as st
 from apportion import analyses
 from apportion.dashboard.shell import visit, workspace
 from apportion.dashboard.widgets.fields import kept_as, typed_number
+from apportion.dashboard.widgets.markdown import field_label
 from apportion.projects.aside import UNFIT, Aside, Place, parent_of
 
 __all__ = ["Form", "kept_as", "typed_number"]
@@ -43,7 +44,9 @@ class Form:
         def draw(key: str) -> None:
             # A list with a default cannot be emptied, so this one is told its value on every run.
             st.session_state[key] = value
-            st.selectbox(label, options, None, **kept_as(key, value, self._saver(field)), **more)
+            st.selectbox(
+                field_label(label), options, None, **kept_as(key, value, self._saver(field)), **more
+            )
 
         self._offer(field, draw)
         return value
@@ -58,7 +61,7 @@ class Form:
         )
         widget: Any = partial(st.segmented_control, required=True) if row else st.selectbox
         start = {"default": value} if row else {"index": offered.index(value)}
-        widget = partial(widget, label, offered, format_func=options.get, **more)
+        widget = partial(widget, field_label(label), offered, format_func=options.get, **more)
         self._show(field, value, widget, start)
         return value
 
@@ -69,7 +72,7 @@ class Form:
             return ([item for item in chosen if item in options] or UNFIT) if chosen else []
 
         value = list(self._settle(field, list(default), fit))
-        widget = partial(st.multiselect, label, options, **more)
+        widget = partial(st.multiselect, field_label(label), options, **more)
         self._show(field, value, widget, {"default": value})
         return value
 
@@ -166,7 +169,7 @@ class Form:
         self, widget: Any, field: Field, label: str, default: Any, more: Mapping[str, Any]
     ) -> Any:
         value = self._settle(field, default)
-        self._show(field, value, partial(widget, label, **more), {"value": value})
+        self._show(field, value, partial(widget, field_label(label), **more), {"value": value})
         return value
 
     def _show(self, field: Field, value: Any, widget: Any, start: Mapping[str, Any]) -> None:

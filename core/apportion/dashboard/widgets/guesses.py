@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 from apportion.dashboard.shell import visit
 from apportion.dashboard.widgets import setting_links
 from apportion.dashboard.widgets.fields import kept_as
-from apportion.dashboard.widgets.markdown import literal
+from apportion.dashboard.widgets.markdown import field_label, literal
 from apportion.projects.aside import Choices, parent_of
 from apportion.results import Guess
 from apportion.wording import count
@@ -98,7 +98,8 @@ def _draw_row(row: _Row, choices: Choices) -> None:
             key = f"guess:{row.analysis}:{row.name}:{hash(tuple(row.labels))}"
             bound = kept_as(key, row.chosen, partial(_change, row, choices), {"index": row.chosen})
             shown = row.labels.__getitem__
-            st.selectbox(sentence, places, format_func=shown, label_visibility="collapsed", **bound)
+            label = field_label(sentence)
+            st.selectbox(label, places, format_func=shown, label_visibility="collapsed", **bound)
         elif row.setting:
             setting_links.lead_to(row.setting[0])
 
