@@ -15,7 +15,11 @@ _VISIBLE_ONLY = str.maketrans("", "", INVISIBLE)
 
 
 def find_column(table: pd.DataFrame, name: str) -> str:
-    """The column called `name`, give or take stray spaces and letter case."""
+    """The column called `name`, give or take stray spaces and letter case.
+
+    >>> find_column(pd.DataFrame(columns=["TV spend"]), "tv  spend")
+    'TV spend'
+    """
     return find_name(list(table.columns), name)
 
 

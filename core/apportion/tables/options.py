@@ -6,13 +6,21 @@ from typing import Literal, TypeAlias
 from pydantic import Field
 
 from apportion.errors import InputError
-from apportion.settings import Options
+from apportion.settings import Column, Options
 
 DecimalMark: TypeAlias = Literal["point", "comma"]
 DateOrder: TypeAlias = Literal["day-first", "month-first", "year-first"]
 
 
 class ReadOptions(Options):
+    """What the reader is told, where a file does not show it.
+
+    >>> from apportion.tables import read_table
+    >>> read_table(b"Day;Sales\\n03/04/2026;12", ReadOptions(date_order="day-first")).table
+             Day  Sales
+    0 2026-04-03     12
+    """
+
     sheet: str | None = None
     """A sheet, one of several stacked tables, or a file in a zip: by name or number from 1."""
     header_row: int | None = Field(default=None, ge=1)
@@ -21,9 +29,9 @@ class ReadOptions(Options):
     """For columns whose own values do not show it."""
     date_order: DateOrder | None = None
     """For columns whose own values do not show it."""
-    columns: tuple[str, ...] = ()
+    columns: tuple[Column, ...] = ()
     """If any are named, only these and `text_columns` are returned, and no other can stop it."""
-    text_columns: tuple[str, ...] = ()
+    text_columns: tuple[Column, ...] = ()
     """Columns of names or identifiers, which are never read as numbers, dates or gaps."""
     as_written: bool = False
     """Whether every column is exactly the text that it was, for handing the table back."""

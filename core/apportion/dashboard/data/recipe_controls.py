@@ -14,9 +14,10 @@ from apportion.projects.datasets import DataFile, Dataset, first_steps
 from apportion.tables.kinds.date_columns import date_columns
 from apportion.tables.kinds.exports import is_label
 from apportion.tables.periods.weeks import NUMBERINGS
-from apportion.tables.preparation.recipe import EDGES, GAPS, REPEATS, FileSteps, Recipe
+from apportion.tables.preparation.recipe import EDGES, GAPS, FileSteps, Recipe
 from apportion.tables.preparation.reshaping import kept_numbers
 from apportion.tables.preparation.roll_up import PERIODS
+from apportion.tables.screening import REPEATS
 
 PERIOD_NAMES = {str(period): f"{period.title()}s" for period in PERIODS}
 _CHOICES: dict[str, tuple[str, Mapping[Any, str], str]] = {

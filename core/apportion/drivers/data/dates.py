@@ -14,7 +14,7 @@ from apportion.tables.kinds.period_names import Period
 from apportion.tables.parse.clock_changes import in_repeated_hour
 from apportion.tables.periods.calendar import DAYS_A_MONTH, Calendar
 from apportion.tables.periods.labels import read_periods
-from apportion.tables.repeats import repeats_named
+from apportion.tables.screening import repeats_named
 from apportion.wording import count, listing
 
 MOST_PERIODS = 2_000_000  # A chosen limit on memory: over two centuries of hours.

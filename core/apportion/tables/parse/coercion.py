@@ -32,7 +32,11 @@ class WeekCodes(NamedTuple):
 
 
 def as_numbers(column: "pd.Series[Any]") -> "pd.Series[float]":
-    """Floats, with NaN for blanks. Yes is 1 and no is 0."""
+    """Floats, with NaN for blanks. Yes is 1 and no is 0.
+
+    >>> as_numbers(pd.Series(["$1,200.50", "($80.00)"])).tolist()
+    [1200.5, -80.0]
+    """
     if column.dtype.kind in "biuf":
         values = column.to_numpy(float, na_value=np.nan)
         _refuse_any(column, np.isinf(values), "a finite number")
@@ -52,6 +56,9 @@ def as_dates(column: "pd.Series[Any]", *, weeks: bool | None = None) -> "pd.Seri
     Besides dates it takes years, months, quarters, weeks, codes from yyyymm to yyyymmddhhmmss,
     a spreadsheet's day numbers, and epoch times from seconds to nanoseconds. A period becomes its
     first day. `weeks` says whether 202411 is a week or a month; by default the column shows which.
+
+    >>> as_dates(pd.Series(["2026-W02"])).tolist()
+    [Timestamp('2026-01-05 00:00:00')]
     """
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
@@ -104,7 +111,11 @@ def week_starts(
 
 
 def as_yes_no(column: "pd.Series[Any]") -> "pd.Series[bool]":
-    """True and False from yes/no, true/false or 1/0; nullable where there are blanks."""
+    """True and False from yes/no, true/false or 1/0; nullable where there are blanks.
+
+    >>> as_yes_no(pd.Series(["Yes", "no", "1"])).tolist()
+    [True, False, True]
+    """
     if column.dtype.kind in "biuf":
         values = column.to_numpy(float, na_value=np.nan)
     else:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from apportion.tables.columns import quoted
+from apportion.tables.kinds.identifiers import names_identifiers
 from apportion.tables.options import DateOrder, DecimalMark, Question
 from apportion.tables.parse import categories, dates, numbers
 from apportion.tables.read.cells import (
@@ -177,11 +178,7 @@ def holds_values(cells: Cells) -> bool:
 
 
 def _stray_word(name: str, cells: Cells) -> str:
-    if (
-        not holds_values(cells)
-        or categories.holds_names(name, cells)
-        or categories.names_identifiers(name)
-    ):
+    if not holds_values(cells) or categories.holds_names(name, cells) or names_identifiers(name):
         return ""
     texts, places = distinct(cells)
     for place, text in enumerate(texts[:100_000].to_pylist()):

@@ -1,6 +1,6 @@
 """Rows for each date and campaign, as one column a channel."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -11,6 +11,9 @@ from apportion.tables.columns import plain, quoted
 from apportion.tables.preparation.recipe import FileSteps, Summary
 from apportion.tables.preparation.roll_up import MOST_PREPARED_CELLS, combine
 from apportion.wording import count
+
+_HAS_ROW = "\0has a row"
+"""The name of a working column, which no file has."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,16 +57,21 @@ class Channels:
         """One row for each value of the keys; and which of its cells are blank in the file."""
         height = len(rows[keys].drop_duplicates())
         limits.check_shape(height, len(self.columns), MOST_PREPARED_CELLS)
-        channels = {self.campaign: rows[self.campaign].map(self.channel_of)}
+        codes, campaigns = pd.factorize(rows[self.campaign])
+        # Categories are grouped by their codes, which is far quicker than by text.
+        channels = {self.campaign: pd.Categorical(campaigns.map(self.channel_of))[codes]}
         long = rows[[*keys, *self._measures]].assign(**channels)
         combined = combine(long, [*keys, self.campaign], summaries)
 
-        def wide(cells: pd.DataFrame) -> pd.DataFrame:
-            found = pd.DataFrame(cells.unstack(self.campaign))
-            found = found.reindex(columns=list(self.columns.values()))
+        cells = combined.assign(**{_HAS_ROW: 1.0}).unstack(self.campaign)
+
+        def wide(columns: Iterable[tuple[str, str]]) -> pd.DataFrame:
+            found = pd.DataFrame(cells).reindex(columns=list(columns))
             return pd.DataFrame(found.to_numpy(float), found.index, list(self.columns))
 
-        return wide(combined), wide(combined.isna().astype(float)) == 1
+        values = wide(self.columns.values())
+        has_row = wide((_HAS_ROW, channel) for _, channel in self.columns.values()) == 1
+        return values, values.isna() & has_row
 
     def told(self, before: int, after: int) -> str:
         channels = dict.fromkeys(channel for _, channel in self.columns.values())

@@ -6,20 +6,20 @@ from typing import Any, Literal, Self, TypeAlias
 import pandas as pd
 from pydantic import model_validator
 
-from apportion.settings import Options
-from apportion.tables.columns import find_column, matching
+from apportion.settings import Column, Options
+from apportion.tables.columns import matching
 from apportion.tables.kinds import exports
 from apportion.tables.kinds.date_columns import date_columns
 from apportion.tables.kinds.period_names import Edge, Period, WeekNumbering
 from apportion.tables.kinds.quantities import adds_up
 from apportion.tables.preparation import format_1
+from apportion.tables.screening import Repeats
 
 Weekday: TypeAlias = Literal[
     "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"
 ]
 Summary: TypeAlias = Literal["sum", "mean"]
 Gaps: TypeAlias = Literal["unknown", "zero-without-row", "zero", "always-zero"]
-Repeats: TypeAlias = Literal["once", "keep"]
 Role: TypeAlias = Literal["date", "campaign", "columns", "totals"]
 
 GAPS: dict[Gaps, str] = {
@@ -29,15 +29,18 @@ GAPS: dict[Gaps, str] = {
     "always-zero": "Zero, before and after them too",
 }
 EDGES: dict[Edge, str] = {"start": "First day", "end": "Last day"}
-REPEATS: dict[Repeats, str] = {"once": "Count once", "keep": "Count each"}
 
 
 class FileSteps(Options):
-    """How one file becomes one row a date. A choice of None is guessed, unless it is a column."""
+    """How one file becomes one row a date. A choice of None is guessed, unless it is a column.
+
+    >>> FileSteps(date="Day", campaign="Campaign", channels={"Brand": "Search"}).roles
+    ['Day', 'Campaign']
+    """
 
     label: str = ""
     """Goes before a column's name where another file has the same one."""
-    date: str | None = None
+    date: Column | None = None
     dated_by: Edge | None = None
     """Whether the date of a week is its first day or its last."""
     week_numbering: WeekNumbering | None = None
@@ -46,15 +49,15 @@ class FileSteps(Options):
     """That of the file's first period, for retail weeks and numbered periods."""
     period_length: Period | None = None
     """For numbered periods. By default their label or heading says it."""
-    group: str | None = None
+    group: Column | None = None
     """A column of regions or stores, each of which keeps rows of its own."""
-    columns: tuple[str, ...] = ()
+    columns: tuple[Column, ...] = ()
     """The columns to keep; by default all. With a campaign column, each is kept by channel."""
-    totals: tuple[str, ...] = ()
+    totals: tuple[Column, ...] = ()
     """Columns to keep as one total over all campaigns, such as revenue."""
-    summaries: dict[str, Summary] = {}  # noqa: RUF012
+    summaries: dict[Column, Summary] = {}  # noqa: RUF012
     """How a column's rows are combined. Guessed where not given."""
-    campaign: str | None = None
+    campaign: Column | None = None
     """A column whose values each get a column of their own."""
     channels: dict[str, str] = {}  # noqa: RUF012
     """The channel of each campaign. One that is not listed is a channel of its own."""
@@ -93,6 +96,12 @@ class FileSteps(Options):
 
 
 class Recipe(Options):
+    """The steps for each file, in order, and the period and dates of the one table that they make.
+
+    >>> Recipe(period="week", week_start="Sunday", start="2026-01-04").start
+    datetime.date(2026, 1, 4)
+    """
+
     files: tuple[FileSteps, ...] = ()
     period: Period | None = None
     """By default the longest period that any file has."""
@@ -135,16 +144,3 @@ def with_guesses(steps: FileSteps, table: pd.DataFrame) -> FileSteps:
         totals = tuple(exports.results(table, roles)) if by_guess else ()
     found = {"date": date, "campaign": campaign, "columns": columns, "totals": totals}
     return steps.model_copy(update=found)
-
-
-def spelled_as(steps: FileSteps, table: pd.DataFrame) -> FileSteps:
-    """The steps with each column's name as the table has it."""
-    names: dict[str, Any] = {
-        role: name and find_column(table, name)
-        for role in ("date", "group", "campaign")
-        for name in [getattr(steps, role)]
-    }
-    for role in ("columns", "totals"):
-        names[role] = tuple(find_column(table, name) for name in getattr(steps, role))
-    names["summaries"] = {find_column(table, name): how for name, how in steps.summaries.items()}
-    return steps.model_copy(update=names)

@@ -66,12 +66,13 @@ class Ledger:
 
     def enter(self, reason: str, changes: "pd.Series[float]") -> None:
         """`changes` are by the columns' present names."""
+        by_name = changes.to_dict()
         for column, name in self.names.items():
-            if change := float(changes.get(name, 0.0)):
+            if change := float(by_name.get(name, 0.0)):
                 self._differences[column][reason] = change
 
     def lose(self, reason: str, rows: pd.DataFrame) -> None:
-        self.enter(reason, -rows[list(self.names.values())].astype(float).sum())
+        self.enter(reason, -self._sums(rows))
 
     def leave_out(self, amounts: pd.DataFrame) -> None:
         for name, size in amounts.astype(float).sum().items():
@@ -80,18 +81,22 @@ class Ledger:
             )
 
     def totals(self, table: pd.DataFrame) -> list[Total]:
+        in_file, in_table = self._in_file.to_dict(), self._sums(table).to_dict()
         kept = [
             Total(
                 self._file,
                 self._amounts[column],
                 name,
-                float(self._in_file.get(column, 0.0)),
-                float(table[name].astype(float).sum()),
+                float(in_file.get(column, 0.0)),
+                float(in_table[name]),
                 self._differences[column],
             )
             for column, name in self.names.items()
         ]
         return [*kept, *self._left_out]
+
+    def _sums(self, rows: pd.DataFrame) -> "pd.Series[float]":
+        return rows[list(self.names.values())].astype(float).sum()
 
 
 def by_amount(totals: Sequence[Total]) -> list[tuple[Total, list[Total]]]:

@@ -12,7 +12,7 @@ from apportion.tables.parse.coercion import as_numbers, text_cells
 from apportion.tables.parse.conversion import holds_values
 from apportion.tables.preparation.channels import Channels
 from apportion.tables.preparation.dating import dating_of
-from apportion.tables.preparation.recipe import REPEATS, FileSteps, Summary
+from apportion.tables.preparation.recipe import FileSteps, Summary
 from apportion.tables.preparation.reconciliation import (
     REPEATED_FOR_CAMPAIGNS,
     REPEATED_ROWS,
@@ -21,7 +21,8 @@ from apportion.tables.preparation.reconciliation import (
 )
 from apportion.tables.preparation.roll_up import combine
 from apportion.tables.preparation.series import FileSeries
-from apportion.tables.preparation.sources import SourceFile
+from apportion.tables.preparation.sources import FileRows
+from apportion.tables.screening import REPEATS
 from apportion.wording import count
 
 NO_NAME = "(no name)"
@@ -29,7 +30,7 @@ _MOST_NAMED = 300
 """As many columns as an analysis takes."""
 
 
-def file_series(source: SourceFile) -> FileSeries:
+def file_series(source: FileRows) -> FileSeries:
     table, steps, log = source.table, source.steps, source.log
     if steps.date is None:
         raise InputError(f"Choose the date column of {steps.label}.", setting="date")
@@ -99,7 +100,7 @@ def labels_of(column: "pd.Series[Any]", steps: FileSteps) -> "pd.Series[str]":
     return column.astype("string").fillna(NO_NAME).astype(str)
 
 
-def name_summaries(source: SourceFile, one: FileSeries, rolled_up: bool) -> None:
+def name_summaries(source: FileRows, one: FileSeries, rolled_up: bool) -> None:
     """Say which columns were added up and which averaged, if any rows were combined."""
     steps, table = source.steps, source.table
     rows = table.loc[~source.repeated, steps.roles[1:]].assign(
@@ -137,7 +138,7 @@ def _candidates(table: pd.DataFrame, steps: FileSteps) -> list[str]:
     return [name for name in names if name not in steps.roles]
 
 
-def _kept_columns(source: SourceFile) -> tuple[pd.DataFrame, dict[str, Summary]]:
+def _kept_columns(source: FileRows) -> tuple[pd.DataFrame, dict[str, Summary]]:
     table, steps = source.table, source.steps
     summaries = {name: steps.summary(table[name]) for name in kept_numbers(table, steps)}
     columns, unclear = {}, []
@@ -161,7 +162,7 @@ def _kept_columns(source: SourceFile) -> tuple[pd.DataFrame, dict[str, Summary]]
 
 
 def _restated_totals(
-    source: SourceFile, rows: pd.DataFrame, keys: list[str], summaries: dict[str, Summary]
+    source: FileRows, rows: pd.DataFrame, keys: list[str], summaries: dict[str, Summary]
 ) -> pd.DataFrame:
     """The copies of a date's total, such as its sales, where each campaign's row states it."""
     steps, is_later = source.steps, rows.duplicated(keys)
@@ -180,7 +181,7 @@ def _restated_totals(
     return rows.loc[is_later, names].reindex(rows.index)
 
 
-def _name_columns(source: SourceFile, left_out: list[str]) -> None:
+def _name_columns(source: FileRows, left_out: list[str]) -> None:
     steps, log = source.steps, source.log
     if steps.campaign and "campaign" in steps.guessed:
         labels = [name for name in source.table if exports.is_label(source.table[name])]
@@ -198,7 +199,7 @@ def _name_columns(source: SourceFile, left_out: list[str]) -> None:
         log.did("Columns", sentence)
 
 
-def _name_what_is_merged(source: SourceFile, rows: pd.DataFrame, keys: list[str]) -> None:
+def _name_what_is_merged(source: FileRows, rows: pd.DataFrame, keys: list[str]) -> None:
     labels = [name for name in rows.columns.drop(keys) if exports.is_label(source.table[name])]
     mixed = rows.groupby(keys)[labels].nunique().max() > 1
     if varied := [name for name in labels if mixed[name]]:
@@ -211,7 +212,7 @@ def _name_what_is_merged(source: SourceFile, rows: pd.DataFrame, keys: list[str]
         source.log.guessed("group", None, options, sentence)
 
 
-def _name_blanks(source: SourceFile, rows: pd.DataFrame, summaries: dict[str, Summary]) -> None:
+def _name_blanks(source: FileRows, rows: pd.DataFrame, summaries: dict[str, Summary]) -> None:
     """A blank beside other values of its date adds nothing, as a line of an order does."""
     steps = source.steps
     keys = [str(steps.date), *filter(None, [steps.group])]
@@ -224,7 +225,7 @@ def _name_blanks(source: SourceFile, rows: pd.DataFrame, summaries: dict[str, Su
         source.log.did("Blanks", f"{where} added nothing to the other rows of that date.")
 
 
-def _omits_zeros(source: SourceFile, rows: pd.DataFrame, summed: list[str]) -> str:
+def _omits_zeros(source: FileRows, rows: pd.DataFrame, summed: list[str]) -> str:
     steps = source.steps
     values = source.table.drop(columns=steps.roles).loc[rows.index]
     dates = None if steps.group else rows[str(steps.date)]

@@ -86,15 +86,14 @@ def combine(table: pd.DataFrame, keys: list[str], summaries: Mapping[str, Summar
     if not table.duplicated(keys).any():
         return table.set_index(keys).sort_index()
     groups = table.groupby(keys)
-    columns = {}
-    for name in table.columns.drop(keys):
-        if name not in summaries:
-            counts = table.groupby([*keys, name]).size().sort_values(ascending=False, kind="stable")
-            columns[name] = counts.index.to_frame(index=False).groupby(keys)[name].first()
-        else:
-            column = groups[name]
-            columns[name] = column.sum(min_count=1) if summaries[name] == "sum" else column.mean()
-    return pd.DataFrame(columns, groups.size().index)
+    names = table.columns.drop(keys)
+    sums, means = ([n for n in names if summaries.get(n) == how] for how in ("sum", "mean"))
+    parts = [groups[sums].sum(min_count=1), groups[means].mean()]
+    for name in (name for name in names if name not in summaries):
+        counts = table.groupby([*keys, name]).size().sort_values(ascending=False, kind="stable")
+        commonest = counts.index.to_frame(index=False).groupby(keys)[[name]].first()
+        parts.append(commonest.reindex(parts[0].index))
+    return pd.concat(parts, axis=1)[names]
 
 
 def with_columns(table: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:

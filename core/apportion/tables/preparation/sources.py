@@ -2,27 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from apportion.tables.columns import find_column
 from apportion.tables.parse.coercion import week_codes
 from apportion.tables.periods.labels import read_periods
 from apportion.tables.preparation.recipe import (
-    REPEATS,
     FileSteps,
-    Repeats,
-    spelled_as,
     with_guesses,
 )
 from apportion.tables.preparation.step_log import StepLog
-from apportion.tables.repeats import are_repeats, repeats_named
+from apportion.tables.screening import REPEATS, Repeats, are_repeats, repeats_named
 from apportion.wording import count
 
 
 @dataclass(frozen=True, eq=False)
-class SourceFile:
+class FileRows:
     table: pd.DataFrame
     steps: FileSteps
     log: StepLog
@@ -30,9 +29,9 @@ class SourceFile:
     """The rows that do not count, because another row says the same."""
 
 
-def sources_of(tables: Sequence[pd.DataFrame], files: Sequence[FileSteps]) -> list[SourceFile]:
+def sources_of(tables: Sequence[pd.DataFrame], files: Sequence[FileSteps]) -> list[FileRows]:
     """Files with the same columns and dates of their own are parts of one, such as its months."""
-    sources: list[SourceFile] = []
+    sources: list[FileRows] = []
     for place, (frame, given) in enumerate(zip(tables, files, strict=True)):
         table, label = frame.rename(columns=str), given.label or f"file {place + 1}"
         for above, source in enumerate(sources):
@@ -40,17 +39,14 @@ def sources_of(tables: Sequence[pd.DataFrame], files: Sequence[FileSteps]) -> li
                 sources[above] = stacked
                 break
         else:
-            steps = spelled_as(with_guesses(given, table), table).model_copy(
-                update={"label": label}
-            )
+            steps = with_guesses(given, table).respelled(partial(find_column, table))
+            steps = steps.model_copy(update={"label": label})
             rows = table.reset_index(drop=True)
-            sources.append(
-                SourceFile(rows, steps, StepLog(label, place), np.zeros(len(rows), bool))
-            )
+            sources.append(FileRows(rows, steps, StepLog(label, place), np.zeros(len(rows), bool)))
     return [_with_repeats(source) for source in sources]
 
 
-def _stacked(above: SourceFile, table: pd.DataFrame, label: str) -> SourceFile | None:
+def _stacked(above: FileRows, table: pd.DataFrame, label: str) -> FileRows | None:
     """Exports may overlap, if they agree on the dates that they share."""
     date = above.steps.date
     if date is None or set(above.table.columns) != set(table.columns):
@@ -77,7 +73,7 @@ def _times(column: "pd.Series[Any]") -> "pd.Series[Any]":
     return coded.codes if coded else read_periods(column).values
 
 
-def _with_repeats(source: SourceFile) -> SourceFile:
+def _with_repeats(source: FileRows) -> FileRows:
     steps, rows = source.steps, source.table[~source.repeated]
     if steps.date is None or not (copies := rows.duplicated() & rows[steps.date].notna()).any():
         return source

@@ -27,7 +27,7 @@ from apportion.tables.preparation.reconciliation import (
 from apportion.tables.preparation.reshaping import file_series, name_summaries
 from apportion.tables.preparation.roll_up import PERIODS, Step
 from apportion.tables.preparation.series import FileSeries
-from apportion.tables.preparation.sources import SourceFile, sources_of
+from apportion.tables.preparation.sources import FileRows, sources_of
 from apportion.tables.preparation.step_log import LoggedStep as LoggedStep
 from apportion.tables.preparation.step_log import StepLog
 from apportion.wording import count
@@ -35,6 +35,8 @@ from apportion.wording import count
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
+    """A prepared table, with what was done and guessed to make it."""
+
     table: pd.DataFrame
     steps: tuple[LoggedStep, ...]
     guesses: tuple[Guess, ...]
@@ -55,6 +57,12 @@ def prepare(tables: Sequence[pd.DataFrame], recipe: Recipe | None = None) -> Pre
     """Each table as one row a date; their gaps settled; rolled up, joined and cut to a range.
 
     Where the recipe has no steps for the files, they are guessed.
+
+    >>> days = pd.date_range("2026-01-05", periods=14)
+    >>> prepare([pd.DataFrame({"day": days, "sales": 10})], Recipe(period="week")).table
+             day  sales
+    0 2026-01-05   70.0
+    1 2026-01-12   70.0
     """
     recipe = recipe or Recipe()
     files = recipe.files or tuple(map(guess_steps, tables))
@@ -103,7 +111,7 @@ def _length(step: Step) -> Period:
     return next((period for period in PERIODS if period == step.noun), step.period)
 
 
-def _reshapes(source: SourceFile, recipe: Recipe) -> bool:
+def _reshapes(source: FileRows, recipe: Recipe) -> bool:
     steps = source.steps
     if recipe.period or steps.campaign or steps.columns or steps.gaps not in (None, "unknown"):
         return True
@@ -116,7 +124,7 @@ def _reshapes(source: SourceFile, recipe: Recipe) -> bool:
     return bool(has_split_weeks or is_redated)
 
 
-def _as_it_is(source: SourceFile) -> tuple[pd.DataFrame, list[Ledger]]:
+def _as_it_is(source: FileRows) -> tuple[pd.DataFrame, list[Ledger]]:
     amounts = exports.amounts(source.table, source.steps.roles)
     in_file = source.table[amounts].astype(float).sum()
     ledger = Ledger(source.steps.label, {name: name for name in amounts}, in_file)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from apportion.errors import InputError
 from apportion.tables import limits
@@ -16,6 +17,10 @@ from apportion.wording import count
 
 HEAD_ROWS = 200
 _MOST_HEADER_ROWS = 3  # As survey tools write: a code, the question, and an identifier.
+
+COMMENT = re.compile("^(#|```|~~~)")
+"""How a line starts that is no part of the table: a comment, or a fence from Markdown."""
+_UNIT_OR_TAG = re.compile(r"[(\[{].*[)\]}]|[%$€£]")
 
 Row = Sequence[str]
 Rows = Sequence[Row]
@@ -32,6 +37,36 @@ class Header:
     notes: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class _Groups:
+    """How far the name of a group of columns reaches, in a header of several rows."""
+
+    merge_ends: Container[tuple[int, int]]
+    may_be_reversed: bool
+
+    def joined(self, rows: Rows, naming: list[int]) -> tuple[str, ...]:
+        """Each column's words from the top down. A group's name holds until the next one."""
+        levels = [list(rows[place]) for place in naming]
+        for place, level, below in zip(naming, levels, levels[1:], strict=False):
+            order = list(range(len(level)))
+            if self._names_stand_last(place, level, below):
+                order.reverse()
+            for before, column in pairwise(order):
+                in_group = below[before] and below[column]
+                if in_group and not level[column] and (place, before) not in self.merge_ends:
+                    level[column] = level[before]
+        columns = zip(*levels, strict=True)
+        return tuple(tidy_name(_line([*dict.fromkeys(words)])) for words in columns)
+
+    def _names_stand_last(self, place: int, level: Row, below: Row) -> bool:
+        """In a reversed table, a group's name is over its last column, and none over its first."""
+        is_merged = any((place, column) in self.merge_ends for column in range(len(level)))
+        if not self.may_be_reversed or is_merged:
+            return False
+        grouped = [name for name, lower in zip(level[:-1], below, strict=False) if lower]
+        return bool(grouped and grouped[-1] and not grouped[0])
+
+
 def read_header(
     rows: Rows, header_row: int | None = None, merge_ends: Container[tuple[int, int]] = ()
 ) -> Header:
@@ -42,19 +77,20 @@ def read_header(
     later = [row for row in rows[main + 1 :] if any(row)]
     later = later[min(_MOST_HEADER_ROWS - 1, len(later) // 2) :]
     typed, naming, notes = typed_columns(later[:50]), [main], []
-    if header_row is None and main and _groups_columns(rows, main, merge_ends):
+    groups = _Groups(merge_ends, _may_be_reversed(later))
+    if header_row is None and main and _groups_columns(rows, main, groups):
         naming.insert(0, top := main - 1)
     end = main + 1
     below = [place for place in range(end, len(rows) - 1) if any(rows[place])]
     for place in below[: _MOST_HEADER_ROWS - len(naming)]:
-        if _completes(_joined(rows, naming, merge_ends), rows[place], typed, third=len(naming) > 1):
+        if _completes(groups.joined(rows, naming), rows[place], typed, third=len(naming) > 1):
             naming.append(place)
         elif _describes(rows[place], rows[place + 1 :], typed):
             notes.append(f"Skipped a row of units or labels: {quoted([_line(rows[place])])}.")
         else:
             break
         end = place + 1
-    names = _joined(rows, naming, merge_ends)
+    names = groups.joined(rows, naming)
     if len(naming) > 1:
         notes.insert(0, f"Joined {len(naming)} header rows into the names {quoted(names)}.")
     titles = tuple(_line(row) for row in whole[:top] if any(row))
@@ -69,25 +105,24 @@ def _line(row: Row) -> str:
     return " ".join(filter(None, row))
 
 
-def _joined(rows: Rows, naming: list[int], ends: Container[tuple[int, int]]) -> tuple[str, ...]:
-    """Each column's words from the top down. A group's name holds until the next one."""
-    levels = [list(rows[place]) for place in naming]
-    for depth, (place, level) in enumerate(zip(naming[:-1], levels, strict=False)):
-        for column in range(1, len(level)):
-            in_group = levels[depth + 1][column - 1] and levels[depth + 1][column]
-            if in_group and not level[column] and (place, column - 1) not in ends:
-                level[column] = level[column - 1]
-    return tuple(tidy_name(_line([*dict.fromkeys(words)])) for words in zip(*levels, strict=True))
+def _may_be_reversed(records: Rows) -> bool:
+    """Whether the dates or labels of the rows stand in the last column, with numbers first."""
+
+    def holds_numbers(place: int) -> bool:
+        cells = [row[place] for row in records[:20]]
+        return sum(is_value(cell) and not is_date(cell) for cell in cells if cell) > len(cells) / 2
+
+    return holds_numbers(0) and not holds_numbers(-1)
 
 
-def _groups_columns(rows: Rows, main: int, ends: Container[tuple[int, int]]) -> bool:
+def _groups_columns(rows: Rows, main: int, groups: _Groups) -> bool:
     """Whether the row above the names tells those apart that repeat, or gives those that lack."""
     above, names = rows[main - 1], rows[main]
     if is_comment(above) or any(cell.endswith(":") for cell in above):
         return False
     repeats = len(set(names) - {""}) < filled(names)
     lacks = filled(above) > 1 and any(a and not b for a, b in zip(above, names, strict=True))
-    joined = [*filter(None, _joined(rows, [main - 1, main], ends))]
+    joined = [*filter(None, groups.joined(rows, [main - 1, main]))]
     return (repeats or (lacks and not all(above))) and len(set(joined)) == len(joined)
 
 
@@ -121,11 +156,11 @@ def _describes(row: Row, below: Rows, typed: list[int]) -> bool:
         re.match(MAYBE_TOTAL, cell) or re.search(r"\d", cell) for cell in cells
     ):
         return False
-    return len(words) > 1 or any(re.fullmatch(r"[(\[{].*[)\]}]|[%$€£]", word) for word in words)
+    return len(words) > 1 or any(map(_UNIT_OR_TAG.fullmatch, words))
 
 
 def is_comment(row: Row) -> bool:
-    return row[0].startswith("#") and not any(row[1:])
+    return bool(COMMENT.match(row[0])) and not any(row[1:])
 
 
 def filled(row: Row) -> int:
@@ -148,9 +183,13 @@ def _main_row(rows: Rows, header_row: int | None) -> int:
     wide = [p for p in used if filled(rows[p]) > usual / 2 or _is_index_header(rows[p], usual)]
     typed = typed_columns(later)
     header = wide[0]
-    for place in wide[1:30]:
+    # A survey tool ends its header with a row of tags, whatever empty rows lie between.
+    is_tagged = any(_holds_tags(rows[place]) for place in wide[1:_MOST_HEADER_ROWS])
+    for place in [] if is_tagged else wide[1:30]:
         row, above = rows[place], [rows[p] for p in used if p < place]
         if words_in(row, typed) <= len(typed) / 2 or row == rows[header]:
+            continue
+        if all(map(_UNIT_OR_TAG.fullmatch, filter(None, row))):
             continue
         fuller = filled(row) > max(map(filled, above)) and not _is_index_header(above[-1], usual)
         early = len(above) < len(used) / 2
@@ -158,6 +197,10 @@ def _main_row(rows: Rows, header_row: int | None) -> int:
             header = place
     _refuse_values_as_names(rows[header], header, typed)
     return header
+
+
+def _holds_tags(row: Row) -> bool:
+    return all(cell.startswith("{") and cell.endswith("}") for cell in row if cell)
 
 
 def words_in(row: Row, typed: list[int]) -> int:

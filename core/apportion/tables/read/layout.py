@@ -56,7 +56,12 @@ def text_of(source: str | Path | bytes, encoding: str) -> str:
 
 
 def detect_layout(source: str | Path | bytes, header_row: int | None = None) -> TextLayout:
-    """The layout of a delimited text file of any size."""
+    """The layout of a delimited text file of any size.
+
+    >>> layout = detect_layout(b"Sales by day\\nDay;Sales\\n2026-01-05;12\\n2026-01-06;15")
+    >>> layout.delimiter, layout.names
+    (';', ('Day', 'Sales'))
+    """
     encoding = encoding_of(source)
     return layout_of(first_lines(source, encoding), encoding, header_row)
 

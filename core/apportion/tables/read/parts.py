@@ -31,7 +31,7 @@ def read_part(
     return grid
 
 
-def first_in_earnest(sizes: Mapping[str, tuple[int, int]]) -> str:
+def first_sizeable(sizes: Mapping[str, tuple[int, int]]) -> str:
     """By rows and columns, the first part that is more than a cover beside the largest."""
     most = max(height * width for height, width in sizes.values())
     return next(

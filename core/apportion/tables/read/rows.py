@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from apportion.tables.kinds.vocabulary import TOTAL
 from apportion.tables.parse.conversion import holds_values, is_value
 from apportion.tables.read.cells import SAMPLE, Cells, Grid, flags, is_text, unique
+from apportion.tables.read.header import COMMENT
 from apportion.tables.read.totals import drop_totals
 
 
@@ -40,7 +41,7 @@ def _drop_filler(grid: Grid) -> None:
     dropped = {"empty row": empty}
     if others and is_text(first):
         alone = _all_empty(others) & ~empty
-        comments = alone & flags(pc.starts_with(first, "#"))
+        comments = alone & flags(pc.match_substring_regex(first, COMMENT.pattern))
         dropped["comment"] = comments
         dropped["ruled line"] = _all_equal(grid, [r"^:?[-=_*]{3,}:?$"] * len(grid.columns), empty)
         dropped["footnote"] = _footnotes(first, alone, empty) & ~comments & ~dropped["ruled line"]

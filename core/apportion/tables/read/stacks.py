@@ -9,7 +9,7 @@ from apportion.tables.options import ReadOptions
 from apportion.tables.parse.conversion import is_value
 from apportion.tables.read.cells import Grid
 from apportion.tables.read.header import Row, Rows, filled, is_comment, typed_columns
-from apportion.tables.read.parts import first_in_earnest, read_part
+from apportion.tables.read.parts import first_sizeable, read_part
 
 _JUDGED_ROWS = 20
 
@@ -64,7 +64,7 @@ def read_stacked(
     return read_part(
         "table",
         names,
-        lambda: first_in_earnest(sizes),
+        lambda: first_sizeable(sizes),
         lambda name, within: read(*spans[name], within),
         options,
     )

@@ -4,7 +4,6 @@ import io
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -29,14 +28,15 @@ from apportion.tables.parse.numbers import plain_numbers
 from apportion.tables.read import archives, rows
 from apportion.tables.read.cells import Cells, Grid, in_parallel, is_text, sample, trimmed
 from apportion.tables.read.delimited import read_delimited
+from apportion.tables.read.file_types import file_type
 from apportion.tables.read.layout import open_bytes
 from apportion.tables.read.report_units import convert_micros, date_nth_periods
-
-_GZIP, _ZIP, _PARQUET, _OLD_WORKBOOK = b"\x1f\x8b", b"PK\x03\x04", b"PAR1\x15", b"\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
+    """A file's table, with what the reader has to say about it."""
+
     table: pd.DataFrame
     notes: tuple[str, ...]
     """Whatever was skipped or converted."""
@@ -53,6 +53,11 @@ def read_table(
     """A CSV, TSV, workbook or Parquet file, zipped or not, as numbers, dates, yes or no, and text.
 
     With `others`, the columns that the options do not name come too, with no notes or questions.
+
+    >>> read_table(b"Channel;Spend\\nTV;1.200,50\\nRadio;300,00").table
+      Channel   Spend
+    0      TV  1200.5
+    1   Radio   300.0
     """
     reading = read_with_questions(source, options, others=others)
     if reading.questions:
@@ -99,27 +104,22 @@ def _grid(source: str | Path | bytes, options: ReadOptions) -> Grid:
         if not file.seekable():
             return _grid(file.read(limits.MOST_FILE_BYTES + 1), options)
         limits.check_bytes(file.seek(0, io.SEEK_END), limits.MOST_FILE_BYTES, "The file")
-        if _starts_with(file, _GZIP):
+        kind = file_type(file)
+        if kind == "gzip":
             return archives.read_gzip(file, options, _records)
-        if _starts_with(file, _ZIP) and archives.is_archive(file):
+        if kind == "zip" and archives.is_archive(file):
             return archives.read_zip(file, options, _records)
     return _records(source, options)
 
 
-def _starts_with(file: BinaryIO, *signatures: bytes) -> bool:
-    file.seek(0)
-    start = file.read(8)
-    file.seek(0)
-    return start.startswith(signatures)
-
-
 def _cells(source: str | Path | bytes, options: ReadOptions) -> Grid:
     with open_bytes(source) as file:
-        if _starts_with(file, _PARQUET):
+        kind = file_type(file)
+        if kind == "parquet":
             from apportion.tables.read.parquet import read_parquet
 
             return read_parquet(file, options)
-        if _starts_with(file, _ZIP, _OLD_WORKBOOK):
+        if kind in ("zip", "old workbook"):
             from apportion.tables.read.workbooks import read_workbook
 
             return read_workbook(file, options)

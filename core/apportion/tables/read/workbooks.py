@@ -24,7 +24,7 @@ from apportion.tables.parse.numbers import shape_of
 from apportion.tables.read import sheet_xml
 from apportion.tables.read.cells import Grid
 from apportion.tables.read.header import HEAD_ROWS, read_header
-from apportion.tables.read.parts import first_in_earnest, read_part
+from apportion.tables.read.parts import first_sizeable, read_part
 from apportion.tables.read.ragged_rows import columns_of
 from apportion.tables.read.stacks import read_stacked, stacked_tables
 from apportion.wording import count, listing
@@ -50,7 +50,7 @@ def read_workbook(file: BinaryIO, options: ReadOptions) -> Grid:
                 if len(shown) == 1:
                     return shown[0]
                 loaded = (_loaded(book, name, merges=False) for name in shown)
-                return first_in_earnest({s.name: (s.height, s.width) for s in loaded})
+                return first_sizeable({s.name: (s.height, s.width) for s in loaded})
 
             def read(name: str, within: ReadOptions) -> Grid:
                 empty = sheet_xml.uncalculated(file, name) if is_xml else []

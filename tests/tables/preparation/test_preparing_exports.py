@@ -8,7 +8,7 @@ import pytest
 
 from apportion.cli import main
 from apportion.errors import InputError
-from apportion.projects.datasets import Dataset, SourceFile
+from apportion.projects.datasets import DataFile, Dataset
 from apportion.tables import FileSteps, Reading, Recipe, prepare, read_table
 from apportion.tables.preparation.recipe import guess_steps
 
@@ -186,7 +186,7 @@ def test_numbered_periods_join_on_their_numbers():
 @pytest.mark.parametrize("channels", [{}, {"A": "Search", "B": "Search"}])
 def test_a_new_campaign_in_a_newer_export_is_announced(channels):
     old, new = (
-        SourceFile("ads.csv", Reading(long("Campaign", names, Cost=1), ()))
+        DataFile("ads.csv", Reading(long("Campaign", names, Cost=1), ()))
         for names in (["A", "B"], ["A", "B", "C"])
     )
     steps = guess_steps(old.settled.table).choosing(channels=channels)

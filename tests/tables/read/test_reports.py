@@ -143,11 +143,13 @@ def test_other_counts_of_days_stay_counts():
     ],
 )
 @pytest.mark.parametrize("as_sheet", [False, True])
-def test_header_rows_are_joined(header, as_sheet):
+@pytest.mark.parametrize("step", [1, -1])
+def test_header_rows_are_joined(header, as_sheet, step):
     text = header + "".join(f"\n{day},{n},{n + 1},3,{2 * n},9" for n, day in enumerate(DAYS))
-    rows = [line.split(",") for line in text.splitlines()]
-    table = read_table(workbook(rows) if as_sheet else text.encode()).table
-    assert list(table) == ["Day", "TV Spend", "TV GRP", "Web Spend", "Web Clicks", "Sales"]
+    rows = [line.split(",")[::step] for line in text.splitlines()]
+    content = workbook(rows) if as_sheet else "\n".join(map(",".join, rows)).encode()
+    table = read_table(content).table
+    assert list(table)[::step] == ["Day", "TV Spend", "TV GRP", "Web Spend", "Web Clicks", "Sales"]
     assert table["TV GRP"].tolist() == [1, 2, 3, 4, 5, 6]
 
 
@@ -164,6 +166,23 @@ def test_a_survey_tools_questions_and_identifiers_are_no_answers(rows_of_ids):
     answers = "".join(f"{day},{n},Good\n" for n, day in enumerate(DAYS))
     table = read(header + ids * rows_of_ids + answers).table
     assert table["Q1"].tolist() == [0, 1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("blank_after", [(0,), (1,), (2,), (0, 1, 2), range(9)])
+@pytest.mark.parametrize("last", ['{"id":"a"};{"id":"b"};{"id":"c"}', "(date);(0-10);(words)"])
+def test_empty_rows_within_a_header_change_no_name(blank_after, last):
+    has_questions = last.startswith("{")
+    lines = ["Started;Q1;Q2", *["Start Date;How likely?;How was it?"] * has_questions, last]
+    lines += [f"{day};{n};Good" for n, day in enumerate(DAYS)]
+    table = read("".join(s + "\n" * (1 + (n in blank_after)) for n, s in enumerate(lines))).table
+    assert list(table) == ["Started", "Q1", "Q2"]
+    assert table["Q1"].tolist() == [0, 1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("```csv", "```\n"), ("~~~", "~~~"), ("", "```")])
+@pytest.mark.parametrize("text", ["Channel,Spend\nTV,5\nRadio,7", "Spend;Channel\n5;TV\n7;Radio"])
+def test_a_markdown_fence_is_no_row(opening, closing, text):
+    assert read(f"{opening}\n{text}\n{closing}").table.equals(read(text).table)
 
 
 def test_a_first_answer_in_words_is_an_answer():
