@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.graph_objects import Figure
 
 from apportion import analyses, wording
 from apportion.report.blocks import Chart
+from apportion.report.document import template
 from apportion.results import CLAIMS, Measure, Result
 
 _MOST_ITEMS = 20  # Of one measure: about a screenful. A hundred drivers have 4,950 synergies.
@@ -21,10 +21,7 @@ class _ShownMeasure(NamedTuple):
 
 
 def html(result: Result) -> str:
-    templates = Environment(
-        loader=PackageLoader("apportion.report"), autoescape=True, undefined=StrictUndefined
-    )
-    return templates.get_template("notebook.html").render(
+    return template("notebook.html").render(
         result=result, claim=CLAIMS[result.claim], measures=_shown_measures(result)
     )
 

@@ -21,11 +21,11 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading the file").add_argument
     add("--sheet", help="a sheet, a stacked table or a file in a zip, by name or number")
     add("--header-row", type=int, metavar="N", help="the row of column names, counted from 1")
-    add("--decimal", choices=["point", "comma"], help="the decimal mark, where 1,234 is in doubt")
+    add("--decimal", choices=["point", "comma"], help="the decimal mark, if 1,234 is ambiguous")
     add(
         "--date-order",
         choices=["day-first", "month-first", "year-first"],
-        help="where 03/04/2026 is in doubt",
+        help="if 03/04/2026 is ambiguous",
     )
     add("--keep-totals", action="store_true", help="keep rows that look like totals")
     add("--keep-case", action="store_true", help="keep “Email” and “email” apart")

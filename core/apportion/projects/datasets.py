@@ -16,7 +16,9 @@ from apportion.tables.preparation.recipe import FileSteps, Recipe, guess_steps, 
 from apportion.tables.preparation.steps import LoggedStep, Prepared, prepare
 from apportion.tables.read.table import Reading, answered, read_with_questions
 
+# Two years of monthly exports, and a few other files.
 MOST_FILES = 30
+# A tenth of the largest upload. Past it, a file without sheets is not held for another reading.
 _MOST_KEPT_BYTES = 100_000_000
 _NO_ANSWERS = {"decimal": None, "date_order": None}
 

@@ -24,6 +24,7 @@ from apportion.projects.project import Project
 from apportion.projects.storage import save_folder, saved_manifest, table_reader
 from apportion.writing import write_atomically
 
+# What stays in memory after its tab is closed: a small team's projects, or one largest upload.
 MOST_OPEN = 16
 MOST_OPEN_BYTES = 1_000_000_000
 

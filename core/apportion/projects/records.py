@@ -8,7 +8,7 @@ import numpy as np
 from apportion.results import Result
 from apportion.wording import count, in_full
 
-_TOLERANCE = 1e-4
+_TOLERANCE = 1e-4  # Relative. A smaller change hardly shows in the three digits of a page.
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,7 @@ from apportion.tables.read.parquet import load_parquet
 from apportion.writing import write_atomically
 
 SUFFIX = ".apportion"
+# Far more than any real choices take. It keeps a damaged file from filling the memory.
 MOST_MANIFEST_BYTES = 20 * limits.MB
 
 

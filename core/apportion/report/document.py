@@ -1,7 +1,7 @@
 """The report as one HTML file, which needs no network and prints well."""
 
 import plotly.graph_objects as go
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from plotly.offline import get_plotlyjs
 
 from apportion.report.blocks import Chart
@@ -16,12 +16,17 @@ _THEME = {
 }
 
 
-def html_report(report: Report) -> bytes:
+def template(name: str) -> Template:
+    """One of the files in templates/. It escapes every text that it is given."""
     templates = Environment(
         loader=PackageLoader("apportion.report"), autoescape=True, undefined=StrictUndefined
     )
     templates.tests["chart"] = lambda block: isinstance(block, Chart)
-    page = templates.get_template("report.html").render(
+    return templates.get_template(name)
+
+
+def html_report(report: Report) -> bytes:
+    page = template("report.html").render(
         report=report,
         plotly=get_plotlyjs(),
         figure_json=_figure_json,

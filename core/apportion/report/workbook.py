@@ -15,7 +15,7 @@ from apportion.report.blocks import Table
 from apportion.report.overview import VERDICTS, Report
 from apportion.results import CLAIMS
 
-MOST_ROWS = 100_000
+MOST_ROWS = 100_000  # Of one table, so that ten of them fit in Excel's sheet of 1,048,576 rows.
 _HEADER = {"bold": True, "bottom": 1, "text_wrap": True}
 _STYLES: dict[str, dict[str, Any]] = {
     "plain": {},
