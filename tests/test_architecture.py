@@ -1,5 +1,6 @@
 import ast
 from collections import defaultdict
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -90,6 +91,10 @@ def test_the_smooth_model_knows_nothing_of_its_fitting_or_its_use(imports):
     later = ("drivers.smooth.inference.", "drivers.smooth.prediction.", "drivers.smooth.__init__")
     assert model
     assert not {(one, other) for one in model for other in imports[one] if other.startswith(later)}
+
+
+def test_no_modules_import_each_other_in_a_circle(imports):
+    TopologicalSorter(imports).prepare()  # Raises CycleError, which names the circle.
 
 
 def test_one_class_name_means_one_thing(trees):
