@@ -2,7 +2,6 @@
 
 import errno
 import os
-import secrets
 import shutil
 from pathlib import Path
 
@@ -14,7 +13,7 @@ def write_atomically(path: Path, content: bytes) -> None:
         path.write_bytes(content)
         return
     path = Path(os.path.realpath(path))
-    draft = path.with_name(f".draft-{secrets.token_hex(8)}")
+    draft = path.with_name(f".draft-{os.urandom(8).hex()}")
     try:
         with draft.open("xb") as file:
             if path.exists():

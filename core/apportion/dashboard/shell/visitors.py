@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 COOKIE = "apportion_visitor"
 _TOKEN = re.compile(r"[\w-]{43}", re.ASCII)
-_LIFETIME_SECONDS = 400 * 24 * 3600
+_LIFETIME_SECONDS = 400 * 24 * 3600  # The longest that browsers keep a cookie.
 
 
 class VisitorCookie:

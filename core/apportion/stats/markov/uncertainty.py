@@ -10,7 +10,10 @@ from apportion.stats.markov.chain import Chain
 from apportion.stats.markov.removal import Attribution, Removal, ratio, removals, shared_out
 
 SKETCH = 256
-"""Paths are jolted at random in this many groups, whose spread gives the standard errors."""
+"""Paths are perturbed at random in this many groups, whose spread gives the standard errors.
+
+Each error is then itself uncertain by about 1/√(2 × 256), or 4%.
+"""
 
 
 def solve(chain: Chain) -> tuple[Attribution, Attribution]:
@@ -31,7 +34,7 @@ def solve(chain: Chain) -> tuple[Attribution, Attribution]:
 
 
 class _Noise:
-    """The delta method, with each path's counts jolted by their own Poisson standard deviation."""
+    """The delta method, with each path's counts perturbed by their Poisson standard deviation."""
 
     def __init__(self, chain: Chain) -> None:
         paths, rng = chain.paths, np.random.default_rng(0)
