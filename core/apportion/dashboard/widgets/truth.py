@@ -11,8 +11,6 @@ from apportion.report.blocks import Table
 from apportion.results import Result
 from apportion.wording import interval
 
-_TITLES = {"r2_share": "Share of R²"}
-
 
 def beside(
     analysis: Analysis[Any, Any],
@@ -33,7 +31,7 @@ def beside(
     if any(getattr(simulated, name) != getattr(chosen, name) for name in same):
         return ()
     known = simulation.truth
-    titles = measures or {m: _TITLES.get(m, m.replace("_", " ").capitalize()) for _, m in known}
+    titles = measures or {key: measure.title for key, measure in result.measures.items()}
     rows = [
         (_named(item), titles[measure], known[item, measure], estimate, interval(*bounds))
         for item, measure, estimate, *bounds in result.table.itertuples(index=False)
