@@ -117,3 +117,15 @@ def test_the_hour_that_comes_twice_is_named_and_the_rest_are_kept(zone, with_off
 def test_an_hour_that_comes_twice_at_noon_is_no_clock_change():
     hours = pd.date_range("2025-10-20", periods=100, freq="h")
     assert rows_of(pd.Series([*hours, hours[36]], name="at")).checks == ()
+
+
+def test_times_with_a_named_zone_keep_their_order_when_the_clocks_go_back():
+    night = pd.date_range("2026-10-24 22:00", periods=15, freq="20min", tz="UTC")
+    zoned = pd.Series([*night.tz_convert("Europe/Berlin"), pd.NaT], name="time")
+    for times in (
+        as_dates(zoned),
+        read_table(zoned.to_frame().assign(n=1).to_parquet()).table["time"],
+    ):
+        assert (times.dropna().diff()[1:] > pd.Timedelta(0)).all()
+        assert times[[0, 14]].astype(str).tolist() == ["2026-10-25 00:00:00", "2026-10-25 03:40:00"]
+        assert pd.isna(times[15])

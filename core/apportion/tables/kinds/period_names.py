@@ -45,6 +45,11 @@ def names_only_time(name: str) -> bool:
     return names_time(name) and all(names_time(word) or says(word, fillers) for word in words(name))
 
 
+def counts_from_a_start(name: str) -> bool:
+    """As Google Analytics' “Nth day” does."""
+    return says(name, "nth")
+
+
 def edge_named(name: str) -> Edge | None:
     """Whether a column of dates says that it holds its periods' first days or their last."""
     return "start" if says(name, _START) else "end" if says(name, _END) else None

@@ -25,7 +25,22 @@ def on_one_clock(local: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         or (in_order[places] != offsets).any()
     ):
         return utc
-    times = local[firsts]
+    return _in_order(local[firsts], places)
+
+
+def local_times(zoned: pd.DatetimeIndex) -> np.ndarray:
+    """Times of one named zone without it, still in the order in which they happened."""
+    local: np.ndarray = zoned.tz_localize(None).as_unit("us").to_numpy(copy=True)
+    known = ~np.isnat(local)
+    utc = zoned.tz_convert(None).as_unit("us").to_numpy()[known]
+    if known.any() and np.ptp(local[known] - utc):
+        _, firsts, places = np.unique(utc, return_index=True, return_inverse=True)
+        local[known] = _in_order(local[known][firsts], places)
+    return local
+
+
+def _in_order(times: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """`times` are the local times of successive instants, and `places` each row's among them."""
     # The second pass through a repeated hour runs on into the next, whose times wait for it.
     times = np.where(times < np.maximum.accumulate(times), times + _HOUR, times)
     ticks = np.arange(len(times)).astype("m8[us]")

@@ -17,6 +17,7 @@ from apportion.tables.kinds.period_names import WeekNumbering
 from apportion.tables.options import AmbiguousColumnError
 from apportion.tables.parse import dates, numbers
 from apportion.tables.parse.categories import YES_NO
+from apportion.tables.parse.clock_changes import local_times
 from apportion.tables.parse.conversion import Converted, Habits, to_dates, to_numbers
 from apportion.tables.parse.date_codes import are_weeks, coded_dates
 from apportion.tables.periods.weeks import Weeks, numbering_shown
@@ -63,7 +64,8 @@ def as_dates(column: "pd.Series[Any]", *, weeks: bool | None = None) -> "pd.Seri
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
     if column.dtype.kind == "M":
-        return _like(column, pd.DatetimeIndex(column).tz_localize(None).as_unit("us"))
+        times = pd.DatetimeIndex(column)
+        return _like(column, local_times(times) if times.tz else times.as_unit("us"))
     if coded := week_codes(column, weeks=weeks):
         return week_starts(column, coded.codes, Weeks.of(coded.codes, coded.numbering or "iso"))
     if column.dtype.kind in "iuf":

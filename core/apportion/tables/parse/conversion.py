@@ -12,6 +12,7 @@ from apportion.tables.columns import quoted
 from apportion.tables.kinds.identifiers import names_identifiers
 from apportion.tables.options import DateOrder, DecimalMark, Question
 from apportion.tables.parse import categories, dates, numbers
+from apportion.tables.parse.clock_changes import local_times
 from apportion.tables.read.cells import (
     GAPS,
     Cells,
@@ -196,6 +197,8 @@ def stored_series(cells: Cells) -> "pd.Series[Any]":
         largest = max(abs(end or 0) for end in pc.min_max(cells).as_py().values())
         if largest >= numbers.EXACT_IN_A_FLOAT:
             return text_series(cells.cast(pa.string()))
+    if pa.types.is_timestamp(cells.type) and cells.type.tz not in (None, "UTC"):
+        return pd.Series(local_times(pd.DatetimeIndex(cells.to_pandas())))
     if pa.types.is_timestamp(cells.type) and cells.type != pa.timestamp("us"):
-        cells = pc.local_timestamp(cells).cast(pa.timestamp("us"), safe=False)
+        cells = cells.cast(pa.timestamp("us"), safe=False)
     return pd.Series(to_array(cells), copy=False)

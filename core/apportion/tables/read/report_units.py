@@ -7,9 +7,8 @@ import pandas as pd
 import pyarrow as pa
 
 from apportion.tables.columns import matching
-from apportion.tables.kinds.period_names import period_named
+from apportion.tables.kinds.period_names import counts_from_a_start, period_named
 from apportion.tables.kinds.quantities import without_micros
-from apportion.tables.kinds.vocabulary import says
 from apportion.tables.parse.conversion import number_values
 from apportion.tables.parse.numbers import has_leading_zeros
 from apportion.tables.read.cells import Grid, is_text
@@ -40,7 +39,7 @@ def date_nth_periods(grid: Grid) -> None:
         if not (unit and is_text(cells) and start <= end):
             continue
         is_padded = has_leading_zeros(cells) and len(cells[0].as_py() or "") == 4
-        counts = number_values(cells, "point") if is_padded or says(name, "nth") else None
+        counts = number_values(cells, "point") if is_padded or counts_from_a_start(name) else None
         if counts is None:
             continue
         periods = pd.period_range(start, end, freq=unit).start_time.as_unit("us")
