@@ -11,13 +11,9 @@ import apportion
 from apportion import analyses
 
 NAMES = [name for name in dir(apportion) if name != "__version__"]
-SKIPPED = pytest.mark.xfail(strict=True, reason="every line of its example is skipped")
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["", *(pytest.param(n, marks=SKIPPED) if n == "analyse_sequences" else n for n in NAMES)],
-)
+@pytest.mark.parametrize("name", ["", *NAMES])
 def test_each_name_has_an_example_that_runs(name):
     """The example may use whatever its own module has imported."""
     documented = getattr(apportion, name) if name else apportion

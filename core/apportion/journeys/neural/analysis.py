@@ -56,8 +56,13 @@ def analyse_sequences(
 
     Networks that have `weights` from these journeys and settings are not trained again.
 
-    >>> journeys = analyse_journeys(log, settings)  # doctest: +SKIP
-    >>> analyse_sequences(journeys, SequenceSettings(networks=["lstm"])).summary  # doctest: +SKIP
+    >>> from apportion import JourneySettings, analyse_journeys
+    >>> from apportion.samples.journeys import simulate_journeys
+    >>> shop = simulate_journeys("shop", users=2000)
+    >>> journeys = analyse_journeys(shop.table, JourneySettings(**shop.choices, methods=["markov"]))
+    >>> small = SequenceSettings(networks=["lstm"], hidden_units=8, most_rounds=1)
+    >>> analyse_sequences(journeys, small).measure("lstm").columns.tolist()
+    ['estimate', 'lower', 'upper']
     """
     settings, journeys, kept = settings or SequenceSettings(), source.journeys, dict(weights or {})
     names = weight_names(journeys, settings, kept)
