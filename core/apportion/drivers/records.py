@@ -1,7 +1,7 @@
 """A user's table, checked and typed for the driver models."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -45,6 +45,10 @@ class Records:
     guesses: tuple[Guess, ...] = ()
     unused: tuple[str, ...] = ()
     """The table's columns that have no role."""
+    unit_costs: Mapping[str, float] = field(default_factory=dict)
+    """The price of one unit of each paid driver."""
+    roi_ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Where a paid driver's ROI is believed to lie, in the target's unit for each 1 spent."""
 
     def __len__(self) -> int:
         return len(self.table)
@@ -166,6 +170,8 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
         numbering=numbering,
         guesses=tuple(guesses),
         unused=unused,
+        unit_costs=settings.costs,
+        roi_ranges=settings.roi_priors,
     )
 
 

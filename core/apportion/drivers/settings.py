@@ -90,6 +90,13 @@ class DriverSettings(Settings):
     """Drivers without adstock: they act only in their own period."""
     lift_tests: tuple[LiftTest, ...] = ()
 
+    costs: dict[Column, float] = {}
+    """The price of one unit of each paid driver: 1 where the driver is money."""
+    roi_priors: dict[Column, tuple[float, float]] = {}
+    """The range in which a paid driver's ROI lies with a chance of 90%, in the target's unit."""
+    country: str | None = None
+    """Whose public holidays and shopping days move the target, such as US or DE."""
+
     states: dict[Column, StateOptions] = {}
     network: NetworkOptions = NetworkOptions()
 

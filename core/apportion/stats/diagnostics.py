@@ -48,7 +48,7 @@ def diagnose(draws: Floats) -> Diagnostics:
 
 
 def sampler_check(found: Diagnostics, names: Sequence[str], advice: str) -> Check:
-    """`names` says what each quantity is, and `advice` what to do where the chains disagree."""
+    """`names` says what each quantity is, and `advice` what to do where it mixed slowly."""
     worst, scarcest = int(found.r_hat.argmax()), int(found.effective_sample_size.argmin())
     r_hat, size = found.r_hat[worst], found.effective_sample_size[scarcest]
     seen = (
@@ -58,7 +58,7 @@ def sampler_check(found: Diagnostics, names: Sequence[str], advice: str) -> Chec
     if r_hat <= SOUND_R_HAT and size >= SOUND_SAMPLE_SIZE:
         return Check("Sampling", "pass", f"The sampler's chains agree. {seen}")
     verdict: Verdict = "fail" if r_hat > FAILED_R_HAT or size < FAILED_SAMPLE_SIZE else "review"
-    seen = f"The sampler's chains disagree, so intervals may be too narrow. {seen}"
+    seen = f"The sampler mixed slowly, so intervals may be too narrow. {seen}"
     return Check("Sampling", verdict, seen, advice)
 
 

@@ -14,6 +14,10 @@ def search_effect(spend):
     return 120 * np.tanh(np.convolve(spend, 0.6 * 0.4 ** np.arange(20))[: len(spend)] / 130)
 
 
+def lift_checks(fit):
+    return [check for check in fit.model.checks if check.name.startswith("Lift test")]
+
+
 def market(hidden_pull, *, went_dark):
     """Search spend follows a demand that is not in the table. Returns it with a true lift test."""
     rng = np.random.default_rng(1)
@@ -46,7 +50,7 @@ def test_a_lift_test_undoes_a_hidden_confounder(fitted):
     assert after.lost.value[0] == pytest.approx(truth, rel=0.25)
     lower, upper = after.lost.interval(0.95)
     assert lower[0] < truth < upper[0]
-    assert [check.verdict for check in after.model.checks] == ["review"]
+    assert [check.verdict for check in lift_checks(after)] == ["review"]
     assert after.model.predict([{}]).mean() == pytest.approx(table["sales"].mean(), rel=0.002)
 
 
@@ -63,14 +67,14 @@ def test_a_test_that_agrees_narrows_the_interval(fitted):
     before, after = (fitted(table, **ROLES, lift_tests=tests) for tests in ((), (test,)))
     assert after.lost.rows[1:, 0].std() < before.lost.rows[1:, 0].std()
     assert after.lost.value[0] == pytest.approx(truth, rel=0.1)
-    assert [check.verdict for check in after.model.checks] == ["pass"]
+    assert [check.verdict for check in lift_checks(after)] == ["pass"]
 
 
 def test_a_test_outside_the_dates_is_reported_and_not_used(fitted):
     table, test, _ = market(60, went_dark=True)
     before, after = (fitted(table[:90], **ROLES, lift_tests=tests) for tests in ((), (test,)))
     assert np.array_equal(before.lost.rows, after.lost.rows)
-    assert "outside the records" in after.model.checks[0].seen
+    assert "outside the records" in lift_checks(after)[0].seen
 
 
 @pytest.mark.parametrize("kind", ["activity", "condition"])

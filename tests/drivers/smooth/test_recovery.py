@@ -139,9 +139,9 @@ def test_a_wild_period_is_named_and_does_not_bend_the_fit(fitted):
     spiked.loc[60, "sales"] *= 4
     clean, fit = (fitted(table, **world.roles) for table in (world.table, spiked))
     assert fit.error(clean.lost.value) < 0.05
-    assert [check.name for check in fit.model.checks] == ["Unusual periods"]
-    assert f"{spiked.loc[60, 'date']:%Y-%m-%d}" in fit.model.checks[0].seen
-    assert not clean.model.checks
+    assert [check.name for check in fit.model.checks] == ["Sampling", "Unusual periods"]
+    assert f"{spiked.loc[60, 'date']:%Y-%m-%d}" in fit.model.checks[1].seen
+    assert [check.name for check in clean.model.checks] == ["Sampling"]
 
 
 def test_the_published_example_of_pymc_marketing(fitted, shared):

@@ -39,6 +39,15 @@ def calibrate(search: ModeSearch, steps: int, tolerance: float) -> None:
         Term("hidden", (j,), priors.HIDDEN_CAUSE, state.latents[j][None])
         for j in sorted({placed.variable for placed in tests})
     ]
+    # A test speaks for all the periods, unless the records show that the effect has changed.
+    state = state.without(
+        [
+            term
+            for term in state.terms
+            if term.kind == "drift" and search.term_evidence[term].chance < 0.5
+            if any(term.variables == cause.variables for cause in causes)
+        ]
+    )
     inputs = with_tests_undone(problem.inputs, tests)
     tested = state.but(problem=replace(problem, inputs=inputs, tests=tests))
     search.state = tested.with_terms(causes, 0.25)

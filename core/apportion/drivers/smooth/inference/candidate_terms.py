@@ -1,5 +1,6 @@
 """Where a search starts, and which optional terms it tries."""
 
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -57,6 +58,9 @@ def with_best_carry_over(state: State) -> State:
 def promising_free_forms(state: State) -> list[Term]:
     """Fine detail is costly to try and seldom there, so the residuals must hint at it."""
     terms = free_form_terms(state.problem.encoder)
+    if state.problem.clusters is not None:
+        # Detail could fit each cluster's shock, and so hide that there are any.
+        return [term for term in terms if term.kind != "details"]
     scores: dict[Term, Floats] = {term: np.zeros(1) for term in terms if term.kind == "details"}
     by_chance = dict.fromkeys(scores, 0.0)
     for rows, features in state.chunks():
@@ -137,7 +141,7 @@ def promising_step(state: State) -> list[Term]:
         return sums[..., _SHORTEST_STEP : 1 - _SHORTEST_STEP]
 
     weights = state.weights / np.sqrt(state.noise.variance)
-    design = next(state.chunks())[1].design(state.terms, state.coefficients) * weights
+    design = state.design(next(state.chunks())[1], state.terms) * weights
     factor = cholesky(design @ design.T, state.prior_precisions)
     explained = solve_triangular(factor, from_each_record(design * weights), lower=True)
     # With the step's own prior precision, which is 1.
@@ -150,17 +154,46 @@ def promising_step(state: State) -> list[Term]:
     return [Term("step", prior=prior, since=inputs.periods[_SHORTEST_STEP + evidence.argmax()])]
 
 
+def promising_drifts(state: State) -> list[Term]:
+    """Only an effect that the data clearly show can be seen to change."""
+    seasonality = state.problem.encoder.seasonality
+    if not seasonality or not seasonality.sees_years:
+        return []
+    drifts, (rows, features) = [], next(state.chunks())
+    waves = seasonality.drifts(features.inputs.periods)
+    for term, (size, *_) in state.coefficients.items():
+        if term.kind == "curve" and state.problem.encoder.variables[term.variables[0]].saturates:
+            heights = features.of(term)[0]
+            spread = np.std(heights * state.weights[rows]) / np.sqrt(state.noise.variance)
+            if abs(size) * spread * np.sqrt(len(heights)) > _CLEAR_SCORE:
+                offsets = np.average(waves, axis=1, weights=heights * features.inputs.sizes)
+                drifts.append(
+                    Term("drift", term.variables, priors.drift(abs(size)), offsets=offsets)
+                )
+    return drifts
+
+
 def promising_locals(state: State) -> list[Term]:
-    """The variables whose effect the residuals suggest is different from group to group."""
+    """The variables whose effect the residuals suggest differs between groups, and paid ones."""
     variables, count = state.problem.encoder.variables, len(state.levels)
     if not 2 <= count <= _MOST_LOCAL_COEFFICIENTS:
         return []
+    problem, sizes = (
+        state.problem,
+        {t.variables: c for t, c in state.coefficients.items() if t.kind == "curve"},
+    )
     terms = [
-        Term("local", (j,), priors.BY_GROUP, state.latents[j][None] if j in state.latents else None)
+        Term(
+            "local",
+            (j,),
+            priors.by_group(abs(sizes[j,][0]), problem.usual_sizes[j])
+            if variable.saturates
+            else priors.BY_GROUP,
+        )
         for j, variable in enumerate(variables)
         if variable.categories is None and not variable.sign
     ]
-    sums = np.zeros((len(terms), 5, count))
+    sums = np.zeros((len(terms), 6, count))
     for rows, features in state.chunks():
         weights, residuals = state.weights[rows], state.residuals[rows]
         for term, totals in zip(terms, sums, strict=True):
@@ -171,13 +204,16 @@ def promising_locals(state: State) -> list[Term]:
                 effect**2,
                 weights * residuals,
                 effect * residuals,
+                np.abs(effect / weights) * features.inputs.sizes,
             )
             totals += [np.bincount(features.inputs.groups, part, count) for part in products]
     # A score test of each group's slope, with the group's level taken out.
-    weight, first, second, level, slope = sums.transpose(1, 0, 2)
+    weight, first, second, level, slope, parts = sums.transpose(1, 0, 2)
     centre = first / weight.clip(1e-300)
     information = (second - centre * first).clip(0) * state.noise.variance
     excess = ((slope - centre * level) ** 2 - information).sum(axis=1)
     scores = excess / np.sqrt(2 * (information**2).sum(axis=1) + 1e-300)
     best = np.argsort(-scores)[: _MOST_LOCAL_COEFFICIENTS // count]
-    return [terms[i] for i in best if scores[i] > 1]
+    shares = (parts + 1e-300) / (parts + 1e-300).sum(axis=1, keepdims=True)
+    kept = (i for i in best if scores[i] > 1 or variables[terms[i].variables[0]].cost)
+    return [replace(terms[i], offsets=shares[i]).anchored(state.latents) for i in kept]

@@ -5,15 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from apportion.arrays import Floats
 from apportion.drivers.lift_tests import LiftTest
 from apportion.drivers.records import Records
 from apportion.drivers.smooth.model.likelihood import Noise
+from apportion.drivers.smooth.model.variables import Variable
 from apportion.results import Check
+from apportion.stats.diagnostics import diagnose, sampler_check
 from apportion.wording import listing, number
 
 _CONFLICT = 2.5
+_MOST_NAMED = 14
 _UNSETTLED = 2.0
-_OUTLYING = 2.0
+_OUTLYING = 3.0
+"""A record whose noise is this many times the usual is all but certainly an outlier."""
 
 
 class LiftForecast(NamedTuple):
@@ -34,12 +39,19 @@ def convergence_check(unsettled: float) -> Iterator[Check]:
         )
 
 
+def sampling_check(effects: Floats, variables: Sequence[Variable]) -> Iterator[Check]:
+    """From chains × sweeps × the drivers that have a curve."""
+    if effects.size:
+        advice = "Look for drivers that copy each other, and merge them or leave one out."
+        yield sampler_check(diagnose(effects), [v.name for v in variables if v.response], advice)
+
+
 def outlier_check(noise: Noise, records: Records) -> Iterator[Check]:
     discounted = np.flatnonzero(np.asarray(noise.outliers) > _OUTLYING)
     if len(discounted):
         times, date = sorted(set(records.times.iloc[discounted])), records.settings.date
         if date and not records.numbering:
-            where = f"on {listing(f'{time:%Y-%m-%d}' for time in times)}"
+            where = f"on {listing((f'{time:%Y-%m-%d}' for time in times), most=_MOST_NAMED)}"
         else:
             noun = "period" if date else "row"
             where = f"in {listing(f'{noun} {time}' for time in times)}"
@@ -48,13 +60,14 @@ def outlier_check(noise: Noise, records: Records) -> Iterator[Check]:
             "review",
             f"The target is far from anything that the model can explain {where}, "
             "so those records count less.",
-            "Correct them if they are errors. If something happened, add it as a confounder.",
+            "Correct them if they are errors. If something happened, add it as a confounder; "
+            "for holidays, give the country.",
         )
 
 
 def lift_checks(forecasts: Sequence[LiftForecast], records: Records) -> Iterator[Check]:
     for test, expected, surprise in forecasts:
-        name = f"ExpectedLift test of {test.driver} from {test.start:%Y-%m-%d}"
+        name = f"Lift test of {test.driver} from {test.start:%Y-%m-%d}"
         if expected is None:
             yield Check(name, "review", *_why_unused(test, records))
             continue

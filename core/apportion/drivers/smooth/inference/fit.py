@@ -3,12 +3,23 @@
 import numpy as np
 from scipy.special import softmax
 
+from apportion.arrays import Floats
 from apportion.drivers.records import Records
 from apportion.drivers.smooth.inference.calibration import calibrate, lift_forecasts
-from apportion.drivers.smooth.inference.checks import convergence_check, lift_checks, outlier_check
+from apportion.drivers.smooth.inference.checks import (
+    convergence_check,
+    lift_checks,
+    outlier_check,
+    sampling_check,
+)
 from apportion.drivers.smooth.inference.gauss_newton import ModeSearch
 from apportion.drivers.smooth.inference.gibbs import sample
-from apportion.drivers.smooth.inference.model_selection import HOPELESS, FitEffort, searched_forms
+from apportion.drivers.smooth.inference.model_selection import (
+    HOPELESS,
+    FitEffort,
+    log_posteriors,
+    searched_forms,
+)
 from apportion.drivers.smooth.inference.shape_basis import CollapsedLikelihood, proposal_for
 from apportion.drivers.smooth.model.forms import ModelForm, forms_for
 from apportion.drivers.smooth.prediction.fitted import SmoothModel
@@ -17,9 +28,9 @@ from apportion.drivers.threads import one_thread
 from apportion.results import Progress, no_progress
 
 DRAWS = 400
-_LEAST_WEIGHT = 0.03
-_FULL = FitEffort(steps=10, tolerance=0.15, candidates=1024, sweeps=32, averages=True)
-_QUICK = FitEffort(steps=5, tolerance=0.6, candidates=256, sweeps=8, averages=False)
+_LEAST_WEIGHT = 0.05
+_FULL = FitEffort(steps=10, tolerance=0.15, candidates=1024, sweeps=150, averages=True)
+_QUICK = FitEffort(steps=5, tolerance=0.6, candidates=256, sweeps=36, averages=False)
 
 
 @one_thread()
@@ -42,28 +53,33 @@ def fit_smooth(
         progress(0.7, "Weighing the lift tests")
         for search in rivals.values():
             calibrate(search, 2 * effort.steps, effort.tolerance)
-    weights = softmax([search.evidence for search in rivals.values()])
+    weights = softmax(log_posteriors(rivals))
     weights[weights < _LEAST_WEIGHT] = 0
     weights /= weights.sum()
 
     progress(0.8, "Drawing the intervals")
     counts = np.diff(np.rint(DRAWS * weights.cumsum()), prepend=0).astype(int)
-    posteriors = [
+    sampled = [
         _posterior(form, search, weight, count, effort)
         for (form, search), weight, count in zip(rivals.items(), weights, counts, strict=True)
         if weight
     ]
+    chains = max(sampled, key=lambda pair: pair[0].weight)[1]
     checks = (
+        *(() if quick else sampling_check(chains, leader.state.problem.encoder.variables)),
         *convergence_check(float(weights @ [search.unsettled for search in rivals.values()])),
         *outlier_check(leader.state.noise, records),
         *lift_checks(forecasts, records),
     )
-    return SmoothModel(records, tuple(searches), tuple(posteriors), checks)
+    return SmoothModel(
+        records, tuple(searches), tuple(posterior for posterior, _ in sampled), checks
+    )
 
 
 def _posterior(
     form: ModelForm, search: ModeSearch, weight: float, draws: int, effort: FitEffort
-) -> FormPosterior:
+) -> tuple[FormPosterior, Floats]:
+    """With the chains of its drivers' effects."""
     state, rng = search.state, np.random.default_rng(0)
     places = {t.variables[0]: place for t, place in state.places.items() if t.kind == "latents"}
     proposals = {}
@@ -82,7 +98,7 @@ def _posterior(
             covariance = search.covariance[places[j], places[j]]
             latent_draws[j] = rng.multivariate_normal(state.latents[j], covariance, draws)
     coefficients, levels = collapsed.completed(drawn.curves, rng)
-    return FormPosterior(
+    posterior = FormPosterior(
         form=form,
         weight=float(weight),
         encoder=state.problem.encoder,
@@ -97,4 +113,6 @@ def _posterior(
         },
         freedom=search.freedom,
         noise=state.noise,
+        prior_effects=drawn.prior_effects,
     )
+    return posterior, drawn.effects

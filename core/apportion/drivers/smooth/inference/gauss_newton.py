@@ -1,6 +1,8 @@
 """Gauss-Newton steps to a form's posterior mode, with noise and variances set by the evidence."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -14,16 +16,22 @@ from apportion.drivers.smooth.inference.term_evidence import (
     term_evidence_of,
 )
 from apportion.drivers.smooth.model import priors
-from apportion.drivers.smooth.model.density import log_density
+from apportion.drivers.smooth.model.density import log_likelihood, log_prior
 from apportion.drivers.smooth.model.likelihood import Noise
 from apportion.drivers.smooth.model.terms import Term
 from apportion.drivers.smooth.model.variables import Variable
+
+T = TypeVar("T")
 
 _LEAST_NOISE = 3e-4
 """In units. Data without noise would otherwise make the equations singular."""
 _LEAST_USEFUL_FREEDOM = 0.05
 """A term with fewer effective parameters changes no answer that shows."""
 _MOST_SHORTENINGS = 8
+_CERTAIN = 0.9
+_ANCHOR_SLACK = 0.1
+_SLACK = 2.0
+"""In log likelihood: a loss too small to be evidence of anything."""
 
 
 @dataclass(eq=False)
@@ -49,24 +57,45 @@ class ModeSearch:
         # Among many records, a given gain moves the answers by less.
         tolerance *= min(1 + len(self.state.problem.target) / 1000, 5)
         for done in range(most_steps):
+            self._anchor_local_terms()
             self._step()
             if done and self.unsettled < tolerance:
                 return
 
     def drop_idle_terms(self) -> None:
-        """A driver whose sign is known keeps only the interactions that are all but certain."""
+        """A term that could overrule a sign or a prior on ROI must be all but certain."""
         variables = self.state.problem.encoder.variables
-        idle = [
-            term
-            for term in self.state.terms
-            if term.prior and term.prior.chance < 1
-            if self.term_evidence[term].freedom < _LEAST_USEFUL_FREEDOM
-            or (
-                self.term_evidence[term].chance < 0.9
-                and any(variables[j].sign for j in term.variables)
+
+        def is_idle(term: Term) -> bool:
+            found = self.term_evidence[term]
+            guarded = term.kind not in ("local", "drift", "hidden") and any(
+                variables[j].sign or variables[j].cost for j in term.variables
             )
-        ]
+            return found.freedom < _LEAST_USEFUL_FREEDOM or (guarded and found.chance < _CERTAIN)
+
+        idle = [term for term in self.state.terms if term.is_optional and is_idle(term)]
         self.state = self.state.without(idle)
+
+    def _anchor_local_terms(self) -> None:
+        """They follow their driver's curve between steps, and not within one.
+
+        A step would else steepen the curve, just so that their many coefficients could shrink.
+        """
+        state = self.state
+        moved = {
+            term: term.anchored(state.latents)
+            for term in state.terms
+            if term.kind == "local" and term.shapes is not None
+            if np.abs(term.shapes - state.latents[term.variables[0]]).max(initial=0) > _ANCHOR_SLACK
+        }
+
+        def renamed(by_term: Mapping[Term, T]) -> dict[Term, T]:
+            return {moved.get(term, term): value for term, value in by_term.items()}
+
+        if moved:
+            self.term_evidence, self._trends = renamed(self.term_evidence), renamed(self._trends)
+            coefficients, variances = renamed(state.coefficients), renamed(state.variances)
+            self.state = state.but(coefficients=coefficients, variances=variances)
 
     def _step(self) -> None:
         state = self.state
@@ -87,12 +116,16 @@ class ModeSearch:
         if self._last_step is not None and _turns_back(step, self._last_step, products[:-1, :-1]):
             step /= 2
         self._last_step = step
-        promised = float(step @ products[:-1, :-1] @ step + step**2 @ precisions) / 2
-        moved = self._line_search(tuned, step, normal.level_steps(step), promised)
+        moved = self._line_search(tuned, step, normal.level_steps(step), products)
         problem = state.problem
         fit = problem.target, moved.mean, problem.inputs.groups
-        refitted = noise.refitted(*fit).with_outliers(*fit, dated=bool(problem.encoder.seasonality))
-        self.state = moved.with_noise(refitted)
+        noise = noise.refitted(*fit)
+        if any(term.event for term in moved.terms):
+            noise = noise.with_events(moved.event_effects, *fit[1:])
+        noise = noise.with_outliers(*fit)
+        if problem.clusters is not None and noise.family == "continuous":
+            noise = noise.with_clusters(*fit, problem.clusters)
+        self.state = moved.with_noise(noise)
 
     def _tuned_variances(self, mean: Floats) -> dict[Term, float]:
         """One term after another, keeping `mean` and the covariance up to date in place."""
@@ -100,8 +133,19 @@ class ModeSearch:
         variances = dict(state.variances)
         variables = state.problem.encoder.variables
         curves = {t: variables[t.variables[0]] for t in state.terms if t.kind == "curve"}
-        sizes = np.array([variances[t] for t in curves if not curves[t].is_yes_no]).clip(1e-3)
-        shape, rate = priors.scale_given_variances(sizes, state.problem.expected_size)
+        usual = {t: state.problem.usual_sizes[t.variables[0]] ** 2 for t in curves}
+        scales = {
+            paid: priors.shared_scale(
+                np.array(
+                    [
+                        variances[t] / usual[t]
+                        for t, v in curves.items()
+                        if bool(v.cost) == paid and not v.is_yes_no
+                    ]
+                ).clip(2e-3)
+            )
+            for paid in (False, True)
+        }
         for term, place in state.places.items():
             old, own = variances[term], covariance[place, place]
             rose, pace = self._trends.get(term, (None, 1.0))
@@ -109,9 +153,8 @@ class ModeSearch:
                 self.term_evidence[term] = term_evidence_of(term.prior, old, mean[place], own, pace)
                 new = self.term_evidence[term].variance
             elif term.kind == "curve":
-                new = _size_variance(
-                    old, mean[place][0], own[0, 0], float(shape / rate), curves[term]
-                )
+                scale = usual[term] * scales[bool(curves[term].cost)]
+                new = _size_variance(old, mean[place][0], own[0, 0], scale, curves[term])
             else:
                 continue
             # A variance that keeps turning back takes ever shorter steps.
@@ -130,9 +173,13 @@ class ModeSearch:
     def _evidence_beyond(self, noise: Noise) -> float:
         """What the linear Gaussian evidence leaves out: the true likelihood, and the variances."""
         state, problem = self.state, self.state.problem
+        residuals = state.residuals * noise.clustering.design_effect**0.5
+        squares, count = residuals @ residuals, len(problem.target)
+        if noise.family == "continuous":
+            # Short of the mode the residuals are all too large, and are no outliers for that.
+            noise = replace(noise, variance=max(noise.variance, squares / count))
         exact = noise.log_likelihood(problem.target, state.mean, problem.inputs.groups)
-        squares = state.residuals @ state.residuals / noise.variance
-        gaussian = -0.5 * (squares + len(problem.target) * np.log(noise.variance))
+        gaussian = -0.5 * (squares / noise.variance + count * np.log(noise.variance))
         terms = sum(
             found.correction if term in state.coefficients else found.evidence
             for term, found in self.term_evidence.items()
@@ -140,19 +187,23 @@ class ModeSearch:
         return float(exact - gaussian + terms)
 
     def _line_search(
-        self, tuned: State, step: Floats, level_steps: Floats, promised: float
+        self, tuned: State, step: Floats, level_steps: Floats, products: Floats
     ) -> State:
         state = self.state
         latents = [step[place] for term, place in state.places.items() if term.kind == "latents"]
         length = 1 / max([1.0, *(np.abs(part).max() for part in latents)])
-        start = log_density(tuned, state.spreads)
+        slope, curvature = step @ products[:-1, -1], step @ products[:-1, :-1] @ step
+        likelihood, prior = log_likelihood(tuned, state.spreads), log_prior(tuned)
         for _ in range(_MOST_SHORTENINGS):
             moved = tuned.moved(length * step, length * level_steps)
-            self.unsettled = log_density(moved, state.spreads) - start
-            if self.unsettled >= 0:
+            gain = log_likelihood(moved, state.spreads) - likelihood
+            foreseen = length * slope - length**2 * curvature / 2
+            # A term that is fading out gains much from its prior, which must not excuse a misfit.
+            if gain >= max(prior - log_prior(moved), min(foreseen, 0) - _SLACK):
+                self.unsettled = min(gain + log_prior(moved) - prior, float(curvature))
                 return moved
             length /= 2.5
-        self.unsettled = promised
+        self.unsettled = float(curvature / 2)
         return tuned
 
 
@@ -167,9 +218,8 @@ def _size_variance(old: float, mean: float, variance: float, scale: float, of: V
     if of.sign * mean < 0:
         return min(old, LEAST_FREEDOM / max(1 / variance - 1 / old, 1e-9))
     if of.is_yes_no:
-        return priors.YES_NO_VARIANCE
-    shape, rate = priors.variance_given_size(scale, mean**2 + variance, True)
-    return float(rate / shape)
+        return priors.YES_NO_SPREAD**2
+    return priors.size_variance(scale, mean**2 + variance)
 
 
 def _linear_evidence(state: State, noise: Noise, precisions: Floats) -> float:

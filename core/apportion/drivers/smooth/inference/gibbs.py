@@ -1,23 +1,28 @@
-"""Gibbs sampling of the drivers' curves, in many short chains at once.
+"""Gibbs sampling of the drivers' curves, in many chains at once.
 
 With few records the posterior of a curve is skewed and bounded by its sign, so its mode is a worse
-estimate than its mean, and a Gaussian around the mode gives wrong intervals.
+estimate than its mean, and a Gaussian around the mode gives wrong intervals. Every update weighs
+the present state against some proposed ones and picks one (Tjelmeland, 2004), which leaves the
+posterior unchanged and asks of a prior only its density.
 """
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_ndtr, ndtr, ndtri_exp
 
 from apportion.arrays import Floats, Ints
 from apportion.drivers.smooth.inference.shape_basis import CollapsedLikelihood, ShapeProposal
 from apportion.drivers.smooth.model import priors
+from apportion.drivers.smooth.model.effect_prior import HYPERPARAMETERS, EffectDistribution
 from apportion.drivers.smooth.model.response import SATURATION_LATENTS
 
-CHAINS = 128
-_OFFERED = 32
-"""The candidates that a chain weighs against its present one in each update."""
+_CHAINS = 16
+_OFFERED = 24
+_OFFERED_ALONG_A_LINE = 8
+_WARM_UP = 0.2
+_PRIOR_WIDENING = 2.0
+"""Proposals that follow the likelihood stay within this many times a driver's usual effect."""
 
 
 class CurveDraws(NamedTuple):
@@ -25,6 +30,10 @@ class CurveDraws(NamedTuple):
     """The shapes' coefficients: the posterior mean, then the draws."""
     latents: dict[int, Floats]
     """Each driver's draws."""
+    effects: Floats
+    """Chains × sweeps × drivers."""
+    prior_effects: Floats
+    """Draws × drivers: what each effect would be, judged by the other drivers alone."""
 
 
 def sample(
@@ -35,24 +44,22 @@ def sample(
     rng: np.random.Generator,
 ) -> CurveDraws:
     if not proposals:
-        return CurveDraws(np.zeros((draws + 1, 0)), {})
+        return CurveDraws(np.zeros((draws + 1, 0)), {}, np.zeros((0, 0, 0)), np.zeros((draws, 0)))
     chains = _Chains(collapsed, proposals, rng)
-    kept_curves, kept_choices = [], []
-    for sweep in range(sweeps):
-        chains.sweep()
-        if sweep >= sweeps // 4:
-            kept_curves.append(chains.curves.copy())
-            kept_choices.append(chains.choices.copy())
+    states = [chains.sweep() for _ in range(sweeps)][round(_WARM_UP * sweeps) :]
+    curves, choices, effects, hyperparameters = map(np.vstack, zip(*states, strict=True))
     # A stride that is no multiple of the chains takes draws from all of them.
-    curves, choices = np.vstack(kept_curves), np.vstack(kept_choices)
-    stride = (len(curves) // draws - 1) | 1
-    picked = len(curves) - 1 - stride * np.arange(draws)
-    latents = {j: proposals[j].candidates[choices[picked, i]] for i, j in enumerate(proposals)}
-    return CurveDraws(np.vstack([curves.mean(axis=0), curves[picked]]), latents)
+    picked = len(curves) - 1 - ((len(curves) // draws - 1) | 1) * np.arange(draws)
+    return CurveDraws(
+        np.vstack([curves.mean(axis=0), curves[picked]]),
+        {j: proposals[j].candidates[choices[picked, i]] for i, j in enumerate(proposals)},
+        effects.reshape(len(states), _CHAINS, -1).swapaxes(0, 1),
+        chains.prior.given(hyperparameters[picked]).draw(rng, (draws, len(proposals))),
+    )
 
 
 class _Chains:
-    """In each chain, every driver has a candidate shape, a size and that size's prior variance."""
+    """In each chain, every driver has a candidate shape and an effect, which scales that shape."""
 
     def __init__(
         self,
@@ -60,131 +67,115 @@ class _Chains:
         proposals: Mapping[int, ShapeProposal],
         rng: np.random.Generator,
     ) -> None:
-        self.rng, self.proposals = rng, list(proposals.values())
+        state = collapsed.state
+        self.rng, self.prior = rng, state.problem.effect_prior
         self.precision, self.score = collapsed.precision, collapsed.score
         self.places = [collapsed.places[j] for j in proposals]
-        variables = collapsed.state.problem.encoder.variables
-        self.chances = np.array([variables[j].chance_positive for j in proposals])
-        self.flags = np.array([variables[j].is_yes_no for j in proposals])
-        self.odds_of_acting = np.full((CHAINS, 1), priors.ACTING / priors.IDLE)
+        self.log_weights = [proposal.log_weights for proposal in proposals.values()]
+        per_size = [p.loadings @ collapsed.effects_per_size[j] for j, p in proposals.items()]
+        self.unit_curves = [
+            proposal.loadings / effects.clip(1e-6 * effects[0])[:, None]
+            for proposal, effects in zip(proposals.values(), per_size, strict=True)
+        ]
         self.curvatures = [
-            ((proposal.loadings @ self.precision[place, place]) * proposal.loadings)
-            .sum(axis=1)
-            .clip(0)
-            for proposal, place in zip(self.proposals, self.places, strict=True)
+            ((units @ self.precision[place, place]) * units).sum(axis=1).clip(0)
+            for units, place in zip(self.unit_curves, self.places, strict=True)
         ]
         self.saturations = {
-            i: proposals[j].candidates[:, -SATURATION_LATENTS:]
-            for i, j in enumerate(proposals)
-            if (response := variables[j].response) and response.curve == "saturating"
+            i: proposal.candidates[:, -SATURATION_LATENTS:]
+            for i, (j, proposal) in enumerate(proposals.items())
+            if state.problem.encoder.variables[j].saturates
         }
-        self.squares = {i: (latents**2).sum(axis=1) for i, latents in self.saturations.items()}
-        self.expected_size = collapsed.state.problem.expected_size
-        self.usual = np.zeros((CHAINS, SATURATION_LATENTS))
+        self.usual_saturation = np.zeros((_CHAINS, SATURATION_LATENTS))
+        self.hyperparameters = rng.standard_normal((_CHAINS, HYPERPARAMETERS))
+
         modes = [place.start for place in self.places]
         self.owners = np.repeat(np.arange(len(modes)), np.diff([*modes, len(self.score)]))
-        self.choices: Ints = np.zeros((CHAINS, len(modes)), np.int64)
-        self.loadings = np.zeros((CHAINS, len(self.score)))
-        self.loadings[:, modes] = 1
-        start = collapsed.state.vector[-len(self.score) :][modes]
-        self.sizes = np.tile(start, (CHAINS, 1))
-        self.variances = np.tile(start**2 + np.mean(start**2) + 1e-4, (CHAINS, 1))
-        self.curves = self.loadings * self.sizes[:, self.owners]
-        at_modes = self.precision[np.ix_(modes, modes)] + np.diag(1 / self.variances[0])
-        spreads, axes = np.linalg.eigh(at_modes)
-        self.ridges = axes / np.sqrt(spreads.clip(1e-9)) @ axes.T
+        at_modes = np.array([effects[0] for effects in per_size])
+        start = state.vector[-len(self.score) :][modes] * at_modes
+        usual = np.where(self.prior.paid, self.prior.usual_roi, self.prior.usual_size)
+        self.least_precisions = 1 / (_PRIOR_WIDENING**2 * (usual**2 + start**2))
+        # In multiples of each driver's own scale, so that the ridges do not depend on units.
+        scales = self.least_precisions**-0.5
+        precision = self.precision[np.ix_(modes, modes)] * np.outer(*[scales / at_modes] * 2)
+        precisions, axes = np.linalg.eigh(precision + np.eye(len(modes)))
+        self.ridges = (axes / np.sqrt(precisions.clip(1e-9)) @ axes.T) * scales
 
-    def sweep(self) -> None:
+        # Chains start apart, or R-hat could not tell that they are stuck.
+        self.effects = start + rng.standard_normal((_CHAINS, len(modes))) @ self.ridges
+        self.choices: Ints = np.zeros((_CHAINS, len(modes)), np.int64)
+        self.units = np.tile(np.hstack([units[0] for units in self.unit_curves]), (_CHAINS, 1))
+        self.curves = self.units * self.effects[:, self.owners]
+
+    def sweep(self) -> tuple[Floats, Ints, Floats, Floats]:
+        prior = self.prior.given(self.hyperparameters)
         for i in range(len(self.places)):
-            self._update_driver(i)
-        for _ in range(2 * (len(self.places) > 1)):
+            self._update_driver(i, prior.of_driver(i))
+        if len(self.places) > 1:
             self._slide()
-        self._update_priors()
+        self._update_hyperparameters()
+        return self.curves.copy(), self.choices.copy(), self.effects.copy(), self.hyperparameters
 
-    def _update_priors(self) -> None:
-        """What the drivers share: how many act, the scale of their sizes, and their saturation."""
-        rng = self.rng
-        acting = (self.sizes[:, ~self.flags] != 0).sum(axis=1, keepdims=True)
-        idle = (~self.flags).sum() - acting
-        self.odds_of_acting = rng.standard_gamma(priors.ACTING + acting) / rng.standard_gamma(
-            priors.IDLE + idle
-        )
-        shape, rate = priors.scale_given_variances(
-            self.variances[:, ~self.flags], self.expected_size
-        )
-        scale = rng.standard_gamma(shape, CHAINS) / rate
-        shapes, rates = priors.variance_given_size(scale[:, None], self.sizes**2, self.sizes != 0)
-        self.variances = np.asarray(rates / rng.standard_gamma(shapes))
-        self.variances[:, self.flags] = priors.YES_NO_VARIANCE
-        total = sum(latents[self.choices[:, i]] for i, latents in self.saturations.items())
-        precision = 1 / priors.SATURATION_CORRELATION + len(self.saturations) / (
-            1 - priors.SATURATION_CORRELATION
-        )
-        shocks = rng.standard_normal(self.usual.shape) * np.sqrt(precision)
-        self.usual = (total / (1 - priors.SATURATION_CORRELATION) + shocks) / precision
-
-    def _log_priors(self, i: int, offered: Ints) -> Floats:
-        log_priors = self.proposals[i].log_weights[offered]
-        if i in self.saturations:
-            latents = self.saturations[i][offered]
-            alike = (latents @ self.usual[:, :, None])[..., 0] / (1 - priors.SATURATION_CORRELATION)
-            log_priors += (
-                alike
-                - self.squares[i][offered]
-                * priors.SATURATION_CORRELATION
-                / (1 - priors.SATURATION_CORRELATION)
-                / 2
-            )
-        return log_priors
-
-    def _update_driver(self, i: int) -> None:
-        """Draws a shape with its size integrated out, and then the size, which may be zero."""
-        proposal, place, rng = self.proposals[i], self.places[i], self.rng
+    def _update_driver(self, i: int, prior: EffectDistribution) -> None:
+        """Shape and effect together. Half the effects are proposed by the prior, half by data."""
+        place, rng, shape = self.places[i], self.rng, (_CHAINS, _OFFERED)
         self.curves[:, place] = 0
         score = self.score[place] - self.curves @ self.precision[:, place]
-        count = len(proposal.loadings)
-        offered = rng.integers(count, size=(CHAINS, _OFFERED if count > 1 else 1))
+        offered = rng.integers(len(self.log_weights[i]), size=shape)
         offered[:, 0] = self.choices[:, i]
-        loadings, variances = proposal.loadings[offered], self.variances[:, i, None]
-        roots = np.sqrt(self.curvatures[i][offered] + 1 / variances)
-        scores = (loadings @ score[:, :, None])[..., 0] / roots
-        chance = self.chances[i]
-        if chance in (0, 1):
-            allowed = log_ndtr(scores if chance else -scores)
-        else:
-            allowed = np.log(1 - chance + (2 * chance - 1) * ndtr(scores))
-        odds = 2 * (1e12 if self.flags[i] else self.odds_of_acting) / np.sqrt(variances)
-        acting = scores**2 / 2 + allowed + np.log(odds / roots)
-        fits = np.maximum(acting, 0) + np.log1p(np.exp(-np.abs(acting).clip(max=40)))
-        fits += self._log_priors(i, offered)
-        running = np.exp((fits - fits.max(axis=1, keepdims=True)).clip(-80)).cumsum(axis=1)
-        best = (running < rng.random((CHAINS, 1)) * running[:, -1:]).sum(axis=1)
-        at = np.arange(CHAINS), best
+        units, curvatures = self.unit_curves[i][offered], self.curvatures[i][offered]
+        slopes = (units @ score[:, :, None])[..., 0]
 
-        score = scores[at]
-        rising = chance if chance in (0, 1) else chance * ndtr(score) / np.exp(allowed[at])
-        signs = np.where(rng.random(CHAINS) < rising, 1, -1)
-        tail = ndtri_exp(np.log1p(-rng.random(CHAINS)) + log_ndtr(signs * score))
-        acts = rng.random(CHAINS) < expit(acting[at])
-        self.sizes[:, i] = acts * (score - signs * tail) / roots[at]
-        self.choices[:, i], self.loadings[:, place] = offered[at], loadings[at]
-        self.curves[:, place] = loadings[at] * self.sizes[:, i, None]
+        roots = np.sqrt(curvatures + self.least_precisions[i])
+        likely = (slopes / roots + rng.standard_normal(shape)) / roots
+        effects = np.where(rng.random(shape) < 0.5, prior.draw(rng, shape), likely)
+        effects[:, 0] = self.effects[:, i]
+        by_prior = prior.log_density(effects)
+        by_data = np.log(roots / np.sqrt(2 * np.pi)) - (effects * roots - slopes / roots) ** 2 / 2
+        by_data[effects == 0] = -np.inf
+        weights = effects * (slopes - curvatures * effects / 2) - np.logaddexp(
+            0, by_data - by_prior
+        )
+        weights += self.log_weights[i][offered]
+        if i in self.saturations:
+            latents = self.saturations[i][offered]
+            weights += priors.saturation_likeness(latents, self.usual_saturation)
+
+        at = self._pick(weights)
+        self.effects[:, i], self.choices[:, i] = effects[at], offered[at]
+        self.units[:, place] = units[at]
+        self.curves[:, place] = units[at] * self.effects[:, i, None]
 
     def _slide(self) -> None:
-        """Moves all sizes along a line, so that drivers that copy each other can trade places."""
-        line = self.rng.standard_normal(self.sizes.shape) @ self.ridges * (self.sizes != 0)
-        change = self.loadings * line[:, self.owners]
+        """Moves all effects along a line, so that drivers that copy each other can trade places."""
+        line = self.rng.standard_normal(self.effects.shape) @ self.ridges * (self.effects != 0)
+        change = self.units * line[:, self.owners]
         pushed = change @ self.precision
-        bend = (pushed * change).sum(axis=1).clip(0) + (line**2 / self.variances).sum(axis=1)
-        bend += 1e-12
-        slope = change @ self.score - (pushed * self.curves).sum(axis=1)
-        slope -= (line * self.sizes / self.variances).sum(axis=1)
-        distance = slope / bend + self.rng.standard_normal(CHAINS) / np.sqrt(bend)
-        proposed = self.sizes + distance[:, None] * line
-        before, after = (
-            np.where(sizes > 0, self.chances, 1 - self.chances).clip(1e-300)
-            for sizes in (self.sizes, proposed)
+        curvature = (pushed * change).sum(axis=1, keepdims=True).clip(0)
+        slope = (change * self.score - pushed * self.curves).sum(axis=1, keepdims=True)
+        spacing = (curvature + line**2 @ self.least_precisions[:, None] + 1e-12) ** -0.5
+        present = self.rng.integers(_OFFERED_ALONG_A_LINE, size=(_CHAINS, 1))
+        steps = (np.arange(_OFFERED_ALONG_A_LINE) - present) * spacing
+        steps *= self.rng.uniform(0.2, 1, (_CHAINS, 1))
+        effects = self.effects[:, None] + steps[..., None] * line[:, None]
+        weights = self.prior.log_density(effects, self.hyperparameters[:, None])
+        self.effects = effects[self._pick(weights + steps * (slope - curvature * steps / 2))]
+        self.curves = self.units * self.effects[:, self.owners]
+
+    def _update_hyperparameters(self) -> None:
+        reach = self.rng.uniform(0.3, 1.5, (_CHAINS, 1, 1)) / np.sqrt(1 + len(self.places) / 3)
+        steps = reach * self.rng.standard_normal((_CHAINS, _OFFERED // 2, HYPERPARAMETERS))
+        # All are drawn around one centre, the present state included.
+        offered = self.hyperparameters[:, None] + steps - steps[:, :1]
+        weights = self.prior.log_density(self.effects[:, None], offered)
+        self.hyperparameters = offered[self._pick(weights)]
+        total = sum(latents[self.choices[:, i]] for i, latents in self.saturations.items())
+        mean, spread = priors.usual_saturation(np.asarray(total), len(self.saturations))
+        self.usual_saturation = mean + spread * self.rng.standard_normal(
+            self.usual_saturation.shape
         )
-        accepted = np.log1p(-self.rng.random(CHAINS)) < np.log(after / before).sum(axis=1)
-        self.sizes[accepted] = proposed[accepted]
-        self.curves = self.loadings * self.sizes[:, self.owners]
+
+    def _pick(self, log_weights: Floats) -> tuple[Ints, Ints]:
+        """One place in each row, with chances in proportion to the weights."""
+        best = (log_weights + self.rng.gumbel(size=log_weights.shape)).argmax(axis=1)
+        return np.arange(_CHAINS), best

@@ -43,14 +43,15 @@ class State(Parameters):
                 if (indexed_form := features.indexed_form(term))
             }
             plain = [term for term in self.terms if term not in short]
-            design = features.design(plain, self.coefficients, spare=2)
+            design = self.design(features, plain, spare=2)
             design[:-2] *= self.weights[rows]
             design[-2], design[-1] = self.residuals[rows], self.weights[rows]
             cross_products.add(run, design, places := self._at(plain))
             if short:
-                terms, indexed = _merged(short)
+                terms, indexed = _merged(short, self.time_slopes(features))
                 rest = SparseDesign.of(indexed, design[-1])
                 cross_products.add_sparse(run, design, places, rest, self._at(terms))
+        cross_products.add_squares(self.noise.clustering.hidden_squares)
         return cross_products
 
     def _at(self, terms: Sequence[Term]) -> Ints:
@@ -72,19 +73,22 @@ class State(Parameters):
         return normal.products + self.tested.T @ self.tested
 
 
-def _merged(indexed: Mapping[Term, IndexedFeatures]) -> tuple[list[Term], list[IndexedFeatures]]:
+def _merged(
+    indexed: Mapping[Term, IndexedFeatures], time_slopes: Floats
+) -> tuple[list[Term], list[IndexedFeatures]]:
     """The terms of time have the same codes, and so become one table."""
     of_time = [term for term in indexed if term.is_of_time]
     others = [term for term in indexed if not term.is_of_time]
     merged = [indexed[term] for term in others]
     if of_time:
         table = np.vstack([indexed[term].table for term in of_time])
-        merged.append(indexed[of_time[0]]._replace(table=table))
+        merged.append(indexed[of_time[0]]._replace(table=table, scales=time_slopes))
     return others + of_time, merged
 
 
 def first_state(encoder: Encoder, form: ModelForm, family: Family) -> State:
     """Every group at its mean, and every term at zero."""
+    encoder = encoder.saturating_first() if form.saturates_first else encoder
     inputs, target = encoder.read(from_zero=form.from_zero), encoder.records.target
     per_size = target / inputs.sizes
     counts = np.bincount(inputs.groups)
@@ -93,7 +97,8 @@ def first_state(encoder: Encoder, form: ModelForm, family: Family) -> State:
     spread = float(np.std(per_size - means[inputs.groups]) or per_size.std() or 1.0)
     if family == "yes_no":
         level = float(np.clip(level, 1e-6, 1 - 1e-6))
-    link = Link.of(form.link, family, level, spread)
+    is_mix = any(variable.cost for variable in encoder.variables)
+    link = Link.of(form.link, family, level, spread, compounds=is_mix and target.min() >= 0)
     if family == "continuous":
         level_means, level_variance = link.terms(means), priors.FLAT_VARIANCE
     else:

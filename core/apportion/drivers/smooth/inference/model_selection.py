@@ -1,14 +1,15 @@
 """The order in which each form is built up: plain curves first, then whatever they leave over."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from apportion.arrays import Ints
+from apportion.arrays import Floats, Ints
 from apportion.drivers.records import Records
 from apportion.drivers.smooth.inference.candidate_terms import (
+    promising_drifts,
     promising_free_forms,
     promising_locals,
     promising_pairs,
@@ -18,19 +19,24 @@ from apportion.drivers.smooth.inference.candidate_terms import (
 )
 from apportion.drivers.smooth.inference.gauss_newton import ModeSearch
 from apportion.drivers.smooth.inference.linearisation import State, first_state
+from apportion.drivers.smooth.inference.recurring_peaks import promising_peaks
+from apportion.drivers.smooth.model import priors
 from apportion.drivers.smooth.model.forms import ModelForm
 from apportion.drivers.smooth.model.inputs import CHUNK, Encoder
 from apportion.drivers.smooth.model.links import family_of
 from apportion.drivers.smooth.model.parameters import Problem
-from apportion.drivers.smooth.model.terms import plain_terms, time_terms
+from apportion.drivers.smooth.model.terms import holiday_terms, plain_terms, time_terms
 from apportion.results import Progress
 
 HOPELESS = 15.0
 """A gap in log evidence that further steps are not expected to close."""
+_CLOSE = 5.0
+"""Forms within this gap of the best get variants: others would have under 1% of the weight."""
 _FAINT = 1e-4
 """The prior variance with which a doubtful term enters."""
 _TELLING_GAIN = 0.15
 """Per record: enough to cut the noise by a quarter, and so to uncover finer terms."""
+_CLEAR_CHANCE = 0.9
 _RUN = 60
 
 
@@ -53,7 +59,7 @@ def searched_forms(
         return searches
 
     progress(0.6, "Fitting all the records")
-    winner = max(searches, key=lambda form: searches[form].evidence)
+    winner = max(searches, key=lambda form: searches[form].evidence + form.log_prior)
     whole = ModeSearch(_reread(searches[winner].state, from_zero=winner.from_zero))
     # The losers are kept by name alone, with no evidence, to free their features.
     searches = dict.fromkeys(searches, ModeSearch(whole.state))
@@ -85,30 +91,112 @@ def _compared(
     for form in ranked:
         _widen(searches[form], effort, rival=best)
         best = max(best, searches[form].evidence)
-    for form in forms:
-        search = searches[form]
-        contends = effort.averages and search.evidence > best - HOPELESS
-        if contends and _starts_active(search.state.problem):
-            searches[replace(form, from_zero=True)] = _from_zero(search, rows, effort)
+    if not effort.averages:
+        return searches
+    for form in _leading(searches):
+        _keep_likeliest_variant(searches, form, rows, effort)
     return searches
 
 
+def _keep_likeliest_variant(
+    searches: dict[ModelForm, ModeSearch], form: ModelForm, rows: Ints | None, effort: FitEffort
+) -> None:
+    """Variants that the data cannot tell apart give nearly the same answers, so one is enough."""
+
+    def likelier(rival: ModelForm, search: ModeSearch) -> ModelForm:
+        searches[rival] = search
+        loser, winner = sorted((form, rival), key=lambda f: searches[f].evidence + f.log_prior)
+        searches[loser] = ModeSearch(searches[loser].state)
+        return winner
+
+    problem = searches[form].state.problem
+    if any(variable.saturates and variable.lags > 1 for variable in problem.encoder.variables):
+        variant = _saturating_first(searches[form], effort)
+        form = likelier(replace(form, saturates_first=True), variant)
+    if _starts_active(problem):
+        likelier(replace(form, from_zero=True), _from_zero(searches[form], rows, effort))
+
+
+def log_posteriors(searches: Mapping[ModelForm, ModeSearch]) -> Floats:
+    """Of the forms, against the likeliest."""
+    scores: Floats = np.array(
+        [search.evidence + form.log_prior for form, search in searches.items()]
+    )
+    return scores - float(scores.max())
+
+
+def _leading(searches: Mapping[ModelForm, ModeSearch]) -> list[ModelForm]:
+    gaps = zip(searches, -log_posteriors(searches), strict=True)
+    return [form for form, gap in gaps if gap < _CLOSE]
+
+
+def _saturating_first(usual: ModeSearch, effort: FitEffort) -> ModeSearch:
+    problem = usual.state.problem
+    problem = replace(problem, encoder=problem.encoder.saturating_first())
+    return _continued(usual, usual.copy(usual.state.but(problem=problem)), effort)
+
+
+def _continued(parent: ModeSearch, variant: ModeSearch, effort: FitEffort) -> ModeSearch:
+    """A variant of a form starts from that form's mode, and is given up if it starts far behind."""
+    variant.run(2, effort.tolerance)
+    if variant.evidence > parent.evidence - _CLOSE:
+        variant.run(effort.steps, effort.tolerance)
+    if variant.evidence > parent.evidence + HOPELESS:
+        _widen(variant, effort)
+    return variant
+
+
 def _plain(state: State, effort: FitEffort) -> ModeSearch:
-    search = ModeSearch(state)
-    search.run(3, effort.tolerance)
-    search.drop_idle_terms()
+    state = state.with_terms(holiday_terms(state.problem.encoder), 0.1)
+    if any(variable.cost for variable in state.problem.encoder.variables):
+        state = _with_seasons_held(state, effort)
+    search = _with_peaks(state, effort)
     latents = [term for term in plain_terms(state.problem.encoder) if term.kind == "latents"]
     search.state = with_best_carry_over(search.state).with_terms(latents, 1.0)
+    # A curve that is fitted first would bend to explain a change over time or between groups.
+    search.run(1, effort.tolerance)
+    varying = promising_drifts(search.state) + promising_locals(search.state)
+    search.state = search.state.with_terms(varying, _FAINT)
     search.run(effort.steps, 3 * effort.tolerance)
     return search
+
+
+def _with_peaks(state: State, effort: FitEffort) -> ModeSearch:
+    """Terms that could half explain a recurring peak wait until the peaks have been looked for."""
+    fine = [t for t in state.terms if t.kind in ("year_detail", "shocks") and t.is_optional]
+    search = ModeSearch(state.without(fine))
+    search.run(3, effort.tolerance)
+    if peaks := promising_peaks(search.state):
+        search.state = search.state.with_terms(peaks, 1.0).without_outliers()
+    if peaks or fine:
+        search.state = search.state.with_terms(fine, 0.01)
+        search.run(2, effort.tolerance)
+    search.drop_idle_terms()
+    return search
+
+
+def _with_seasons_held(state: State, effort: FitEffort) -> State:
+    """Seasons and holidays that the target clearly shows without the drivers can no longer fade."""
+    if not state.problem.encoder.seasonality:
+        return state
+    search = _with_peaks(state.without([t for t in state.terms if t.kind == "curve"]), effort)
+    for term in search.state.terms:
+        if term.recurs and search.term_evidence[term].chance > _CLEAR_CHANCE:
+            variance = search.state.variances[term]
+            held = replace(term, prior=priors.held_season(variance**0.5))
+            state = state.without([term]).with_terms([held], variance)
+    return state
 
 
 def _widen(search: ModeSearch, effort: FitEffort, rival: float = -np.inf) -> None:
     """Offers more terms for as long as they change the fit, and the form can still win."""
     for _ in range(3):
-        before = search.evidence
+        before = search.copy(search.state)
         _offer(search, effort)
-        gain = search.evidence - before
+        gain = search.evidence - before.evidence
+        if gain < -_CLOSE:
+            # A free-form term can take over its driver's curve, and lead the steps astray.
+            vars(search).update(vars(before))
         changed = gain > max(HOPELESS, _TELLING_GAIN * len(search.state.problem.target))
         if not changed or search.evidence + gain / 2 < rival - HOPELESS:
             return
@@ -119,7 +207,11 @@ def _offer(search: ModeSearch, effort: FitEffort, trial_steps: int = 2) -> None:
     encoder = state.problem.encoder
     pairs = promising_pairs(state)
     offered = promising_free_forms(state) + pairs + promising_products(state, pairs)
-    offered += promising_locals(state) + promising_step(state)
+    offered = [
+        replace(t, prior=t.prior and t.prior.scaled(state.problem.scope(*t.variables)))
+        for t in offered
+    ]
+    offered += promising_step(state) + promising_drifts(state) + promising_locals(state)
     # Time's many features are costly on a large table, and its sample has already judged them.
     if len(state.problem.inputs) <= CHUNK:
         offered = time_terms(encoder, state.problem.inputs) + offered
@@ -151,16 +243,15 @@ def _from_zero(warm: ModeSearch, rows: Ints | None, effort: FitEffort) -> ModeSe
     cold.term_evidence = {
         term: found for term, found in cold.term_evidence.items() if term not in openings
     }
-    cold.run(effort.steps, effort.tolerance)
-    if cold.evidence > warm.evidence + HOPELESS:
-        _widen(cold, effort)
-    return cold
+    return _continued(warm, cold, effort)
 
 
 def _reread(state: State, *, from_zero: bool) -> State:
     encoder = state.problem.encoder
     inputs = encoder.read(from_zero=from_zero)
-    return state.but(problem=replace(state.problem, inputs=inputs, target=encoder.records.target))
+    problem = replace(state.problem, inputs=inputs, target=encoder.records.target)
+    state = state if len(inputs) == len(state.problem.inputs) else state.without_outliers()
+    return state.but(problem=problem)
 
 
 def _starts_active(problem: Problem) -> bool:
@@ -186,4 +277,6 @@ def _part(state: State, rows: Ints | None) -> State:
     if rows is None:
         return state
     inputs, target = state.problem.inputs.take(rows), state.problem.target[rows]
-    return state.but(problem=replace(state.problem, inputs=inputs, target=target))
+    return state.without_outliers().but(
+        problem=replace(state.problem, inputs=inputs, target=target)
+    )

@@ -81,6 +81,10 @@ class CrossProducts:
             self._products[power][square_at] += products[power]
             self._by_group[power][groups_at] += run.sums(rows, pairing @ weights)
 
+    def add_squares(self, squares: float) -> None:
+        """Squared errors that no coefficient can change."""
+        self._products[0, -1, -1] += squares
+
     def add_sparse(
         self, run: RecordRun, rows: Floats, others: Ints, design: SparseDesign, places: Ints
     ) -> None:

@@ -50,7 +50,7 @@ def proposal_for(state: State, j: int, covariance: Floats, count: int) -> ShapeP
     candidates = mode + along @ axes.T
     densities = -0.5 * (along[:, None] / spreads) ** 2 - np.log(spreads)
     log_weights = -0.5 * (candidates**2).sum(axis=1) - logsumexp(densities.sum(axis=2), axis=1)
-    chosen, loadings = _interpolation(response.values(_probes(state, j, response), candidates))
+    chosen, loadings = _interpolation(response.values(*_probes(state, j, response), candidates))
     return ShapeProposal(candidates, log_weights, candidates[chosen], loadings)
 
 
@@ -64,16 +64,20 @@ def _even_normals(count: int, dimensions: int) -> Floats:
     return normals
 
 
-def _probes(state: State, j: int, response: Response) -> Floats:
+def _probes(state: State, j: int, response: Response) -> tuple[Floats, Ints]:
     """Windows that stand for every question: the records, less and more of them, steady levels."""
     inputs = state.problem.inputs
     values, rows = np.unique(inputs.series[j][inputs.cells], return_index=True)
     by_value = rows[np.linspace(0, len(rows) - 1, min(len(rows), _PROBES // 2)).astype(int)]
     by_time = np.linspace(0, len(inputs) - 1, _PROBES if response.lags > 1 else 0).astype(int)
-    windows = inputs.take(np.union1d(by_value, by_time)).windows(j, response.lags)
+    some = inputs.take(np.union1d(by_value, by_time))
+    windows, groups = some.windows(j, response.lags), some.groups
     levels = np.linspace(min(values[0], 0), values[-1], 16)
     steady = np.repeat(levels[:, None], response.lags, axis=1)
-    return np.vstack([windows, 0.4 * windows[::4], 1.8 * windows[1::4], steady])
+    return (
+        np.vstack([windows, 0.4 * windows[::4], 1.8 * windows[1::4], steady]),
+        np.concatenate([groups, groups[::4], groups[1::4], np.resize(groups[::-7], len(levels))]),
+    )
 
 
 def _interpolation(curves: Floats) -> tuple[Ints, Floats]:
@@ -110,6 +114,8 @@ class CollapsedLikelihood:
     precision: Floats
     score: Floats
     """The log likelihood is score·c − c·precision·c / 2."""
+    effects_per_size: dict[int, Floats]
+    """For each shape of a paid driver, its ROI at a size of 1. For any other driver, 1."""
     normal: NormalEquations
     _factor: Floats
     _response: Floats
@@ -140,7 +146,16 @@ class CollapsedLikelihood:
         response = cho_solve((factor, True), products[:others, others:], check_finite=False)
         left = products[others:-1, others:] - products[others:-1, :others] @ response
         score = left[:, -1] + left[:, :-1] @ linear.vector[others:]
-        return cls(linear, places, left[:, :-1], score, normal, factor, response)
+        return cls(
+            linear,
+            places,
+            left[:, :-1],
+            score,
+            _effects_per_size(linear, curves),
+            normal,
+            factor,
+            response,
+        )
 
     def completed(self, curves: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """All coefficients, and the groups' levels, for rows of the shapes' coefficients.
@@ -157,6 +172,23 @@ class CollapsedLikelihood:
         shocks = _mirrored_normals(rng, len(curves) - 1, len(state.levels))
         levels[1:] += shocks / np.sqrt(self.normal.level_precisions)
         return state.vector + steps, levels
+
+
+def _effects_per_size(linear: State, curves: Mapping[int, Term]) -> dict[int, Floats]:
+    """Where drivers do not add, the link's slope is that between the mode and no spend."""
+    problem = linear.problem
+    shaped = {term.variables[0]: term for term in linear.terms if term.kind == "curve"}
+    paid = {j: cost for j in curves if (cost := problem.encoder.variables[j].cost)}
+    effects = {
+        j: np.full(len(linear.coefficients[shaped[j]]), float(j not in paid)) for j in curves
+    }
+    for rows, features in linear.chunks() if paid else ():
+        for j, cost in paid.items():
+            heights = features.of(shaped[j])
+            halfway = linear.total[rows] - linear.coefficients[shaped[j]] @ heights / 2
+            slopes = features.inputs.sizes * problem.link.slope(halfway)
+            effects[j] += heights @ slopes / len(problem.inputs) / cost
+    return effects
 
 
 def _mirrored_normals(rng: np.random.Generator, rows: int, columns: int) -> Floats:

@@ -13,12 +13,8 @@ from apportion.arrays import Floats
 from apportion.drivers.smooth.model.parameters import Parameters
 
 
-def log_density(at: Parameters, spreads: Floats) -> float:
-    """Less a constant. `spreads` are the records' noise, which a step of the fit holds still."""
-    return log_likelihood(at, spreads) + log_prior(at)
-
-
 def log_likelihood(at: Parameters, spreads: Floats) -> float:
+    """Less a constant. `spreads` are the records' noise, which a step of the fit holds still."""
     problem = at.problem
     errors = (problem.target - at.mean) / spreads
     correlation = at.noise.correlation * problem.follows

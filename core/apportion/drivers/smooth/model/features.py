@@ -16,6 +16,7 @@ from apportion.drivers.smooth.model.terms import Term
 
 _STEP = 1e-5
 """Of finite differences: about the cube root of the rounding error."""
+_CURVE_KINDS = ("curve", "drift")
 
 
 @dataclass(eq=False)
@@ -36,15 +37,16 @@ class Features:
         """The same records at other latents, keeping what does not depend on them."""
         moved = {j for j in latents if not np.array_equal(latents[j], self.latents[j])}
         carrying = {j for j in moved if self.encoder.variables[j].lags > 1}
-        known = {
-            term: features
-            for term, features in self._known.items()
-            if (moved if term.kind == "curve" else carrying).isdisjoint(term.moves_with)
-        }
+
+        def stays(term: Term) -> bool:
+            if term.shapes is not None:
+                return True
+            return (moved if term.kind in _CURVE_KINDS else carrying).isdisjoint(term.moves_with)
+
+        known = {term: features for term, features in self._known.items() if stays(term)}
+        indexed = {term: features for term, features in self._indexed.items() if stays(term)}
         carried = {j: values for j, values in self._carried.items() if j not in carrying}
-        return Features(
-            self.encoder, self.inputs, latents, self.windows, carried, known, self._indexed
-        )
+        return Features(self.encoder, self.inputs, latents, self.windows, carried, known, indexed)
 
     def of(self, term: Term) -> Floats:
         if term not in self._known:
@@ -55,8 +57,7 @@ class Features:
         """The term's features in their short form, where they have one that pays."""
         if term not in self._indexed:
             if term.kind == "local":
-                groups = len(self.encoder.sizes) - 1
-                table = np.eye(groups, groups + 1)  # An unseen group has no departure.
+                table = _departures(term)
                 self._indexed[term] = IndexedFeatures(
                     table, self.inputs.groups, self.effect(term)[0]
                 )
@@ -78,7 +79,7 @@ class Features:
     ) -> Floats:
         """The slope of the total along every coefficient, above some `spare` rows."""
         slopes = [
-            self._slopes(term.variables[0], terms, coefficients)
+            self._slopes(term.variables[0], coefficients)
             if term.kind == "latents"
             else self.of(term)
             for term in terms
@@ -106,17 +107,25 @@ class Features:
         return self.pairings[j]
 
     def effect(self, term: Term) -> Floats:
-        """What a local term scales: a driver's curve or a confounder's line."""
+        """A driver's curve or a confounder's line, which a local term or a drift scales."""
         j = term.variables[0]
-        if term.shapes is None:
+        if j not in self.latents:
             return self.paired(j)[:1]
-        return self._response(j).values(self.window(j), term.shapes)
+        shapes = self.latents[j][None] if term.shapes is None else term.shapes
+        return self._response(j).values(self.window(j), self.inputs.groups, shapes)
+
+    def _drifts(self, term: Term) -> Floats:
+        assert self.encoder.seasonality
+        assert term.offsets is not None
+        return self.encoder.seasonality.drifts(self.inputs.periods) - term.offsets[:, None]
 
     def _response(self, j: int) -> Response:
         return cast(Response, self.encoder.variables[j].response)
 
     def _of_time(self, term: Term, periods: Floats) -> Floats:
         assert self.encoder.seasonality
+        if term.event:
+            return self.encoder.seasonality.shares(term.event, periods)[None]
         return self.encoder.seasonality.features(cast(Pattern, term.kind), periods)
 
     def _compute(self, term: Term) -> Floats:
@@ -138,31 +147,47 @@ class Features:
             for k in term.variables[1:]:
                 products = (products[:, None] * self.paired(k)).reshape(-1, len(self.inputs))
             return products
+        if term.kind == "drift":
+            return self._drifts(term) * self.effect(term)
         if term.kind == "line":
             return basis.line(self.carried(j))
         if term.kind == "hidden":
             assert term.shapes is not None
             facts = self.inputs.windows(j, self.encoder.variables[j].lags, unsteered=True)
-            return np.vstack([self._response(j).values(facts, term.shapes), facts[:, 0]])
+            return np.vstack(
+                [self._response(j).values(facts, self.inputs.groups, term.shapes), facts[:, 0]]
+            )
         if term.kind == "curve":
-            if term.shapes is not None:
-                return self._response(j).values(self.window(j), term.shapes)
-            return self._response(j).heights(self.carried(j), self.latents[j])[None]
+            return self.effect(term)
         assert isinstance(basis, NumberBasis)
         return (basis.bends if term.kind == "bends" else basis.details)(self.carried(j))
 
-    def _slopes(self, j: int, terms: Sequence[Term], coefficients: Mapping[Term, Floats]) -> Floats:
+    def _slopes(self, j: int, coefficients: Mapping[Term, Floats]) -> Floats:
         """By finite differences along each of a driver's latents."""
         response, latents = self._response(j), self.latents[j]
-        own = [term for term in terms if j in term.moves_with and term.kind != "latents"]
-        curve, *others = sorted(own, key=lambda term: term.kind != "curve")
+        own = [
+            term
+            for term in coefficients
+            if j in term.moves_with and term.kind not in ("latents", "local")
+        ]
+        others, sizes = [term for term in own if term.kind not in _CURVE_KINDS], np.zeros(1)
+        for term in own:
+            if term.kind == "curve":
+                sizes, heights = sizes + coefficients[term], self.of(term)
+            elif term.kind == "drift":
+                sizes = sizes + coefficients[term] @ self._drifts(term)
         nudged = latents + _STEP * np.eye(len(latents))
-        carried = response.carried(self.window(j), nudged)
-        changes = coefficients[curve] * (response.heights(carried, nudged) - self.of(curve))
+        changes = sizes * (response.values(self.window(j), self.inputs.groups, nudged) - heights)
         if others and response.adstock:
             raised = {**self._carried, j: self.carried(j) + _STEP}
             above = Features(self.encoder, self.inputs, self.latents, self.windows, raised)
             rise = above.total(others, coefficients) - self.total(others, coefficients)
-            changes += rise / _STEP * (carried - self.carried(j))
+            changes += rise / _STEP * (response.carried(self.window(j), nudged) - self.carried(j))
         slopes: Floats = changes / _STEP
         return slopes
+
+
+def _departures(term: Term) -> Floats:
+    """A local term's features by group, and last for an unseen group, which has no departure."""
+    assert term.offsets is not None
+    return np.pad(np.eye(len(term.offsets)) - term.offsets[:, None], ((0, 0), (0, 1)))

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from apportion.drivers.records import Records
+from apportion.drivers.smooth.model import priors
 from apportion.drivers.smooth.model.links import LinkKind, family_of
 
 _LINK_WORDS: dict[LinkKind, str] = {
@@ -21,6 +24,11 @@ class ModelForm:
     """Whether effects, and the spend that they take, are in proportion to a group's size."""
     from_zero: bool = False
     """Whether there was no activity before the first date."""
+    saturates_first: bool = False
+
+    @property
+    def log_prior(self) -> float:
+        return float(np.log(priors.SATURATES_FIRST_ODDS)) * self.saturates_first
 
     def describe(self, *, grouped: bool, carries_over: bool) -> str:
         words = _LINK_WORDS[self.link]
@@ -28,6 +36,8 @@ class ModelForm:
             words += ", with spend set against each group's size" if self.sized else ""
         elif grouped and self.link in ("sum", "positive_sum"):
             words += ", scaled to each group's size" if self.sized else ", alike in every group"
+        if self.saturates_first:
+            words += "; spend saturates before it carries over"
         if carries_over:
             start = "began on" if self.from_zero else "was already running before"
             words += f"; activity {start} the first date"

@@ -98,7 +98,9 @@ class Encoder:
         seasonality = None
         if records.calendar and periods is not None:
             step = records.calendar.step_days
-            seasonality = Seasonality(periods.min(), periods.max(), step, shared=len(counts) > 2)
+            since_1970 = (records.calendar.first - pd.Timestamp(0)) / pd.Timedelta(days=1)
+            origin = None if records.numbering else since_1970
+            seasonality = Seasonality(periods.min(), periods.max(), step, len(counts) > 2, origin)
         return cls(records, variables_of(records, codes, sizes[codes]), names, sizes, seasonality)
 
     @property
@@ -112,6 +114,15 @@ class Encoder:
             basis = variables[j].basis
             assert isinstance(basis, NumberBasis)
             variables[j] = replace(variables[j], basis=replace(basis, extent=Extent.of(values)))
+        return replace(self, variables=variables)
+
+    def saturating_first(self) -> "Encoder":
+        variables = [
+            replace(variable, response=replace(variable.response, saturates_first=True))
+            if variable.response and variable.saturates
+            else variable
+            for variable in self.variables
+        ]
         return replace(self, variables=variables)
 
     def read(self, table: pd.DataFrame | None = None, *, from_zero: bool) -> Inputs:

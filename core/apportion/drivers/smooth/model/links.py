@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from apportion.arrays import Floats
+from apportion.drivers.smooth.model import priors
 
 Family = Literal["continuous", "count", "yes_no"]
 LinkKind = Literal["sum", "positive_sum", "chance_sum", "product", "odds"]
@@ -33,14 +34,29 @@ class Link:
     level: float
     """The expected target where the terms add up to zero."""
     unit: float
+    compounding: float = 0.0
+    """Media may add to a base that trend, seasons and holidays multiply, by this share a unit."""
 
     @classmethod
-    def of(cls, kind: LinkKind, family: Family, level: float, spread: float) -> "Link":
+    def of(
+        cls, kind: LinkKind, family: Family, level: float, spread: float, *, compounds: bool
+    ) -> "Link":
         if family == "yes_no":
             return cls(kind, level, 1.0 if kind == "odds" else level * (1 - level))
         if family == "count":
             spread = min(spread, level)
-        return cls(kind, level, min(spread / level, 1.0) if kind == "product" else spread)
+        if kind == "product":
+            return cls(kind, level, min(spread / level, 1.0))
+        # Where the target varies by more than its level, it has no steady base to multiply.
+        compounds = compounds and kind == "sum" and spread < level
+        return cls(kind, level, spread, spread / (priors.BASE_SHARE * level) if compounds else 0.0)
+
+    def compounded(self, of_time: Floats) -> Floats:
+        """What the sum of the terms of time adds to the other terms."""
+        if not self.compounding:
+            return of_time
+        added: Floats = np.expm1((self.compounding * of_time).clip(max=30)) / self.compounding
+        return added
 
     def mean(self, terms: Floats) -> Floats:
         scaled = terms * self.unit

@@ -7,8 +7,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from apportion.arrays import Flags, Floats
+from apportion.arrays import Flags, Floats, Ints
 from apportion.drivers.smooth.model import priors
+from apportion.drivers.smooth.model.clusters import price_clusters
+from apportion.drivers.smooth.model.effect_prior import EffectPrior
 from apportion.drivers.smooth.model.features import Features
 from apportion.drivers.smooth.model.inputs import CHUNK, Encoder, Inputs
 from apportion.drivers.smooth.model.lift_tests import PlacedTest
@@ -31,14 +33,39 @@ class Problem:
     tests: tuple[PlacedTest, ...] = ()
 
     @cached_property
-    def expected_size(self) -> float:
-        """Of a driver's effect, in units: within the target's spread, and its share of the mean."""
-        link = self.link
-        if link.kind in ("odds", "chance_sum") or self.target.min() < 0:
-            return priors.USUAL_SIZE
-        whole = (1 if link.kind == "product" else link.level) / link.unit
-        drivers = sum(variable.is_driver for variable in self.encoder.variables)
-        return priors.expected_size(float(whole), drivers)
+    def effect_prior(self) -> EffectPrior:
+        """Of the drivers that have a curve, in their order."""
+        link, variables = self.link, self.encoder.variables
+        size, roi = priors.USUAL_SIZE, 1.0
+        if link.kind not in ("odds", "chance_sum") and self.target.min() >= 0:
+            whole = (1 if link.kind == "product" else link.level) / link.unit
+            size = priors.usual_size(whole, sum(variable.is_driver for variable in variables))
+        if costs := [variable.cost for variable in variables if variable.cost]:
+            mean = float(np.abs(self.encoder.records.target).mean())
+            roi = priors.usual_roi(mean, sum(costs), len(costs))
+        return EffectPrior.of([variable for variable in variables if variable.response], size, roi)
+
+    @cached_property
+    def usual_sizes(self) -> dict[int, float]:
+        """Of each driver's curve, in units. A paid driver's is that which gives the usual ROI."""
+        prior, inputs, sizes = self.effect_prior, self.inputs, {}
+        slopes = inputs.sizes * self.link.slope(np.zeros(1))
+        for j, variable in enumerate(self.encoder.variables):
+            sizes[j] = prior.usual_size
+            if variable.cost:
+                roi = np.mean(variable.roi_range or prior.usual_roi)
+                bought = np.mean(slopes * inputs.series[j][inputs.cells])
+                sizes[j] = float(roi * variable.cost / max(bought, 1e-9 * slopes.mean()))
+        return sizes
+
+    def scope(self, *variables: int) -> float:
+        """The factor on the prior size of a term in these variables: little spend can do little."""
+        paid = (self.usual_sizes[j] for j in variables if self.encoder.variables[j].cost)
+        return min([1.0, *(size / priors.USUAL_SIZE for size in paid)])
+
+    @cached_property
+    def clusters(self) -> Ints | None:
+        return price_clusters(self.encoder, self.inputs)
 
     @cached_property
     def follows(self) -> Flags:
@@ -94,6 +121,17 @@ class Parameters:
         return self.problem.inputs.sizes * self.problem.link.mean(self.total)
 
     @cached_property
+    def event_effects(self) -> Floats:
+        """What holidays and peaks add to each record, in the target's unit."""
+        events = [term for term in self.terms if term.event]
+        effects = [
+            features.total(events, self.coefficients) * self.time_slopes(features)
+            for _, features in self.chunks()
+        ]
+        slopes = self.problem.inputs.sizes * self.problem.link.slope(self.total)
+        return np.concatenate(effects) * slopes
+
+    @cached_property
     def spreads(self) -> Floats:
         return self.noise.spreads(self.mean, self.problem.inputs.groups)
 
@@ -130,6 +168,18 @@ class Parameters:
         whole = placed.direction / placed.share_seen(encoder, self.latents)
         return ExpectedLift(whole * expected, whole * slopes)
 
+    def design(self, features: Features, terms: Sequence[Term], spare: int = 0) -> Floats:
+        """The slope of the total along these terms' coefficients, above some `spare` rows."""
+        design = features.design(terms, self.coefficients, spare)
+        if self.problem.link.compounding:
+            sizes = [len(self.coefficients[term]) for term in terms]
+            of_time = np.flatnonzero(np.repeat([term.is_of_time for term in terms], sizes))
+            design[of_time] *= self.time_slopes(features)
+        return design
+
+    def time_slopes(self, features: Features) -> Floats:
+        return 1 + self.problem.link.compounding * self._of_time(features)
+
     def chunks(self) -> Iterator[tuple[slice, Features]]:
         if self._features:
             yield slice(None), self._features
@@ -145,6 +195,9 @@ class Parameters:
         changed = self.but(noise=noise, **changes)
         changed.__dict__["total"] = self.total
         return changed
+
+    def without_outliers(self) -> Self:
+        return self.but(noise=self.noise.for_other_records())
 
     def moved(self, step: Floats, level_steps: Floats) -> Self:
         vector = self.vector + step
@@ -180,5 +233,10 @@ class Parameters:
 
     def _total(self, features: Features) -> Floats:
         levels = (self.problem.level_means + self.levels)[features.inputs.groups]
-        total: Floats = levels + features.total(self.terms, self.coefficients)
-        return total
+        others = [term for term in self.terms if not term.is_of_time]
+        total: Floats = levels + features.total(others, self.coefficients)
+        return total + self._of_time(features)
+
+    def _of_time(self, features: Features) -> Floats:
+        terms = [term for term in self.terms if term.is_of_time]
+        return self.problem.link.compounded(features.total(terms, self.coefficients))

@@ -8,14 +8,16 @@ checked on the simulators of `samples.mix_worlds`.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import expit, log_ndtr, ndtr
 
-from apportion.arrays import Floats
+from apportion.arrays import Flags, Floats
 
 # --- Adstock and saturation. Each parameter is a function of a standard normal latent.
 
 _DELAY_THRESHOLD = 1.0
 """One driver in six peaks after the period of its spend."""
+SATURATES_FIRST_ODDS = 1 / 3
+"""Against adstock coming first, which is the usual order in mix models."""
 SATURATION_CORRELATION = 0.6
 """Between two drivers' saturation latents: drivers learn their curvature from each other."""
 
@@ -36,16 +38,22 @@ def peak_delay(latent: Floats, pace: float) -> Floats:
     return delay
 
 
-def hill_parameters(far: Floats, steep: Floats) -> tuple[Floats, Floats]:
+def hill_parameters(far: Floats, steep: Floats, *, paid: bool) -> tuple[Floats, Floats]:
     """The half-saturation point, in typical levels, and the slope.
 
-    Both are narrow near the usual curve, with long tails for lines, roots and steps.
+    Both are narrow near the usual curve, with long tails for lines, roots and steps. Money has
+    diminishing returns from the start more often than other activities do.
     """
     far, steep = far.clip(-5, 5), steep.clip(-5, 5)
     half = np.exp(0.5 * far + 0.05 * far**3)
     # A curve that saturates far beyond the data is more likely straight than convex.
-    usual = 1 + 0.4 / (1 + (half / 2.5) ** 2)
-    return half, usual * np.exp(0.17 * steep + 0.016 * steep**3)
+    usual = 1 + (0.25 if paid else 0.4) / (1 + (half / 2.5) ** 2)
+    return half, usual * np.exp((0.22 if paid else 0.17) * steep + 0.016 * steep**3)
+
+
+def stretch(latent: Floats) -> Floats:
+    """At 0 all groups saturate at one spend for their size; at 1, each at its usual spend."""
+    return 0.5 + 0.4 * latent
 
 
 def skew(latent: Floats) -> Floats:
@@ -53,35 +61,77 @@ def skew(latent: Floats) -> Floats:
     return np.tanh(latent / 2)
 
 
-# --- The size of a driver's effect: zero, or Student's t with a scale that all drivers share.
+def saturation_likeness(latents: Floats, usual: Floats) -> Floats:
+    """The log density of saturation latents around what is `usual`, against a standard normal's."""
+    shared = (latents @ usual[..., None])[..., 0]
+    own = SATURATION_CORRELATION * np.einsum("...k,...k", latents, latents) / 2
+    likeness: Floats = (shared - own) / (1 - SATURATION_CORRELATION)
+    return likeness
 
+
+def usual_saturation(total: Floats, drivers: int) -> tuple[Floats, float]:
+    """The mean and spread of what is usual, given the total of some drivers' latents."""
+    precision = 1 / SATURATION_CORRELATION + drivers / (1 - SATURATION_CORRELATION)
+    return total / (1 - SATURATION_CORRELATION) / precision, precision**-0.5
+
+
+# --- A driver's effect, as `effect_prior` puts it together.
+
+TAILS = 8
+"""Student's degrees of freedom, of a size or a log ROI. Clear data overrule such tails."""
 ACTIVITY_HELPS = 0.95
 """The chance that more of an activity raises the target."""
-IDLE, ACTING = 1.5, 6.0
-"""The beta prior of the share of numeric drivers that do nothing at all: about a fifth."""
-SIZE_TAILS = 8
-"""Student's degrees of freedom."""
+SPEND_HELPS = 0.98
 USUAL_SIZE = 0.7
-YES_NO_VARIANCE = 2.0**2
+YES_NO_SPREAD = 2.0
 """A yes/no driver has no curve to pin down, so its size is left to the data."""
 
 
-def expected_size(mean_in_units: float, drivers: int) -> float:
-    """The shared scale is about this: within the target's spread, and its share of the mean."""
+def chance_idle(latent: Floats, paid: Flags) -> Floats:
+    """About a fifth of drivers do nothing. The prior on ROI has poor returns already, so fewer."""
+    chance: Floats = expit(np.where(paid, -2.8, -1.6) + latent)
+    return chance
+
+
+def usual_size(mean_in_units: float, drivers: int) -> float:
+    """Within the target's spread, and within a driver's share of the target's mean."""
     return min(USUAL_SIZE, USUAL_SIZE * mean_in_units / drivers**0.8)
 
 
-def scale_given_variances(variances: Floats, expected: float) -> tuple[float, Floats]:
-    """The shared scale's square is exponential. Given each driver's variance, it is this gamma."""
-    shape = 1 + variances.shape[-1] * SIZE_TAILS / 2
-    return shape, 1 / expected**2 + SIZE_TAILS / 2 * (1 / variances).sum(axis=-1)
+def size_scale(latent: Floats, usual: float) -> Floats:
+    """Its square is exponential, with the mean `usual`²."""
+    scale: Floats = usual * np.sqrt(-log_ndtr(-latent))
+    return scale
 
 
-def variance_given_size(
-    scale: Floats | float, square: Floats | float, acts: Floats | bool
-) -> tuple[Floats | float, Floats | float]:
-    """Student's t is a normal of unknown variance. Given the size, that is this inverse gamma."""
-    return (SIZE_TAILS + acts) / 2, (SIZE_TAILS * scale + square) / 2
+BASE_SHARE = 0.8
+"""Of the target, with no paid media."""
+
+
+def usual_roi(mean_target: float, spend: float, channels: int) -> float:
+    """The ROI at which paid media make a usual share of the target: 7% for one, rising to 20%."""
+    return (1 - BASE_SHARE) * channels / (channels + 2) * mean_target / spend
+
+
+def log_roi_centre(latent: Floats, usual: float) -> Floats:
+    """Nine times in ten, within a factor of four of the usual ROI."""
+    centre: Floats = np.log(usual) + 0.85 * latent
+    return centre
+
+
+def log_roi_spread(latent: Floats) -> Floats:
+    """A channel is usually within a factor of two of the others."""
+    return 0.6 * np.exp(0.45 * latent)
+
+
+def size_variance(scale: float, square: float) -> float:
+    """Of the normal that stands in for a size's prior in the search for the mode."""
+    return (TAILS * scale + square) / (TAILS + 1)
+
+
+def shared_scale(variances: Floats) -> float:
+    """The mean of `size_scale`², given such variances. All are in multiples of the usual."""
+    return float((1 + len(variances) * TAILS / 2) / (1 + TAILS / 2 * (1 / variances).sum()))
 
 
 # --- Optional terms.
@@ -92,11 +142,15 @@ class TermPrior(NamedTuple):
 
     chance: float
     size: float
+    least: float = 0.0
+
+    def scaled(self, factor: float) -> "TermPrior":
+        return self._replace(size=self.size * factor)
 
     def log_size_weights(self, log_sizes: Floats) -> Floats:
         """Student's t with 8 degrees on the log size, so that the data can overrule `size`."""
         weights: Floats = (1 + (log_sizes - np.log(self.size)) ** 2 / 8) ** -4.5
-        return weights
+        return weights * (np.exp(log_sizes) >= self.least)
 
 
 TIME = {
@@ -119,12 +173,35 @@ DETAILS = TermPrior(0.03, 0.1)
 PRODUCT = TermPrior(0.1, 0.2)
 INTERACTION_OF_THREE = TermPrior(0.02, 0.1)
 BY_GROUP = TermPrior(0.3, 0.15)
+BIG_HOLIDAY = TermPrior(0.6, 0.7)
+HOLIDAY = TermPrior(0.25, 0.4)
+RUN_UP = TermPrior(0.15, 0.4)
+RECURRING_PEAK = TermPrior(0.1, 1.0)
 HIDDEN_CAUSE = TermPrior(0.5, 0.5)
 
 
 def interaction(candidates: float, *, among_drivers: bool) -> TermPrior:
     """However many pairs are `candidates`, about one is expected to interact."""
     return TermPrior(min(0.1 if among_drivers else 0.05, 1 / candidates), 0.1)
+
+
+def by_group(size: float, usual: float) -> TermPrior:
+    """An activity mostly works better in some groups than in others, by about a third."""
+    return TermPrior(2 / 3, max(size, usual / 2) / 3)
+
+
+def drift(size: float) -> TermPrior:
+    """One effect in three changes over the years, by about a third of its `size`."""
+    return TermPrior(1 / 3, size / 3)
+
+
+def held_season(size: float) -> TermPrior:
+    """For a season that has this size when no driver is in the model.
+
+    Spend follows the seasons, so it can often stand in for them, and would then get their credit.
+    A confounder must be held whether or not the fit could do without it.
+    """
+    return TermPrior(1.0, size, least=0.7 * size)
 
 
 def level_step(periods: int) -> TermPrior:
@@ -139,5 +216,11 @@ FLAT_VARIANCE = 30.0**2
 EVENT_LEVEL_VARIANCE = 1.5**2
 """Of a group's level for counts and yes/no: a group without events has no finite level."""
 NOISE_CORRELATION_SPREAD = 0.3
+OUTLIERS, ORDINARY = 0.5, 100
+"""The beta prior of the share of records that are outliers: one in two hundred."""
+EVENT_VARIATION = 0.15
+"""A holiday's effect differs from year to year by about this share of itself."""
+OUTLIER_SPREAD = 3.0
+"""Outliers are Cauchy, with this many times the ordinary noise as their scale."""
 GROUP_NOISE_RECORDS = 12
 """A group's own noise level counts as much as the common one once it has this many records."""

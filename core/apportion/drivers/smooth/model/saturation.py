@@ -15,6 +15,14 @@ def hill(levels: Floats, half: Floats, slope: Floats) -> Floats:
     return heights
 
 
+def log_price(prices: Floats, low: float, high: float) -> Floats:
+    """The logarithm, which makes an effect an elasticity. It levels off outside the usual range."""
+    logs = np.log(prices.clip(1e-9 * low))
+    near, reach = logs.clip(np.log(low), np.log(high)), np.log(high / low) / 2
+    heights: Floats = near + reach * np.tanh((logs - near) / reach)
+    return heights
+
+
 def skewed_line(offsets: Floats, skew: Floats) -> Floats:
     """A rising curve through zero, whose slope goes from 1 - skew to 1 + skew."""
     heights: Floats = offsets + skew * (np.hypot(offsets, 0.5) - 0.5)

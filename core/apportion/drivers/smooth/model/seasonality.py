@@ -7,6 +7,7 @@ import numpy as np
 
 from apportion.arrays import Floats
 from apportion.drivers.smooth.model.basis import indicators, waves
+from apportion.drivers.smooth.model.events import Event, years_of
 
 Pattern = Literal[
     "trend",
@@ -23,7 +24,7 @@ Pattern = Literal[
 ]
 
 _YEAR = 365.25
-_CYCLES: dict[Pattern, tuple[float, int, int]] = {
+CYCLES: dict[Pattern, tuple[float, int, int]] = {
     "year": (_YEAR, 1, 1),
     "year_shape": (_YEAR, 2, 3),
     "year_detail": (_YEAR, 4, 20),
@@ -36,6 +37,7 @@ _MOST_WALK_WAVES = 80
 _CURVED_TRENDS = 6
 _OPENING_LIVES = np.array([1.0, 3.0, 8.0])
 _MOST_SHOCKS = 400
+_DRIFT_WAVES = 8
 
 
 @dataclass(frozen=True)
@@ -46,13 +48,35 @@ class Seasonality:
     step_days: float
     shared: bool
     """Whether enough groups share the periods to tell each period's own shock from noise."""
+    origin: float | None
+    """The day on which period 0 starts, counted from 1970. Numbered periods have none."""
+
+    @property
+    def sees_years(self) -> bool:
+        return "year" in self.patterns
+
+    @property
+    def years(self) -> range:
+        return years_of(float(self.starts(self.first)), float(self.starts(self.last)))
+
+    def starts(self, periods: Floats | float) -> Floats:
+        return np.asarray((self.origin or 0) + periods * self.step_days)
+
+    def shares(self, event: Event, periods: Floats) -> Floats:
+        return event.shares(self.starts(periods), self.step_days)
+
+    def drifts(self, periods: Floats) -> Floats:
+        """Slow waves, by which an effect may change. After the last period it stays as it was."""
+        orders = np.arange(1, _DRIFT_WAVES + 1)[:, None]
+        drifts: Floats = waves(self._elapsed(periods).clip(0, 1), _DRIFT_WAVES) / orders**1.5
+        return drifts
 
     @property
     def patterns(self) -> list[Pattern]:
         days = (self.last - self.first + 1) * self.step_days
         repeating = [
             name
-            for name, (length, _, _) in _CYCLES.items()
+            for name, (length, _, _) in CYCLES.items()
             if days >= 1.25 * length and len(self._harmonics(name))
         ]
         if self.shared and self.last - self.first < _MOST_SHOCKS:
@@ -61,7 +85,7 @@ class Seasonality:
 
     def features(self, pattern: Pattern, periods: Floats) -> Floats:
         """After the last period the trend and the seasons go on, and the level stays."""
-        elapsed = (periods - self.first) / max(self.last - self.first, 1)
+        elapsed = self._elapsed(periods)
         if pattern == "trend":
             return (2 * elapsed - 1)[None]
         if pattern == "opening":
@@ -78,7 +102,7 @@ class Seasonality:
             )
             return waves(elapsed.clip(0, 1), count) / np.arange(1, count + 1)[:, None] ** decay
         harmonics = self._harmonics(pattern)[:, None]
-        angles = 2 * np.pi * harmonics * periods * self.step_days / _CYCLES[pattern][0]
+        angles = 2 * np.pi * harmonics * periods * self.step_days / CYCLES[pattern][0]
         sizes = harmonics[0] / harmonics
         sizes /= np.linalg.norm(sizes)
         return np.vstack([sizes * np.sin(angles), sizes * np.cos(angles)])
@@ -91,7 +115,10 @@ class Seasonality:
     def _walk_waves(self) -> int:
         return int(np.clip((self.last - self.first) // 4, 2, _MOST_WALK_WAVES))
 
+    def _elapsed(self, periods: Floats) -> Floats:
+        return (periods - self.first) / max(self.last - self.first, 1)
+
     def _harmonics(self, pattern: Pattern) -> Floats:
-        length, first, last = _CYCLES[pattern]
+        length, first, last = CYCLES[pattern]
         visible = int(length / self.step_days / 2 + 1e-6)
         return np.arange(first, min(last, visible) + 1, dtype=float)

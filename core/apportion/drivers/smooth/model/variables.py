@@ -14,6 +14,9 @@ from apportion.drivers.smooth.model.adstock import Adstock
 from apportion.drivers.smooth.model.basis import CategoryBasis, NumberBasis
 from apportion.drivers.smooth.model.response import CurveFamily, Response
 
+_USUAL_PRICES = (0.005, 0.995)
+"""Quantiles. A stray price must not stretch the range in which an elasticity holds."""
+
 
 @dataclass(frozen=True, eq=False)
 class Variable:
@@ -31,6 +34,14 @@ class Variable:
     is_yes_no: bool = False
     usual_shares: Floats | float = 1.0
     """By group, as in `Records.usual_shares`, and last for an unseen group."""
+    cost: float = 0.0
+    """Of a paid driver, in the mean record. Its prior is then on its ROI."""
+    roi_range: tuple[float, float] | None = None
+    """Where the user is 90% sure that the ROI lies, in the target's unit."""
+
+    @property
+    def saturates(self) -> bool:
+        return self.response is not None and self.response.curve == "saturating"
 
     @property
     def lags(self) -> int:
@@ -96,7 +107,10 @@ def _number(records: Records, name: str, groups: Ints, sizes: Floats, waves: int
         values = values / sizes
     is_driver = name in settings.drivers
     is_activity = is_driver and settings.kinds.get(name, "activity") == "activity"
-    saturates = is_activity and not is_yes_no and values.min() >= 0 and values.max() > 0
+    cost = records.unit_costs.get(name, 0.0) * float(records.table[name].mean())
+    # Spend with a refund in it is still spend.
+    is_amount = values.max() > 0 and (values.min() >= 0 or cost > 0)
+    saturates = is_activity and not is_yes_no and is_amount
     if saturates:
         # One wild value must not set the scale on which the curve is expected to bend.
         values = values.clip(max=wild_above(values))
@@ -110,22 +124,32 @@ def _number(records: Records, name: str, groups: Ints, sizes: Floats, waves: int
     if not is_driver:
         return held
 
-    sign = settings.signs.get(name)
-    is_spend = is_activity and not is_yes_no
-    unsigned = priors.ACTIVITY_HELPS if is_spend else 0.5
-    chance = {"positive": 1.0, "negative": 0.0, None: unsigned}[sign]
-    curve: CurveFamily = (
-        "saturating" if saturates else "monotone" if sign and not is_yes_no else "straight"
-    )
-    response = Response(
-        curve, float(values.mean()), _adstock(records, name, values, lasts=is_spend)
-    )
+    sign, is_spend = settings.signs.get(name), is_activity and not is_yes_no
+    cost = max(cost, 0.0) * saturates
+    unsigned = priors.SPEND_HELPS if cost else priors.ACTIVITY_HELPS if is_spend else 0.5
+    low, high = np.quantile(values, _USUAL_PRICES)
+    curve: CurveFamily = "monotone" if sign and not is_yes_no else "straight"
+    if saturates:
+        curve = "saturating"
+    elif not is_activity and values.min() > 0 and low < high:
+        curve = "elastic"
+    adstock = _adstock(records, name, values, lasts=is_spend)
+    intensities = _log_intensities(values, groups) if saturates and groups.any() else None
     return replace(
         held,
-        response=response,
+        response=Response(
+            curve,
+            float(values.mean()),
+            adstock,
+            (low, high),
+            bool(cost),
+            log_intensities=intensities,
+        ),
         is_activity=is_activity,
-        chance_positive=chance,
+        chance_positive={"positive": 1.0, "negative": 0.0, None: unsigned}[sign],
         is_yes_no=is_yes_no,
+        cost=cost,
+        roi_range=records.roi_ranges.get(name) if cost else None,
     )
 
 
@@ -134,6 +158,16 @@ def _adstock(records: Records, name: str, values: Floats, *, lasts: bool) -> Ads
         return None
     span = int(np.ptp(records.periods)) + 1
     return Adstock.of(values, records.calendar.step_days, span, lasts=lasts)
+
+
+def _log_intensities(values: Floats, groups: Ints) -> Floats:
+    """Each group's mean while the driver is on. A group with few such records is near the usual."""
+    count = groups.max() + 2
+    totals, active = (
+        np.bincount(groups, values.clip(0), count),
+        np.bincount(groups, values > 0, count),
+    )
+    return np.log((totals + 1) / (active + 1))
 
 
 def _grows_with_size(values: Floats, groups: Ints, sizes: Floats) -> bool:

@@ -90,7 +90,8 @@ class _View:
         total = posterior.levels[self._rows] @ self._group_shares[:, None]
         for variables in self._terms:
             total += self._fact(variables)
-        return total
+        weights = cast(Floats, self._sized_weights) / self._size
+        return total + posterior.mean_of_time(self.inputs, self._rows, weights)
 
     @cached_property
     def _group_shares(self) -> Floats:
@@ -102,7 +103,8 @@ class _View:
     def _terms(self) -> dict[tuple[int, ...], list[Term]]:
         terms: dict[tuple[int, ...], list[Term]] = {}
         for term in self.posterior.coefficients:
-            terms.setdefault(term.moves_with, []).append(term)
+            if not term.is_of_time:
+                terms.setdefault(term.moves_with, []).append(term)
         return terms
 
     def _change(self, part: _Part) -> _Values:
@@ -127,7 +129,8 @@ class _View:
         def stacked(features: Features) -> Floats:
             return np.vstack([features.of(term) for term in terms])
 
-        if len(variables) == 1 and settings[0][0] != "factor":
+        is_steady = settings[:1] and settings[0][0] != "factor"
+        if len(variables) == 1 and is_steady and all(term.kind != "drift" for term in terms):
             by_group = stacked(self._steady(variables[0], settings[0]))
             if self.averaged:
                 return coefficients @ (by_group @ self._group_shares[:, None])
@@ -158,10 +161,12 @@ class _View:
         for rows, inputs in self.inputs.chunks():
             features = self.posterior.features(inputs)
             for j, setting in settings.items():
-                if len(settings) == 1:
+                if len(settings) > 1:
+                    features.pairings[j] = self._paired(j, setting, rows)
+                elif setting[0] == "factor":
                     features.windows[j] = setting[1] * features.window(j)
                 else:
-                    features.pairings[j] = self._paired(j, setting, rows)
+                    features.windows[j] = self._held_at(j, setting)[inputs.groups, None]
             yield rows, features
 
     def _paired(self, j: int, setting: Intervention, rows: slice) -> Floats:

@@ -1,14 +1,14 @@
 """The fitted smooth model: its forms' answers, averaged by their weights."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
-from apportion.arrays import Floats
+from apportion.arrays import Floats, Ints
 from apportion.drivers.model import Basis, Estimates, FitSummary, Scenario
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
@@ -80,6 +80,22 @@ class SmoothModel:
         self, table: pd.DataFrame, *, draws: bool = True, unsteered: pd.DataFrame | None = None
     ) -> Estimates:
         return self._mixed([form.forecast(table, draws, unsteered) for form in self.posteriors])
+
+    def simulate(self, table: pd.DataFrame) -> Estimates:
+        """As `forecast`, but each draw is what might be observed: it has its noise too."""
+        return self._mixed([form.simulate(table) for form in self.posteriors])
+
+    @cached_property
+    def roi_priors(self) -> dict[str, Floats]:
+        """Draws of each paid driver's ROI as it was before its own records had their say."""
+        drivers = [v for v in self.posteriors[0].encoder.variables if v.response]
+        draws = np.vstack([posterior.prior_effects for posterior in self.posteriors])
+        return {v.name: column for v, column in zip(drivers, draws.T, strict=True) if v.cost}
+
+    def within(self, positions: Ints) -> "SmoothModel":
+        """The same fit, answering for the records at these ascending positions alone."""
+        posteriors = tuple(replace(p, inputs=p.inputs.take(positions)) for p in self.posteriors)
+        return replace(self, records=self.records.subset(positions), posteriors=posteriors)
 
     @cached_property
     def forms(self) -> pd.DataFrame:

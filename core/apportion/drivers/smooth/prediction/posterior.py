@@ -8,6 +8,7 @@ import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.drivers.smooth.inference.term_evidence import TermEvidence
+from apportion.drivers.smooth.model import priors
 from apportion.drivers.smooth.model.features import Features
 from apportion.drivers.smooth.model.forms import ModelForm
 from apportion.drivers.smooth.model.inputs import Encoder, Inputs
@@ -32,17 +33,36 @@ class FormPosterior:
     term_evidence: Mapping[Term, TermEvidence]
     freedom: float
     noise: Noise
+    prior_effects: Floats
+    """As in `CurveDraws`."""
 
     def features(self, inputs: Inputs) -> Features:
         return Features(self.encoder, inputs, self.latents)
 
-    def totals(self, inputs: Inputs, rows: slice) -> Floats:
+    def totals(self, inputs: Inputs, rows: slice, walk: Floats | float = 0.0) -> Floats:
         """The sum of all terms, for some rows of the coefficients, in each record."""
-        totals = self.levels[rows][:, inputs.groups]
-        for records, chunk in inputs.chunks():
-            features = self.features(chunk)
-            for term, coefficients in self.coefficients.items():
-                totals[:, records] += coefficients[rows] @ features.of(term)
+        of_time = self._sum(inputs, rows, of_time=True) + walk
+        others = self.levels[rows][:, inputs.groups] + self._sum(inputs, rows, of_time=False)
+        return others + self.link.compounded(of_time)
+
+    def mean_of_time(self, inputs: Inputs, rows: slice, weights: Floats) -> Floats:
+        """The weighted sum over records of what time adds to their totals, as a column."""
+        _, firsts, places = np.unique(inputs.periods, return_index=True, return_inverse=True)
+        by_period = np.bincount(places, weights)[:, None]
+        means = (
+            self.link.compounded(self._sum(chunk, rows, of_time=True)) @ by_period[part]
+            for part, chunk in inputs.take(firsts).chunks()
+        )
+        return np.asarray(sum(means))
+
+    def _sum(self, inputs: Inputs, rows: slice, *, of_time: bool) -> Floats:
+        totals = np.zeros((len(self.levels[rows]), len(inputs)))
+        terms = [term for term in self.coefficients if term.is_of_time == of_time]
+        if terms:
+            coefficients = np.hstack([self.coefficients[term][rows] for term in terms])
+            for records, chunk in inputs.chunks():
+                features = self.features(chunk)
+                totals[:, records] = coefficients @ np.vstack([features.of(term) for term in terms])
         return totals
 
     def forecast(self, table: pd.DataFrame, draws: bool, unsteered: pd.DataFrame | None) -> Floats:
@@ -50,23 +70,43 @@ class FormPosterior:
         if unsteered is not None:
             usual = self.encoder.read(unsteered, from_zero=self.form.from_zero)
             inputs = replace(inputs, unsteered=dict(enumerate(usual.series)))
-        totals = self.totals(inputs, slice(None if draws else 1))
-        if draws:
-            totals[1:] += self._random_walk(inputs, len(totals) - 1)
-        return inputs.sizes * self.link.mean(totals)
+        return self._expected(inputs, draws)
 
-    def _random_walk(self, inputs: Inputs, draws: int) -> Floats | float:
+    def simulate(self, table: pd.DataFrame) -> Floats:
+        inputs, rng = (
+            self.encoder.read(table, from_zero=self.form.from_zero),
+            np.random.default_rng(0),
+        )
+        # A panel's forecast is summed, and its records' noise then cancels but for what they share.
+        periods, places = np.unique(inputs.periods, return_inverse=True)
+        shared = (
+            rng.standard_normal((len(self.levels), len(periods)))
+            * self._variance_of("shocks") ** 0.5
+        )
+        events = [term for term in self.coefficients if term.event]
+        means = {term: self.coefficients[term][0] for term in events}
+        varying = priors.EVENT_VARIATION * self.features(inputs).total(events, means)
+        shocks = shared[:, places] + varying * rng.standard_normal(shared.shape)[:, places]
+        observed = self.noise.draw(self._expected(inputs, True, shocks), inputs.groups, rng)
+        return np.vstack([self._expected(inputs, False), observed[1:]])
+
+    def _expected(self, inputs: Inputs, draws: bool, shocks: Floats | float = 0.0) -> Floats:
+        walk = self._random_walk(inputs) + shocks if draws else 0.0
+        return inputs.sizes * self.link.mean(self.totals(inputs, slice(None if draws else 1), walk))
+
+    def _variance_of(self, kind: str) -> float:
+        return sum(
+            found.variance for term, found in self.term_evidence.items() if term.kind == kind
+        )
+
+    def _random_walk(self, inputs: Inputs) -> Floats | float:
         """Where the level may have gone since the last fitted period."""
-        seasonality = self.encoder.seasonality
-        walk = [found for term, found in self.term_evidence.items() if term.kind == "random_walk"]
-        if not seasonality or not walk:
+        seasonality, variance = self.encoder.seasonality, self._variance_of("random_walk")
+        if not seasonality or not variance:
             return 0.0
-        ahead, position = np.unique(
-            (inputs.periods - seasonality.last).clip(0), return_inverse=True
-        )
-        spreads = np.sqrt(
-            np.diff(ahead, prepend=0) * seasonality.walk_step_variance() * walk[0].variance
-        )
-        shocks = np.random.default_rng(0).standard_normal((len(ahead), draws))
-        walks: Floats = (spreads[:, None] * shocks).cumsum(axis=0).T[:, position]
+        ahead, places = np.unique((inputs.periods - seasonality.last).clip(0), return_inverse=True)
+        spreads = np.sqrt(np.diff(ahead, prepend=0) * seasonality.walk_step_variance() * variance)
+        steps = np.random.default_rng(1).standard_normal((len(self.levels), len(ahead))) * spreads
+        steps[0] = 0
+        walks: Floats = steps.cumsum(axis=1)[:, places]
         return walks

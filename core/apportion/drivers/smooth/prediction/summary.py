@@ -31,6 +31,7 @@ _PATTERN_WORDS = {
     "bends": "Free-form curve of {}",
     "details": "Fine detail in the curve of {}",
     "local": "An effect of {} that differs between groups",
+    "drift": "An effect of {} that changes over time",
     "hidden": "A hidden cause that moves with {}",
 }
 _LEAST_SHOWN_CHANCE = 0.5
@@ -56,7 +57,9 @@ def patterns(posteriors: Sequence[FormPosterior]) -> pd.DataFrame:
     for posterior in posteriors:
         own: dict[str, float] = defaultdict(float)
         for term, found in posterior.term_evidence.items():
-            if term.kind in _PATTERN_WORDS:
+            if term.event:
+                own[term.event.name] = found.chance
+            elif term.kind in _PATTERN_WORDS:
                 names = sorted(posterior.encoder.variables[j].name for j in term.variables)
                 words = _PATTERN_WORDS[term.kind].format(listing(names) if names else "")
                 own[words] = max(own[words], found.chance)
