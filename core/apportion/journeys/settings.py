@@ -70,6 +70,8 @@ class JourneySettings(Settings):
     costs: dict[str, PositiveFloat] = {}
 
     methods: tuple[Method, ...] = METHODS
+    model: Literal["auto", "hazard", "whole_journey"] = "auto"
+    """Of Incremental and the networks. "auto" is the hazard where conversions have own times."""
     order: int | None = Field(default=None, ge=1, le=HIGHEST_ORDER)
     """Of the Markov chain. By default it is chosen on held-out journeys."""
     half_life: PositiveFloat = 7.0

@@ -8,6 +8,8 @@ import pandas as pd
 
 from apportion.arrays import Flags, Floats, Ints
 from apportion.journeys.data.journeys import Journeys
+from apportion.journeys.data.timelines import Timelines
+from apportion.journeys.hazard.choice import FOR_PATHS, ModelChoice
 from apportion.journeys.settings import VISIT_MINUTES, JourneySettings
 from apportion.results import Check, Guess
 
@@ -46,8 +48,11 @@ class PreparedJourneys:
     """All of them, with a touch or without."""
     value: float | None
     details: pd.DataFrame | None = None
-    """From a log, for each of `journeys`: its `user`, its `number` among theirs, and its `wait`,
-    the days from last touch to conversion. No model may read it."""
+    """From a log, for each of `journeys`: its `user`, its `number` among theirs, the day of its
+    `last_touch`, and its `wait`, the days from then to conversion. No model may read it."""
+    model: ModelChoice = FOR_PATHS
+    timelines: Timelines | None = None
+    """Those of `journeys`, in the same order, where the model is of the hazard."""
     untouched: pd.DataFrame
     """The `conversions` and `value` of journeys without a touch, with their labels."""
     time_decay: Credit | None = None

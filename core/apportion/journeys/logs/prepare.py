@@ -21,6 +21,8 @@ from apportion.journeys.data.prepared import (
     in_window,
     repeats_check,
 )
+from apportion.journeys.data.timelines import Timelines
+from apportion.journeys.hazard.choice import choose_model
 from apportion.journeys.logs import cells, engines, same_day
 from apportion.journeys.logs.census import Census, own_rows_guess, take_census
 from apportion.journeys.logs.leaks import (
@@ -86,7 +88,33 @@ def _prepared(
     checks += [repeats_check(settings), *census.remarks.checks, *prepared.checks]
     checks += [*_ties(journeys), *([late.check] if late else []), *leaks]
     guesses += census.remarks.guesses
-    return replace(prepared, journeys=journeys, checks=tuple(checks), guesses=tuple(guesses))
+    prepared = replace(prepared, journeys=journeys, checks=tuple(checks), guesses=tuple(guesses))
+    if not len(journeys):
+        return prepared
+    timelines = _timelines(prepared, settings)
+    model = choose_model(timelines, settings)
+    if model.kind != "hazard":
+        return replace(prepared, model=model)
+    if timelines.window or timelines.merges_runs:
+        repeats = "keep" if timelines.merges_runs else settings.repeats
+        every_touch = settings.model_copy(update={"look_back_days": None, "repeats": repeats})
+        uncut = _built(rows, census, every_touch, late, progress).journeys
+        timelines = replace(timelines, journeys=replace(uncut, traits=journeys.traits))
+    return replace(prepared, model=model, timelines=timelines)
+
+
+def _timelines(prepared: PreparedJourneys, settings: JourneySettings) -> Timelines:
+    details = prepared.details
+    assert details is not None
+    numbers = details["number"][prepared.journeys.conversions > 0], prepared.untouched["journey"]
+    return Timelines(
+        journeys=prepared.journeys,
+        last_touch=details["last_touch"].to_numpy(),
+        waits=details["wait"].to_numpy(),
+        repeat_conversions=float(sum((each > 1).sum() for each in numbers)),
+        window=settings.look_back_days,
+        merges_runs=settings.repeats == "collapse",
+    )
 
 
 def _other_reading(
@@ -217,9 +245,10 @@ def _journeys(
     untouched = listed.filter(pc.invert(is_touched)).to_pandas()
     untouched = untouched.rename(columns={"number": "journey", "converted": "conversions"})
     found = found.filter(is_touched) if len(untouched) else found
-    codes, ages, waits = _unpacked(found, steps)
+    codes, ages, last_touch, waits = _unpacked(found, steps)
     paths = _paths(found, found["steps"], codes, census)
     details = found.select(_ORDER).to_pandas()
+    details["last_touch"] = last_touch
     details["wait"] = np.where(paths.conversions > 0, waits, np.nan)
     traits = {
         name: cells.read_trait(found[f"trait_{place}"].to_pandas().rename(name))
@@ -241,23 +270,25 @@ def _journeys(
     )
 
 
-def _unpacked(found: pa.Table, steps: SortKeys) -> tuple[Ints, Floats, Floats]:
-    """Each touch's code and age, and each journey's days from its last touch to its end."""
+def _unpacked(found: pa.Table, steps: SortKeys) -> tuple[Ints, Floats, Floats, Floats]:
+    """Each touch's code and age; each journey's last touch, and the days from it to its end."""
     batches = found.to_batches(10_000)  # Each fits the processor's cache.
     flat = [batch["steps"].flatten().to_numpy() for batch in batches]
     touches, rows = (offsets_of(np.array([*map(len, each)], np.int64)) for each in (flat, batches))
-    codes, ages, waits = np.empty(touches[-1], np.int64), np.empty(touches[-1]), np.empty(rows[-1])
+    codes, ages = np.empty(touches[-1], np.int64), np.empty(touches[-1])
+    last_touch, waits = np.empty((2, rows[-1]))
 
     def fill(at: int) -> None:
         times, lengths = steps.time_of(flat[at]), batches[at]["steps"].value_lengths().to_numpy()
         latest, own = times[np.cumsum(lengths) - 1], slice(touches[at], touches[at + 1])
         codes[own] = steps.code_of(flat[at])
         ages[own] = (np.repeat(latest, lengths) - times) / steps.day
+        last_touch[rows[at] : rows[at + 1]] = latest / steps.day
         waits[rows[at] : rows[at + 1]] = (batches[at]["end"].to_numpy() - latest) / steps.day
 
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as threads:
         list(threads.map(fill, range(len(batches))))
-    return codes, ages, waits
+    return codes, ages, last_touch, waits
 
 
 def _time_decay(found: pd.DataFrame, census: Census) -> Credit:

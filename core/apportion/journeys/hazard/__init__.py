@@ -1,0 +1,5 @@
+"""The hazard of converting: what any model of a log that stops at the conversion needs.
+
+choice.py says whether a log is of that kind, moments.py gives the rows that a model is fitted to,
+and loss.py turns the model's hazards into conversions lost.
+"""
