@@ -1,22 +1,24 @@
 """The options that describe a driver analysis."""
 
 import argparse
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from apportion.commands._input import add_input, read_input
 from apportion.commands._output import print_progress
-from apportion.commands._pairs import once_each, pair, split_among
+from apportion.commands._pairs import amount, bounds, once_each, pair, split_among
 from apportion.errors import InputError
 
 if TYPE_CHECKING:
-    from apportion.drivers import DriverResult
+    from apportion.drivers import DriverResult, DriverSettings
+    from apportion.drivers.budget import ReturnsSettings
 
 _LIFT_TEST = ("driver", "start", "end", "spend_change", "lift", "lower", "upper")
 _REPEATED = {
     "--confounder": "held fixed, and left in the base",
     "--non-confounder": "caused by the drivers or the target, so never held",
     "--condition": "a driver, such as price, whose neutral level is its median",
-    "--activity": "a driver, such as spend, whose neutral level is its lowest",
+    "--activity": "a driver, such as spend, whose neutral level is its lowest, or 0 if it is paid",
     "--positive": "a driver known to raise the target",
     "--negative": "a driver known to lower the target",
     "--no-carry-over": "a driver that acts only in its own period",
@@ -27,15 +29,28 @@ DRIVER_OPTIONS = {
     "kinds": "--activity X or --condition X",
     "blanks": "--zero-before-start X or --blank-is-zero X",
     "neutral": "--neutral X=LEVEL",
+    "costs": "--spend X, --cost X=COLUMN, --price X=PRICE or --free X",
+    "roi_priors": "--roi-prior X=LOW:HIGH",
+    "drivers": "--driver X or --spend X",
 }
 """For the settings whose options go by other names."""
+
+
+class _Spend(argparse.Action):
+    """It names a driver too, so that the drivers keep the order in which they were typed."""
+
+    def __call__(self, parser: Any, args: Any, name: Any, option_string: Any = None) -> None:
+        args.spend, args.driver = [*args.spend, name], [*args.driver, name]
 
 
 def add_driver_options(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
     parser.set_defaults(modules=["apportion.drivers.smooth"], options_for=DRIVER_OPTIONS)
     parser.add_argument("--target", required=True, metavar="Y", help="the result to explain")
-    parser.add_argument("--driver", action="append", required=True, metavar="X", help="repeatable")
+    parser.add_argument("--driver", action="append", default=[], metavar="X", help="repeatable")
+    parser.add_argument(
+        "--spend", action=_Spend, default=[], metavar="X", help="a driver that is your own money"
+    )
     for option, meaning in _REPEATED.items():
         parser.add_argument(option, action="append", default=[], metavar="X", help=meaning)
     parser.add_argument("--date", metavar="D", help="orders the records")
@@ -56,6 +71,7 @@ def add_driver_options(parser: argparse.ArgumentParser) -> None:
         help="an experiment for the smooth model to follow: its dates as YYYY-MM-DD, the total "
         "change in the driver, and the total lift with its 95%% interval",
     )
+    _add_money_and_time(parser)
     network = parser.add_argument_group("the network")
     network.add_argument(
         "--learner",
@@ -71,20 +87,61 @@ def add_driver_options(parser: argparse.ArgumentParser) -> None:
     network.add_argument("--states", type=int, metavar="COUNT", help="by default, chosen")
 
 
-def analyse(args: argparse.Namespace, *, more_columns: tuple[str, ...] = ()) -> "DriverResult":
-    from apportion.drivers import DriverSettings, analyse_drivers
+def _add_money_and_time(parser: argparse.ArgumentParser) -> None:
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    add = parser.add_argument_group(
+        "costs; by default they are guessed, and each guess is printed"
+    ).add_argument
+    add("--cost", **repeated, type=pair, metavar="X=COLUMN", help="the column with its spend")
+    add("--price", **repeated, type=amount, metavar="X=PRICE", help="of one unit of a driver")
+    add("--free", **repeated, metavar="X", help="a driver that costs nothing")
+    add(
+        "--roi-prior", **repeated, type=bounds, metavar="X=LOW:HIGH", help="you are 90%% sure of it"
+    )
+
+    add = parser.add_argument_group("time").add_argument
+    add("--country", metavar="CODE", help="for its holidays and shopping days, such as US or DE")
+    add("--from", dest="window_from", metavar="DATE", help="answer for the records from this date")
+    add("--to", dest="window_to", metavar="DATE", help="and up to this one; the fit uses them all")
+
+
+def costs_in(args: argparse.Namespace, others: Sequence[str] = ()) -> dict[str, float | str]:
+    """`others` are columns that may have a cost though they are no drivers."""
+    columns = (split_among(text, (*args.driver, *others)) for text in args.cost)
+    own, free = ((name, name) for name in args.spend), ((name, 0.0) for name in args.free)
+    return once_each([*own, *columns, *args.price, *free], "cost")
+
+
+def analyse(args: argparse.Namespace, returns: "ReturnsSettings | None" = None) -> "DriverResult":
+    """With `returns`, the costs are settled as ROI needs them, so that one fit is enough."""
+    from apportion.drivers import analyse_drivers
+
+    settings = driver_settings(args, returns)
+    # The other columns come too: they are named as unused, and may hold a driver's cost.
+    columns = (*settings.named_columns, *(returns.named_columns if returns else ()))
+    groups = [args.group] if args.group else []
+    table = read_input(args, columns=columns, text_columns=groups, others=True)
+    return analyse_drivers(table, settings, print_progress)
+
+
+def driver_settings(
+    args: argparse.Namespace, returns: "ReturnsSettings | None" = None
+) -> "DriverSettings":
+    from apportion.drivers import DriverSettings
 
     def marked(*options: str) -> list[tuple[str, str]]:
         return [(name, option) for option in options for name in getattr(args, option)]
 
-    variables = (args.target, *args.driver, *args.confounder, *args.non_confounder)
+    # A driver may be named by both --driver and --spend.
+    drivers = list(dict.fromkeys(args.driver)) if args.spend else args.driver
+    variables = (args.target, *drivers, *args.confounder, *args.non_confounder)
     levels = (split_among(text, variables) for text in args.neutral)
     blanks = [(name, "zero-before-start") for name in args.zero_before_start]
     blanks += [(name, "zero") for name in args.blank_is_zero]
     settings = DriverSettings.parse(
         {
             "target": args.target,
-            "drivers": args.driver,
+            "drivers": drivers,
             "confounders": args.confounder,
             "non_confounders": args.non_confounder,
             "date": args.date,
@@ -98,6 +155,12 @@ def analyse(args: argparse.Namespace, *, more_columns: tuple[str, ...] = ()) -> 
             "signs": once_each(marked("positive", "negative"), "sign"),
             "no_carry_over": args.no_carry_over,
             "lift_tests": [dict(zip(_LIFT_TEST, test, strict=True)) for test in args.lift_test],
+            "costs": returns.costs if returns else costs_in(args),
+            "plain_names_are_money": returns is not None,
+            "roi_priors": _roi_priors(args, (returns and returns.value) or 1.0),
+            "country": args.country,
+            "window_from": args.window_from,
+            "window_to": args.window_to,
             "states": {n: {"method": args.discretizer, "count": args.states} for n in variables},
             "network": {
                 "learner": args.learner,
@@ -107,12 +170,17 @@ def analyse(args: argparse.Namespace, *, more_columns: tuple[str, ...] = ()) -> 
             },
         }
     )
-    said = (*settings.kinds, *settings.signs, *settings.no_carry_over)
+    said = (*settings.kinds, *settings.signs, *settings.no_carry_over, *settings.roi_priors)
+    said += () if returns else tuple(settings.costs)
     for name in (*said, *(test.driver for test in settings.lift_tests)):
         if name.strip().casefold() not in {driver.strip().casefold() for driver in args.driver}:
             raise InputError(f"“{name}” has an option that is for drivers. Add --driver for it.")
-    groups = [args.group] if args.group else []
-    # The other columns come too: they are named as unused, and may hold a driver's cost.
-    columns = (*settings.columns, *more_columns)
-    table = read_input(args, columns=columns, text_columns=groups, others=True)
-    return analyse_drivers(table, settings, print_progress)
+    return settings
+
+
+def _roi_priors(args: argparse.Namespace, value: float) -> dict[str, tuple[float, float]]:
+    """They are typed in the unit in which ROI is shown."""
+    ranges = once_each(args.roi_prior, "range for its ROI")
+    if open_ended := [name for name, (_, high) in ranges.items() if high is None]:
+        raise InputError(f"The range for the ROI of “{open_ended[0]}” needs an upper end.")
+    return {name: ((low or 0) / value, high / value) for name, (low, high) in ranges.items()}

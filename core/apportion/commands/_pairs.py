@@ -39,6 +39,21 @@ def number(text: str) -> float:
         raise argparse.ArgumentTypeError(str(error)) from error
 
 
+def amount(text: str) -> tuple[str, float]:
+    """An argument's type for NAME=NUMBER."""
+    name, value = named(text)
+    return name, number(value)
+
+
+def bounds(text: str) -> tuple[str, tuple[float | None, float | None]]:
+    """An argument's type for NAME=LOW:HIGH. Either end may be empty."""
+    name, value = named(text)
+    low, colon, high = (part.strip() for part in value.partition(":"))
+    if not colon:
+        raise argparse.ArgumentTypeError(f"“{text}” is not of the form NAME=LOW:HIGH")
+    return name, (number(low) if low else None, number(high) if high else None)
+
+
 def once_each(pairs: Iterable[tuple[str, Any]], what: str) -> dict[str, Any]:
     given: dict[str, Any] = {}
     for name, value in pairs:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from apportion.commands import Subcommands
-from apportion.commands._drivers import DRIVER_OPTIONS, add_driver_options, analyse
+from apportion.commands._drivers import add_driver_options, analyse, costs_in
 from apportion.commands._output import add_output, present, print_progress, save_file
-from apportion.commands._pairs import named, number, once_each, pair, split_among
+from apportion.commands._pairs import amount, bounds, number, once_each
 from apportion.commands._paths import OutputPath
 
 if TYPE_CHECKING:
@@ -20,12 +20,7 @@ def register(subcommands: Subcommands) -> None:
     add_driver_options(parser)
     repeated: dict[str, Any] = {"action": "append", "default": []}
 
-    add = parser.add_argument_group(
-        "costs; by default they are guessed, and each guess is printed"
-    ).add_argument
-    add("--cost", **repeated, type=pair, metavar="X=COLUMN", help="the column with its spend")
-    add("--price", **repeated, type=_amount, metavar="X=PRICE", help="of one unit of a driver")
-    add("--free", **repeated, metavar="X", help="a driver that costs nothing")
+    add = parser.add_argument_group("returns").add_argument
     add("--fixed-spend", **repeated, metavar="COLUMN", help="spend that is not in the model")
     add("--value", type=number, help="what one unit of the target is worth")
 
@@ -33,27 +28,24 @@ def register(subcommands: Subcommands) -> None:
     add("--total", type=number, metavar="AMOUNT", help="to split; by default today's")
     add("--goal", type=number, metavar="LEVEL", help="find the least spend that reaches it")
     add("--most-profit", action="store_true", help="choose the total too; needs --value")
-    add("--bounds", **repeated, type=_bounds, metavar="X=LOW:HIGH", help="either end may be empty")
+    add("--bounds", **repeated, type=bounds, metavar="X=LOW:HIGH", help="either end may be empty")
     add("--lock", **repeated, metavar="X", help="keep its spend as it is")
     add("--reach", type=number, metavar="FRACTION", help="of default bounds (0.5 is ±50%%)")
     add("--frontier", type=OutputPath, metavar="CSV", help="save the best plan at several totals")
 
     add = parser.add_argument_group("what if").add_argument
-    add("--what-if", **repeated, type=_amount, metavar="X=AMOUNT", help="a spend of your own")
+    add("--what-if", **repeated, type=amount, metavar="X=AMOUNT", help="a spend of your own")
     add("--projection", type=OutputPath, metavar="CSV", help="save the coming periods")
     add("--periods", type=int, metavar="N", help="to project; by default a quarter of a year")
     add_output(parser)
-    costs = "--cost X=COLUMN, --cost X=X, --price X=PRICE or --free X"
-    parser.set_defaults(run=run, options_for=DRIVER_OPTIONS | {"costs": costs})
+    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
     from apportion.drivers.budget import BudgetSettings, analyse_budget
 
-    columns = [split_among(text, (*args.driver, *args.fixed_spend)) for text in args.cost]
-    costs = [*columns, *args.price, *((name, 0.0) for name in args.free)]
     choices = {
-        "costs": once_each(costs, "cost"),
+        "costs": costs_in(args, args.fixed_spend),
         "bounds": once_each(args.bounds, "pair of bounds"),
         "locked": args.lock,
         "fixed_spend": args.fixed_spend,
@@ -61,9 +53,10 @@ def run(args: argparse.Namespace) -> None:
         **({} if args.reach is None else {"reach": args.reach}),
     }
     settings = BudgetSettings.parse(choices)  # So that a slip is reported before the fit.
-    drivers = analyse(args, more_columns=(*dict(columns).values(), *args.fixed_spend))
+    drivers = analyse(args, returns=settings)
     result = analyse_budget(drivers, settings, print_progress)
 
+    drivers = result.returns.drivers
     shown = _with_what_if(result, once_each(args.what_if, "what-if"))
     shown = replace(shown, checks=tuple(dict.fromkeys((*drivers.checks, *shown.checks))))
     present("budget", shown, args, reported={"drivers": drivers, "budget": result})
@@ -96,16 +89,3 @@ def _save_tables(result: "BudgetResult", args: argparse.Namespace) -> None:
         projection = projection_of(result.returns, dict(args.what_if) or result.moves, args.periods)
         print(f"Projection: {projection.assumption}", file=sys.stderr)
         save_file(args.projection, csv_bytes(projection.table))
-
-
-def _amount(text: str) -> tuple[str, float]:
-    name, value = named(text)
-    return name, number(value)
-
-
-def _bounds(text: str) -> tuple[str, tuple[float | None, float | None]]:
-    name, value = named(text)
-    low, colon, high = (part.strip() for part in value.partition(":"))
-    if not colon:
-        raise argparse.ArgumentTypeError(f"“{text}” is not of the form NAME=LOW:HIGH")
-    return name, (number(low) if low else None, number(high) if high else None)

@@ -1,6 +1,6 @@
 """The driver analysis, from a table to its result."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,11 +16,10 @@ from apportion.drivers.model import DriverModel, Estimates
 from apportion.drivers.model_choice import Contest, fit, hold_contest
 from apportion.drivers.network import BayesianNetwork, fit_network
 from apportion.drivers.records import Records, prepare
-from apportion.drivers.settings import DriverSettings, Level
+from apportion.drivers.settings import DriverSettings, Level, Moment
+from apportion.drivers.window import span_of, window_positions
 from apportion.results import Check, Progress, Result, no_progress, tidy
-from apportion.tables import find_column
-from apportion.tables.kinds.costs import CostGuess, guess_costs
-from apportion.wording import interval, listing, number, percent
+from apportion.wording import count, interval, listing, number, percent
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -34,35 +33,75 @@ class DriverResult(Result):
     asked: DriverSettings
     """As they were given, with any driver that was then set aside."""
     records: Records
+    """Those that the answers are about. `whole` has every record of the fit."""
     model: DriverModel
     contest: Contest
     contributions: Contributions
     evidence: dict[str, Evidence]
+    _whole: "DriverResult | None" = field(default=None, repr=False)
+    refits: "dict[str, DriverResult]" = field(default_factory=dict, repr=False)
+    """The same analysis with other costs, as ROI has asked for."""
     _curves: dict[str, ResponseCurve] = field(default_factory=dict, repr=False)
 
     @property
     def settings(self) -> DriverSettings:
         return self.records.settings
 
+    @property
+    def whole(self) -> "DriverResult":
+        """The result for all the records, which is what the fit and its checks are about."""
+        return self._whole or self
+
+    @property
+    def window(self) -> str:
+        """Such as "from 2025-01-06 to 2025-06-30", or nothing if all the records count."""
+        return span_of(self.records) if self._whole else ""
+
+    def about_window(self, sentence: str) -> str:
+        return f"For the records {self.window}: {sentence}" if self.window else sentence
+
+    def within(self, start: Moment | None, end: Moment | None) -> "DriverResult":
+        """The same fit, answering for the records between two dates."""
+        whole = self.whole
+        positions = window_positions(whole.records, start, end)
+        if len(positions) == len(whole.records):
+            return whole
+        records, model = whole.records.subset(positions), whole.model.within(positions)
+        rows, found, evidence = _answers(model, records)
+        verdicts = evidence_check(evidence, found)
+        seen = (
+            f"The answers are about the {count(len(records), 'record')} {span_of(records)}. "
+            f"The fit and its checks use all {len(whole.records):,}."
+        )
+        checks = (verdicts if check.name == verdicts.name else check for check in whole.checks)
+        part = replace(
+            whole,
+            table=rows,
+            checks=(*checks, Check("Window", "pass", seen)),
+            asked=whole.asked.model_copy(update={"window_from": start, "window_to": end}),
+            records=records,
+            model=model,
+            contributions=found,
+            evidence=evidence,
+            _whole=whole,
+            refits={},
+            _curves={},
+        )
+        return replace(part, summary=part.about_window(_summary(records, found)))
+
     @cached_property
     def network(self) -> BayesianNetwork:
         """The network, for drawing and for the monitors, whichever model gave the numbers."""
-        return fit_network(self.records)
+        return self._whole.network if self._whole else fit_network(self.records)
 
     @cached_property
     def layers(self) -> Layers:
         return Layers.of(self.model, self.records, self.contributions)
 
-    @cached_property
-    def cost_guesses(self) -> dict[str, CostGuess]:
-        """For each driver that was asked for, what it costs unless the user says."""
-        names = [find_column(self.source, name) for name in self.asked.drivers]
-        return guess_costs(self.source.drop(columns=self.settings.target), names)
-
     def curve(self, name: str) -> ResponseCurve:
         """The response curve of a driver or a confounder."""
         if name not in self._curves:
-            self._curves[name] = response_curve(self.model, self.records, name)
+            self._curves[name] = response_curve(self.model, self.whole.records, name)
         return self._curves[name]
 
     def per_record(self) -> pd.DataFrame:
@@ -83,12 +122,41 @@ def analyse_drivers(
     """
     progress(0.0, "Checking the data")
     records = prepare(table, settings)
+    window_positions(records, settings.window_from, settings.window_to)  # Refused before the fit.
     before_fitting = data_checks(records)
     progress(0.05, "Trying models on held-out records")
     contest = hold_contest(records)
     progress(0.25, "Fitting the model")
     model = fit(records, contest.chosen, lambda done, doing: progress(0.25 + 0.45 * done, doing))
     progress(0.7, "Working out contributions")
+    rows, found, evidence = _answers(model, records)
+    progress(0.85, "Running the checks")
+    checks = (
+        *before_fitting,
+        *fit_checks(model, records, contest, found),
+        evidence_check(evidence, found),
+        _neutral_used(model),
+    )
+    whole = DriverResult(
+        table=rows,
+        checks=checks,
+        summary=_summary(records, found),
+        claim="assumed",
+        guesses=records.guesses,
+        source=table,
+        asked=settings.model_copy(update={"window_from": None, "window_to": None}),
+        records=records,
+        model=model,
+        contest=contest,
+        contributions=found,
+        evidence=evidence,
+    )
+    return whole.within(settings.window_from, settings.window_to)
+
+
+def _answers(
+    model: DriverModel, records: Records
+) -> tuple[pd.DataFrame, Contributions, dict[str, Evidence]]:
     found = contributions(model, records)
     drivers = records.settings.drivers
     direct = {name: direct_effect(model, records, name) for name in drivers}
@@ -96,8 +164,6 @@ def analyse_drivers(
     left_out = model.left_out
     unknown = {*left_out, *(pair_name(pair) for pair in found.pairs if set(pair) & set(left_out))}
     rows.loc[rows["item"].isin(unknown), "estimate"] = np.nan
-
-    progress(0.85, "Running the checks")
     evidence: dict[str, Evidence] = {}
     for j, name in enumerate(drivers):
         spread = 0.5 if records.kinds[name] == "category" else records.table[name].std()
@@ -106,26 +172,7 @@ def analyse_drivers(
         evidence[name] = (
             "Left out" if name in left_out else evidence_for(name, final, swing, records)
         )
-    checks = (
-        *before_fitting,
-        *fit_checks(model, records, contest, found),
-        evidence_check(evidence, found),
-        _neutral_used(model),
-    )
-    return DriverResult(
-        table=rows,
-        checks=checks,
-        summary=_summary(records, found),
-        claim="assumed",
-        guesses=records.guesses,
-        source=table,
-        asked=settings,
-        records=records,
-        model=model,
-        contest=contest,
-        contributions=found,
-        evidence=evidence,
-    )
+    return rows, found, evidence
 
 
 def level_name(level: Level) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 import numpy as np
 import pandas as pd
 
-from apportion.arrays import Floats
+from apportion.arrays import Floats, Ints
 from apportion.drivers.settings import Level
 from apportion.results import Check, Measure, Row
 
@@ -134,6 +134,13 @@ class DriverModel(Protocol):
     @property
     def refit_options(self) -> Mapping[str, Any]:
         """What its fitting function needs to make a quick fit of the same form to other records."""
+
+    @property
+    def roi_priors(self) -> Mapping[str, Floats]:
+        """Draws of each paid driver's ROI before its own records had their say, if it has any."""
+
+    def within(self, positions: Ints) -> "DriverModel":
+        """The same fit, answering for the records at these ascending positions alone."""
 
     def steps(self, name: str) -> list[Level] | None:
         """The only levels of a variable that it tells apart, or None if it takes any level."""

@@ -11,6 +11,7 @@ import pandas as pd
 from apportion.arrays import Floats, Ints
 from apportion.drivers.data.blanks import blank_checks, blank_guesses, why_so_few, with_zeros
 from apportion.drivers.data.column_types import Kind, kind_of, typed_column
+from apportion.drivers.data.costs import Costs, roi_ranges, unit_cost
 from apportion.drivers.data.dates import Numbering, check_dates, dated_rows
 from apportion.drivers.data.neutral import guess_kinds, kind_guesses, neutral_level
 from apportion.drivers.settings import DriverSettings, Level
@@ -45,6 +46,7 @@ class Records:
     guesses: tuple[Guess, ...] = ()
     unused: tuple[str, ...] = ()
     """The table's columns that have no role."""
+    costs: Costs = field(default_factory=Costs)
     unit_costs: Mapping[str, float] = field(default_factory=dict)
     """The price of one unit of each paid driver."""
     roi_ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
@@ -115,12 +117,11 @@ class Records:
 
 def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
     """Check and type the columns that have a role, and settle kinds and neutral levels."""
-    settings = settings.respelled(partial(find_column, table))
+    asked = settings = settings.respelled(partial(find_column, table))
     if BASE in settings.drivers:
         raise InputError(f"Results use the name “{BASE}” for the base. Rename that column.")
     undated = (name for name in settings.columns if name != settings.date)
     typed = pd.DataFrame({name: typed_column(table[name], settings) for name in undated})
-    unused = tuple(str(name) for name in table.columns if name not in settings.columns)
     numbering, checks, guesses = None, [], []
     if settings.date:
         column = table[settings.date].reset_index(drop=True)
@@ -156,22 +157,29 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
     _require_rows_within_groups(kept, settings)
     kept = _ordered(kept, settings)
     guessed = guess_kinds(kept, settings, kinds)
-    guesses += kind_guesses(kept, settings, guessed)
     taken = {name: settings.kinds.get(name, kind) for name, (kind, _) in guessed.items()}
+    free = {name for name, kind in (asked.kinds | taken).items() if kind == "condition"}
+    costs = Costs.of(table, asked, free | {name for name in kinds if kinds[name] != "numeric"})
+    prices = {name: unit_cost(kept[name], costs[name], table) for name in taken}
+    prices = {name: price for name, price in prices.items() if price > 0}
+    guesses += [*kind_guesses(kept, settings, guessed, prices), *costs.guesses(paid=True)]
     settings = settings.model_copy(update={"kinds": taken})
+    neutral = {n: neutral_level(kept[n], kinds[n], settings, n in prices) for n in settings.drivers}
+    used = {*asked.columns, *(costs[name] for name in asked.drivers)}
     return Records(
         table=kept,
         settings=settings,
         kinds=kinds,
-        neutral={n: neutral_level(kept[n], kinds[n], settings) for n in settings.drivers},
+        neutral=neutral,
         calendar=calendar,
         incomplete=incomplete,
         checks=tuple(checks),
         numbering=numbering,
         guesses=tuple(guesses),
-        unused=unused,
-        unit_costs=settings.costs,
-        roi_ranges=settings.roi_priors,
+        unused=tuple(str(name) for name in table.columns if name not in used),
+        costs=costs,
+        unit_costs=prices,
+        roi_ranges=roi_ranges(settings, prices),
     )
 
 

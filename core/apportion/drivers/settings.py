@@ -1,18 +1,25 @@
 """Everything that a user can choose about a driver analysis."""
 
+import datetime as dt
 from collections import Counter
 from collections.abc import Collection
 from typing import Literal, Self, TypeAlias
 
 from pydantic import Field, field_validator, model_validator
 
+from apportion.drivers.countries import country_code
 from apportion.drivers.lift_tests import LiftTest
+from apportion.errors import InputError
 from apportion.settings import Column, Options, Settings
 from apportion.tables.kinds.period_names import Period
 from apportion.wording import listing
 
 Level: TypeAlias = float | str
 """A value of a variable: a number, or the name of a category. No is 0 and yes is 1."""
+Cost: TypeAlias = float | Column
+"""The column that holds a driver's spend, which may be its own, or the price of one unit."""
+Moment: TypeAlias = int | dt.date
+"""A date, or a period's number where the periods are numbered."""
 DriverKind: TypeAlias = Literal["activity", "condition"]
 Blanks: TypeAlias = Literal["unknown", "zero-before-start", "zero"]
 Discretizer: TypeAlias = Literal["optimal", "equal_frequency", "equal_width", "tree", "manual"]
@@ -27,8 +34,15 @@ MOST_STATES = 100
 MOST_CHOSEN_STATES = 10  # As many as a monitor shows at a glance.
 
 VARIABLE_ROLES = ("drivers", "confounders", "non_confounders")
-FOR_DRIVERS_ONLY = ("kinds", "neutral", "signs", "no_carry_over", "lift_tests")
+FOR_DRIVERS_ONLY = ("kinds", "neutral", "signs", "no_carry_over", "lift_tests", "roi_priors")
 """The settings that say nothing of a column that is no driver."""
+
+
+def checked_costs(costs: dict[str, Cost]) -> dict[str, Cost]:
+    for name, cost in costs.items():
+        if not isinstance(cost, str) and cost < 0:
+            raise ValueError(f"The price of “{name}” cannot be negative.")
+    return costs
 
 
 class StateOptions(Options):
@@ -81,7 +95,8 @@ class DriverSettings(Settings):
     """What a blank means in a column of numbers. Unknown if not given."""
 
     kinds: dict[Column, DriverKind] = {}
-    """An activity's neutral level is its lowest, a condition's its median. Guessed if not given."""
+    """An activity is compared with its lowest level (zero if it is paid), a condition with its
+    median. Guessed if not given."""
     neutral: dict[Column, Level] = {}
 
     model: Literal["auto", "smooth", "network"] = "auto"
@@ -90,12 +105,21 @@ class DriverSettings(Settings):
     """Drivers without adstock: they act only in their own period."""
     lift_tests: tuple[LiftTest, ...] = ()
 
-    costs: dict[Column, float] = {}
-    """The price of one unit of each paid driver: 1 where the driver is money."""
+    costs: dict[Column, Cost] = {}
+    """By driver: the column that holds its spend, or the price of one unit (0 if it is free).
+
+    By default a driver is paid where its name, or a column of spend beside it, clearly says so.
+    """
+    plain_names_are_money: bool = False
+    """Whether an amount under a name such as TV is own spend too. Asking for ROI sets this."""
     roi_priors: dict[Column, tuple[float, float]] = {}
-    """The range in which a paid driver's ROI lies with a chance of 90%, in the target's unit."""
+    """A 90% range for a paid driver's ROI, in the target's unit for each 1 spent."""
     country: str | None = None
     """Whose public holidays and shopping days move the target, such as US or DE."""
+
+    window_from: Moment | None = None
+    window_to: Moment | None = None
+    """The answers are about the records between these two. The fit uses every record."""
 
     states: dict[Column, StateOptions] = {}
     network: NetworkOptions = NetworkOptions()
@@ -126,6 +150,33 @@ class DriverSettings(Settings):
     @classmethod
     def _only_changed_states(cls, states: dict[str, StateOptions]) -> dict[str, StateOptions]:
         return {name: options for name, options in states.items() if options != StateOptions()}
+
+    @field_validator("costs")
+    @classmethod
+    def _checked_costs(cls, costs: dict[str, Cost]) -> dict[str, Cost]:
+        return checked_costs(costs)
+
+    @field_validator("roi_priors")
+    @classmethod
+    def _ranges_rise(cls, ranges: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
+        for name, (low, high) in ranges.items():
+            if not 0 <= low < high:
+                raise ValueError(
+                    f"The range for the ROI of “{name}” must run from 0 or more to a higher number."
+                )
+        return ranges
+
+    @field_validator("country")
+    @classmethod
+    def _known_country(cls, country: str | None) -> str | None:
+        return country_code(country) if country else None
+
+    @model_validator(mode="after")
+    def _window_runs_forwards(self) -> Self:
+        start, end = self.window_from, self.window_to
+        if start is not None and type(start) is type(end) and start > end:  # type: ignore[operator]
+            raise InputError("The window cannot end before it starts.", setting="window_to")
+        return self
 
     @model_validator(mode="after")
     def _roles_make_sense(self) -> Self:

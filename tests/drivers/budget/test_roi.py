@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from apportion.drivers.budget import BudgetSettings, analyse_budget, analyse_returns
-from apportion.drivers.budget.costs import set_aside_spend
 from apportion.errors import DoesNotApplyError, InputError
 
 
@@ -72,7 +71,6 @@ def test_spend_that_was_set_aside_stays_in_the_total(table, fit):
     }
     drivers = fit(idle, model="network", **roles)
     fixed = ["retainer", "dark"]
-    assert set_aside_spend(drivers) == fixed
     plan = analyse_budget(drivers, BudgetSettings(bounds={"dark": (0, 0)}))
     assert plan.planned["retainer"] == 500
     assert plan.total == pytest.approx(500 + table["tv"].mean() + table["search"].mean())

@@ -12,7 +12,7 @@ from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form, kept_as, typed_number
 from apportion.drivers import DriverResult
-from apportion.drivers.budget.costs import default_cost, in_records, presumed_spend
+from apportion.drivers.budget.costs import in_records
 from apportion.wording import number
 
 PAGE = "pages/returns.py"
@@ -27,7 +27,7 @@ def stored() -> dict[str, Any]:
 def unconfirmed(found: DriverResult) -> list[str]:
     """Drivers whose values would be added up as spend, though nobody has said that they are."""
     is_sample = workspace.project().datasets["drivers"].sample
-    return [] if is_sample else presumed_spend(found, stored())
+    return [] if is_sample else [n for n in found.records.costs.unclear if n not in stored()]
 
 
 def require_money(found: DriverResult) -> None:
@@ -52,7 +52,7 @@ def require_money(found: DriverResult) -> None:
         )
         with st.container(horizontal=True):
             some = st.form_submit_button("Confirm the spend", type="primary")
-            counts = any(found.cost_guesses[name].ground == "unpriced" for name in asked)
+            counts = any(found.records.costs.guessed[name].ground == "unpriced" for name in asked)
             every = not counts and st.form_submit_button("All are money")
     if some or every:
         stored().update({name: name if every or name in ticked else 0.0 for name in asked})
@@ -85,7 +85,7 @@ def editor(found: DriverResult) -> None:
     prices = workspace.choices("budget:prices")
     spare = found.source.drop(columns=found.settings.target).select_dtypes("number").columns
     for name, cell in grid(drivers):
-        cost = costs.get(name, default_cost(found, name))
+        cost = costs.get(name, found.records.costs[name])
         way = _way(name, cost)
         if way == _PRICE:
             prices[name] = cost

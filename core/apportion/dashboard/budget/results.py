@@ -14,7 +14,6 @@ from apportion.dashboard.widgets import show
 from apportion.drivers import DriverResult
 from apportion.drivers.budget import BudgetResult, ReturnsResult, analyse_returns
 from apportion.drivers.budget.channels import OBSERVED_RANGE
-from apportion.drivers.budget.costs import default_cost
 from apportion.drivers.budget.measures import CONTRIBUTION, ROI
 from apportion.errors import InputError
 from apportion.projects.aside import Aside
@@ -89,7 +88,7 @@ def warn_outside_range(found: Result) -> None:
 def true_returns(returns: ReturnsResult) -> None:
     """A sample's true returns hold only for its own costs."""
     found = returns.drivers
-    repriced = any(cost != default_cost(found, name) for name, cost in costs.stored().items())
+    repriced = any(cost != found.records.costs[name] for name, cost in costs.stored().items())
     measures = [CONTRIBUTION] if repriced or returns.value else [CONTRIBUTION, ROI]
     show.blocks(*drivers.beside_truth(found, measures, estimates=returns))
 

@@ -6,20 +6,13 @@ from functools import partial
 from math import inf, nan
 
 from apportion.drivers.analysis import DriverResult
-from apportion.drivers.budget.costs import (
-    cost_guesses,
-    default_cost,
-    in_records,
-    presumed_spend,
-    refuse_unpriced,
-    scale_checks,
-    set_aside_spend,
-)
+from apportion.drivers.budget.costs import in_records, refuse_double_counting, scale_checks
 from apportion.drivers.budget.observed_range import ObservedRange
 from apportion.drivers.budget.settings import ReturnsSettings
+from apportion.drivers.data.costs import Costs, unit_cost
 from apportion.drivers.model import Scaled, Scenario
 from apportion.errors import InputError
-from apportion.results import Check, Guess
+from apportion.results import Check
 from apportion.tables import find_column
 from apportion.wording import count, listing, number
 
@@ -65,26 +58,25 @@ Channels = Mapping[str, Channel]
 
 
 def channels_of(
-    drivers: DriverResult, settings: ReturnsSettings
-) -> tuple[dict[str, Channel], list[Check], list[Guess]]:
+    drivers: DriverResult, settled: Costs, settings: ReturnsSettings
+) -> tuple[dict[str, Channel], list[Check]]:
     settings = settings.respelled(partial(find_column, drivers.source))
-    fitted, costs = drivers.settings.drivers, settings.costs
-    fixed = [*set_aside_spend(drivers), *settings.fixed_spend]
-    unfitted = [name for name in dict.fromkeys([*fixed, *costs]) if name not in fitted]
+    fitted = drivers.settings.drivers
+    asked = {name: settled[name] for name in (*settled.said, *settled.guessed)}
+    others = {name: name for name in settings.fixed_spend} | settings.costs
+    others |= {name: cost for name, cost in asked.items() if cost}
+    unfitted = {name: cost for name, cost in others.items() if name not in fitted}
     for name in unfitted:
         if name in drivers.settings.columns:
             raise InputError(
                 f"“{name}” is not a driver, so it has no cost and is never moved.", setting="costs"
             )
-    presumed = presumed_spend(drivers, costs)
-    refuse_unpriced(drivers, presumed)
-    guesses = list(cost_guesses(drivers, costs))
-    costs = {name: costs.get(name, default_cost(drivers, name)) for name in (*fitted, *unfitted)}
-    _refuse_double_counting(costs)
+    costs = {name: settled[name] for name in fitted} | unfitted
+    refuse_double_counting(costs)
     checks = [check for cost in costs.values() for check in _blanks(drivers, cost)]
     channels = {name: _channel(drivers, name, cost) for name, cost in costs.items()}
-    checks += scale_checks(presumed, {name: channel.spend for name, channel in channels.items()})
-    return channels, checks, guesses
+    checks += scale_checks(settled.presumed, {name: c.spend for name, c in channels.items()})
+    return channels, checks
 
 
 def channel_named(drivers: DriverResult, channels: Channels, name: str) -> Channel:
@@ -127,14 +119,12 @@ def _channel(drivers: DriverResult, name: str, cost: float | str) -> Channel:
     if kind == "category":
         return _category(drivers, name, cost)
     values = in_records(drivers, name)
-    level, price = float(values.mean()), cost
-    if isinstance(price, str):
-        paid = in_records(drivers, price)
-        if kind is None:
-            return Channel(name, _spend(price, paid.mean()), stuck=_UNKNOWN)
-        # Where a cost is blank, the record is priced like the others.
-        bought = values[paid.notna()].sum()
-        price = float(paid.sum() / bought) if bought > 0 else nan
+    level = float(values.mean())
+    if kind is None and isinstance(cost, str):
+        return Channel(name, _spend(cost, in_records(drivers, cost).mean()), stuck=_UNKNOWN)
+    if drivers.window and not values.any():
+        return Channel(name, level=level, stuck="it was off in the window")
+    price = unit_cost(values, cost, drivers.source)
     spend = _spend(name, price * level) if price else 0.0
     if kind is None or drivers.evidence[name] == "Left out":
         return Channel(name, spend, level=level, stuck=_UNKNOWN)
@@ -147,7 +137,7 @@ def _channel(drivers: DriverResult, name: str, cost: float | str) -> Channel:
         return Channel(name, spend, above, level, "it is a yes/no column")
     if level <= 0 or (values < 0).mean() > 0.05:
         return Channel(name, spend, above, level, "it is often negative")
-    return Channel(name, spend, above, level, observed=ObservedRange.of(records, name))
+    return Channel(name, spend, above, level, observed=ObservedRange.of(drivers, name))
 
 
 def _category(drivers: DriverResult, name: str, cost: float | str) -> Channel:
@@ -170,16 +160,6 @@ def _spend(name: str, spend: float) -> float:
             f"The spend on “{name}” is blank or adds up to less than zero.", setting="costs"
         )
     return float(spend)
-
-
-def _refuse_double_counting(costs: Mapping[str, float | str]) -> None:
-    for column in {cost for cost in costs.values() if isinstance(cost, str)}:
-        if len(payers := [name for name, cost in costs.items() if cost == column]) > 1:
-            raise InputError(
-                f"“{column}” is the cost of {listing(payers)}, so it would be counted twice. "
-                "Give each its own cost, or make one of them free.",
-                setting="costs",
-            )
 
 
 def _blanks(drivers: DriverResult, cost: float | str) -> Iterator[Check]:

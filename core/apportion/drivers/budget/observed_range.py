@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from apportion.arrays import Floats
-from apportion.drivers.records import Records
+from apportion.drivers.analysis import DriverResult
 
 STRAYS = 0.2
 """The data speak for a plan while at most this share of the active records leave their range."""
@@ -21,10 +21,12 @@ class ObservedRange:
     ceilings: Floats
 
     @classmethod
-    def of(cls, records: Records, name: str) -> "ObservedRange":
+    def of(cls, drivers: DriverResult, name: str) -> "ObservedRange":
         # A large region's records say nothing of such spend in a small one.
+        records = drivers.whole.records
         column = records.table[name].to_numpy(float)
-        values, least, most = (part[column > 0] for part in (column, *records.group_ranges(name)))
+        today = (column > 0) & records.table.index.isin(drivers.records.table.index)
+        values, least, most = (part[today] for part in (column, *records.group_ranges(name)))
         return cls(values, least.clip(min=0) / values, most / values)
 
     @cached_property

@@ -86,7 +86,7 @@ def analyse_budget(
     settings: BudgetSettings = BudgetSettings(),  # noqa: B008 (it is frozen)
     progress: Progress = no_progress,
 ) -> BudgetResult:
-    """Plan the spend on a fitted driver analysis. Nothing is refitted.
+    """Plan the spend on a fitted driver analysis. It is refitted only if it had other costs.
 
     >>> from apportion.drivers import DriverSettings, analyse_drivers
     >>> from apportion.samples.budget import hidden_demand
@@ -95,7 +95,7 @@ def analyse_budget(
     >>> round(analyse_budget(drivers, BudgetSettings(total=30_000)).total)
     30000
     """
-    returns = analyse_returns(drivers, settings, progress)
+    returns = analyse_returns(drivers, settings, lambda done, doing: progress(0.2 * done, doing))
     limits = limits_of(returns, settings)
     progress(0.2, "Searching for the best plan")
     planner = Planner(returns, limits)
@@ -120,7 +120,7 @@ def analyse_budget(
     return BudgetResult(
         table=pd.concat([returns.table, tidy(rows)], ignore_index=True),
         checks=(*checks, range_check(returns.channels, planned), *returns.checks),
-        summary=_summary(returns, settings, planned, gain),
+        summary=returns.drivers.about_window(_summary(returns, settings, planned, gain)),
         claim=returns.claim,
         guesses=returns.guesses,
         returns=returns,

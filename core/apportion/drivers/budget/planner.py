@@ -55,13 +55,13 @@ class Planner:
     @cached_property
     def _open(self) -> list[str]:
         """In order of content, so that the user's order of drivers cannot change a plan."""
-        ranked = self.returns.drivers.records.ranked
+        ranked = self.returns.drivers.whole.records.ranked
         return [name for name in ranked if name in self.limits and self.limits[name].is_open]
 
     @cached_property
     def pools(self) -> list[list[str]]:
         """Drivers that the data cannot tell apart move as one, and any other by itself."""
-        sets = inseparable(self.returns.drivers.records)
+        sets = inseparable(self.returns.drivers.whole.records)
         tied = {name: [n for n in names if n in self._open] for names in sets for name in names}
         return [pool for name in self._open if (pool := tied.get(name, [name]))[0] == name]
 

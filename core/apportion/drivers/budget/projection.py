@@ -54,7 +54,7 @@ def projection_of(
     >>> len(projection_of(returns, {"TV": 12_000}, periods=13).table)
     13
     """
-    records, model = returns.drivers.records, returns.drivers.model
+    records, model = returns.drivers.whole.records, returns.drivers.whole.model
     calendar, date = records.calendar, records.settings.date
     if calendar is None or date is None:
         raise DoesNotApplyError("A projection needs a date column.")

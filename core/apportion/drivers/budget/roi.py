@@ -10,6 +10,7 @@ from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget import extrapolation
 from apportion.drivers.budget.channels import Channel, Channels, channels_of, scenario_of
+from apportion.drivers.budget.costs import with_costs
 from apportion.drivers.budget.measures import (
     CONTRIBUTION,
     COST_PER_OUTCOME,
@@ -96,6 +97,8 @@ def analyse_returns(
 ) -> ReturnsResult:
     """Set each driver's Type 1 contribution, on the data basis, against its cost.
 
+    If the fit had other costs, it is done again with these. The result's `drivers` is that fit.
+
     >>> from apportion.drivers import DriverSettings, analyse_drivers
     >>> from apportion.samples.budget import hidden_demand
     >>> sample = hidden_demand()
@@ -104,7 +107,8 @@ def analyse_returns(
     ['TV', 'Search', 'Social']
     """
     progress(0.0, "Working out returns")
-    channels, checks, guesses = channels_of(drivers, settings)
+    drivers, costs = with_costs(drivers, settings, progress)
+    channels, checks = channels_of(drivers, costs, settings)
     if not any(channel.spend for channel in channels.values()):
         raise DoesNotApplyError(
             "No driver has a cost, so there is no ROI and no budget. "
@@ -116,9 +120,13 @@ def analyse_returns(
     return ReturnsResult(
         table=tidy(rows),
         checks=(_model_check(drivers), *checks, *_basis_checks(drivers, channels)),
-        summary=_summary(rows, drivers.settings.target, settings.value),
+        summary=drivers.about_window(_summary(rows, drivers.settings.target, settings.value)),
         claim=drivers.claim,
-        guesses=(*drivers.guesses, *guesses),
+        guesses=(
+            *(g for g in drivers.guesses if g.setting[0] != "costs"),
+            *costs.guesses(paid=True),
+            *costs.guesses(paid=False),
+        ),
         drivers=drivers,
         channels=channels,
         value=settings.value,
@@ -153,7 +161,7 @@ def _marginal_effects_today(drivers: DriverResult, channels: Channels) -> dict[s
     if not found:
         return found
     earned = np.broadcast_arrays(*(found.get(name, 0.0) * channels[name].spend for name in names))
-    shared = with_unknown_splits(np.column_stack(earned), drivers.records)
+    shared = with_unknown_splits(np.column_stack(earned), drivers.whole.records)
     return {name: shared[:, names.index(name)] / channels[name].spend for name in found}
 
 

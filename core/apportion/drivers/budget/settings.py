@@ -2,8 +2,9 @@
 
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from apportion.drivers.settings import Cost, checked_costs
 from apportion.errors import InputError
 from apportion.settings import Column, Settings
 
@@ -15,22 +16,17 @@ class ReturnsSettings(Settings):
     ['Views', 'Video spend', 'Emails']
     """
 
-    costs: dict[Column, float | Column] = {}
-    """By driver: the column that holds its spend, or the price of one unit (0 if it is free).
-
-    By default it is guessed, and the guess is shown with the result.
-    """
+    costs: dict[Column, Cost] = {}
+    """As in `DriverSettings`, whose costs these override. Other costs than the fit's refit it."""
     fixed_spend: tuple[Column, ...] = ()
     """Columns of spend that the model leaves out. They count in the total, and never move."""
     value: float | None = Field(default=None, gt=0)
     """What one unit of the target is worth, in the currency of the costs."""
 
-    @model_validator(mode="after")
-    def _prices_are_not_negative(self) -> Self:
-        for name, cost in self.costs.items():
-            if not isinstance(cost, str) and cost < 0:
-                raise ValueError(f"The price of “{name}” cannot be negative.")
-        return self
+    @field_validator("costs")
+    @classmethod
+    def _checked_costs(cls, costs: dict[str, Cost]) -> dict[str, Cost]:
+        return checked_costs(costs)
 
 
 class BudgetSettings(ReturnsSettings):

@@ -1,6 +1,6 @@
 """What each driver would have been, had nobody acted."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -52,6 +52,9 @@ def guess_kinds(
             return GuessedKind("activity")
         if chosen is not None and (column < chosen).mean() > 0.2:
             return GuessedKind("condition", "its neutral level lies amid its values")
+        cost = settings.costs.get(name)
+        if cost and (isinstance(cost, str) or not names_a_condition(name)):
+            return GuessedKind("activity")
         if names_a_condition(name):
             return GuessedKind("condition", "its name suggests a price, an index or the like")
         if (quantity := quantity_named(name)) in ("own_spend", "exposure"):
@@ -76,13 +79,18 @@ def reaches_zero(low: float, high: float) -> bool:
 
 
 def kind_guesses(
-    kept: pd.DataFrame, settings: DriverSettings, guessed: Mapping[str, GuessedKind]
+    kept: pd.DataFrame,
+    settings: DriverSettings,
+    guessed: Mapping[str, GuessedKind],
+    paid: Collection[str],
 ) -> Iterator[Guess]:
     for name, (kind, why) in guessed.items():
         if why and name not in settings.kinds:
             is_condition = kind == "condition"
             sentence = f"“{name}” is taken as {'a' if is_condition else 'an'} {kind}, since {why}."
-            if name not in settings.neutral:
+            if name in paid and not is_condition and name not in settings.neutral:
+                sentence += " It is compared with zero."
+            elif name not in settings.neutral:
                 level = number(_usual_level(kept[name], "numeric", kind))
                 usual = "median" if is_condition else "lowest level"
                 sentence += f" It is compared with its {usual}, {level}."
@@ -98,7 +106,9 @@ def _is_seasonal(values: "pd.Series[float]", dates: "pd.Series[pd.Timestamp]") -
     return bool(np.var(cycle @ np.linalg.lstsq(cycle, values)[0]) > _SEASONAL * values.var())
 
 
-def neutral_level(column: "pd.Series[Any]", kind: Kind, settings: DriverSettings) -> Level:
+def neutral_level(
+    column: "pd.Series[Any]", kind: Kind, settings: DriverSettings, is_paid: bool
+) -> Level:
     name = str(column.name)
     chosen = settings.neutral.get(name)
     if kind == "category":
@@ -111,6 +121,9 @@ def neutral_level(column: "pd.Series[Any]", kind: Kind, settings: DriverSettings
         known = listing(levels, most=20)
         raise InputError(f"“{name}” has no level “{wanted}”. It has {known}.", setting="neutral")
     if (chosen := _as_number(name, chosen)) is None:
+        # What was paid for is compared with none of it, so that ROI is over all of its cost.
+        if is_paid and settings.kinds[name] == "activity":
+            return 0.0
         return _usual_level(column, kind, settings.kinds[name])
     if kind == "yes_no" and chosen not in (0, 1):
         raise InputError(

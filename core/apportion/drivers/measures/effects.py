@@ -122,7 +122,8 @@ def _distance(start: Level, end: Level) -> float:
 
 def _local_slope(values: Floats, records: Records) -> Estimates:
     """A kernel-weighted parabola's slope at the mean, with Newey and West's standard error."""
-    distinct = len(np.unique(values))
+    if (distinct := len(np.unique(values))) < 2:
+        return Estimates(np.full((1, 1), np.nan))
     centred = (values - values.mean()) / values.std()
     bandwidth = np.inf if distinct <= 3 else max(3 * len(values) ** (-1 / 7), 5 / distinct)
     design = np.vander(centred, min(distinct, 3), increasing=True)

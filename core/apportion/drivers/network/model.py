@@ -50,13 +50,17 @@ class BayesianNetwork:
 
     name = "network"
     has_intervals = has_adstock = takes_lift_tests = False
-    bases = BASES
     fit_summary = None
 
     def __init__(
-        self, records: Records, states: Mapping[str, States], families: Sequence[ProbabilityTable]
+        self,
+        records: Records,
+        states: Mapping[str, States],
+        families: Sequence[ProbabilityTable],
+        bases: tuple[Basis, ...] = BASES,
     ) -> None:
         self.records, self.states, self.families = records, states, families
+        self.bases = bases
         self.names = list(states)
         self.kept = {self.names[family.variables[-1]]: family.variables[-1] for family in families}
         settings = records.settings
@@ -102,8 +106,8 @@ class BayesianNetwork:
         if settings.group and settings.group not in self.states:
             seen = f"“{settings.group}” has over {MOST_STATES} groups, so the network ignores it."
             found.append(Check("Groups", "fail", seen, "Use the smooth model, which pools them."))
-        if settings.signs or settings.lift_tests:
-            seen = "The network takes no account of signs or lift tests."
+        if settings.signs or settings.lift_tests or settings.roi_priors or settings.country:
+            seen = "The network takes no account of signs, lift tests, ranges for ROI or holidays."
             found.append(Check("Your knowledge", "review", seen, "Use the smooth model."))
         if self._unmatched:
             seen = f"It did not converge in {count(len(self._unmatched), 'scenario')}."
@@ -117,13 +121,23 @@ class BayesianNetwork:
     def refit_options(self) -> Mapping[str, object]:
         return {}
 
+    @property
+    def roi_priors(self) -> Mapping[str, Floats]:
+        return {}
+
+    def within(self, positions: Ints) -> "BayesianNetwork":
+        """The model basis is about all the records, so only the data basis is left."""
+        return BayesianNetwork(
+            self.records.subset(positions), self.states, self.families, ("data",)
+        )
+
     def steps(self, name: str) -> list[Level]:
         return self.states[name].levels
 
     def expect(
         self, scenarios: Sequence[Scenario], *, basis: Basis = "data", draws: bool = True
     ) -> Estimates:
-        if basis == "model":
+        if basis == "model" and basis in self.bases:
             return Estimates(self._matched_means(scenarios, self._held)[None])
         totals = np.zeros(len(scenarios))
         for block, _, means in self._means(self.records.table, scenarios):
@@ -138,8 +152,10 @@ class BayesianNetwork:
     ) -> Estimates:
         return Estimates(self._predict(table, [{}]))
 
-    def observe(self, name: str, levels: Sequence[Level]) -> Floats:
+    def observe(self, name: str, levels: Sequence[Level]) -> Floats | None:
         """The expected target on seeing each level of one variable, with nothing held."""
+        if "model" not in self.bases:
+            return None
         held = {name: self.kept[name]} if name in self.kept else {}
         return self._matched_means([{name: level} for level in levels], held)
 
