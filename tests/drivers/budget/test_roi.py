@@ -16,7 +16,7 @@ def test_returns_match_the_truth_and_rest_on_the_drivers_own_type_1(table, truth
     spends = {"tv": table["tv"], "search": table["search"], "video": table["video cost"]}
     for name, spend in (spends | {"promo": 4 * table["promo"]}).items():
         lost = (truth(table) - truth(table.assign(**{name: 0}))).mean()
-        assert found.row(name, "type1_data") == drivers.row(name, "type1_data")
+        assert found.row(name, "type1_data") == found.drivers.row(name, "type1_data")
         assert found.row(name, "spend_now").estimate == pytest.approx(spend.mean())
         assert found.row(name, "roi").estimate == pytest.approx(lost / spend.mean(), rel=0.03)
         cost = found.row(name, "cost_per_outcome")
@@ -45,10 +45,16 @@ def test_a_yes_no_driver_is_free_by_default(drivers):
     assert np.isnan(found.row("promo", "roi").estimate)
 
 
-def test_only_spend_above_the_neutral_level_is_set_against_a_contribution(table, truth, fit):
+def test_spend_is_compared_with_zero_unless_the_user_names_a_level(table, truth, fit):
     always_on = table.assign(video=table["video"] + 20_000)
     always_on["sales"] += truth(always_on) - truth(table)
     found = returns_of(fit(always_on), costs={"video": "video"})
+    roi, lost, spend = (found.row("video", key) for key in ("roi", "type1_data", "spend_now"))
+    assert found.drivers.model.neutral["video"] == 0
+    assert roi.lower < 0.002 < roi.upper
+    assert roi.estimate == pytest.approx(lost.estimate / spend.estimate)
+    assert not any(check.name == "Neutral spend" for check in found.checks)
+    found = returns_of(fit(always_on, neutral={"video": 20_000}), costs={"video": "video"})
     assert found.row("video", "roi").estimate == pytest.approx(0.002, rel=0.03)
     assert any(check.name == "Neutral spend" for check in found.checks)
 

@@ -44,7 +44,8 @@ def test_a_price_with_deep_cuts_is_a_condition_from_the_page_or_not(shelf, name)
 def test_a_spend_is_no_condition_however_steady_and_harmful(shelf):
     table = shelf.rename(columns={"price": "Print spend"})
     records = prepare(table, DriverSettings(target="sales", drivers=["Print spend"]))
-    assert (records.settings.kinds, records.guesses) == ({"Print spend": "activity"}, ())
+    assert records.settings.kinds == {"Print spend": "activity"}
+    assert [guess.setting for guess in records.guesses] == [("costs", "Print spend")]
 
 
 def test_only_our_own_money_is_planned_and_the_command_says_so(command, weeks):
@@ -58,6 +59,7 @@ def test_only_our_own_money_is_planned_and_the_command_says_so(command, weeks):
     assert found["roi"][["Rival spend", "Promo"]].isna().all()
     guesses = [line for line in done.err.splitlines() if "--free X" in line]
     assert [line.split("”")[0] for line in guesses] == [
+        "[guess] “TV spend",
         f"[guess] “{name}" for name in ("Radio", "Rival spend", "Promo")
     ]
     assert "The model does not use Week." in done.err
