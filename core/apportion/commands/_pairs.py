@@ -31,10 +31,10 @@ def split_among(text: str, names: Iterable[str]) -> tuple[str, str]:
 
 def number(text: str) -> float:
     """An argument's type for a number, which is read as a file's is."""
-    from apportion.tables.parse.numbers import read_number
+    from apportion.tables.parse.numbers import read_lone_number
 
     try:
-        return read_number(text)
+        return read_lone_number(text)
     except InputError as error:
         raise argparse.ArgumentTypeError(str(error)) from error
 

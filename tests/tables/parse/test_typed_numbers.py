@@ -1,7 +1,7 @@
 import pytest
 
 from apportion.errors import InputError
-from apportion.tables.parse.numbers import read_number
+from apportion.tables.parse.numbers import read_lone_number, read_number
 
 
 @pytest.mark.parametrize(
@@ -25,10 +25,16 @@ from apportion.tables.parse.numbers import read_number
     }.items(),
 )
 def test_a_typed_number_is_read_as_a_cell_is(text: str, value: float) -> None:
-    assert read_number(text) == pytest.approx(value)
+    assert read_number(text) == read_lone_number(text) == pytest.approx(value)
 
 
 @pytest.mark.parametrize("text", ["", " ", "-", "nan", "inf", "1e999", "1,2,3", "12 or so", "5²"])
 def test_anything_else_is_refused(text: str) -> None:
     with pytest.raises(InputError, match="is not a number"):
         read_number(text)
+
+
+@pytest.mark.parametrize(("text", "ways"), [("45.000", "45 or 45000"), ("1.500 €", "1.5 or 1500")])
+def test_a_point_that_may_mark_thousands_is_asked_about(text: str, ways: str) -> None:
+    with pytest.raises(InputError, match=f"could mean {ways}"):
+        read_lone_number(text)

@@ -8,7 +8,7 @@ import streamlit as st
 
 from apportion.dashboard.widgets.markdown import field_label, literal
 from apportion.errors import InputError
-from apportion.tables.parse.numbers import read_number
+from apportion.tables.parse.numbers import read_lone_number
 from apportion.wording import in_full
 
 
@@ -75,7 +75,7 @@ def number_in(
     """The number that was typed, or an `InputError` that says what to type instead."""
     if not text.strip():
         raise InputError("Type a number.")
-    value = read_number(text)
+    value = read_lone_number(text)
     if whole and not value.is_integer():
         raise InputError("Type a whole number.")
     if not least <= value <= most:

@@ -163,6 +163,19 @@ def read_number(text: str) -> float:
     raise InputError(f"{quoted([text])} is not a number.")
 
 
+def read_lone_number(text: str) -> float:
+    """As `read_number`, where no other number can show the decimal mark.
+
+    45.000 and 1.500 are refused: people type those zeros for thousands, and seldom for decimals.
+    """
+    value = read_number(text)
+    if re.fullmatch(r"[^\d.,%]*[1-9]\d{0,2}\.\d\d0[^\d%]*", text):
+        raise InputError(
+            f"{quoted([text])} could mean {value:g} or {1000 * value:.0f}. Type one of those."
+        )
+    return value
+
+
 def plain_numbers(cells: Cells) -> np.ndarray | None:
     """The fast way through a column that a program wrote, unless points may mark thousands."""
     head = sample(cells, 200)
