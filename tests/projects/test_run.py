@@ -49,3 +49,15 @@ def test_a_project_may_be_updated_in_place(project_of, command, tmp_path):
     project_of(336)[0].save(saved := tmp_path / "mix.apportion")
     assert command("run", saved, "--data", *project_of(364)[1], "--save", saved).status == 0
     assert len(Project.open(saved).datasets["drivers"].table) == 52
+
+
+def test_a_new_column_is_announced_for_review(command, tmp_path):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.gamma(4, 10, (40, 3)), columns=["Sales", "TV", "TikTok"])
+    project = Project(
+        choices={"drivers": {"target": "Sales", "drivers": ["TV"], "model": "smooth"}}
+    )
+    project.load("drivers", table[["Sales", "TV"]])
+    project.save(saved := tmp_path / "mix.apportion")
+    told = command("run", saved, "--data", table).err
+    assert "[review] New columns: The saved analysis does not use “TikTok”" in told

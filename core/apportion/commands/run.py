@@ -77,10 +77,15 @@ def _chosen(project: "Project", name: str | None) -> "Analysis[Any, Any]":
 
 def _renew(project: "Project", key: str, args: argparse.Namespace) -> None:
     from apportion.tables import ReadOptions
+    from apportion.tables.columns import plain, quoted
 
     old = project.datasets.get(key)
     data = project.load(key, *args.data, options=ReadOptions.parse(reading_options(args)))
     print_notes([*data.notes, *map(str, data.steps)])
+    known = set(map(plain, (*(old or data).table.columns, *project.chosen_columns(key))))
+    if new := [name for name in data.table.columns if plain(name) not in known]:
+        seen = f"The saved analysis does not use {quoted(new, 20)}, which the newer data adds."
+        print_notes([f"[review] New columns: {seen} If one matters, choose it in the dashboard."])
     if kept := [file.name for file in data.files if old and file in old.files]:
         print_notes([f"Used the project's own copy of {listing(kept)}."])
     if old and old.steps and data.recipe is not old.recipe and not data.steps:
