@@ -31,6 +31,10 @@ def test_plain_names_are_spend_in_any_unit(names, scale):
         ("Discounts", OTHER),
         ("Discount per item ($)", OTHER),
         ("Rainfall", OTHER),
+        ("Category ad spend", OTHER),
+        ("Website sessions", OTHER),
+        ("Emails sent", OTHER),
+        ("Newsletter subscribers", OTHER),
         ("Organic impressions", OTHER),
         ("Promo", INDEX),
         ("Aktion", 100 + 10 * INDEX),
@@ -59,3 +63,19 @@ def test_one_spend_is_never_the_cost_of_two_drivers():
     assert [guess.column for guess in with_spend.values()] == ["TV spend", None]
     counts = guess_costs(table, ["TV GRPs", "TV impressions"])
     assert {guess.ground for guess in counts.values()} == {"unpriced"}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("Category sponsorship spend", "Industry fairs cost", "Search spend - Target ROAS"),
+        *("Price comparison", "Weather Channel", "Sales promotion", "Competitor - Exact"),
+    ],
+)
+def test_our_channel_may_be_named_after_a_rival_a_rate_or_a_price(name):
+    assert costs({"TV spend": TV, name: OTHER})[name] == name
+
+
+def test_cents_tell_a_campaign_for_leads_from_a_count_of_them():
+    assert costs({"TV": TV, "Meta Leads": OTHER.round(2)})["Meta Leads"] == "Meta Leads"
+    assert costs({"TV": TV, "Meta Leads": OTHER.round()})["Meta Leads"] is None

@@ -46,3 +46,11 @@ def test_a_name_says_what_it_measures(quantity):
 def test_values_settle_what_the_name_leaves_open(name, values, quantity, is_summed):
     column = pd.Series(values, name=name, dtype="Float64")
     assert (quantity_of(column), adds_up(column)) == (quantity, is_summed)
+
+
+def test_totals_add_up_and_what_stands_at_a_date_does_not():
+    summed = "total_price; Prix total; Gesamtpreis; TV rating points; Ratings count; New followers"
+    others = "Unit price; Total unit price; ACOS; Stock on hand; Followers; MRR; Sales YTD"
+    for names, is_summed in ((summed, True), (others, False)):
+        found = {name: adds_up(pd.Series([3, 8], name=name)) for name in names.split("; ")}
+        assert found == dict.fromkeys(found, is_summed)

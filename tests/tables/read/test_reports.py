@@ -223,3 +223,16 @@ def test_money_in_micros_is_divided_once(name):
 def test_a_total_past_the_last_column_is_found_in_any_order_of_columns():
     table = read("Views,Site,Page\n11,all,,Grand total\n5,uk,Home\n9,uk,Cart\n").table
     assert table["Views"].tolist() == [5, 9]
+
+
+@pytest.mark.parametrize(
+    ("names", "value", "read_as"),
+    [
+        ("SPEND_IN_MICRO_DOLLAR,x", 500_000, 0.5),
+        ("billed_charge_local_micro,x", 70_000_000, 70),
+        ("Spend micro,x", 7000, 7000),
+        ("Spend micro,Spend macro", 70_000_000, 70_000_000),
+    ],
+)
+def test_values_tell_millionths_from_micro_influencers(names, value, read_as):
+    assert read(f"{names}\n{value},1\n{value},2\n").table.iloc[0, 0] == read_as

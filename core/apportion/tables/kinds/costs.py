@@ -8,12 +8,15 @@ from itertools import permutations
 from statistics import median
 from typing import Literal, NamedTuple, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from apportion.errors import InputError
 from apportion.tables.kinds.quantities import (
     MOST_REFUNDS,
+    WHOLE_MARKET,
     names_a_condition,
+    names_a_count,
     names_a_rival,
     quantity_named,
     quantity_of,
@@ -74,13 +77,19 @@ def _ground(column: "pd.Series[float]") -> Ground:
     is_flag = column.isin([0, 1]).all() and column.any()
     if is_flag or (column < 0).mean() > MOST_REFUNDS or not column.sum() >= 0:
         return "not_money"
+    if quantity == "own_spend" and says(name, WHOLE_MARKET):
+        return "plain_name"
     if quantity == "own_spend":
         return "named_spend" if says(name, SPEND) else "currency"
     if quantity == "other_money" or names_a_rival(name):
         return "not_own"
     if quantity == "exposure":
         return "not_money" if says(name, "organic|earned|unpaid") else "unpriced"
-    return "plain_name" if quantity == "amount" and not names_a_condition(name) else "not_money"
+    # A campaign may be called “Meta Leads”. Its spend has cents, as no count has.
+    has_cents = (column % 1).any() and np.allclose(column, column.round(2), 0, 1e-9)
+    is_count = names_a_count(name) and not has_cents
+    is_plain = quantity == "amount" and not (names_a_condition(name) or is_count)
+    return "plain_name" if is_plain else "not_money"
 
 
 def _indices(values: Mapping[str, "pd.Series[float]"], grounds: Mapping[str, Ground]) -> list[str]:

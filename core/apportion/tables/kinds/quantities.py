@@ -1,10 +1,13 @@
 """What a column of numbers measures. That decides whether it adds up, and whose money it is."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
 import pandas as pd
 
+from apportion.arrays import Floats
 from apportion.tables.kinds.vocabulary import (
     AMOUNT,
     BID,
@@ -16,6 +19,7 @@ from apportion.tables.kinds.vocabulary import (
     RATE,
     SALES,
     SPEND,
+    VISITS,
     WEATHER,
     says,
     words,
@@ -31,7 +35,9 @@ MOST_REFUNDS = 0.05
 
 _MONEY = (
     rf"{SALES}|profits?|margins?|income|gdp|gmv|value|refunds?|returns|tax(es)?|discounts?"
-    r"|markdowns?|rebates?|coupons?|price (cuts?|reductions?)|\w*rabatte?|remises?|descuentos?|cogs"
+    r"|markdowns?|rebates?|coupons?|\w*rabatte?|remises?|descuentos?|cogs"
+    rf"|price (cuts?|reductions?|adjustments?)|({PRICE}) (sub)?total\w*|(gesamt|total)preise?"
+    rf"|((sub)?total|extended)( (?!unit)\w+){{0,2}} ({PRICE})"
 )
 _LEVEL = (
     rf"{PRICE}|msrp|rrp|(unit|item) costs?|costs? of living|\w*index|idx|[ií]ndice|cpi|inflation"
@@ -39,7 +45,10 @@ _LEVEL = (
     r"|confidence|distribution|acv|(?<!in )stores|store count|population|headcount"
     r"|inventory|stock level|balance"
 )
-_RATIO = rf"{RATE}|ratio|share|\w*anteil|depth|frequency|sov|aov|arpu|cac|roas|roi"
+_RATIO = (
+    rf"{RATE}|ratio|share|\w*anteil|depth|frequency|sov|aov|arpu|cac|roas|roi|t?acos"
+    "|(basket|cart|order) size"
+)
 _AVERAGE = (
     r"avg|average|mean|median|pct|percent(age)?|(share|ratio|rate) of|return on|moy(en(ne)?)?"
     r"|durchschn\w*|promedio|m[ée]dio|prozent|pourcentage|porcentaje|taux|tasa"
@@ -48,17 +57,30 @@ _COUNT = (
     "conv|conversions?|orders?|sale|leads?|purchases?|signups?|units?|quantity|qty|transactions?"
     "|installs?|sessions?|visits?|visitors?|users?|customers?|items?|pages?|results?|click|view"
 )
+_HEADCOUNTS = "subscribers|followers|fans|members"
+_COUNTED = rf"({_COUNT}|{VISITS}|{_HEADCOUNTS}|count|sent|delivered|opened|newsletters?|traffic)$"
+_STANDING = (
+    rf"{_HEADCOUNTS}|[ma]rr|on hand|in stock|\w*bestand|cumul\w*|kumul\w*|acumul\w*|[mqy]td"
+    "|to date|running total"
+)
+"""What stands at a date, and so includes the dates before it."""
+_CHANGE = "new|net|gained|added|lost|churn(ed)?|change|growth|expansion|neue?|nouveaux|nuevos"
+_ONLY_DESCRIBES = r"(?! (channel|comparisons?|sites?|app|count|promotions?|force|team)\b)"
+"""Before these nouns a measure is an adjective: “Weather Channel”, “Sales promotion”."""
 _MEASURES: dict[Quantity, str] = {
     "rate": _RATIO,
-    "price": _LEVEL,
+    "price": f"({_LEVEL}){_ONLY_DESCRIBES}",
     "own_spend": SPEND,
-    "other_money": _MONEY,
+    "other_money": f"({_MONEY}){_ONLY_DESCRIBES}",
     "exposure": EXPOSURE,
 }
 _MEASURE = "|".join((SPEND, _MONEY, EXPOSURE, _COUNT))
+WHOLE_MARKET = "category|industry"
 _RIVALS = (
-    r"(competitors?|competitive)(?! (keyword|term|conquest|campaign))|competition|comp|rivals?"
-    r"|category|industry|total market|market(?= (ad )?spend)|(wettbewerb|mitbewerb|konkurren)\w*"
+    r"(competitors?|competitive)(?! (keyword|term|conquest|campaign|exact|phrase|broad))"
+    # The market's spend is on media at large. “Industry events cost” names an activity of ours.
+    rf"|({WHOLE_MARKET})(?! (?!ad|media|marketing|total|tv)\w+ ({SPEND})\b)|competition|comp"
+    r"|rivals?|total market|market(?= (ad )?spend)|(wettbewerb|mitbewerb|konkurr?en)\w*"
     r"|concurren\w*|competencia|competidor(es)?|concorren\w*"
 )
 _NOT_MEDIA = (
@@ -73,9 +95,10 @@ _NO_DIVISION = re.compile(
 )
 """A spend per week is the amount of its row, and pay-per-click is a channel."""
 
-_IN_MICROS = f"{SPEND}|{SALES}|{AMOUNT}|{PRICE}|{BID}|bid|earnings|fees?"
+_IN_MICROS = f"{SPEND}|{SALES}|{AMOUNT}|{PRICE}|{BID}|bid|earnings|fees?|charges?"
 _MICROS = re.compile(
-    r"(?:[ _.(\[]+(?i:(?:in[ _])?micros?)|(?<=[a-z])Micros?)(?i:[ _]?(?:currency|amount))?[)\]]?$"
+    r"(?:[ _.(\[]+(?i:(?:in[ _])?micros?)|(?<=[a-z])Micros?)"
+    rf"(?i:[ _]?(?:currency|amount|dollars?|euros?|units?|{CURRENCY_CODES}))?[)\]]?$"
 )
 
 
@@ -84,7 +107,7 @@ def quantity_named(name: str) -> Quantity | None:
     name = _NO_DIVISION.sub(" ", name)
     if _is_ratio(name):
         return "rate"
-    quantity = _last_measure(name)
+    quantity = "own_spend" if _is_spend_on_something(name) else _last_measure(name)
     # A bid is a rate by itself, but names a channel in “CPC spend” and in “google / cpc”.
     if quantity is None and says(name, BID) and "/" not in name:
         return "rate"
@@ -100,10 +123,15 @@ def names_a_rival(name: str) -> bool:
     return says(name, _RIVALS)
 
 
+def names_a_count(name: str) -> bool:
+    """Whether its noun is people or what they did, as in “Website sessions” and “Emails sent”."""
+    return says(name, _COUNTED)
+
+
 def names_a_condition(name: str) -> bool:
     """Whether it is something that always has a level, as a price or the weather does."""
     quantity = quantity_named(name)
-    conditions = f"{PRICE}|{RAIN}|sunshine|(interest|exchange) rates?"
+    conditions = f"({PRICE}|{RAIN}|sunshine|(interest|exchange) rates?){_ONLY_DESCRIBES}"
     return quantity == "price" or (quantity in (None, "rate") and says(name, conditions))
 
 
@@ -125,7 +153,18 @@ def quantity_of(column: "pd.Series[Any]") -> Quantity:
 
 def adds_up(column: "pd.Series[Any]") -> bool:
     """Whether the values of several rows make a total, rather than an average."""
-    return quantity_of(column) not in ("price", "rate", "yes_no")
+    name = str(column.name)
+    is_standing = says(name, _STANDING) and not says(name, _CHANGE)
+    quantity = quantity_of(column)
+    if is_standing and quantity != "own_spend":
+        return False
+    return quantity not in ("price", "rate", "yes_no")
+
+
+def _is_spend_on_something(name: str) -> bool:
+    """After a dash or a colon comes a campaign's name, in any words: “Spend - Target ROAS”."""
+    first, *rest = re.split(r"\s[-–—|]\s|:\s", name)
+    return _last_measure(first) == "own_spend" and len(words(" ".join(rest))) > 1
 
 
 def _is_ratio(name: str) -> bool:
@@ -155,6 +194,16 @@ def _last_measure(name: str) -> Quantity | None:
 def without_micros(name: str) -> str:
     """Money in millionths, such as cost_micros, by its name in whole units. time_micros stays."""
     found = _MICROS.search(name)
-    # "Spend micro" is as likely to be micro-influencers.
-    is_unit = found and found[0].strip(" _.([])").casefold() != "micro"
-    return name[: found.start()] if found and is_unit and says(name, _IN_MICROS) else name
+    return name[: found.start()] if found and says(name, _IN_MICROS) else name
+
+
+def are_micros(name: str, values: Floats, beside: Iterable[str]) -> bool:
+    """Whether a column that `without_micros` shortens holds millionths."""
+    paid = np.abs(values[np.nan_to_num(values) != 0])
+    if (paid % 1).any():
+        return False
+    if words(name[len(without_micros(name)) :]) != ["micro"]:
+        return True
+    # “Spend micro” may be on micro-influencers. Then it is smaller, or one of several sizes.
+    has_sizes = any(says(other, "nano|macro|mega|influencers?") for other in beside)
+    return bool(len(paid) and np.median(paid) >= 1e6 and not has_sizes)

@@ -17,14 +17,18 @@ SPEND = (
     r"\w*spend(s|ings?)?|(?<!time )spent|(ad)?costs?|\w*budgets?|expenses?|expenditures?|invest"
     r"|invest(ments?|issements?|itionen|iment[oi]s?)|co[uû]ts?|d[ée]pens[ée]s?|\w*kosten"
     r"|\w*ausgaben|ausgegebener|cost[eoi]s?|custos?|gast(ad)?os?|inversi[óo]n|presupuestos?"
-    r"|spes[aeo]|uitgaven|kostnad(er)?|koszty?|расходы?|\w*(費用?|费用?|비용)"
+    r"|spes[aeo]|billed charges?|uitgaven|kostnad(er)?|koszty?"
+    r"|расходы?|\w*(費用?|费用?|비용)"
 )
 SALES = r"sales|revenues?|turnover|ventes|chiffre d affaires|\w*umsatz|ventas|vendas|vendite|omzet"
 AMOUNT = "amount|value|betrag|montant|importe"
 CURRENCY_CODES = "usd|eur|gbp|chf|cad|aud|nzd|jpy|inr|brl"
 
 # Levels and rates.
-PRICE = r"prices?|pricing|prix|\w*preise?|precios?|pre[çc]os?|prezz[oi]|prijs|\w*(価格|价格)"
+PRICE = (
+    r"prices?|pricing|prix|(?!gesamt|total)\w*preise?|precios?|pre[çc]os?|prezz[oi]|prijs|pris"
+    r"|cen[ay]|цена|fiyat|\w*(価格|价格)"
+)
 WEATHER = "weather|temp|temp[ée]ratur[ea]?"
 RAIN = "rain(fall)?|precipitation"
 RATE = "(conversion|klick|bounce|absprung)?rates?|taux|tasa|taxa|ctr|cvr"
@@ -32,7 +36,7 @@ BID = "e?cp[aclmv]|cpp"
 
 # What people see and do.
 EXPOSURE = (
-    "impressions?|impr|imps|clicks|reach|[gt]rps?|views|pageviews|sends|opens|spots"
+    "impressions?|impr|imps|clicks|reach|[gt]rps?|rating points|views|pageviews|sends|opens|spots"
     "|impressionen|klicks|reichweite|clics|impresiones|impressões|cliques|vertoningen"
 )
 VISITS = "sessions|visits|sitzungen|besuche|visites|sesiones|visitas|sessões"
@@ -67,12 +71,13 @@ PERIOD_WORDS: dict[Period, str] = {
 # Rows that add up other rows. The last two patterns are for whole cells.
 TOTAL = (
     r"totals?|totaux|totale|totaal|totalt|sum|summe|gesamt(summe|ergebnis)?|razem|toplam|итого"
-    r"|合計|总计"
+    r"|合計|总计|(zwischen|teil)summe|(teil)?ergebnis|sous.total"
 )
 SURE_TOTAL = rf"(?i)^(({TOTAL}) ?:.*|(grand|sub|overall)[ -]?totals?\b.*|total g[ée]n[ée]ral)$"
 """Nothing else is called this."""
 MAYBE_TOTAL = (
-    rf"(?i)^(({TOTAL}|all|alle|tous|todos|overall|average|mean|results from)(\W.*)?|.* ({TOTAL}))$"
+    rf"(?i)^(\(?({TOTAL}|all|alle|tous|todos|overall|average|mean|results from)(\W.*)?"
+    rf"|.* ({TOTAL}))$"
 )
 """A firm or a campaign may be called this too, so the numbers have to show it."""
 

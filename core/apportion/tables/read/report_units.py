@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from apportion.tables.columns import matching
 from apportion.tables.kinds.period_names import counts_from_a_start, period_named
-from apportion.tables.kinds.quantities import without_micros
+from apportion.tables.kinds.quantities import are_micros, without_micros
 from apportion.tables.parse.conversion import number_values
 from apportion.tables.parse.numbers import has_leading_zeros
 from apportion.tables.read.cells import Grid, is_text
@@ -22,7 +22,7 @@ def convert_micros(grid: Grid) -> None:
         if (short := without_micros(name)) == name or matching(grid.names, short):
             continue
         values = number_values(grid.columns[place], "point")
-        if values is not None and not np.nansum(values % 1):
+        if values is not None and are_micros(name, values, grid.names):
             grid.names[place] = short
             grid.columns[place] = pa.chunked_array([pa.array(values / 1e6, from_pandas=True)])
             grid.notes.append(f"Divided “{name}” by a million, and named it “{short}”.")
