@@ -1,7 +1,9 @@
 """`apportion prepare`: exports in, one clean table out."""
 
 import argparse
+import shlex
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from apportion.tables import FileSteps
+    from apportion.tables.preparation.steps import Prepared
 
 _PERIODS = ["day", "week", "month", "quarter", "year"]
 _OF_A_FILE: dict[str, tuple[list[str], str]] = {
@@ -23,7 +26,10 @@ _OF_A_FILE: dict[str, tuple[list[str], str]] = {
         "what a gap means; alone, in the files with campaigns or, if there are none, in all",
     ),
     "dated_by": (["start", "end"], "whether a week's date is its first day or its last"),
-    "repeats": (["once", "keep"], "whether rows that repeat exactly count once"),
+    "repeats": (
+        ["once", "keep"],
+        "whether a row, period or amount that is stated again counts once",
+    ),
     "week_numbering": (["iso", "sunday", "consecutive"], "of weeks such as 202553"),
     "first_day": ([], "of the first retail week or numbered period"),
     "period_length": (_PERIODS, "of numbered periods"),
@@ -91,7 +97,18 @@ def run(args: argparse.Namespace) -> None:
     print_notes(with_option(f"[guess] {g.sentence}", g.setting[-1], args) for g in prepared.guesses)
     for total, channels in by_amount(prepared.totals):
         print_notes([f"Total ({total.file}): {total}", *(f"  {part}" for part in channels)])
+    print_notes(_costs_to_give(prepared))
     prepared.table.to_csv(sys.stdout, index=False, lineterminator="\n")
+
+
+def _costs_to_give(prepared: "Prepared") -> Iterator[str]:
+    """A CSV cannot say that a campaign called “Summer Sales” is spend, as a project does."""
+    from apportion.tables.kinds.costs import guess_costs
+
+    for name, guess in guess_costs(prepared.table, prepared.campaign_spend).items():
+        if guess.column != name:
+            option = shlex.quote(f"{name}={name}")
+            yield f"“{name}” holds spend, which its name hides. Give `budget` --cost {option}."
 
 
 def _file_steps(table: "pd.DataFrame", label: str, args: argparse.Namespace) -> "FileSteps":

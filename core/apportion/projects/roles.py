@@ -10,7 +10,6 @@ from apportion.drivers.settings import DriverSettings
 from apportion.errors import InputError
 from apportion.projects.aside import Aside, Choices
 from apportion.projects.datasets import Dataset
-from apportion.tables.kinds.quantities import quantity_named
 
 ROLES = {
     "Target": "target",
@@ -159,11 +158,9 @@ class Roles:
 
 
 def _campaign_spend(data: Dataset) -> list[str]:
-    """The columns that were made of an export's cost. Their names are only those of campaigns."""
     if data.recipe and any(steps.campaign for steps in data.recipe.files):
         with suppress(InputError):  # A stored table outlasts steps that can no longer be followed.
-            parts = (each for each in data.prepared.totals if each.column not in ("", each.amount))
-            return [each.column for each in parts if quantity_named(each.amount) == "own_spend"]
+            return data.prepared.campaign_spend
     return []
 
 

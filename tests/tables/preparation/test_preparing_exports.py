@@ -212,8 +212,66 @@ def test_the_command_names_each_guess_with_an_option_that_changes_it(tmp_path, c
     command = ["prepare", str(tmp_path / "sales.csv"), str(tmp_path / "tv.csv")]
     assert main(command) == 0
     told = capsys.readouterr().err
-    assert "“Week” is taken as each week's first day. (Option: --dated-by" in told
+    assert "“Week” is taken as each week's last day. (Option: --dated-by" in told
+    assert main([*command, "--dated-by", "tv.csv=start"]) == 0
+    told = capsys.readouterr().err
     assert "“Sales” is 378 in the file and 336 in the table: partly covered periods −42." in told
     assert main([*command, "--dated-by", "tv.csv=end"]) == 0
     assert capsys.readouterr().out.splitlines()[1] == "2025-06-02,21.0,1.0"
     assert main([*command, "--dated-by", "radio.csv=end"]) == 2
+
+
+@pytest.mark.parametrize("name", ["Week (Mon to Sun)", "Viikko", "Semaine du lundi au dimanche"])
+@pytest.mark.parametrize("dates", [MONDAYS, SUNDAYS])
+def test_the_days_beside_it_show_which_edge_dates_a_week(name, dates):
+    table = prepare([SALES, pd.DataFrame({name: dates, "TV": [1, 2, 3, 4]})]).table
+    assert table.to_dict("list") == {
+        "Date": list(MONDAYS),
+        "Sales": [21, 70, 119, 168],
+        "TV": [1, 2, 3, 4],
+    }
+
+
+def test_a_campaign_is_chosen_over_its_ad_groups_and_its_own_end_dates_no_row():
+    ads = long("Campaign name", ["A", "B"], Cost=[1, 2] * 28).rename(columns={"day": "Start date"})
+    ads = pd.concat([ads.assign(**{"Ad set": n, "Campaign end": DAYS[-1]}) for n in "xy"])
+    assert prepare([ads], WEEKLY).table.iloc[0, 1:].to_dict() == {"A": 14, "B": 28}
+
+
+def test_orders_are_dated_by_the_order_and_a_blank_refund_is_none():
+    orders = long("Order", ["a", "b"], Sales=5, Refund=[9, *[np.nan] * 55])
+    orders["Order"] = [f"#{n}" for n in range(56)]
+    orders["Livraison"] = orders["day"] + pd.to_timedelta(np.arange(56) % 9, "D")
+    table = prepare([orders], WEEKLY).table
+    assert table[["Sales", "Refund"]].to_dict("list") == {"Sales": [70] * 4, "Refund": [9, 0, 0, 0]}
+
+
+@pytest.mark.parametrize(("result", "first_week"), [("Leads", 6), ("Sales", np.nan)])
+def test_an_accounts_export_omits_days_but_a_table_of_sales_does_not(result, first_week):
+    table = pd.DataFrame({"Date": DAYS, "Cost": 1, "Clicks": 3, result: 2}).drop(index=2)
+    np.testing.assert_array_equal(prepare([table], WEEKLY).table["Cost"], [first_week, 7, 7, 7])
+
+
+@pytest.mark.parametrize(
+    ("text", "period", "first"),
+    [
+        ("KW,x\nKW 52/2025,1\nKW 01/2026,2", "week", "2025-12-22"),
+        ("Week,x\n2026-03-02 - 2026-03-08,1\n2026-03-09 - 2026-03-15,2", "week", "2026-03-02"),
+        ("at,x\n7 Mar 2026 11:00 PM PST,1\n8 Mar 2026 11:00 PM PDT,2", "day", "2026-03-07"),
+        ("Year,Month,x\n2025,12,1\n2026,1,2", "month", "2025-12-01"),
+        ("Jahr,KW,x\n2025,52,1\n2026,1,2", "week", "2025-12-22"),
+        ("Jahr,Monat,x\n2025,Mai,1\n2025,Juni,2", "month", "2025-05-01"),
+    ],
+)
+def test_periods_are_read_as_reports_write_them(text, period, first):
+    table = prepare([read_table(text.encode()).table], Recipe(period=period)).table
+    assert (table.iloc[0, 0], table["x"].tolist()) == (pd.Timestamp(first), [1, 2])
+
+
+def test_the_command_says_which_campaigns_would_not_pass_for_spend(tmp_path, capsys):
+    ads = long("Campaign", ["Brand", "Winter Sales"], Cost=np.arange(56) + 50)
+    ads.to_csv(tmp_path / "ads.csv", index=False)
+    assert main(["prepare", str(tmp_path / "ads.csv")]) == 0
+    told = capsys.readouterr().err
+    assert "--cost 'Winter Sales=Winter Sales'" in told
+    assert "Brand=Brand" not in told

@@ -120,9 +120,12 @@ def _ask(key: str, recipe: Recipe, field: str) -> None:
     """The control that a refusal needs, for each file that it could be about."""
     for place, steps in enumerate(recipe.files):
         controls = FileControls(key, recipe, place, ":asked")
-        if field in _period_fields(controls):
+        if field in ("repeats", *_period_fields(controls)):
             about, control = st.columns([5, 2], vertical_alignment="center")
-            question = show.literal(f"What are the periods in “{steps.date}” of {steps.label}?")
+            asked = (
+                "How do repeated periods count" if field == "repeats" else "What are the periods"
+            )
+            question = show.literal(f"{asked} in “{steps.date}” of {steps.label}?")
             about.markdown(f":orange-badge[:material/help: Question] {question}")
             with control:
                 controls.draw(field, asked=True)

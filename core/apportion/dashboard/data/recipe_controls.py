@@ -27,7 +27,11 @@ _CHOICES: dict[str, tuple[str, Mapping[Any, str], str]] = {
         "A blank cell, or a date or campaign without a row, in a column that is added up.",
     ),
     "dated_by": ("A week's date is its", EDGES, ""),
-    "repeats": ("Exact repeats", REPEATS, "Rows that say the same as another row."),
+    "repeats": (
+        "Repeats",
+        REPEATS,
+        "Rows, totals and amounts that state again what other rows do.",
+    ),
     "week_numbering": ("The weeks are", NUMBERINGS, ""),
     "period_length": ("The numbered periods are", PERIOD_NAMES, ""),
 }

@@ -11,6 +11,7 @@ Pages, commands and Python all ask here, so they guess alike.
 | The column that dates the rows                            | `date_columns`   |
 | Whether a blank or a missing row is zero or unknown       | `missing_values` |
 | An export's campaigns, spend and results                  | `exports`        |
+| Rows and amounts that state again what others do          | `restatements`   |
 | The cost of a driver, and the spend behind an exposure    | `costs`          |
 | The control arm, and the units that were treated          | `treatments`     |
 | How many people a row of totals stands for                | `sample_sizes`   |

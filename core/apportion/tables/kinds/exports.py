@@ -17,6 +17,7 @@ _CAMPAIGN = (
     r"|campañas?|campanhas?|campagna|fuente"
 )
 _ABOUT_A_CAMPAIGN = "status|state|type|delivery|objective|currency|budget|strategy"
+_WITHIN_A_CAMPAIGN = "ad ?(groups?|sets?)|^ad( name| id)?$|placements?"
 _CODE = f"{ID_NUMBER}|code|zip|postcode|sku"
 _PLACE = (
     f"{REGION}|state|city|dma|stores?|shop|branch|location|area|territory|land"
@@ -57,7 +58,13 @@ def campaign_column(table: pd.DataFrame, date: str, group: str | None) -> str | 
         found = [name for name in unknown if tells_apart(table, keys, name)]
     return min(
         found,
-        key=lambda n: (says(n, _ABOUT_A_CAMPAIGN), names_identifiers(n), len(n), n),
+        key=lambda n: (
+            says(n, _ABOUT_A_CAMPAIGN),
+            says(n, _WITHIN_A_CAMPAIGN),
+            names_identifiers(n),
+            len(n),
+            n,
+        ),
         default=None,
     )
 

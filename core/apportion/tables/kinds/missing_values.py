@@ -11,9 +11,11 @@ import pandas as pd
 from apportion.arrays import Flags, Floats
 from apportion.tables.kinds.exports import is_label
 from apportion.tables.kinds.quantities import MOST_REFUNDS, adds_up, quantity_named, quantity_of
-from apportion.tables.kinds.vocabulary import CONVERSIONS, CONVERTING, says
+from apportion.tables.kinds.vocabulary import CONVERSIONS, CONVERTING, SALES, says
 
 Blank: TypeAlias = Literal["zero", "unknown"]
+
+LISTS_EVENTS = "each row is an event, such as an order"
 
 _EVENTS = (
     rf"{CONVERTING}|{CONVERSIONS}|transactions|leads|installs|items|quantity|qty|amount|paid"
@@ -59,10 +61,10 @@ def why_rows_are_omitted(
 
     `dates` are those of the rows. Without them, the table is not taken for a list of events.
     """
-    if by_campaign or _holds_only_media(table, summed):
+    if by_campaign or _is_advertising(table, summed):
         return "advertising exports leave out days without spend"
     if dates is not None and _lists_events(table, dates):
-        return "each row is an event, such as an order"
+        return LISTS_EVENTS
     return ""
 
 
@@ -96,9 +98,12 @@ def holes_are_zeros(name: str, values: Floats, holes: Flags) -> bool:
     return tally and _share_near_zero(values) > share / 2
 
 
-def _holds_only_media(table: pd.DataFrame, summed: list[str]) -> bool:
-    kinds = {quantity_of(table[name]) for name in summed if not says(name, "conversions?|results")}
-    return "own_spend" in kinds and kinds <= {"own_spend", "exposure"}
+def _is_advertising(table: pd.DataFrame, summed: list[str]) -> bool:
+    """Only media, or one account's spend and exposure with results other than sales."""
+    kinds = [quantity_of(table[name]) for name in summed if not says(name, "conversions?|results")]
+    if kinds.count("own_spend") == 1 and "exposure" in kinds:
+        return not any(says(name, SALES) for name in summed)
+    return "own_spend" in kinds and {*kinds} <= {"own_spend", "exposure"}
 
 
 def _lists_events(table: pd.DataFrame, dates: "pd.Series[pd.Timestamp]") -> bool:

@@ -12,9 +12,11 @@ WeekNumbering: TypeAlias = Literal["iso", "sunday", "consecutive"]
 _INITIALS: dict[str, Period] = {period[0]: period for period in PERIOD_WORDS}
 _ANY_LENGTH = "period[eo]?|période|período|wave"
 _DATE = "dates?|time|timestamp|datum|fecha|data|dt"
+_UP_TO = "to|until|through|thru|bis|hasta|au|al|t m"
+"""Between two other words, as in “Week (Mon to Sun)”, these name a range and no edge."""
 _END = (
-    r"end(s|ing|ed|date)?|weekend(ing)?|we|w e|until|through|thru|stop|to|last day|\w*ende"
-    "|enddatum|bis|fin|fim|fine|final|finissant|terminada|hasta|au"
+    r"end(s|ing|ed|date)?|weekend(ing)?|we|w e|eow|stop|clos(e|ing)|last day|\w*ende|enddatum"
+    rf"|fin|fim|fine|final|finissant|termina(nt|da)?|^({_UP_TO})|({_UP_TO})( ({_DATE}))?$"
 )
 _START = r"start\w*|begin\w*|commencing|wc|w c|from|first day|von|début|inicio|início|inizio|desde"
 _GOOGLE_ANALYTICS = re.compile(r"(?i:year \+ week|(ga:)?yearweek|week of year)")

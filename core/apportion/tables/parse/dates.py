@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from calendar import monthrange
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache
@@ -33,13 +34,14 @@ _MONTHS = (
 _MOMENT = (
     r"(?i)^(?P<day>.*?)(?:(?:[\sT,]+|\sat\s)(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?[\s\x{202f}]*(?P<half>[ap]m)?"
-    r"\s*(?:Z|UTC|GMT)?(?:(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?)?$"
+    r"\s*(?:Z|UTC|GMT|[A-Z]{1,2}[SD]T|[CEW]ET|MES?Z)?"
+    r"(?:(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?)?$"
 )
 _NO_DATE = GAPS | {"0", "0.0", "0000-00-00", "00:00:00", "never"}
 """A spreadsheet gives a 0 among dates as midnight."""
 _PERIODS = (
     r"(?P<year>\d{4})[ /-]?(?P<kind>[qwm])(?:eek ?|k ?)?(?P<count>\d\d?)",
-    r"(?P<kind>[qw])(?:eek ?|k ?)?(?P<count>\d\d?)[ ,/-]+(?P<year>\d{4})",
+    r"[kc]?(?P<kind>[qw])(?:eek|k)? ?(?P<count>\d\d?)[ ,/-]+(?P<year>\d{4})",
     r"(?P<year>\d{4})(?P<kind>[/-])(?P<count>\d\d)",
     r"(?P<count>\d\d?)(?P<kind>[/-])(?P<year>(?:19|20)\d\d)",
 )
@@ -98,6 +100,8 @@ def _clock(parts: pa.StructArray) -> tuple[np.ndarray, np.ndarray] | None:
 
 @lru_cache(maxsize=10_000)
 def _day(text: str, order: DateOrder) -> date | None:
+    if len(edges := re.split(r" (?:[-–]|to|bis) ", text)) == 2:
+        return _start_of_span(_day(edges[0], order), _day(edges[1], order))
     text = unicodedata.normalize("NFKD", text.casefold())
     text = re.sub(_FILLER, "", re.sub("[\u0300-\u036f]", "", text)).strip(" ,")
     if not re.fullmatch(r"[0-9a-z ,./'年月日-]{5,40}", text):
@@ -107,6 +111,15 @@ def _day(text: str, order: DateOrder) -> date | None:
     except (ValueError, OverflowError):
         return None
     return found if found and found.year >= 1700 else None
+
+
+def _start_of_span(first: date | None, last: date | None) -> date | None:
+    """A week or a month that is written as its two edges. Other spans stay text."""
+    if not first or not last:
+        return None
+    days = (last - first).days + 1
+    is_month = first.day == 1 and days == monthrange(first.year, first.month)[1]
+    return first if days == 7 or is_month else None
 
 
 def week_code(text: str) -> float:

@@ -1,19 +1,23 @@
 """The period that each row of a file stands for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from apportion.errors import InputError
 from apportion.tables.kinds.date_columns import date_columns, end_column
-from apportion.tables.kinds.period_names import Edge, edge_named
+from apportion.tables.kinds.period_names import Edge, edge_named, names_only_time, period_named
 from apportion.tables.parse.coercion import WeekCodes, as_dates, week_codes, week_starts
+from apportion.tables.parse.dates import is_date
 from apportion.tables.periods.labels import Periods, read_periods
 from apportion.tables.periods.weeks import NUMBERINGS, Weeks
 from apportion.tables.preparation.recipe import EDGES, FileSteps
 from apportion.tables.preparation.roll_up import DAY, NUMBER_ZERO, WEEKDAYS, Step, step_of
 from apportion.tables.preparation.step_log import StepLog
+
+Span: TypeAlias = tuple[pd.Timestamp, pd.Timestamp]
 
 _FEWEST_TO_CUT_SHORT = 4
 """Three dates a week apart show a series of weeks, which a fourth may begin or end in mid-week."""
@@ -24,16 +28,20 @@ class Dating:
     starts: "pd.Series[pd.Timestamp]"
     """The first day of each row's period."""
     step: Step
-    covers: tuple[pd.Timestamp, pd.Timestamp]
+    covers: Span
     """The first and last days with data. An export may begin or end within a period."""
     is_misnamed: bool = False
-    """Whether the heading speaks of the periods' last days."""
+    """Whether the heading is that of the periods' last days."""
     own_calendar: object = None
     """What the dates rest on, where the file does not give real ones."""
 
 
-def dating_of(table: pd.DataFrame, steps: FileSteps, log: StepLog) -> Dating:
+def dating_of(
+    table: pd.DataFrame, steps: FileSteps, log: StepLog, beside: Sequence[Span] = ()
+) -> Dating:
+    """`beside` are the spans of the daily files that this one is joined to."""
     column = table[str(steps.date)]
+    column = column if steps.first_release else _within_years(table, column)
     if coded := week_codes(column):
         return _of_week_codes(column, coded, steps, log)
     periods = read_periods(column)
@@ -46,7 +54,40 @@ def dating_of(table: pd.DataFrame, steps: FileSteps, log: StepLog) -> Dating:
         return spanned
     if "date" in steps.guessed:
         _name_other_dates(table, dates, log)
-    return _of_dates(dates, steps, log)
+    return _of_dates(dates, steps, log, beside)
+
+
+def daily_span(table: pd.DataFrame, steps: FileSteps) -> Span | None:
+    """The first and last days of a file whose rows are dated by the day."""
+    if steps.date is None or week_codes(column := table[steps.date].drop_duplicates()):
+        return None
+    if not (periods := read_periods(column)).are_dates:
+        return None
+    days = periods.values.dropna().dt.normalize().drop_duplicates().sort_values()
+    return (days.min(), days.max()) if (days.diff() == DAY).mean() > 0.5 else None
+
+
+def _within_years(table: pd.DataFrame, years: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A column of years beside one of months or weeks, as one column of codes such as 202603."""
+    named = {period_named(name): name for name in map(str, table) if names_only_time(name)}
+    finer = named.get("month") or named.get("week")
+    if named.get("year") != years.name or finer is None or years.dtype.kind not in "iu":
+        return years
+    parts = table[finer]
+    if parts.dtype.kind in "iu" and parts.between(1, 53).all():
+        return (100 * years + parts).rename(finer)
+    written = (parts.astype("string") + " " + years.astype("string")).rename(finer)
+    return written if all(map(is_date, written.dropna().unique())) else years
+
+
+def _ends_with_days(days: "pd.Series[pd.Timestamp]", beside: Sequence[Span]) -> bool:
+    """Files are exported for the same range, so the right reading of a week meets their edges."""
+
+    def edges_met(first: pd.Timestamp, last: pd.Timestamp) -> int:
+        return sum((first == start) + (last == end) for start, end in beside)
+
+    first, last = days.min(), days.max()
+    return edges_met(first - 6 * DAY, last) > edges_met(first, last + 6 * DAY)
 
 
 def _whole(dates: "pd.Series[pd.Timestamp]", step: Step) -> Dating:
@@ -54,10 +95,15 @@ def _whole(dates: "pd.Series[pd.Timestamp]", step: Step) -> Dating:
     return Dating(starts, step, (starts.min(), step.ends([starts.max()])[0]))
 
 
-def _of_dates(dates: "pd.Series[pd.Timestamp]", steps: FileSteps, log: StepLog) -> Dating:
+def _of_dates(
+    dates: "pd.Series[pd.Timestamp]", steps: FileSteps, log: StepLog, beside: Sequence[Span]
+) -> Dating:
     name = str(dates.name)
-    edge = steps.dated_by or edge_named(name) or "start"
     days = dates.dropna().drop_duplicates().sort_values()
+    shown = edge_named(name)
+    if not (shown or steps.dated_by) and step_of(days).period == "week":
+        shown = "end" if _ends_with_days(days, beside) else None
+    edge = steps.dated_by or shown or "start"
     step = _step_at(days, edge)
     is_cut = False
     if step.period == "day" and len(days) >= _FEWEST_TO_CUT_SHORT and not steps.first_release:
@@ -74,7 +120,7 @@ def _of_dates(dates: "pd.Series[pd.Timestamp]", steps: FileSteps, log: StepLog) 
     if step.period == "week" and steps.dated_by is None and edge_named(name) != "start":
         sentence = f"“{name}” is taken as each week's {EDGES[edge].lower()}."
         log.guessed("dated_by", edge, EDGES, sentence)
-    if step.period != "day" and edge_named(name) == "end" and not steps.first_release:
+    if step.period != "day" and shown == "end" and not steps.first_release:
         return replace(dating, is_misnamed=True)
     return dating
 

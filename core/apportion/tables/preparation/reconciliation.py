@@ -11,7 +11,7 @@ import pandas as pd
 from apportion.wording import listing
 
 REPEATED_ROWS = "Repeated rows"
-REPEATED_FOR_CAMPAIGNS = "Repeated for each campaign"
+REPEATED_AMOUNTS = "Stated on several rows"
 UNDATED_ROWS = "Rows without a date"
 PARTIAL_PERIODS = "Partly covered periods"
 PERIODS_WITH_GAPS = "Periods with a gap"

@@ -1,5 +1,6 @@
 """A file's rows to one row a date, with its columns chosen and its totals entered."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -7,14 +8,15 @@ import pandas as pd
 from apportion.errors import InputError
 from apportion.tables.columns import quoted
 from apportion.tables.kinds import exports
-from apportion.tables.kinds.missing_values import why_rows_are_omitted
+from apportion.tables.kinds.missing_values import LISTS_EVENTS, MANY, why_rows_are_omitted
+from apportion.tables.kinds.restatements import restated_amounts
 from apportion.tables.parse.coercion import as_numbers, text_cells
 from apportion.tables.parse.conversion import holds_values
 from apportion.tables.preparation.channels import Channels
-from apportion.tables.preparation.dating import dating_of
+from apportion.tables.preparation.dating import Span, dating_of
 from apportion.tables.preparation.recipe import FileSteps, Summary
 from apportion.tables.preparation.reconciliation import (
-    REPEATED_FOR_CAMPAIGNS,
+    REPEATED_AMOUNTS,
     REPEATED_ROWS,
     UNDATED_ROWS,
     Ledger,
@@ -22,7 +24,6 @@ from apportion.tables.preparation.reconciliation import (
 from apportion.tables.preparation.roll_up import combine
 from apportion.tables.preparation.series import FileSeries
 from apportion.tables.preparation.sources import FileRows
-from apportion.tables.screening import REPEATS
 from apportion.wording import count
 
 NO_NAME = "(no name)"
@@ -30,14 +31,14 @@ _MOST_NAMED = 300
 """As many columns as an analysis takes."""
 
 
-def file_series(source: FileRows) -> FileSeries:
+def file_series(source: FileRows, beside: Sequence[Span] = ()) -> FileSeries:
     table, steps, log = source.table, source.steps, source.log
     if steps.date is None:
         raise InputError(f"Choose the date column of {steps.label}.", setting="date")
     if len(set(steps.roles)) < len(steps.roles):
         raise InputError(f"In {steps.label}, date, group and campaign must be different columns.")
     rows, summaries = _kept_columns(source)
-    dating = dating_of(table, steps, log)
+    dating = dating_of(table, steps, log, beside)
     keys = [steps.date, *filter(None, [steps.group])]
     rows[steps.date] = dating.starts
     for name in steps.roles[1:]:
@@ -76,10 +77,13 @@ def file_series(source: FileRows) -> FileSeries:
     ledger = Ledger(steps.label, amounts, sums(rows))
     ledger.enter(REPEATED_ROWS, -sums(rows[source.repeated]))
     ledger.enter(UNDATED_ROWS, -sums(rows[undated]))
-    ledger.enter(REPEATED_FOR_CAMPAIGNS, -restated.sum())
+    ledger.enter(REPEATED_AMOUNTS, -restated.sum())
     left_out = table.drop(columns=rows.columns)
     ledger.leave_out(left_out[exports.amounts(left_out, [])])
     _name_columns(source, list(left_out.columns))
+    omits_zeros = _omits_zeros(source, kept, list(dict.fromkeys(amounts.values())))
+    if omits_zeros == LISTS_EVENTS:  # Most orders have no refund, and on some days none has.
+        blank &= kept[blank.columns].isna().mean() < MANY
     return FileSeries(
         combined,
         blank,
@@ -87,7 +91,7 @@ def file_series(source: FileRows) -> FileSeries:
         steps,
         dating,
         dating.step,
-        _omits_zeros(source, kept, list(dict.fromkeys(amounts.values()))),
+        omits_zeros,
         log,
         ledger,
     )
@@ -112,6 +116,7 @@ def name_summaries(source: FileRows, one: FileSeries, rolled_up: bool) -> None:
     verbs = {"sum": "Added up", "mean": "Averaged"}
     names = {how: [name for name in summaries if summaries[name] == how] for how in verbs}
     did = " ".join(f"{verbs[h]} {quoted(names[h], _MOST_NAMED)}." for h in verbs if names[h])
+    did += " Every row weighs the same in an average." * bool(names["mean"])
     if rolled_up and (labels := [name for name in one.table if name not in one.summaries]):
         sentence = f"Kept each period's commonest value of {quoted(labels, _MOST_NAMED)}."
         source.log.did("Columns", sentence)
@@ -164,21 +169,18 @@ def _kept_columns(source: FileRows) -> tuple[pd.DataFrame, dict[str, Summary]]:
 def _restated_totals(
     source: FileRows, rows: pd.DataFrame, keys: list[str], summaries: dict[str, Summary]
 ) -> pd.DataFrame:
-    """The copies of a date's total, such as its sales, where each campaign's row states it."""
-    steps, is_later = source.steps, rows.duplicated(keys)
-    names = [
-        name
-        for name in steps.totals
-        if steps.campaign and steps.repeats != "keep" and summaries.get(name) == "sum"
-        if rows[name].nunique() > 1 and (rows.loc[is_later, name] > 0).mean() > 0.5
-        if rows.groupby(keys)[name].nunique(dropna=False).max() == 1
-    ]
-    sentence = f"Every campaign's row of a date has the same {quoted(names)}, which counts once."
-    if names and steps.repeats is None:
-        source.log.guessed("repeats", "once", REPEATS, sentence)
-    elif names:
-        source.log.did("Repeats", sentence)
-    return rows.loc[is_later, names].reindex(rows.index)
+    """The copies of an amount that several rows state, such as a date's sales or an order's."""
+    steps = source.steps
+    copies: dict[Any, Any] = {}
+    names = [name for name in (steps.totals if steps.campaign else summaries) if name in summaries]
+    names = [name for name in names if summaries[name] == "sum" and steps.repeats != "keep"]
+    labels = [n for n in source.table if n not in keys and exports.is_label(source.table[n])]
+    labelled = rows[[*keys, *names]].join(source.table[[n for n in labels if n not in names]])
+    for key, found in restated_amounts(labelled, keys, names, by_campaign=bool(steps.campaign)):
+        copies |= dict(rows.loc[labelled.duplicated(key), found].items())
+        sentence = f"Rows with the same {quoted(key)} have the same {quoted(found)}"
+        source.tell_of_repeats("once", f"{sentence}, which counts once.")
+    return pd.DataFrame(copies, rows.index)
 
 
 def _name_columns(source: FileRows, left_out: list[str]) -> None:

@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from apportion.errors import InputError
 from apportion.tables.columns import find_column
+from apportion.tables.kinds.exports import is_label
+from apportion.tables.kinds.restatements import are_repeats, restated_periods, total_among
 from apportion.tables.parse.coercion import week_codes
 from apportion.tables.periods.labels import read_periods
 from apportion.tables.preparation.recipe import (
@@ -16,8 +19,8 @@ from apportion.tables.preparation.recipe import (
     with_guesses,
 )
 from apportion.tables.preparation.step_log import StepLog
-from apportion.tables.screening import REPEATS, Repeats, are_repeats, repeats_named
-from apportion.wording import count
+from apportion.tables.screening import REPEATS, Repeats, repeats_named
+from apportion.wording import count, listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +29,16 @@ class FileRows:
     steps: FileSteps
     log: StepLog
     repeated: "np.ndarray[Any, np.dtype[np.bool_]]"
-    """The rows that do not count, because another row says the same."""
+    """The rows that do not count, because other rows say the same."""
+
+    def without(self, rows: "pd.Series[bool]") -> "FileRows":
+        return replace(self, repeated=self.repeated | self.table.index.isin(rows.index[rows]))
+
+    def tell_of_repeats(self, taken: Repeats, sentence: str) -> None:
+        if self.steps.repeats is None:
+            self.log.guessed("repeats", taken, REPEATS, sentence)
+        else:
+            self.log.did("Repeats", sentence)
 
 
 def sources_of(tables: Sequence[pd.DataFrame], files: Sequence[FileSteps]) -> list[FileRows]:
@@ -43,7 +55,7 @@ def sources_of(tables: Sequence[pd.DataFrame], files: Sequence[FileSteps]) -> li
             steps = steps.model_copy(update={"label": label})
             rows = table.reset_index(drop=True)
             sources.append(FileRows(rows, steps, StepLog(label, place), np.zeros(len(rows), bool)))
-    return [_with_repeats(source) for source in sources]
+    return [_without_totals(_with_repeats(source)) for source in sources]
 
 
 def _stacked(above: FileRows, table: pd.DataFrame, label: str) -> FileRows | None:
@@ -77,15 +89,43 @@ def _with_repeats(source: FileRows) -> FileRows:
     steps, rows = source.steps, source.table[~source.repeated]
     if steps.date is None or not (copies := rows.duplicated() & rows[steps.date].notna()).any():
         return source
-    guess: Repeats = "once" if are_repeats(rows, steps.date, copies) else "keep"
-    repeats = steps.repeats or guess
+    repeats = steps.repeats or ("once" if are_repeats(rows, steps.date, copies) else "keep")
     dates = rows.loc[copies, steps.date].drop_duplicates().sort_values().astype(str)
     treated_as = {"once": " Each counts once.", "keep": " Each is counted, as an event of its own."}
-    sentence = repeats_named(dates, int(copies.sum())) + treated_as[repeats]
-    if steps.repeats is None:
-        source.log.guessed("repeats", repeats, REPEATS, sentence)
-    else:
-        source.log.did("Repeats", sentence)
-    if repeats == "keep":
+    source.tell_of_repeats(repeats, repeats_named(dates, int(copies.sum())) + treated_as[repeats])
+    return source if repeats == "keep" else source.without(copies)
+
+
+def _without_totals(source: FileRows) -> FileRows:
+    """The reader knows a total by its name. With dates, the numbers show one under any name."""
+    date = source.steps.date
+    if date is None or source.steps.repeats == "keep":
         return source
-    return replace(source, repeated=source.repeated | source.table.index.isin(copies.index[copies]))
+    for label in (str(n) for n in source.table if n != date and is_label(source.table[n])):
+        rows = source.table[~source.repeated] if source.repeated.any() else source.table
+        if (total := total_among(rows, date, label)) is not None:
+            sentence = f"On every date, “{total}” is the sum of the other rows of “{label}”."
+            source.tell_of_repeats("once", f"{sentence} It is left out, so that they count once.")
+            kept = ~source.table[label].isin([total]).to_numpy()
+            table = source.table[kept].reset_index(drop=True)
+            source = replace(source, table=table, repeated=source.repeated[kept])
+    return source
+
+
+def with_periods_once(source: FileRows) -> FileRows:
+    """Before rows are added up: a series may state a period again, with corrected numbers."""
+    steps = source.steps
+    if steps.date is None or steps.repeats == "keep":
+        return source
+    rows = source.table[~source.repeated]
+    if not (earlier := restated_periods(rows, steps.date)).any():
+        return source
+    named = listing(rows.loc[earlier, steps.date].drop_duplicates().astype(str))
+    if steps.repeats is None:
+        raise InputError(
+            f"{steps.label} has one row a period, but several with different numbers for {named}. "
+            "Count such a period once, by its last row, or keep each row and add them up.",
+            setting="repeats",
+        )
+    source.log.did("Repeats", f"Kept only the last row for {named}.")
+    return source.without(earlier)

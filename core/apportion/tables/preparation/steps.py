@@ -13,8 +13,9 @@ from apportion.results import Guess
 from apportion.tables.columns import plain, quoted
 from apportion.tables.kinds import exports
 from apportion.tables.kinds.period_names import Period
+from apportion.tables.kinds.quantities import quantity_named
 from apportion.tables.parse.coercion import as_dates, week_codes
-from apportion.tables.preparation.dating import dating_of
+from apportion.tables.preparation.dating import daily_span, dating_of
 from apportion.tables.preparation.recipe import FileSteps, Recipe, guess_steps
 from apportion.tables.preparation.reconciliation import (
     COPIES_FOR_GROUPS,
@@ -27,7 +28,7 @@ from apportion.tables.preparation.reconciliation import (
 from apportion.tables.preparation.reshaping import file_series, name_summaries
 from apportion.tables.preparation.roll_up import PERIODS, Step
 from apportion.tables.preparation.series import FileSeries
-from apportion.tables.preparation.sources import FileRows, sources_of
+from apportion.tables.preparation.sources import FileRows, sources_of, with_periods_once
 from apportion.tables.preparation.step_log import LoggedStep as LoggedStep
 from apportion.tables.preparation.step_log import StepLog
 from apportion.wording import count
@@ -42,6 +43,12 @@ class Prepared:
     guesses: tuple[Guess, ...]
     """The setting of each is a file's place and a field of its steps: ("files", "0", "gaps")."""
     totals: tuple[Total, ...]
+
+    @property
+    def campaign_spend(self) -> list[str]:
+        """The columns made of an export's cost. Their names are only those of campaigns."""
+        parts = (total for total in self.totals if total.column not in ("", total.amount))
+        return [total.column for total in parts if quantity_named(total.amount) == "own_spend"]
 
     @property
     def account(self) -> tuple[LoggedStep, ...]:
@@ -74,7 +81,9 @@ def prepare(tables: Sequence[pd.DataFrame], recipe: Recipe | None = None) -> Pre
     if len(sources) == 1 and not _reshapes(sources[0], recipe):
         table, ledgers = _as_it_is(sources[0])
     else:
-        series = [file_series(source) for source in sources]
+        spans = [daily_span(one.table, one.steps) for one in sources] if sources[1:] else []
+        sources = [with_periods_once(source) for source in sources]
+        series = [file_series(source, [span for span in spans if span]) for source in sources]
         step = _common_step(series, recipe)
         widest = min(one.span[0] for one in series), max(one.span[1] for one in series)
         for source, one in zip(sources, series, strict=True):
