@@ -51,7 +51,7 @@ def test_spend_is_compared_with_zero_unless_the_user_names_a_level(table, truth,
     found = returns_of(fit(always_on), costs={"video": "video"})
     roi, lost, spend = (found.row("video", key) for key in ("roi", "type1_data", "spend_now"))
     assert found.drivers.model.neutral["video"] == 0
-    assert roi.lower < 0.002 < roi.upper
+    assert roi.estimate == pytest.approx(0.002, rel=0.15)  # No record shows the curve near zero.
     assert roi.estimate == pytest.approx(lost.estimate / spend.estimate)
     assert not any(check.name == "Neutral spend" for check in found.checks)
     found = returns_of(fit(always_on, neutral={"video": 20_000}), costs={"video": "video"})

@@ -59,8 +59,7 @@ def test_only_our_own_money_is_planned_and_the_command_says_so(command, weeks):
     assert found["roi"][["Rival spend", "Promo"]].isna().all()
     guesses = [line for line in done.err.splitlines() if "--free X" in line]
     assert [line.split("”")[0] for line in guesses] == [
-        "[guess] “TV spend",
-        f"[guess] “{name}" for name in ("Radio", "Rival spend", "Promo")
+        f"[guess] “{name}" for name in ("TV spend", "Radio", "Rival spend", "Promo")
     ]
     assert "The model does not use Week." in done.err
 
