@@ -18,6 +18,7 @@ from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show
 from apportion.errors import InputError
 from apportion.projects.datasets import Dataset, first_steps
+from apportion.tables.kinds.restatements import restated_periods
 from apportion.tables.parse.coercion import week_codes
 from apportion.tables.periods.labels import read_periods
 from apportion.tables.preparation.recipe import FileSteps, Recipe
@@ -120,15 +121,21 @@ def _ask(key: str, recipe: Recipe, field: str) -> None:
     """The control that a refusal needs, for each file that it could be about."""
     for place, steps in enumerate(recipe.files):
         controls = FileControls(key, recipe, place, ":asked")
-        if field in ("repeats", *_period_fields(controls)):
-            about, control = st.columns([5, 2], vertical_alignment="center")
-            asked = (
-                "How do repeated periods count" if field == "repeats" else "What are the periods"
-            )
-            question = show.literal(f"{asked} in “{steps.date}” of {steps.label}?")
-            about.markdown(f":orange-badge[:material/help: Question] {question}")
-            with control:
-                controls.draw(field, asked=True)
+        if field == "repeats" and _restates_periods(controls):
+            question = f"How does a period that {steps.label} states twice count?"
+        elif field in _period_fields(controls):
+            question = f"What are the periods in “{steps.date}” of {steps.label}?"
+        else:
+            continue
+        about, control = st.columns([5, 2], vertical_alignment="center")
+        about.markdown(f":orange-badge[:material/help: Question] {show.literal(question)}")
+        with control:
+            controls.draw(field, asked=True)
+
+
+def _restates_periods(controls: FileControls) -> bool:
+    date, table = str(controls.values.date), controls.table
+    return date in table and bool(restated_periods(table.drop_duplicates(), date).any())
 
 
 def _totals(prepared: Prepared) -> None:
