@@ -73,13 +73,22 @@ def test_yes_or_no_gets_a_test_of_proportions_that_agrees_with_statsmodels():
     assert "percentage points" in result.summary
 
 
-@pytest.mark.parametrize(("usual", "treated"), [(0, 0), (0, 3), (30, 1), (29, 20), (30, 20)])
-def test_newcombes_interval_agrees_with_statsmodels_at_the_edges(usual, treated):
+@pytest.mark.parametrize(
+    ("treated", "usual", "bounds"),
+    [((56, 14), (48, 32), (0.0524, 0.3339)), ((9, 1), (3, 7), (0.1705, 0.8090))],
+)
+def test_the_interval_of_two_rates_is_the_one_that_newcombe_published_in_1998(
+    treated, usual, bounds
+):
+    table = arms(A=np.repeat([1, 0], usual), B=np.repeat([1, 0], treated))
+    assert analyse(table).row("B", "lift")[3:] == pytest.approx(bounds, abs=1e-4)
+
+
+@pytest.mark.parametrize(("usual", "treated"), [(0, 0), (0, 3), (30, 1), (30, 20)])
+def test_the_interval_has_a_width_even_where_nobody_or_everybody_said_yes(usual, treated):
     table = arms(A=[1] * usual + [0] * (30 - usual), B=[1] * treated + [0] * (20 - treated))
-    bounds = proportion.confint_proportions_2indep(
-        treated, 20, usual, 30, method="newcomb", alpha=0.1
-    )
-    assert analyse(table, level=0.9).row("B", "lift")[3:] == pytest.approx(bounds)
+    lift = analyse(table).row("B", "lift")
+    assert -1 <= lift.lower < lift.estimate < lift.upper <= 1
 
 
 @pytest.mark.parametrize("correction", ["holm", "bonferroni", "fdr_bh"])

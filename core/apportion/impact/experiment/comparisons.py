@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import hypot, nan, sqrt
+from math import nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
-from apportion.impact.estimates import Estimate, critical_value, mean_of, sums_by, weighted_mean
+from apportion.impact.estimates import Estimate, mean_of, sums_by, weighted_mean
 from apportion.impact.experiment.settings import Test
 from apportion.results import Check
 
@@ -168,21 +168,16 @@ def _paired_differences(treated: Group, control: Group) -> Floats:
 
 
 def _proportions(treated: Group, control: Group, lift: Estimate, level: float) -> Comparison:
-    """Newcombe's interval, with the pooled z test or, where counts are small, Fisher's.
+    """Newcombe's interval, with the pooled z test or, where counts are small, Fisher's."""
+    from scipy.stats import fisher_exact
+    from statsmodels.stats.proportion import confint_proportions_2indep, proportions_ztest
 
-    The tests hold the first two to statsmodels. Calling it would import scipy.stats, which takes
-    an experiment of ten million rows past twice the time of `pandas.read_csv`.
-    """
-    sizes = np.array([treated.size, control.size])
-    successes = np.array([treated.successes, control.successes])
-    rates, pooled, z = successes / sizes, successes.sum() / sizes.sum(), critical_value(level)
-    centre = (successes + z**2 / 2) / (sizes + z**2)
-    half = z * np.sqrt(sizes * rates * (1 - rates) + z**2 / 4) / (sizes + z**2)
-    below, above = rates - centre + half, centre + half - rates
-    bounds = lift.value - hypot(below[0], above[1]), lift.value + hypot(above[0], below[1])
+    counts = treated.successes, treated.size, control.successes, control.size
+    lower, upper = confint_proportions_2indep(*counts, method="newcomb", alpha=1 - level)
+    successes, sizes = np.array(counts[::2]), np.array(counts[1::2])
+    pooled = successes.sum() / sizes.sum()
     if sizes.min() * min(pooled, 1 - pooled) < _FEWEST_EXPECTED:
-        from scipy.stats import fisher_exact
-
-        return Comparison(lift, bounds, float(fisher_exact([successes, sizes - successes]).pvalue))
-    error = sqrt(pooled * (1 - pooled) * (1 / sizes).sum())
-    return Comparison(lift, bounds, Estimate(lift.value, error).p_value)
+        p_value = fisher_exact([successes, sizes - successes]).pvalue
+    else:
+        p_value = proportions_ztest(successes, sizes)[1]
+    return Comparison(lift, (float(lower), float(upper)), float(p_value))
