@@ -27,7 +27,7 @@ def register(subcommands: Subcommands) -> None:
     parser.add_argument("--low-to", type=float, help="the highest score of a low scorer")
     options = {
         "orders": "--order-of COLUMN WORD WORD…, or --no-answer WORD",
-        "non_answers": "--answer WORD",
+        "non_answers": "--answer WORD, or --no-answer WORD",
     }
     parser.set_defaults(run=run, options_for=options)
 

@@ -93,6 +93,40 @@ def test_a_marked_code_leaves_a_count_alone(steps):
     assert_same(analyse(table, non_answers={6: True}), analyse(table[~SOME]))
 
 
+@pytest.fixture(scope="module")
+def ratings():
+    """A score from 0 to 10 that rises with two ratings from 1 to 5."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(1, 6, (300, 2)), columns=["help", "use"])
+    return table.assign(score=(table @ [1.5, 0.7] + rng.normal(-1, 1, 300)).round().clip(0, 10))
+
+
+@pytest.mark.parametrize("codes", [[9], [8, 9]])
+def test_a_code_that_stands_apart_from_a_short_scale_is_no_answer(ratings, codes):
+    table = ratings.assign(help=np.where(SOME, np.resize(codes, 300), ratings["help"]))
+    for marks in ({}, dict.fromkeys(codes, True)):
+        assert_same(analyse(table, non_answers=marks), analyse(ratings[~SOME]))
+
+
+@pytest.mark.parametrize("code", ["6", "0", "0 - Never contacted", "6 = En osaa sanoa"])
+@pytest.mark.parametrize("order", [[1, 2, 3, 4, 5], [5, 4, 3, 2, 1]])
+def test_a_step_that_does_not_score_as_the_end_of_its_scale_is_asked_about(ratings, code, order):
+    table = worded(ratings, help=order)
+    expected = analyse(table[~SOME])
+    table["help"] = table["help"].astype(str).mask(SOME, code)
+    with pytest.raises(InputError, match=f"gave “{code}” do not score"):
+        analyse(table)
+    assert_same(analyse(table, non_answers={code: True}), expected)
+    assert not analyse(table, non_answers={code: False}).guesses
+
+
+def test_a_change_of_minus_one_a_stray_count_and_a_best_middle_are_answers(ratings):
+    stray = ratings.assign(use=ratings["use"].mask(ratings.index == 0, 9))
+    peaked = ratings.assign(score=ratings["score"] - (ratings["use"] - 3) ** 2)
+    for table in (worded(ratings, use=[-1, 1, 2, 3, 3]), stray, peaked):
+        assert not analyse(table).guesses
+
+
 def test_each_column_has_its_own_order(steps, command):
     table = worded(steps, score=MOODS, help=SPEEDS)
     assert_same(analyse(table, orders={"Score": MOODS, "help": SPEEDS}), analyse(steps))

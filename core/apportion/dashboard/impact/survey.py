@@ -45,20 +45,32 @@ def _non_answers(form: ColumnForm) -> set[str]:
     """The words and codes that mean no answer. Only what differs from the guess is stored."""
     guessed: dict[str, bool] = {}
     for name in form.taken:
-        guessed |= scales.guessed_non_answers(form.table, name)
+        for word, guess in scales.guessed_non_answers(form.table, name).items():
+            guessed[word] = guessed.get(word) or guess
     marks = form.values.setdefault("non_answers", {})
     chosen = [word for word, guess in guessed.items() if marks.get(word, guess)]
+    confirmed = [word for word in guessed if marks.get(word) is False]
 
     def save(words: list[str]) -> None:
         for word, guess in guessed.items():
-            marks.pop(word, None)
-            if (word in words) != guess:
-                marks[word] = not guess
+            if (word in words) != (word in chosen):
+                marks.pop(word, None)
+                if (word in words) != guess:
+                    marks[word] = not guess
+
+    def confirm(words: list[str]) -> None:
+        for word in confirmed:
+            del marks[word]
+        marks.update(dict.fromkeys(words, False))
 
     if guessed:
         about = "Such as “Don't know”. Rows that hold one are left out, and counted."
         bound = kept_as("survey:non_answers", chosen, save, {"default": chosen})
-        st.multiselect("These mean no answer", list(guessed), help=about, **bound)
+        first, second = st.columns(2)
+        first.multiselect("These mean no answer", list(guessed), help=about, **bound)
+        about = "For a step that you are asked about, though it belongs to its scale."
+        bound = kept_as("survey:answers", confirmed, confirm, {"default": confirmed})
+        second.multiselect("These are answers", list(guessed), help=about, **bound)
     return set(chosen)
 
 

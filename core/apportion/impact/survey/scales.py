@@ -22,6 +22,8 @@ from apportion.tables.kinds.survey_answers import (
     is_rating,
     known_scores,
     non_answer_codes,
+    spans_a_usual_scale,
+    step_off_the_scale,
     strays,
 )
 from apportion.tables.parse.numbers import shape_of
@@ -46,6 +48,7 @@ def scores(table: pd.DataFrame, settings: SurveySettings) -> dict[str, Scored]:
     marks = {plain_label(word): mark for word, mark in settings.non_answers.items()}
     orders = {find_column(table, name): order for name, order in settings.orders.items()}
     worded = {name: words_in(table, name) for name in names}
+    numbers = {name: columns.numbers(table, name) for name in names if not worded[name]}
     found = {}
     for name in names:
         column = columns.column(table, name)
@@ -56,8 +59,38 @@ def scores(table: pd.DataFrame, settings: SurveySettings) -> dict[str, Scored]:
             order = own or _part_of(settings.order, worded[name], list(worded.values()))
             found[name] = _of_words(table, name, order, marks, is_own_order=bool(own))
         else:
-            found[name] = _of_numbers(columns.numbers(table, name), marks)
+            found[name] = _of_numbers(numbers[name], _marks_for(numbers[name], marks, numbers))
+    for name in settings.drivers:
+        _require_one_scale(name, found[name], found[settings.outcome].values, marks)
     return found
+
+
+def _marks_for(
+    values: Floats, marks: Mapping[str, bool], every: Mapping[str, Floats]
+) -> dict[str, bool]:
+    """The 0 or the 9 that is a code on a short scale is still an answer on one that runs to 10."""
+    if 10 not in values:
+        return dict(marks)
+    short = [np.unique(each[each < 10]) for each in every.values() if 10 not in each]
+    codes = {columns.label_text(step) for each in short for step in each.tolist() if step >= 0}
+    return {word: mark for word, mark in marks.items() if word not in codes}
+
+
+def _require_one_scale(name: str, read: Scored, outcome: Floats, marks: Mapping[str, bool]) -> None:
+    step = step_off_the_scale(read.values, outcome)
+    # Too much of a good thing can lower a score, so plain numbers from 1 to 5 are not doubted.
+    if step is None or (not read.words and spans_a_usual_scale(read.values)):
+        return
+    word = columns.label_text(step)
+    if read.words:
+        word = read.words[0 if step == np.nanmin(read.values) else -1]
+    # A step without a number was placed by its meaning, or by the user.
+    if plain_label(word) not in marks and any(map(str.isdigit, word)):
+        raise InputError(
+            f"In “{name}”, those who gave “{word}” do not score as the end of the scale would. Say "
+            "whether it means no answer, or is an answer.",
+            setting="non_answers",
+        )
 
 
 def words_in(table: pd.DataFrame, name: str) -> list[str]:
@@ -93,11 +126,14 @@ def guessed_non_answers(table: pd.DataFrame, name: str) -> dict[str, bool]:
 
 def _of_numbers(values: Floats, marks: Mapping[str, bool]) -> Scored:
     coded = non_answer_codes(values)
+    named = np.isin(values, [float(w) for w, mark in marks.items() if mark and w.isdecimal()])
     for word, mark in marks.items():
         if re.fullmatch(r"-?\d+", word):
             marked = values == float(word)
             # A code of 6 for “Don't know” must not take the sixes out of a count of logins.
-            coded[marked] = mark and is_rating(values[~marked & ~coded])
+            rest = values[~marked & ~coded & ~named]
+            is_inside = (rest < float(word)).any() and (rest > float(word)).any()
+            coded[marked] = mark and is_rating(rest) and not is_inside
     given = Counter(map(columns.label_text, values[coded].tolist()))
     return Scored(np.where(coded, np.nan, values), [], dict(given))
 

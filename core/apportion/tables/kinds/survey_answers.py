@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from apportion.arrays import Flags, Floats
 from apportion.tables.kinds.vocabulary import says
@@ -15,6 +16,12 @@ from apportion.tables.read.cells import GAPS
 
 _CODES = (97, 98, 99, 997, 998, 999, 9999, -1, -7, -8, -9, -66, -77, -88, -97, -98, -99, -999)
 """Those of the usual survey archives and tools. Each lies well off a scale from 0 to 10."""
+_SHORT_CODES = (8, 9)
+"""Those of scales that end at 7 or before."""
+_USUAL_RANGES = ((1, 5), (1, 7), (0, 10), (1, 10))
+_FEWEST_STEPS = 4
+_CLEARLY = 3.5
+"""Standard errors, which the ends of forty drivers' scales will seldom reach by chance."""
 # Written without accents or apostrophes, as `_bare` leaves a phrase.
 _PHRASES = re.compile(
     r"(i |im |i am |id |i would )?("
@@ -91,9 +98,43 @@ def non_answer_codes(values: Floats) -> Flags:
     """Where a scale of whole numbers from 0 to 10 holds a code such as 99."""
     coded = np.isin(values, _CODES)
     answers = values[~coded & ~np.isnan(values)]
-    if len(np.unique(answers)) < 3 or answers.min() < 1:
-        coded &= values != -1  # Next to 0, or opposite 1, it is a step of the scale.
+    steps = np.unique(answers)
+    if len(steps) < _FEWEST_STEPS or steps[0] < 1:
+        coded &= values != -1  # Next to 0, or beside a few small numbers, it may be one of them.
+    scale = steps[steps < min(_SHORT_CODES)]
+    is_whole_scale = np.array_equal(scale, np.arange(len(scale)) + 1) and len(scale) >= 3
+    apart = np.isin(values, _SHORT_CODES)
+    if is_whole_scale and apart.any() and np.isin(steps[len(scale) :], _SHORT_CODES).all():
+        # A count's tail thins out step by step. A code stands apart, and comes again and again.
+        coded |= apart & bool(values[apart].min() > scale[-1] + 1 and apart.sum() >= _FEWEST_STEPS)
     return coded & bool(is_rating(values[~coded]) and len(answers) > coded.sum())
+
+
+def step_off_the_scale(values: Floats, outcome: Floats) -> float | None:
+    """A first or last step whose people score as anybody does, where the others rise or fall.
+
+    That is how “6 = can't judge” shows itself in any language, and with no label at all.
+    """
+    rows = pd.DataFrame({"step": values, "score": outcome}).dropna()
+    if not is_rating(np.abs(values)) or rows["step"].nunique() < _FEWEST_STEPS:
+        return None
+    steps = rows.groupby("step")["score"].agg(["mean", "size"])
+    spread = (rows["score"] - rows["step"].map(steps["mean"])).std()
+    for outwards in (steps, steps[::-1]):
+        means, variances = outwards["mean"].to_numpy(), spread**2 / outwards["size"].to_numpy()
+        means = means * np.sign(means[-2] - means[0])
+        rises, errors = np.diff(means), np.sqrt(variances[1:] + variances[:-1])
+        is_steady = (rises[:-1] > -2 * errors[:-1]).all()
+        climbs = means[-2] - means[0] > _CLEARLY * np.sqrt(variances[-2] + variances[0])
+        usual = np.average(means[:-1], weights=outwards["size"].to_numpy()[:-1])
+        falls_back = rises[-1] < -_CLEARLY * errors[-1] and means[-1] < (usual + means[-2]) / 2
+        if is_steady and climbs and falls_back:
+            return float(outwards.index[-1])
+    return None
+
+
+def spans_a_usual_scale(values: Floats) -> bool:
+    return (float(np.nanmin(values)), float(np.nanmax(values))) in _USUAL_RANGES
 
 
 def is_rating(values: Floats) -> bool:
