@@ -4,9 +4,10 @@ from apportion.analyses.cohort import ANALYSIS
 from apportion.dashboard.impact import choosing
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show, truth
+from apportion.impact.columns import labels
 from apportion.report import cohort as blocks
 from apportion.tables.kinds import impact_roles
-from apportion.tables.kinds.treatments import treated_rows
+from apportion.tables.kinds.treatments import holds_groups
 
 WANTED = (
     "One row a unit and period, with the metric and the date on which the unit was treated. "
@@ -33,9 +34,9 @@ with choosing.panel(ANALYSIS, wanted=WANTED) as form:
         treated_at = form.column("treated_at", "Treated at", guesses, about)
     with fourth:
         metric = form.metric()
-    is_dated = bool(treated_at) and treated_rows(form.table[treated_at]) is None
+    is_dated = bool(treated_at) and not holds_groups(form.table[treated_at])
     periods = [] if is_dated else form.periods(period)
-    first, second, third = st.columns([3, 3, 2], vertical_alignment="bottom")
+    first, groups, second, third = st.columns(4, vertical_alignment="bottom")
     with first:
         start = form.select(
             "start",
@@ -43,6 +44,16 @@ with choosing.panel(ANALYSIS, wanted=WANTED) as form:
             periods,
             disabled=is_dated,
             placeholder="Each unit has its own" if is_dated else None,
+        )
+    with groups:
+        found = labels(form.table, treated_at).with_blanks().names if treated_at and start else []
+        form.several(
+            "treated_groups",
+            "Treated groups",
+            found,
+            help="With one start for all: the labels of the units that were treated.",
+            disabled=not found,
+            placeholder="From their names",
         )
     with second:
         about = "For a single series: columns that move with it and were not treated."

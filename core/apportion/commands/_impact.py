@@ -37,6 +37,8 @@ def add_repeated(
 
 def add_panel_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--period", required=True, help="the column of dates, years or numbers")
+    about = "whether a week's date is its first day or its last; by default, as its heading says"
+    parser.add_argument("--dated-by", choices=["start", "end"], help=about)
     parser.add_argument("--metric", required=True)
     parser.add_argument(
         "--forecaster",

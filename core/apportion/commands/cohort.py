@@ -21,6 +21,7 @@ def register(subcommands: Subcommands) -> None:
     add_panel_options(parser)
     add("--treated-at", help="the column of dates, blank or 0 for the never treated; or yes and no")
     add("--start", help="one date for all the treated")
+    add_repeated(parser, "--treated-group", "treated_groups", "a label of the treated")
     add("--all-treated", action="store_true", help="with --start: no column marks the treated")
     add_repeated(parser, "--control", "controls", "for a single series: an untreated column")
     add_repeated(parser, "--other-date", "other_dates", "another candidate for the event date")
@@ -28,7 +29,8 @@ def register(subcommands: Subcommands) -> None:
     add("--placebo", type=int, help="how many periods early the placebo date is")
     add("--cost", type=number, help="in total")
     add("--value", type=number, help="what one unit of the metric is worth (default 1)")
-    parser.set_defaults(run=run, options_for={"treated_at": "--treated-at or --all-treated"})
+    options = {"treated_at": "--treated-at or --all-treated", "treated_groups": "--treated-group"}
+    parser.set_defaults(run=run, options_for=options)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -26,6 +26,8 @@ def register(subcommands: Subcommands) -> None:
     add("--correction", choices=["holm", "bonferroni", "fdr_bh", "none"], help="default holm")
     add("--unit", help="the column of users, whose rows are not independent or are paired")
     add("--independent-rows", action="store_true", help="take each row for one unit, as it is")
+    about = "whether each date's totals include earlier dates; by default it is guessed"
+    add("--running-totals", action=argparse.BooleanOptionalAction, help=about)
     add("--repeats", choices=["once", "keep"], help="rows that were saved twice (default once)")
     add("--robots", choices=["set_aside", "keep"], help="users with far too many rows")
     add("--per", choices=["row", "unit_mean", "unit_total"], help="what the lift is a mean of")
@@ -37,7 +39,13 @@ def register(subcommands: Subcommands) -> None:
     add("--cost", action="append", type=named_number, metavar="[ARM=]AMOUNT", help="in total")
     add("--value", type=float, help="what one unit of the first metric is worth (default 1)")
     _add_split(parser)
-    parser.set_defaults(run=run, options_for={"blanks": "--blanks zero|unknown", "costs": "--cost"})
+    options = {
+        "blanks": "--blanks zero|unknown",
+        "costs": "--cost",
+        "size": '--size COLUMN, or --size ""',
+        "running_totals": "--running-totals or --no-running-totals",
+    }
+    parser.set_defaults(run=run, options_for=options)
 
     parser = subcommands.add_parser("sample-size", help="how many units each arm of a test needs")
     add = parser.add_argument

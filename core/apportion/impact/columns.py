@@ -19,6 +19,8 @@ from apportion.tables.kinds.period_names import names_only_time
 from apportion.tables.parse.numbers import shape_of
 from apportion.tables.read.cells import distinct
 
+BLANK = "(blank)"
+"""The name of a group whose rows give none."""
 BLANK_MEANINGS: dict[Blank, str] = {"unknown": "Is unknown", "zero": "Means zero"}
 MOST_CATEGORIES = 200
 """Room for every country. Each category is a column of a regression."""
@@ -33,6 +35,12 @@ class Labels(NamedTuple):
     def find(self, name: str) -> int | None:
         known = [plain_label(each) for each in self.names]
         return known.index(plain_label(name)) if plain_label(name) in known else None
+
+    def with_blanks(self, name: str = BLANK) -> "Labels":
+        """With the blanks, if there are any, as one more group."""
+        if (self.codes >= 0).all():
+            return self
+        return Labels(np.where(self.codes < 0, len(self.names), self.codes), [*self.names, name])
 
 
 def column(table: pd.DataFrame, name: str) -> "pd.Series[Any]":

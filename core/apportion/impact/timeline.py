@@ -9,6 +9,7 @@ import pandas as pd
 from apportion.arrays import Floats
 from apportion.errors import InputError
 from apportion.impact.columns import label_text, plain_label
+from apportion.tables.kinds.period_names import Edge, edge_named
 from apportion.tables.parse.coercion import week_codes, week_starts
 from apportion.tables.periods.calendar import Calendar, calendar_of
 from apportion.tables.periods.labels import read_periods
@@ -28,6 +29,8 @@ class Timeline:
     step: float = 1.0
     weeks: Weeks | None = None
     """The calendar of periods that are written as a year and a week."""
+    dated_by: Edge = "start"
+    """Whether a week's date is its first day or its last."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -81,11 +84,13 @@ class Timeline:
             # A quarter or a year that is named by its last day began some months before.
             steps = (months + (size - 1) * first.is_month_end) / size
         else:
-            steps = (moments - self.calendar.first) / pd.Timedelta(days=self.calendar.step_days)
+            days = (moments - self.calendar.first) / pd.Timedelta(days=1)
+            begun = max(self.calendar.step_days - 1, 0) if self.dated_by == "end" else 0
+            steps = (days + begun) / self.calendar.step_days
         return np.asarray(np.floor(steps + 1e-6), dtype=np.float64)
 
 
-def timeline_of(values: "pd.Series[Any]") -> Timeline:
+def timeline_of(values: "pd.Series[Any]", dated_by: Edge | None = None) -> Timeline:
     distinct = pd.Series(values.dropna().unique(), name=values.name)
     moments = _distinct_moments(distinct, values, weeks=None).dropna()
     if moments.dtype.kind == "M" and (moments != moments.dt.floor("5min")).any():
@@ -100,7 +105,8 @@ def timeline_of(values: "pd.Series[Any]") -> Timeline:
         labels = pd.DatetimeIndex([first, *calendar.following(first, later)])
         coded = week_codes(distinct)
         weeks = Weeks.of(coded.codes, coded.numbering or "iso") if coded else None
-        return Timeline(labels, calendar, weeks=weeks)
+        edge = None if coded else dated_by or edge_named(str(values.name))
+        return Timeline(labels, calendar, weeks=weeks, dated_by=edge or "start")
     gaps = np.diff(moments) if len(moments) > 1 else np.ones(1)
     if (gaps % 1 == 0).all():
         step = float(np.gcd.reduce(gaps.astype(np.int64)))

@@ -77,6 +77,9 @@ def coverage(monkeypatch):
         ["No email", "Email", "No minimum order"],
         ["Old control panel", "New control panel"],
         ["Variant A", "Variant B"],
+        ["Existing page", "New checkout"],
+        ["checkout_control", "checkout_one_click"],
+        ["Discount 0", "Discount 10"],
         ["False", "True"],
         ["0.0", "0.5"],
     ],
@@ -86,7 +89,19 @@ def test_the_control_is_known_by_its_name(names):
 
 
 @pytest.mark.parametrize(
-    "names", [["Blue", "Green"], ["Control 1", "Control 2", "Test"], ["No fee", "Gift"], ["1", "2"]]
+    "names",
+    [
+        ["Blue", "Green"],
+        ["Control 1", "Control 2", "Test"],
+        ["No fee", "Gift"],
+        ["1", "2"],
+        ["Existing page", "New control panel"],
+        ["Old price", "No discount"],
+        ["Free returns", "No returns label"],
+        ["Monthly", "Default annual"],
+        ["Banner", "Parental controls"],
+        ["10 off", "10 credit"],
+    ],
 )
 def test_names_that_do_not_say_are_a_question(users, command, names):
     found = command(
@@ -165,6 +180,68 @@ def test_stores_conversions_are_rates_and_failures_are_no_denominator(rng):
         assert stores.row("B", measure).estimate == pytest.approx(expected)
     with pytest.raises(InputError, match="counts both"):
         analyse(totals.rename(columns={"visitors": "not converted"}))
+
+
+@pytest.mark.parametrize("size", ["Kunden", "New users", "ruch"])
+def test_money_of_arms_of_unlike_size_is_not_compared_without_a_denominator(rng, size):
+    def takings(totals):
+        return totals.assign(revenue=40 * totals.pop("y")).rename(columns={"visitors": size})
+
+    table = takings(daily(rng))
+    with pytest.raises(InputError, match=f"“{size}” is far larger") as refusal:
+        analyse(table, "revenue")
+    assert refusal.value.setting == "size"
+    lift = analyse(table, "revenue", size=size).row("B", "lift")
+    assert 0 < lift.lower < 40 * 0.03 < lift.upper
+    assert analyse(table, "revenue", size="").row("B", "lift").upper < 0
+    even = daily(rng, (900, 900), (0.05, 0.1))
+    assert analyse(takings(even.assign(orders=even["y"])), "revenue").row("B", "lift").lower > 0
+
+
+@pytest.mark.parametrize("names", [("visitors", "y"), ("Cumulative users", "Cumulative orders")])
+@pytest.mark.parametrize("devices", [1, 2])
+def test_running_totals_give_the_result_of_each_dates_own(rng, names, devices):
+    own = pd.concat([daily(rng).assign(device=f"d{n}") for n in range(devices)], ignore_index=True)
+    expected = analyse(own).row("B", "lift")[2:]
+    sums = own.groupby(["arm", "device"])[["visitors", "y"]].cumsum().set_axis(names, axis=1)
+    table = own.drop(columns=["visitors", "y"]).join(sums).sample(frac=1, random_state=0)
+    rates = table.assign(conversion_rate=table[names[1]] / table[names[0]]).drop(columns=names[1])
+    for found in (analyse(table, names[1]), analyse(rates, "conversion_rate")):
+        assert found.row("B", "lift")[2:] == pytest.approx(expected)
+        assert found.arms["units"].sum() == own["visitors"].sum()
+        assert guessed(found)["running_totals"] is True
+    kept = analyse(table, names[1], running_totals=False)
+    assert kept.arms["units"].sum() == table[names[0]].sum()
+
+
+@pytest.mark.parametrize("size", [2000, 2_000_000])
+def test_growing_traffic_is_no_running_total(rng, size):
+    totals = daily(rng, size * 1.05 ** np.arange(20)[:, None])
+    assert analyse(totals).arms["units"].sum() == totals["visitors"].sum()
+
+
+@pytest.mark.parametrize("name", ["Conversion rate (%)", "CVR"])
+def test_a_rate_may_be_in_percent_without_the_sign(name):
+    table = pd.DataFrame({"arm": ["A", "B"], "visitors": [10_000, 5000]})
+    expected = analyse(table.assign(y=[500, 400])).row("B", "lift")[2:]
+    assert analyse(table.assign(**{name: [5, 8]}), name).row("B", "lift")[2:] == pytest.approx(
+        expected
+    )
+
+
+def test_blanks_among_amounts_far_from_zero_are_not_taken_for_zeros(users, rng):
+    table = users.assign(spend=rng.normal(50, 5, 600).round(2))
+    lost = table.assign(spend=table["spend"].mask(rng.random(600) < 0.15))
+    assert_same(analyse(lost, "spend"), analyse(lost.dropna(), "spend"))
+    uneven = rng.random(600) < np.resize([0.1, 0.35], 600)
+    for name, values in (("spend", table["spend"]), ("income", users["y"])):
+        with pytest.raises(InputError, match="Does a blank mean zero"):
+            analyse(users.assign(**{name: values.mask(uneven)}), name)
+
+
+def test_a_price_that_only_buyers_have_is_asked_about(users):
+    with pytest.raises(InputError, match="Does a blank mean zero"):
+        analyse(users.assign(price=users["y"].where(users["bought"])), "price")
 
 
 def test_a_robot_with_one_row_is_known_by_its_page_views(users, rng):

@@ -67,6 +67,65 @@ def test_a_mark_and_one_start_give_what_each_units_date_gives(shops, name, yes, 
     assert refusal.value.setting == "start"
 
 
+def grouped(shops, name, *labels):
+    """The first label is that of the treated, and the others take turns."""
+    others = np.array(labels[1:])[shops["shop"] % (len(labels) - 1)]
+    return shops.assign(**{name: np.where(shops["began"], labels[0], others)}).drop(columns="began")
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        ("is_control", 0, 1),
+        ("Holdout", None, "x"),
+        ("Kontrollgruppe", "nein", "ja"),
+        ("Non-pilot store", False, True),
+        ("group", "Test", "Control", "Rest of chain"),
+        ("group", "Pilot", "Control 1", "Control 2"),
+    ],
+)
+def test_the_treated_are_found_by_a_mark_of_the_others_or_among_several_groups(shops, column):
+    table, expected = grouped(shops, *column), analyse(shops, treated_at="began")
+    for chosen in (column[0], None):
+        found = analyse(table, treated_at=chosen, start=19)
+        pd.testing.assert_frame_equal(found.table, expected.table)
+        assert " 12 " in found.guesses[0].sentence
+
+
+@pytest.mark.parametrize(
+    "column", [("grupa", "remont", "bez zmian"), ("grupa", "C", "A", "B"), ("vertailu", 0, 1)]
+)
+def test_groups_whose_names_do_not_say_are_asked_about(shops, column, command):
+    table, (name, treated, *_) = grouped(shops, *column), column
+    call = ("cohort", table, *OPTIONS, "--start", 19)
+    assert f"“{name}” may mark" in command(*call).err
+    assert "--treated-group" in command(*call, "--treated-at", name).err
+    found = command(*call, "--treated-at", name, "--treated-group", treated)
+    assert found.table.loc["impact", "estimate"].item() == pytest.approx(30, abs=2)
+
+
+def test_a_treatment_may_be_called_control_and_regions_may_gain_unequally(shops):
+    table = grouped(shops, "rent control", 1, 0)
+    assert impact(analyse(table, treated_at="rent control", start=19)).lower > 27
+    table = grouped(shops, "region", "North", "South", "West")
+    table["sales"] += 30 * (table["week"] >= 19)
+    assert impact(analyse(table, start=19)).estimate == pytest.approx(37.5, abs=2)
+
+
+@pytest.mark.parametrize(("name", "edge"), [("Week ending", None), ("tydzień", "end")])
+def test_the_week_that_ended_before_the_launch_is_not_treated(shops, name, edge):
+    mondays = pd.date_range("2025-01-06", periods=26, freq="7D")
+    table = shops.assign(began=pd.Series(mondays[18], shops.index).where(shops["began"] > 0))
+    expected = analyse(table.assign(week=mondays[shops["week"] - 1]), treated_at="began")
+    assert not expected.guesses
+    table[name] = mondays[table.pop("week") - 1] + pd.Timedelta(days=6)
+    marked = table.assign(began=table["began"].notna())
+    for each, start in ((table, None), (marked, "2025-05-12")):
+        found = analyse(each, period=name, treated_at="began", start=start, dated_by=edge)
+        pd.testing.assert_frame_equal(found.table, expected.table)
+    assert analyse(table, period=name, treated_at="began").guesses[0].setting == ("dated_by",)
+
+
 def test_a_pilot_is_found_by_the_command_and_beside_a_column_of_before_and_after(shops, command):
     table = shops.assign(pilot=shops["began"] > 0, post=shops["week"] >= 19).drop(columns="began")
     for timing in (("--start", 19), ("--treated-at", "post")):
@@ -149,6 +208,15 @@ def test_rows_lost_from_steady_sales_are_not_zeros(shops, lost):
     result = analyse(shops.sample(frac=1 - lost, random_state=0), treated_at="began")
     assert impact(result).estimate == pytest.approx(30, abs=2)
     assert result.guesses[0].taken == "unknown"
+
+
+@pytest.mark.parametrize(("lost", "meaning"), [(0.15, "unknown"), ([0.02, 0.3], "zero")])
+def test_gaps_far_from_zero_are_zeros_only_if_some_units_have_more_of_them(lost, meaning):
+    rng = np.random.default_rng(0)
+    values = (100 * rng.lognormal(0, 0.25, (60, 26))).round()
+    values[rng.random(values.shape) < np.resize(lost, (60, 1))] = np.nan
+    result = analyse(long(values, began=19 * (np.arange(60) < 20)), treated_at="began")
+    assert result.guesses[0].taken == meaning
 
 
 def test_gaps_are_unknown_in_an_average_and_in_a_table_that_lists_zeros():

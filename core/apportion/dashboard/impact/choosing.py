@@ -17,6 +17,7 @@ from apportion.impact.columns import BLANK_MEANINGS
 from apportion.impact.timeline import timeline_of
 from apportion.tables.kinds import impact_roles
 from apportion.tables.kinds.impact_roles import Unassigned
+from apportion.tables.preparation.recipe import EDGES
 
 _MOST_NAMED = 30
 
@@ -55,7 +56,7 @@ class ColumnForm(Form, Unassigned):
         return [timeline.name(each) for each in range(len(timeline))]
 
     def forecasting(self) -> None:
-        first, second, third, fourth, fifth = st.columns(5)
+        first, second, third = st.columns(3)
         with first:
             self.select(
                 "forecaster",
@@ -67,13 +68,22 @@ class ColumnForm(Form, Unassigned):
         with second:
             self.number("season", "Periods in a season", None, min_value=2.0, placeholder="Found")
         with third:
+            self.level()
+        first, second, third = st.columns(3)
+        with first:
             about = "A table of sales often has no row where nothing was sold."
             self._meaning("gaps", "A period without a row", "Guessed", about)
-        with fourth:
+        with second:
             about = "A pivot table often has a blank where nothing was sold."
             self._meaning("blanks", "A blank metric", "Left out", about)
-        with fifth:
-            self.level()
+        with third:
+            self.select(
+                "dated_by",
+                "A week's date is its",
+                list(EDGES),
+                format_func=EDGES.__getitem__,
+                placeholder="As its heading says",
+            )
 
     def _meaning(self, field: str, label: str, unsaid: str, about: str) -> None:
         shown = BLANK_MEANINGS.__getitem__

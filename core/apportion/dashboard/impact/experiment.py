@@ -13,9 +13,11 @@ from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.lift_tests import LiftTest
 from apportion.impact import ExperimentResult, columns
+from apportion.impact.columns import BLANK
 from apportion.impact.experiment.analysis import cost_of
-from apportion.impact.experiment.arms import BLANK, possible_controls
+from apportion.impact.experiment.arms import possible_controls
 from apportion.impact.experiment.comparisons import TEST_NAMES
+from apportion.impact.experiment.running_totals import RUNNING_TOTALS
 from apportion.impact.experiment.settings import MOST_ARMS
 from apportion.tables.kinds import impact_roles
 from apportion.tables.kinds.identifiers import looks_like_users
@@ -116,6 +118,14 @@ def _totals_ratios_and_blanks(form: ColumnForm, metrics: list[str]) -> None:
         format_func=lambda name: name or "One",
         placeholder="Guessed",
         help="Where the rows are totals, the column that counts their units, such as visitors.",
+    )
+    form.select(
+        "running_totals",
+        "The totals of a date are",
+        list(RUNNING_TOTALS),
+        format_func=RUNNING_TOTALS.__getitem__,
+        placeholder="Guessed",
+        help="A running total includes those of all earlier dates.",
     )
     with_blanks = [name for name in metrics if np.isnan(columns.numbers(form.table, name)).any()]
     form.entries_for("denominators", metrics)

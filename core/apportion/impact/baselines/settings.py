@@ -7,6 +7,7 @@ from pydantic import Field
 from apportion.impact.timeline import Timeline
 from apportion.settings import Column, LabelledSettings
 from apportion.tables.kinds.missing_values import Blank
+from apportion.tables.kinds.period_names import Edge
 
 ForecasterKey: TypeAlias = Literal["line", "proportional", "growth", "curve", "alone", "flat"]
 
@@ -15,6 +16,8 @@ class BaselineSettings(LabelledSettings):
     """What cohorts and programmes have in common."""
 
     period: Column
+    dated_by: Edge | None = None
+    """Whether a week's date is its first day or its last. By default, what the heading says."""
     metric: Column
     forecaster: ForecasterKey | None = None
     """By default, the winner of the contest."""

@@ -25,7 +25,7 @@ from apportion.impact.cohort.difference_in_differences import (
     difference_in_differences,
 )
 from apportion.impact.cohort.settings import CohortSettings
-from apportion.impact.cohort.treated_units import treated_units
+from apportion.impact.cohort.treated_units import chosen_groups, treated_units
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero, p_text
 from apportion.impact.panel.data import LongTable, Panel
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
@@ -72,7 +72,8 @@ def analyse_cohort(
     columns.require_one_role_each(table, [*roles, *settings.controls])
     # A missing row cannot be a day without sales if it would have held the controls too.
     gaps = settings.gaps or ("unknown" if settings.controls else None)
-    rows = LongTable(table, settings.unit, settings.period, settings.metric, gaps, settings.blanks)
+    laid_by = settings.unit, settings.period, settings.metric
+    rows = LongTable(table, *laid_by, gaps, settings.blanks, settings.dated_by)
     event = settings.start or settings.treated_at or ""
     panel = _panel(rows, event, settings)
     treated, guesses = treated_units(rows, panel, settings)
@@ -143,10 +144,10 @@ def _panel(rows: LongTable, event: str, settings: CohortSettings) -> Panel:
     """`event` is one date for all that `treated_at` marks, or a column of each unit's own."""
     if not settings.start:
         start = rows.starts(event)
-    elif settings.treated_at and not settings.all_treated:
-        start = rows.starts(settings.treated_at, common=rows.timeline.period_of(event))
+    elif settings.treated_at and not (settings.all_treated or chosen_groups(rows, settings)):
+        start = rows.starts(settings.treated_at, common=rows.period_of(event))
     else:
-        start = np.full(len(rows.units), rows.timeline.period_of(event))
+        start = np.full(len(rows.units), rows.period_of(event))
     panel = rows.panel(start)
     if not panel.after.any():
         last = rows.timeline.name(-1)

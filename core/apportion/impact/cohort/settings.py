@@ -24,6 +24,8 @@ class CohortSettings(BaselineSettings):
     """The column of each unit's date, blank or 0 for the never treated, or of yes and no."""
     start: str | None = None
     """One date for all the treated: those that `treated_at` marks, or else every unit."""
+    treated_groups: tuple[str, ...] = ()
+    """With one start for all: the labels in `treated_at` of the treated. By default, a guess."""
     all_treated: bool = False
     """With one start for all: every unit was treated, whatever a column marks."""
     controls: tuple[Column, ...] = ()
@@ -43,6 +45,10 @@ class CohortSettings(BaselineSettings):
         if not (self.treated_at or self.start):
             raise InputError(
                 "Give the column of treatment dates, or one start for all.", setting="start"
+            )
+        if self.treated_groups and not (self.treated_at and self.start):
+            raise InputError(
+                "Treated groups need their column, and one start for all.", setting="treated_groups"
             )
         if self.controls and self.unit:
             raise InputError(

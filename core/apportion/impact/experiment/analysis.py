@@ -18,6 +18,7 @@ from apportion.impact.experiment.means import compare_means
 from apportion.impact.experiment.metrics import Metric, metric_of
 from apportion.impact.experiment.rates import compare_rates
 from apportion.impact.experiment.ratios import linearised_by_period
+from apportion.impact.experiment.running_totals import without_running_totals
 from apportion.impact.experiment.settings import ExperimentSettings, Test
 from apportion.results import Check, Guess, Measure, Progress, Result, no_progress, tidy
 from apportion.tables.columns import quoted
@@ -78,7 +79,7 @@ def analyse_experiment(
     traits = tuple(dict.fromkeys((*settings.before, *settings.confounders)))
     roles = [settings.arm, settings.unit, settings.period, *settings.metrics, *traits]
     columns.require_one_role_each(table, roles)
-    design = design_of(table, settings)
+    table, design = without_running_totals(table, design_of(table, settings), settings)
     earlier = [columns.numbers(table, name) for name in settings.before]
     readings = []
     for done, name in enumerate(settings.metrics):

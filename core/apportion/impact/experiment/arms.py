@@ -2,20 +2,17 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from apportion.arrays import Ints
 from apportion.errors import InputError
 from apportion.impact import columns
+from apportion.impact.columns import BLANK
 from apportion.impact.experiment.settings import MOST_ARMS, ExperimentSettings
 from apportion.results import Guess
 from apportion.tables.columns import quoted
 from apportion.tables.kinds.treatments import control_among
 from apportion.tables.read.cells import GAPS
-
-BLANK = "(blank)"
-"""The control, where its rows name no arm."""
 
 
 class Arms(NamedTuple):
@@ -39,10 +36,8 @@ def arms_of(table: pd.DataFrame, settings: ExperimentSettings) -> Arms:
         others = {name: name for name in found.names}
         guesses = [Guess(f"“{control}” is taken as the control.", ("control",), control, others)]
     # Many programs save an arm called “None” or “N/A” as a blank.
-    names_a_blank = columns.plain_label(control) in {BLANK, *GAPS}
-    if names_a_blank and found.find(control) is None and (found.codes < 0).any():
-        codes = np.where(found.codes < 0, len(found.names), found.codes)
-        found = columns.Labels(codes, [*found.names, control])
+    if columns.plain_label(control) in {BLANK, *GAPS} and found.find(control) is None:
+        found = found.with_blanks(control)
     found = found._replace(
         names=[*found.names, *(n for n in settings.split if found.find(n) is None)]
     )

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from apportion import wording
 from apportion.arrays import Flags, Floats, Ints
@@ -21,6 +20,7 @@ from apportion.impact.experiment.units import UnitSearch, search_for_units
 from apportion.impact.repeats import copies_guess, copies_in
 from apportion.impact.timeline import Timeline, timeline_of
 from apportion.results import Check, Guess, Verdict
+from apportion.stats.contingency import independence_p
 from apportion.tables import find_column
 from apportion.tables.read.cells import in_parallel
 
@@ -48,6 +48,8 @@ class Design:
     """Whether the same units met several arms by design."""
     holds_totals: bool = False
     """Whether the rows are totals, such as one for each arm and day."""
+    previous: Ints | None = None
+    """For dated totals: the row before each in its arm and segment, or -1 for the first."""
 
     @cached_property
     def members(self) -> list[Ints]:
@@ -110,17 +112,6 @@ class Design:
         )
 
 
-def independence_p(counts: Floats) -> float:
-    """The p-value of a two-way table of counts, if its rows and columns were independent."""
-    seen = counts[counts.any(axis=1)][:, counts.any(axis=0)]
-    if min(seen.shape) < 2:
-        return 1.0
-    # Not scipy.stats, whose import alone costs about as much as reading ten million rows.
-    expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / seen.sum()
-    degrees = (seen.shape[0] - 1) * (seen.shape[1] - 1)
-    return float(chdtrc(degrees, ((seen - expected) ** 2 / expected).sum()))
-
-
 def design_of(table: pd.DataFrame, settings: ExperimentSettings) -> Design:
     arm, arms, control, guesses = arms_of(table, settings)
     blanks = {settings.arm: arm < 0}
@@ -174,7 +165,8 @@ def _of_totals(design: Design, totals: Totals, settings: ExperimentSettings) -> 
         )
         checks += (Check("Totals only", "review", seen, advice, "size"),)
     crossed = totals.strata is not None
-    return replace(design, unit=totals.strata, crossed=crossed, holds_totals=True, checks=checks)
+    design = replace(design, unit=totals.strata, crossed=crossed, previous=totals.previous)
+    return replace(design, holds_totals=True, checks=checks)
 
 
 def _without_repeats(

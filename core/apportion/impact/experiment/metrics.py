@@ -10,9 +10,10 @@ from apportion import wording
 from apportion.arrays import Floats
 from apportion.errors import InputError
 from apportion.impact import columns
-from apportion.impact.experiment.design import MISMATCH_P, Design, independence_p
+from apportion.impact.experiment.design import MISMATCH_P, Design
 from apportion.impact.experiment.settings import ExperimentSettings
 from apportion.results import Check, Guess
+from apportion.stats.contingency import independence_p
 from apportion.tables import find_column
 from apportion.tables.kinds import sample_sizes
 from apportion.tables.kinds.missing_values import blank_means
@@ -56,10 +57,22 @@ def metric_of(
     column = pd.Series(values, name=name)
     is_outcome = design.holds_totals and _is_tabulated(values, design)
     if not given and (is_outcome or sample_sizes.is_average(column)):
-        is_count = is_outcome or sample_sizes.is_proportion(column)
+        whole = 1 if is_outcome else sample_sizes.whole_of_proportion(column)
+        values, is_count = values / (whole or 1), whole is not None
+        checks += _percent_checks(name, values, whole)
         return Metric(name, values * denominators, checks, guesses, None, denominators, is_count)
     is_count = sample_sizes.counts_part_of(column, pd.Series(denominators))
     return Metric(name, values, checks, guesses, per, denominators, is_count)
+
+
+def _percent_checks(name: str, shares: Floats, whole: int | None) -> list[Check]:
+    if not whole or (whole == 1 and not sample_sizes.names_percent(name)):
+        return []
+    largest = np.nanmax(shares)
+    seen = f"In “{name}”, {wording.number(largest * whole)} is read as {largest:.2%}."
+    if whole == 100:
+        return [Check("Percentages", "pass", seen)]
+    return [Check("Percentages", "review", seen, "If that is wrong, write % after each value.")]
 
 
 def _is_tabulated(values: Floats, design: Design) -> bool:
@@ -87,7 +100,7 @@ def _with_blanks_settled(
     meaning = given or blank_means(name, tested, is_patterned=is_uneven or design.holds_totals)
     if meaning is None:
         raise InputError(
-            f"“{name}” has many blanks ({where}) and no zeros. Does a blank mean zero, as for "
+            f"“{name}” has blanks ({where}) and no zeros. Does a blank mean zero, as for "
             "somebody who bought nothing, or is its value unknown?",
             setting="blanks",
         )

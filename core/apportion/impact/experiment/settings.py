@@ -27,6 +27,8 @@ class ExperimentSettings(LabelledSettings):
     metrics: tuple[Column, ...] = Field(max_length=100)
     size: Column | None = None
     """Where rows are totals, the column that counts their units. "" says that a row is one unit."""
+    running_totals: bool | None = None
+    """Whether each date's totals include those of earlier dates. By default, a guess."""
     denominators: dict[Column, Column | None] = {}
     """By metric, the column whose sum divides its sum, as orders do in revenue per order."""
     blanks: dict[Column, Blank | None] = {}

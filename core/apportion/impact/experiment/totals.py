@@ -17,6 +17,7 @@ from apportion.tables import find_column
 from apportion.tables.kinds import sample_sizes
 from apportion.tables.kinds.identifiers import looks_like_users, names_identifiers
 from apportion.tables.kinds.treatments import describes_an_arm
+from apportion.tables.periods.labels import read_periods
 from apportion.tables.screening import exact_repeats, hashable
 
 _MOST_ROWS = 200_000
@@ -37,6 +38,8 @@ class Totals(NamedTuple):
     are_rows: bool = False
     """Whether the rows are totals, and not units that were randomised."""
     guesses: tuple[Guess, ...] = ()
+    previous: Ints | None = None
+    """The row before each in its arm and segment, or -1 for the first."""
 
 
 def totals_in(table: pd.DataFrame, arm: Ints, settings: ExperimentSettings) -> Totals:
@@ -73,6 +76,8 @@ def totals_in(table: pd.DataFrame, arm: Ints, settings: ExperimentSettings) -> T
         size = named if is_grid or crowd is not None else None
         if named is None and (is_dated or (is_grid and not shared)):
             size = _unnamed_size(numbers, metrics[0])
+        if size is None and is_dated and not sample_sizes.is_average(metrics[0]):
+            _require_like_sizes(numbers, metrics[0], arm)
         if size and any(metric.name != size for metric in metrics):
             guesses = (_guess(size, [*numbers, *(m for m in metrics if m.name == size)]),)
     if not (size or (is_dated and len(shared) == 1)):
@@ -80,7 +85,35 @@ def totals_in(table: pd.DataFrame, arm: Ints, settings: ExperimentSettings) -> T
     # Dates count even where the arms seldom share one, since only those dates compare them fairly.
     by = [*shared, *dates]
     strata = np.asarray(keys.groupby(by, dropna=False).ngroup(), np.int64) if by else None
-    return Totals(size, strata, copies if is_grid or dates else None, True, guesses)
+    previous = _previous(keys[[*shared, str(settings.arm)]], copies) if is_dated else None
+    return Totals(size, strata, copies if is_grid or dates else None, True, guesses, previous)
+
+
+def _previous(keys: pd.DataFrame, copies: Flags) -> Ints | None:
+    keys = keys.reset_index(drop=True)[~copies]
+    times = [name for name, column in keys.items() if holds_times(column)]
+    date = max(times, key=lambda name: keys[name].nunique())
+    try:
+        order = read_periods(keys[date], fractions=True).values.sort_values().index
+    except InputError:
+        return None  # Such as days of the week, which have no first.
+    series = keys.groupby(list(keys.columns.drop(times)), dropna=False).ngroup()[order]
+    before = order.to_series().groupby(series).shift(fill_value=-1)
+    return np.asarray(before.reindex(range(len(copies)), fill_value=-1), np.int64)
+
+
+def _require_like_sizes(
+    numbers: list["pd.Series[Any]"], metric: "pd.Series[Any]", arm: Ints
+) -> None:
+    """Totals of arms of unlike size would credit the split to the treatment."""
+    for column in filter(sample_sizes.may_count_units, numbers):
+        if column.median() >= _FEWEST_IN_A_TOTAL and _is_unlike(column, arm):
+            raise InputError(
+                f"The rows look like totals, and “{column.name}” is far larger in one arm than in "
+                f"another. Say whether it counts those who were tested, so that “{metric.name}” is "
+                "a rate out of it, or whether a row is one unit.",
+                setting="size",
+            )
 
 
 def _parts(
@@ -116,9 +149,13 @@ def _unnamed_size(numbers: list["pd.Series[Any]"], metric: "pd.Series[Any]") -> 
 
 def _has_rates(size: "pd.Series[Any]", metric: "pd.Series[Any]", arm: Ints) -> bool:
     """Whether stores' totals are of conversions, or their sizes too unlike to compare totals."""
-    sizes = size[arm >= 0].groupby(arm[arm >= 0]).median()
     is_count = metric.max() > 1 and sample_sizes.counts_part_of(metric, size)
-    return bool(is_count or sizes.max() > _UNLIKE * sizes.min())
+    return bool(is_count or _is_unlike(size, arm))
+
+
+def _is_unlike(size: "pd.Series[Any]", arm: Ints) -> bool:
+    sizes = size[arm >= 0].groupby(arm[arm >= 0]).median()
+    return bool(sizes.max() > _UNLIKE * sizes.min())
 
 
 def _is_label(column: "pd.Series[Any]") -> bool:

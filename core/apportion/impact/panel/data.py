@@ -10,12 +10,15 @@ import pandas as pd
 from apportion.arrays import Flags, Floats, Ints
 from apportion.errors import InputError
 from apportion.impact import columns
+from apportion.impact.columns import Labels
 from apportion.impact.panel.gaps import require_meaning_of_blanks, settle_gaps
 from apportion.impact.repeats import counted_once
 from apportion.impact.timeline import Timeline, timeline_of, without_never
-from apportion.results import Check
+from apportion.results import Check, Guess
 from apportion.tables.kinds.missing_values import MANY, Blank
-from apportion.tables.kinds.treatments import treated_rows
+from apportion.tables.kinds.period_names import Edge
+from apportion.tables.kinds.treatments import MOST_GROUPS, treated_rows
+from apportion.tables.preparation.recipe import EDGES
 
 MOST_CELLS = 50_000_000
 """400 MB for each array of the panel, and a forecast holds several."""
@@ -88,9 +91,11 @@ class LongTable:
         metric: str,
         gaps: Blank | None = None,
         blanks: Blank | None = None,
+        dated_by: Edge | None = None,
     ) -> None:
         self.table = table
-        self.timeline = timeline_of(columns.column(table, period))
+        self.timeline = timeline_of(columns.column(table, period), dated_by)
+        self._guesses_edge = dated_by is None and self.timeline.weeks is None
         self._unit, self.units = np.zeros(len(table), dtype=np.int64), pd.Index([metric])
         if unit is not None:
             self._unit, self.units = columns.identifiers(table, unit)
@@ -132,6 +137,22 @@ class LongTable:
         grid = np.full(len(self.units) * len(self.timeline), np.nan)
         grid[self._cell] = values[self._kept]
         return grid.reshape(len(self.units), -1)
+
+    def period_of(self, start: str) -> int:
+        self._note_edge(pd.Series([start], name="start"))
+        return self.timeline.period_of(start)
+
+    def groups(self, name: str) -> Labels | None:
+        """Each unit's label, if the column gives it just one, and the same few to all."""
+        if columns.column(self.table, name).nunique() > MOST_GROUPS:
+            return None
+        codes, names = columns.labels(self.table, name)
+        unit, codes = self._unit[self._kept], codes[self._kept]
+        by_unit = np.full(len(self.units), -1)
+        by_unit[unit[codes >= 0]] = codes[codes >= 0]
+        # A label among blanks may be a tick in the periods that were treated.
+        differs = (by_unit[unit] != codes) & ((codes >= 0) | (len(names) < 2))
+        return None if differs.any() else Labels(by_unit, names)
 
     def marked(self, name: str) -> Flags | None:
         """The treated units, if the column says which they are and not when they started."""
@@ -175,7 +196,9 @@ class LongTable:
 
     def _dates(self, name: str, *, zero_is_never: bool) -> Ints:
         values = columns.column(self.table, name)
-        place = self.timeline.place(without_never(values, zero_is_never=zero_is_never))
+        values = without_never(values, zero_is_never=zero_is_never)
+        place = self.timeline.place(values)
+        self._note_edge(values)
         given = ~np.isnan(place) & (self._unit >= 0)
         unit, place = self._unit[given], place[given]
         start = np.full(len(self.units), np.inf)
@@ -186,6 +209,20 @@ class LongTable:
                 "Keep each unit's first."
             )
         return np.asarray(start.clip(max=len(self.timeline)), dtype=np.int64)
+
+    def _note_edge(self, starts: "pd.Series[Any]") -> None:
+        """A start between two weeks' dates lies in one or the other, as their days are counted."""
+        if not self._guesses_edge:
+            return
+        starts = starts.dropna().drop_duplicates()
+        one, other = (replace(self.timeline, dated_by=edge).place(starts) for edge in EDGES)
+        if ((one != other) & (other >= 0) & (one < len(self.timeline))).any():
+            taken, self._guesses_edge = self.timeline.dated_by, False
+            sentence = (
+                f"A start falls between two of the table's dates. Each of those is taken for the "
+                f"{EDGES[taken].lower()} of its {self.timeline.unit}."
+            )
+            self.guesses.append(Guess(sentence, ("dated_by",), taken, EDGES))
 
     def _first_yes(self, name: str, treated: Floats, common: int | None) -> Ints:
         begun = np.logical_or.accumulate(treated == 1, axis=1)

@@ -65,7 +65,7 @@ def analyse_programmes(
     names, level = sorted(settings.programmes), settings.level
     roles = settings.unit, settings.period, settings.metric
     columns.require_one_role_each(table, [*roles, *names])
-    rows = LongTable(table, *roles, settings.gaps, settings.blanks)
+    rows = LongTable(table, *roles, settings.gaps, settings.blanks, settings.dated_by)
     timeline = rows.timeline
     zero_is_never = timeline.calendar is not None or 0 not in timeline.labels
     given = np.column_stack([_starts(rows, name, zero_is_never=zero_is_never) for name in names])

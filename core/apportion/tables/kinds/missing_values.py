@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Flags, Floats
+from apportion.stats.contingency import independence_p
 from apportion.tables.kinds.exports import is_label
 from apportion.tables.kinds.quantities import MOST_REFUNDS, adds_up, quantity_named, quantity_of
-from apportion.tables.kinds.vocabulary import CONVERSIONS, CONVERTING, SALES, says
+from apportion.tables.kinds.vocabulary import CONVERSIONS, CONVERTING, PRICE, SALES, says
 
 Blank: TypeAlias = Literal["zero", "unknown"]
 
@@ -22,11 +23,16 @@ _EVENTS = (
     r"|payments?|donations?|bestellungen|commandes|pedidos"
 )
 _MEASURED = r"age|time|duration|seconds|minutes|days|latency|satisfaction|csat|weight|height"
+_REPORTED = "income|salary|wages?|earnings|einkommen|gehalt|salaire|salario"
+"""Money that people are asked about, and often do not tell."""
 # Shares of all values, by judgement. A faulty export loses a few rows, and none loses a third.
 # Fewer than MANY can be values that were lost. More are how the file writes something.
 _FEW, MANY, _MOST = 0.02, 0.1, 1 / 3
-_UNSTEADY = 0.2
-"""The mean change between periods, as a share of the level, that puts zero within six of them."""
+_FAR_FROM_ZERO = 4
+"""Standard deviations between the mean and zero. The amounts of purchases vary more than that."""
+_UNSTEADY, _ERRATIC = 0.2, 0.4
+"""The mean change between periods, as a share of the level, with zero six and three of them off."""
+_BY_CHANCE = 0.01
 _REGULAR = 0.8
 """The share of dates with the usual number of rows, from which rows are parts of a fixed whole."""
 
@@ -42,12 +48,22 @@ def blank_means(name: str, values: Floats, *, is_patterned: bool) -> Blank | Non
         return "zero"  # Only yes is written.
     # A file that writes its zeros means something else by a blank. A few free orders are no proof.
     writes_zeros = (known == 0).sum() > MANY * blank.sum()
-    if writes_zeros or not len(known) or quantity in ("rate", "price") or says(name, _MEASURED):
+    if writes_zeros or not len(known) or says(name, _MEASURED):
         return "unknown"
+    if quantity in ("rate", "price"):
+        # A price that most rows lack may be what the few buyers paid.
+        is_paid = quantity == "price" and says(name, PRICE) and blank.mean() > _MOST
+        return None if is_paid else "unknown"
     is_many = blank.mean() >= MANY
-    if quantity or says(name, _EVENTS):
-        return "zero" if is_many or is_patterned else "unknown"
-    return None if is_many else "unknown"
+    if not (quantity or says(name, _EVENTS)):
+        return None if is_many else "unknown"
+    if not (is_many or is_patterned):
+        return "unknown"
+    if blank.mean() < _MOST and known.mean() > _FAR_FROM_ZERO * known.std():
+        # Nearly everybody has much the same amount, so nothing suggests that others have none.
+        is_price_list = len(np.unique(known)) < np.sqrt(len(known))
+        return None if is_patterned or is_price_list else "unknown"
+    return None if says(name, _REPORTED) else "zero"
 
 
 def why_rows_are_omitted(
@@ -93,8 +109,10 @@ def holes_are_zeros(name: str, values: Floats, holes: Flags) -> bool:
     if share < _FEW or not may_omit_zeros(name, values):
         return False
     tally = is_tally(name, values)
-    if len(values) > 1 and share > MANY and (_unsteady(values) or (tally and share > _MOST)):
-        return True
+    if len(values) > 1 and share > MANY:
+        least_change = _ERRATIC if _strike_at_random(holes, values) else _UNSTEADY
+        if _mean_change(values) > least_change or (tally and share > _MOST):
+            return True
     return tally and _share_near_zero(values) > share / 2
 
 
@@ -116,11 +134,20 @@ def _lists_events(table: pd.DataFrame, dates: "pd.Series[pd.Timestamp]") -> bool
     )
 
 
-def _unsteady(values: Floats) -> bool:
+def _strike_at_random(holes: Flags, values: Floats) -> bool:
+    """Lost rows do. Some customers buy less often than others, and some periods are slow."""
+    seen = ~np.isnan(values)
+    so_far = seen.cumsum(axis=1)
+    inner = seen & (so_far > 1) & (so_far < so_far[:, -1:])
+    cells = np.array([holes & seen.any(axis=0), inner])
+    return all(independence_p(cells.sum(axis=axis)) > _BY_CHANCE for axis in (1, 2))
+
+
+def _mean_change(values: Floats) -> float:
     sizes = np.abs(values)
     changes = 2 * np.abs(np.diff(values)) / (sizes[:, 1:] + sizes[:, :-1])
     known = changes[~np.isnan(changes)]
-    return not len(known) or bool(known.mean() > _UNSTEADY)
+    return float(known.mean()) if len(known) else np.inf
 
 
 def _share_near_zero(values: Floats) -> float:

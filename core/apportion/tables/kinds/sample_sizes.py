@@ -1,5 +1,6 @@
 """What a row stands for: one user, or a number of them that a column gives."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,7 +8,14 @@ import numpy as np
 import pandas as pd
 
 from apportion.tables.kinds.quantities import quantity_named, quantity_of
-from apportion.tables.kinds.vocabulary import CONVERTING, PARTICIPANT, RATE, VISITS, says
+from apportion.tables.kinds.vocabulary import (
+    CONVERSIONS,
+    CONVERTING,
+    PARTICIPANT,
+    RATE,
+    VISITS,
+    says,
+)
 
 _PEOPLE = (
     f"({PARTICIPANT})s|people|recipients|subscribers|uniques|audience|reach|exposed|assigned"
@@ -17,6 +25,8 @@ _PEOPLE = (
 )
 _OUTCOME = rf"{CONVERTING}|buy\w*|pay\w*|paid|new|returning|retained|churn\w*|click(ed|ing)"
 _PROPORTION = rf"{RATE}|\w*rates?|cr"
+_SHARE_OF_PEOPLE = rf"{CONVERTING}|konversion\w*|click|klickrate|open|bounce|ctr|cvr|cr"
+_RUNNING = r"[ck]umul\w*|ac+umul\w*|cum|running|to date|[ymw]td|so far"
 _MONEY = ("own_spend", "other_money")
 
 
@@ -45,6 +55,13 @@ def sample_size_above(columns: Sequence["pd.Series[Any]"], metric: "pd.Series[An
     return max(above)[1] if above else None
 
 
+def may_count_units(column: "pd.Series[Any]") -> bool:
+    """Whether it holds counts, and its name does not say that they are money or a result."""
+    name = str(column.name)
+    is_result = says(name, f"{CONVERTING}|{CONVERSIONS}")
+    return quantity_named(name) in (None, "exposure") and not is_result and _holds_counts(column)
+
+
 def counts_part_of(metric: "pd.Series[Any]", whole: "pd.Series[Any]") -> bool:
     """Whether it could be how many of `whole` did something, as conversions are of visitors."""
     if quantity_named(str(metric.name)) in _MONEY:
@@ -63,16 +80,37 @@ def counts_activity(name: str) -> bool:
 
 def is_average(metric: "pd.Series[Any]") -> bool:
     """Whether a row of totals holds it already divided by the row's size."""
-    return quantity_of(metric) in ("rate", "price") and not says(str(metric.name), "total|sum")
+    name = _without_running(str(metric.name))
+    return quantity_of(metric.rename(name)) in ("rate", "price") and not says(name, "total|sum")
 
 
-def is_proportion(metric: "pd.Series[Any]") -> bool:
-    return says(str(metric.name), _PROPORTION) and bool(metric.dropna().between(0, 1).all())
+def whole_of_proportion(metric: "pd.Series[Any]") -> int | None:
+    """What stands for everybody, 1 or 100, if the metric is a share of the units."""
+    name, known = str(metric.name), metric.dropna()
+    if not says(name, _PROPORTION):
+        return None
+    if known.between(0, 1).all():
+        return 1
+    is_percent = names_percent(name) or says(name, _SHARE_OF_PEOPLE)
+    return 100 if is_percent and known.between(0, 100).all() else None
+
+
+def names_percent(name: str) -> bool:
+    return "%" in name or says(name, r"pct|percent\w*|prozent|pourcentage|porcentaje")
+
+
+def names_a_running_total(name: str) -> bool:
+    return says(name, _RUNNING)
+
+
+def _without_running(name: str) -> str:
+    """“Cumulative orders” are orders, once each date's own have been worked out."""
+    return re.sub(rf"(?i)(?<![^\W_])({_RUNNING})(?![^\W_])", " ", name)
 
 
 def _rank(name: str) -> int:
     """0 for people, 1 for their visits, 2 for what they saw, and 3 for anything else."""
-    quantity = quantity_named(name)
+    quantity = quantity_named(_without_running(name))
     if says(name, _OUTCOME) or quantity not in (None, "exposure"):
         return 3
     if says(name, _PEOPLE) or name.casefold() in ("n", "size", "total", "count"):
