@@ -3,9 +3,10 @@
     python3.12 -m venv pymc && pymc/bin/pip install pymc-marketing nutpie
     python -m venv meridian && meridian/bin/pip install google-meridian
 
-Both run untuned, on their default priors, with four chains. Their controls are the price, a trend
-and two yearly harmonics. PyMC-Marketing has 8 periods of geometric carry-over, logistic saturation
-and nutpie. Meridian has 750 warm-up and 500 kept draws. The time is that of sampling alone.
+Both have two chains, a trend, two yearly harmonics, and the price as a control. PyMC-Marketing has
+8 periods of geometric carry-over, logistic saturation and nutpie, and the prior on each channel's
+size is in proportion to its spend. Meridian has its default prior on ROI, which does the same, and
+750 warm-up and 500 kept draws. The time is that of the fitting call alone.
 """
 
 import json
@@ -17,6 +18,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from measure import run_process
+
+CHAINS = 2
 
 
 def fit_peer(peer, python, table):
@@ -33,19 +36,23 @@ def fit_peer(peer, python, table):
 
 
 def pymc_marketing(table, channels, controls):
+    from pymc_extras.prior import Prior
     from pymc_marketing.mmm import MMM, GeometricAdstock, LogisticSaturation
+    from xarray import DataArray
 
+    spend = table[channels].sum().to_numpy()
+    size = Prior("HalfNormal", sigma=DataArray(spend / spend.sum(), dims="channel"), dims="channel")
     model = MMM(
         date_column="date",
         target_column="sales",
         channel_columns=channels,
         control_columns=controls,
         adstock=GeometricAdstock(l_max=8),
-        saturation=LogisticSaturation(),
+        saturation=LogisticSaturation(priors={"beta": size}),
         yearly_seasonality=2,
     )
     start = time.perf_counter()
-    sampler = {"chains": 4, "nuts_sampler": "nutpie", "random_seed": 0, "progressbar": False}
+    sampler = {"chains": CHAINS, "nuts_sampler": "nutpie", "random_seed": 0, "progressbar": False}
     model.fit(table.drop(columns="sales"), table["sales"], **sampler)
     seconds = time.perf_counter() - start
     shares = model.idata.posterior["channel_contribution"].mean("date").sel(channel=channels)
@@ -65,7 +72,7 @@ def meridian(table, channels, controls):
     data = data.with_controls(table, [*controls, *seasons])
     model = Meridian(data.with_media(table, channels, channels, channels).build())
     start = time.perf_counter()
-    model.sample_posterior(n_chains=4, n_adapt=500, n_burnin=250, n_keep=500, seed=0)
+    model.sample_posterior(n_chains=CHAINS, n_adapt=500, n_burnin=250, n_keep=500, seed=0)
     seconds = time.perf_counter() - start
     totals = np.asarray(Analyzer(model).incremental_outcome())
     return seconds, totals.reshape(-1, len(channels)) / len(table)
