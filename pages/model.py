@@ -4,11 +4,13 @@ import streamlit as st
 
 from apportion.charts import model_fit
 from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.drivers.forecast import forecast_panel
 from apportion.dashboard.drivers.network import network_controls
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.network.export import xmlbif
 from apportion.projects.roles import role_of
+from apportion.report.backtest import backtest_blocks
 from apportion.report.blocks import Chart
 from apportion.report.driver_model import contest_table, summary_tables
 
@@ -28,16 +30,19 @@ with level:
     form.level(row=True)
 
 top = st.container()
-with show.open_tab("Fit", "Smooth model", "Network") as tab:
+with show.open_tab("Fit", "Forecast", "Smooth model", "Network") as tab:
     if tab == "Network":  # Before the fit, since a refusal may be mended here.
         names = [name for name, role in role_of(form.values).items() if role != "Date"]
         network_controls(form, names)
     with top:
-        result = drivers.result()
+        result = drivers.result().whole
         show.answer(result, result.contest.reason)
     if tab == "Fit":
         show.table(contest_table(result))
+        show.blocks(*backtest_blocks(result))
         show.chart(Chart("Actual against predicted", model_fit.actual_against_predicted(result)))
+    elif tab == "Forecast":
+        forecast_panel(result)
     elif tab == "Network":
         caption = "An arc is a dependence that helps to predict. It is not a claim of cause."
         show.chart(Chart("The network", model_fit.network_graph(result), caption))

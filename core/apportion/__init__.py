@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from apportion.drivers.budget import analyse_budget as analyse_budget
     from apportion.drivers.budget import analyse_returns as analyse_returns
     from apportion.drivers.budget import what_if as what_if
+    from apportion.drivers.forecast import forecast as forecast
     from apportion.errors import InputError as InputError
     from apportion.impact import AssignmentSettings as AssignmentSettings
     from apportion.impact import CohortSettings as CohortSettings
@@ -60,6 +61,7 @@ _NAMES_IN = {
         "analyse_returns",
         "what_if",
     ],
+    "drivers.forecast": ["forecast"],
     "errors": ["InputError"],
     "impact": [
         "AssignmentSettings",

@@ -8,15 +8,17 @@ import pandas as pd
 
 from apportion.drivers.checks.data import data_checks
 from apportion.drivers.checks.fit import Evidence, evidence_check, evidence_for, fit_checks
+from apportion.drivers.checks.held_out import held_out_check, stability_check
 from apportion.drivers.measures.catalogue import IN_THE_TABLE, pair_name, table_rows
 from apportion.drivers.measures.contributions import Contributions, contributions
 from apportion.drivers.measures.effects import ResponseCurve, direct_effect, response_curve
 from apportion.drivers.measures.per_record import Layers, per_record
 from apportion.drivers.model import DriverModel, Estimates
-from apportion.drivers.model_choice import Contest, fit, hold_contest
+from apportion.drivers.model_choice import Contest, hold_contest
 from apportion.drivers.network import BayesianNetwork, fit_network
 from apportion.drivers.records import Records, prepare
 from apportion.drivers.settings import DriverSettings, Level, Moment
+from apportion.drivers.stability import Stability, stability
 from apportion.drivers.window import span_of, window_positions
 from apportion.results import Check, Progress, Result, no_progress, tidy
 from apportion.wording import count, interval, listing, number, percent
@@ -36,6 +38,8 @@ class DriverResult(Result):
     """Those that the answers are about. `whole` has every record of the fit."""
     model: DriverModel
     contest: Contest
+    stability: Stability | None
+    """Where there are dates."""
     contributions: Contributions
     evidence: dict[str, Evidence]
     _whole: "DriverResult | None" = field(default=None, repr=False)
@@ -124,16 +128,18 @@ def analyse_drivers(
     records = prepare(table, settings)
     window_positions(records, settings.window_from, settings.window_to)  # Refused before the fit.
     before_fitting = data_checks(records)
-    progress(0.05, "Trying models on held-out records")
-    contest = hold_contest(records)
-    progress(0.25, "Fitting the model")
-    model = fit(records, contest.chosen, lambda done, doing: progress(0.25 + 0.45 * done, doing))
+    progress(0.05, "Fitting the model")
+    contest, refits = hold_contest(records, lambda done, doing: progress(0.05 + 0.65 * done, doing))
+    model = refits.model
     progress(0.7, "Working out contributions")
     rows, found, evidence = _answers(model, records)
     progress(0.85, "Running the checks")
+    steadiness = stability(refits) if records.calendar else None
     checks = (
         *before_fitting,
-        *fit_checks(model, records, contest, found),
+        held_out_check(records, contest),
+        *([stability_check(steadiness, records)] if steadiness else []),
+        *fit_checks(model, records, found),
         evidence_check(evidence, found),
         _neutral_used(model),
     )
@@ -148,6 +154,7 @@ def analyse_drivers(
         records=records,
         model=model,
         contest=contest,
+        stability=steadiness,
         contributions=found,
         evidence=evidence,
     )

@@ -167,3 +167,6 @@ class DriverModel(Protocol):
         With dates, they come after the fitted records, whose drivers carry over into them. Where
         the records follow a plan, `unsteered` holds them as they would be without it.
         """
+
+    def simulate(self, table: pd.DataFrame) -> Estimates:
+        """As `forecast`, but each draw is what might be observed: it has its noise too."""

@@ -1,38 +1,43 @@
 """Fitting the candidate models, and choosing between them on records that they have not seen."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from apportion.arrays import Floats, Ints
 from apportion.drivers.model import DriverModel
+from apportion.drivers.naive_forecast import NaiveForecast, naive_forecast
 from apportion.drivers.network import fit_network
 from apportion.drivers.records import Records
+from apportion.drivers.trials import Fold, folds, known_by_then, still_drivers
 from apportion.results import Progress, no_progress
-from apportion.wording import count, listing, number
-
-HELD_OUT_SHARE = 0.2  # The customary fifth.
-MOST_TRIAL_RECORDS = 50_000  # Chosen for speed: trial fits only compare and check.
+from apportion.wording import listing, number
 
 
 @dataclass(frozen=True, eq=False)
 class Contest:
     """How the candidates did on held-out records, in the target's unit."""
 
+    folds: Sequence[Fold]
     held_out: Ints
-    """Positions in the records."""
+    """Positions in the records, fold after fold."""
     actual: Floats
     predicted: dict[str, Floats]
     plain_guess: Floats
     """The mean of the fitted records, by group where there are groups."""
+    naive: NaiveForecast | None
+    """Where there are dates, which make the contest a rolling backtest."""
     described: str
     chosen: str
     reason: str
 
     def error(self, name: str | None) -> float:
         """The root mean squared error of a candidate, or of the plain guess."""
-        guess = self.predicted[name] if name else self.plain_guess
+        return self.error_of(self.predicted[name] if name else self.plain_guess)
+
+    def error_of(self, guess: Floats) -> float:
         return float(np.sqrt(np.mean((self.actual - guess) ** 2)))
 
 
@@ -52,67 +57,75 @@ def refit(model: DriverModel, records: Records) -> DriverModel:
     return fit(records, model.name, quick=True, **model.refit_options)
 
 
-def trial_positions(records: Records) -> Ints:
-    """The records that trial fits use: all of them, or an even sample of a large table."""
-    everything = np.arange(len(records))
-    step = -(-len(records) // MOST_TRIAL_RECORDS)
-    if records.settings.group and records.calendar:
-        groups = records.table[records.settings.group].cat.codes.to_numpy()
-        return everything[np.isin(groups, np.unique(groups)[::step])]
-    return everything[-MOST_TRIAL_RECORDS:] if records.calendar else everything[::step]
+@dataclass(frozen=True, eq=False)
+class Refits:
+    """A model fitted to all the records, and to parts of them. Each part is fitted once."""
+
+    model: DriverModel
+    records: Records
+    _made: dict[bytes, DriverModel] = field(default_factory=dict)
+
+    def on(self, positions: Ints) -> DriverModel:
+        if len(positions) == len(self.records):
+            return self.model
+        if (key := positions.tobytes()) not in self._made:
+            self._made[key] = refit(self.model, known_by_then(self.records, positions))
+        return self._made[key]
 
 
-def hold_contest(records: Records) -> Contest:
+def hold_contest(records: Records, progress: Progress = no_progress) -> tuple[Contest, Refits]:
+    """With the winner's fits. The favourite is fitted in full first, and lends trials its form."""
     settings = records.settings
-    fitted, held_out, described = _split(records)
-    training, unseen = records.subset(fitted), records.table.iloc[held_out]
-    names = ("smooth", "network") if settings.model == "auto" else (settings.model,)
-    # A driver that the trial fit never sees move could only be answered from its prior.
-    still = {name: training.table[name].iloc[0] for name in _still_drivers(training)}
-    inputs = unseen.drop(columns=settings.target).assign(**still)
+    favourite = "smooth" if settings.model == "auto" else settings.model
+    leader = fit(records, favourite, lambda done, doing: progress(0.7 * done, doing))
+    progress(0.7, "Predicting held-out records")
+    refits, (trials, described) = Refits(leader, records), folds(records)
+    models = {leader.name: [refits.on(fold.fitted) for fold in trials]}
+    if settings.model == "auto" and not only_for_smooth(records):
+        models["network"] = [fit_network(records.subset(fold.fitted)) for fold in trials]
     predicted = {
-        name: fit(training, name, quick=True).forecast(inputs, draws=False).value for name in names
+        name: np.concatenate(
+            [_predicted(records, *pair) for pair in zip(trials, fits, strict=True)]
+        )
+        for name, fits in models.items()
     }
-    plain = np.full(len(unseen), training.target.mean())
-    if settings.group:
-        means = training.table.groupby(settings.group, observed=False)[settings.target].mean()
-        plain = means.fillna(plain[0]).to_numpy()[unseen[settings.group].cat.codes]
+    held_out = np.concatenate([fold.held_out for fold in trials])
     actual = records.target[held_out]
-    chosen, reason = _choose(records, held_out, {name: actual - predicted[name] for name in names})
-    return Contest(held_out, actual, predicted, plain, described, chosen, reason)
+    errors = {name: actual - values for name, values in predicted.items()}
+    chosen, reason = _choose(records, held_out, errors)
+    plain = np.concatenate([_plain_guess(records, fold) for fold in trials])
+    naive = naive_forecast(records, trials) if records.calendar else None
+    contest = Contest(trials, held_out, actual, predicted, plain, naive, described, chosen, reason)
+    return contest, refits if chosen == leader.name else Refits(fit(records, chosen), records)
 
 
-def _split(records: Records) -> tuple[Ints, Ints, str]:
-    """Fitted and held-out positions: the last periods are held out, or every fifth record."""
-    trial = trial_positions(records)
-    if records.periods is None or records.calendar is None:
-        unseen = np.arange(len(trial)) % round(1 / HELD_OUT_SHARE) == 2
-        return trial[~unseen], trial[unseen], f"{count(unseen.sum(), 'record')} spread evenly"
-    last, before = _last_periods(records.periods[trial]), ""
-    # Periods with a driver that is new in them would test the model on what it cannot know.
-    if new := _still_drivers(records.subset(trial[records.periods[trial] < last[0]])):
-        values = records.table[new].to_numpy()[trial]
-        launch = records.periods[trial][(values != values[records.periods[trial].argmin()]).any(1)]
-        trial = trial[records.periods[trial] < launch.min(initial=last[-1] + 1)]
-        last, before = _last_periods(records.periods[trial]), f" before {listing(new)} began"
-    unseen = records.periods[trial] >= last[0]
-    if records.settings.group:
-        # A group that begins in the held-out periods has no level to forecast from.
-        groups = records.table[records.settings.group].cat.codes.to_numpy()[trial]
-        known = np.isin(groups, groups[~unseen])
-        trial, unseen = (trial[known], unseen[known]) if unseen[known].any() else (trial, unseen)
-    described = f"the last {count(len(last), records.calendar.unit)}{before}"
-    return trial[~unseen], trial[unseen], described
+def only_for_smooth(records: Records) -> list[str]:
+    """What the user has said that the network cannot use."""
+    settings = records.settings
+    said = {
+        "the costs": records.unit_costs,
+        "the country's holidays": settings.country,
+        "your signs": settings.signs,
+        "your lift tests": settings.lift_tests,
+    }
+    return [name for name, given in said.items() if given]
 
 
-def _last_periods(periods: Ints) -> Ints:
-    distinct = np.unique(periods)
-    return distinct[-max(1, round(HELD_OUT_SHARE * len(distinct))) :]
+def _predicted(records: Records, fold: Fold, model: DriverModel) -> Floats:
+    training, unseen = records.subset(fold.fitted), records.table.iloc[fold.held_out]
+    # A driver that the trial fit never sees move could only be answered from its prior.
+    still = {name: training.table[name].iloc[0] for name in still_drivers(training)}
+    inputs = unseen.drop(columns=records.settings.target).assign(**still)
+    return model.forecast(inputs, draws=False).value
 
 
-def _still_drivers(records: Records) -> list[str]:
-    numbers = (name for name in records.settings.drivers if records.kinds[name] != "category")
-    return [name for name in numbers if np.ptp(records.table[name].to_numpy()) == 0]
+def _plain_guess(records: Records, fold: Fold) -> Floats:
+    settings, training = records.settings, records.subset(fold.fitted)
+    if settings.group is None:
+        return np.full(len(fold.held_out), training.target.mean())
+    means = training.table.groupby(settings.group, observed=False)[settings.target].mean()
+    groups = records.table[settings.group].cat.codes.to_numpy()[fold.held_out]
+    return means.fillna(training.target.mean()).to_numpy(float)[groups]
 
 
 def _choose(records: Records, held_out: Ints, errors: dict[str, Floats]) -> tuple[str, str]:
@@ -123,12 +136,12 @@ def _choose(records: Records, held_out: Ints, errors: dict[str, Floats]) -> tupl
             settings.model,
             f"You chose the {'smooth model' if 'smooth' in errors else 'network'}.",
         )
+    if said := only_for_smooth(records):
+        return "smooth", f"The smooth model is in use, as only it takes in {listing(said)}."
     smooth, network = (number(float(np.sqrt(np.mean(errors[name] ** 2)))) for name in errors)
     scores = f"Its held-out error is {smooth}, against the network's {network}."
     if np.mean(errors["smooth"] ** 2) <= np.mean(errors["network"] ** 2):
         return "smooth", f"The smooth model predicts best. {scores}"
-    if settings.signs or settings.lift_tests:
-        return "smooth", f"Only the smooth model uses your signs and lift tests. {scores}"
     if _network_clearly_wins(records, held_out, errors):
         scores = f"Its held-out error is {network}, against the smooth model's {smooth}."
         return "network", f"The network predicts clearly better. {scores}"

@@ -44,27 +44,29 @@ def neutral_table(records: Records) -> Table:
 
 def contest_table(result: DriverResult) -> Table:
     contest = result.contest
-    candidates: dict[str | None, str] = {
-        **{name: MODEL_NAMES[name] for name in contest.predicted},
-        None: "The plain average",
-    }
+    rival, guess = contest.naive or ("the plain average", contest.plain_guess)
+    errors = {MODEL_NAMES[name]: contest.error(name) for name in contest.predicted}
+    errors[rival.capitalize()] = to_beat = contest.error_of(guess)
     rows = [
         (
             title,
-            contest.error(name),
-            1 - (contest.error(name) / (contest.error(None) or np.nan)) ** 2,
-            "In use" if name == contest.chosen else "",
+            error,
+            1 - (error / (to_beat or np.nan)) ** 2,
+            "In use" if title == MODEL_NAMES[contest.chosen] else "",
         )
-        for name, title in candidates.items()
+        for title, error in errors.items()
     ]
+    caption = f"Each model was fitted without {contest.described}, and then predicted them."
+    if contest.naive:
+        caption = f"Each forecast {contest.described} from earlier records."
     return Table(
         "Held-out fit",
         pd.DataFrame(rows, columns=["Model", "Typical error", "Explained", "Choice"]),
-        f"Each model was fitted without {contest.described}, and then predicted them.",
+        caption,
         {"Explained": "percent"},
         {
-            "Typical error": "The root mean squared error, in the target's unit.",
-            "Explained": "How much of the plain average's squared error the model removes.",
+            "Typical error": "The root mean squared error of a record, in the target's unit.",
+            "Explained": f"How much of the squared error of {rival} the model removes.",
         },
     )
 

@@ -182,7 +182,7 @@ def test_a_driver_that_is_new_in_the_last_periods_does_not_spoil_the_trial(table
     table["new"] = (table.index >= 270) * table["web"].to_numpy()[::-1] * 1000
     table["sales"] += table["new"] / 400
     result = analyse_drivers(table, roles("new", date="date"))
-    assert result.contest.described == "the last 54 weeks before new began"
+    assert result.contest.described == "the last 52 weeks before new began"
     assert result.contest.error("smooth") < 15
 
 

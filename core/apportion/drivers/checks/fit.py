@@ -1,16 +1,15 @@
 """The checks of a fitted model, and what the evidence says of each driver."""
 
-from dataclasses import replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from apportion.drivers.checks.data import copies
+from apportion.drivers.checks.placebo import placebo_check
 from apportion.drivers.measures.contributions import Contributions
 from apportion.drivers.model import DriverModel, Estimates
-from apportion.drivers.model_choice import Contest, refit, trial_positions
 from apportion.drivers.records import Records
-from apportion.results import Check, Verdict
+from apportion.results import Check
 from apportion.wording import interval, listing, number, percent
 
 Evidence: TypeAlias = Literal[
@@ -56,15 +55,12 @@ def _lies_on_both_sides(name: str, records: Records) -> bool:
     )
 
 
-def fit_checks(
-    model: DriverModel, records: Records, contest: Contest, found: Contributions
-) -> list[Check]:
+def fit_checks(model: DriverModel, records: Records, found: Contributions) -> list[Check]:
     return [
-        _held_out_fit(records, contest),
         _records_per_parameter(model, records),
         _copies(model, records),
         _negative_base(records, found),
-        _placebo(model, records, found),
+        placebo_check(model, records, found),
         _type1_against_type2(records, found),
         *model.checks,
     ]
@@ -93,22 +89,6 @@ def evidence_check(evidence: dict[str, Evidence], found: Contributions) -> Check
         advice = "That is not proof of no effect. Vary these more, add data, or run a lift test."
         return Check("Evidence", "review", seen + nothing, advice)
     return Check("Evidence", "pass", f"The data give an answer for every driver.{nothing}")
-
-
-def _held_out_fit(records: Records, contest: Contest) -> Check:
-    error, plain = contest.error(contest.chosen), contest.error(None)
-    seen = (
-        f"Fitted without {contest.described}, the model misses them by {number(error)}; "
-        f"guessing the average misses by {number(plain)}."
-    )
-    # A yes/no outcome is mostly chance even when its probability is known exactly.
-    good = 0.995 if records.kinds[records.settings.target] == "yes_no" else 0.9
-    if error < good * plain:
-        return Check("Held-out fit", "pass", seen)
-    advice = "Look for a missing driver or confounder, or a change in how the target behaves."
-    if records.calendar is None and error < plain:
-        advice = "Single records, such as customers, can be mostly chance: go by the intervals."
-    return Check("Held-out fit", "review" if error < 1.1 * plain else "fail", seen, advice)
 
 
 def _records_per_parameter(model: DriverModel, records: Records) -> Check:
@@ -144,49 +124,6 @@ def _negative_base(records: Records, found: Contributions) -> Check:
         return Check("Base", "pass", seen)
     advice = "The drivers get too much credit. Look for a missing confounder or an unseen neutral."
     return Check("Base", "fail", f"{seen} The target itself is never negative.", advice)
-
-
-def _placebo(model: DriverModel, records: Records, found: Contributions) -> Check:
-    """Refit with one more driver, a real one's values out of step, which should earn nothing."""
-    settings, trial = records.settings, records.subset(trial_positions(records))
-    copied = next(name for name in records.ranked if name in settings.drivers)
-    placebo = max(settings.columns, key=len) + " placebo"
-    rows = np.arange(len(trial))
-    if records.calendar and not settings.group:
-        # Running time backwards keeps the bursts and drift that can fool a model.
-        rows = np.roll(rows[::-1], len(rows) // 3)
-    elif settings.group:
-        groups = trial.table[settings.group].cat.codes.to_numpy()
-        rows = np.lexsort([np.random.default_rng(0).random(len(rows)), groups])
-    else:
-        rows = np.random.default_rng(0).permutation(rows)
-    kinds = {placebo: settings.kinds[copied]} if copied in settings.kinds else {}
-    update = {"drivers": (*settings.drivers, placebo), "kinds": settings.kinds | kinds}
-    fooled = refit(
-        model,
-        replace(
-            trial,
-            table=trial.table.assign(**{placebo: trial.table[copied].array[rows]}),
-            incomplete=trial.incomplete.assign(**{placebo: trial.incomplete[copied]}),
-            settings=settings.model_copy(update=update),
-            kinds={**trial.kinds, placebo: trial.kinds[copied]},
-            neutral={**trial.neutral, placebo: trial.neutral[copied]},
-        ),
-    )
-    worth = fooled.expect([{}, {placebo: fooled.neutral[placebo]}]).rows
-    earned = Estimates(worth[:, :1] - worth[:, 1:])
-    (lower,), (upper,) = earned.interval(0.95)
-    share = abs(earned.value[0]) / (np.abs(found.bases["data"].type1[0]).sum() or np.inf)
-    seen = (
-        f"A made-up driver earns {number(earned.value[0])} a record, "
-        f"{percent(share)} of what the real ones earn."
-    )
-    by_chance = lower <= 0 <= upper
-    if share < (0.1 if by_chance else 0.05):
-        return Check("Placebo driver", "pass", seen)
-    verdict: Verdict = "review" if by_chance or share < 0.2 else "fail"
-    advice = "Contributions of that size can be chance. Add data, or a missing confounder."
-    return Check("Placebo driver", verdict, seen, advice)
 
 
 def _type1_against_type2(records: Records, found: Contributions) -> Check:

@@ -152,6 +152,9 @@ class BayesianNetwork:
     ) -> Estimates:
         return Estimates(self._predict(table, [{}]))
 
+    def simulate(self, table: pd.DataFrame) -> Estimates:
+        return self.forecast(table)
+
     def observe(self, name: str, levels: Sequence[Level]) -> Floats | None:
         """The expected target on seeing each level of one variable, with nothing held."""
         if "model" not in self.bases:

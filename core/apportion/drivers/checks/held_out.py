@@ -1,0 +1,75 @@
+"""The checks that rest on fits to a part of the records."""
+
+import numpy as np
+
+from apportion.drivers.model_choice import Contest
+from apportion.drivers.records import Records
+from apportion.drivers.stability import Stability
+from apportion.results import Check, Verdict, worst_verdict
+from apportion.wording import count, listing, number, percent
+
+_CLEARLY_WORSE = 1.25
+"""Over two quarters of weeks, chance seldom parts two equally good errors by more."""
+_NOTABLE_MOVE, _LARGE_MOVE = 0.15, 0.3  # Chosen: the first would already change a budget.
+_LOOK_FOR = "Look for a missing driver or confounder, or a change in how the target behaves."
+
+
+def held_out_check(records: Records, contest: Contest) -> Check:
+    """With dates, it is a backtest."""
+    against_average = _against_average(records, contest)
+    if contest.naive is None:
+        return against_average
+    error, naive = contest.error(contest.chosen), contest.error_of(contest.naive.values)
+    seen = (
+        f"Forecasting {contest.described} from earlier records, the model misses by "
+        f"{number(error)}; {contest.naive.name} misses by {number(naive)}."
+    )
+    verdict: Verdict = (
+        "pass" if error < naive else "review" if error <= _CLEARLY_WORSE * naive else "fail"
+    )
+    # Where the target is mostly noise, last year's has twice as much, and is too easy a rival.
+    if against_average.verdict != "pass":
+        seen += f" The plain average misses by {number(contest.error(None))}."
+    verdict = worst_verdict([Check("Backtest", verdict, seen), against_average])
+    return Check("Backtest", verdict, seen, "" if verdict == "pass" else _LOOK_FOR)
+
+
+def stability_check(found: Stability, records: Records) -> Check:
+    assert records.calendar
+    unit, moves = records.calendar.unit, found.moves
+    *fewer, most = found.dropped[1:]
+    dropped = " or ".join(filter(None, [", ".join(map(str, fewer)), count(most, unit)]))
+    what = "ROIs, weighted by spend," if found.is_roi else "contributions"
+    seen = f"Dropping the last {dropped} moves the {what} by {'up to ' * bool(fewer)}"
+    seen += f"{percent(moves.sum(axis=1).max())}."
+    real = moves * found.beyond_chance
+    worst = int(real.sum(axis=1).argmax())
+    if real[worst].sum() < _NOTABLE_MOVE:
+        if moves.sum(axis=1).max() >= _NOTABLE_MOVE:
+            seen += " That is near what their uncertainty allows, so go by the intervals."
+        return Check("Stability", "pass", seen)
+    cases = (
+        f"{found.drivers[j]} ({number(found.estimates[worst, j])} then, "
+        f"{number(found.estimates[0, j])} now)"
+        for j in np.argsort(-real[worst])[: np.count_nonzero(real[worst])]
+    )
+    seen += f" The last {count(found.dropped[worst], unit)} clearly changed {listing(cases)}."
+    advice = "Look there for a data error, a leap in a driver, or an event that needs a confounder."
+    # A model without intervals cannot tell a real move from chance.
+    is_sure = real[worst].sum() >= _LARGE_MOVE and np.isfinite(found.lower).any()
+    return Check("Stability", "fail" if is_sure else "review", seen, advice)
+
+
+def _against_average(records: Records, contest: Contest) -> Check:
+    error, plain = contest.error(contest.chosen), contest.error(None)
+    seen = (
+        f"Fitted without {contest.described}, the model misses them by {number(error)}; "
+        f"guessing the average misses by {number(plain)}."
+    )
+    # A yes/no outcome is mostly chance even when its probability is known exactly.
+    good = 0.995 if records.kinds[records.settings.target] == "yes_no" else 0.9
+    if error < good * plain:
+        return Check("Held-out fit", "pass", seen)
+    by_chance = "Single records, such as customers, can be mostly chance: go by the intervals."
+    advice = by_chance if error < plain else _LOOK_FOR
+    return Check("Held-out fit", "review" if error < 1.1 * plain else "fail", seen, advice)
