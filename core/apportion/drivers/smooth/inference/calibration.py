@@ -6,6 +6,7 @@ import numpy as np
 
 from apportion.drivers.smooth.inference.checks import LiftForecast
 from apportion.drivers.smooth.inference.gauss_newton import ModeSearch
+from apportion.drivers.smooth.inference.linearisation import State
 from apportion.drivers.smooth.model import priors
 from apportion.drivers.smooth.model.lift_tests import placed_test, with_tests_undone
 from apportion.drivers.smooth.model.terms import Term
@@ -52,3 +53,14 @@ def calibrate(search: ModeSearch, steps: int, tolerance: float) -> None:
     tested = state.but(problem=replace(problem, inputs=inputs, tests=tests))
     search.state = tested.with_terms(causes, 0.25)
     search.run(steps, tolerance)
+
+
+def with_untested_causes(state: State) -> State:
+    """They move exactly as the curves do, so they leave the mode alone and widen the posterior."""
+    variables = state.problem.encoder.variables
+    tested = {placed.variable for placed in state.problem.tests}
+    for term, (size, *_) in state.coefficients.items():
+        if term.kind == "curve" and variables[j := term.variables[0]].cost and j not in tested:
+            variance = (priors.UNTESTED_HIDDEN_SHARE * size) ** 2 + 1e-12
+            state = state.with_terms([Term("untested", (j,)).anchored(state.latents)], variance)
+    return state

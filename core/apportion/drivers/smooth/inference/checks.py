@@ -1,6 +1,6 @@
 """The checks that only the smooth model can make."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,15 +8,21 @@ import numpy as np
 from apportion.arrays import Floats
 from apportion.drivers.lift_tests import LiftTest
 from apportion.drivers.records import Records
+from apportion.drivers.smooth.inference.term_evidence import TermEvidence
 from apportion.drivers.smooth.model.likelihood import Noise
+from apportion.drivers.smooth.model.parameters import Parameters
+from apportion.drivers.smooth.model.terms import Term
 from apportion.drivers.smooth.model.variables import Variable
 from apportion.results import Check
 from apportion.stats.diagnostics import diagnose, sampler_check
 from apportion.wording import listing, number
 
 _CONFLICT = 2.5
+"""In standard errors: chance gives this once in eighty tests."""
 _MOST_NAMED = 14
+_LAST_DIGIT = 0.005
 _UNSETTLED = 2.0
+"""A gain in log density of this size moves an answer by up to two standard deviations."""
 _OUTLYING = 3.0
 """A record whose noise is this many times the usual is all but certainly an outlier."""
 
@@ -29,8 +35,10 @@ class LiftForecast(NamedTuple):
     """The measured lift less that, in standard errors."""
 
 
-def convergence_check(unsettled: float) -> Iterator[Check]:
-    if unsettled > _UNSETTLED:
+def convergence_check(unsettled: float, at: Parameters) -> Iterator[Check]:
+    """Where there is no noise, a fit can go on improving long after its answers are exact."""
+    target = at.problem.target
+    if unsettled > _UNSETTLED and np.std(target - at.mean) > _LAST_DIGIT * target.std():
         yield Check(
             "Convergence",
             "review",
@@ -39,11 +47,31 @@ def convergence_check(unsettled: float) -> Iterator[Check]:
         )
 
 
-def sampling_check(effects: Floats, variables: Sequence[Variable]) -> Iterator[Check]:
-    """From chains × sweeps × the drivers that have a curve."""
-    if effects.size:
+def sampling_check(
+    effects: Floats, variables: Sequence[Variable], terms: Mapping[Term, TermEvidence]
+) -> Iterator[Check]:
+    """From chains × sweeps × the drivers that have a curve.
+
+    A free-form curve or an interaction makes up for whatever its driver's curve does, and is drawn
+    exactly. The chains of such a driver, like those of one that is known to the last digit shown,
+    decide no answer.
+    """
+    completed = {
+        j
+        for term, found in terms.items()
+        if term.kind in ("bends", "details", "interaction", "product") and found.chance > 0.5
+        for j in term.variables
+    }
+    drivers = [j for j, variable in enumerate(variables) if variable.response]
+    watched = [
+        i
+        for i, j in enumerate(drivers)
+        if j not in completed and effects[..., i].std() > _LAST_DIGIT * abs(effects[..., i].mean())
+    ]
+    if watched:
+        names = [variables[drivers[i]].name for i in watched]
         advice = "Look for drivers that copy each other, and merge them or leave one out."
-        yield sampler_check(diagnose(effects), [v.name for v in variables if v.response], advice)
+        yield sampler_check(diagnose(effects[..., watched]), names, advice)
 
 
 def outlier_check(noise: Noise, records: Records) -> Iterator[Check]:

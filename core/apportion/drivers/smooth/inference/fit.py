@@ -5,7 +5,11 @@ from scipy.special import softmax
 
 from apportion.arrays import Floats
 from apportion.drivers.records import Records
-from apportion.drivers.smooth.inference.calibration import calibrate, lift_forecasts
+from apportion.drivers.smooth.inference.calibration import (
+    calibrate,
+    lift_forecasts,
+    with_untested_causes,
+)
 from apportion.drivers.smooth.inference.checks import (
     convergence_check,
     lift_checks,
@@ -64,10 +68,16 @@ def fit_smooth(
         for (form, search), weight, count in zip(rivals.items(), weights, counts, strict=True)
         if weight
     ]
-    chains = max(sampled, key=lambda pair: pair[0].weight)[1]
+    leading, chains = max(sampled, key=lambda pair: pair[0].weight)
     checks = (
-        *(() if quick else sampling_check(chains, leader.state.problem.encoder.variables)),
-        *convergence_check(float(weights @ [search.unsettled for search in rivals.values()])),
+        *(
+            ()
+            if quick
+            else sampling_check(chains, leading.encoder.variables, leading.term_evidence)
+        ),
+        *convergence_check(
+            float(weights @ [search.unsettled for search in rivals.values()]), leader.state
+        ),
         *outlier_check(leader.state.noise, records),
         *lift_checks(forecasts, records),
     )
@@ -87,7 +97,7 @@ def _posterior(
         place = places.get(j, slice(0))
         proposals[j] = proposal_for(state, j, search.covariance[place, place], effort.candidates)
     collapsed = CollapsedLikelihood.of(
-        state, {j: proposal.shapes for j, proposal in proposals.items()}
+        with_untested_causes(state), {j: proposal.shapes for j, proposal in proposals.items()}
     )
     sweeps = max(_QUICK.sweeps, round(effort.sweeps * weight**0.5))
     drawn = sample(collapsed, proposals, draws, sweeps, rng)

@@ -36,6 +36,8 @@ _FAINT = 1e-4
 """The prior variance with which a doubtful term enters."""
 _TELLING_GAIN = 0.15
 """Per record: enough to cut the noise by a quarter, and so to uncover finer terms."""
+_LITTLE_ADSTOCK = 0.07
+"""With less, it cannot matter whether adstock or saturation comes first."""
 _CLEAR_CHANCE = 0.9
 _RUN = 60
 
@@ -110,7 +112,7 @@ def _keep_likeliest_variant(
         return winner
 
     problem = searches[form].state.problem
-    if any(variable.saturates and variable.lags > 1 for variable in problem.encoder.variables):
+    if _carried_share(searches[form].state) > _LITTLE_ADSTOCK:
         variant = _saturating_first(searches[form], effort)
         form = likelier(replace(form, saturates_first=True), variant)
     if _starts_active(problem):
@@ -128,6 +130,18 @@ def log_posteriors(searches: Mapping[ModelForm, ModeSearch]) -> Floats:
 def _leading(searches: Mapping[ModelForm, ModeSearch]) -> list[ModelForm]:
     gaps = zip(searches, -log_posteriors(searches), strict=True)
     return [form for form, gap in gaps if gap < _CLOSE]
+
+
+def _carried_share(state: State) -> float:
+    """The share of the saturating drivers' effects that comes after the period of its cause."""
+    carried = total = 0.0
+    for term, (size, *_) in state.coefficients.items():
+        if term.kind == "curve":
+            variable = state.problem.encoder.variables[j := term.variables[0]]
+            if variable.saturates and variable.response and variable.response.adstock:
+                carried += abs(size) * (1 - variable.response.adstock.weights(state.latents[j])[0])
+                total += abs(size)
+    return carried / total if total else 0.0
 
 
 def _saturating_first(usual: ModeSearch, effort: FitEffort) -> ModeSearch:

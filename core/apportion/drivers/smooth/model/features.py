@@ -151,12 +151,11 @@ class Features:
             return self._drifts(term) * self.effect(term)
         if term.kind == "line":
             return basis.line(self.carried(j))
-        if term.kind == "hidden":
+        if term.kind in ("hidden", "untested"):
             assert term.shapes is not None
             facts = self.inputs.windows(j, self.encoder.variables[j].lags, unsteered=True)
-            return np.vstack(
-                [self._response(j).values(facts, self.inputs.groups, term.shapes), facts[:, 0]]
-            )
+            heights = self._response(j).values(facts, self.inputs.groups, term.shapes)
+            return np.vstack([heights, facts[:, 0]]) if term.kind == "hidden" else heights
         if term.kind == "curve":
             return self.effect(term)
         assert isinstance(basis, NumberBasis)

@@ -178,6 +178,12 @@ HOLIDAY = TermPrior(0.25, 0.4)
 RUN_UP = TermPrior(0.15, 0.4)
 RECURRING_PEAK = TermPrior(0.1, 1.0)
 HIDDEN_CAUSE = TermPrior(0.5, 0.5)
+"""Of a driver with a lift test, which can measure it."""
+UNTESTED_HIDDEN_SHARE = 0.05
+"""Without a test, about this share of what moves with a spend is not its effect, either way.
+
+Spend is aimed, and some of its effect comes too slowly to see. No number of records removes that.
+"""
 
 
 def interaction(candidates: float, *, among_drivers: bool) -> TermPrior:

@@ -83,5 +83,6 @@ class Response:
         values = sum(
             weight * heights[at]
             for weight, at in zip(adstock.weights(latents).T, places.T, strict=True)
+            if weight.max() > 1e-12
         )
         return np.transpose(values)

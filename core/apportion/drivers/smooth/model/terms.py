@@ -27,6 +27,7 @@ TermKind = Literal[
     "local",
     "drift",
     "hidden",
+    "untested",
 ]
 
 
@@ -39,7 +40,8 @@ class Term:
     model's slopes along them. "local" is each group's departure from a variable's common effect,
     and "drift" is each period's.
     A "product" is an "interaction" of straight lines, which needs fewer records.
-    "hidden" follows a driver's unsteered values without being its effect.
+    "hidden" follows a driver's unsteered values without being its effect, and so does "untested",
+    which is the small part of that kind that any spend may have.
     """
 
     kind: TermKind | Pattern
@@ -73,7 +75,7 @@ class Term:
     @property
     def moves_with(self) -> tuple[int, ...]:
         """The variables whose counterfactual values change this term."""
-        return () if self.kind == "hidden" else self.variables
+        return () if self.kind in ("hidden", "untested") else self.variables
 
 
 def time_terms(encoder: Encoder, inputs: Inputs) -> list[Term]:
