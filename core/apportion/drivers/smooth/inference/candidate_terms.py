@@ -7,9 +7,9 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from apportion.arrays import Floats
+from apportion.drivers.smooth.inference.collapsed_likelihood import CollapsedLikelihood
 from apportion.drivers.smooth.inference.linearisation import State
 from apportion.drivers.smooth.inference.normal_equations import cholesky
-from apportion.drivers.smooth.inference.shape_basis import CollapsedLikelihood
 from apportion.drivers.smooth.model import priors
 from apportion.drivers.smooth.model.terms import Term, free_form_terms
 

@@ -16,6 +16,7 @@ from apportion.drivers.smooth.inference.checks import (
     outlier_check,
     sampling_check,
 )
+from apportion.drivers.smooth.inference.collapsed_likelihood import CollapsedLikelihood
 from apportion.drivers.smooth.inference.gauss_newton import ModeSearch
 from apportion.drivers.smooth.inference.gibbs import sample
 from apportion.drivers.smooth.inference.model_selection import (
@@ -24,7 +25,7 @@ from apportion.drivers.smooth.inference.model_selection import (
     log_posteriors,
     searched_forms,
 )
-from apportion.drivers.smooth.inference.shape_basis import CollapsedLikelihood, proposal_for
+from apportion.drivers.smooth.inference.shape_basis import proposal_for
 from apportion.drivers.smooth.model.forms import ModelForm, forms_for
 from apportion.drivers.smooth.prediction.fitted import SmoothModel
 from apportion.drivers.smooth.prediction.posterior import FormPosterior

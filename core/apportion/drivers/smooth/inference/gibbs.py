@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from apportion.arrays import Floats, Ints
-from apportion.drivers.smooth.inference.shape_basis import CollapsedLikelihood, ShapeProposal
+from apportion.drivers.smooth.inference.collapsed_likelihood import CollapsedLikelihood
+from apportion.drivers.smooth.inference.shape_basis import ShapeProposal
 from apportion.drivers.smooth.model import priors
 from apportion.drivers.smooth.model.effect_prior import HYPERPARAMETERS, EffectDistribution
 from apportion.drivers.smooth.model.response import SATURATION_LATENTS

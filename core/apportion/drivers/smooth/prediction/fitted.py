@@ -92,6 +92,11 @@ class SmoothModel:
         draws = np.vstack([posterior.prior_effects for posterior in self.posteriors])
         return {v.name: column for v, column in zip(drivers, draws.T, strict=True) if v.cost}
 
+    @cached_property
+    def drifting(self) -> list[str]:
+        """The drivers whose effect more likely than not changes over time."""
+        return summary.drifting(self.posteriors)
+
     def within(self, positions: Ints) -> "SmoothModel":
         """The same fit, answering for the records at these ascending positions alone."""
         posteriors = tuple(replace(p, inputs=p.inputs.take(positions)) for p in self.posteriors)

@@ -69,6 +69,16 @@ def patterns(posteriors: Sequence[FormPosterior]) -> pd.DataFrame:
     return pd.DataFrame({"pattern": list(likely), "chance": list(likely.values())})
 
 
+def drifting(posteriors: Sequence[FormPosterior]) -> list[str]:
+    chances: dict[str, float] = defaultdict(float)
+    for posterior in posteriors:
+        for term, found in posterior.term_evidence.items():
+            if term.kind == "drift":
+                name = posterior.encoder.variables[term.variables[0]].name
+                chances[name] += posterior.weight * found.chance
+    return [name for name, chance in chances.items() if chance >= _LEAST_SHOWN_CHANCE]
+
+
 def shapes(
     model: DriverModel, records: Records, posteriors: Sequence[FormPosterior]
 ) -> pd.DataFrame:
