@@ -18,9 +18,9 @@ def lift_checks(fit):
     return [check for check in fit.model.checks if check.name.startswith("Lift test")]
 
 
-def market(hidden_pull, *, went_dark):
+def market(hidden_pull, *, went_dark, seed=1):
     """Search spend follows a demand that is not in the table. Returns it with a true lift test."""
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(seed)
     demand = rng.normal(size=156)
     usual = 100 * np.exp(0.4 * demand + 0.25 * rng.normal(size=156))
     search = usual.copy()
@@ -55,11 +55,16 @@ def test_a_lift_test_undoes_a_hidden_confounder(fitted):
 
 
 def test_a_hidden_cause_does_not_go_dark_with_the_spend(fitted):
-    table, test, truth = market(60, went_dark=True)
-    after = fitted(table, **ROLES, lift_tests=(test,))
-    assert after.lost.value[0] == pytest.approx(truth, rel=0.1)  # The test's own margin.
-    lower, upper = after.lost.interval(0.95)
-    assert lower[0] < truth < upper[0]
+    errors, held = [], []
+    for seed in range(1, 7):
+        table, test, truth = market(60, went_dark=True, seed=seed)
+        lost = fitted(table, **ROLES, lift_tests=(test,)).lost
+        lower, upper = lost.interval(0.95)
+        errors.append(lost.value[0] / truth - 1)
+        held.append(lower[0] < truth < upper[0])
+    assert np.abs(errors).mean() < 0.1  # The test's own margin.
+    assert abs(np.mean(errors)) < 0.07
+    assert sum(held) >= 5
 
 
 def test_a_test_that_agrees_narrows_the_interval(fitted):

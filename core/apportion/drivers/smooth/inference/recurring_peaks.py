@@ -9,7 +9,7 @@ from dateutil.easter import easter
 from apportion.arrays import Floats, Ints
 from apportion.drivers.smooth.inference.linearisation import State
 from apportion.drivers.smooth.model import priors
-from apportion.drivers.smooth.model.events import Event, day_numbers
+from apportion.drivers.smooth.model.events import Event, day_numbers, shopping_days
 from apportion.drivers.smooth.model.terms import Term
 
 _LONGEST_STEP = 14
@@ -20,6 +20,19 @@ _TAILS = 4
 _LEAST_GAIN = 6.0
 """In log likelihood: about the log of the number of rules, of which one is picked."""
 _NORMAL_MAD = 0.6745
+_AROUND_EASTER = {
+    "Carnival": -47,
+    "three weeks before Easter": -21,
+    "two weeks before Easter": -14,
+    "Palm Sunday": -7,
+    "Maundy Thursday": -3,
+    "Good Friday": -2,
+    "Easter Saturday": -1,
+    "Easter Monday": 1,
+    "the week after Easter": 7,
+    "Ascension Day": 39,
+    "Whit Monday": 50,
+}
 
 
 def promising_peaks(state: State) -> list[Term]:
@@ -38,7 +51,7 @@ def promising_peaks(state: State) -> list[Term]:
     errors /= max(np.median(np.abs(errors[counts > 0])) / _NORMAL_MAD, state.noise.variance**0.5)
     errors = np.append(np.where(counts > 0, errors, np.nan), np.nan)
 
-    names, days = _rules(seasonality.years)
+    names, days, well_known = _rules(seasonality.years)
     places = np.floor((days - seasonality.starts(seasonality.first)) / seasonality.step_days)
     places = np.where((places >= 0) & (places < len(counts)), places, -1).astype(int)
     seen = (~np.isnan(errors[places])).sum(axis=1)
@@ -56,6 +69,7 @@ def promising_peaks(state: State) -> list[Term]:
             break
         # Rules that agree in the fitted years may part later, and then share the peak.
         alike = rules[(places == places[best]).all(axis=1)]
+        alike = np.intersect1d(alike, well_known)[:1] if np.isin(alike, well_known).any() else alike
         event = Event(f"A peak around {names[alike[len(alike) // 2]]}", days[alike].ravel())
         peaks.append(Term("event", prior=priors.RECURRING_PEAK, event=event))
         errors[places[best]] -= heights[best]
@@ -67,9 +81,10 @@ def _loss(errors: Floats) -> Floats:
 
 
 @lru_cache(8)
-def _rules(years: range) -> tuple[list[str], Ints]:
-    """Every way of naming a day of the year, and its day in each of these years."""
-    names, days = [], []
+def _rules(years: range) -> tuple[list[str], Ints, Ints]:
+    """Every way of naming a day of the year, its day in these years, and the best-known ways."""
+    names: list[str] = []
+    days = []
     for month in range(1, 13):
         firsts = np.array([f"{year:04}-{month:02}" for year in years], "datetime64[D]").astype(int)
         title, length = calendar.month_name[month], calendar.monthrange(2001, month)[1]
@@ -81,12 +96,10 @@ def _rules(years: range) -> tuple[list[str], Ints]:
             names.append(name)
             days.append(days[day] + (weekday - days[day]) % 7)
     easters = day_numbers(map(easter, years))
-    for later in (-47, -21, -14, -7, -3, -2, -1, 0, 1, 7, 39, 50):
-        names.append(
-            "Easter"
-            if abs(later) < 4
-            else f"{abs(later)} days {'before' if later < 0 else 'after'} Easter"
-        )
+    for name, later in _AROUND_EASTER.items():
+        names.append(name)
         days.append(easters + later)
+    known = {name: shopping_days(None, years)[name] for name in ("Black Friday", "Easter Sunday")}
+    names, days = [*known, *names], [*map(day_numbers, known.values()), *days]
     distinct, places = np.unique(days, axis=0, return_index=True)
-    return [names[place] for place in places], distinct
+    return [names[place] for place in places], distinct, np.flatnonzero(places < len(known))

@@ -97,7 +97,8 @@ def _basis(curves: Floats, relevance: Floats) -> tuple[Ints, Floats]:
     weights = relevance / (curves**2).sum(axis=1).clip(1e-12)
     weighted = weights[:, None] * (departures @ departures[1 : 2 * _MOST_SHAPES].T)
     left = departures @ np.linalg.qr(departures.T @ weighted)[0]
-    squares, pivots = (left**2).sum(axis=1), []
+    squares = (left**2).sum(axis=1)
+    pivots: list[int] = []
     enough = _SHAPE_TOLERANCE**2 * weights @ squares
     while len(pivots) < _MOST_SHAPES - 1 and weights @ squares > enough:
         direction = left[(weights * squares).argmax()]

@@ -13,12 +13,15 @@ from apportion.drivers.smooth.model.inputs import Encoder, Inputs
 
 _FEWEST_CLUSTERS = 30
 """With fewer, a cluster's shock cannot be told from the curve that the model is to find."""
+_CORRELATIONS = np.linspace(0, 0.99, 100)
 
 
 class Clustering(NamedTuple):
     design_effect: float = 1.0
     hidden_squares: float = 0.0
     """The squared errors that dividing by the design effect hides. They still measure the noise."""
+    log_likelihood_gain: float = 0.0
+    """Of equally correlated errors over independent ones. A fit that follows the shocks loses it."""
 
     @classmethod
     def of(cls, errors: Floats, clusters: Ints) -> "Clustering":
@@ -26,7 +29,10 @@ class Clustering(NamedTuple):
         # The fit follows a large cluster's shock, so counting each cluster once may show more.
         by_record, by_cluster = sums @ sums, np.mean(sums**2 / sizes) * len(errors)
         effect = max(1.0, float(by_record / squares), float(by_cluster / squares))
-        return cls(effect, float(squares * (1 - 1 / effect)))
+        shared = _CORRELATIONS[:, None] / (1 - _CORRELATIONS[:, None])
+        left = 1 - (shared / (1 + shared * sizes)) @ sums**2 / squares
+        gains = -len(errors) * np.log(left.clip(1e-12)) - np.log1p(shared * sizes).sum(axis=1)
+        return cls(effect, float(squares * (1 - 1 / effect)), float(gains.max() / 2))
 
 
 def price_clusters(encoder: Encoder, inputs: Inputs) -> Ints | None:

@@ -70,13 +70,13 @@ def _named_days(country: str, years: range) -> dict[str, list[date]]:
         for name in public.get_list(day):
             by_name[name].append(day)
     taken = set(public)
-    for name, dates in _shopping_days(country, years).items():
+    for name, dates in shopping_days(country, years).items():
         if not taken.issuperset(dates):
             by_name[name] = dates
     return by_name
 
 
-def _shopping_days(country: str, years: range) -> dict[str, list[date]]:
+def shopping_days(country: str | None, years: range) -> dict[str, list[date]]:
     def nth(month: int, weekday: int, count: int, later: int = 0) -> list[date]:
         firsts = (date(year, month, 1) for year in years)
         return [

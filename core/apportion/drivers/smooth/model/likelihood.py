@@ -90,12 +90,14 @@ class Noise:
             return self
         floor = _LEAST_LEVEL * self.level
         levels = np.abs(mean).clip(floor) if self.level else np.abs(target).mean()
-        spreads, errors = self._ordinary(mean, groups), np.abs(target - mean)
-        squares = (levels * np.log1p(errors / levels) / spreads) ** 2
-        # Among many zeros, the other records are all that matters.
+        spreads, errors = self._ordinary(mean, groups), target - mean
+        squares = (levels * np.log1p(np.abs(errors) / levels) / spreads) ** 2
+        # A skewed target is judged by its longer side. Among many zeros, the rest is what matters.
         weights = self.outliers**-2.0 * (target != 0)
-        least = (_EXACT * np.median(np.abs(target) / spreads)) ** 2
-        squares /= max(np.average(squares, weights=weights), least, 1e-300)
+        sides = (
+            np.average(squares, weights=weights * side + 1e-12) for side in (errors > 0, errors < 0)
+        )
+        squares /= max(*sides, (_EXACT * np.median(np.abs(target) / spreads)) ** 2, 1e-300)
         odds, share = _log_cauchy(squares) + squares / 2, self.outlier_share
         for _ in range(3):
             chances = expit(odds + logit(share))
@@ -124,7 +126,7 @@ class Noise:
         return replace(self, power=power, group_spreads=by_group)
 
     def log_likelihood(self, target: Floats, mean: Floats, groups: Ints) -> float:
-        """As if the records were independent, and less a constant."""
+        """Without the correlation from period to period, and less a constant."""
         if self.family == "yes_no":
             return float(np.log(np.where(target > 0, mean, 1 - mean).clip(min=1e-12)).sum())
         if self.family == "count":
@@ -132,7 +134,7 @@ class Noise:
         spreads, share = self._ordinary(mean, groups), self.outlier_share
         squares = ((target - mean) / spreads) ** 2
         either = np.logaddexp(np.log1p(-share) - squares / 2, np.log(share) + _log_cauchy(squares))
-        return float(np.sum(either - np.log(spreads)))
+        return float(np.sum(either - np.log(spreads))) + self.clustering.log_likelihood_gain
 
     def _ordinary(self, mean: Floats, groups: Ints) -> Floats:
         """The standard deviation of each record, were it no outlier."""
