@@ -21,7 +21,7 @@ class Clustering(NamedTuple):
     hidden_squares: float = 0.0
     """The squared errors that dividing by the design effect hides. They still measure the noise."""
     log_likelihood_gain: float = 0.0
-    """Of equally correlated errors over independent ones. A fit that follows the shocks loses it."""
+    """Of equally correlated errors over independent ones. Following the shocks loses it."""
 
     @classmethod
     def of(cls, errors: Floats, clusters: Ints) -> "Clustering":
