@@ -168,7 +168,7 @@ TIME = {
 }
 LINE = TermPrior(1.0, 0.4)
 BENDS = TermPrior(0.3, 0.4)
-BENDS_OF_A_HILL_CURVE = TermPrior(0.1, 0.4)
+BENDS_OF_A_CURVE = TermPrior(0.1, 0.4)
 DETAILS = TermPrior(0.03, 0.1)
 PRODUCT = TermPrior(0.1, 0.2)
 INTERACTION_OF_THREE = TermPrior(0.02, 0.1)

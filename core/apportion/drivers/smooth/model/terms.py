@@ -117,7 +117,8 @@ def free_form_terms(encoder: Encoder) -> list[Term]:
         if not isinstance(variable.basis, NumberBasis) or variable.sign:
             continue
         if variable.basis.wave_count:
-            prior = priors.BENDS_OF_A_HILL_CURVE if variable.saturates else priors.BENDS
+            is_curved = variable.response and variable.response.curve != "straight"
+            prior = priors.BENDS_OF_A_CURVE if is_curved else priors.BENDS
             terms.append(Term("bends", (j,), prior))
         if variable.basis.wave_count > BROAD_WAVES:
             terms.append(Term("details", (j,), priors.DETAILS))
