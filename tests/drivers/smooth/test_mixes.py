@@ -156,14 +156,14 @@ def chain(rng, weeks=120, stores=12):
 
 def test_stores_that_share_a_weeks_price_count_as_one_week(fitted, rng):
     errors, held = [], []
-    for _ in range(12):
+    for _ in range(36):
         fit = fitted(chain(rng), quick=True, drivers=("price",), kinds={"price": "condition"})
         slope = direct_effect(fit.model, fit.records, "price")
         truth = -2 * 5000 * fit.records.table["price"].mean() ** -3
         errors.append(abs(slope.value[0] / truth - 1))
         held.append(np.prod(np.subtract(slope.interval(0.9), truth)) < 0)
     assert np.median(errors) < 0.15
-    assert sum(held) >= 9
+    assert np.mean(held) > 0.7  # Taken as independent, these rows give intervals that hold 40%.
 
 
 def test_a_price_is_an_elasticity_that_levels_off_outside_the_data(fitted, rng):

@@ -50,9 +50,9 @@ def fit_smooth(
     forms = [form] if form else forms_for(records)
     effort = _QUICK if quick else _FULL
     searches = searched_forms(records, forms, progress, effort)
-    leader = max(searches.values(), key=lambda search: search.evidence)
-    least = leader.evidence - HOPELESS * effort.averages
-    rivals = {form: search for form, search in searches.items() if search.evidence >= least}
+    gaps = dict(zip(searches, -log_posteriors(searches), strict=True))
+    leader = searches[min(gaps, key=gaps.__getitem__)]
+    rivals = {form: searches[form] for form in gaps if gaps[form] <= HOPELESS * effort.averages}
     forecasts = lift_forecasts(leader)
     if any(forecast.expected is not None for forecast in forecasts):
         progress(0.7, "Weighing the lift tests")

@@ -61,7 +61,7 @@ def searched_forms(
         return searches
 
     progress(0.6, "Fitting all the records")
-    winner = max(searches, key=lambda form: searches[form].evidence + form.log_prior)
+    winner = max(searches, key=lambda form: _log_posterior(form, searches[form]))
     whole = ModeSearch(_reread(searches[winner].state, from_zero=winner.from_zero))
     # The losers are kept by name alone, with no evidence, to free their features.
     searches = dict.fromkeys(searches, ModeSearch(whole.state))
@@ -107,7 +107,7 @@ def _keep_likeliest_variant(
 
     def likelier(rival: ModelForm, search: ModeSearch) -> ModelForm:
         searches[rival] = search
-        loser, winner = sorted((form, rival), key=lambda f: searches[f].evidence + f.log_prior)
+        loser, winner = sorted((form, rival), key=lambda f: _log_posterior(f, searches[f]))
         searches[loser] = ModeSearch(searches[loser].state)
         return winner
 
@@ -121,10 +121,12 @@ def _keep_likeliest_variant(
 
 def log_posteriors(searches: Mapping[ModelForm, ModeSearch]) -> Floats:
     """Of the forms, against the likeliest."""
-    scores: Floats = np.array(
-        [search.evidence + form.log_prior for form, search in searches.items()]
-    )
+    scores: Floats = np.array([_log_posterior(form, search) for form, search in searches.items()])
     return scores - float(scores.max())
+
+
+def _log_posterior(form: ModelForm, search: ModeSearch) -> float:
+    return search.evidence + form.log_prior(search.state.problem.encoder.variables)
 
 
 def _leading(searches: Mapping[ModelForm, ModeSearch]) -> list[ModelForm]:

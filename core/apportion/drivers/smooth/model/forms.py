@@ -1,5 +1,6 @@
 """The forms that are weighed against each other."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from apportion.drivers.records import Records
 from apportion.drivers.smooth.model import priors
 from apportion.drivers.smooth.model.links import LinkKind, family_of
+from apportion.drivers.smooth.model.variables import Variable
 
 _LINK_WORDS: dict[LinkKind, str] = {
     "sum": "Drivers add to the base",
@@ -26,9 +28,11 @@ class ModelForm:
     """Whether there was no activity before the first date."""
     saturates_first: bool = False
 
-    @property
-    def log_prior(self) -> float:
-        return float(np.log(priors.SATURATES_FIRST_ODDS)) * self.saturates_first
+    def log_prior(self, variables: Sequence[Variable]) -> float:
+        curves = {variable.response.curve for variable in variables if variable.response}
+        is_of_prices = "elastic" in curves and "saturating" not in curves
+        odds = priors.ELASTICITY_ODDS if is_of_prices and self.link == "product" else 1
+        return float(np.log(odds * (priors.SATURATES_FIRST_ODDS if self.saturates_first else 1)))
 
     def describe(self, *, grouped: bool, carries_over: bool) -> str:
         words = _LINK_WORDS[self.link]

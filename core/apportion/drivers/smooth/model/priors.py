@@ -18,6 +18,8 @@ _DELAY_THRESHOLD = 1.0
 """One driver in six peaks after the period of its spend."""
 SATURATES_FIRST_ODDS = 1 / 3
 """Against adstock coming first, which is the usual order in mix models."""
+ELASTICITY_ODDS = 20
+"""Where the drivers are prices and offers: that they multiply the target, and do not add to it."""
 SATURATION_CORRELATION = 0.6
 """Between two drivers' saturation latents: drivers learn their curvature from each other."""
 
