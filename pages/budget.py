@@ -3,11 +3,13 @@ import streamlit as st
 from apportion.dashboard.budget import plan as budget_plan
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.drivers import window
 from apportion.dashboard.widgets import setting_links, show
 from apportion.drivers.budget.measures import GAIN, TARGET
 from apportion.report import budget as blocks
 
 drivers.heading("Budget", "Where should the money go?")
+window.control()
 returns = budget.required_returns()
 answer = st.container()
 with st.container(border=True):

@@ -29,12 +29,12 @@ with answer:
             "follows; an experiment cannot be fooled that way."
         )
         st.stop()
-    after = budget.fitted()
+    after = budget.fitted().whole
     if not after.model.takes_lift_tests:
         show.first_step(
             "Only the smooth model takes lift tests. Choose it first.", "pages/model.py"
         )
-    before = lift_tests.without_tests()
+    before = lift_tests.without_tests().whole
     guesses.draw(after.guesses)
     show.sentence(blocks.calibration_sentence(before, after))
     if checks := [check for check in after.checks if check.name.startswith("Lift test")]:

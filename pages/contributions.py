@@ -5,6 +5,7 @@ import streamlit as st
 
 from apportion.charts.contributions import MOST_LAYERS, Window
 from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.drivers import window
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.measures.catalogue import BASE_VALUE, FINAL, TYPE1, TYPE2, on_basis
@@ -14,6 +15,7 @@ from apportion.report import drivers as blocks
 LAYERS: dict[Layer, str] = {"final": FINAL.title, "type1": TYPE1.title, "type2": TYPE2.title}
 
 drivers.heading("Contributions", "How much of the result did each driver bring?")
+window.control()
 result = drivers.result()
 settings, records, form = result.settings, result.records, Form("contributions")
 show.answer(result)
@@ -39,8 +41,9 @@ else:
     label = "Periods" if settings.date else "Rows"
     start, end = form.span("rows", label, floor(times.min()), ceil(times.max()))
 with picture:
-    window = Window(start, end, group)
-    show.chart(blocks.stacked(result, kind, window, names=names, with_base=with_base))
+    show.chart(
+        blocks.stacked(result, kind, Window(start, end, group), names=names, with_base=with_base)
+    )
 show.download_table(
     "Download every record's contributions", result.per_record, "contributions-per-record.csv"
 )

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from apportion.charts import curves
-from apportion.dashboard.drivers import monitors
+from apportion.dashboard.drivers import monitors, window
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
@@ -31,6 +31,7 @@ def curves_tab(result: DriverResult) -> None:
 
 
 drivers.heading("Response curves", "What happens to the result as one driver rises?")
+window.control()
 found = drivers.result()
 with show.open_tab("Curves", "Monitors") as tab:
     (curves_tab if tab == "Curves" else monitors.monitors)(found)

@@ -10,6 +10,7 @@ from apportion.dashboard.drivers import roles
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.checks.data import data_checks
+from apportion.drivers.countries import countries
 from apportion.drivers.settings import MOST_VARIABLES
 from apportion.errors import InputError
 from apportion.tables.kinds.period_names import Period
@@ -41,6 +42,19 @@ if date and (is_numbered or (not kinds and table[date].dtype.kind != "M")):
     lengths = {period: f"{period.title()}s" for period in get_args(Period)}
     more: dict[str, Any] = {"format_func": lengths.get, "placeholder": "As the table suggests"}
     form.select("period_length", "Numbered periods are", list(lengths), width=280, **more)
+if date and not is_numbered:
+    form.select(
+        "country",
+        "Holidays of",
+        sorted(names := countries(), key=names.__getitem__),
+        format_func=names.get,
+        placeholder="No country",
+        width=280,
+        help="The smooth model then weighs that country's public holidays and shopping days. "
+        "Without one, it still learns peaks that come back every year.",
+    )
+else:
+    form.set_aside("country")
 
 records = drivers.records()
 settings = records.settings

@@ -1,12 +1,14 @@
 import streamlit as st
 
-from apportion.dashboard.budget import costs
+from apportion.dashboard.budget import costs, priors
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.drivers import window
 from apportion.dashboard.widgets import setting_links, show
 from apportion.report import budget as blocks
 
 drivers.heading("Returns", "What did each driver bring back for its cost?")
+window.control()
 fitted = budget.fitted()
 costs.require_money(fitted)
 answer = st.container()
@@ -14,14 +16,26 @@ with st.expander("Costs and value", setting_links.is_sought(), icon=":material/s
     st.caption("A driver costs its own values, another column, or a price for each unit.")
     costs.value_input(fitted)
     costs.editor(fitted)
+with st.expander(
+    "What you know of each ROI", setting_links.is_sought(), icon=":material/lightbulb:"
+):
+    priors.editor(fitted)
 with answer, show.refusals():
     returns = budget.returns_of(fitted)
     show.answer(returns)
 
-with show.open_tab("Returns", "Shares", "Spend curves") as tab:
+with show.open_tab("Returns", "Prior and data", "By period", "Shares", "Spend curves") as tab:
     if tab == "Returns":
         show.blocks(blocks.returns_chart(returns), blocks.returns_table(returns))
         budget.true_returns(returns)
+    elif tab == "Prior and data":
+        show.blocks(*(shown := blocks.prior_and_posterior(returns)))
+        if not shown:
+            st.info("Only the smooth model has a prior, and only for spend that it can scale.")
+    elif tab == "By period":
+        show.blocks(*(shown := blocks.by_period(returns)))
+        if not shown:
+            st.info("ROI by period needs dates, and records that span two quarters or more.")
     elif tab == "Shares":
         show.chart(blocks.shares_chart(returns))
     elif blocks.steerable(returns):

@@ -1,4 +1,5 @@
 from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.drivers import window
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.measures.catalogue import SYNERGY, on_basis
@@ -7,6 +8,7 @@ from apportion.report import drivers as blocks
 BASES: dict[blocks.SynergyBasis, str] = {"mean": "Mean of both", "data": "Data", "model": "Model"}
 
 drivers.heading("Synergy", "Which drivers do more together than apart?")
+window.control()
 result = drivers.result()
 if not result.contributions.pairs:
     show.first_step("A synergy needs at least two drivers.", "pages/data.py")

@@ -3,6 +3,7 @@ import streamlit as st
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.budget import scenarios
 from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.drivers import window
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.budget import projection_of
@@ -11,6 +12,7 @@ from apportion.drivers.budget.projection import MOST_PERIODS, usual_periods
 from apportion.report import budget_scenarios as blocks
 
 drivers.heading("What if", "Change the spend, and see what the model expects.")
+window.control()
 returns = budget.required_returns()
 stored = scenarios.stored(returns)
 answer = st.container()

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from apportion.drivers.budget import ReturnsSettings as ReturnsSettings
     from apportion.drivers.budget import analyse_budget as analyse_budget
     from apportion.drivers.budget import analyse_returns as analyse_returns
+    from apportion.drivers.budget import start_from as start_from
     from apportion.drivers.budget import what_if as what_if
     from apportion.drivers.forecast import forecast as forecast
     from apportion.errors import InputError as InputError
@@ -59,6 +60,7 @@ _NAMES_IN = {
         "ReturnsSettings",
         "analyse_budget",
         "analyse_returns",
+        "start_from",
         "what_if",
     ],
     "drivers.forecast": ["forecast"],

@@ -58,6 +58,16 @@ class Analysis(Generic[S, R]):
     pages: tuple[Page, ...]
     import_implementation: Callable[[], Implementation[S, R]]
     builds_on: "Analysis[Any, Any] | None" = None
+    borrows: tuple[tuple[str, str], ...] = ()
+    """Another analysis's key, and a mapping among its settings whose entries count here too."""
+
+    def chosen_in(self, choices: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+        """Its settings, from all of a project's choices."""
+        own = dict(choices.get(self.key, {}))
+        for key, setting in self.borrows:
+            if entries := choices.get(key, {}).get(setting):
+                own[setting] = {**own.get(setting, {}), **entries}
+        return own
 
     @cached_property
     def implementation(self) -> Implementation[S, R]:

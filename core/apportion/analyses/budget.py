@@ -52,7 +52,13 @@ ANALYSIS = Analysis(
     title="Where the money should go",
     topic=WHERE_TO_SPEND,
     pages=(
-        Page("returns", "Returns", "payments", "budget", ("costs", "fixed_spend", "value")),
+        Page(
+            "returns",
+            "Returns",
+            "payments",
+            "budget",
+            ("costs", "fixed_spend", "value", "roi_priors"),
+        ),
         Page("budget", "Budget", "savings", leads_to="what_if"),
         Page("what_if", "What if", "tune"),
         Page("calibration", "Lift tests", "adjust", leads_to="budget", settings=("lift_tests",)),

@@ -1,19 +1,48 @@
 """Each driver's contribution, response curve and synergies."""
 
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 from apportion.analyses import Analysis, Implementation
 from apportion.analyses.navigation import WHAT_DROVE_IT, Page
+from apportion.results import Progress, no_progress
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from apportion.drivers import DriverResult, DriverSettings
+
+# A fit lasts as long as a project keeps a result of it. It holds its table, so the id is unique.
+_fits: "WeakValueDictionary[tuple[int, str], DriverResult]" = WeakValueDictionary()
+
+
+def _analyse(
+    table: "DataFrame", settings: "DriverSettings", progress: Progress = no_progress
+) -> "DriverResult":
+    """Another window is answered from the fit that is already there."""
+    from apportion.drivers import analyse_drivers
+
+    key = id(table), settings.model_dump_json(exclude={"window_from", "window_to"})
+    if fitted := _fits.get(key):
+        return fitted.within(settings.window_from, settings.window_to)
+    result = analyse_drivers(table, settings, progress)
+    _fits[key] = result.whole
+    return result
 
 
 def _implementation() -> "Implementation[DriverSettings, DriverResult]":
-    from apportion.drivers import DriverResult, DriverSettings, analyse_drivers
+    from apportion.drivers import DriverResult, DriverSettings
+    from apportion.drivers.forecast import ForecastResult
+    from apportion.report import forecast
     from apportion.report.drivers import section
 
-    return Implementation(DriverSettings, analyse_drivers, DriverResult, section)
+    return Implementation(
+        DriverSettings,
+        _analyse,
+        DriverResult,
+        section,
+        other_sections={ForecastResult: forecast.section},
+    )
 
 
 ANALYSIS = Analysis(
@@ -22,11 +51,18 @@ ANALYSIS = Analysis(
     topic=WHAT_DROVE_IT,
     pages=(
         Page("data", "Data", "table", leads_to=None),
-        Page("contributions", "Contributions", "waterfall_chart", leads_to="curves"),
+        Page(
+            "contributions",
+            "Contributions",
+            "waterfall_chart",
+            "curves",
+            ("window_from", "window_to"),
+        ),
         Page("curves", "Response curves", "show_chart", leads_to="synergy"),
         Page("synergy", "Synergy", "grid_on", leads_to="returns"),
         Page("model", "Model", "hub", "contributions", settings=("model", "level", "network")),
         Page("states", "States", "bar_chart", "contributions", settings=("neutral", "states")),
     ),
     import_implementation=_implementation,
+    borrows=(("budget", "costs"),),  # So that contributions and ROI rest on one fit.
 )

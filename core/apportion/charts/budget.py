@@ -45,6 +45,31 @@ def dots(
     return figure.update_xaxes(rangemode="tozero", zeroline=True, zerolinecolor=style.MUTED)
 
 
+def by_period(
+    drivers: DriverResult, names: Sequence[str], frames: Mapping[str, pd.DataFrame], y: str
+) -> go.Figure:
+    """A line for each name, through a frame of estimate, lower and upper for each period."""
+    traces, colours = [], driver_colours(drivers)
+    for place, (name, label) in enumerate(zip(names, style.short_names(names), strict=True)):
+        estimate, lower, upper = np.array([frame.loc[name] for frame in frames.values()]).T
+        bars = {"array": upper - estimate, "arrayminus": estimate - lower, "width": 0}
+        traces.append(
+            go.Scatter(
+                x=np.arange(len(frames)) + 0.3 * ((place + 0.5) / len(names) - 0.5),
+                y=estimate,
+                name=label,
+                mode="lines+markers",
+                line={"color": colours[name], "width": 2},
+                marker={"size": 9},
+                error_y=bars,
+                hovertemplate=f"%{{y:{_FIGURES}}}",
+            )
+        )
+    figure = style.figure(*traces, y=y).update_yaxes(rangemode="tozero")
+    figure.update_layout(xaxis=style.named_ticks(frames), showlegend=True)
+    return style.legend_beside(figure, len(names))
+
+
 def paired_bars(
     names: Sequence[str], series: Mapping[str, Sequence[float]], x: str, *, shares: bool = False
 ) -> go.Figure:
@@ -139,7 +164,8 @@ def frontier(result: BudgetResult) -> go.Figure:
 def projection(drivers: DriverResult, found: Projection, *, changed: bool) -> go.Figure:
     settings, coming = drivers.settings, found.table
     is_rate = drivers.records.kinds[settings.target] == "yes_no"
-    by_date = drivers.records.table[settings.target].groupby(drivers.records.times)
+    records = drivers.whole.records
+    by_date = records.table[settings.target].groupby(records.times)
     past = by_date.agg("mean" if is_rate else "sum").tail(min(2 * len(coming), style.MOST_POINTS))
     lines: list[tuple[str, object, object, object]] = [
         ("Actual", past.index, past, {"color": style.MUTED, "width": 1.5})

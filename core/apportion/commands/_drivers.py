@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from apportion.commands._input import add_input, read_input
@@ -98,6 +99,7 @@ def _add_money_and_time(parser: argparse.ArgumentParser) -> None:
     add(
         "--roi-prior", **repeated, type=bounds, metavar="X=LOW:HIGH", help="you are 90%% sure of it"
     )
+    add("--start-from", type=Path, metavar="PROJECT", help="take ranges for ROI from its results")
 
     add = parser.add_argument_group("time").add_argument
     add("--country", metavar="CODE", help="for its holidays and shopping days, such as US or DE")
@@ -121,6 +123,13 @@ def analyse(args: argparse.Namespace, returns: "ReturnsSettings | None" = None) 
     columns = (*settings.named_columns, *(returns.named_columns if returns else ()))
     groups = [args.group] if args.group else []
     table = read_input(args, columns=columns, text_columns=groups, others=True)
+    if args.start_from:
+        from apportion.analyses.drivers import ANALYSIS
+        from apportion.drivers.budget import start_from
+        from apportion.projects import Project
+
+        earlier = Project.open(args.start_from)
+        settings = start_from(earlier.result(ANALYSIS), table, settings, earlier.name)
     return analyse_drivers(table, settings, print_progress)
 
 

@@ -9,10 +9,12 @@ import pandas as pd
 from apportion.drivers.checks.data import data_checks
 from apportion.drivers.checks.fit import Evidence, evidence_check, evidence_for, fit_checks
 from apportion.drivers.checks.held_out import held_out_check, stability_check
+from apportion.drivers.checks.returns import return_checks
 from apportion.drivers.measures.catalogue import IN_THE_TABLE, pair_name, table_rows
 from apportion.drivers.measures.contributions import Contributions, contributions
 from apportion.drivers.measures.effects import ResponseCurve, direct_effect, response_curve
 from apportion.drivers.measures.per_record import Layers, per_record
+from apportion.drivers.measures.roi_draws import Update, roi_by_period, updates
 from apportion.drivers.model import DriverModel, Estimates
 from apportion.drivers.model_choice import Contest, hold_contest
 from apportion.drivers.network import BayesianNetwork, fit_network
@@ -42,6 +44,8 @@ class DriverResult(Result):
     """Where there are dates."""
     contributions: Contributions
     evidence: dict[str, Evidence]
+    roi_updates: dict[str, Update]
+    """Each paid driver's ROI over all the records, before and after the data."""
     _whole: "DriverResult | None" = field(default=None, repr=False)
     refits: "dict[str, DriverResult]" = field(default_factory=dict, repr=False)
     """The same analysis with other costs, as ROI has asked for."""
@@ -61,6 +65,11 @@ class DriverResult(Result):
         """Such as "from 2025-01-06 to 2025-06-30", or nothing if all the records count."""
         return span_of(self.records) if self._whole else ""
 
+    @property
+    def in_window(self) -> str:
+        """The same, to follow other words."""
+        return f" {self.window}".rstrip()
+
     def about_window(self, sentence: str) -> str:
         return f"For the records {self.window}: {sentence}" if self.window else sentence
 
@@ -71,7 +80,7 @@ class DriverResult(Result):
         if len(positions) == len(whole.records):
             return whole
         records, model = whole.records.subset(positions), whole.model.within(positions)
-        rows, found, evidence = _answers(model, records)
+        rows, found, evidence = _answers(model, records, whole.roi_updates)
         verdicts = evidence_check(evidence, found)
         seen = (
             f"The answers are about the {count(len(records), 'record')} {span_of(records)}. "
@@ -101,6 +110,11 @@ class DriverResult(Result):
     @cached_property
     def layers(self) -> Layers:
         return Layers.of(self.model, self.records, self.contributions)
+
+    @cached_property
+    def roi_by_period(self) -> dict[str, Estimates]:
+        """By year or quarter, the ROI of the drivers in `records.unit_costs`."""
+        return roi_by_period(self.model, self.records, self.source)
 
     def curve(self, name: str) -> ResponseCurve:
         """The response curve of a driver or a confounder."""
@@ -132,7 +146,7 @@ def analyse_drivers(
     contest, refits = hold_contest(records, lambda done, doing: progress(0.05 + 0.65 * done, doing))
     model = refits.model
     progress(0.7, "Working out contributions")
-    rows, found, evidence = _answers(model, records)
+    rows, found, evidence = _answers(model, records, moves := updates(model, records))
     progress(0.85, "Running the checks")
     steadiness = stability(refits) if records.calendar else None
     checks = (
@@ -140,6 +154,7 @@ def analyse_drivers(
         held_out_check(records, contest),
         *([stability_check(steadiness, records)] if steadiness else []),
         *fit_checks(model, records, found),
+        *return_checks(model, records, table, found, moves),
         evidence_check(evidence, found),
         _neutral_used(model),
     )
@@ -157,12 +172,13 @@ def analyse_drivers(
         stability=steadiness,
         contributions=found,
         evidence=evidence,
+        roi_updates=moves,
     )
     return whole.within(settings.window_from, settings.window_to)
 
 
 def _answers(
-    model: DriverModel, records: Records
+    model: DriverModel, records: Records, moves: dict[str, Update]
 ) -> tuple[pd.DataFrame, Contributions, dict[str, Evidence]]:
     found = contributions(model, records)
     drivers = records.settings.drivers
@@ -179,6 +195,9 @@ def _answers(
         evidence[name] = (
             "Left out" if name in left_out else evidence_for(name, final, swing, records)
         )
+        # A channel that is too small to measure is small beside the target, but may still pay well.
+        if evidence[name] == "No effect" and name in moves and moves[name].hardly_moved:
+            evidence[name] = "The data cannot tell"
     return rows, found, evidence
 
 

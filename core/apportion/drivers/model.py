@@ -139,6 +139,10 @@ class DriverModel(Protocol):
     def roi_priors(self) -> Mapping[str, Floats]:
         """Draws of each paid driver's ROI before its own records had their say, if it has any."""
 
+    @property
+    def drifting(self) -> Sequence[str]:
+        """The drivers whose effect changes over time."""
+
     def within(self, positions: Ints) -> "DriverModel":
         """The same fit, answering for the records at these ascending positions alone."""
 

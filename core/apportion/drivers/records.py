@@ -14,6 +14,7 @@ from apportion.drivers.data.column_types import Kind, kind_of, typed_column
 from apportion.drivers.data.costs import Costs, roi_ranges, unit_cost
 from apportion.drivers.data.dates import Numbering, check_dates, dated_rows
 from apportion.drivers.data.neutral import guess_kinds, kind_guesses, neutral_level
+from apportion.drivers.data.totals import total_checks, totals_among
 from apportion.drivers.settings import DriverSettings, Level
 from apportion.errors import InputError
 from apportion.results import Check, Guess
@@ -139,8 +140,12 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
 
     idle = [name for name in settings.explanatory if _is_idle(kept[name], name, settings)]
     checks += [*filled, *blank_checks(gaps), *_set_aside(idle, patchy, settings)]
+    totals = totals_among(kept[[name for name in settings.drivers if name not in idle]])
+    checks += total_checks(totals)
+    # A total's money is counted in its parts.
+    asked = asked.model_copy(update={"costs": asked.costs | dict.fromkeys(totals, 0.0)})
     guesses += blank_guesses(typed, settings)
-    settings = settings.without_variables({*idle, *patchy})
+    settings = settings.without_variables({*idle, *patchy, *totals})
     if kept[settings.target].nunique() < 2:
         raise InputError(
             f"The target “{settings.target}” never changes: nothing is left to explain."
@@ -154,6 +159,8 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
     calendar = calendar_of(kept[settings.date]) if settings.date else None
     if calendar:
         checks += check_dates(kept, settings, calendar)
+    if settings.country and (numbering or not calendar):
+        raise InputError("A country's holidays need a column of real dates.", setting="country")
     _require_rows_within_groups(kept, settings)
     kept = _ordered(kept, settings)
     guessed = guess_kinds(kept, settings, kinds)

@@ -73,6 +73,15 @@ class NetworkOptions(Options):
     forbidden_arcs: tuple[tuple[Column, Column], ...] = ()
 
 
+class EarlierFit(Options):
+    """The analysis that ranges for ROI were taken from."""
+
+    name: str
+    records: int
+    shared: int
+    """How many of its records are in this table too."""
+
+
 class DriverSettings(Settings):
     """The role of each column, and what is known about the drivers.
 
@@ -114,6 +123,8 @@ class DriverSettings(Settings):
     """Whether an amount under a name such as TV is own spend too. Asking for ROI sets this."""
     roi_priors: dict[Column, tuple[float, float]] = {}
     """A 90% range for a paid driver's ROI, in the target's unit for each 1 spent."""
+    started_from: EarlierFit | None = None
+    """Set by `start_from`."""
     country: str | None = None
     """Whose public holidays and shopping days move the target, such as US or DE."""
 

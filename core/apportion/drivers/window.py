@@ -1,6 +1,7 @@
 """The stretch of time that the answers are about. The fit uses every record all the same."""
 
 import datetime as dt
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from apportion.arrays import Ints
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Moment
 from apportion.errors import InputError
+
+_LEAST_PERIODS = 8  # In fewer, much of a contribution is carried over from earlier spend.
 
 
 def window_positions(records: Records, start: Moment | None, end: Moment | None) -> Ints:
@@ -33,6 +36,24 @@ def window_positions(records: Records, start: Moment | None, end: Moment | None)
             setting=setting,
         )
     return np.flatnonzero(inside)
+
+
+def stretches(records: Records) -> Iterator[tuple[str, Ints]]:
+    """Calendar years, or quarters in a short history. Numbered periods fall into four parts."""
+    if records.calendar is None or records.periods is None:
+        return
+    times, periods = records.times, records.periods
+    if records.numbering:
+        parts = times.groupby(4 * (periods - periods.min()) // (np.ptp(periods) + 1))
+        labels = parts.transform("min").astype(str) + " to " + parts.transform("max").astype(str)
+    elif np.ptp(periods) * records.calendar.step_days > 1.5 * 365:
+        labels = times.dt.year.astype(str)
+    else:
+        labels = times.dt.year.astype(str) + " Q" + times.dt.quarter.astype(str)
+    found = [(str(label), np.flatnonzero(labels == label)) for label in labels.unique()]
+    for label, positions in sorted(found, key=lambda part: periods[part[1]].min()):
+        if len(np.unique(periods[positions])) >= _LEAST_PERIODS:
+            yield label, positions
 
 
 def ends_of(records: Records) -> tuple[Moment, Moment]:

@@ -128,7 +128,7 @@ class Project(Contents):
         return [name for name, group in groups.items() if key in (group, self.about.get(group))]
 
     def settings(self, analysis: Analysis[S, R]) -> S:
-        return analysis.settings.parse(self.choices.get(analysis.key, {}))
+        return analysis.settings.parse(analysis.chosen_in(self.choices))
 
     def fingerprint(self, analysis: Analysis[S, R]) -> str:
         """Changes whenever the data or settings behind a result do."""

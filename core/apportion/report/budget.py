@@ -23,6 +23,7 @@ from apportion.drivers.budget.measures import (
     SPEND_SHARE,
     TARGET,
 )
+from apportion.report import roi_evidence
 from apportion.report.blocks import Chart, Section, Table
 from apportion.wording import in_full, interval, listing, number
 
@@ -44,9 +45,20 @@ def steerable(returns: ReturnsResult) -> list[str]:
     return [name for name in returns.paid if not returns.channels[name].stuck]
 
 
+def unit_of_roi(target: str, value: float | None) -> str:
+    return f"{f'Value of {target}' if value else target} for each 1 spent"
+
+
 def roi_unit(returns: ReturnsResult) -> str:
-    target = returns.drivers.settings.target
-    return f"{f'Value of {target}' if returns.value else target} for each 1 spent"
+    return unit_of_roi(returns.drivers.settings.target, returns.value)
+
+
+def prior_and_posterior(returns: ReturnsResult) -> tuple[Chart | Table, ...]:
+    return roi_evidence.prior_blocks(returns, by_roi(returns), roi_unit(returns))
+
+
+def by_period(returns: ReturnsResult) -> tuple[Chart | Table, ...]:
+    return roi_evidence.period_blocks(returns, by_roi(returns), roi_unit(returns))
 
 
 def intervals(frame: pd.DataFrame) -> list[str]:
@@ -88,8 +100,8 @@ def returns_table(returns: ReturnsResult) -> Table:
         columns[measure.title] = found["estimate"].to_numpy()
         columns |= {bounds: intervals(found)} if bounds else {}
     caption = (
-        f"Spend and contribution are {returns.each}. ROI rests on the Type 1 contribution on "
-        "the data basis: what would be lost without the driver."
+        f"Spend and Type 1 are {returns.each}{returns.drivers.in_window}. Type 1 is what would be "
+        "lost without the driver, and ROI is that for each 1 spent."
     )
     if free := [name for name in returns.channels if name not in names]:
         caption += f" Without a cost: {listing(free, most=10)}."
@@ -159,7 +171,8 @@ def plan_table(result: BudgetResult) -> Table:
     frame = pd.DataFrame(rows, columns=headers)
     today = frame["Today"].where(frame["Today"] > 0)
     frame.insert(3, "Change", frame[SPEND_PLANNED.title] / today - 1)
-    caption = f"Spend {returns.each}. Each driver keeps its own pattern over time."
+    caption = f"Spend {returns.each}{returns.drivers.in_window}. "
+    caption += "Each driver keeps its own pattern over time."
     terms = TERMS | {MARGINAL_ROI.title: MARGINAL_ROI_PLANNED.meaning}
     return Table("The plan", frame, caption, {"Change": "percent"}, terms, len(frame))
 
@@ -193,7 +206,13 @@ def has_frontier(result: BudgetResult) -> bool:
 
 def returns_section(returns: ReturnsResult, settings: ReturnsSettings) -> Section:
     """For a report in which there can be no plan."""
-    blocks = (returns_table(returns), returns_chart(returns), shares_chart(returns))
+    blocks = (
+        returns_table(returns),
+        returns_chart(returns),
+        *prior_and_posterior(returns)[:1],
+        *(by_period(returns) if returns.drivers.model.drifting else ()),
+        shares_chart(returns),
+    )
     assumptions = tuple(_cost_assumptions(returns, settings))
     return Section("What each driver returned", returns, blocks, assumptions=assumptions)
 
@@ -215,20 +234,27 @@ def _plan_assumptions(result: BudgetResult) -> Iterator[str]:
         "Carry-over (adstock) is treated alike in today's spend and in the plan."
     )
     now, spend = result.row(TARGET, EXPECTED_NOW.key).estimate, result.returns.spend
-    yield f"Today is the mean of the records: {number(now)} for {number(spend)} of spend."
+    records = f"the records{result.returns.drivers.in_window}"
+    yield f"Today is the mean of {records}: {number(now)} for {number(spend)} of spend."
 
 
 def _cost_assumptions(returns: ReturnsResult, settings: ReturnsSettings) -> Iterator[str]:
     yield ROI.meaning
-    if money := [name for name, cost in settings.costs.items() if cost == name]:
+    said = {**settings.costs, **returns.drivers.records.costs.said}
+    if money := [name for name, cost in said.items() if cost == name]:
         yield f"Confirmed as money: {listing(money, most=300)}."
     if costs := [
         f"{name} costs {f'“{cost}”' if isinstance(cost, str) else f'{in_full(cost)} a unit'}"
-        for name, cost in settings.costs.items()
+        for name, cost in said.items()
         if cost and cost != name
     ]:
         yield f"Costs: {listing(costs, most=300)}."
     if free := [name for name in returns.channels if name not in returns.paid]:
         yield f"Without a cost: {listing(free, most=300)}."
+    if ranges := [
+        f"{name}, {interval(*((settings.value or 1) * end for end in ends))}"
+        for name, ends in returns.drivers.records.roi_ranges.items()
+    ]:
+        yield f"Ranges for ROI, each held with a chance of 90%: {'; '.join(ranges)}."
     if settings.value:
         yield f"One unit of {returns.drivers.settings.target} is worth {in_full(settings.value)}."

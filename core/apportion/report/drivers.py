@@ -10,6 +10,7 @@ from apportion.charts import contributions as charts
 from apportion.charts import curves
 from apportion.drivers import DriverResult
 from apportion.drivers.analysis import level_name
+from apportion.drivers.countries import countries
 from apportion.drivers.measures.catalogue import (
     CONTRIBUTION_KINDS,
     DIRECT_EFFECT,
@@ -29,6 +30,7 @@ from apportion.drivers.measures.catalogue import (
 from apportion.drivers.measures.effects import is_averaged
 from apportion.drivers.measures.per_record import Layer
 from apportion.drivers.model import Estimates
+from apportion.report.backtest import backtest_blocks
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
 from apportion.wording import count, interval, listing, number, percent
 
@@ -83,7 +85,8 @@ def contribution_table(result: DriverResult) -> Table:
     frame = pd.concat([ranked, frame.iloc[-1:]]).drop(
         columns=[] if found.shares_apply else FINAL_SHARE.title
     )
-    return Table("Contributions", frame, "", {FINAL_SHARE.title: "percent"}, TERMS, len(frame))
+    caption = f"For the records {result.window}." if result.window else ""
+    return Table("Contributions", frame, caption, {FINAL_SHARE.title: "percent"}, TERMS, len(frame))
 
 
 def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
@@ -165,7 +168,7 @@ def curve_panels(
         caption += f" Shading is the {result.settings.level:.0%} interval."
     if result.model.has_adstock and result.settings.date:
         caption += " A level is kept up, so carry-over (adstock) is included."
-    if any(is_averaged(result.model, result.records, name) for name in names):
+    if any(is_averaged(result.model, result.whole.records, name) for name in names):
         caption += " A level is a mean over the groups, each of which gets its usual share."
     return Chart(title, curves.panels(result, names, change=change), caption)
 
@@ -202,7 +205,7 @@ def effects_sentence(result: DriverResult) -> str:
     is_switch = result.records.kinds[top["Driver"]] != "numeric"
     name = top["Driver"]
     change = f"Switching {name}" if is_switch else f"Around its mean, one more unit of {name}"
-    return (
+    return result.about_window(
         f"{change} changes {result.settings.target} by {direct}, with the other variables held. "
         f"With nothing held, the change seems to be {total}."
     )
@@ -252,7 +255,7 @@ def synergy_sentence(result: DriverResult, basis: SynergyBasis = "mean") -> str:
         return _NO_SYNERGY
     size = shown[SYNERGY.title].iloc[0]
     first, second = result.contributions.pairs[int(shown.index[0])]
-    return (
+    return result.about_window(
         f"{first} and {second} together yield {number(abs(size))} "
         f"{'more' if size > 0 else 'less'} {result.settings.target} "
         f"{result.records.each} than the sum of what each yields alone."
@@ -282,7 +285,7 @@ def section(result: DriverResult) -> Section:
     return Section(
         "What drove the result",
         result,
-        (*blocks, full_report(result)),
+        (*blocks, *backtest_blocks(result), full_report(result)),
         tuple(sorted([*sentences, effects_sentence(result)], key=_NO_SYNERGY.__eq__)),
         tuple(_assumptions(result)),
         tuple(ChannelShare(str(name), method, share, result.claim) for name, share in shares),
@@ -290,7 +293,7 @@ def section(result: DriverResult) -> Section:
 
 
 def _assumptions(result: DriverResult) -> Iterator[str]:
-    settings, records = result.settings, result.records
+    settings, records = result.settings, result.whole.records
     yield "Nothing that is missing from the data moves both a driver and the target."
     yield result.contest.reason
     roles = {
@@ -302,14 +305,17 @@ def _assumptions(result: DriverResult) -> Iterator[str]:
         "Group": [settings.group] if settings.group else [],
         "Columns without a role": records.unused,
         "Known signs": [f"{name} is {sign}" for name, sign in settings.signs.items()],
+        "Holidays": [countries()[settings.country]] if settings.country else [],
         "Without carry-over": settings.no_carry_over,
     }
     yield from (f"{role}: {listing(names, most=300)}." for role, names in roles.items() if names)
     yield f"{len(records):,} rows were used, and {len(records.incomplete):,} left out for blanks."
+    if result.window:
+        yield f"The answers are about the {count(len(result.records), 'record')} {result.window}."
 
 
 def _unit(result: DriverResult) -> str:
-    return f"In {result.settings.target} {result.records.each}"
+    return f"In {result.settings.target} {result.records.each}{result.in_window}"
 
 
 def _intervals(

@@ -1,4 +1,4 @@
-"""A marketing mix that misleads until a lift test corrects it."""
+"""Marketing mixes whose true returns are known."""
 
 import numpy as np
 import pandas as pd
@@ -53,12 +53,74 @@ def hidden_demand(seed: int = 0, weeks: int = 156) -> Simulation:
     drivers = ["TV", "Search", "Social"]
     truth = true_contributions(table, expected, dict.fromkeys(drivers, 0))
     truth |= {(name, "roi"): truth[name, "type1_data"] / table[name].mean() for name in drivers}
-    choices = {"target": "Sales", "drivers": drivers, "date": "Week", "lift_tests": [test]}
+    choices = {
+        "target": "Sales",
+        "drivers": drivers,
+        "date": "Week",
+        "lift_tests": [test],
+        "plain_names_are_money": True,
+    }
     sales = np.round(expected(table) + rng.normal(0, 4000, weeks))
     return Simulation(table.assign(Sales=sales), choices, truth, expected)
 
 
+def unequal_budgets(seed: int = 0, weeks: int = 208) -> Simulation:
+    """Weekly sales in the United States. Budgets differ a hundredfold, and Social wears out.
+
+    The two smallest channels are lost in the noise, so their ROI has to rest on the prior.
+    """
+    rng = np.random.default_rng(seed)
+    dates = pd.date_range("2022-01-03", periods=weeks, freq="7D")
+    season = np.cos(2 * np.pi * (dates.day_of_year.to_numpy() - 340) / 365.25)
+    # The weeks that start on these days hold Black Friday, and the last shopping days of Advent.
+    black_friday = (dates.month == 11) & (dates.day >= 19) & (dates.day <= 25)
+    advent = (dates.month == 12) & (dates.day >= 12) & (dates.day <= 18)
+    peaks = 0.35 * black_friday + 0.25 * advent
+    base = 2_000_000 * np.exp(0.08 * season + peaks + 0.0004 * np.arange(weeks))
+
+    # Each channel's usual spend, its share of weeks on, the share that carries over, and its ROI.
+    channels = {
+        "TV spend": (110_000, 0.55, 0.5, 2.2),
+        "Search spend": (45_000, 1.0, 0.1, 3.0),
+        "Social spend": (40_000, 0.7, 0.3, 2.5),
+        "Radio spend": (14_000, 0.5, 0.4, 1.0),
+        "Podcast spend": (2000, 0.6, 0.3, 2.0),
+        "Leaflet spend": (900, 0.7, 0.2, 1.5),
+    }
+    table = pd.DataFrame({"Week": dates})
+    for name, (usual, running, _, _) in channels.items():
+        is_on = (rng.random(weeks // 2 + 1) < running).repeat(2)[:weeks]
+        table[name] = np.round(is_on * usual * rng.lognormal(0.15 * season + peaks, 0.4))
+
+    def response(name: str, spent: pd.DataFrame) -> Floats:
+        usual, _, kept, _ = channels[name]
+        carried = np.convolve(spent[name], (1 - kept) * kept ** np.arange(20))[:weeks]
+        wear = np.linspace(1, 0.2, weeks) if name == "Social spend" else 1.0
+        shape: Floats = wear * carried / (carried + 1.5 * usual)
+        return shape
+
+    sizes = {n: c[3] * table[n].mean() / response(n, table).mean() for n, c in channels.items()}
+
+    def expected(spent: pd.DataFrame) -> Floats:
+        sales: Floats = base + sum(size * response(name, spent) for name, size in sizes.items())
+        return sales
+
+    truth = true_contributions(table, expected, dict.fromkeys(channels, 0))
+    truth |= {(name, "roi"): channel[3] for name, channel in channels.items()}
+    choices = {"target": "Sales", "drivers": list(channels), "date": "Week", "country": "US"}
+    sales = np.round(expected(table) + rng.normal(0, 30_000, weeks))
+    return Simulation(table.assign(Sales=sales), choices, truth, expected)
+
+
 SAMPLES = (
+    Sample(
+        "unequal_budgets",
+        "Large and small channels",
+        "Budgets that differ a hundredfold, holiday peaks, and a channel that wears out.",
+        "drivers",
+        "pages/returns.py",
+        unequal_budgets,
+    ),
     Sample(
         "hidden_demand",
         "A lift test corrects the model",

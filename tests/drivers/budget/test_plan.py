@@ -152,7 +152,9 @@ def test_the_reports_section_shows_the_results_own_numbers(both_models):
         result = planned(drivers)
         blocks = {block.title: block for block in section(result).blocks}
         channels = blocks["Each driver's ROI"].frame.set_index("Driver")
-        assert channels.loc["tv", "Type 1"] == drivers.row("tv", "type1_data").estimate
+        assert (
+            channels.loc["tv", "Type 1"] == result.returns.drivers.row("tv", "type1_data").estimate
+        )
         assert blocks["The plan"].frame["Planned"].iloc[-1] == result.total
 
 

@@ -39,13 +39,14 @@ def test_the_interval_allows_for_a_curve_that_bends_beyond_the_records(fit):
         gain = what_if(returns, {"ads": factor * returns.spend}).row("(target)", "gain_what_if")
         assert gain.lower < (sales(factor * table["ads"]) - sales(table["ads"])).mean() < gain.upper
         gains[factor] = gain
-    assert gains[0.6].upper - gains[0.6].lower < 1
+    assert abs(returns.allowance({"ads": 0.6 * returns.spend}, 400)).max() < 0.01
     assert gains[1.6].lower > 0
 
 
 def test_no_spend_loses_exactly_the_type_1_contribution(drivers):
-    gain = what_if(analyse_returns(drivers), {"search": 0}).row("(target)", "gain_what_if")
-    assert -gain.estimate == pytest.approx(drivers.row("search", "type1_data").estimate)
+    returns = analyse_returns(drivers)
+    gain = what_if(returns, {"search": 0}).row("(target)", "gain_what_if")
+    assert -gain.estimate == pytest.approx(returns.drivers.row("search", "type1_data").estimate)
 
 
 @pytest.mark.parametrize("amounts", [{"tv": -1}, {"tv": np.nan}, {"promo": 1}, {"weather": 3}])

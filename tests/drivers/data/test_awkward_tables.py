@@ -152,7 +152,8 @@ def test_default_neutral_levels(table):
 @pytest.mark.parametrize("sample", [marketing_mix(days=400), simpsons_paradox()])
 def test_roles_are_guessed(sample):
     guess = guess_roles(sample.table)
-    assert {role: guess[role] for role in sample.choices} == sample.choices
+    roles = {role: names for role, names in sample.choices.items() if "money" not in role}
+    assert {role: guess[role] for role in roles} == roles
 
 
 def test_a_panels_group_is_guessed(table):

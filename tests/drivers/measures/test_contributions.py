@@ -131,11 +131,12 @@ def test_the_total_effect_includes_confounding_and_the_direct_effect_does_not():
 @pytest.mark.parametrize("model", ["network", "auto"])
 def test_order_names_and_units_change_no_share(model):
     sample = marketing_mix(seed=1, days=200)
-    before = analysed(sample, model=model).measure("final_share")["estimate"]
+    plain = {"model": model, "plain_names_are_money": False}
+    before = analysed(sample, **plain).measure("final_share")["estimate"]
     names = {"TV": "z", "Search": "z z", "Email": "=1+1", "Radio": "<b>price</b>"}
     table = sample.table.assign(Sales=sample.table["Sales"] * 1000, TV=sample.table["TV"] * 1000)
     table = table.sample(frac=1, random_state=0).iloc[:, ::-1].rename(columns=names)
     drivers = [names.get(name, name) for name in sample.choices["drivers"]][::-1]
-    settings = DriverSettings.parse(sample.choices | {"drivers": drivers, "model": model})
+    settings = DriverSettings.parse(sample.choices | plain | {"drivers": drivers})
     after = analyse_drivers(table, settings).measure("final_share")["estimate"]
     assert after[before.rename(names).index].to_numpy() == pytest.approx(before, abs=1e-4)

@@ -11,6 +11,7 @@ from apportion.analyses.budget import ANALYSIS
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form, kept_as, typed_number
+from apportion.dashboard.widgets.markdown import field_label
 from apportion.drivers import DriverResult
 from apportion.drivers.budget.costs import in_records
 from apportion.wording import number
@@ -26,8 +27,9 @@ def stored() -> dict[str, Any]:
 
 def unconfirmed(found: DriverResult) -> list[str]:
     """Drivers whose values would be added up as spend, though nobody has said that they are."""
-    is_sample = workspace.project().datasets["drivers"].sample
-    return [] if is_sample else [n for n in found.records.costs.unclear if n not in stored()]
+    return [
+        name for name in found.records.costs.unclear if name not in found.records.costs.presumed
+    ]
 
 
 def require_money(found: DriverResult) -> None:
@@ -85,7 +87,7 @@ def editor(found: DriverResult) -> None:
     prices = workspace.choices("budget:prices")
     spare = found.source.drop(columns=found.settings.target).select_dtypes("number").columns
     for name, cell in grid(drivers):
-        cost = costs.get(name, found.records.costs[name])
+        cost = found.records.costs[name]
         way = _way(name, cost)
         if way == _PRICE:
             prices[name] = cost
@@ -97,7 +99,7 @@ def editor(found: DriverResult) -> None:
         ways[way] = cost
         bound = kept_as(f"cost:{name}", way, partial(_choose, name, ways))
         with cell:
-            st.selectbox(f"Cost of {show.literal(name)}", list(ways), **bound)
+            st.selectbox(field_label(f"Cost of {show.literal(name)}"), list(ways), **bound)
             if way == _PRICE:
                 label, save = f"Price of one unit of {show.literal(name)}", costs.__setitem__
                 typed_number(label, f"price:{name}", float(cost), partial(save, name), min_value=0)

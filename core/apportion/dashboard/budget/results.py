@@ -24,19 +24,15 @@ from apportion.wording import interval, number
 
 def fitted() -> DriverResult:
     found = drivers.result()
-    workspace.uses_data_of(ANALYSIS)
     set_aside_former_drivers(found)
     return found
 
 
 def set_aside_former_drivers(found: DriverResult) -> None:
-    """Costs and limits that do not apply for now wait until they do, as when a lock is lifted."""
+    """Limits that do not apply for now wait until they do, as when a lock is lifted."""
     aside = Aside(workspace.project().choices, ANALYSIS.key)
-
-    def is_cost(name: str, cost: float | str) -> bool:
-        return name in found.asked.drivers and (not isinstance(cost, str) or cost in found.source)
-
-    aside.narrow(("costs",), is_cost, {})
+    if costs.unconfirmed(found):
+        return
     with suppress(InputError):  # Without returns there is no plan to limit.
         movable = steerable(returns_of(found))
         locked = aside.keep_only(("locked",), movable, [])
@@ -88,7 +84,7 @@ def warn_outside_range(found: Result) -> None:
 def true_returns(returns: ReturnsResult) -> None:
     """A sample's true returns hold only for its own costs."""
     found = returns.drivers
-    repriced = any(cost != found.records.costs[name] for name, cost in costs.stored().items())
+    repriced = any(found.records.costs[name] != name for name in returns.paid)
     measures = [CONTRIBUTION] if repriced or returns.value else [CONTRIBUTION, ROI]
     show.blocks(*drivers.beside_truth(found, measures, estimates=returns))
 
@@ -108,7 +104,8 @@ def true_gain(returns: ReturnsResult, amounts: Mapping[str, float]) -> None:
         changed = {
             n: table[n] * amount / returns.channels[n].amount for n, amount in amounts.items()
         }
-        gain = float((expected(table.assign(**changed)) - expected(table)).mean())
+        rows = returns.drivers.records.table.index
+        gain = float((expected(table.assign(**changed)) - expected(table))[rows].mean())
         st.caption(
             "This sample was made by a known rule, by which the true change is "
             f"**{number(gain, signed=True)}** {returns.each}."

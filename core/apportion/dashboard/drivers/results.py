@@ -1,14 +1,18 @@
 """What the driver pages share: their records, their result, and a sample's truth."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 
+from apportion.analyses import budget
 from apportion.analyses.drivers import ANALYSIS
 from apportion.dashboard.drivers import roles
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show, truth
 from apportion.drivers import DriverResult
 from apportion.drivers.records import Records, prepare
+from apportion.errors import InputError
+from apportion.projects.aside import UNFIT, Aside
 from apportion.report.blocks import Table
 from apportion.results import Measure, Result
 
@@ -32,15 +36,37 @@ def require_roles() -> None:
 def records() -> Records:
     """The checked table, without fitting anything. Raises `InputError` where there is none."""
     project = workspace.project()
-    return workspace.remembered(
+    table, aside = project.datasets[ANALYSIS.key].table, Aside(project.choices, ANALYSIS.key)
+    drivers = project.choices.get(ANALYSIS.key, {}).get("drivers") or ()
+
+    def applies(name: str, cost: float | str) -> bool:
+        return name in drivers and (not isinstance(cost, str) or cost in table)
+
+    Aside(project.choices, budget.ANALYSIS.key).narrow(("costs",), applies, {})
+    # What rests on the records waits while it does not apply, so they are found without it.
+    plain = project.settings(ANALYSIS).model_copy(update={"roi_priors": {}})
+    found = workspace.remembered(
         "records",
         project.fingerprint(ANALYSIS),
-        lambda: prepare(project.datasets[ANALYSIS.key].table, project.settings(ANALYSIS)),
+        lambda: prepare(table, plain),
     )
+    aside.keep_only(("roi_priors",), [*found.unit_costs, *found.costs.unclear], {})
+    for end in (("window_from",), ("window_to",)):
+        aside.settle(end, lambda at: at if at is None or _is_a_time_of(found, at) else UNFIT, None)
+    return found
+
+
+def _is_a_time_of(records: Records, moment: object) -> bool:
+    return bool(records.calendar) and isinstance(moment, int) == bool(records.numbering)
 
 
 def result() -> DriverResult:
     require_roles()
+    workspace.uses_data_of(
+        budget.ANALYSIS
+    )  # A guess at a cost is changed where the costs are kept.
+    with suppress(InputError):  # The fit says what is wrong.
+        records()
     return workspace.result(ANALYSIS)
 
 
@@ -52,7 +78,7 @@ def beside_truth(
     The `estimates` are those of `found`, unless a result that builds on it is given.
     """
     sample = workspace.project().datasets[ANALYSIS.key].sample
-    if sample is None or found.records.neutral != _neutral_levels(sample):
+    if sample is None or found.window or found.records.neutral != _neutral_levels(sample):
         return ()
     titles = {measure.key: measure.title for measure in measures}
     return truth.beside(ANALYSIS, estimates or found, "target", measures=titles)

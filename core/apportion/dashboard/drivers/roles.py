@@ -108,7 +108,7 @@ def editor(table: pd.DataFrame, guessed_kinds: Mapping[str, str]) -> None:
         "Role": pick(options=[*ROLES, UNUSED], required=True, help="Double-click to change."),
         "Kind": pick(
             options=list(_KINDS),
-            help="An activity, such as spend, is compared with its lowest level. "
+            help="An activity is compared with its lowest level, or with zero if it is paid for. "
             "A condition, such as price or temperature, is compared with its median.",
         ),
         "Known effect": pick(options=list(_SIGNS), help="If you are sure of a driver's direction."),

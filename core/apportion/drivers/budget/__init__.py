@@ -1,5 +1,6 @@
 """From contributions to decisions: ROI, a budget plan, what-ifs and projections."""
 
+from apportion.drivers.budget.earlier import start_from
 from apportion.drivers.budget.plan import BudgetResult, analyse_budget
 from apportion.drivers.budget.projection import Projection, projection_of
 from apportion.drivers.budget.roi import ReturnsResult, analyse_returns
@@ -16,5 +17,6 @@ __all__ = [
     "analyse_budget",
     "analyse_returns",
     "projection_of",
+    "start_from",
     "what_if",
 ]

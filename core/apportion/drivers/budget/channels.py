@@ -1,7 +1,7 @@
 """What each driver costs, and how far its spend can move within the observed range."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import inf, nan
 
@@ -12,7 +12,7 @@ from apportion.drivers.budget.settings import ReturnsSettings
 from apportion.drivers.data.costs import Costs, unit_cost
 from apportion.drivers.model import Scaled, Scenario
 from apportion.errors import InputError
-from apportion.results import Check
+from apportion.results import Check, Guess
 from apportion.tables import find_column
 from apportion.wording import count, listing, number
 
@@ -34,6 +34,8 @@ class Channel:
     """Why its pattern cannot be scaled, if it cannot."""
     observed: ObservedRange | None = None
     """Where it can be scaled."""
+    may_be_a_rival: bool = False
+    """It clearly lowers the target, and only a guess says that it is the user's own money."""
 
     @property
     def amount(self) -> float:
@@ -63,8 +65,8 @@ def channels_of(
     settings = settings.respelled(partial(find_column, drivers.source))
     fitted = drivers.settings.drivers
     asked = {name: settled[name] for name in (*settled.said, *settled.guessed)}
-    others = {name: name for name in settings.fixed_spend} | settings.costs
-    others |= {name: cost for name, cost in asked.items() if cost}
+    others = {name: cost for name, cost in settings.costs.items() if name not in asked}
+    others = {n: c for n, c in asked.items() if c} | {n: n for n in settings.fixed_spend} | others
     unfitted = {name: cost for name, cost in others.items() if name not in fitted}
     for name in unfitted:
         if name in drivers.settings.columns:
@@ -76,6 +78,9 @@ def channels_of(
     checks = [check for cost in costs.values() for check in _blanks(drivers, cost)]
     channels = {name: _channel(drivers, name, cost) for name, cost in costs.items()}
     checks += scale_checks(settled.presumed, {name: c.spend for name, c in channels.items()})
+    for name in settled.guessed:
+        if drivers.whole.evidence.get(name) == "Lowers it" and channels[name].spend:
+            channels[name] = replace(channels[name], may_be_a_rival=True)
     return channels, checks
 
 
@@ -96,6 +101,16 @@ def scenario_of(channels: Channels, amounts: Mapping[str, float]) -> Scenario:
         for name, amount in amounts.items()
         if not channels[name].stuck and amount != channels[name].amount
     }
+
+
+def whose_money(channels: Channels, target: str) -> Iterator[Guess]:
+    for name in (name for name, channel in channels.items() if channel.may_be_a_rival):
+        sentence = (
+            f"“{name}” clearly lowers {target}, as a rival's spend would. Say whose money it is: "
+            "until then, a plan leaves it as it is."
+        )
+        options = {None: "Not sure", name: "Our own spend", 0.0: "Not our spend"}
+        yield Guess(sentence, ("costs", name), None, options)
 
 
 def range_check(channels: Channels, amounts: Mapping[str, float]) -> Check:

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from apportion.arrays import Floats
 from apportion.drivers.budget.limits import Limit
 from apportion.drivers.budget.roi import ReturnsResult
-from apportion.results import Check, Row
+from apportion.results import Check, Row, worst_verdict
 from apportion.wording import interval, listing, number, percent
 
 _LIKELY = 0.9  # A judgement: with a lower chance of a gain, a plan is worth testing first.
+_MUCH_OF_A_PLAN = 0.2  # A judgement too.
 
 
 def gain_sentence(returns: ReturnsResult, gain: Row) -> str:
@@ -63,13 +64,32 @@ def _certainty(
         yield Check(name, "review", seen, "Use the smooth model to see how sure the gain is.")
     elif gains[0] > 0 and extra > -1e-6 * returns.spend:
         chance = float((gains[1:] > 0).mean())
-        written = "over 99%" if chance > 0.99 else f"{chance:.0%}"
-        seen = f"The chance that the plan beats today's is {written}."
-        if chance >= _LIKELY:
+        doubt, is_serious = _doubt(returns, planned)
+        most = _LIKELY if doubt else 0.99
+        written = f"over {most:.0%}" if chance > most else f"{chance:.0%}"
+        seen = f"The chance that the plan beats today's is {written}{doubt}."
+        if chance >= _LIKELY and not is_serious:
             yield Check(name, "pass", seen)
         else:
             advice = "Move part of the way, or run a lift test on the drivers that move most."
             yield Check(name, "review", seen, advice)
+
+
+def _doubt(returns: ReturnsResult, planned: Mapping[str, float]) -> tuple[str, bool]:
+    """What the chance takes for granted, as a clause, and whether much of the plan rests on it."""
+    if worst_verdict(returns.drivers.checks) == "fail":
+        return " if the model is right, but the model fails a check", True
+    moves = {name: abs(spend - returns.channels[name].spend) for name, spend in planned.items()}
+    updates = returns.drivers.roi_updates
+    unshown = [n for n in updates if updates[n].hardly_moved and moves[n] > 1e-6 * returns.spend]
+    if not unshown:
+        return "", False
+    share = sum(moves[name] for name in unshown) / sum(moves.values())
+    clause = (
+        f" if the priors are right: {share:.0%} of its moves are in {listing(unshown, most=20)}, "
+        "whose ROI the data hardly showed"
+    )
+    return clause, share > _MUCH_OF_A_PLAN
 
 
 def _binding(limits: Mapping[str, Limit], planned: Mapping[str, float]) -> Check:

@@ -87,6 +87,8 @@ def _limit(
     spend, (low, high) = channel.spend, given
     if is_locked or channel.stuck or not spend:
         return _held(channel, given, is_locked)
+    if channel.may_be_a_rival and given == (None, None):
+        return Limit(spend, spend, "May not be yours", "May not be yours")
     edge, (least, most) = "Edge of the data", channel.supported
     why_low = "Your minimum" if low is not None else edge if least > floor else "Default minimum"
     why_high = "Your maximum" if high is not None else edge if most < ceiling else "Default maximum"

@@ -17,7 +17,7 @@ ROI = Measure(
     "roi",
     "ROI",
     "ratio",
-    "Return on investment: Type 1 on the data basis, for each 1 spent above the neutral level.",
+    "Return on investment: what would be lost without the driver (Type 1), for each 1 spent.",
 )
 MARGINAL_ROI = Measure(
     "marginal_roi", "Marginal ROI", "ratio", "What the next 1 of spend would bring."
@@ -26,7 +26,7 @@ COST_PER_OUTCOME = Measure(
     "cost_per_outcome",
     "Cost per outcome",
     "money",
-    "The spend above the neutral level, for each unit of Type 1.",
+    "The spend for each unit of Type 1.",
 )
 SPEND_SHARE = Measure("spend_share", "Share of spend", "share")
 EFFECT_SHARE = Measure(

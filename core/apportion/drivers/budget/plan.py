@@ -165,4 +165,5 @@ def _summary(
     most, least = max(moves, key=moves.__getitem__), min(moves, key=moves.__getitem__)
     changes = [f"adds most to {most}"] * (moves[most] > 0)
     changes += [f"takes most from {least}"] * (moves[least] < 0)
-    return f"{lead} {gain_sentence(returns, gain)}. The plan {' and '.join(changes)}."
+    caveat = " The data cannot tell that from no change." * (gain.lower < 0 < gain.upper)
+    return f"{lead} {gain_sentence(returns, gain)}.{caveat} The plan {' and '.join(changes)}."

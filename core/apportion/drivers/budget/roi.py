@@ -9,7 +9,13 @@ import numpy as np
 from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget import extrapolation
-from apportion.drivers.budget.channels import Channel, Channels, channels_of, scenario_of
+from apportion.drivers.budget.channels import (
+    Channel,
+    Channels,
+    channels_of,
+    scenario_of,
+    whose_money,
+)
 from apportion.drivers.budget.costs import with_costs
 from apportion.drivers.budget.measures import (
     CONTRIBUTION,
@@ -23,6 +29,7 @@ from apportion.drivers.budget.measures import (
     measured,
 )
 from apportion.drivers.budget.settings import ReturnsSettings
+from apportion.drivers.checks.returns import ABOUT_RETURNS
 from apportion.drivers.measures.interval_widening import with_unknown_splits
 from apportion.drivers.model import Estimates
 from apportion.errors import DoesNotApplyError
@@ -117,16 +124,24 @@ def analyse_returns(
         )
     level = settings.level if "level" in settings.model_fields_set else drivers.settings.level
     rows = list(_rows(drivers, channels, settings.value or 1.0, level))
+    # The last guess about a setting stands.
+    guesses = (
+        *(guess for guess in drivers.guesses if guess.setting[0] != "costs"),
+        *costs.guesses(paid=True),
+        *costs.guesses(paid=False),
+        *whose_money(channels, drivers.settings.target),
+    )
     return ReturnsResult(
         table=tidy(rows),
-        checks=(_model_check(drivers), *checks, *_basis_checks(drivers, channels)),
-        summary=drivers.about_window(_summary(rows, drivers.settings.target, settings.value)),
-        claim=drivers.claim,
-        guesses=(
-            *(g for g in drivers.guesses if g.setting[0] != "costs"),
-            *costs.guesses(paid=True),
-            *costs.guesses(paid=False),
+        checks=(
+            _model_check(drivers),
+            *(c for c in drivers.checks if c.name in ABOUT_RETURNS),
+            *checks,
+            *_basis_checks(drivers, channels),
         ),
+        summary=drivers.about_window(_summary(rows, drivers, settings.value)),
+        claim=drivers.claim,
+        guesses=tuple({guess.setting: guess for guess in guesses}.values()),
         drivers=drivers,
         channels=channels,
         value=settings.value,
@@ -209,7 +224,7 @@ def _basis_checks(drivers: DriverResult, channels: Channels) -> Iterator[Check]:
     paid = [channel for channel in channels.values() if channel.spend]
     if partly := [c for c in paid if c.above_neutral < 0.995 * c.spend]:
         parts = (f"{c.name} ({number(c.above_neutral)} of {number(c.spend)})" for c in partly)
-        seen = f"Only part of the spend lies above the neutral level for {listing(parts, most=10)}."
+        seen = f"ROI covers only the spend above the neutral level for {listing(parts, most=10)}."
         advice = "For the ROI of all of it, set the neutral level to 0."
         yield Check("Neutral spend", "review", seen, advice, setting="neutral")
     if blind := [c.name for c in paid if np.isnan(c.above_neutral)]:
@@ -220,7 +235,7 @@ def _basis_checks(drivers: DriverResult, channels: Channels) -> Iterator[Check]:
         yield Check("No ROI", "review", seen)
 
 
-def _summary(rows: Sequence[Row], target: str, value: float | None) -> str:
+def _summary(rows: Sequence[Row], drivers: DriverResult, value: float | None) -> str:
     def ranked(measure: Measure) -> list[Row]:
         known = (row for row in rows if row.measure == measure.key and not np.isnan(row.estimate))
         return sorted(known, key=lambda row: -row.estimate)
@@ -228,10 +243,21 @@ def _summary(rows: Sequence[Row], target: str, value: float | None) -> str:
     average, marginal = ranked(ROI), ranked(MARGINAL_ROI)
     if not average:
         return "No driver has both a known effect and spend above its neutral level."
-    best = average[0]
+    unit = f"{'' if value else f' in {drivers.settings.target}'} for each 1 spent"
+    unshown = {name for name, update in drivers.roi_updates.items() if update.hardly_moved}
+    # An ROI that rests on the prior tops the list by chance, so it is no finding.
+    shown = [row for row in average if row.item not in unshown]
+    if not shown:
+        low, high = number(average[-1].estimate), number(average[0].estimate)
+        figures = high if low == high else f"{low} to {high}"
+        return f"The data hardly show any ROI. Mostly from the prior, it is {figures}{unit}."
+    best = shown[0]
     bounds = f" ({text})" if (text := interval(best.lower, best.upper)) else ""
-    lead = f"{best.item} returns{' the most:' if average[1:] else ''} {number(best.estimate)}"
-    sentence = f"{lead}{'' if value else f' in {target}'} for each 1 spent{bounds}."
+    lead = f"{best.item} returns{' the most:' if shown[1:] else ''} {number(best.estimate)}"
+    sentence = f"{lead}{unit}{bounds}."
+    if rest := [row.item for row in average if row.item in unshown]:
+        sentence = f"{sentence} The data hardly show the ROI of {listing(rest, most=4)}."
+    marginal = [row for row in marginal if row.item not in unshown]
     if marginal[1:]:
         first, last = (
             f"{row.item} ({number(row.estimate)})" for row in (marginal[0], marginal[-1])

@@ -69,7 +69,7 @@ def what_if(returns: ReturnsResult, amounts: Mapping[str, float]) -> WhatIfResul
     return WhatIfResult(
         table=tidy(rows),
         checks=(range_check(returns.channels, changed), returns.checks[0]),
-        summary=summary,
+        summary=returns.drivers.about_window(summary),
         claim=returns.claim,
         guesses=returns.guesses,
         returns=returns,

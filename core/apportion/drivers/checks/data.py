@@ -8,6 +8,7 @@ import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.drivers.data.neutral import reaches_zero
+from apportion.drivers.data.totals import signs_of_parts
 from apportion.drivers.records import Records
 from apportion.drivers.settings import MOST_VARIABLES
 from apportion.results import Check
@@ -78,7 +79,7 @@ def _leaks(records: Records) -> Check:
     target = _within_groups(_sample(records), [name], records)[name]
     advice = "If it is made from the target or follows from it, make it a non-confounder."
     if numbers.shape[1] and target.std() > 0:
-        if parts := _parts_of(target.to_numpy(), numbers):
+        if parts := list(signs_of_parts(target.to_numpy(), numbers).index):
             seen = f"“{name}” is the sum or difference of {listing(parts)}: that is no cause."
             return Check("Target leak", "fail", seen, advice)
         likeness = numbers.corrwith(target).abs()
@@ -90,22 +91,15 @@ def _leaks(records: Records) -> Check:
     return Check("Target leak", "pass", f"No driver or confounder contains “{name}”.")
 
 
-def _parts_of(target: Floats, numbers: pd.DataFrame) -> list[str]:
-    """The columns that add up to the target, but for rounding."""
-    spreads = numbers.std(ddof=0).to_numpy()
-    weights = np.linalg.lstsq(numbers.to_numpy() / spreads, target)[0] / spreads
-    signs = np.where(np.abs(np.abs(weights) - 1) < 0.01, np.sign(weights), 0)
-    exact = (target - numbers.to_numpy() @ signs).std() < 0.01 * target.std()
-    return list(numbers.columns[signs != 0]) if exact else []
-
-
 def _neutral_levels(records: Records) -> Check:
-    outside, never_off = [], []
+    outside, never_off, always_on = [], [], []
     for name, level in records.neutral.items():
         if isinstance(level, str):
             continue
         low, high = records.table[name].min(), records.table[name].max()
-        if not _is_near(level, low, high):
+        if name in records.unit_costs and level == 0:
+            always_on += [] if _is_near(level, *records.group_ranges(name)) else [name]
+        elif not _is_near(level, low, high):
             outside.append(f"{name} ({number(level)}, seen from {number(low)} to {number(high)})")
         elif records.settings.group and not _is_near(level, *records.group_ranges(name)):
             outside.append(f"{name} ({number(level)}, in most groups)")
@@ -117,8 +111,16 @@ def _neutral_levels(records: Records) -> Check:
         return Check("Neutral levels", "review", seen, advice, setting="neutral")
     if never_off:
         seen = f"Compared with their lowest level, which is not zero: {listing(never_off)}."
-        advice = "To credit all of a spend, set its neutral level to 0."
+        advice = (
+            "To credit all of it, set its neutral level to 0, or say that it is your own spend."
+        )
         return Check("Neutral levels", "review", seen, advice, setting="neutral")
+    if always_on:
+        seen = (
+            f"Always on, and compared with zero like all own spend: {listing(always_on, most=20)}. "
+            "Below the lowest spend, the curve follows its fitted shape."
+        )
+        return Check("Neutral levels", "pass", seen)
     return Check("Neutral levels", "pass", "Every neutral level lies within the data.")
 
 

@@ -10,6 +10,7 @@ from apportion.drivers.settings import Cost, DriverSettings
 from apportion.errors import InputError
 from apportion.results import Guess
 from apportion.tables import as_numbers
+from apportion.tables.kinds.cost_prefixes import with_prefixes
 from apportion.tables.kinds.costs import CostGuess, Ground, guess_costs
 from apportion.wording import listing
 
@@ -41,7 +42,8 @@ class Costs:
     def of(cls, table: pd.DataFrame, asked: DriverSettings, free: set[str]) -> "Costs":
         said = {name: asked.costs[name] for name in asked.drivers if name in asked.costs}
         unsaid = [name for name in asked.drivers if name not in said and name not in free]
-        guesses = guess_costs(table.drop(columns=asked.target), asked.drivers) if unsaid else {}
+        others = table.drop(columns=asked.target)
+        guesses = with_prefixes(others, guess_costs(others, asked.drivers)) if unsaid else {}
         plain = (name for name in unsaid if guesses[name].ground == "plain_name")
         # Only money has an ROI, so a range for one says as much as asking for it does.
         presumed = (n for n in plain if asked.plain_names_are_money or n in asked.roi_priors)

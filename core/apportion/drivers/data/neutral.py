@@ -13,7 +13,7 @@ from apportion.errors import InputError
 from apportion.results import Guess
 from apportion.tables import as_numbers
 from apportion.tables.kinds.quantities import names_a_condition, quantity_named
-from apportion.tables.parse.numbers import read_number
+from apportion.tables.parse.numbers import read_lone_number
 from apportion.wording import listing, number
 
 KINDS: dict[DriverKind, str] = {"activity": "Activity", "condition": "Condition"}
@@ -60,7 +60,9 @@ def guess_kinds(
         if (quantity := quantity_named(name)) in ("own_spend", "exposure"):
             return GuessedKind("activity")
         is_steady = low > 0.5 * middle and slopes[name] < 0
-        has_deep_cuts = low > 0 and tenth > 0.5 * middle and slopes[name] < _CLEARLY_FALLS
+        # A price is mostly at or near its list price, however deep and frequent the discounts are.
+        is_mostly_high = tenth > 0.5 * middle or middle > 0.8 * column.quantile(0.95)
+        has_deep_cuts = low > 0 and is_mostly_high and slopes[name] < _CLEARLY_FALLS
         if is_steady or (has_deep_cuts and quantity is None):
             return GuessedKind("condition", "it behaves as a price")
         if numbers[[name]].skew().abs().item() < 0.6 and (
@@ -144,10 +146,12 @@ def _as_number(name: str, level: Level | None) -> float | None:
     if not isinstance(level, str):
         return level
     with suppress(InputError):
-        return read_number(level)
-    with suppress(InputError):  # Yes or no.
-        if np.isfinite(value := as_numbers(pd.Series([level])).iloc[0]):
-            return float(value)
-    raise InputError(
-        f"The neutral level of “{name}” must be a number, not “{level}”.", setting="neutral"
-    )
+        if not any(map(str.isdigit, level)) and np.isfinite(
+            flag := as_numbers(pd.Series([level])).iloc[0]
+        ):
+            return float(flag)
+    try:
+        return read_lone_number(level)
+    except InputError as error:
+        message = f"The neutral level of “{name}” must be a number. {error}"
+        raise InputError(message, setting="neutral") from error

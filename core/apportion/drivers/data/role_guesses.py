@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from apportion.drivers.data.dates import tells_rows_apart
+from apportion.drivers.data.totals import totals_among
 from apportion.drivers.settings import MOST_DRIVERS, MOST_STATES
 from apportion.tables.kinds.costs import spend_behind
 from apportion.tables.kinds.date_columns import date_columns
@@ -71,6 +72,7 @@ def guess_roles(table: pd.DataFrame, known_spend: Collection[str] = ()) -> dict[
         )
 
     roles = {name: role(name) for name in varied}
+    roles |= dict.fromkeys(totals_among(sample[[n for n in varied if roles[n] == "drivers"]]))
     choices: dict[str, Any] = {"target": target, "date": date, "group": group}
     for wanted in ("drivers", "confounders", "non_confounders"):
         choices[wanted] = [name for name in varied if roles[name] == wanted][:MOST_DRIVERS]

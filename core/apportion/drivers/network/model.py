@@ -51,6 +51,7 @@ class BayesianNetwork:
     name = "network"
     has_intervals = has_adstock = takes_lift_tests = False
     fit_summary = None
+    drifting = ()
 
     def __init__(
         self,

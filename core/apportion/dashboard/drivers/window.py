@@ -1,0 +1,90 @@
+"""The one control for the window that the driver and money pages answer for."""
+
+import datetime as dt
+from contextlib import suppress
+from typing import TypeAlias
+
+import streamlit as st
+
+from apportion.analyses.drivers import ANALYSIS
+from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.shell import workspace
+from apportion.dashboard.widgets import setting_links
+from apportion.dashboard.widgets.fields import kept_as
+from apportion.dashboard.widgets.forms import Form
+from apportion.drivers.records import Records
+from apportion.drivers.settings import Moment
+from apportion.drivers.window import ends_of, stretches
+from apportion.errors import InputError
+from apportion.wording import count
+
+_Ends: TypeAlias = tuple[Moment | None, Moment | None]
+_FIELDS = ("window_from", "window_to")
+_OTHER = "Other dates"
+
+
+def control() -> None:
+    drivers.require_roles()
+    with suppress(InputError):  # The page goes on to say what is wrong.
+        _draw(drivers.records())
+
+
+def _draw(records: Records) -> None:
+    form = Form(ANALYSIS.key)
+    if records.calendar is None:
+        return
+    setting_links.in_plain_view(ANALYSIS.key, *_FIELDS)
+    settings, offers = workspace.project().settings(ANALYSIS), _offers(records)
+    ends = (settings.window_from, settings.window_to)
+    shown = next((label for label in offers if offers[label] == ends), _OTHER)
+    shown = _OTHER if st.session_state.get("window:other") else shown
+
+    def keep(field: str, end: Moment | None) -> None:
+        form.values[field] = end.isoformat() if isinstance(end, dt.date) else end
+
+    def choose(label: str) -> None:
+        st.session_state["window:other"] = label == _OTHER
+        for field, end in zip(_FIELDS, offers.get(label, ()), strict=False):
+            keep(field, end)
+
+    def slide(chosen: tuple[Moment, Moment]) -> None:
+        # An end that is at the edge follows the data when they are replaced.
+        for field, end, edge in zip(_FIELDS, chosen, ends_of(records), strict=True):
+            keep(field, None if end == edge else end)
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        meaning = "The fit uses every record. The answers on all these pages are about the window."
+        bound = kept_as("window", shown, choose)
+        st.selectbox("Window", [*offers, _OTHER], help=meaning, width=240, **bound)
+        if shown == _OTHER:
+            times = records.times if records.numbering else records.times.dt.date
+            steps = sorted(set(times.tolist()))
+            inside = [at for at in steps if _is_between(at, *ends)] or steps
+            first, last = inside[0], inside[-1]
+            key = f"window:{first}:{last}:{len(steps)}"
+            st.select_slider(
+                "From and to",
+                steps,
+                (first, last),
+                key=key,
+                on_change=lambda: slide(st.session_state[key]),
+            )
+
+
+def _is_between(at: Moment, start: Moment | None, end: Moment | None) -> bool:
+    place = dt.date.toordinal if isinstance(at, dt.date) else int
+    low, high = (given if type(given) is type(at) else at for given in (start, end))
+    return bool(place(low) <= place(at) <= place(high))  # type: ignore[operator]
+
+
+def _offers(records: Records) -> dict[str, _Ends]:
+    assert records.calendar
+    assert records.periods is not None
+    offers: dict[str, _Ends] = {"All records": (None, None)}
+    for days in (365.25, 91.3):
+        periods = round(days / records.calendar.step_days)
+        is_recent = records.periods > records.periods.max() - periods
+        if periods > 1 and not is_recent.all():
+            first, _ = ends_of(records.subset(is_recent.nonzero()[0]))
+            offers[f"The last {count(periods, records.calendar.unit)}"] = (first, None)
+    return offers | {label: ends_of(records.subset(at)) for label, at in stretches(records)}
