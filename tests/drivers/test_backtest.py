@@ -8,6 +8,7 @@ import pytest
 
 from apportion import DriverSettings, LiftTest, analyse_drivers
 from apportion.drivers import model_choice
+from apportion.drivers.checks.held_out import stability_check
 from apportion.drivers.checks.placebo import with_placebo
 from apportion.drivers.naive_forecast import naive_forecast
 from apportion.drivers.records import prepare
@@ -144,3 +145,21 @@ def test_a_placebo_that_the_data_credit_fails_under_costs_too(sound):
     made_up = with_placebo(sound.records, copied, "made up").table["made up"]
     table = WORLD.table.assign(sales=WORLD.table["sales"] + 6 * made_up)
     assert check(analyse_drivers(table, PAID), "Placebo driver").verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("factor", "beyond_chance", "verdict"),
+    [(1.1, True, "pass"), (1.2, True, "review"), (1.4, False, "pass"), (1.6, False, "review")],
+)
+def test_a_move_counts_by_its_size_and_by_whether_it_can_be_chance(
+    sound, factor, beyond_chance, verdict
+):
+    found = sound.stability
+    moved = replace(
+        found,
+        estimates=found.estimates[0] * np.c_[[1, 1, 1, factor]],
+        beyond_chance=np.full_like(found.beyond_chance, beyond_chance),
+    )
+    judged = stability_check(moved, sound.records)
+    assert judged.verdict == verdict
+    assert f"{factor - 1:.1%}" in judged.seen

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from apportion import DriverSettings, InputError, analyse_drivers, forecast
+from apportion import DriverSettings, InputError, analyse_drivers, forecast, read_table
 from apportion.drivers.forecast.future import future_rows, rows_to_fill
 from apportion.drivers.records import prepare
 from apportion.samples.mix_worlds import Mix, mix
@@ -111,3 +111,12 @@ def test_the_command_reads_a_future_file_saved_in_another_way(command, tmp_path,
     assert "Forecast by date" in (tmp_path / "report.html").read_text(encoding="utf-8")
     undated = command(*call)
     assert (undated.status, "(Option: --date)" in undated.err) == (2, True)
+
+
+def test_a_category_is_found_though_its_only_future_value_reads_as_no():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"week": range(1, 31), "promo": ["No", "Small", "Large"] * 10})
+    settings = DriverSettings(target="sales", drivers=["promo"], date="week")
+    records = prepare(table.assign(sales=rng.random(30)), settings)
+    future = read_table(b"week,promo\n31,No\n32,No").table
+    assert list(future_rows(records, future)["promo"]) == ["No", "No"]

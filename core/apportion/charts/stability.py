@@ -6,17 +6,17 @@ import plotly.graph_objects as go
 from apportion.charts import style
 from apportion.drivers.records import Records
 from apportion.drivers.stability import Stability
-from apportion.wording import count
+from apportion.drivers.trials import the_last
 
 _MOST_DRIVERS = 20
-_ROW_SHARE = 0.66
+_ROW_SHARE = 0.55
 """Of a driver's row, that its marks take up."""
 
 
 def titles(found: Stability, records: Records) -> list[str]:
     assert records.calendar
     unit = records.calendar.unit
-    return [f"Without the last {count(n, unit)}" if n else f"All {unit}s" for n in found.dropped]
+    return [f"Without {the_last(n, unit)}" if n else f"All {unit}s" for n in found.dropped]
 
 
 def as_periods_are_dropped(found: Stability, records: Records) -> go.Figure:
@@ -34,7 +34,7 @@ def as_periods_are_dropped(found: Stability, records: Records) -> go.Figure:
         traces.append(
             go.Scatter(
                 x=value,
-                y=np.arange(len(shown)) + offsets[k] * 0.8,
+                y=np.arange(len(shown)) + offsets[k],
                 name=title,
                 mode="markers",
                 marker={"color": colour, "size": 8 if k else 11},

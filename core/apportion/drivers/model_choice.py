@@ -137,7 +137,7 @@ def _choose(records: Records, held_out: Ints, errors: dict[str, Floats]) -> tupl
             f"You chose the {'smooth model' if 'smooth' in errors else 'network'}.",
         )
     if said := only_for_smooth(records):
-        return "smooth", f"The smooth model is in use, as only it takes in {listing(said)}."
+        return "smooth", f"Only the smooth model takes account of {listing(said)}, so it is in use."
     smooth, network = (number(float(np.sqrt(np.mean(errors[name] ** 2)))) for name in errors)
     scores = f"Its held-out error is {smooth}, against the network's {network}."
     if np.mean(errors["smooth"] ** 2) <= np.mean(errors["network"] ** 2):

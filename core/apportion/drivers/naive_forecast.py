@@ -44,6 +44,8 @@ def naive_forecast(records: Records, folds: Sequence[Fold]) -> NaiveForecast:
         values = np.concatenate([a_cycle_earlier(fold, cycle) for fold in folds])
         if np.isfinite(values).mean() >= _LEAST_COVERED:
             return NaiveForecast(name, np.where(np.isfinite(values), values, recent))
+    if length == 1:
+        return NaiveForecast(f"the {calendar.unit} before", recent)
     return NaiveForecast(f"the average of the {count(length, calendar.unit)} before", recent)
 
 

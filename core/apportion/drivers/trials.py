@@ -13,8 +13,8 @@ from apportion.wording import count, listing
 HELD_OUT_SHARE = 0.2  # The customary fifth.
 MOST_TRIAL_RECORDS = 50_000  # Chosen for speed: trial fits only compare and check.
 _MOST_ROLLING_RECORDS = 15_000  # Fewer, as a dated table is refitted several times.
-_MOST_CHEAP_CELLS = 20_000
-"""Records × variables. Past this, refits would be most of the wait, so the fewest are made."""
+_MOST_CHEAP_CELLS, _MOST_CHEAP_DRIVERS = 20_000, 20
+"""Cells are records × variables. Past either, refits are most of the wait, so fewer are made."""
 _FEWEST_ORIGINS, _MOST_ORIGINS = 2, 4  # Up to a year, so that every season is tried.
 _LONGEST_HORIZON = 1 / 8
 """Of the periods, so that the earliest refit of a short table still has three quarters of them."""
@@ -54,7 +54,7 @@ def folds(records: Records) -> tuple[list[Fold], str]:
         found = _rolling(records, trial[periods < launch.min(initial=periods.max() + 1)])
         before = f" before {listing(new)} began"
     held_out = records.periods[np.concatenate([fold.held_out for fold in found])]
-    return found, f"the last {count(len(np.unique(held_out)), records.calendar.unit)}{before}"
+    return found, the_last(len(np.unique(held_out)), records.calendar.unit) + before
 
 
 def shortened(records: Records) -> dict[int, Ints]:
@@ -82,6 +82,10 @@ def known_by_then(records: Records, positions: Ints) -> Records:
         incomplete=records.incomplete[records.incomplete[date] < end],
         settings=records.settings.model_copy(update={"lift_tests": tests}),
     )
+
+
+def the_last(periods: int, unit: str) -> str:
+    return f"the last {unit if periods == 1 else count(periods, unit)}"
 
 
 def periods_a_quarter(calendar: Calendar) -> int:
@@ -121,5 +125,6 @@ def _horizon(records: Records, distinct: Ints) -> int:
 
 
 def _is_cheap(records: Records, trial: Ints) -> bool:
-    settings = records.settings
-    return len(trial) * (len(settings.drivers) + len(settings.confounders)) <= _MOST_CHEAP_CELLS
+    drivers = len(records.settings.drivers)
+    cells = len(trial) * (drivers + len(records.settings.confounders))
+    return cells <= _MOST_CHEAP_CELLS and drivers <= _MOST_CHEAP_DRIVERS

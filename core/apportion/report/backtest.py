@@ -22,6 +22,7 @@ def backtest_blocks(result: DriverResult) -> tuple[Chart | Table, ...]:
     what = "ROI" if found.is_roi else "Contributions"
     why = "Each mark is a fit of its own, with its interval. A steady answer stays near the first."
     frame = pd.DataFrame(found.estimates.T, columns=stability.titles(found, records))
+    blanks = bool(frame.isna().to_numpy().any())
     frame.insert(0, "Driver", found.drivers)
     return (
         Chart("Backtest", forecast.backtest(result), how),
@@ -30,5 +31,7 @@ def backtest_blocks(result: DriverResult) -> tuple[Chart | Table, ...]:
             stability.as_periods_are_dropped(found, records),
             why + sample,
         ),
-        Table(f"{what} in each fit", frame, "A blank means that the driver had not begun."),
+        Table(
+            f"{what} in each fit", frame, "A dash means that the fit knows nothing of it." * blanks
+        ),
     )

@@ -58,7 +58,7 @@ def contest_table(result: DriverResult) -> Table:
     ]
     caption = f"Each model was fitted without {contest.described}, and then predicted them."
     if contest.naive:
-        caption = f"Each forecast {contest.described} from earlier records."
+        caption = f"Forecasts of {contest.described}, made from earlier records."
     return Table(
         "Held-out fit",
         pd.DataFrame(rows, columns=["Model", "Typical error", "Explained", "Choice"]),

@@ -5,12 +5,14 @@ import numpy as np
 from apportion.drivers.model_choice import Contest
 from apportion.drivers.records import Records
 from apportion.drivers.stability import Stability
+from apportion.drivers.trials import the_last
 from apportion.results import Check, Verdict, worst_verdict
 from apportion.wording import count, listing, number, percent
 
 _CLEARLY_WORSE = 1.25
 """Over two quarters of weeks, chance seldom parts two equally good errors by more."""
 _NOTABLE_MOVE, _LARGE_MOVE = 0.15, 0.3  # Chosen: the first would already change a budget.
+_UNUSABLE_MOVE = 0.5  # Chosen: estimates that swing by half are no guide, even if by chance.
 _LOOK_FOR = "Look for a missing driver or confounder, or a change in how the target behaves."
 
 
@@ -38,22 +40,28 @@ def stability_check(found: Stability, records: Records) -> Check:
     assert records.calendar
     unit, moves = records.calendar.unit, found.moves
     *fewer, most = found.dropped[1:]
-    dropped = " or ".join(filter(None, [", ".join(map(str, fewer)), count(most, unit)]))
+    dropped = f"the last {', '.join(map(str, fewer))} or {count(most, unit)}"
     what = "ROIs, weighted by spend," if found.is_roi else "contributions"
-    seen = f"Dropping the last {dropped} moves the {what} by {'up to ' * bool(fewer)}"
-    seen += f"{percent(moves.sum(axis=1).max())}."
+    largest = moves.sum(axis=1).max()
+    seen = (
+        f"Dropping {dropped} moves the {what} by up to {percent(largest)}."
+        if fewer
+        else f"Dropping {the_last(most, unit)} moves the {what} by {percent(largest)}."
+    )
     real = moves * found.beyond_chance
     worst = int(real.sum(axis=1).argmax())
-    if real[worst].sum() < _NOTABLE_MOVE:
-        if moves.sum(axis=1).max() >= _NOTABLE_MOVE:
-            seen += " That is near what their uncertainty allows, so go by the intervals."
+    if largest < _NOTABLE_MOVE:
         return Check("Stability", "pass", seen)
+    if real[worst].sum() < _NOTABLE_MOVE:
+        seen += " Their uncertainty allows much of that."
+        verdict: Verdict = "pass" if largest < _UNUSABLE_MOVE else "review"
+        return Check("Stability", verdict, seen, "Go by the intervals, and not the estimates.")
     cases = (
         f"{found.drivers[j]} ({number(found.estimates[worst, j])} then, "
         f"{number(found.estimates[0, j])} now)"
         for j in np.argsort(-real[worst])[: np.count_nonzero(real[worst])]
     )
-    seen += f" The last {count(found.dropped[worst], unit)} clearly changed {listing(cases)}."
+    seen += f" {the_last(found.dropped[worst], unit).capitalize()} changed {listing(cases)}."
     advice = "Look there for a data error, a leap in a driver, or an event that needs a confounder."
     # A model without intervals cannot tell a real move from chance.
     is_sure = real[worst].sum() >= _LARGE_MOVE and np.isfinite(found.lower).any()

@@ -90,8 +90,8 @@ def _summary(records: Records, items: list[str], sums: Estimates) -> str:
     (lower, *_), (upper, *_) = sums.interval(settings.level)
     bounds = f" ({text})" if (text := interval(lower, upper)) else ""
     when = f"{unit} {items[0]}" if records.numbering else items[0]
-    first = f"{settings.target} is expected to be {number(sums.value[0])}{bounds} for {when}"
+    first = f"The forecast of {settings.target} is {number(sums.value[0])}{bounds} for {when}"
     if len(items) == 1:
         return f"{first}."
     total = f"{number(sums.value.sum())} over the {count(len(items), unit)} to {items[-1]}"
-    return f"{first}, and to add up to {total}."
+    return f"{first}, and adds up to {total}."

@@ -1,6 +1,7 @@
 """A user's later rows, checked and typed like the fitted records."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -98,6 +99,10 @@ def _known_categories(column: "pd.Series[Any]", known: "pd.Index[str]") -> "pd.S
     """Each value in the records' spelling."""
     texts = column.astype("string")
     exact, loose = set(known), {_comparable(name): name for name in known}
+    if column.dtype.kind == "b":  # Where "No" is a column's only value, it is read as yes or no.
+        for name in known:
+            with suppress(InputError):
+                loose[_comparable(str(as_yes_no(pd.Series([name])).iloc[0]))] = name
     spelled = {t: t if t in exact else loose.get(_comparable(t)) for t in texts.dropna().unique()}
     if unknown := [text for text, name in spelled.items() if name is None]:
         raise InputError(
@@ -120,8 +125,8 @@ def _dates(column: "pd.Series[Any]", records: Records) -> "pd.Series[pd.Timestam
     if numbering is None:
         return periods.values.astype("M8[us]")
     places = (periods.values - numbering.first) / numbering.step
-    _require_near(places.max(), f"period {periods.values.max():.0f}", records)
-    days = pd.to_timedelta(places * numbering.calendar.step_days, unit="D")
+    _require_near(places.abs().max(), f"period {periods.values.abs().max():.0f}", records)
+    days = (places * numbering.calendar.step_days * 86_400).round().astype("m8[s]")
     dates: pd.Series[pd.Timestamp] = (numbering.calendar.first + days).astype("M8[us]")
     return dates
 
