@@ -25,7 +25,7 @@ def lost_feed(table, channels):
 
 
 def flattered_burst(table, channels):
-    """A channel's budget is tripled in the last quarter, just as an unrecorded event lifts sales."""
+    """A channel's budget leaps in the last quarter, just as an unrecorded event lifts sales."""
     late, channel = table.index[-13:], channels[0]
     table.loc[late, channel] = 3 * table[channel][:13].to_numpy() + 2 * table[channel].mean()
     table.loc[late, "sales"] *= 1 + 0.2 * table.loc[late, channel] / table.loc[late, channel].mean()

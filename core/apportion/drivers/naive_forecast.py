@@ -27,7 +27,7 @@ def naive_forecast(records: Records, folds: Sequence[Fold]) -> NaiveForecast:
     calendar, periods, group = records.calendar, records.periods, records.settings.group
     assert calendar
     assert periods is not None
-    groups = records.table[group].cat.codes.to_numpy() if group else 0 * periods
+    groups = np.asarray(records.table[group].cat.codes, np.int64) if group else 0 * periods
     known = pd.Series(records.target, [groups, periods])
 
     def a_cycle_earlier(fold: Fold, cycle: int) -> Floats:
@@ -35,7 +35,7 @@ def naive_forecast(records: Records, folds: Sequence[Fold]) -> NaiveForecast:
         ahead = periods[fold.held_out]
         cycles = -(-(ahead - periods[fold.fitted].max()) // cycle)
         earlier = pd.MultiIndex.from_arrays([groups[fold.held_out], ahead - cycles * cycle])
-        return known.reindex(earlier).to_numpy(float)
+        return np.asarray(known.reindex(earlier), np.float64)
 
     length = len(np.unique(periods[folds[-1].held_out]))
     recent = np.concatenate([_recent_mean(records, groups, fold, length) for fold in folds])
@@ -59,4 +59,4 @@ def _cycles(unit: str, step_days: float) -> dict[str, int]:
 def _recent_mean(records: Records, groups: Ints, fold: Fold, length: int) -> Floats:
     fitted = pd.Series(records.target[fold.fitted], groups[fold.fitted])
     means = fitted.groupby(level=0).tail(length).groupby(level=0).mean()
-    return means.reindex(groups[fold.held_out]).fillna(means.mean()).to_numpy(float)
+    return np.asarray(means.reindex(groups[fold.held_out]).fillna(means.mean()), np.float64)
