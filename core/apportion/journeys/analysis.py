@@ -121,7 +121,7 @@ def _incremental(
 ) -> IncrementalCredit | None:
     journeys = prepared.journeys
     try:
-        fit = incremental_credit(journeys, prepared.scale, progress)
+        fit = incremental_credit(prepared, progress)
     except DoesNotApplyError as error:
         if set(settings.methods) == {"incremental"}:
             raise

@@ -122,10 +122,10 @@ class JourneyResult(Result):
                 shares = self._rule_shares(method)
             elif method == "shapley" and (fit := self.shapley_fit):
                 shares = fit.shares[fit.table.members_of(journeys)]
-            elif method == "incremental" and (model := self.incremental_fit):
-                shares, counts = model.lost, journeys.weights
-                value = None if model.worth is None else counts * model.worth
             else:
+                if method == "incremental" and self.incremental_fit:
+                    credit = self.incremental_fit.by_exposure
+                    yield from ((method + suffix, each) for suffix, each in credit.items())
                 continue
             yield method, shares * counts[of]
             if value is not None:

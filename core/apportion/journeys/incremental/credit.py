@@ -5,23 +5,25 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from apportion.arrays import Floats
+from apportion.arrays import Floats, Ints
 from apportion.journeys import scores
-from apportion.journeys.data.journeys import Journeys, require_both_outcomes
-from apportion.journeys.data.prepared import ChannelEstimates, Credit
+from apportion.journeys.data.journeys import Journeys, require_both_outcomes, sums
+from apportion.journeys.data.prepared import ChannelEstimates, Credit, PreparedJourneys
+from apportion.journeys.hazard.loss import base_conversions, shares_of_conversions
+from apportion.journeys.hazard.moments import Moments, sample_moments
 from apportion.journeys.incremental.fitting import fit_incremental, refit
 from apportion.journeys.incremental.model import IncrementalModel
-from apportion.journeys.incremental.removal import remove_each
+from apportion.journeys.incremental.removal import remove_each, remove_from_moments
 from apportion.journeys.progress import stage
 from apportion.results import Progress
 from apportion.stats.diagnostics import Diagnostics, diagnose
 
 FEWEST_OUTCOMES = 20
 """Of conversions, and of the rest. With fewer, the held-out fifth has next to none."""
-SCORING_SWEEPS = 45
+SCORING_SWEEPS = 30
 """Scores need only the posterior mean."""
-_CREDIT_SWEEPS = 500
-"""Intervals need its spread too."""
+_CREDIT_SWEEPS, _MOST_ROUNDS = 320, 6
+"""Intervals need its spread too. Further rounds of sweeps are run only where the chain is slow."""
 
 
 class IncrementalCredit(NamedTuple):
@@ -31,39 +33,87 @@ class IncrementalCredit(NamedTuple):
     """The conversions that are expected with no touch at all."""
     held_out: scores.Ranking
     aure: float
-    lost: Floats
-    """For each exposure, the chance of conversion that goes with it."""
-    worth: Floats | None
-    """For each journey, what a conversion of it is expected to be worth."""
+    by_exposure: dict[str, Floats]
+    """The credit of each exposure: in conversions under "", and in value under "_value"."""
     diagnostics: Diagnostics
     """Of each channel's credit."""
 
 
-def incremental_credit(journeys: Journeys, scale: float, progress: Progress) -> IncrementalCredit:
-    """Score a fit to four users in five, then fit to all. `scale` takes a sample to the whole."""
+class _Losses(NamedTuple):
+    """Among the fitted journeys."""
+
+    totals: list[ChannelEstimates]
+    """In conversions, and in value if there is one."""
+    by_exposure: list[Floats]
+    """The same, for each exposure."""
+    base: float
+    draws: Floats
+
+
+def incremental_credit(prepared: PreparedJourneys, progress: Progress) -> IncrementalCredit:
+    """Score a fit to four users in five, then fit to all."""
+    journeys, scale = prepared.journeys, prepared.scale
     require_both_outcomes(journeys, FEWEST_OUTCOMES, "Incremental credit")
-    trial, held_out, aure = _held_out_scores(journeys, progress)
-    model = refit(trial, journeys, stage(progress, 0.6, 0.9), sweeps=_CREDIT_SWEEPS)
+    moments = sample_moments(prepared.timelines) if prepared.timelines else None
+    rows = moments.rows if moments else journeys
+    trial, held_out, aure = _held_out_scores(rows, progress)
+    fitting = stage(progress, 0.6, 0.9)
+    model = refit(trial, rows, fitting, sweeps=_CREDIT_SWEEPS, rounds=_MOST_ROUNDS)
     progress(0.9, "Deleting each channel's touches")
-    people = scale * journeys.weights
-    worth = None if journeys.value is None else expected_value(model, journeys, journeys.value)
-    removal = remove_each(model, journeys, people, *([] if worth is None else [people * worth]))
-    counted, value = removal.totals[0], None
-    if worth is not None:
-        estimate, error = removal.totals[1]
-        mean_error = np.sqrt(journeys.value_variance / journeys.conversions.sum())
-        value = ChannelEstimates(estimate, np.hypot(error, counted.estimate * mean_error))
-    base = float(people @ removal.base_chance)
+    worths = [np.ones(len(rows))]
+    if rows.value is not None:
+        worths.append(expected_value(model, rows, rows.value))
+    if moments:
+        losses = _of_moments(model, moments, journeys, worths)
+    else:
+        losses = _of_journeys(model, journeys, worths)
+    counted, *valued = (ChannelEstimates(scale * e, scale * error) for e, error in losses.totals)
+    mean_error = np.sqrt(journeys.value_variance / journeys.conversions.sum())
+    value = next(
+        (ChannelEstimates(e, np.hypot(error, counted.estimate * mean_error)) for e, error in valued),
+        None,
+    )
     return IncrementalCredit(
         model,
         Credit(counted, value),
-        base,
+        scale * losses.base,
         held_out,
         aure,
-        removal.lost,
-        worth,
-        diagnose(removal.draws[None]),
+        dict(zip(("", "_value"), losses.by_exposure, strict=False)),
+        diagnose(losses.draws[None]),
     )
+
+
+def _of_journeys(model: IncrementalModel, journeys: Journeys, worths: list[Floats]) -> _Losses:
+    worths = [journeys.weights * worth for worth in worths]
+    removal = remove_each(model, journeys, *worths)
+    by_exposure = [removal.lost * worth[journeys.exposures.journey] for worth in worths]
+    base = float(journeys.weights @ removal.base_chance)
+    return _Losses(removal.totals, by_exposure, base, removal.draws)
+
+
+def _of_moments(
+    model: IncrementalModel, moments: Moments, journeys: Journeys, worths: list[Floats]
+) -> _Losses:
+    """A channel's total is shared among conversions by its part in their hazard."""
+    removal = remove_from_moments(model, moments, *worths)
+    shares = shares_of_conversions(moments, journeys, removal.odds, removal.odds_without)
+    of, channel = journeys.exposures[:2]
+    outcomes = [each for each in (journeys.conversions, journeys.value) if each is not None]
+    by_exposure = [
+        adding_up_to(total.estimate, shares * outcome[of], channel)
+        for total, outcome in zip(removal.totals, outcomes, strict=True)
+    ]
+    base = base_conversions(moments, removal.odds, removal.odds_untouched)
+    return _Losses(removal.totals, by_exposure, base, removal.draws)
+
+
+def adding_up_to(totals: Floats, parts: Floats, channel: Ints) -> Floats:
+    """Each channel's parts, moved in proportion to their sizes, or evenly if all are zero."""
+    width = len(totals)
+    sizes = np.abs(parts) + (sums(channel, np.abs(parts), width) == 0)[channel]
+    missing = totals - sums(channel, parts, width)
+    return np.asarray(parts + missing[channel] * sizes / sums(channel, sizes, width)[channel])
 
 
 def _held_out_scores(

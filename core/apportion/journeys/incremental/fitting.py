@@ -21,16 +21,19 @@ from apportion.journeys.incremental.sampler import sample_effects
 from apportion.journeys.incremental.touches import TouchDesign
 from apportion.journeys.incremental.traits import TraitDesign
 from apportion.results import Progress, no_progress
+from apportion.stats.diagnostics import SOUND_SAMPLE_SIZE, diagnose
 
-MOST_STEPS = 8
-"""The sample worlds mostly converge in two to five."""
+MOST_STEPS = 12
+"""The sample worlds mostly converge in two to five, and in more where users leave."""
 _MOST_HALVINGS = 8
 _TOLERATED_LOSS = 5.0
 """Of log likelihood in a step. A posterior mean is itself sampled, so it can lose a little."""
 _TOLERANCE, _RELATIVE_TOLERANCE = 1.5, 0.02
 """How far a step's gain in log likelihood may be from the foretold one: chosen by simulation."""
-_STEP_SWEEPS = 30
+_STEP_SWEEPS = 21
 """Enough to aim a step. Only the last run of the sampler gives draws that are kept."""
+_ENOUGH_DRAWS = 1.5 * SOUND_SAMPLE_SIZE
+"""Effective ones. The margin is for the difference between credit and its first approximation."""
 
 
 def fit_incremental(
@@ -52,7 +55,12 @@ def fit_incremental(
 
 
 def refit(
-    model: IncrementalModel, journeys: Journeys, progress: Progress = no_progress, *, sweeps: int
+    model: IncrementalModel,
+    journeys: Journeys,
+    progress: Progress = no_progress,
+    *,
+    sweeps: int,
+    rounds: int = 1,
 ) -> IncrementalModel:
     """Step from `model` until the normal approximation foretells what a step gains.
 
@@ -82,7 +90,7 @@ def refit(
                 moved = _backtracked(model, moved, batches, before + least_gain)
             model = moved
     model = replace(model, chain=moved.chain, has_converged=has_converged)
-    return _posterior(model, curvature, slope, sweeps)
+    return _posterior(model, curvature, slope, sweeps, rounds)
 
 
 def _backtracked(
@@ -119,23 +127,41 @@ def _approximate(
 
 
 def _posterior(
-    model: IncrementalModel, curvature: Floats, slope: Floats, sweeps: int
+    model: IncrementalModel, curvature: Floats, slope: Floats, sweeps: int, rounds: int = 1
 ) -> IncrementalModel:
-    """Traits and link have normal priors, so they are integrated out and drawn afterwards."""
+    """Traits and link have normal priors, so they are integrated out and drawn afterwards.
+
+    The chain runs for another of its `rounds` while it has too few effective draws.
+    """
     prior = linalg.block_diag(model.traits.precision, LINK_PRECISION)
-    normal, rest = slice(len(prior)), slice(len(prior), None)
+    normal, silences = slice(len(prior)), model.traits.silence_columns
+    rest = np.append(np.arange(len(prior), len(slope)), silences)
     score = slope + curvature @ model.mean
     covariance = np.linalg.inv(curvature[normal, normal] + prior)
     alone, offset = covariance @ score[normal], covariance @ curvature[normal, rest]
-    effects, chain = sample_effects(
-        families(model.touches),
-        curvature[rest, rest] - curvature[rest, normal] @ offset,
+    sample = partial(
+        sample_effects,
+        families(model.touches, has_silences=bool(len(silences))),
+        curvature[np.ix_(rest, rest)] - curvature[rest, normal] @ offset,
         score[rest] - curvature[rest, normal] @ alone,
         sweeps,
-        model.chain,
     )
-    draws = np.hstack([alone - effects @ offset.T, effects])
+    effects, chain = sample(model.chain)
+    for _ in range(rounds - 1):
+        if _has_mixed(model.touches, effects * curvature[0, rest]):
+            break
+        more, chain = sample(chain)
+        effects = np.vstack([effects, more])
+    draws = np.hstack([alone - effects @ offset.T, effects[:, : model.touches.width]])
+    draws[:, silences] += effects[:, model.touches.width :]
     mean = draws.mean(axis=0)
     noise = np.random.default_rng(0).normal(size=(len(draws), len(prior)))
     draws[:, normal] += noise @ np.linalg.cholesky(covariance).T
     return replace(model, mean=mean, draws=draws, chain=chain)
+
+
+def _has_mixed(design: TouchDesign, added: Floats) -> bool:
+    """`added` is draws × columns: the conversions that each adds, to a first approximation."""
+    credit = [added[:, design.lost_with(rank)].sum(axis=1) for rank in range(design.detailed)]
+    found = diagnose(np.column_stack(credit)[None])
+    return bool(found.effective_sample_size.min() >= _ENOUGH_DRAWS)

@@ -14,6 +14,7 @@ from scipy.special import expit
 from apportion.arrays import Floats
 from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.incremental.priors import LINK_PRECISION
+from apportion.journeys.incremental.sampler import ChainState
 from apportion.journeys.incremental.touches import TouchColumns, TouchDesign
 from apportion.journeys.incremental.traits import TraitDesign
 
@@ -48,7 +49,7 @@ class IncrementalModel:
     mean: Floats
     """Of the parameters: the traits', then the link's, then the touches'."""
     draws: Floats
-    chain: Floats | None = None
+    chain: ChainState | None = None
     """Where the sampler stopped."""
     has_converged: bool = False
     """Whether the normal approximation, on which the draws rest, held over the fit's last step."""

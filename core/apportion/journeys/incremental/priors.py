@@ -11,6 +11,7 @@ from itertools import permutations
 import numpy as np
 
 from apportion.arrays import Floats
+from apportion.journeys.incremental.clocks import leaving_shapes
 from apportion.journeys.incremental.touches import TouchDesign
 
 LINK_PRECISION = np.diag(np.array([0.25, 0.12, 0.08]) ** -2)
@@ -20,6 +21,7 @@ SIZES = np.array([0.0, 0.07, 0.2, 0.6, 1.8, -0.07, -0.2, -0.6, -1.8])
 SPREADS = np.maximum(np.abs(SIZES) / 2, 0.004)
 _CHANNEL_SIZES = np.array([0.25, 0.1, 0.22, 0.22, 0.06, 0.04, 0.05, 0.05, 0.01])
 _EXTRA_SIZES = np.array([0.95, 0.004, 0.01, 0.01, 0.004, 0.004, 0.008, 0.008, 0.002])
+_LEAVING_SIZES = np.array([0.8, 0, 0.02, 0.12, 0.06, 0, 0, 0, 0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +38,12 @@ class EffectFamily:
     """Of a Dirichlet prior: how many effects' worth of evidence `sizes` counts for."""
     shape_concentration: float = 4.0
     """The same, for each of `shape_chances`."""
+    is_collapsed: bool = True
+    """Whether the sampler integrates their amounts out, which costs the cube of their number."""
 
 
-def families(design: TouchDesign) -> list[EffectFamily]:
+def families(design: TouchDesign, *, has_silences: bool) -> list[EffectFamily]:
+    """The columns are the touches', and then those of the time since the last touch."""
     starts = design.starts[:-1].tolist()
     detailed, plain = starts[: design.detailed], starts[design.detailed :]
     decays, decay_chances = _decays(design.fine_knots, design.typical_age)
@@ -48,11 +53,14 @@ def families(design: TouchDesign) -> list[EffectFamily]:
     pairs = [int(design.pair_start(*pair)) for pair in permutations(range(design.detailed), 2)]
     orders = np.array([[1.0, 0, 0], [1, 1, 0], [0, 0, 1]])
     by_trait = list(range(design.contrast_start, design.width))
+    leaving = leaving_shapes()
+    evenly = np.full(len(leaving), 1 / len(leaving))
     found = [
+        EffectFamily([design.width] * 2 * has_silences, leaving, (evenly,), _LEAVING_SIZES, 20),
         EffectFamily(detailed, shapes, (decay_chances, wear_chances), _CHANNEL_SIZES, 8),
         # A second effect on the same columns lets a channel take a shape that is not in the list.
         EffectFamily(detailed, shapes, (decay_chances, wear_chances), _EXTRA_SIZES, 20),
-        EffectFamily(plain, coarse, (decay_chances,), _CHANNEL_SIZES, 8),
+        EffectFamily(plain, coarse, (decay_chances,), _CHANNEL_SIZES, 8, is_collapsed=False),
         EffectFamily(pairs, orders, (np.full(3, 1 / 3),), _EXTRA_SIZES, 20),
         EffectFamily(by_trait, np.ones((1, 1)), (np.ones(1),), _EXTRA_SIZES, 20),
     ]

@@ -9,6 +9,8 @@ from scipy.special import expit
 from apportion.arrays import Floats, Ints
 from apportion.journeys.data.journeys import Journeys, sums
 from apportion.journeys.data.prepared import ChannelEstimates
+from apportion.journeys.hazard.loss import conversions_lost
+from apportion.journeys.hazard.moments import Moments
 from apportion.journeys.incremental.model import BATCH_TOUCHES, IncrementalModel
 
 
@@ -36,10 +38,42 @@ def remove_each(model: IncrementalModel, journeys: Journeys, *worths: Floats) ->
         base.append(batch.base_chance)
         for place, worth in enumerate(worths):
             totals[place] += batch.by_channel(worth[rows])
-            slopes[place] += batch.slopes(worth[rows])
+            slopes[place] += batch.slopes(worth[rows], *batch.steepness)
     draws = [each @ model.draws.T for each in slopes]
     estimates = list(map(ChannelEstimates, totals, (each.std(axis=1) for each in draws)))
     return TouchRemoval(np.concatenate(lost), np.concatenate(base), estimates, draws[0].T)
+
+
+class HazardRemoval(NamedTuple):
+    """The odds of converting at each moment: as it was, without each exposure, and with no touch."""
+
+    odds: Floats
+    odds_without: Floats
+    odds_untouched: Floats
+    totals: list[ChannelEstimates]
+    draws: Floats
+    """As in `TouchRemoval`."""
+
+
+def remove_from_moments(
+    model: IncrementalModel, moments: Moments, *worths: Floats
+) -> HazardRemoval:
+    """What each channel's deletion loses, for each way of valuing a moment's conversion."""
+    rows, start, parts = moments.rows, 0, []
+    slopes = [sparse.csr_array((len(rows.channels), len(model.mean))) for _ in worths]
+    for part in rows.in_batches(BATCH_TOUCHES):
+        batch, own = _RemovalBatch(model, part), slice(start, start := start + len(part))
+        parts.append(batch.odds)
+        odds, without, _ = parts[-1]
+        for place, worth in enumerate(worths):
+            slopes[place] += batch.slopes(part.nulls * worth[own], odds, without)
+    odds, without, untouched = map(np.concatenate, zip(*parts, strict=True))
+    draws, totals = [each @ model.draws.T for each in slopes], []
+    for worth, drawn in zip(worths, draws, strict=True):
+        loss = conversions_lost(moments, odds, without, worth)
+        error = np.hypot(loss.net_share * drawn.std(axis=1), loss.sampling_error)
+        totals.append(ChannelEstimates(loss.conversions, error))
+    return HazardRemoval(odds, without, untouched, totals, draws[0].T)
 
 
 class _RemovalBatch:
@@ -54,21 +88,31 @@ class _RemovalBatch:
         self._with = model.respond(base, push)
         self._without = model.respond(base[of], push[of] - deleted)
         self.chance: Floats = expit(self._with.log_odds)
+        self._base = base
         self.base_chance: Floats = expit(base)
         self.lost: Floats = self.chance[of] - expit(self._without.log_odds)
+
+    @property
+    def odds(self) -> tuple[Floats, Floats, Floats]:
+        """As they are, without each exposure, and with no touch."""
+        return np.exp(self._with.log_odds), np.exp(self._without.log_odds), np.exp(self._base)
+
+    @property
+    def steepness(self) -> tuple[Floats, Floats]:
+        """Of the chance in the log odds: as it is, and without each exposure."""
+        kept = expit(self._without.log_odds)
+        return self.chance * (1 - self.chance), kept * (1 - kept)
 
     def by_channel(self, worth: Floats) -> Floats:
         """What each channel's deletion loses, where each journey's conversion has this worth."""
         journey, channel = self._journeys.exposures[:2]
         return sums(channel, worth[journey] * self.lost, len(self._journeys.channels))
 
-    def slopes(self, worth: Floats) -> sparse.csr_array:
-        """Channels × parameters."""
+    def slopes(self, worth: Floats, steep_with: Floats, steep_without: Floats) -> sparse.csr_array:
+        """Channels × parameters, of a loss in something that is so steep in the log odds."""
         exposures, touches = self._journeys.exposures, self._columns.touches
         of, channels = exposures.journey, len(self._journeys.channels)
-        kept = self.chance[of] - self.lost
-        steep_with = (worth * self.chance * (1 - self.chance))[of]
-        steep_without = worth[of] * kept * (1 - kept)
+        steep_with, steep_without = (worth * steep_with)[of], worth[of] * steep_without
 
         def gathered(values: Floats, columns: Ints, width: int) -> sparse.csr_array:
             return sparse.csr_array((values, (exposures.channel, columns)), (channels, width))

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from apportion.arrays import Floats, Ints
 from apportion.journeys.data.journeys import Journeys, offsets_of
+from apportion.journeys.hazard.moments import SILENCE
 from apportion.journeys.incremental.basis import SparseBuilder, between_knots
 
 MOST_DETAILED = 16
@@ -23,6 +24,8 @@ REPEAT_KINDS = 6
 """A touch is its channel's first, second or a later one; and its latest or not."""
 PAIR_COLUMNS = 3
 """Of one channel after another: whether at all, how many more times, and how recently."""
+_DOUBLINGS = np.append(0, 2.0 ** np.arange(-4, 4))
+"""The knots of a touch's age at a moment, in typical ages."""
 
 
 class TouchColumns(NamedTuple):
@@ -54,8 +57,13 @@ class TouchDesign:
         ages, weights = (ages[older], weights[older]) if older.any() else (np.ones(1), np.ones(1))
         marks = (0.08, 0.22, 0.42, 0.65, 0.85, 0.98)
         at = np.quantile(ages, marks, weights=weights, method="inverted_cdf")
-        fine, coarse = np.unique([0.0, *at]), np.unique([0.0, at[2], at[5]])
-        return cls(np.minimum(rank, MOST_SEPARATE), fine, coarse, float(at[2]), contrasts)
+        fine, coarse, typical = np.unique([0.0, *at]), np.unique([0.0, at[2], at[5]]), at[2]
+        if journeys.traits is not None and SILENCE in journeys.traits:
+            # Most touches are long past at most moments, and effects fade well before that.
+            latest = journeys.recency[journeys.offsets[1:][journeys.lengths > 0] - 1]
+            typical = np.sqrt(typical * np.median(latest[latest > 0]))
+            fine, coarse = typical * _DOUBLINGS, typical * _DOUBLINGS[[0, 3, 5, 7]]
+        return cls(np.minimum(rank, MOST_SEPARATE), fine, coarse, float(typical), contrasts)
 
     @cached_property
     def detailed(self) -> int:
@@ -78,6 +86,16 @@ class TouchDesign:
     @cached_property
     def width(self) -> int:
         return self.contrast_start + self.detailed * self.contrasts
+
+    def lost_with(self, rank: int) -> Ints:
+        """The columns that vanish with a channel of this rank."""
+        own = np.arange(self.starts[rank], self.starts[rank + 1])
+        if rank >= self.detailed:
+            return own
+        others = np.arange(self.detailed)
+        pairs = [self.pair_start(rank, others), *(self.pair_start(int(c), rank) for c in others)]
+        by_trait = self.contrast_start + rank * self.contrasts + np.arange(self.contrasts)
+        return np.hstack([own, np.add.outer(np.hstack(pairs), range(PAIR_COLUMNS)).flat, by_trait])
 
     def columns(self, journeys: Journeys, contrasts: Floats, *, for_removal: bool) -> TouchColumns:
         exposures, ages = journeys.exposures, journeys.recency

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
 
-from apportion.arrays import Floats
+from apportion.arrays import Floats, Ints
 from apportion.journeys.data.journeys import Journeys
+from apportion.journeys.hazard.moments import CLOCKS, SILENCE
 from apportion.journeys.incremental.basis import SparseBuilder, between_knots, quantile_knots
+from apportion.journeys.incremental.clocks import clock_prior
 
 MOST_LEVELS = 200
 FEWEST_USERS = 5
@@ -68,6 +70,21 @@ class _Number:
 
 
 @dataclass(frozen=True, eq=False)
+class _Clock(_Number):
+    """One of a moment's times. No other effect varies by it."""
+
+    walk: Floats
+
+    @property
+    def covariance(self) -> Floats:
+        return np.asarray(linalg.block_diag(self.walk, 1.0))
+
+    @property
+    def contrasts(self) -> Floats:
+        return np.zeros((0, len(self.knots) + 1))
+
+
+@dataclass(frozen=True, eq=False)
 class TraitDesign:
     """A level for each category, a curve for each number, and products of pairs of traits."""
 
@@ -79,7 +96,9 @@ class TraitDesign:
         for name in sorted(() if journeys.traits is None else journeys.traits.columns):
             assert journeys.traits is not None
             values = journeys.traits[name]
-            if values.dtype.kind == "f":
+            if name in CLOCKS:
+                traits.append(_Clock(name, *clock_prior(name, values.to_numpy())))
+            elif values.dtype.kind == "f":
                 traits.append(_Number(name, quantile_knots(values.dropna().to_numpy(), _KNOTS)))
             else:
                 # By users: counted by journeys, the levels of converters would be the ones kept.
@@ -95,6 +114,16 @@ class TraitDesign:
         products = 0.1 * np.eye(len(self._pairs))
         parts = [trait.covariance for trait in self.traits]
         return np.linalg.inv(linalg.block_diag(100.0, *parts, products))
+
+    @property
+    def silence_columns(self) -> Ints:
+        """Those of the time since the last touch. Whole journeys have none."""
+        start = 1
+        for trait in self.traits:
+            if isinstance(trait, _Clock) and trait.name == SILENCE:
+                return start + np.arange(len(trait.knots))
+            start += len(trait.covariance)
+        return np.zeros(0, np.int64)
 
     @property
     def contrast_count(self) -> int:
