@@ -4,7 +4,7 @@ from typing import Literal, Self, TypeAlias, get_args
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from apportion.settings import Column, Settings
+from apportion.settings import Column, Options, Settings
 from apportion.tables.screening import Robots
 
 Method: TypeAlias = Literal[
@@ -26,6 +26,30 @@ MOST_CHANNELS = 5000
 HIGHEST_ORDER = 12
 VISIT_MINUTES = 30
 """A longer pause ends a visit, as in Google Analytics."""
+
+
+class HoldoutTest(Options):
+    """Against random users who were kept from a channel, the rest had `lift` more conversions.
+
+    `touches` is how many of the channel's touches brought that lift. Left out, it is all of the
+    channel's touches in the data.
+
+    >>> HoldoutTest(channel="Retargeting", lift=40, lower=5, upper=75, touches=20_000).level
+    0.95
+    """
+
+    channel: str
+    lift: float
+    lower: float
+    upper: float
+    touches: PositiveFloat | None = None
+    level: float = Field(default=0.95, gt=0, lt=1)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.lower == self.upper or not self.lower <= self.lift <= self.upper:
+            raise ValueError("A holdout test's interval must lie around its lift.")
+        return self
 
 
 class JourneySettings(Settings):
@@ -63,6 +87,9 @@ class JourneySettings(Settings):
     always with "collapse". "auto" is "visits" where their lengths give conversions away."""
     identical_rows: Literal["auto", "once", "keep"] = "auto"
     """Of one user, time and event. "auto" counts them once, unless times are only dates."""
+    order_rows: Literal["auto", "items", "keep"] = "auto"
+    """A user's conversions at one instant are one order, unless "keep". So is a repeat of one
+    within minutes. With "items", even identical rows add to the order's value."""
     groups: dict[str, str] = {}
     """The group that each of these channels is merged into."""
     keep_case: bool = False
@@ -72,6 +99,8 @@ class JourneySettings(Settings):
     methods: tuple[Method, ...] = METHODS
     model: Literal["auto", "hazard", "whole_journey"] = "auto"
     """Of Incremental and the networks. "auto" is the hazard where conversions have own times."""
+    holdouts: tuple[HoldoutTest, ...] = ()
+    """Experiments that calibrate Incremental credit."""
     order: int | None = Field(default=None, ge=1, le=HIGHEST_ORDER)
     """Of the Markov chain. By default it is chosen on held-out journeys."""
     half_life: PositiveFloat = 7.0
@@ -118,6 +147,8 @@ class JourneySettings(Settings):
             raise ValueError("Choose the conversions column.")
         elif self.look_back_days:
             raise ValueError("A look-back window needs a touch log: paths have no times.")
+        elif self.model == "hazard":
+            raise ValueError("A hazard model needs a touch log: paths have no times.")
         elif self.repeats == "visits":
             raise ValueError("Visits need a touch log: paths have no times.")
         roles = self.columns[: -1 if self.value else None]

@@ -113,7 +113,8 @@ def test_a_flag_on_every_row_of_a_converter_is_one_conversion(log):
     found, expected = (prepared(each, traits=("tier",), value="revenue") for each in (flagged, log))
     assert_same_journeys(found.journeys, expected.journeys)
     assert (found.conversions, found.value) == pytest.approx((expected.conversions, expected.value))
-    assert prepared(flagged, conversion_row="touch").conversions == flagged["converted"].sum()
+    each_row = prepared(flagged, conversion_row="touch", order_rows="keep")
+    assert each_row.conversions == flagged["converted"].sum()
 
 
 def test_the_order_of_rows_changes_nothing_and_the_frame_is_left_alone(busy_log):

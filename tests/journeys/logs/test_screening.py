@@ -41,10 +41,43 @@ def test_exports_that_overlap_give_what_one_export_does(small_log, more, monkeyp
     assert kept.prepared.conversions == doubled["converted"].sum()
 
 
-def test_two_orders_at_one_instant_with_different_values_are_two(small_log):
-    second = small_log[small_log["converted"] == 1].head(3).assign(revenue=1.0)
-    found = analyse(pd.concat([small_log, second]), value="revenue")
-    assert found.prepared.value == pytest.approx(small_log["revenue"].sum() + 3)
+@pytest.mark.parametrize("more", [{"traits": ["tier"]}, {"sample_rows": 2000}])
+def test_the_items_of_an_order_are_one_conversion_worth_their_sum(small_log, more):
+    sales, rest = (small_log[small_log["converted"] == flag] for flag in (1, 0))
+    share = np.where(np.arange(len(sales)) % 4, 0.25, 0.5)  # Some orders have two at one price.
+    items = [sales.assign(revenue=sales["revenue"] * part) for part in (share, 1 - share)]
+    found = analyse(pd.concat([rest, *items]), value="revenue", **more)
+    pd.testing.assert_frame_equal(found.table, analyse(small_log, value="revenue", **more).table)
+    assert f"{len(sales)} rows" in said(found)["order_rows"]
+    kept = analyse(pd.concat([rest, *items]), value="revenue", order_rows="keep")
+    assert kept.prepared.conversions == 2 * len(sales)
+
+
+def test_identical_conversions_alone_count_once_and_can_be_read_as_items(small_log):
+    twice = pd.concat([small_log, small_log[small_log["converted"] == 1]])
+    once, items = (analyse(twice, value="revenue", order_rows=way) for way in ("auto", "items"))
+    assert "items at one price" in said(once)["order_rows"]
+    assert once.prepared.conversions == items.prepared.conversions == small_log["converted"].sum()
+    assert 2 * once.prepared.value == pytest.approx(items.prepared.value)
+
+
+@pytest.mark.parametrize("more", [{}, {"value": "revenue"}])
+def test_a_tag_that_fires_again_is_no_conversion_but_a_later_order_is(small_log, more):
+    sales = small_log[small_log["converted"] == 1]
+
+    def later(*seconds):
+        again = [sales.assign(time=sales["time"] + pd.Timedelta(seconds=s)) for s in seconds]
+        return analyse(pd.concat([small_log, *again]), **more)
+
+    pd.testing.assert_frame_equal(later(2, 90).table, analyse(small_log, **more).table)
+    assert later(3600).prepared.conversions == 2 * len(sales)
+
+
+@pytest.mark.parametrize("name", ["guest", "Anonymous", "00000000-0000-0000-0000-000000000000"])
+def test_an_id_that_stands_for_nobody_is_not_one_user(small_log, name):
+    is_unknown = small_log["user"].str.endswith("77")
+    found = analyse(small_log.assign(user=small_log["user"].mask(is_unknown, name)))
+    pd.testing.assert_frame_equal(found.table, analyse(small_log[~is_unknown]).table)
 
 
 def test_with_dates_alone_two_visits_count_but_a_copied_export_does_not(small_log):
@@ -78,6 +111,8 @@ def test_robots_can_be_counted_and_a_check_then_says_what_they_do(small_log):
         (np.random.default_rng(0).lognormal(2, 1.5, 100_000), [200_000]),
         (np.random.default_rng(0).integers(1000, 3000, 20), []),
         ([2, 3, 400], []),
+        (np.random.default_rng(0).integers(1, 5, 900), [120, 450]),
+        ([*np.random.default_rng(0).geometric(0.2, 5000), 400], []),
     ],
 )
 def test_the_limit_parts_robots_from_a_long_tail_of_people(people, robots):

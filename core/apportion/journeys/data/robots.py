@@ -11,12 +11,15 @@ from apportion.results import Check
 from apportion.tables.screening import robots_guess
 from apportion.wording import listing
 
-ALWAYS_HUMAN = 500
-"""Touches. A keen customer can have a few hundred."""
+ALWAYS_HUMAN = 100
+_KEENEST = 500
+"""Touches. A keen customer can have a few hundred, but not where nobody else has twenty."""
 _CROWD = 10
 """So many busy users show that people can be that busy."""
 _LEAP = 10
 """A robot is this many times as busy as they are."""
+_WIDE_LEAP, _FEWEST_PEOPLE = 25, 100
+"""Below `_KEENEST` it takes this many times, and so many people to show what is usual."""
 
 
 def most_human_touches(touches: NDArray[Any], people: NDArray[Any]) -> float:
@@ -24,8 +27,9 @@ def most_human_touches(touches: NDArray[Any], people: NDArray[Any]) -> float:
     order = np.argsort(touches, kind="stable")
     touches, up_to = touches[order], np.cumsum(people[order])
     limit, typical = 0.0, touches[np.searchsorted(up_to, up_to[-1] / 2)]
-    while (raised := max(ALWAYS_HUMAN, _LEAP * float(typical))) > limit:
-        limit = raised
+    least = ALWAYS_HUMAN if up_to[-1] >= _FEWEST_PEOPLE else _KEENEST
+    while (raised := max(least, min(_KEENEST, _WIDE_LEAP * typical), _LEAP * typical)) > limit:
+        limit = float(raised)
         humans = up_to[np.searchsorted(touches, limit, "right") - 1]
         typical = touches[np.searchsorted(up_to, humans - _CROWD, "right")]
     return limit

@@ -32,6 +32,7 @@ from apportion.journeys.logs.leaks import (
     visits_foretell,
     without_leaking_traits,
 )
+from apportion.journeys.logs.orders import merge_orders
 from apportion.journeys.logs.queries import Queries
 from apportion.journeys.logs.rows import LogRows, by_date, converting_once, shards
 from apportion.journeys.logs.screening import screen
@@ -76,7 +77,7 @@ def _prepared(
         rows, checks = by_date(rows), [*checks, _HALF_DATED]
         census = take_census(rows.table, settings)
     prepared = _built(rows, census, settings, None, progress)
-    while other := _other_reading(prepared, rows, settings):
+    while other := _other_reading(prepared, rows, census, settings):
         del prepared  # A long log leaves no room for two.
         rows, settings, guess = other
         census, guesses = take_census(rows.table, settings), [*guesses, guess]
@@ -106,19 +107,24 @@ def _prepared(
 def _timelines(prepared: PreparedJourneys, settings: JourneySettings) -> Timelines:
     details = prepared.details
     assert details is not None
-    numbers = details["number"][prepared.journeys.conversions > 0], prepared.untouched["journey"]
     return Timelines(
         journeys=prepared.journeys,
         last_touch=details["last_touch"].to_numpy(),
         waits=details["wait"].to_numpy(),
-        repeat_conversions=float(sum((each > 1).sum() for each in numbers)),
+        repeat_conversions=_repeat_conversions(prepared),
         window=settings.look_back_days,
         merges_runs=settings.repeats == "collapse",
     )
 
 
+def _repeat_conversions(prepared: PreparedJourneys) -> int:
+    assert prepared.details is not None
+    touched = prepared.details["number"].to_numpy()[prepared.journeys.conversions > 0]
+    return int((touched > 1).sum() + (prepared.untouched["journey"] > 1).sum())
+
+
 def _other_reading(
-    prepared: PreparedJourneys, rows: LogRows, settings: JourneySettings
+    prepared: PreparedJourneys, rows: LogRows, census: Census, settings: JourneySettings
 ) -> tuple[LogRows, JourneySettings, Guess] | None:
     """Where the journeys show that a row is not simply a touch. Each settles an "auto"."""
     is_open = settings.conversion_row == "auto"
@@ -131,6 +137,10 @@ def _other_reading(
             {"auto": "One conversion a user", "touch": "Each such row is a conversion"},
         )
         return converting_once(rows), settings.model_copy(update={"conversion_row": "touch"}), guess
+    may_merge = "keep" not in (settings.order_rows, settings.identical_rows) and census.has_instants
+    if may_merge and _repeat_conversions(prepared) and (orders := merge_orders(rows.table)):
+        table, guess = orders
+        return rows._replace(table=table), settings.model_copy(update={"order_rows": "keep"}), guess
     if settings.repeats == "auto" and visits_foretell(prepared.journeys):
         return rows, settings.model_copy(update={"repeats": "visits"}), _EVENTS
     if is_open and (evidence := own_row_evidence(prepared)):

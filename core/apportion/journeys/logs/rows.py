@@ -144,7 +144,7 @@ def coded(rows: Any, codes: Any, settings: JourneySettings) -> Any:
 def _users(column: Any) -> Any:
     """Null where nobody is named."""
     if column.type().is_signed_integer():
-        return column.cast("int64")
+        return column.cast("int64").nullif(-1)
     text = _text(column)
     trimmed = text.strip()  # Slow, so only where it is needed.
     # A spreadsheet or pandas may have saved user 12 as 12.0.

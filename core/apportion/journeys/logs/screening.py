@@ -20,6 +20,7 @@ _HASHED_ROWS = 25_000_000
 _USER_BITS, _TIME_BITS = 26, 36
 """Of a row's hash. Of clean logs with 100 million rows, about one in 200 is then suspected."""
 _OPTIONS = {"once": "Count them once", "keep": "Count every row"}
+_ITEM_OPTIONS = {"auto": "Count them once", "items": "Add their values to the order"}
 
 
 def screen(
@@ -50,7 +51,10 @@ def _suspicions(rows: Any, census: Census) -> tuple[bool, bool]:
         keys = np.sort(engines.fetch(shard.select(key=key))["key"].to_numpy())
         twice |= bool((keys[1:] == keys[:-1]).any())
         keys >>= _TIME_BITS
-        many |= bool((keys[robots.ALWAYS_HUMAN :] == keys[: -robots.ALWAYS_HUMAN]).any())
+        if (keys[robots.ALWAYS_HUMAN :] == keys[: -robots.ALWAYS_HUMAN]).any():
+            people = np.bincount(np.diff(np.flatnonzero(np.diff(keys, prepend=-1, append=-1))))
+            # Half the limit, as users who share a hash may have raised it.
+            many |= len(people) > robots.most_human_touches(np.arange(len(people)), people) / 2
     return many, twice
 
 
@@ -93,6 +97,10 @@ def _without_copies(
     found = {name: int(value) for name, value in engines.fetch(tally).to_pylist()[0].items()}
     if not found["copies"]:
         return rows, Remarks()
+    only_orders = bool(settings.value) and found["copies"] == found["copied_conversions"]
+    may_be_items = only_orders and census.has_instants and settings.identical_rows == "auto"
+    if may_be_items and (settings.order_rows == "items" or _lists_items(distinct)):
+        return rows, Remarks()
     once = settings.identical_rows == "once" or census.has_instants or _are_copies(found)
     sentence = (
         f"The same user, {'time' if census.has_instants else 'date'} and event come again in "
@@ -105,10 +113,21 @@ def _without_copies(
     sentence += "These repeats were left out."
     advice = "If they really happened twice, count every row."
     guesses = (Guess(sentence, ("identical_rows",), "once", _OPTIONS),)
+    if may_be_items:
+        sentence += " No touch repeats, so they are a tag that fired twice, or items at one price."
+        guesses = (Guess(sentence, ("order_rows",), "auto", _ITEM_OPTIONS),)
     return distinct.select(*rows.columns).union(rows.filter(~_is_used(rows))), Remarks(
         (Check("Identical rows", "review", sentence, advice, "identical_rows"),),
         guesses if settings.identical_rows == "auto" else (),
     )
+
+
+def _lists_items(distinct: Any) -> bool:
+    """Whether orders with rows of different values outnumber those with identical rows."""
+    won = distinct.filter(distinct.won)
+    orders = won.group_by("user", "time").aggregate(prices=won.count(), copies=won.copies.sum())
+    lead = (orders.prices > 1).cast("int32") - (orders.copies > 0).cast("int32")
+    return bool(engines.fetch(orders.aggregate(lead=lead.sum()))["lead"][0].as_py() > 0)
 
 
 def _are_copies(found: dict[str, int]) -> bool:

@@ -19,10 +19,28 @@ from apportion.tables.kinds.vocabulary import (
 Shape: TypeAlias = Literal["log", "path", "steps"]
 
 CONVERSION_WORDS = ("purchase", "conversion", "converted", "order", "sale", "transaction")
-NOBODY = ("", "--", "(not set)", "NULL", "null", "\\N", "N/A", "NaN", "None", "undefined")
+_UNKNOWN = (
+    *("not set", "null", "n/a", "none", "nil", "undefined", "unknown", "unspecified", "empty"),
+    *("guest", "anonymous", "anon", "gast", "anonym", "unbekannt", "invité", "anonyme", "inconnu"),
+    *("invitado", "anónimo", "desconocido"),
+)
+NOBODY = (
+    *("", "-", "--", "-1", "?", "\\N", "NaN", "nan", "#N/A", "[object Object]"),
+    *("00000000-0000-0000-0000-000000000000", "0" * 32, "0" * 16),
+    *(
+        spelling
+        for word in _UNKNOWN
+        for spelling in (word, word.upper(), word.title(), f"({word})", f"<{word}>")
+    ),
+)
 """What exports write for a user who is not known."""
 
-_DIRECT = r"(acc[eè]s )?dire[ck]t[eoa]?( (none|traffic|visits?|entry))?|diretto|direto|none"
+_DIRECT = (
+    r"((acc?[eè]s+o?|tr[aá]f+[ie][cg]o?) )?dire[ckt]?t(e|er|o|a)?"
+    r"( ?(none|traffic|visits?|entry|access|load|navigation|zugriffe?|aufrufe?|einstieg))?"
+    r"|none|no referr?er|typed( (or )?bookmarked)?|bookmark(s|ed)?|rechtstreeks"
+    r"|bezpośredni[eo]?|прямые заходы|直接(访问|訪問)?|ダイレクト"
+)
 _HISTORY = (
     r"prev|previous\w*|prior|past|earlier|before|histor\w*|lifetime|ltv|clv|ever|first|last|since"
     r"|cumulative|to date|ytd|existing|returning|repeat|bisherige?|anteriores|précédente?s?"
