@@ -2,6 +2,7 @@ import streamlit as st
 
 from apportion.analyses.journeys import ANALYSIS
 from apportion.dashboard.journeys import controls as journeys
+from apportion.dashboard.journeys import holdouts
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
@@ -13,12 +14,19 @@ if ANALYSIS.key not in workspace.project().datasets:
     workspace.result(ANALYSIS)
 answer = st.container()
 options = st.expander("Methods and settings", icon=":material/tune:")
+tests = st.expander("Holdout tests", icon=":material/science:")
 # Drawn before the result, so that a choice that stops the analysis can be taken back.
 with options:
     journeys.choose_methods()
+with tests:
+    holdouts.list_tests()
 with answer:
     result = workspace.result(ANALYSIS)
     show.answer(result)
+    if result.incremental:
+        st.caption(show.literal(result.prepared.model.reason))
+with tests:
+    holdouts.add_test(result.journeys.channels)
 with options:
     journeys.choose_direct(result)
 
@@ -36,7 +44,7 @@ if len(result.methods) > 1:
 show.table(blocks.credit_table(result, suffix))
 if result.settings.costs:
     show.table(blocks.returns_table(result))
-show.blocks(*truth_table)
+show.blocks(*blocks.effect_durations(result), *truth_table)
 show.download_table(
     "Download each journey's credit",
     result.by_journey,

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from apportion.impact import analyse_survey as analyse_survey
     from apportion.impact import assign_arms as assign_arms
     from apportion.impact import sample_size as sample_size
+    from apportion.journeys import HoldoutTest as HoldoutTest
     from apportion.journeys import JourneySettings as JourneySettings
     from apportion.journeys import analyse_journeys as analyse_journeys
     from apportion.journeys.neural import SequenceSettings as SequenceSettings
@@ -83,7 +84,7 @@ _NAMES_IN = {
         "assign_arms",
         "sample_size",
     ],
-    "journeys": ["JourneySettings", "analyse_journeys"],
+    "journeys": ["HoldoutTest", "JourneySettings", "analyse_journeys"],
     "journeys.neural": ["SequenceSettings", "analyse_sequences"],
     "projects": ["Project"],
     "results": ["Result"],

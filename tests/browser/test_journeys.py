@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from apportion.samples.journey_streams import simulate_stream
+
 
 def test_the_sample_shows_credit_and_paths_and_its_download_adds_up(visitor):
     visitor.open("journey_credit")
@@ -20,6 +22,23 @@ def test_the_sample_shows_credit_and_paths_and_its_download_adds_up(visitor):
     visitor.sees("A conversion takes")
     visitor.tab("Transitions")
     visitor.sees("Removal effects")
+
+
+def test_a_stream_names_its_model_shows_half_lives_and_takes_a_holdout_test(visitor, tmp_path):
+    file = tmp_path / "stream.csv"
+    simulate_stream("most_convert", 3000).table.to_csv(file, index=False)
+    visitor.open("journey_data")
+    visitor.upload(file)
+    visitor.go("Credit")
+    visitor.sees("How long each effect lasts")
+    expect(visitor.main.get_by_text("The model is of the hazard").last).to_be_visible()
+    visitor.main.get_by_text("Holdout tests").click()
+    for label, text in {"Conversions added": "900", "Lower": "890", "Upper": "910"}.items():
+        visitor.main.get_by_label(label).fill(text)
+    visitor.click("Add the test")
+    visitor.sees("Direct adds the most")
+    visitor.click("Remove")
+    expect(visitor.main.get_by_text("Direct adds the most")).to_have_count(0)
 
 
 def test_an_upload_of_paths_keeps_its_names_and_choices_and_never_shows_an_old_result(

@@ -27,7 +27,7 @@ ANALYSIS = Analysis(
             "Credit",
             "pie_chart",
             leads_to="journey_paths",
-            settings=("methods", "order", "half_life", "middle_share", "direct"),
+            settings=("methods", "order", "half_life", "middle_share", "direct", "holdouts"),
         ),
         Page("journey_paths", "Paths", "account_tree"),
     ),

@@ -83,6 +83,24 @@ def methods_side_by_side(shares: pd.DataFrame) -> go.Figure:
     return figure.update_xaxes(tickformat=".0%")
 
 
+def decay_curves(lifts: Mapping[str, "pd.Series[float]"], axis: str) -> go.Figure:
+    """For each channel, the relative rise that one touch gives, by its age in days."""
+    colours = style.colours(lifts)
+    lines = [
+        go.Scatter(
+            x=lift.index,
+            y=lift,
+            mode="lines",
+            name=label,
+            line_color=colours[name],
+            hovertemplate="%{y:+.0%} after %{x:.2~r} days",
+        )
+        for (name, lift), label in zip(lifts.items(), style.short_names(lifts), strict=True)
+    ]
+    figure = style.figure(*lines, x="Days since the touch", y=axis).update_layout(showlegend=True)
+    return style.legend_beside(figure.update_yaxes(tickformat="+.0%"), len(lines))
+
+
 def _by_channel(names: pd.Index, *traces: object, x: str, row_height: int = 38) -> go.Figure:
     figure = style.figure(*traces, x=x, height=120 + row_height * len(names))
     return figure.update_yaxes(range=[len(names) - 0.5, -0.5], **style.named_ticks(names))

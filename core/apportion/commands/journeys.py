@@ -25,6 +25,11 @@ METHODS = (*RULES, "markov", "shapley", "incremental")
 NETWORKS = ("lstm", "attention_lstm", "tcn", "ode_lstm", "transformer")
 _RIVALS = ("incremental", "markov", "shapley", "last_touch")
 """What networks are compared with."""
+_HOLDOUT = ("channel", "touches", "lift", "lower", "upper")
+_HOLDOUT_HELP = (
+    "an experiment for Incremental to follow: the touches that were tested (or “all” of the "
+    "channel's in the file), and the conversions that they added, with a 95%% interval"
+)
 
 
 def register(subcommands: Subcommands) -> None:
@@ -45,6 +50,7 @@ def register(subcommands: Subcommands) -> None:
     add("--conversion-row", choices=["auto", "touch", "own"], help="is it also a touch?")
     add("--time-unit", choices=["days", "hours", "minutes", "seconds"], help="of plain numbers")
     add("--identical-rows", choices=["auto", "once", "keep"], help="same user, time and event")
+    add("--order-rows", choices=["auto", "items", "keep"], help="conversions moments apart")
     add("--look-back", dest="look_back_days", type=float, metavar="DAYS")
     add = parser.add_argument_group("paths").add_argument
     add("--path", metavar="P")
@@ -55,6 +61,9 @@ def register(subcommands: Subcommands) -> None:
     add = parser.add_argument_group("credit").add_argument
     add("--value", metavar="V")
     add("--method", choices=[*METHODS, *NETWORKS], metavar="M", help=_METHOD_HELP, **many)
+    add("--model", choices=["auto", "hazard", "whole_journey"], help="of Incremental and networks")
+    metavar = tuple(field.upper() for field in _HOLDOUT)
+    add("--holdout", nargs=len(metavar), metavar=metavar, default=[], help=_HOLDOUT_HELP, **many)
     add("--order", type=int, metavar="K", help="of the Markov chain (default: chosen)")
     add("--half-life", type=float, metavar="DAYS", help="of time decay (default 7)")
     add("--middle-share", type=float, metavar="SHARE", help="of U-shaped: 0.2 for 40/20/40")
@@ -71,9 +80,8 @@ def register(subcommands: Subcommands) -> None:
     add("--spark-address", metavar="URL", help="a master, or sc://… (default: this machine)")
     add("--sample-rows", type=int, metavar="N", help="that models are fitted to (default 5000000)")
     add_output(parser)
-    parser.set_defaults(
-        run=run, options_for={"groups": "--merge", "costs": "--cost", "methods": "--method"}
-    )
+    options = {"groups": "--merge", "costs": "--cost", "methods": "--method"}
+    parser.set_defaults(run=run, options_for=options | {"holdouts": "--holdout"})
 
 
 _METHOD_HELP = f"{', '.join(METHODS)} (by default, all of these); {', '.join(NETWORKS)}"
@@ -119,17 +127,28 @@ def run(args: argparse.Namespace) -> None:
 
 def _settings(args: argparse.Namespace, needed: tuple[str, ...]) -> "JourneySettings":
     from apportion.journeys import JourneySettings
-    from apportion.tables.parse.numbers import read_number
+    from apportion.tables.parse.numbers import read_lone_number
 
     given = {name: getattr(args, name, None) for name in JourneySettings.model_fields}
     given["methods"] = [m for m in METHODS if m in (*(args.method or METHODS), *needed)]
     given["groups"] = once_each(args.merge, "group")
     try:
-        costs = {name: read_number(cost) for name, cost in once_each(args.cost, "cost").items()}
+        costs = {n: read_lone_number(cost) for n, cost in once_each(args.cost, "cost").items()}
     except InputError as error:
         raise InputError(str(error), setting="costs") from error
     given["costs"] = {name: cost for name, cost in costs.items() if cost}
+    given["holdouts"] = [_holdout(*words) for words in args.holdout]
     return JourneySettings.parse({name: v for name, v in given.items() if v is not None})
+
+
+def _holdout(channel: str, touches: str, *lift: str) -> dict[str, Any]:
+    from apportion.tables.parse.numbers import read_lone_number
+
+    try:
+        tested = None if touches.casefold() == "all" else read_lone_number(touches)
+        return dict(zip(_HOLDOUT, (channel, tested, *map(read_lone_number, lift)), strict=True))
+    except InputError as error:
+        raise InputError(str(error), setting="holdouts") from error
 
 
 def _source(args: argparse.Namespace, settings: "JourneySettings") -> Any:

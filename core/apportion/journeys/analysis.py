@@ -18,9 +18,12 @@ from apportion.journeys.attribution.shapley import shapley_credit
 from apportion.journeys.data.names import costs_by_channel
 from apportion.journeys.data.paths import prepare_paths
 from apportion.journeys.data.prepared import ChannelEstimates, Credit, PreparedJourneys
+from apportion.journeys.incremental.calibration import calibrated
 from apportion.journeys.incremental.checks import incremental_checks
 from apportion.journeys.incremental.credit import IncrementalCredit, incremental_credit
+from apportion.journeys.incremental.decay import effect_decay
 from apportion.journeys.logs.sources import LogFile, prepare_source
+from apportion.journeys.plausibility import cut_short, implausible_credit
 from apportion.journeys.progress import stage
 from apportion.journeys.result import BASE, NO_TOUCH, JourneyResult, rows_by_name
 from apportion.journeys.settings import METHODS, JourneySettings
@@ -71,13 +74,19 @@ def analyse_journeys(
     rows = _TableRows(prepared, settings)
     checks = [*prepared.checks, *summary.data_checks(prepared, settings)]
     credits: dict[str, Credit] = {}
-    order = fit = games = None
+    order = fit = games = doubt = None
     if "incremental" in settings.methods:
         fit = _incremental(prepared, settings, checks, stage(progress, 0.25, 0.85))
     if fit:
+        doubt = implausible_credit("Incremental", fit.credit.conversions, prepared, fit.base)
+        fit, tested = calibrated(fit, prepared, settings)
+        checks += [*filter(None, [doubt or cut_short(prepared)]), *tested]
         credits["incremental"] = fit.credit
+    elif settings.holdouts:
+        seen = "Holdout tests calibrate only Incremental credit, so they were not used."
+        checks.append(Check("Holdout test", "review", seen))
     progress(0.85, "Sharing out conversions")
-    extras = list(_fit_rows(fit))
+    extras = list(rows.of_fit(fit)) if fit else []
     with ThreadPoolExecutor(1) as beside:
         if "shapley" in settings.methods:
             playing = beside.submit(shapley_credit, prepared.paths)
@@ -86,7 +95,7 @@ def analyse_journeys(
         for rule in RULES.keys() & settings.methods:
             from_engine = prepared.time_decay if rule == "time_decay" else None
             credits[rule] = from_engine or rule_credit(rule, prepared.converters, settings)
-        if "markov" in settings.methods:
+        if "markov" in settings.methods or (doubt and {*settings.methods} == {"incremental"}):
             progress(0.88, "Solving the Markov chain")
             order = settings.order or _chosen_order(prepared, checks)
             chain = markov.fit(prepared.paths, order)
@@ -100,11 +109,13 @@ def analyse_journeys(
             seen = f"Large games were sampled, with a standard error of at most {number(error)}."
             checks.append(Check("Shapley", "pass", f"{seen} The intervals include it."))
     methods = tuple(m for m in dict.fromkeys((*_HEADLINES, *METHODS)) if m in credits)
+    if doubt:
+        methods = (*methods[1:], "incremental")
     result = JourneyResult(
         table=tidy([*(row for m in methods for row in rows.of_method(m, credits[m])), *extras]),
         checks=tuple(checks),
         summary="",
-        claim="assumed" if fit else "descriptive",
+        claim="assumed" if fit and not doubt else "descriptive",
         guesses=(*prepared.guesses, *summary.direct_guesses(prepared, settings)),
         settings=settings,
         prepared=prepared,
@@ -119,7 +130,6 @@ def analyse_journeys(
 def _incremental(
     prepared: PreparedJourneys, settings: JourneySettings, checks: list[Check], progress: Progress
 ) -> IncrementalCredit | None:
-    journeys = prepared.journeys
     try:
         fit = incremental_credit(prepared, progress)
     except DoesNotApplyError as error:
@@ -127,7 +137,7 @@ def _incremental(
             raise
         checks.append(Check("Incremental", "review", str(error)))
         return None
-    checks += incremental_checks(fit, journeys)
+    checks += [prepared.model.check, *incremental_checks(fit, prepared.journeys)]
     return fit
 
 
@@ -137,19 +147,12 @@ def _chosen_order(prepared: PreparedJourneys, checks: list[Check]) -> int:
     return choice.order
 
 
-def _fit_rows(fit: IncrementalCredit | None) -> Iterator[Row]:
-    if fit:
-        yield measures.INCREMENTAL_BASE.row(BASE, fit.base)
-        yield measures.AUC.row("incremental", fit.held_out.auc)
-        yield measures.PR_AUC.row("incremental", fit.held_out.pr_auc)
-        yield measures.AURE.row("incremental", fit.aure)
-
-
 class _TableRows:
     """Estimates by channel as rows of the table."""
 
     def __init__(self, prepared: PreparedJourneys, settings: JourneySettings) -> None:
         self._prepared, self._channels = prepared, prepared.paths.channels
+        self._level = settings.level
         self._costs = costs_by_channel(self._channels, settings)
         self._reach = NormalDist().inv_cdf((1 + settings.level) / 2)
 
@@ -163,6 +166,21 @@ class _TableRows:
         margin = self._reach * found.standard_error
         lower, upper = np.clip([found.estimate - margin, found.estimate + margin], lowest, highest)
         return rows_by_name(self._channels, measure, found.estimate, lower, upper)
+
+    def of_fit(self, fit: IncrementalCredit) -> Iterator[Row]:
+        yield measures.INCREMENTAL_BASE.row(BASE, fit.base)
+        yield measures.AUC.row("incremental", fit.held_out.auc)
+        yield measures.PR_AUC.row("incremental", fit.held_out.pr_auc)
+        yield measures.AURE.row("incremental", fit.aure)
+        if self._prepared.journeys.ages is None:
+            return
+        half_lives = np.full((3, len(self._channels)), np.nan)
+        quantiles = 0.5, (1 - self._level) / 2, (1 + self._level) / 2
+        for code in range(len(self._channels)):
+            decay = effect_decay(fit.model, code)
+            if decay.is_clear(self._level):
+                half_lives[:, code] = decay.half_life(quantiles)
+        yield from rows_by_name(self._channels, measures.HALF_LIFE.key, *half_lives)
 
     def of_method(self, method: str, credit: Credit) -> Iterator[Row]:
         prepared = self._prepared

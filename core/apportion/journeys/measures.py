@@ -44,6 +44,12 @@ REMOVAL_EFFECT = Measure(
     "share",
     "The fall in the Markov chain's chance of conversion if everyone who reached the channel left.",
 )
+HALF_LIFE = Measure(
+    "effect_half_life",
+    "Half-life, days",
+    "number",
+    "The days after a touch by which its effect on converting has fallen to half of its peak.",
+)
 AUC = Measure(
     "auc",
     "AUC",

@@ -2,31 +2,40 @@
 
 import numpy as np
 
+from apportion.arrays import Floats
 from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.data.prepared import ChannelEstimates, PreparedJourneys
 from apportion.results import Check
 from apportion.wording import number
 
-_CLEAR = 2
-"""Standard errors."""
+_CLEAR, _BEYOND_CHANCE = 2, 3.5
+"""Standard errors: of one channel's credit, and of a sign that is looked for in every log."""
+_HIGHEST_BASE = 1.5
+"""Times the conversions. A base is an extrapolation, so it may be somewhat above them."""
 _FEWEST_TO_SEE_A_FILTER = 200
 """Among so many journeys, some would have a single touch."""
 
 
 def implausible_credit(
-    title: str, credit: ChannelEstimates, prepared: PreparedJourneys
+    title: str, credit: ChannelEstimates, prepared: PreparedJourneys, base: float = 0.0
 ) -> Check | None:
-    """A failed check where most channels are harmful, or more is at stake than exists."""
+    """A failed check where most channels are harmful, or more is at stake than exists.
+
+    Where journeys were cut short, one harmful channel is enough: that is how it shows.
+    """
     (estimate, error), conversions = credit, prepared.conversions
     harmful, most = int((estimate < 0).sum()), len(estimate) / 2
+    clearly = (estimate < -_CLEAR * error).sum()
     is_net_harm = estimate.sum() < -_CLEAR * np.linalg.norm(error)
     at_stake = max(estimate.max(), -estimate[estimate < 0].sum())
     if not np.isfinite(estimate).all():
         seen = "gives no finite number"
-    elif (estimate < -_CLEAR * error).sum() > most or (harmful > most and is_net_harm):
+    elif clearly > most or (harmful > most and is_net_harm) or (clearly and cut_short(prepared)):
         seen = f"calls {harmful} of the {len(estimate)} channels harmful"
     elif at_stake > conversions:
         seen = f"puts {number(at_stake)} conversions at stake, where {number(conversions)} exist"
+    elif base > _HIGHEST_BASE * conversions:
+        seen = f"expects {number(base)} conversions with no touch, and {number(conversions)} exist"
     else:
         return None
     cause, advice = _likely_cause(prepared)
@@ -35,23 +44,45 @@ def implausible_credit(
     )
 
 
-def cut_short(journeys: Journeys) -> Check | None:
-    """For a model of whole journeys: a sign that touches stopped because users converted."""
-    outcomes, lengths = (journeys.conversions, journeys.nulls), np.log(journeys.lengths)
-    gap = np.subtract(*(np.average(lengths, weights=each) for each in outcomes))
-    variance = np.cov(lengths, aweights=journeys.weights, ddof=0)
-    # Three standard errors, as converters and the rest are alike where no channel works.
-    if gap >= -3 * np.sqrt(variance * sum(1 / each.sum() for each in outcomes)) - 1e-9:
+def cut_short(prepared: PreparedJourneys) -> Check | None:
+    """A sign that touches stopped because users converted, where the model cannot allow for it."""
+    if prepared.model.kind == "hazard":
         return None
-    converters, others = (np.average(journeys.lengths, weights=each) for each in outcomes)
+    paths, details = prepared.paths, prepared.details
+    outcomes = paths.conversions, paths.nulls
+    if _is_lower_for_converters(np.log(paths.lengths), *outcomes):
+        converters, others = (np.average(paths.lengths, weights=each) for each in outcomes)
+        seen = f"have fewer touches than the rest ({converters:.1f} against {others:.1f})"
+    elif details is not None and _is_lower_for_converters(
+        details["last_touch"].to_numpy(), *_of_first_journeys(prepared.journeys)
+    ):
+        seen = "have their last touch at earlier dates than the rest"
+    else:
+        return None
     return Check(
         "Journeys cut short",
         "review",
-        f"Converters have fewer touches than the rest ({converters:.1f} against {others:.1f} on "
-        "average), as when touches stop at the conversion. A model of whole journeys reads that "
-        "as harm, so it understates every channel.",
+        f"On average, converters {seen}, as when touches stop at the conversion. A model of whole "
+        "journeys reads the missing touches as harm, so it understates the channels.",
         "Use a touch log in which each conversion has a row and a time of its own.",
     )
+
+
+def _of_first_journeys(journeys: Journeys) -> tuple[Floats, Floats]:
+    """Their conversions and nulls. A user's later journeys end later whatever happens."""
+    assert journeys.user is not None
+    is_first = np.diff(journeys.user, prepend=-1) != 0
+    return journeys.conversions * is_first, journeys.nulls * is_first
+
+
+def _is_lower_for_converters(values: Floats, conversions: Floats, nulls: Floats) -> bool:
+    if not (conversions.any() and nulls.any()):
+        return False
+    gap = np.average(values, weights=nulls) - np.average(values, weights=conversions)
+    spread = np.sqrt(np.cov(values, aweights=conversions + nulls, ddof=0))
+    by_chance = _BEYOND_CHANCE * np.sqrt(1 / conversions.sum() + 1 / nulls.sum())
+    # In a long log, a gap below a twentieth of the spread is clear and yet of no account.
+    return bool(gap > spread * max(by_chance, 0.05) + 1e-9)
 
 
 def _likely_cause(prepared: PreparedJourneys) -> tuple[str, str]:
@@ -61,16 +92,14 @@ def _likely_cause(prepared: PreparedJourneys) -> tuple[str, str]:
         ("journey without a conversion", paths.nulls),
         ("converting journey", paths.conversions),
     ):
-        if (
-            people.sum() >= _FEWEST_TO_SEE_A_FILTER
-            and (shortest := paths.lengths[people > 0].min()) > 1
-        ):
+        is_crowd = people.sum() >= _FEWEST_TO_SEE_A_FILTER
+        if is_crowd and (shortest := paths.lengths[people > 0].min()) > 1:
             return (
                 f"No {who} has fewer than {shortest} touches, so the data were probably filtered "
                 "by journey length.",
                 "Export every journey, however short.",
             )
-    if prepared.model.kind == "whole_journey" and (check := cut_short(paths)):
+    if check := cut_short(prepared):
         return check.seen, check.next_step
     return (
         "Converters and the rest were probably chosen or recorded in different ways, or touches "

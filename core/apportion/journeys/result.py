@@ -15,6 +15,7 @@ from apportion.journeys.data.prepared import PreparedJourneys, in_window
 from apportion.journeys.incremental import IncrementalModel
 from apportion.journeys.incremental.credit import IncrementalCredit
 from apportion.journeys.measures import (
+    HALF_LIFE,
     INCREMENTAL_BASE,
     METHOD_CREDIT,
     OVERLAP,
@@ -65,6 +66,7 @@ class JourneyResult(Result):
         *(each for credit in METHOD_CREDIT for each in with_value_and_roi(credit)),
         REMOVAL_EFFECT,
         INCREMENTAL_BASE,
+        HALF_LIFE,
         *SCORES,
         OVERLAP,
         *VISITORS,
@@ -79,6 +81,11 @@ class JourneyResult(Result):
     def incremental(self) -> IncrementalModel | None:
         return self.incremental_fit.model if self.incremental_fit else None
 
+    @property
+    def leads_with_incremental(self) -> bool:
+        """It does wherever it applies, unless it cannot be believed."""
+        return self.methods[0] == "incremental"
+
     def credit(self, measure: str) -> Floats:
         """One estimate for each of `journeys.channels`."""
         return self.measure(measure)["estimate"].reindex(self.journeys.channels).to_numpy(float)
@@ -92,8 +99,8 @@ class JourneyResult(Result):
 
         So a journey's `conversions` and `value` stand on its first row only, and a conversion that
         no touch came before has a row for "(no touch)". Markov credits channels and not journeys,
-        and has no column. Fitted models credit every journey with the chance that the channel
-        gave it; without them, only converters are listed.
+        and has no column. Models of whole journeys credit every journey with the chance that the
+        channel gave it; without them, only converters are listed.
 
         `more` holds other models' credit for each of `journeys.exposures`.
         """
@@ -108,7 +115,7 @@ class JourneyResult(Result):
             if outcome is not None:
                 table[name] = outcome[of] * is_first
         table = table.assign(**dict(self._credit_by_exposure()), **(more or {}))
-        if not (more or self.incremental):
+        if not (more or (self.incremental and self.prepared.timelines is None)):
             table = table[table["converted"]]
         if len(untouched := self._untouched()):
             table = pd.concat([table, untouched.reindex(columns=table.columns, fill_value=0.0)])

@@ -7,12 +7,15 @@ from apportion.journeys.data.names import direct_channels
 from apportion.journeys.data.prepared import PreparedJourneys
 from apportion.journeys.measures import METHOD_TITLES
 from apportion.journeys.result import NO_TOUCH, JourneyResult
-from apportion.journeys.settings import JourneySettings
+from apportion.journeys.settings import METHODS, JourneySettings
 from apportion.results import Check, Guess
 from apportion.wording import count, interval, listing, number, percent
 
 _LONG_JOURNEY, _LARGE_SHARE = 100, 0.05
 """A journey of so many touches, and of this share of all, steers a Markov chain."""
+_NO_DIRECT = "No channel counts as direct, so Last non-direct is the same as Last touch."
+_MOST_OFFERED = 12
+"""Direct visits are always among the busiest channels."""
 
 
 def summary(result: JourneyResult) -> str:
@@ -20,8 +23,10 @@ def summary(result: JourneyResult) -> str:
     credit = result.measure(method).iloc[: len(result.journeys.channels)]
     best = str(credit["estimate"].idxmax())
     estimate, lower, upper = credit.loc[best].to_numpy(float)
-    if (fit := result.incremental_fit) is None:
+    fit = result.incremental_fit
+    if fit is None or not result.leads_with_incremental:
         who = "" if result.prepared.paths.nulls.any() else " The data hold converters only."
+        who += " Incremental credit cannot be believed on these data." if fit else ""
         return (
             f"By {METHOD_TITLES[method]} credit, {best} gets the most: {number(estimate)} of "
             f"{_whole(total)} conversions.{who} This describes who was there, not what they caused."
@@ -40,7 +45,7 @@ def summary(result: JourneyResult) -> str:
 
 
 def has_clear_effect(result: JourneyResult) -> bool:
-    return bool((result.measure("incremental")["lower"] > 0).any())
+    return result.leads_with_incremental and bool(result.measure("incremental")["lower"].max() > 0)
 
 
 def disagreement(result: JourneyResult, suffix: str = "") -> str:
@@ -74,9 +79,13 @@ def _beside(shares: pd.DataFrame, channel: str, method: str = "incremental") -> 
 
 
 def direct_guesses(prepared: PreparedJourneys, settings: JourneySettings) -> list[Guess]:
-    """Where a group counts as direct only because of what was merged into it."""
+    """Where no name says direct, or a group is direct only because of what was merged into it."""
     channels = prepared.paths.channels
     direct = direct_channels(channels, settings)
+    is_asked_for = "last_non_direct" in settings.methods and {*settings.methods} != {*METHODS}
+    if is_asked_for and not direct and settings.direct is None:
+        options = {(): "None is direct"} | {(name,): name for name in channels[:_MOST_OFFERED]}
+        return [Guess(_NO_DIRECT, ("direct",), (), options)]
     by_name = direct_channels(channels, settings.model_copy(update={"groups": {}}))
     if direct == by_name or "last_non_direct" not in settings.methods:
         return []
@@ -99,8 +108,7 @@ def data_checks(prepared: PreparedJourneys, settings: JourneySettings) -> list[C
         checks.append(Check("Ages", "pass", seen))
     paths = prepared.paths
     if "last_non_direct" in settings.methods and not direct_channels(paths.channels, settings):
-        seen = "No channel counts as direct, so Last non-direct is the same as Last touch."
-        checks.append(Check("Direct", "pass", seen, "If one is direct, name it.", "direct"))
+        checks.append(Check("Direct", "pass", _NO_DIRECT, "If one is direct, name it.", "direct"))
     longest = int(paths.lengths.max())
     share = longest / float(paths.weights @ paths.lengths)
     if "markov" in settings.methods and longest >= _LONG_JOURNEY and share > _LARGE_SHARE:

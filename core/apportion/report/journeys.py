@@ -10,7 +10,8 @@ from apportion.charts import journeys as credit_charts
 from apportion.charts import journeys_paths as path_charts
 from apportion.journeys import JourneyResult, patterns, summary
 from apportion.journeys.data.names import costs_by_channel
-from apportion.journeys.measures import METHOD_CREDIT, METHOD_TITLES, VISITORS
+from apportion.journeys.incremental.decay import effect_decay
+from apportion.journeys.measures import HALF_LIFE, METHOD_CREDIT, METHOD_TITLES, VISITORS
 from apportion.journeys.result import NO_TOUCH
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
 
@@ -86,6 +87,34 @@ def returns_table(result: JourneyResult) -> Table:
         "Returns",
         frame.sort_values("Return", ascending=False).rename_axis("Channel").reset_index(),
         f"Return is the {unit} credited by {title} for each unit of cost.",
+    )
+
+
+def effect_durations(result: JourneyResult) -> tuple[Chart | Table, ...]:
+    """Of the channels with a clear effect, where the log has times."""
+    rows = result.table[result.table["measure"] == HALF_LIFE.key].set_index("item")
+    if not (len(rows) and result.incremental and result.leads_with_incremental):
+        return ()
+    names = result.measure("incremental")["estimate"][rows.index].abs().nlargest(MOST_DRAWN).index
+    decays = {n: effect_decay(result.incremental, result.journeys.channels.index(n)) for n in names}
+    lifts = {n: pd.Series(np.expm1(d.effects.mean(axis=0)), d.ages) for n, d in decays.items()}
+    oldest = pd.Series({name: decay.ages[-1] for name, decay in decays.items()})
+    rows, rate = rows.loc[names], "hazard" if result.prepared.timelines else "odds"
+    spans = [
+        wording.interval(lower, upper) if upper < most else f"{wording.number(lower)} or more"
+        for (lower, upper), most in zip(rows[["lower", "upper"]].to_numpy(), oldest, strict=True)
+    ]
+    frame = pd.DataFrame({HALF_LIFE.title: rows["estimate"].where(rows["estimate"] < oldest)})
+    origin = "" if result.prepared.timelines else " Days are counted to the journey's last touch."
+    return Chart(
+        "How long each effect lasts",
+        credit_charts.decay_curves(lifts, f"Rise in the {rate} of converting"),
+        f"What one touch does, for each channel with a clear effect.{origin}",
+    ), Table(
+        "Half-lives",
+        frame.assign(Interval=spans).rename_axis("Channel").reset_index(),
+        "A blank half-life is longer than the log can show.",
+        terms={HALF_LIFE.title: HALF_LIFE.meaning},
     )
 
 
@@ -193,10 +222,12 @@ def section(result: JourneyResult) -> Section:
     blocks += [credit_table(result)]
     blocks += [] if result.prepared.value is None else [credit_table(result, "_value")]
     blocks += [returns_table(result)] if result.settings.costs else []
+    blocks += effect_durations(result)
     assumptions = [
         "The rules, Markov and Shapley describe who was present, and not what it caused."
     ]
-    if result.incremental:
+    if result.leads_with_incremental:
+        assumptions.insert(0, result.prepared.model.reason)
         assumptions.insert(
             0,
             "Incremental credit is causal if users with the same traits meet channels for reasons "
@@ -224,7 +255,7 @@ def section(result: JourneyResult) -> Section:
 
 
 def _telling_shares(result: JourneyResult, suffix: str = "") -> pd.DataFrame:
-    """Without Incremental where it finds no clear effect: shares of next to nothing are noise."""
+    """Without Incremental where it is not believed, or finds only noise to share out."""
     is_noise = result.incremental and not summary.has_clear_effect(result)
     return result.shares(suffix).drop(columns=["incremental"] if is_noise else [])
 

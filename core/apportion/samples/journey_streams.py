@@ -4,13 +4,14 @@ A channel's effect is the expected conversions lost, by the log's end, when its 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
 from apportion.samples.journeys import COLUMNS, SHOP, TIERS, JourneySimulation, SimulatedChannel
+from apportion.samples.sample import Sample, Simulation
 
 _STEPS_A_DAY = 8
 """Hazards are constant within a step."""
@@ -114,3 +115,21 @@ def _written(world: StreamWorld, user: Ints, code: Ints, steps: Floats) -> pd.Da
             "converted": (code < 0).astype(int),
         }
     )
+
+
+def _ad_server_log() -> Simulation:
+    simulation = simulate_stream("stream", 25_000)
+    return replace(simulation, choices={**simulation.choices, "value": "revenue"})
+
+
+SAMPLES = (
+    Sample(
+        key="ad_server_log",
+        title="Ad server log",
+        story="25,000 users meet seven channels until they buy, and then the touches stop. So "
+        "buyers have fewer touches than they would have had, and late arrivals have had less time.",
+        analysis="journeys",
+        page="pages/journey_credit.py",
+        simulate=_ad_server_log,
+    ),
+)

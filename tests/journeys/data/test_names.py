@@ -71,6 +71,14 @@ def test_direct_stays_direct_under_its_groups_name(direct):
     assert analyse_journeys(table, JourneySettings(**choices, direct=other)).table.estimate[1] == 9
 
 
+def test_direct_is_known_by_other_tools_names_and_is_asked_for_where_none_is_known():
+    assert all(map(is_direct, ["Typed/Bookmarked", "Direktzugriff", "Tráfico directo", "Diretto"]))
+    table = pd.DataFrame({"path": ["Search > Own accord"], "won": 7, "lost": 0})
+    settings = JourneySettings(**PATHS, methods=["last_non_direct"])
+    (guess,) = analyse_journeys(table, settings).guesses
+    assert ("Own accord",) in guess.options
+
+
 def test_direct_mail_is_not_direct():
     assert not any(map(is_direct, ["Direct mail", "Directory", "Redirect", "google / (none)"]))
 

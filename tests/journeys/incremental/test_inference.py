@@ -39,14 +39,24 @@ def numpyro_draws(draws):
     nuts = MCMC(NUTS(potential_fn=potential), num_warmup=300, num_samples=draws, progress_bar=False)
     nuts.run(jax.random.key(0), init_params=jax.numpy.zeros(2))
     rng, mixtures = np.random.default_rng(0), map(mixture, np.asarray(nuts.get_samples()))
-    return np.array([rng.choice(effects, p=softmax(masses)) for effects, masses in mixtures])
+    return np.vstack([rng.choice(effects, 20, p=softmax(masses)) for effects, masses in mixtures])
 
 
-def test_the_sampler_agrees_with_numpyro_on_the_same_density():
+@pytest.fixture(scope="module")
+def theirs():
     require_jax()
+    return numpyro_draws(3000)
+
+
+@pytest.mark.parametrize("collapsed", [[[0, 2], []], [[0], [2]], [[], [0, 2]]])
+def test_the_sampler_agrees_with_numpyro_on_the_same_density(theirs, collapsed):
     # So firm a prior holds the shares of shapes and sizes still, as NumPyro's are.
-    family = EffectFamily([0, 2], SHAPES, (SHAPE_CHANCES,), SIZE_CHANCES, 1e9, 1e9)
-    ours, theirs = sample_effects([family], CURVATURE, SCORE, 6000, None)[0], numpyro_draws(3000)
+    families = [
+        EffectFamily(starts, SHAPES, (SHAPE_CHANCES,), SIZE_CHANCES, 1e9, 1e9, is_collapsed)
+        for starts, is_collapsed in zip(collapsed, (True, False), strict=True)
+        if starts
+    ]
+    ours = sample_effects(families, CURVATURE, SCORE, 6000, None)[0]
     spread = theirs.std(axis=0)
     assert (abs(ours.mean(axis=0) - theirs.mean(axis=0)) < 0.08 * spread).all()
     assert ours.std(axis=0) == pytest.approx(spread, rel=0.06)
@@ -54,23 +64,26 @@ def test_the_sampler_agrees_with_numpyro_on_the_same_density():
     assert np.corrcoef(ours.T) == pytest.approx(np.corrcoef(theirs.T), abs=0.06)
 
 
-def sampling_check():
-    simulation = simulate_journeys("fading", 1000)
+def sampling_check(world="fading", users=1000):
+    simulation = simulate_journeys(world, users, seed=106)
     settings = JourneySettings(**simulation.choices, methods=("incremental",))
     checks = analyse_journeys(simulation.table, settings).checks
     return next(check for check in checks if check.name == "Sampling")
 
 
-def test_a_sound_fit_reports_its_diagnostics():
-    check = sampling_check()
+def test_a_sound_fit_reports_its_diagnostics_where_effects_can_trade_places():
+    check = sampling_check("saturating", 20_000)
     assert check.verdict == "pass"
     assert "R-hat" in check.seen
 
 
 def test_a_chain_that_drifts_fails(monkeypatch):
+    runs = count()
+
     def drifting(*arguments):
         draws, state = sample_effects(*arguments)
-        return draws + np.linspace(-1, 1, len(draws))[:, None], state
+        drift = next(runs) + np.linspace(0, 1, len(draws))[:, None] if len(draws) > 100 else 0
+        return draws + drift / 10, state
 
     monkeypatch.setattr(fitting, "sample_effects", drifting)
     check = sampling_check()

@@ -29,12 +29,18 @@ SHAPES = {"log": "A row a touch", "path": "A row a path", "steps": "A column a s
 _FIELDS = {
     "log": (
         *("user", "time", "channel", "converted", "traits", "conversion_events"),
-        *("conversion_row", "look_back_days", "time_unit", "identical_rows"),
+        *("conversion_row", "look_back_days", "time_unit", "identical_rows", "order_rows"),
+        "model",
     ),
     "path": ("path", "separator", "conversions", "non_conversions"),
     "steps": ("steps", "conversions", "non_conversions"),
 }
 _PREPARING = {*chain(*_FIELDS.values()), "value", "repeats", "keep_case", "robots"}
+_MODELS = {
+    "auto": "As the data suggest",
+    "hazard": "The hazard at each moment",
+    "whole_journey": "Whole journeys",
+}
 
 
 def choose_columns(data: Dataset) -> None:
@@ -110,8 +116,13 @@ def _log_columns(form: ColumnForm) -> None:
         ways = {"auto": "As the data suggest", "once": "Count once", "keep": "Count every row"}
         about = "Rows with the same user, time and event, as when two exports overlap."
         form.pick("identical_rows", "Identical rows", ways, help=about)
+        ways = {"auto": "One order", "items": "One order, adding identical rows", "keep": "Several"}
+        about = "As with a row for each item, or a purchase tag that fires twice."
+        form.pick("order_rows", "Conversions moments apart are", ways, help=about)
     with second:
         _robots(form)
+        about = "Of Incremental credit and the networks. The hazard needs times of conversion."
+        form.pick("model", "Model", _MODELS, help=about)
     if (time := form.values["time"]) and form.table[time].dtype.kind in "if":
         with third:
             units, label = get_args(TimeUnit), "Times are counted in"

@@ -100,6 +100,15 @@ def costs_by_channel(channels: Sequence[str], settings: JourneySettings) -> Floa
     return np.where(costs > 0, costs, np.nan)
 
 
+def place_of(name: str, channels: Sequence[str], settings: JourneySettings, setting: str) -> int:
+    """The code of a channel that the user named in this setting."""
+    same = sameness(keep_case=settings.keep_case)
+    places = {same(channel): place for place, channel in enumerate(channels)}
+    if same(name) not in places:
+        raise InputError(f"There is no channel “{name}”. {known(channels)}", setting=setting)
+    return places[same(name)]
+
+
 def direct_channels(channels: Sequence[str], settings: JourneySettings) -> tuple[str, ...]:
     """What last non-direct passes over. Direct visits stay direct under their group's name."""
     named = None if settings.direct is None else set(map(plain, settings.direct))

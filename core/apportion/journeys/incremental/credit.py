@@ -22,8 +22,8 @@ FEWEST_OUTCOMES = 20
 """Of conversions, and of the rest. With fewer, the held-out fifth has next to none."""
 SCORING_SWEEPS = 30
 """Scores need only the posterior mean."""
-_CREDIT_SWEEPS, _MOST_ROUNDS = 320, 6
-"""Intervals need its spread too. Further rounds of sweeps are run only where the chain is slow."""
+_CREDIT_SWEEPS = 320
+"""Intervals need its spread too."""
 
 
 class IncrementalCredit(NamedTuple):
@@ -47,7 +47,7 @@ class _Losses(NamedTuple):
     by_exposure: list[Floats]
     """The same, for each exposure."""
     base: float
-    draws: Floats
+    slopes: sparse.csr_array
 
 
 def incremental_credit(prepared: PreparedJourneys, progress: Progress) -> IncrementalCredit:
@@ -56,9 +56,9 @@ def incremental_credit(prepared: PreparedJourneys, progress: Progress) -> Increm
     require_both_outcomes(journeys, FEWEST_OUTCOMES, "Incremental credit")
     moments = sample_moments(prepared.timelines) if prepared.timelines else None
     rows = moments.rows if moments else journeys
-    trial, held_out, aure = _held_out_scores(rows, progress)
+    trial, slopes, held_out, aure = _held_out_scores(rows, progress)
     fitting = stage(progress, 0.6, 0.9)
-    model = refit(trial, rows, fitting, sweeps=_CREDIT_SWEEPS, rounds=_MOST_ROUNDS)
+    model = refit(trial, rows, fitting, sweeps=_CREDIT_SWEEPS, watched=slopes)
     progress(0.9, "Deleting each channel's touches")
     worths = [np.ones(len(rows))]
     if rows.value is not None:
@@ -69,10 +69,10 @@ def incremental_credit(prepared: PreparedJourneys, progress: Progress) -> Increm
         losses = _of_journeys(model, journeys, worths)
     counted, *valued = (ChannelEstimates(scale * e, scale * error) for e, error in losses.totals)
     mean_error = np.sqrt(journeys.value_variance / journeys.conversions.sum())
-    value = next(
-        (ChannelEstimates(e, np.hypot(error, counted.estimate * mean_error)) for e, error in valued),
-        None,
-    )
+    value = None
+    if valued:
+        estimate, error = valued[0]
+        value = ChannelEstimates(estimate, np.hypot(error, counted.estimate * mean_error))
     return IncrementalCredit(
         model,
         Credit(counted, value),
@@ -80,7 +80,7 @@ def incremental_credit(prepared: PreparedJourneys, progress: Progress) -> Increm
         held_out,
         aure,
         dict(zip(("", "_value"), losses.by_exposure, strict=False)),
-        diagnose(losses.draws[None]),
+        diagnose((losses.slopes @ model.draws.T).T[None]),
     )
 
 
@@ -89,7 +89,7 @@ def _of_journeys(model: IncrementalModel, journeys: Journeys, worths: list[Float
     removal = remove_each(model, journeys, *worths)
     by_exposure = [removal.lost * worth[journeys.exposures.journey] for worth in worths]
     base = float(journeys.weights @ removal.base_chance)
-    return _Losses(removal.totals, by_exposure, base, removal.draws)
+    return _Losses(removal.totals, by_exposure, base, removal.slopes)
 
 
 def _of_moments(
@@ -105,7 +105,7 @@ def _of_moments(
         for total, outcome in zip(removal.totals, outcomes, strict=True)
     ]
     base = base_conversions(moments, removal.odds, removal.odds_untouched)
-    return _Losses(removal.totals, by_exposure, base, removal.draws)
+    return _Losses(removal.totals, by_exposure, base, removal.slopes)
 
 
 def adding_up_to(totals: Floats, parts: Floats, channel: Ints) -> Floats:
@@ -118,14 +118,15 @@ def adding_up_to(totals: Floats, parts: Floats, channel: Ints) -> Floats:
 
 def _held_out_scores(
     journeys: Journeys, progress: Progress
-) -> tuple[IncrementalModel, scores.Ranking, float]:
+) -> tuple[IncrementalModel, sparse.csr_array, scores.Ranking, float]:
+    """A first fit, the slopes of its credit, and its scores."""
     fitted, scored = journeys.split()
     trial = fit_incremental(fitted, stage(progress, 0, 0.5), sweeps=SCORING_SWEEPS)
     progress(0.5, "Scoring the model on held-out users")
     ranked, judged = _thinned(fitted), _thinned(scored).with_ages()
-    credit = remove_each(trial, ranked, ranked.weights).totals[0].estimate
-    aure = scores.removal_curve(trial.predict, judged, credit).aure
-    return trial, scores.ranking(scored, trial.predict(scored)), aure
+    removal = remove_each(trial, ranked, ranked.weights)
+    aure = scores.removal_curve(trial.predict, judged, removal.totals[0].estimate).aure
+    return trial, removal.slopes, scores.ranking(scored, trial.predict(scored)), aure
 
 
 def _thinned(journeys: Journeys) -> Journeys:

@@ -34,6 +34,8 @@ _STEP_SWEEPS = 21
 """Enough to aim a step. Only the last run of the sampler gives draws that are kept."""
 _ENOUGH_DRAWS = 1.5 * SOUND_SAMPLE_SIZE
 """Effective ones. The margin is for the difference between credit and its first approximation."""
+_MOST_RUNS, _MANY_CHANNELS = (8, 2), 100
+"""Of the sampler: as a rule, and with so many channels that each run takes seconds."""
 
 
 def fit_incremental(
@@ -60,11 +62,12 @@ def refit(
     progress: Progress = no_progress,
     *,
     sweeps: int,
-    rounds: int = 1,
+    watched: sparse.csr_array | None = None,
 ) -> IncrementalModel:
     """Step from `model` until the normal approximation foretells what a step gains.
 
-    The model that comes back says whether that happened.
+    The model that comes back says whether that happened. `watched` holds the slopes, by
+    parameter, of the quantities that need steady intervals.
     """
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as threads:
         batches = list(threads.map(model.columns, journeys.in_batches(BATCH_TOUCHES)))
@@ -90,7 +93,7 @@ def refit(
                 moved = _backtracked(model, moved, batches, before + least_gain)
             model = moved
     model = replace(model, chain=moved.chain, has_converged=has_converged)
-    return _posterior(model, curvature, slope, sweeps, rounds)
+    return _until_mixed(model, curvature, slope, sweeps, watched)
 
 
 def _backtracked(
@@ -127,41 +130,43 @@ def _approximate(
 
 
 def _posterior(
-    model: IncrementalModel, curvature: Floats, slope: Floats, sweeps: int, rounds: int = 1
+    model: IncrementalModel, curvature: Floats, slope: Floats, sweeps: int
 ) -> IncrementalModel:
-    """Traits and link have normal priors, so they are integrated out and drawn afterwards.
-
-    The chain runs for another of its `rounds` while it has too few effective draws.
-    """
+    """Traits and link have normal priors, so they are integrated out and drawn afterwards."""
     prior = linalg.block_diag(model.traits.precision, LINK_PRECISION)
     normal, silences = slice(len(prior)), model.traits.silence_columns
     rest = np.append(np.arange(len(prior), len(slope)), silences)
     score = slope + curvature @ model.mean
     covariance = np.linalg.inv(curvature[normal, normal] + prior)
     alone, offset = covariance @ score[normal], covariance @ curvature[normal, rest]
-    sample = partial(
-        sample_effects,
+    effects, chain = sample_effects(
         families(model.touches, has_silences=bool(len(silences))),
         curvature[np.ix_(rest, rest)] - curvature[rest, normal] @ offset,
         score[rest] - curvature[rest, normal] @ alone,
         sweeps,
+        model.chain,
     )
-    effects, chain = sample(model.chain)
-    for _ in range(rounds - 1):
-        if _has_mixed(model.touches, effects * curvature[0, rest]):
-            break
-        more, chain = sample(chain)
-        effects = np.vstack([effects, more])
     draws = np.hstack([alone - effects @ offset.T, effects[:, : model.touches.width]])
     draws[:, silences] += effects[:, model.touches.width :]
     mean = draws.mean(axis=0)
-    noise = np.random.default_rng(0).normal(size=(len(draws), len(prior)))
+    noise = np.random.default_rng([1, chain.runs]).normal(size=(len(draws), len(prior)))
     draws[:, normal] += noise @ np.linalg.cholesky(covariance).T
     return replace(model, mean=mean, draws=draws, chain=chain)
 
 
-def _has_mixed(design: TouchDesign, added: Floats) -> bool:
-    """`added` is draws × columns: the conversions that each adds, to a first approximation."""
-    credit = [added[:, design.lost_with(rank)].sum(axis=1) for rank in range(design.detailed)]
-    found = diagnose(np.column_stack(credit)[None])
-    return bool(found.effective_sample_size.min() >= _ENOUGH_DRAWS)
+def _until_mixed(
+    model: IncrementalModel,
+    curvature: Floats,
+    slope: Floats,
+    sweeps: int,
+    watched: sparse.csr_array | None,
+) -> IncrementalModel:
+    """More runs of the chain, for as long as a watched quantity has too few effective draws."""
+    runs = [_posterior(model, curvature, slope, sweeps)]
+    draws = runs[0].draws
+    while watched is not None and len(runs) < _MOST_RUNS[watched.shape[0] > _MANY_CHANNELS]:
+        if diagnose((watched @ draws.T).T[None]).effective_sample_size.min() >= _ENOUGH_DRAWS:
+            break
+        runs.append(_posterior(replace(model, chain=runs[-1].chain), curvature, slope, sweeps))
+        draws = np.vstack([draws, runs[-1].draws])
+    return replace(runs[-1], mean=np.mean([run.mean for run in runs], axis=0), draws=draws)

@@ -20,8 +20,8 @@ class TouchRemoval(NamedTuple):
     base_chance: Floats
     """For each journey, with no touch at all."""
     totals: list[ChannelEstimates]
-    draws: Floats
-    """Draws × channels: the first of `totals` over the posterior, up to a constant."""
+    slopes: sparse.csr_array
+    """Channels × parameters: of the first of `totals`."""
 
 
 def remove_each(model: IncrementalModel, journeys: Journeys, *worths: Floats) -> TouchRemoval:
@@ -41,18 +41,18 @@ def remove_each(model: IncrementalModel, journeys: Journeys, *worths: Floats) ->
             slopes[place] += batch.slopes(worth[rows], *batch.steepness)
     draws = [each @ model.draws.T for each in slopes]
     estimates = list(map(ChannelEstimates, totals, (each.std(axis=1) for each in draws)))
-    return TouchRemoval(np.concatenate(lost), np.concatenate(base), estimates, draws[0].T)
+    return TouchRemoval(np.concatenate(lost), np.concatenate(base), estimates, slopes[0])
 
 
 class HazardRemoval(NamedTuple):
-    """The odds of converting at each moment: as it was, without each exposure, and with no touch."""
+    """The odds at each moment: as it was, without each exposure, and with no touch."""
 
     odds: Floats
     odds_without: Floats
     odds_untouched: Floats
     totals: list[ChannelEstimates]
-    draws: Floats
-    """As in `TouchRemoval`."""
+    slopes: sparse.csr_array
+    """Channels × parameters: of the cumulative hazard that goes with each channel."""
 
 
 def remove_from_moments(
@@ -73,7 +73,7 @@ def remove_from_moments(
         loss = conversions_lost(moments, odds, without, worth)
         error = np.hypot(loss.net_share * drawn.std(axis=1), loss.sampling_error)
         totals.append(ChannelEstimates(loss.conversions, error))
-    return HazardRemoval(odds, without, untouched, totals, draws[0].T)
+    return HazardRemoval(odds, without, untouched, totals, slopes[0])
 
 
 class _RemovalBatch:

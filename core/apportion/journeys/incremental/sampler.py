@@ -117,7 +117,7 @@ class _FamilySampler:
         self._family, self.picks, self._amounts, self._first_slot = family, picks, amounts, slot
         self._columns = np.add.outer(family.starts, np.arange(family.shapes.shape[1]))
         self._learn_shares()
-        for effect in np.flatnonzero(picks % len(SIZES)) if family.is_collapsed else ():
+        for effect in np.flatnonzero(picks % len(SIZES)).tolist() if family.is_collapsed else ():
             self._put(effect, picks[effect])
 
     def sweep(self, rng: np.random.Generator) -> None:

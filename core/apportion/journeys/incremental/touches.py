@@ -87,15 +87,11 @@ class TouchDesign:
     def width(self) -> int:
         return self.contrast_start + self.detailed * self.contrasts
 
-    def lost_with(self, rank: int) -> Ints:
-        """The columns that vanish with a channel of this rank."""
-        own = np.arange(self.starts[rank], self.starts[rank + 1])
-        if rank >= self.detailed:
-            return own
-        others = np.arange(self.detailed)
-        pairs = [self.pair_start(rank, others), *(self.pair_start(int(c), rank) for c in others)]
-        by_trait = self.contrast_start + rank * self.contrasts + np.arange(self.contrasts)
-        return np.hstack([own, np.add.outer(np.hstack(pairs), range(PAIR_COLUMNS)).flat, by_trait])
+    def lone_touch(self, rank: int) -> tuple[Floats, Ints]:
+        """The ages of a touch that is its channel's first and latest, and the column of each."""
+        is_fine = rank < self.detailed
+        knots = self.fine_knots if is_fine else self.coarse_knots
+        return knots, self.starts[rank] + is_fine * len(knots) + np.arange(len(knots))
 
     def columns(self, journeys: Journeys, contrasts: Floats, *, for_removal: bool) -> TouchColumns:
         exposures, ages = journeys.exposures, journeys.recency

@@ -1,0 +1,47 @@
+"""How long each channel's effect lasts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from apportion.arrays import Floats
+from apportion.journeys.incremental.model import IncrementalModel
+
+
+class EffectDecay(NamedTuple):
+    """The effect of one touch of a channel, alone in its journey, over the posterior's draws."""
+
+    ages: Floats
+    """In days."""
+    effects: Floats
+    """Draws × ages, on the log hazard or the log odds. Between two ages it is a straight line."""
+
+    def is_clear(self, level: float) -> bool:
+        """Whether the interval of its mean over the ages leaves out zero."""
+        lower, upper = np.quantile(self.effects.mean(axis=1), [(1 - level) / 2, (1 + level) / 2])
+        return bool(lower * upper > 0)
+
+    def half_life(self, quantiles: Sequence[float]) -> Floats:
+        """Of the age at which the effect is down to half of its peak.
+
+        An effect that stays above that has the oldest age, which is as far as the log can see.
+        """
+        effects = self.effects * np.sign(self.effects.sum())
+        effects = effects[effects.max(axis=1) > 0]
+        excess = effects - effects.max(axis=1, keepdims=True) / 2
+        is_faded = (excess < 0) & (np.arange(len(self.ages)) > effects.argmax(axis=1)[:, None])
+        draws, first = np.arange(len(effects)), is_faded.argmax(axis=1)
+        above, below = excess[draws, first - 1], excess[draws, first]
+        place = first - 1 + above / np.maximum(above - below, 1e-12)
+        ages = np.interp(place, np.arange(len(self.ages)), self.ages)
+        # The prior's half-lives double from one to the next, and each stands for those near it.
+        ages *= 2 ** np.random.default_rng(0).uniform(-0.5, 0.5, len(ages))
+        ages = np.where(is_faded.any(axis=1), np.minimum(ages, self.ages[-1]), self.ages[-1])
+        return np.asarray(np.quantile(ages, quantiles))
+
+
+def effect_decay(model: IncrementalModel, code: int) -> EffectDecay:
+    design = model.touches
+    ages, columns = design.lone_touch(design.rank[code])
+    return EffectDecay(ages, model.draws[:, -design.width :][:, columns])

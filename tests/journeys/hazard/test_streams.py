@@ -1,0 +1,126 @@
+"""Incremental credit on logs that stop at the conversion, against the simulated truth."""
+
+import numpy as np
+import pytest
+
+from apportion.errors import InputError
+from apportion.journeys import HoldoutTest, JourneySettings, analyse_journeys
+from apportion.journeys.data.prepared import ChannelEstimates
+from apportion.journeys.incremental.calibration import calibrated
+from apportion.journeys.plausibility import implausible_credit
+from apportion.report.journeys import headline, section
+from apportion.samples.journey_streams import StreamWorld, simulate_stream
+from apportion.samples.journeys import COLUMNS, SimulatedChannel
+
+CHANNELS = {
+    "Brief": SimulatedChannel(1.2, 1.0),
+    "Lasting": SimulatedChannel(0.6, 8.0),
+    "Idle": SimulatedChannel(0.0, 1.0, chases=1.0),
+}
+
+
+def analyse(log, **more):
+    choices = {"traits": ["tier"], "methods": ["incremental"], "level": 0.99} | more
+    return analyse_journeys(log, JourneySettings(**COLUMNS, **choices))
+
+
+def assert_holds_the_truth(result, simulation, measures=("incremental",)):
+    for (channel, measure), true in simulation.truth.items():
+        if measure in measures:
+            row = result.row(channel, measure)
+            assert row.lower <= true <= row.upper
+
+
+@pytest.fixture(scope="module")
+def simulation():
+    return simulate_stream(StreamWorld(CHANNELS, hazard=0.005), 10_000, seed=100)
+
+
+@pytest.fixture(scope="module")
+def result(simulation):
+    return analyse(simulation.table, value="revenue")
+
+
+def test_credit_and_half_lives_hold_the_truth_and_the_download_adds_up(simulation, result):
+    assert_holds_the_truth(result, simulation, ("incremental", "incremental_value"))
+    total = sum(simulation.effects.values())
+    assert result.credit("incremental").sum() == pytest.approx(total, rel=0.2)
+    assert {check.verdict for check in result.checks} == {"pass"}
+    half_lives = result.measure("effect_half_life")
+    assert set(half_lives.index) == {"Brief", "Lasting"}
+    for name, found in half_lives["estimate"].items():
+        assert 0.5 < found / CHANNELS[name].half_life < 2
+    listed = result.by_journey()
+    assert listed["converted"].all()
+    for measure in ("incremental", "incremental_value"):
+        by_channel = listed.groupby("channel")[measure].sum()[list(result.journeys.channels)]
+        assert by_channel.to_numpy() == pytest.approx(result.credit(measure))
+    assert "How long each effect lasts" in [block.title for block in section(result).blocks]
+
+
+def test_users_who_leave_unseen_do_not_make_every_touch_look_good():
+    simulation = simulate_stream(StreamWorld(CHANNELS, hazard=0.01, mean_stay_days=10), 12_000, 100)
+    assert_holds_the_truth(analyse(simulation.table), simulation)
+
+
+def test_a_holdout_test_moves_its_channel_by_its_precision_and_no_other(simulation, result):
+    before, code = result.incremental_fit, result.journeys.channels.index("Brief")
+    estimate, error = (each[code] for each in before.credit.conversions)
+    touches = (simulation.table["channel"] == "Brief").sum()
+
+    def tested(lift, its_error, share=1.0, channel=" brief"):
+        lift, lower, upper = share * (lift + 1.96 * its_error * np.array([0, -1, 1]))
+        test = HoldoutTest(
+            channel=channel, lift=lift, lower=lower, upper=upper, touches=share * touches
+        )
+        settings = result.settings.model_copy(update={"holdouts": (test,)})
+        fit, (check,) = calibrated(before, result.prepared, settings)
+        return fit, check.verdict
+
+    fit, verdict = tested(estimate + error, error, share=0.1)
+    found = [each[code] for each in fit.credit.conversions]
+    assert found == pytest.approx([estimate + error / 2, error / 2**0.5], rel=1e-3)
+    assert verdict == "pass"
+    fit, verdict = tested(0, error)
+    assert abs(fit.credit.conversions.estimate[code]) < error / 4
+    assert verdict == "review"
+    assert fit.by_exposure["_value"].sum() == pytest.approx(fit.credit.value.estimate.sum())
+    others = [np.delete(each.credit.value.estimate, code) for each in (fit, before)]
+    np.testing.assert_array_equal(*others)
+    with pytest.raises(InputError, match="no channel “Radio”"):
+        tested(0, 1, channel="Radio")
+
+
+def test_credit_from_journeys_filtered_by_length_is_never_the_headline():
+    log = simulate_stream(StreamWorld(CHANNELS, hazard=0.01), 3000, seed=100).table
+    touches = log[log["converted"] == 0].sort_values("time")
+    users = touches.astype({"channel": str}).groupby("user")["channel"].agg(" > ".join).to_frame()
+    users["won"] = log.groupby("user")["converted"].max()
+    users = users[(users["won"] == 1) | (users["channel"].str.count(">") >= 3)]
+    settings = JourneySettings(path="channel", conversions="won", methods=["incremental"])
+    result = analyse_journeys(users, settings)
+    (check,) = [check for check in result.checks if check.name == "Believable credit"]
+    assert check.verdict == "fail"
+    assert "filtered by journey length" in check.seen
+    assert (result.claim, headline(result).title) == ("descriptive", "Markov credit")
+    assert "cannot be believed" in result.summary
+    assert "Incremental" not in {share.method for share in section(result).channels}
+
+
+def test_a_stream_without_its_conversions_times_says_that_journeys_were_cut_short(simulation):
+    log = simulation.table.sort_values("time")
+    touches = log[log["converted"] == 0]
+    is_last = ~touches["user"].duplicated(keep="last")
+    won = touches["user"].isin(log["user"][log["converted"] == 1])
+    checks = analyse(touches.assign(converted=is_last & won)).checks
+    assert any("touches stop at the conversion" in c.seen and c.verdict != "pass" for c in checks)
+
+
+def test_more_cannot_be_lost_than_exists_but_one_channel_may_do_harm(result):
+    def doubt(*shares):
+        estimate = result.prepared.conversions * np.array(shares)
+        return implausible_credit("It", ChannelEstimates(estimate, np.ones(3)), result.prepared)
+
+    assert "at stake" in doubt(1.1, 0, 0).seen
+    assert "2 of the 3 channels harmful" in doubt(0.3, -0.1, -0.1).seen
+    assert doubt(0.7, 0.6, -0.1) is None
