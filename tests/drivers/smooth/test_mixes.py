@@ -163,7 +163,7 @@ def test_stores_that_share_a_weeks_price_count_as_one_week(fitted, rng):
         errors.append(abs(slope.value[0] / truth - 1))
         held.append(np.prod(np.subtract(slope.interval(0.9), truth)) < 0)
     assert np.median(errors) < 0.15
-    assert np.mean(held) > 0.7  # Taken as independent, these rows give intervals that hold 40%.
+    assert np.mean(held) > 0.7  # Taken as independent, these rows give intervals that hold 50%.
 
 
 def test_a_price_is_an_elasticity_that_levels_off_outside_the_data(fitted, rng):
