@@ -1,12 +1,18 @@
 """What real marketing mixes have: unequal budgets, holidays, drift, prices and outliers."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
 from apportion.drivers.measures.effects import direct_effect
+from apportion.drivers.records import prepare
+from apportion.drivers.settings import DriverSettings
 from apportion.drivers.smooth import fit_smooth
+from apportion.drivers.smooth.model.events import Event, calendar_events, day_numbers
+from apportion.drivers.smooth.model.inputs import Encoder
 
 WEEKS = pd.date_range("2022-01-03", periods=182, freq="7D")
 BLACK_FRIDAYS = pd.to_datetime(["2022-11-25", "2023-11-24", "2024-11-29"])
@@ -186,3 +192,33 @@ def test_what_is_then_observed_lies_within_a_simulations_interval(fitted, rng):
         lower, upper = model.simulate(table[150:].drop(columns="sales")).interval(0.9)
         held.extend(table["sales"][150:].between(lower, upper))
     assert 0.83 < np.mean(held) < 0.97
+
+
+@pytest.mark.parametrize(
+    ("heading", "dates"),
+    [
+        ("Week ending", pd.date_range("2022-01-09", periods=60, freq="7D")),
+        ("Month", pd.date_range("2019-01-31", periods=60, freq="ME")),
+        ("Month", pd.date_range("2019-01-01", periods=60, freq="MS")),
+    ],
+)
+def test_a_holiday_falls_in_the_period_that_covers_it(rng, heading, dates):
+    table = pd.DataFrame({heading: dates, "tv": rng.random(60), "sales": rng.random(60)})
+    records = prepare(table, DriverSettings(target="sales", drivers=["tv"], date=heading))
+    may_day = Event("1 May", day_numbers([date(2022, 5, 1)]))
+    shares = Encoder.of(records, sized=False).seasonality.shares(may_day, records.periods)
+    (found,) = dates[shares > 0]
+    assert found.to_period("M") == pd.Period("2022-05")
+    assert heading == "Month" or found == pd.Timestamp("2022-05-01")
+
+
+def test_a_country_keeps_its_own_christmas():
+    events = {event.name: event for event, _ in calendar_events("RU", range(2024, 2025))}
+    assert events["Christmas Day"].days.tolist() == day_numbers([date(2024, 1, 7)]).tolist()
+
+
+def test_a_priced_yes_or_no_has_a_prior_on_its_roi(fitted, rng):
+    spends = {"tv": bursts(rng, 5000), "sponsor": rng.random(len(WEEKS)) < 0.2}
+    table = mix(rng, spends, [effect(spends["tv"], 2)])
+    roles = paid(spends) | {"costs": {"tv": 1, "sponsor": 10}, "roi_priors": {"sponsor": (3, 5)}}
+    assert rois(fitted(table, **roles))[0, 1] / 10 == pytest.approx(4, rel=0.15)

@@ -155,14 +155,17 @@ def promising_step(state: State) -> list[Term]:
 
 
 def promising_drifts(state: State) -> list[Term]:
-    """Only an effect that the data clearly show can be seen to change."""
+    """Only an effect that the data clearly show can be seen to change. A known sign holds."""
     seasonality = state.problem.encoder.seasonality
     if not seasonality or not seasonality.sees_years:
         return []
     drifts, (rows, features) = [], next(state.chunks())
     waves = seasonality.drifts(features.inputs.periods)
     for term, (size, *_) in state.coefficients.items():
-        if term.kind == "curve" and state.problem.encoder.variables[term.variables[0]].saturates:
+        variable = (
+            state.problem.encoder.variables[term.variables[0]] if term.kind == "curve" else None
+        )
+        if variable and variable.saturates and not variable.sign:
             heights = features.of(term)[0]
             spread = np.std(heights * state.weights[rows]) / np.sqrt(state.noise.variance)
             if abs(size) * spread * np.sqrt(len(heights)) > _CLEAR_SCORE:

@@ -9,6 +9,7 @@ from apportion.arrays import Floats
 from apportion.drivers.lift_tests import LiftTest
 from apportion.drivers.records import Records
 from apportion.drivers.smooth.inference.term_evidence import TermEvidence
+from apportion.drivers.smooth.model.inputs import Encoder
 from apportion.drivers.smooth.model.likelihood import Noise
 from apportion.drivers.smooth.model.parameters import Parameters
 from apportion.drivers.smooth.model.terms import Term
@@ -79,7 +80,8 @@ def outlier_check(noise: Noise, records: Records) -> Iterator[Check]:
     if len(discounted):
         times, date = sorted(set(records.times.iloc[discounted])), records.settings.date
         if date and not records.numbering:
-            where = f"on {listing((f'{time:%Y-%m-%d}' for time in times), most=_MOST_NAMED)}"
+            named = (str(time).removesuffix(" 00:00:00") for time in times)
+            where = f"on {listing(named, most=_MOST_NAMED)}"
         else:
             noun = "period" if date else "row"
             where = f"in {listing(f'{noun} {time}' for time in times)}"
@@ -91,6 +93,13 @@ def outlier_check(noise: Noise, records: Records) -> Iterator[Check]:
             "Correct them if they are errors. If something happened, add it as a confounder; "
             "for holidays, give the country.",
         )
+
+
+def unused_range_check(encoder: Encoder) -> Iterator[Check]:
+    used = {variable.name for variable in encoder.variables if variable.roi_range}
+    if unused := [name for name in encoder.records.roi_ranges if name not in used]:
+        seen = f"Only an activity has an ROI, so the range for {listing(unused)} is not used."
+        yield Check("Range for ROI", "review", seen, "Make it an activity.", setting="kinds")
 
 
 def lift_checks(forecasts: Sequence[LiftForecast], records: Records) -> Iterator[Check]:
@@ -118,7 +127,7 @@ def lift_checks(forecasts: Sequence[LiftForecast], records: Records) -> Iterator
 def _why_unused(test: LiftTest, records: Records) -> tuple[str, str]:
     if test.driver not in records.settings.drivers or records.kinds[test.driver] == "category":
         return "Not used: it needs a numeric driver of this model.", "Choose the tested driver."
-    if records.calendar is None:
+    if records.calendar is None or records.numbering:
         return "Not used: the records have no dates.", "Choose a date column."
     return (
         "Not used: most of its dates lie outside the records.",

@@ -15,6 +15,7 @@ from apportion.drivers.smooth.inference.checks import (
     lift_checks,
     outlier_check,
     sampling_check,
+    unused_range_check,
 )
 from apportion.drivers.smooth.inference.collapsed_likelihood import CollapsedLikelihood
 from apportion.drivers.smooth.inference.gauss_newton import ModeSearch
@@ -80,6 +81,7 @@ def fit_smooth(
             float(weights @ [search.unsettled for search in rivals.values()]), leader.state
         ),
         *outlier_check(leader.state.noise, records),
+        *unused_range_check(leading.encoder),
         *lift_checks(forecasts, records),
     )
     return SmoothModel(
@@ -103,7 +105,8 @@ def _posterior(
     sweeps = max(_QUICK.sweeps, round(effort.sweeps * weight**0.5))
     drawn = sample(collapsed, proposals, draws, sweeps, rng)
     latent_draws = drawn.latents
-    for term, found in search.term_evidence.items():
+    kept = {t: search.term_evidence[t] for t in state.terms if t in search.term_evidence}
+    for term, found in kept.items():
         # A free-form curve follows the mode's carry-over, of which the sampler then learns little.
         if term.kind == "bends" and found.chance > 0.5 and (j := term.variables[0]) in places:
             covariance = search.covariance[places[j], places[j]]
@@ -119,9 +122,7 @@ def _posterior(
         latent_draws=latent_draws,
         coefficients={t: coefficients[:, place] for t, place in collapsed.state.places.items()},
         levels=np.column_stack([levels, levels.mean(axis=1)]),
-        term_evidence={
-            t: search.term_evidence[t] for t in state.terms if t in search.term_evidence
-        },
+        term_evidence=kept,
         freedom=search.freedom,
         noise=state.noise,
         prior_effects=drawn.prior_effects,

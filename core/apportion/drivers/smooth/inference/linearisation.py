@@ -16,7 +16,7 @@ from apportion.drivers.smooth.model import priors
 from apportion.drivers.smooth.model.forms import ModelForm
 from apportion.drivers.smooth.model.inputs import Encoder
 from apportion.drivers.smooth.model.likelihood import Noise
-from apportion.drivers.smooth.model.links import Family, Link
+from apportion.drivers.smooth.model.links import Link
 from apportion.drivers.smooth.model.parameters import Parameters, Problem
 from apportion.drivers.smooth.model.sparse_features import IndexedFeatures, SparseDesign
 from apportion.drivers.smooth.model.terms import Term, plain_terms, time_terms
@@ -86,11 +86,11 @@ def _merged(
     return others + of_time, merged
 
 
-def first_state(encoder: Encoder, form: ModelForm, family: Family) -> State:
+def first_state(encoder: Encoder, form: ModelForm) -> State:
     """Every group at its mean, and every term at zero."""
     encoder = encoder.saturating_first() if form.saturates_first else encoder
     inputs, target = encoder.read(from_zero=form.from_zero), encoder.records.target
-    per_size = target / inputs.sizes
+    family, per_size = form.family, target / inputs.sizes
     counts = np.bincount(inputs.groups)
     level = float(per_size.mean())
     means = np.bincount(inputs.groups, per_size) / counts

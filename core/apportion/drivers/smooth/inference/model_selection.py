@@ -23,7 +23,6 @@ from apportion.drivers.smooth.inference.recurring_peaks import promising_peaks
 from apportion.drivers.smooth.model import priors
 from apportion.drivers.smooth.model.forms import ModelForm
 from apportion.drivers.smooth.model.inputs import CHUNK, Encoder
-from apportion.drivers.smooth.model.links import family_of
 from apportion.drivers.smooth.model.parameters import Problem
 from apportion.drivers.smooth.model.terms import holiday_terms, plain_terms, time_terms
 from apportion.results import Progress
@@ -38,7 +37,6 @@ _TELLING_GAIN = 0.15
 """Per record: enough to cut the noise by a quarter, and so to uncover finer terms."""
 _LITTLE_ADSTOCK = 0.07
 """With less, it cannot matter whether adstock or saturation comes first."""
-_CLEAR_CHANCE = 0.9
 _RUN = 60
 
 
@@ -76,20 +74,19 @@ def _compared(
     progress: Progress,
     effort: FitEffort,
 ) -> dict[ModelForm, ModeSearch]:
-    family = family_of(records.target)
     encoders = {sized: Encoder.of(records, sized=sized) for sized in {form.sized for form in forms}}
     searches = {}
     for done, form in enumerate(forms):
         progress(0.5 * done / len(forms), "Learning curves and carry-over")
-        searches[form] = _plain(
-            _part(first_state(encoders[form.sized], form, family), rows), effort
-        )
+        searches[form] = _plain(_part(first_state(encoders[form.sized], form), rows), effort)
 
     progress(0.5, "Looking for bends and interactions")
     best = -np.inf
     ranked = sorted(forms, key=lambda form: -searches[form].evidence)
-    if not effort.averages:
-        ranked = [form for form in ranked if form is next(f for f in ranked if f.link == form.link)]
+    # Further terms seldom change which way of sizing the groups is right.
+    leaders = {form.link: searches[form].evidence for form in reversed(ranked)}
+    reach = HOPELESS * effort.averages
+    ranked = [form for form in ranked if searches[form].evidence >= leaders[form.link] - reach]
     for form in ranked:
         _widen(searches[form], effort, rival=best)
         best = max(best, searches[form].evidence)
@@ -169,21 +166,20 @@ def _plain(state: State, effort: FitEffort) -> ModeSearch:
     search = _with_peaks(state, effort)
     latents = [term for term in plain_terms(state.problem.encoder) if term.kind == "latents"]
     search.state = with_best_carry_over(search.state).with_terms(latents, 1.0)
-    # A curve that is fitted first would bend to explain a change over time or between groups.
+    # A curve that is fitted first would bend to explain a change over time.
     search.run(1, effort.tolerance)
-    varying = promising_drifts(search.state) + promising_locals(search.state)
-    search.state = search.state.with_terms(varying, _FAINT)
+    search.state = search.state.with_terms(promising_drifts(search.state), _FAINT)
     search.run(effort.steps, 3 * effort.tolerance)
     return search
 
 
 def _with_peaks(state: State, effort: FitEffort) -> ModeSearch:
     """Terms that could half explain a recurring peak wait until the peaks have been looked for."""
-    fine = [t for t in state.terms if t.kind in ("year_detail", "shocks") and t.is_optional]
+    fine = [t for t in state.terms if t.kind in ("year_detail", "shocks") and not t.is_held]
     search = ModeSearch(state.without(fine))
     search.run(3, effort.tolerance)
     if peaks := promising_peaks(search.state):
-        search.state = search.state.with_terms(peaks, 1.0).without_outliers()
+        search.state = search.state.with_terms(peaks, 1.0).with_plain_noise()
     if peaks or fine:
         search.state = search.state.with_terms(fine, 0.01)
         search.run(2, effort.tolerance)
@@ -192,15 +188,15 @@ def _with_peaks(state: State, effort: FitEffort) -> ModeSearch:
 
 
 def _with_seasons_held(state: State, effort: FitEffort) -> State:
-    """Seasons and holidays that the target clearly shows without the drivers can no longer fade."""
+    """Seasons and holidays stay at least as strong as the target shows them without any driver."""
     if not state.problem.encoder.seasonality:
         return state
     search = _with_peaks(state.without([t for t in state.terms if t.kind == "curve"]), effort)
     for term in search.state.terms:
-        if term.recurs and search.term_evidence[term].chance > _CLEAR_CHANCE:
-            variance = search.state.variances[term]
-            held = replace(term, prior=priors.held_season(variance**0.5))
-            state = state.without([term]).with_terms([held], variance)
+        if term.recurs and term.prior:
+            found = search.term_evidence[term]
+            held = replace(term, prior=priors.held(term.prior, found.chance, found.variance))
+            state = state.without([term]).with_terms([held], found.variance)
     return state
 
 
@@ -266,7 +262,7 @@ def _reread(state: State, *, from_zero: bool) -> State:
     encoder = state.problem.encoder
     inputs = encoder.read(from_zero=from_zero)
     problem = replace(state.problem, inputs=inputs, target=encoder.records.target)
-    state = state if len(inputs) == len(state.problem.inputs) else state.without_outliers()
+    state = state if len(inputs) == len(state.problem.inputs) else state.with_plain_noise()
     return state.but(problem=problem)
 
 
@@ -293,6 +289,6 @@ def _part(state: State, rows: Ints | None) -> State:
     if rows is None:
         return state
     inputs, target = state.problem.inputs.take(rows), state.problem.target[rows]
-    return state.without_outliers().but(
+    return state.with_plain_noise().but(
         problem=replace(state.problem, inputs=inputs, target=target)
     )

@@ -40,7 +40,7 @@ def promising_peaks(state: State) -> list[Term]:
     seasonality, inputs = state.problem.encoder.seasonality, state.problem.inputs
     if (
         not seasonality
-        or seasonality.origin is None
+        or not seasonality.days
         or not seasonality.sees_years
         or not 1 <= seasonality.step_days <= _LONGEST_STEP
     ):
@@ -52,7 +52,7 @@ def promising_peaks(state: State) -> list[Term]:
     errors = np.append(np.where(counts > 0, errors, np.nan), np.nan)
 
     names, days, well_known = _rules(seasonality.years)
-    places = np.floor((days - seasonality.starts(seasonality.first)) / seasonality.step_days)
+    places = np.floor((days - seasonality.days.starts(seasonality.first)) / seasonality.step_days)
     places = np.where((places >= 0) & (places < len(counts)), places, -1).astype(int)
     seen = (~np.isnan(errors[places])).sum(axis=1)
     rules = np.flatnonzero(seen >= 2)

@@ -43,18 +43,29 @@ def term_evidence_of(
     if precisions.sum() < 1e-6:
         return TermEvidence(prior.chance * prior.size**2, prior.chance, 0.0, 0.0, 0.0)
 
-    gains = _VARIANCES[:, None] * precisions
-    evidence = 0.5 * (_VARIANCES[:, None] * scores / (1 + gains) - np.log1p(gains)).sum(axis=1)
-    sizes = prior.log_size_weights(_LOG_SIZES)
-    top = max(evidence.max(), 0.0) if prior.chance < 1 else evidence.max()
-    present = prior.chance * sizes / sizes.sum() * np.exp(evidence - top)
-    total = present.sum() + (1 - prior.chance) * np.exp(-max(top, 0.0))
+    variances = prior.least_variance + _VARIANCES
+    gains = variances[:, None] * precisions
+    evidence = 0.5 * (variances[:, None] * scores / (1 + gains) - np.log1p(gains)).sum(axis=1)
+    sizes = prior.size_weights(_LOG_SIZES)
+    # The least variance on the grid stands for a term that does not exist.
+    weights = prior.chance * sizes / sizes.sum()
+    weights[0] += 1 - prior.chance
+    top = evidence.max()
+    weights *= np.exp(evidence - top)
+    total = weights.sum()
+    chance = 1 - (1 - prior.chance) * np.exp(evidence[0] - top) / total
 
     freedoms = (gains / (1 + gains)).sum(axis=1)
-    freedom = max(present @ freedoms / total, LEAST_FREEDOM)
-    kept = float(np.exp(2 * np.interp(np.log(freedom), np.log(freedoms), _LOG_SIZES)))
+    freedom = max(weights @ freedoms / total, LEAST_FREEDOM)
+    kept = float(np.exp(np.interp(np.log(freedom), np.log(freedoms), np.log(variances))))
     kept = variance * (kept / variance) ** pace
     gain = kept * precisions
     at_kept = 0.5 * (kept * scores / (1 + gain) - np.log1p(gain)).sum()
     averaged = top + np.log(total)
-    return TermEvidence(kept, present.sum() / total, freedom, averaged, averaged - at_kept)
+    return TermEvidence(
+        kept,
+        max(chance, prior.chance * (prior.least_variance > 0)),
+        freedom,
+        averaged,
+        averaged - at_kept,
+    )

@@ -1,10 +1,16 @@
-"""The smooth model's log density, given its noise and the prior variances of its terms.
+"""The smooth model's log density.
 
     target = size × link(group's level + Σ coefficients × features) + noise
 
-The noise is that of `likelihood`, and follows the period before with some correlation.
-Coefficients, latents and levels are normal around zero; `priors` says how their variances are
-distributed. Each lift test is one more observation.
+It is the sum of three parts:
+
+- the records' likelihood, `Noise.log_likelihood`, with one more observation for each lift test;
+- the prior of the drivers' effects, `EffectPrior.log_density`;
+- normal priors on the latents, the levels and the other coefficients, with variances from `priors`.
+
+The two functions here are that density as a step of the fit sees it. The noise is held still, which
+makes the likelihood normal, and a normal stands in for each effect's prior. The sampler keeps that
+likelihood, and draws the effects under their own prior.
 """
 
 import numpy as np

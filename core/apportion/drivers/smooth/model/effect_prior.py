@@ -71,7 +71,7 @@ class EffectPrior:
     @classmethod
     def of(cls, drivers: Sequence[Variable], usual_size: float, usual_roi: float) -> "EffectPrior":
         paid = np.array([bool(driver.cost) for driver in drivers])
-        pooled = np.array([not (driver.is_yes_no or driver.roi_range) for driver in drivers])
+        pooled = np.array([not d.roi_range if d.cost else not d.is_yes_no for d in drivers])
         fields = map(np.array, zip(*map(_own_distribution, drivers), strict=True))
         return cls(usual_size, usual_roi, paid, pooled, EffectDistribution(*fields))
 

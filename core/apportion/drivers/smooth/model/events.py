@@ -20,14 +20,13 @@ class Event:
     name: str
     days: Ints
     """Counted from 1970, over the fitted years and some later ones."""
-    weights: Floats | float = 1.0
 
-    def shares(self, starts: Floats, step_days: float) -> Floats:
+    def shares(self, starts: Floats, ends: Floats, step_days: float) -> Floats:
         """How much of the event lies in each period. An event that fills a period gives 1."""
         first = self.days.min()
-        by_day = np.bincount(self.days - first, np.broadcast_to(self.weights, self.days.shape))
+        by_day = np.bincount(self.days - first)
         edges, so_far = first + np.arange(len(by_day) + 1), np.append(0, by_day.cumsum())
-        within = np.interp(starts + step_days, edges, so_far) - np.interp(starts, edges, so_far)
+        within = np.interp(ends, edges, so_far) - np.interp(starts, edges, so_far)
         fullest = np.convolve(by_day, np.ones(max(round(step_days), 1))).max() * min(step_days, 1)
         shares: Floats = within / fullest
         return shares
@@ -50,7 +49,8 @@ def calendar_events(country: str, years: range) -> Iterator[tuple[Event, priors.
         is_big = any(word in name for word in ("Christmas Day", "Black Friday", "New Year"))
         prior = priors.BIG_HOLIDAY if is_big else priors.HOLIDAY
         yield Event(name, days), prior
-        yield _week(f"The week before {name}", days - _WEEK), priors.RUN_UP
+        run_up = prior if "Christmas Day" in name else priors.RUN_UP
+        yield _week(f"The week before {name}", days - _WEEK), run_up
         if "Christmas Day" in name:
             yield _week(f"Two weeks before {name}", days - 2 * _WEEK), prior
             yield _week(f"Three weeks before {name}", days - 3 * _WEEK), prior
@@ -71,7 +71,7 @@ def _named_days(country: str, years: range) -> dict[str, list[date]]:
             by_name[name].append(day)
     taken = set(public)
     for name, dates in shopping_days(country, years).items():
-        if not taken.issuperset(dates):
+        if name not in by_name and not taken.issuperset(dates):
             by_name[name] = dates
     return by_name
 
@@ -87,11 +87,18 @@ def shopping_days(country: str | None, years: range) -> dict[str, list[date]]:
         return [date(year, month, day) for year in years]
 
     easters = [easter(year) for year in years]
-    mothering_sunday = [day - timedelta(3 * _WEEK) for day in easters]
+    in_lent = [day - timedelta(3 * _WEEK) for day in easters]
+    mothers_days = {
+        **dict.fromkeys(("GB", "UK", "IE"), in_lent),
+        **dict.fromkeys(("ES", "PT", "HU"), nth(5, 6, 1)),
+        **dict.fromkeys(("FR", "SE"), nth(6, 6, 1, later=-_WEEK)),
+        "MX": fixed(5, 10),
+        "PL": fixed(5, 26),
+    }
     return {
         "Valentine's Day": fixed(2, 14),
         "Easter Sunday": easters,
-        "Mother's Day": mothering_sunday if country in ("GB", "IE") else nth(5, 6, 2),
+        "Mother's Day": mothers_days.get(country or "", nth(5, 6, 2)),
         "Singles' Day": fixed(11, 11),
         "Black Friday": nth(11, 3, 4, later=1),
         "Cyber Monday": nth(11, 3, 4, later=4),

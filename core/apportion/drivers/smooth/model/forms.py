@@ -7,7 +7,7 @@ import numpy as np
 
 from apportion.drivers.records import Records
 from apportion.drivers.smooth.model import priors
-from apportion.drivers.smooth.model.links import LinkKind, family_of
+from apportion.drivers.smooth.model.links import Family, LinkKind, family_of
 from apportion.drivers.smooth.model.variables import Variable
 
 _LINK_WORDS: dict[LinkKind, str] = {
@@ -24,6 +24,7 @@ class ModelForm:
     link: LinkKind
     sized: bool
     """Whether effects, and the spend that they take, are in proportion to a group's size."""
+    family: Family = "continuous"
     from_zero: bool = False
     """Whether there was no activity before the first date."""
     saturates_first: bool = False
@@ -51,9 +52,9 @@ class ModelForm:
 def forms_for(records: Records) -> list[ModelForm]:
     family = family_of(records.target)
     if family == "yes_no":
-        return [ModelForm("odds", sized=False), ModelForm("chance_sum", sized=False)]
-    if records.target.min() < 0 or records.target.max() == 0:
+        return [ModelForm("odds", False, family), ModelForm("chance_sum", False, family)]
+    if records.target.min() < 0:
         return [ModelForm("sum", sized=False)]
     links: tuple[LinkKind, ...] = ("positive_sum" if family == "count" else "sum", "product")
     sizings = (True, False) if records.settings.group else (False,)
-    return [ModelForm(link, sized) for sized in sizings for link in links]
+    return [ModelForm(link, sized, family) for sized in sizings for link in links]

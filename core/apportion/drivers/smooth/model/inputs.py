@@ -11,6 +11,7 @@ from apportion.arrays import Floats, Ints
 from apportion.drivers.records import Records
 from apportion.drivers.smooth.model.basis import Extent, NumberBasis
 from apportion.drivers.smooth.model.lag_grid import LagGrid
+from apportion.drivers.smooth.model.period_days import PeriodDays
 from apportion.drivers.smooth.model.seasonality import Seasonality
 from apportion.drivers.smooth.model.variables import (
     Variable,
@@ -98,9 +99,8 @@ class Encoder:
         seasonality = None
         if records.calendar and periods is not None:
             step = records.calendar.step_days
-            since_1970 = (records.calendar.first - pd.Timestamp(0)) / pd.Timedelta(days=1)
-            origin = None if records.numbering else since_1970
-            seasonality = Seasonality(periods.min(), periods.max(), step, len(counts) > 2, origin)
+            days = PeriodDays.of(records)
+            seasonality = Seasonality(periods.min(), periods.max(), step, len(counts) > 2, days)
         return cls(records, variables_of(records, codes, sizes[codes]), names, sizes, seasonality)
 
     @property

@@ -10,10 +10,15 @@ from scipy.special import ndtri
 from apportion.arrays import Floats
 from apportion.drivers.lift_tests import LiftTest
 from apportion.drivers.smooth.model.inputs import Encoder, Inputs
+from apportion.drivers.smooth.model.period_days import PeriodDays
 
 _LEAST_OVERLAP = 0.5
 _LEAST_PATTERN = 0.25
 """Spend that is left after a cut shows its pattern if it is at least this share of the cut."""
+_LEAST_SEEN = 0.05
+"""Keeps a very late peak from multiplying a test's lift without bound."""
+_ROUNDING = 1.02
+"""A test's stated spend may be a little more than the table shows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,18 +49,18 @@ class PlacedTest:
         )
         change = recorded - untested
         carried = variable.response.carried(change, latents[self.variable])
-        return self.overlap * max(float(carried.sum() / change[:, 0].sum()), 0.05)
+        return self.overlap * max(float(carried.sum() / change[:, 0].sum()), _LEAST_SEEN)
 
 
 def placed_test(test: LiftTest, encoder: Encoder, inputs: Inputs) -> PlacedTest | None:
     """None where the test cannot be placed among the records."""
-    calendar, names = encoder.records.calendar, [variable.name for variable in encoder.variables]
-    if calendar is None or test.driver not in names:
+    days, names = PeriodDays.of(encoder.records), [variable.name for variable in encoder.variables]
+    if days is None or test.driver not in names:
         return None
     j = names.index(test.driver)
     variable = encoder.variables[j]
     after = pd.Timestamp(test.end) + pd.Timedelta(days=1)
-    first, stop = calendar.periods(pd.Series([pd.Timestamp(test.start), after]))
+    first, stop = days.calendar.periods(pd.Series([pd.Timestamp(test.start), after]))
     stop = max(stop, first + 1)
     during = (inputs.periods >= first) & (inputs.periods < stop)
     overlap = len(np.unique(inputs.periods[during])) / (stop - first)
@@ -67,7 +72,7 @@ def placed_test(test: LiftTest, encoder: Encoder, inputs: Inputs) -> PlacedTest 
     series = inputs.series[j].copy()
     change, spent = test.spend_change * overlap, series[cells] @ units
     is_spend = variable.response.curve == "saturating"
-    direction = -1.0 if is_spend and change > 1.02 * spent else 1.0
+    direction = -1.0 if is_spend and change > _ROUNDING * spent else 1.0
     if is_spend and direction > 0 and spent > _LEAST_PATTERN * -change:
         series[cells] *= max(1 - change / spent, 0)
     else:

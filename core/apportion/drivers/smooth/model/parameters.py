@@ -196,7 +196,7 @@ class Parameters:
         changed.__dict__["total"] = self.total
         return changed
 
-    def without_outliers(self) -> Self:
+    def with_plain_noise(self) -> Self:
         return self.but(noise=self.noise.for_other_records())
 
     def moved(self, step: Floats, level_steps: Floats) -> Self:

@@ -90,7 +90,7 @@ YES_NO_SPREAD = 2.0
 
 
 def chance_idle(latent: Floats, paid: Flags) -> Floats:
-    """About a fifth of drivers do nothing. The prior on ROI has poor returns already, so fewer."""
+    """About a fifth of drivers do nothing, but fewer paid ones: a very low ROI covers those."""
     chance: Floats = expit(np.where(paid, -2.8, -1.6) + latent)
     return chance
 
@@ -144,15 +144,15 @@ class TermPrior(NamedTuple):
 
     chance: float
     size: float
-    least: float = 0.0
+    least_variance: float = 0.0
 
     def scaled(self, factor: float) -> "TermPrior":
         return self._replace(size=self.size * factor)
 
-    def log_size_weights(self, log_sizes: Floats) -> Floats:
+    def size_weights(self, log_sizes: Floats) -> Floats:
         """Student's t with 8 degrees on the log size, so that the data can overrule `size`."""
         weights: Floats = (1 + (log_sizes - np.log(self.size)) ** 2 / 8) ** -4.5
-        return weights * (np.exp(log_sizes) >= self.least)
+        return weights
 
 
 TIME = {
@@ -203,13 +203,13 @@ def drift(size: float) -> TermPrior:
     return TermPrior(1 / 3, size / 3)
 
 
-def held_season(size: float) -> TermPrior:
-    """For a season that has this size when no driver is in the model.
+def held(prior: TermPrior, chance: float, variance: float) -> TermPrior:
+    """For a season that has this chance and variance when no driver is in the model.
 
     Spend follows the seasons, so it can often stand in for them, and would then get their credit.
     A confounder must be held whether or not the fit could do without it.
     """
-    return TermPrior(1.0, size, least=0.7 * size)
+    return TermPrior(max(prior.chance, chance), prior.size, least_variance=variance)
 
 
 def level_step(periods: int) -> TermPrior:

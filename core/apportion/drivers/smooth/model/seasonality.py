@@ -8,6 +8,7 @@ import numpy as np
 from apportion.arrays import Floats
 from apportion.drivers.smooth.model.basis import indicators, waves
 from apportion.drivers.smooth.model.events import Event, years_of
+from apportion.drivers.smooth.model.period_days import PeriodDays
 
 Pattern = Literal[
     "trend",
@@ -48,8 +49,7 @@ class Seasonality:
     step_days: float
     shared: bool
     """Whether enough groups share the periods to tell each period's own shock from noise."""
-    origin: float | None
-    """The day on which period 0 starts, counted from 1970. Numbered periods have none."""
+    days: PeriodDays | None
 
     @property
     def sees_years(self) -> bool:
@@ -57,13 +57,14 @@ class Seasonality:
 
     @property
     def years(self) -> range:
-        return years_of(float(self.starts(self.first)), float(self.starts(self.last)))
-
-    def starts(self, periods: Floats | float) -> Floats:
-        return np.asarray((self.origin or 0) + periods * self.step_days)
+        assert self.days
+        return years_of(float(self.days.starts(self.first)), float(self.days.starts(self.last)))
 
     def shares(self, event: Event, periods: Floats) -> Floats:
-        return event.shares(self.starts(periods), self.step_days)
+        assert self.days
+        return event.shares(
+            self.days.starts(periods), self.days.starts(periods + 1), self.step_days
+        )
 
     def drifts(self, periods: Floats) -> Floats:
         """Slow waves, by which an effect may change. After the last period it stays as it was."""

@@ -69,6 +69,10 @@ class Term:
         return self.kind in CYCLES or self.kind == "event"
 
     @property
+    def is_held(self) -> bool:
+        return self.prior is not None and self.prior.least_variance > 0
+
+    @property
     def is_optional(self) -> bool:
         return self.prior is not None and self.prior.chance < 1
 
@@ -87,7 +91,7 @@ def time_terms(encoder: Encoder, inputs: Inputs) -> list[Term]:
 
 def holiday_terms(encoder: Encoder) -> list[Term]:
     seasonality, country = encoder.seasonality, encoder.records.settings.country
-    if not seasonality or seasonality.origin is None or not country:
+    if not seasonality or not seasonality.days or not country:
         return []
     periods = np.arange(seasonality.first, seasonality.last + 1)
     return [

@@ -13,6 +13,7 @@ from apportion.drivers.smooth.model import priors
 from apportion.drivers.smooth.model.adstock import Adstock
 from apportion.drivers.smooth.model.basis import CategoryBasis, NumberBasis
 from apportion.drivers.smooth.model.response import CurveFamily, Response
+from apportion.tables.kinds.quantities import MOST_REFUNDS
 
 _USUAL_PRICES = (0.005, 0.995)
 """Quantiles. A stray price must not stretch the range in which an elasticity holds."""
@@ -85,7 +86,7 @@ def category_codes(column: "pd.Series[Level]", categories: "pd.Index[str]") -> F
 
 
 def ranked_categories(records: Records, name: str) -> "pd.Index[str]":
-    """A column's categories, in the order of their total target."""
+    """A column's categories, in the order of their size, and then of their total target."""
     target = records.table[records.settings.target]
     totals = target.groupby(records.table[name], observed=True).agg(["size", "sum"])
     return totals.sort_values(["size", "sum"], kind="stable").index.astype(str)
@@ -125,13 +126,13 @@ def _number(records: Records, name: str, groups: Ints, sizes: Floats, waves: int
         return held
 
     sign, is_spend = settings.signs.get(name), is_activity and not is_yes_no
-    cost = max(cost, 0.0) * saturates
+    cost = max(cost, 0.0) * is_activity
     unsigned = priors.SPEND_HELPS if cost else priors.ACTIVITY_HELPS if is_spend else 0.5
     low, high = np.quantile(values, _USUAL_PRICES)
     curve: CurveFamily = "monotone" if sign and not is_yes_no else "straight"
     if saturates:
         curve = "saturating"
-    elif not is_activity and values.min() > 0 and low < high:
+    elif not is_activity and 0 < low < high:
         curve = "elastic"
     adstock = _adstock(records, name, values, lasts=is_spend)
     intensities = _log_intensities(values, groups) if saturates and groups.any() else None
@@ -139,7 +140,7 @@ def _number(records: Records, name: str, groups: Ints, sizes: Floats, waves: int
         held,
         response=Response(
             curve,
-            float(values.mean()),
+            0.0 if cost else float(values.mean()),
             adstock,
             (low, high),
             bool(cost),
@@ -172,7 +173,7 @@ def _log_intensities(values: Floats, groups: Ints) -> Floats:
 
 def _grows_with_size(values: Floats, groups: Ints, sizes: Floats) -> bool:
     """Whether the groups' means are more alike once divided by the groups' sizes."""
-    if values.min() < 0 or np.ptp(sizes) == 0:
+    if np.mean(values < 0) > MOST_REFUNDS or np.ptp(sizes) == 0:
         return False
     means = pd.DataFrame({"value": values, "size": sizes}).groupby(groups).mean()
     logs = np.log(means[means["value"] > 0].to_numpy())

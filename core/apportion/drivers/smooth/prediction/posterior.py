@@ -77,7 +77,7 @@ class FormPosterior:
             self.encoder.read(table, from_zero=self.form.from_zero),
             np.random.default_rng(0),
         )
-        # A panel's forecast is summed, and its records' noise then cancels but for what they share.
+        # Some noise is the same for all the groups in a period, and so survives their sum.
         periods, places = np.unique(inputs.periods, return_inverse=True)
         shared = (
             rng.standard_normal((len(self.levels), len(periods)))
