@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from apportion.samples.budget import unequal_budgets
 from apportion.wording import number
 
 SAMPLE = "A lift test corrects the model"
@@ -31,7 +32,8 @@ def test_from_returns_to_a_plan_and_kept_scenarios(visitor):
     visitor.choose("Cost of TV", "A price per unit")
     visitor.fill("Price of one unit of TV", 2)
     priced = visitor.table(0)
-    assert priced.loc["TV", "ROI"] == pytest.approx(plain.loc["TV", "ROI"] / 2)
+    assert priced.loc["TV", "Spend"] == pytest.approx(2 * plain.loc["TV", "Spend"])
+    assert priced.loc["TV", "ROI"] == pytest.approx(plain.loc["TV", "ROI"] / 2, rel=0.03)
 
     visitor.go("Budget")
     visitor.fill("Total spend per week", 35_000)
@@ -62,6 +64,43 @@ def test_from_returns_to_a_plan_and_kept_scenarios(visitor):
         "(being edited)": "Outside",
         "<b>plan</b>": "Observed",
     }
+
+
+def test_earlier_results_a_range_and_a_window_reach_every_page(visitor, tmp_path):
+    unequal_budgets(seed=1).table.to_csv(tmp_path / "west.csv", index=False)
+    visitor.open()
+    visitor.click("Large and small channels")
+    visitor.sees("The data hardly show the ROI of")
+    visitor.tab("By period")
+    assert visitor.table(0).loc["Social spend", "Effect"] == "Changes"
+
+    visitor.go("Projects")
+    visitor.click("New project")
+    visitor.go("Data")
+    visitor.upload(tmp_path / "west.csv")
+    visitor.choose("Holidays of", "United States")
+    visitor.click("Confirm roles")
+    visitor.go("Returns")
+    visitor.unfold("Costs and value")
+    visitor.fill("Value of one unit of Sales", 0.5)
+    visitor.unfold("What you know")
+    visitor.fill("Leaflet spend: from", 3)
+    visitor.fill("Leaflet spend: to", 2)
+    visitor.sees("must end higher")
+    visitor.fill("Leaflet spend: to", 4)
+    visitor.tab("Returns")
+    assert 3 < visitor.table(0).loc["Leaflet spend", "ROI"] < 4
+    visitor.choose("Start from an earlier project", "Samples")
+    visitor.click("Use its results")
+    expect(visitor.field("TV spend: to")).not_to_have_value("")
+    expect(visitor.field("Leaflet spend: to")).to_have_value("4")
+
+    visitor.choose("Window", "2025")
+    returns = visitor.table(0)
+    assert list(returns["ROI"]) == pytest.approx(list(0.5 * returns["Type 1"] / returns["Spend"]))
+    visitor.go("Contributions")
+    assert visitor.answer().startswith("For the records from 2025-01-06")
+    assert visitor.table(1).loc["TV spend", "Type 1"] == returns.loc["TV spend", "Type 1"]
 
 
 def test_lift_tests_are_removed_and_added(visitor):
@@ -106,6 +145,8 @@ def test_no_click_and_no_newer_file_loses_work(visitor, tmp_path):
     table = pd.DataFrame(random.gamma(4, 2500, (120, 3)).round(), columns=names)
     table.iloc[90:] *= 1.5
     table["sales"] = 50_000 + table @ [3, 1, 2] + random.normal(0, 900, 120).round()
+    # Unpaid and never zero, which a check points out.
+    table["discounts"] = random.uniform(20, 100, 120).round()
     table.head(90).to_csv(tmp_path / "may.csv", index=False)
     table.drop(columns="print_spend").to_csv(tmp_path / "june.csv", index=False)
     visitor.open("data")
@@ -192,6 +233,9 @@ def test_a_driver_that_is_not_money_stays_out_of_the_spend(visitor, tmp_path):
     visitor.open("data")
     visitor.upload(tmp_path / "mix.csv")
     visitor.click("Confirm roles")
+    visitor.go("Report")
+    visitor.sees("first say which drivers are amounts of money")
+    expect(visitor.main.get_by_text("The best split")).to_have_count(0)
     visitor.go("Budget")
     visitor.main.get_by_test_id("stCheckbox").get_by_text("radio").click()
     visitor.click("Confirm the spend")

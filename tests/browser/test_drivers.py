@@ -39,11 +39,7 @@ def test_the_retail_file_from_upload_to_a_budget_and_a_report(visitor, shared, t
     visitor.go("Synergy")
     expect(visitor.main.locator(".heatmaplayer image")).to_be_visible()
 
-    visitor.go("Report")
-    visitor.sees("first say which drivers are amounts of money")
-    expect(visitor.main.get_by_text("The best split")).to_have_count(0)
     visitor.go("Budget")
-    visitor.click("All are money")
     plan, answer = visitor.table(0), visitor.answer()
     weekly = retail.filter(like="mdsp_").mean().sum()
     assert plan.loc["All drivers", ["Today", "Planned"]].tolist() == pytest.approx([weekly] * 2)

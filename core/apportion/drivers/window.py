@@ -29,7 +29,8 @@ def window_positions(records: Records, start: Moment | None, end: Moment | None)
         )
     times = records.times if records.numbering else records.times.dt.normalize()
     low, high = first if start is None else start, last if end is None else end
-    inside = times.between(*(pd.Timestamp(t) if isinstance(t, dt.date) else t for t in (low, high)))
+    since, until = (pd.Timestamp(at) if isinstance(at, dt.date) else at for at in (low, high))
+    inside = times.between(since, until)
     if not inside.any():
         raise InputError(
             f"No record lies in the window from {low} to {high}. They run from {first} to {last}.",

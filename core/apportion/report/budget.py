@@ -251,10 +251,8 @@ def _cost_assumptions(returns: ReturnsResult, settings: ReturnsSettings) -> Iter
         yield f"Costs: {listing(costs, most=300)}."
     if free := [name for name in returns.channels if name not in returns.paid]:
         yield f"Without a cost: {listing(free, most=300)}."
-    if ranges := [
-        f"{name}, {interval(*((settings.value or 1) * end for end in ends))}"
-        for name, ends in returns.drivers.records.roi_ranges.items()
-    ]:
+    value, given = settings.value or 1, returns.drivers.records.roi_ranges.items()
+    if ranges := [f"{name}, {interval(value * low, value * high)}" for name, (low, high) in given]:
         yield f"Ranges for ROI, each held with a chance of 90%: {'; '.join(ranges)}."
     if settings.value:
         yield f"One unit of {returns.drivers.settings.target} is worth {in_full(settings.value)}."

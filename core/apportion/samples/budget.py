@@ -58,7 +58,7 @@ def hidden_demand(seed: int = 0, weeks: int = 156) -> Simulation:
         "drivers": drivers,
         "date": "Week",
         "lift_tests": [test],
-        "plain_names_are_money": True,
+        "costs": {name: name for name in drivers},
     }
     sales = np.round(expected(table) + rng.normal(0, 4000, weeks))
     return Simulation(table.assign(Sales=sales), choices, truth, expected)
@@ -107,7 +107,13 @@ def unequal_budgets(seed: int = 0, weeks: int = 208) -> Simulation:
 
     truth = true_contributions(table, expected, dict.fromkeys(channels, 0))
     truth |= {(name, "roi"): channel[3] for name, channel in channels.items()}
-    choices = {"target": "Sales", "drivers": list(channels), "date": "Week", "country": "US"}
+    choices = {
+        "target": "Sales",
+        "drivers": list(channels),
+        "date": "Week",
+        "country": "US",
+        "costs": {name: name for name in channels},
+    }
     sales = np.round(expected(table) + rng.normal(0, 30_000, weeks))
     return Simulation(table.assign(Sales=sales), choices, truth, expected)
 

@@ -58,7 +58,7 @@ def marketing_mix(seed: int = 0, days: int = 1095) -> Simulation:
         "confounders": ["Weekday", "Holiday"],
         "non_confounders": ["Web visits", "Shop visits"],
         "date": "Date",
-        "plain_names_are_money": True,
+        "costs": {name: name for name in drivers},
     }
     truth = true_contributions(table, expected, dict.fromkeys(drivers, 0))
     return Simulation(table, choices, truth, expected)

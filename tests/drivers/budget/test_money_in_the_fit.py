@@ -195,7 +195,7 @@ def test_an_earlier_fit_gives_ranges_and_its_records_never_count_twice(command, 
     (low, high), (wide_low, wide_high) = (s.roi_priors["TV"] for s in (apart, overlapping))
     assert 1.5 < low < 2.05 < 1.05 * high < 2.7
     assert np.log(wide_high / wide_low) == pytest.approx(2 * np.log(high / low), rel=0.01)
-    assert start_from(earlier, weeks(seed=1, base=9000), settings).started_from.shared == 0
+    assert start_from(earlier, weeks(seed=1), settings).started_from.shared == 0
     with pytest.raises(InputError, match="count twice"):
         start_from(earlier, table.assign(Sales=1.01 * table.Sales), settings)
 

@@ -152,7 +152,7 @@ def test_default_neutral_levels(table):
 @pytest.mark.parametrize("sample", [marketing_mix(days=400), simpsons_paradox()])
 def test_roles_are_guessed(sample):
     guess = guess_roles(sample.table)
-    roles = {role: names for role, names in sample.choices.items() if "money" not in role}
+    roles = {role: names for role, names in sample.choices.items() if role != "costs"}
     assert {role: guess[role] for role in roles} == roles
 
 

@@ -131,7 +131,7 @@ def test_the_total_effect_includes_confounding_and_the_direct_effect_does_not():
 @pytest.mark.parametrize("model", ["network", "auto"])
 def test_order_names_and_units_change_no_share(model):
     sample = marketing_mix(seed=1, days=200)
-    plain = {"model": model, "plain_names_are_money": False}
+    plain = {"model": model, "costs": {}}
     before = analysed(sample, **plain).measure("final_share")["estimate"]
     names = {"TV": "z", "Search": "z z", "Email": "=1+1", "Radio": "<b>price</b>"}
     table = sample.table.assign(Sales=sample.table["Sales"] * 1000, TV=sample.table["TV"] * 1000)

@@ -38,7 +38,9 @@ def stored() -> list[dict[str, Any]]:
 def without_tests() -> DriverResult:
     """The same analysis with no lift tests. It is fitted once, if the project does not have it."""
     project = workspace.project()
-    choices = {ANALYSIS.key: ANALYSIS.chosen_in(project.choices) | {"lift_tests": []}}
+    choices: dict[str, dict[str, Any]] = {
+        ANALYSIS.key: ANALYSIS.chosen_in(project.choices) | {"lift_tests": []}
+    }
     untested = replace(project, choices=choices, records={}, changes={})
     with st.spinner("Fitting the model without the tests"):
         return workspace.remembered(

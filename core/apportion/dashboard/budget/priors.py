@@ -1,5 +1,6 @@
 """What the user knows of each channel's ROI, or an earlier project found."""
 
+from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -58,7 +59,9 @@ def _range(name: str, value: float) -> None:
         label = f"{show.literal(name)}: {'to' if is_upper else 'from'}"
         shown, key = None if end is None else end * value, f"roi:{is_upper}:{name}"
         with cell:
-            typed_number(label, key, shown, partial(save, is_upper), optional=True, min_value=0)
+            typed_number(
+                label, key, shown, partial(save, bool(is_upper)), optional=True, min_value=0
+            )
     if low is not None and high is None:
         st.caption("This is not used until it has an upper end.")
 
@@ -66,7 +69,10 @@ def _range(name: str, value: float) -> None:
 def _earlier_project(found: DriverResult) -> None:
     shelf, choices = workspace.library(), workspace.choices(ANALYSIS.key)
     entries = [e for e in shelf.entries() if e.id != workspace.project().id and not e.problem]
-    labels = {entry.id: f"{entry.name} ({entry.saved:%Y-%m-%d %H:%M})" for entry in entries}
+    uses = Counter(entry.name for entry in entries)
+    labels = {
+        e.id: e.name + f" ({e.saved:%Y-%m-%d %H:%M:%S})" * (uses[e.name] > 1) for e in entries
+    }
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.selectbox(
             "Start from an earlier project",

@@ -59,7 +59,10 @@ def _draw(records: Records) -> None:
         if shown == _OTHER:
             times = records.times if records.numbering else records.times.dt.date
             steps = sorted(set(times.tolist()))
-            inside = [at for at in steps if _is_between(at, *ends)] or steps
+            start, end = (
+                edge if at is None else at for at, edge in zip(ends, ends_of(records), strict=True)
+            )
+            inside = [at for at in steps if start <= at <= end] or steps
             first, last = inside[0], inside[-1]
             key = f"window:{first}:{last}:{len(steps)}"
             st.select_slider(
@@ -69,12 +72,6 @@ def _draw(records: Records) -> None:
                 key=key,
                 on_change=lambda: slide(st.session_state[key]),
             )
-
-
-def _is_between(at: Moment, start: Moment | None, end: Moment | None) -> bool:
-    place = dt.date.toordinal if isinstance(at, dt.date) else int
-    low, high = (given if type(given) is type(at) else at for given in (start, end))
-    return bool(place(low) <= place(at) <= place(high))  # type: ignore[operator]
 
 
 def _offers(records: Records) -> dict[str, _Ends]:

@@ -13,10 +13,13 @@ from apportion.drivers.settings import DriverSettings, EarlierFit
 from apportion.errors import InputError
 from apportion.results import no_progress
 from apportion.tables.columns import find_column, plain
+from apportion.tables.periods.calendar import Calendar
 from apportion.wording import listing
 
 _MOST_SHARED = 0.9  # Past this, a range would be widened over threefold, and would say nothing.
-_RESTATED = 0.05  # Figures for the same dates that differ by less are the same records, revised.
+# Judgements. The same dates hold the same records if the target agrees but for rounding, or if both
+# it and the spend differ by no more than a revision would.
+_ROUNDED, _RESTATED = 0.002, 0.05
 _NEAR_ZERO = 1 / 20  # Of a range's upper end. On logs, a lower end below it would drag the centre.
 
 
@@ -96,15 +99,20 @@ def _shared_records(earlier: Records, now: Records) -> int:
         (each.calendar for each in (earlier, now) if each.calendar), key=lambda c: c.step_days
     )
     # Totals by the longer period, so that days meet their weeks, and regions their country.
-    totals, sizes = [], []
-    for each in (earlier, now):
-        days = (each.times - step.first) / pd.Timedelta(days=1)
-        periods = np.floor(days.to_numpy() / step.step_days + 0.1)
-        totals.append(pd.Series(each.target).groupby(periods).sum())
-        sizes.append(pd.Series(periods).value_counts())
-    gaps = (totals[1] / totals[0] - 1).abs().dropna()
-    if len(gaps) and gaps.median() < _RESTATED:
-        return int(sizes[0][gaps.index].sum())
+    channels = {plain(name) for name in earlier.unit_costs} & set(map(plain, now.unit_costs))
+    before, after = (_by_period(each, step, channels) for each in (earlier, now))
+    gaps = (after / before - 1).abs().dropna(subset="target")
+    target, spend = gaps["target"].median(), gaps["spend"].median()
+    if target < _ROUNDED or (target < _RESTATED and spend < _RESTATED):
+        return int(before.loc[gaps.index, "records"].sum())
     # Some of the groups may be in both.
     pairs = [pd.MultiIndex.from_arrays([each.times, each.target]) for each in (earlier, now)]
     return int(pairs[0].isin(pairs[1]).sum())
+
+
+def _by_period(records: Records, calendar: Calendar, channels: set[str]) -> pd.DataFrame:
+    days = ((records.times - calendar.first) / pd.Timedelta(days=1)).to_numpy()
+    spend = records.table[[name for name in records.unit_costs if plain(name) in channels]]
+    columns = {"target": records.target, "spend": spend.sum(axis=1).to_numpy(), "records": 1}
+    # The tenth allows for months of unequal length.
+    return pd.DataFrame(columns).groupby(np.floor(days / calendar.step_days + 0.1)).sum()

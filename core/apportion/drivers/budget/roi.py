@@ -256,7 +256,7 @@ def _summary(rows: Sequence[Row], drivers: DriverResult, value: float | None) ->
     lead = f"{best.item} returns{' the most:' if shown[1:] else ''} {number(best.estimate)}"
     sentence = f"{lead}{unit}{bounds}."
     if rest := [row.item for row in average if row.item in unshown]:
-        sentence = f"{sentence} The data hardly show the ROI of {listing(rest, most=4)}."
+        sentence = f"The data hardly show the ROI of {listing(rest, most=4)}. Otherwise, {sentence}"
     marginal = [row for row in marginal if row.item not in unshown]
     if marginal[1:]:
         first, last = (

@@ -19,7 +19,8 @@ def signs_of_parts(whole: Floats, parts: pd.DataFrame) -> "pd.Series[float]":
     weights = np.linalg.lstsq(parts.to_numpy() / spreads, whole)[0] / spreads
     signs = np.where(np.abs(np.abs(weights) - 1) < _ROUNDING, np.sign(weights), 0)
     is_exact = (whole - parts.to_numpy() @ signs).std() < _ROUNDING * whole.std()
-    return pd.Series(signs, parts.columns)[(signs != 0) & is_exact]
+    found: pd.Series[float] = pd.Series(signs, parts.columns)[(signs != 0) & is_exact]
+    return found
 
 
 def totals_among(table: pd.DataFrame) -> dict[str, list[str]]:
