@@ -1,7 +1,8 @@
-"""The uncertainty in a change of spend that the model's own draws leave out.
+"""The uncertainty in a rise of spend that the model's own draws leave out.
 
 Draws assume that a curve goes on past the records as it ended. A search favours whatever that
-flatters, so the effect of going past them gets a standard error as large as itself.
+flatters, so the effect of going past them gets a standard error as large as itself. A cut
+needs none: the curve is pinned at zero, and the draws hold there.
 """
 
 from collections.abc import Mapping
@@ -32,5 +33,5 @@ def _effect_beyond(model: DriverModel, channel: Channel, amount: float) -> float
         return 0.0
     last = [{name: Averaging(share_of_top * observed.top)} for share_of_top in (1, 0.9)]
     now, moved, top, near = model.expect([{}, {name: Scaled(factor)}, *last], draws=False).value
-    at_the_edge = (top - near) / (0.1 * observed.top) * max(factor - 1, 0) * channel.level
+    at_the_edge = (top - near) / (0.1 * observed.top) * (factor - 1) * channel.level
     return float(share * max(abs(moved - now), abs(at_the_edge)))

@@ -40,6 +40,8 @@ class ObservedRange:
         return float((self.values * self.ceilings).mean())
 
     def share_beyond(self, factor: float) -> float:
-        """The share of a change that takes records past their range."""
-        beyond = np.abs(factor - np.clip(factor, self.floors, self.ceilings))
-        return float(np.average(beyond, weights=self.values) / (abs(factor - 1) or 1))
+        """The share of a rise that takes records above their range."""
+        if factor <= 1:
+            return 0.0
+        beyond = (factor - self.ceilings).clip(0)
+        return float(np.average(beyond, weights=self.values) / (factor - 1))
