@@ -101,6 +101,9 @@ def test_earlier_results_a_range_and_a_window_reach_every_page(visitor, tmp_path
     visitor.go("Contributions")
     assert visitor.answer().startswith("For the records from 2025-01-06")
     assert visitor.table(1).loc["TV spend", "Type 1"] == returns.loc["TV spend", "Type 1"]
+    for page in ("Response curves", "What if"):
+        visitor.go(page)
+        expect(visitor.field("Window")).to_have_value("2025")
 
 
 def test_lift_tests_are_removed_and_added(visitor):

@@ -101,7 +101,8 @@ def returns_table(returns: ReturnsResult) -> Table:
         columns |= {bounds: intervals(found)} if bounds else {}
     caption = (
         f"Spend and Type 1 are {returns.each}{returns.drivers.in_window}. Type 1 is what would be "
-        "lost without the driver, and ROI is that for each 1 spent."
+        f"lost without the driver, and ROI is {'its value' if returns.value else 'that'} for each "
+        "1 spent."
     )
     if free := [name for name in returns.channels if name not in names]:
         caption += f" Without a cost: {listing(free, most=10)}."

@@ -54,8 +54,10 @@ def _draw(records: Records) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         meaning = "The fit uses every record. The answers on all these pages are about the window."
-        bound = kept_as("window", shown, choose)
-        st.selectbox("Window", [*offers, _OTHER], help=meaning, width=240, **bound)
+        # Each page has its own key, as Streamlit resets a widget whose key outlives its page.
+        labels, key = [*offers, _OTHER], f"window:{st.session_state.get('page')}"
+        bound = kept_as(key, shown, choose, {"index": labels.index(shown)})
+        st.selectbox("Window", labels, help=meaning, width=240, **bound)
         if shown == _OTHER:
             times = records.times if records.numbering else records.times.dt.date
             steps = sorted(set(times.tolist()))
@@ -64,7 +66,7 @@ def _draw(records: Records) -> None:
             )
             inside = [at for at in steps if start <= at <= end] or steps
             first, last = inside[0], inside[-1]
-            key = f"window:{first}:{last}:{len(steps)}"
+            key = f"{key}:{first}:{last}:{len(steps)}"
             st.select_slider(
                 "From and to",
                 steps,
