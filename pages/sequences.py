@@ -20,9 +20,10 @@ result, form = sequences.trained_result(source), Form("sequence_views")
 show.answer(result)
 show.table(blocks.leaderboard(result))
 
-if result.has_signal or form.toggle("despite_noise", "Show the credit all the same"):
+if result.has_usable_credit or form.toggle("despite_noise", "Show the credit all the same"):
     st.divider()
     show.chart(blocks.credit_bars(result))
+    show.table(blocks.credit_intervals(result))
     table = st.container()
     as_share = form.toggle("as_share", "Show as shares")
     with table:

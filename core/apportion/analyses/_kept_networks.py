@@ -8,8 +8,9 @@ from pydantic import Field
 from apportion.errors import DoesNotApplyError
 from apportion.journeys import JourneyResult
 from apportion.journeys.neural import SequenceResult, SequenceSettings, analyse_sequences
+from apportion.journeys.neural.rows import rows_of
 from apportion.journeys.neural.settings import Kind
-from apportion.journeys.neural.trained import weight_names
+from apportion.journeys.neural.trained import weight_names, why_outdated
 from apportion.results import Progress
 
 
@@ -26,11 +27,12 @@ def from_weights(
     weights: Mapping[str, pd.DataFrame] | None = None,
 ) -> SequenceResult:
     kept = dict(weights or {})
-    names = weight_names(source.journeys, settings, kept)
+    names = weight_names(rows_of(source.prepared), settings, kept)
     if not (ready := tuple(kind for kind, name in names.items() if name in kept)):
-        raise DoesNotApplyError(
-            "No network has been trained on these journeys with these settings. "
-            "Open the Sequence networks page."
+        cause = (
+            why_outdated(source.prepared, settings, kept)
+            or "No network has been trained on these journeys with these settings."
         )
+        raise DoesNotApplyError(f"{cause} Open the Sequence networks page.")
     chosen = settings.model_copy(update={"networks": ready})
     return analyse_sequences(source, chosen, progress, weights=kept)

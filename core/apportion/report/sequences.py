@@ -14,7 +14,7 @@ from apportion.journeys.neural.settings import Kind
 from apportion.journeys.neural.trained import LearningCurve
 from apportion.journeys.result import NO_TOUCH, apart, as_shares
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
-from apportion.wording import MISSING, count, interval, percent
+from apportion.wording import MISSING, count, interval, listing, number, percent
 
 _TERMS = {
     **{score.title: score.meaning for score in SCORES},
@@ -31,9 +31,14 @@ _ASSUMPTIONS = (
 def section(result: SequenceResult) -> Section:
     scores = leaderboard(result), roc_curves(result), precision_curves(result)
     learning = learning_curves(curves_of(result))
-    if not result.has_signal:
+    if not result.has_usable_credit:
         return Section("Sequence networks", result, (*scores, learning))
-    credit = credit_bars(result), credit_table(result), removal_curves(result)
+    credit = (
+        credit_bars(result),
+        credit_intervals(result),
+        credit_table(result),
+        removal_curves(result),
+    )
     channels = tuple(
         ChannelShare(str(channel), TITLES[result.best], share, result.claim)
         for channel, share in result.shares()[result.best].items()
@@ -64,8 +69,11 @@ def leaderboard(result: SequenceResult) -> Table:
         ("markov", "shapley", "last_touch", RANDOM), key=lambda m: -result.curves[m].aure
     )
     rows += [{"Method": TITLES[name], AURE.title: result.curves[name].aure} for name in rules]
+    scored = count(round(result.held_out.weights.sum()), "held-out journey")
+    if result.is_of_hazard:
+        scored = f"{count(len(result.held_out), 'moment')} at which held-out users could convert"
     caption = (
-        f"Scored on {count(round(result.held_out.weights.sum()), 'held-out journey')}. AUC and "
+        f"{result.source.prepared.model.reason} Scored on {scored}. AUC and "
         "PR AUC say how well a model tells converters from the rest; AURE says how well a method "
         "ranks channels. Higher is better."
     )
@@ -86,6 +94,22 @@ def credit_bars(result: SequenceResult) -> Chart:
     if len(result.held_out.channels) > charts.MOST_CHANNELS:
         caption += f" These are the {charts.MOST_CHANNELS} largest channels."
     return Chart("Credit side by side", charts.credit_bars(result), caption)
+
+
+def credit_intervals(result: SequenceResult) -> Table:
+    order = pd.Index(result.held_out.channels)[np.argsort(-result.credits[result.best])]
+    frame = pd.DataFrame({"Channel": order})
+    for kind in result.entrants:
+        frame[TITLES[kind]] = [
+            f"{number(estimate)} ({interval(lower, upper)})"
+            for estimate, lower, upper in result.measure(kind).loc[order].to_numpy(float)
+        ]
+    caption = f"Conversions lost without each channel, with {result.settings.level:.0%} intervals."
+    if result.is_of_hazard:
+        caption += " Users who would have converted later anyway are not counted as lost."
+    if doubted := [TITLES[kind] for kind, each in result.entrants.items() if each.doubt]:
+        caption += f" The credit of {listing(doubted)} cannot be believed: see the checks."
+    return Table("How sure each network is", frame, caption)
 
 
 def credit_table(result: SequenceResult, *, as_share: bool = False) -> Table:
@@ -163,10 +187,12 @@ def examples(result: SequenceResult, most: int = 50) -> list[int]:
 def shaded_journey(result: SequenceResult, row: int) -> Chart:
     touches = {kind: result.by_touch(kind, [row]) for kind in result.entrants}
     best = touches[result.best]
+    when = " in a day, at the moment when it did" if result.is_of_hazard else ""
     caption = (
         f"{TITLES[result.best]} gives this journey a {percent(best['chance'].iloc[0])} chance of "
-        f"converting, against {percent(best['base_chance'].iloc[0])} with no touch. Each row "
-        "shares the credit among the touches: by deleting each in turn, or as the row says."
+        f"converting{when}, against {percent(best['base_chance'].iloc[0])} with no touch. "
+        "Each row shares the credit among the touches: by deleting each in turn, or as the row "
+        "says."
     )
     if len(best) > charts.MOST_TOUCHES:
         caption += f" These are the last {charts.MOST_TOUCHES} of its {len(best):,} touches."

@@ -59,6 +59,15 @@ def test_a_network_nears_the_true_chances_and_credit(contest, simulation, source
     assert contest.credits[kind].sum() == pytest.approx(truth.sum(), rel=0.2)
 
 
+def test_intervals_hold_the_truth_and_narrow_with_more_users(contest, simulation, small, analyse):
+    truth = pd.Series(simulation.effects)
+    credit = pd.concat([contest.measure(kind).assign(truth=truth) for kind in NETWORKS])
+    assert credit["truth"].between(credit["lower"], credit["upper"]).mean() >= 0.8
+    tenth = analyse_sequences(analyse(small), BRIEF)
+    many, few = (each.measure("lstm").eval("upper - lower").mean() for each in (contest, tenth))
+    assert many / few == pytest.approx(10**0.5, rel=0.3)
+
+
 def test_a_network_sees_repeats_wear_out(analyse):
     simulation = simulate_journeys("wear_out", 20_000)
     source = analyse(simulation.table)
@@ -198,7 +207,7 @@ def test_nothing_known_only_after_a_conversion_reaches_training(small, analyse):
         bought = small[small["converted"] == 1]
         purchases = bought.assign(time=bought["time"] + pd.Timedelta(delay), channel=None, **after)
         log = pd.concat([small.assign(converted=0), purchases], ignore_index=True)
-        ((_, table),) = train_networks(analyse(log).journeys, BRIEF)
+        ((_, table),) = train_networks(analyse(log, model="whole_journey").journeys, BRIEF)
         return table[table["part"] != "record"]
 
     pd.testing.assert_frame_equal(weights("1s"), weights("9D", tier="Loyal"))

@@ -97,7 +97,8 @@ def test_the_ode_network_uses_its_flow(contest, some):
 def test_removal_credit_is_the_loss_when_a_channel_is_deleted(network, some):
     before = network.predict(some).sum()
     lost = [before - network.predict(some.without(c)).sum() for c in range(len(some.channels))]
-    assert credit.credit_channels(network, some, None).removal == pytest.approx(lost, abs=1e-3)
+    found = credit.credit_channels(network, some, None).removal
+    assert found.estimate == pytest.approx(lost, abs=1e-3)
 
 
 def test_sampled_removal_credit_is_close_to_the_exact(contest, source, monkeypatch):
@@ -107,8 +108,8 @@ def test_sampled_removal_credit_is_close_to_the_exact(contest, source, monkeypat
     sampled = credit.credit_channels(network, network.reader.readable(source.journeys), None)
     assert sampled.is_sampled
     assert not entrant.credit.is_sampled
-    exact = entrant.credit.removal
-    assert np.abs(sampled.removal - exact).sum() < 0.04 * exact.sum()
+    exact = entrant.credit.removal.estimate
+    assert np.abs(sampled.removal.estimate - exact).sum() < 0.04 * exact.sum()
 
 
 def test_packing_places_every_touch_once_and_wastes_little(contest):

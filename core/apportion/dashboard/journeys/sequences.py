@@ -11,8 +11,9 @@ from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.journeys import JourneyResult
 from apportion.journeys.neural import NETWORKS, SequenceResult, SequenceSettings
+from apportion.journeys.neural.rows import rows_of
 from apportion.journeys.neural.settings import NETWORK_TITLES
-from apportion.journeys.neural.trained import weight_names
+from apportion.journeys.neural.trained import weight_names, why_outdated
 from apportion.report import sequences as blocks
 from apportion.wording import count, listing
 
@@ -42,10 +43,10 @@ def settings_form(source: JourneyResult, *, locked: bool) -> SequenceSettings:
 
 def trained_result(source: JourneyResult) -> SequenceResult:
     """The contest between the networks that are trained. Until there are some, the page stops."""
-    project, journeys = workspace.project(), source.journeys
+    project, rows = workspace.project(), rows_of(source.prepared)
     running = training.under_way(project)
     settings = settings_form(source, locked=bool(running))
-    names = weight_names(journeys, settings, project.weights)
+    names = weight_names(rows, settings, project.weights)
     lacking = tuple(kind for kind, name in names.items() if name not in project.weights)
     workspace.choices(sequences.ANALYSIS.key)["trained"] = [k for k in names if k not in lacking]
     if running:
@@ -59,12 +60,15 @@ def trained_result(source: JourneyResult) -> SequenceResult:
         label = f"Train {count(len(lacking), 'network')}" if is_first else f"Train {titles}"
         if st.button(label, type="primary", icon=":material/play_arrow:"):
             wanted = settings.model_copy(update={"networks": lacking})
-            training.start(project, journeys, wanted, workspace.library().save)
+            training.start(project, rows, wanted, workspace.library().save)
             st.rerun()
         training.raise_failure(project)
         if is_first:
+            if cause := why_outdated(source.prepared, settings, project.weights):
+                st.info(cause)
+            journeys = count(round(source.journeys.weights.sum()), "journey")
             st.caption(
-                f"{_ABOUT} Each learns from {count(round(journeys.weights.sum()), 'journey')} "
+                f"{_ABOUT} Each learns from {journeys} "
                 "and is then set against the plain Incremental model on users that neither has "
                 "seen. You can leave this page while they train."
             )
@@ -98,9 +102,11 @@ def one_journey(result: SequenceResult, form: Form) -> None:
         with search:
             user = form.text("user", "Find a user", placeholder="Identifier").strip()
         if user:
-            found = np.flatnonzero(details["user"].astype(str) == user)[:200].tolist()
-            if not found:
-                st.info(show.literal(f"No journey of user “{user}” has a touch."))
+            is_shown, needed = details["user"].astype(str).to_numpy() == user, "a touch"
+            if result.is_of_hazard:
+                is_shown, needed = is_shown & (journeys.conversions > 0), "a touch and a conversion"
+            if not (found := np.flatnonzero(is_shown)[:200].tolist()):
+                st.info(show.literal(f"No journey of user “{user}” has {needed}."))
             rows = found or rows
     paths = journeys.take(np.array(rows)).written()
     if details is None:

@@ -11,14 +11,17 @@ from apportion.arrays import Floats
 from apportion.journeys import scores
 from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.data.names import costs_by_channel
+from apportion.journeys.data.prepared import ChannelEstimates
 from apportion.journeys.incremental.credit import expected_value
 from apportion.journeys.measures import AUC, AURE, PR_AUC
 from apportion.journeys.neural import comparison, summary
 from apportion.journeys.neural.credit import credit_channels
 from apportion.journeys.neural.result import AUC_OVER_INCREMENTAL, INNER, Entrant, SequenceResult
+from apportion.journeys.neural.rows import moments_of, rows_of
 from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
-from apportion.journeys.neural.splits import UserSplits
+from apportion.journeys.neural.splits import UserSplits, require_enough
 from apportion.journeys.neural.trained import LearningCurve, Trained, go_by_name, weight_names
+from apportion.journeys.plausibility import implausible_credit
 from apportion.journeys.progress import stage
 from apportion.journeys.result import BASE, JourneyResult, rows_by_name
 from apportion.results import Progress, Row, no_progress, tidy
@@ -33,8 +36,8 @@ def train_networks(
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each network's weights and their name, as it finishes.
 
-    `progress` is told of every step, and can stop the training by raising an exception. `kept`
-    names the weights that these will stand beside.
+    `journeys` come from `rows_of`. `progress` is told of every step, and can stop the training by
+    raising an exception. `kept` names the weights that these will stand beside.
     """
     splits = UserSplits.of(journeys, by_name=go_by_name(journeys, kept))
     from apportion.journeys.neural.trainer import train
@@ -64,7 +67,9 @@ def analyse_sequences(
     >>> analyse_sequences(journeys, small).measure("lstm").columns.tolist()
     ['estimate', 'lower', 'upper']
     """
-    settings, journeys, kept = settings or SequenceSettings(), source.journeys, dict(weights or {})
+    require_enough(source.journeys)
+    settings, kept = settings or SequenceSettings(), dict(weights or {})
+    journeys = rows_of(source.prepared)
     names = weight_names(journeys, settings, kept)
     if lacking := tuple(kind for kind, name in names.items() if name not in kept):
         wanted = settings.model_copy(update={"networks": lacking})
@@ -80,12 +85,8 @@ def analyse_sequences(
         for kind, name in names.items()
     }
     result = _compare(source, settings, splits, trained, names, progress)
-    return replace(
-        result,
-        table=tidy([*_credit_rows(result), *_score_rows(result)]),
-        checks=tuple(summary.checks(result)),
-        summary=summary.summary(result),
-    )
+    result = replace(result, table=tidy([*_credit_rows(result), *_score_rows(result)]))
+    return replace(result, checks=tuple(summary.checks(result)), summary=summary.summary(result))
 
 
 def _compare(
@@ -96,26 +97,25 @@ def _compare(
     names: Mapping[Kind, str],
     progress: Progress,
 ) -> SequenceResult:
-    journeys, held_out = source.journeys, splits.held_out
+    prepared, held_out = source.prepared, splits.held_out
+    journeys, moments = rows_of(prepared), moments_of(prepared)
     rival = comparison.fit_rival(*splits.whole, stage(progress, 0, 0.1))
     worth = (
         None if journeys.value is None else expected_value(rival.model, journeys, journeys.value)
-    )
-    scale = source.prepared.scale
-    everyone = replace(
-        splits.everyone, conversions=scale * journeys.conversions, nulls=scale * journeys.nulls
     )
     entrants: dict[Kind, Entrant] = {}
     credits: dict[str, Floats] = {}
     for done, (kind, each) in enumerate(trained.items()):
         progress(0.1 + 0.7 * done / len(trained), f"{NETWORK_TITLES[kind]}: crediting channels")
-        chance, credit = each.scored.predict(held_out), credit_channels(each.final, everyone, worth)
-        entrants[kind] = Entrant(
-            each, chance, credit, comparison.lead(held_out, chance, rival.chance), names[kind]
-        )
-        credits |= {str(kind): credit.removal, f"{kind}_{INNER[kind]}": credit.inner}
+        chance = each.scored.predict(held_out)
+        credit = credit_channels(each.final, splits.everyone, worth, moments, prepared.scale)
+        doubt = implausible_credit(NETWORK_TITLES[kind], credit.removal, prepared)
+        over_plain = comparison.lead(held_out, chance, rival.chance)
+        entrants[kind] = Entrant(each, chance, credit, doubt, over_plain, names[kind])
+        credits |= {str(kind): credit.removal.estimate, f"{kind}_{INNER[kind]}": credit.inner}
     credits |= comparison.plain_credits(source, rival)
-    best = min(trained, key=lambda kind: min(trained[kind].curve.validation))
+    believed = [kind for kind, each in entrants.items() if not each.doubt]
+    best = min(believed or trained, key=lambda kind: min(trained[kind].curve.validation))
     judge = trained[best].scored
     chances = {str(kind): each.chance for kind, each in entrants.items()}
     chances["incremental"] = rival.chance
@@ -123,8 +123,8 @@ def _compare(
         table=tidy([]),
         checks=(),
         summary="",
-        claim="assumed",
-        guesses=source.prepared.guesses,
+        claim="assumed" if believed else "descriptive",
+        guesses=prepared.guesses,
         settings=settings,
         source=source,
         held_out=held_out,
@@ -141,14 +141,18 @@ def _compare(
 def _credit_rows(result: SequenceResult) -> Iterator[Row]:
     channels = result.held_out.channels
     costs = costs_by_channel(channels, result.source.settings)
+    reach = NormalDist().inv_cdf((1 + result.settings.level) / 2)
     for kind, entrant in result.entrants.items():
         credit = entrant.credit
-        measures = {str(kind): credit.removal, f"{kind}_{INNER[kind]}": credit.inner}
+        measures = {str(kind): credit.removal}
         if credit.value is not None:
             measures[f"{kind}_value"] = credit.value
-        measures[f"{kind}_roi"] = measures.get(f"{kind}_value", credit.removal) / costs
-        for measure, values in measures.items():
-            yield from rows_by_name(channels, measure, values)
+        estimate, error = credit.value or credit.removal
+        measures[f"{kind}_roi"] = ChannelEstimates(estimate / costs, error / costs)
+        for measure, (estimate, error) in measures.items():
+            bounds = estimate - reach * error, estimate + reach * error
+            yield from rows_by_name(channels, measure, estimate, *bounds)
+        yield from rows_by_name(channels, f"{kind}_{INNER[kind]}", credit.inner)
         yield Row(BASE, f"{kind}_base", credit.base)
 
 

@@ -14,8 +14,9 @@ from apportion.journeys.attribution.shapley import shapley_credit
 from apportion.journeys.data.journeys import Journeys, sums
 from apportion.journeys.incremental import IncrementalModel, fit_incremental
 from apportion.journeys.incremental.credit import SCORING_SWEEPS
-from apportion.journeys.incremental.removal import remove_each
+from apportion.journeys.incremental.removal import remove_each, remove_from_moments
 from apportion.journeys.neural.credit import sample
+from apportion.journeys.neural.rows import moments_of
 from apportion.journeys.result import JourneyResult
 from apportion.journeys.scores import Predict, RemovalCurve
 from apportion.results import Progress
@@ -75,9 +76,16 @@ def _beaten(chance: Floats, people: Floats) -> Floats:
 def plain_credits(result: JourneyResult, rival: Rival) -> dict[str, Floats]:
     """The credit that the networks' is set beside. What the result lacks is worked out here."""
     prepared, journeys = result.prepared, result.journeys
-    people = journeys.weights * prepared.scale
+
+    def incremental() -> Floats:
+        if moments := moments_of(prepared):
+            totals = remove_from_moments(rival.model, moments, np.ones(len(moments.rows))).totals
+        else:
+            totals = remove_each(rival.model, journeys, journeys.weights).totals
+        return prepared.scale * totals[0].estimate
+
     ways: dict[str, Callable[[], Floats]] = {
-        "incremental": lambda: remove_each(rival.model, journeys, people).totals[0].estimate,
+        "incremental": incremental,
         "markov": lambda: markov.solve(markov.fit(prepared.paths, 1))[0][0],
         "shapley": lambda: shapley_credit(prepared.paths).credit.conversions.estimate,
         "last_touch": lambda: (

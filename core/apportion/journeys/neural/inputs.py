@@ -1,7 +1,7 @@
 """Journeys as a network reads them: several to a row, so that little is padding."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,6 +10,8 @@ from scipy import sparse
 
 from apportion.arrays import Floats, Ints
 from apportion.journeys.data.journeys import Journeys, offsets_of
+from apportion.journeys.hazard.moments import CLOCKS
+from apportion.journeys.incremental.touches import TouchDesign
 from apportion.journeys.incremental.traits import TraitDesign
 
 SLOTS = 2048
@@ -17,6 +19,8 @@ SLOTS = 2048
 WIDTHS = (32, 64, 128, 256)
 AGE_QUANTILES = (0.1, 0.3, 0.55, 0.8, 0.97)
 GAP_QUANTILES = (0.04, 0.12, 0.24, 0.38, 0.52, 0.66, 0.8, 0.93)
+_MOMENT_SPANS = np.geomspace(1 / 8, 4, len(AGE_QUANTILES) + 1)
+"""Over which a touch's effect on the hazard may fade, in typical ages."""
 NEVER = 1e9
 """The gap before a journey's first touch."""
 
@@ -37,6 +41,8 @@ class Batch(NamedTuple):
     """The flat index of the slot at which this slot's journey ends."""
     traits: Any
     """The journey's row of the traits' design, along a third axis."""
+    clocks: Any
+    """The same, of a moment's clocks."""
 
 
 class Placed(NamedTuple):
@@ -63,8 +69,11 @@ class Reader:
     places: Ints
     """For each channel, its place among a network's weights."""
     traits: TraitDesign
+    clocks: TraitDesign
+    """Of the baseline hazard. Whole journeys have none."""
     typical_age: float
-    age_spans: Floats
+    fade_rates: Floats
+    """From fast to slow. In a whole journey, the last is no fading at all."""
     gap_spans: Floats
     """Short to long stretches of time, in typical ages, so that no unit of time is special."""
     width: int
@@ -75,9 +84,15 @@ class Reader:
         """Reads no outcome."""
         some = journeys.take(np.arange(0, len(journeys), 1 + len(journeys) // 20_000))
         ages, weights = some.recency, some.weights[some.owner]
+        traits, clocks = _designs(journeys)
         age_spans = _spans(ages, weights, AGE_QUANTILES)
-        gap_spans = _spans(-np.diff(ages), weights[1:], GAP_QUANTILES)
+        gap_spans = _spans(-np.diff(ages) * (some.position[1:] > 0), weights[1:], GAP_QUANTILES)
         typical = float(np.median(age_spans))
+        fade_rates = np.append(typical / age_spans, 0)
+        if clocks.traits:
+            # Every moment follows a touch, so an effect that never faded would pass for the base.
+            typical = TouchDesign.learn(some, 0).typical_age
+            fade_rates = 1 / _MOMENT_SPANS
         touches = journeys.weights @ journeys.lengths
         width = next(
             width
@@ -85,10 +100,8 @@ class Reader:
             if width == WIDTHS[-1]
             or journeys.weights @ np.minimum(journeys.lengths, width) >= 0.99 * touches
         )
-        spans = age_spans / typical, gap_spans / typical
-        return cls(
-            np.arange(len(journeys.channels)), TraitDesign.learn(journeys), typical, *spans, width
-        )
+        places = np.arange(len(journeys.channels))
+        return cls(places, traits, clocks, typical, fade_rates, gap_spans / typical, width)
 
     def readable(self, journeys: Journeys) -> Journeys:
         """Without the touches that are too far back, and with positions where times are lacking."""
@@ -107,11 +120,25 @@ class Reader:
         return self.source(journeys).batches(np.arange(len(journeys)))
 
     def source(self, journeys: Journeys) -> "BatchSource":
-        traits = self.traits.columns(journeys)[0].astype(np.float32)
+        traits, clocks = (
+            design.columns(journeys)[0].astype(np.float32) for design in (self.traits, self.clocks)
+        )
         # One more touch at the end, for the slots that hold none.
         ages = np.append(journeys.recency / self.typical_age, 0)
         codes = np.append(self.places[journeys.codes], 0).astype(np.int32)
-        return BatchSource(self.width, journeys.offsets, codes, ages, traits)
+        return BatchSource(self.width, journeys.offsets, codes, ages, traits, clocks)
+
+
+def _designs(journeys: Journeys) -> tuple[TraitDesign, TraitDesign]:
+    """Of users' traits, and of clocks. An encoder that saw the clocks would credit them."""
+    if journeys.traits is None:
+        return TraitDesign(()), TraitDesign(())
+    is_clock = journeys.traits.columns.isin(CLOCKS)
+    traits, clocks = (journeys.traits.loc[:, kept] for kept in (~is_clock, is_clock))
+    return (
+        TraitDesign.learn(replace(journeys, traits=traits)),
+        TraitDesign.learn(replace(journeys, traits=clocks)),
+    )
 
 
 def _spans(times: Floats, weights: Floats, quantiles: tuple[float, ...]) -> Floats:
@@ -122,7 +149,7 @@ def _spans(times: Floats, weights: Floats, quantiles: tuple[float, ...]) -> Floa
     return np.quantile(times[used], quantiles, weights=weights[used], method="inverted_cdf")
 
 
-def _seen_before(keys: Ints) -> Ints:
+def seen_before(keys: Ints) -> Ints:
     """For each key, how many like it come before it."""
     order, counts = np.argsort(keys, kind="stable"), np.empty_like(keys)
     counts[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
@@ -138,6 +165,7 @@ class BatchSource:
     codes: NDArray[np.int32]
     ages: Floats
     traits: sparse.csr_array
+    clocks: sparse.csr_array
 
     def batches(self, order: Ints) -> Iterator[Placed]:
         """These journeys in this order. One that does not fit in a row starts the next."""
@@ -177,8 +205,9 @@ class BatchSource:
             age=ages.astype(np.float32),
             gap=np.where(positions > 0, np.roll(ages, 1, axis=0) - ages, NEVER).astype(np.float32),
             position=positions,
-            repeats=laid(_seen_before(alike), 0, np.float32),
+            repeats=laid(seen_before(alike), 0, np.float32),
             end=laid(ends[owner], np.arange(SLOTS), np.int32),
             traits=self.traits[journeys].toarray().take(of_slot, axis=0),
+            clocks=self.clocks[journeys].toarray().take(of_slot, axis=0),
         )
         return Placed(batch, journeys, ends, touches)

@@ -1,8 +1,10 @@
 """What all five networks share: how touches and traits go in, and how log odds come out.
 
 log odds = base(traits) + gain(base) × saturation(push), where push sums the touches' effects.
+At a moment the odds are the hazard, and a baseline in the moment's clocks is added.
 """
 
+import os
 from functools import partial
 from typing import NamedTuple
 
@@ -11,17 +13,25 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from apportion.arrays import Floats
+from apportion.journeys.incremental.clocks import leaving_shapes
 from apportion.journeys.neural.encoders import ENCODERS, Prior, Priors, Weights, matrix, zeros
 from apportion.journeys.neural.inputs import AGE_QUANTILES, GAP_QUANTILES, Batch, Reader
 from apportion.journeys.neural.settings import WITH_ATTENTION, Kind
 
 _TRAIT_UNITS = 8
 _FADES = len(AGE_QUANTILES) + 1
-"""The last is no fading at all."""
 _TIMINGS = _FADES + len(GAP_QUANTILES)
 
 
-compiled = partial(jax.jit, static_argnums=0)
+_QUICK_COMPILING: dict[str, int] = {"xla_backend_optimization_level": 1}
+"""These halve the time to compile, and networks this small run no slower for it."""
+if jax.__version_info__ <= (0, 10, 2):  # The last for Python 3.11. JAX 0.12 refuses the first.
+    _QUICK_COMPILING |= {
+        "xla_cpu_use_fusion_emitters": False,
+        "xla_cpu_parallel_codegen_split_count": os.cpu_count() or 1,
+    }
+compiled = partial(jax.jit, static_argnums=0, compiler_options=_QUICK_COMPILING)
 
 
 class WeightLayout(NamedTuple):
@@ -36,9 +46,13 @@ class Anchors(NamedTuple):
 
     start: Array
     spread: Array
-    age_spans: Array
+    fade_rates: Array
     gap_spans: Array
     usual_odds: Array
+    walks: Array
+    """Columns of the clocks × independent ways for the baseline to move."""
+    leaving: Array
+    """The same, for the ways in which it falls as silent users leave."""
 
 
 class Output(NamedTuple):
@@ -73,14 +87,31 @@ def design(
     } | ENCODERS[kind].priors(rng, units)
     if kind in WITH_ATTENTION:
         priors |= _attention_priors(rng, units)
+    walks, leaving = _baseline_shapes(reader)
+    if reader.clocks.traits:
+        # Moments show every age of a touch, so each channel can have its own speed of fading.
+        priors["fade"] = zeros(channels, _FADES, spread=2.0)
+        priors["shared fade"] = zeros(_FADES, spread=0.7)
+        priors["walks"] = zeros(walks.shape[1], spread=1.0)
+        # Squared, so that the baseline can only fall, and does so only where the data insist.
+        priors["leaving"] = Prior(np.full(leaving.shape[1], 0.01), 0.1)
     starts = [start.ravel() for start, _ in priors.values()]
     spreads = [np.broadcast_to(spread, start.shape).ravel() for start, spread in priors.values()]
-    spans = reader.age_spans, reader.gap_spans
-    anchors = np.concatenate(starts), np.concatenate(spreads), *spans, usual_odds
+    spans = reader.fade_rates, reader.gap_spans
+    anchors = np.concatenate(starts), np.concatenate(spreads), *spans, usual_odds, walks, leaving
     return (
         WeightLayout(kind, tuple((name, start.shape) for name, (start, _) in priors.items())),
         Anchors(*(jax.device_put(np.asarray(each, np.float32)) for each in anchors)),
     )
+
+
+def _baseline_shapes(reader: Reader) -> tuple[Floats, Floats]:
+    """Incremental's priors on the clocks. The intercept is left to the traits."""
+    walks = np.linalg.cholesky(np.linalg.inv(reader.clocks.precision))[:, 1:]
+    shapes, silences = leaving_shapes().T, reader.clocks.silence_columns
+    leaving = np.zeros((len(walks), shapes.shape[1]))
+    leaving[silences] = shapes[: len(silences)]
+    return walks, leaving
 
 
 def _attention_priors(rng: np.random.Generator, units: int) -> Priors:
@@ -105,7 +136,7 @@ def forward(layout: WeightLayout, anchors: Anchors, moves: Array, batch: Batch) 
     traits = jnp.tanh(of_user[..., 1:])
     propensity = of_user[..., 0] + traits @ weights["traits out"]
 
-    freshness = jnp.exp(-batch.age[..., None] * jnp.append(1 / anchors.age_spans, 0))
+    freshness = jnp.exp(-batch.age[..., None] * anchors.fade_rates)
     closeness = 1 / (1 + (batch.gap[..., None] / anchors.gap_spans) ** 2)
     # A touch's own effect is a size that fades with age and wears out with repeats. The encoder
     # adds the rest of what depends on other touches.
@@ -117,23 +148,28 @@ def forward(layout: WeightLayout, anchors: Anchors, moves: Array, batch: Batch) 
         _rows(jnp.hstack([fades, wears, identities]), batch.channel) * batch.presence[..., None]
     )
     own, wear, identity = jnp.split(of_touch, [_FADES, _FADES + 1], -1)
-    context = jnp.concatenate([freshness, closeness, traits], axis=-1) @ weights["timing"]
+    lasting = jnp.concatenate([closeness, traits], axis=-1) * freshness[..., -1:]
+    context = jnp.concatenate([freshness, lasting], axis=-1) @ weights["timing"]
     states = ENCODERS[layout.kind].encode(weights, identity * context, batch)
     alone = (own * freshness).sum(axis=-1) * jnp.exp(-wear[..., 0] * jnp.log1p(batch.repeats))
-    effects = alone + states @ weights["read"]
+    encoded, is_moment = states @ weights["read"], "walks" in weights
 
-    attention = jnp.ones_like(effects)
+    attention = jnp.ones_like(alone)
     if layout.kind in WITH_ATTENTION:
         # The softmax's mean of the states, times its total, so that two touches outweigh one.
         seen = jnp.concatenate([states, jnp.sqrt(alone**2 + 1e-4)[..., None]], axis=-1)
         keys = jnp.tanh(seen @ weights["attention"] + weights["attention bias"])
         attention = jnp.exp(keys @ weights["attention query"] - 1)
-    push = ((batch.end[:, None] == batch.end) * attention * effects).sum(axis=1)
+    # At a moment most effects are faint and long, and attention would cut them short.
+    effects = alone + attention * encoded if is_moment else attention * (alone + encoded)
+    push = ((batch.end[:, None] == batch.end) * effects).sum(axis=1)
     bend, damping = weights["link"]
     bent = push + bend * (3 * jnp.tanh(push / 3) - push)
-    return Output(
-        anchors.usual_odds + propensity + jnp.exp(-damping * propensity) * bent, attention
-    )
+    log_odds = anchors.usual_odds + propensity + jnp.exp(-damping * propensity) * bent
+    if is_moment:
+        baseline = anchors.walks @ weights["walks"] + anchors.leaving @ weights["leaving"] ** 2
+        log_odds += batch.clocks @ baseline
+    return Output(log_odds, attention)
 
 
 def _rows(table: Array, rows: Array) -> Array:

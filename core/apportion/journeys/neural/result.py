@@ -1,7 +1,7 @@
 """What a comparison of sequence networks hands back."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +10,16 @@ import pandas as pd
 from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
 from apportion.journeys.data.journeys import Journeys
+from apportion.journeys.hazard.moments import Moments
 from apportion.journeys.measures import METHOD_TITLES, SCORES, base_of, with_value_and_roi
 from apportion.journeys.neural.comparison import RANDOM, Lead, Rival
 from apportion.journeys.neural.credit import (
     NetworkCredit,
     inner_by_touch,
-    removal_by_channel,
+    removal_by_exposure,
     removal_by_touch,
 )
+from apportion.journeys.neural.rows import moments_of
 from apportion.journeys.neural.settings import (
     NETWORK_TITLES,
     NETWORKS,
@@ -28,7 +30,7 @@ from apportion.journeys.neural.settings import (
 from apportion.journeys.neural.trained import Trained
 from apportion.journeys.result import JourneyResult, as_shares
 from apportion.journeys.scores import Ranking, RemovalCurve
-from apportion.results import Measure, Result
+from apportion.results import Check, Measure, Result
 from apportion.wording import listing
 
 INNER = {kind: "attention" if kind in WITH_ATTENTION else "gradients" for kind in NETWORKS}
@@ -53,8 +55,10 @@ def network_measures() -> Iterator[Measure]:
 class Entrant(NamedTuple):
     trained: Trained
     chance: Floats
-    """Of each held-out journey."""
+    """Of each held-out journey, or moment."""
     credit: NetworkCredit
+    doubt: Check | None
+    """Why its credit cannot be believed."""
     over_plain: Lead
     """Its AUC less the Incremental model's."""
     weight_name: str
@@ -71,7 +75,7 @@ class SequenceResult(Result):
     entrants: Mapping[Kind, Entrant]
     rival: Rival
     best: Kind
-    """By validation loss. It is the judge of the removal curves."""
+    """By validation loss, of those that can be believed. It judges the removal curves."""
     over_traits: Lead
     """The best network's AUC, less its AUC without any touch."""
     rankings: Mapping[str, Ranking]
@@ -86,6 +90,14 @@ class SequenceResult(Result):
         return self.over_traits.is_clear
 
     @property
+    def has_usable_credit(self) -> bool:
+        return self.has_signal and not self.entrants[self.best].doubt
+
+    @property
+    def is_of_hazard(self) -> bool:
+        return self.source.prepared.timelines is not None
+
+    @property
     def weights(self) -> dict[str, pd.DataFrame]:
         """What `analyse_sequences` takes in place of training again."""
         return {each.weight_name: each.trained.as_table() for each in self.entrants.values()}
@@ -95,27 +107,32 @@ class SequenceResult(Result):
 
     def by_journey(self) -> pd.DataFrame:
         """The source's credit for each journey and channel, with each network's removal credit."""
-        journeys, credit = self.source.journeys, {}
-        of, channel = journeys.exposures[:2]
-        for kind, each in self.entrants.items():
-            network = each.trained.final
-            lost = removal_by_channel(network, network.reader.readable(journeys), of, channel)
-            credit[str(kind)] = lost * journeys.weights[of]
+        journeys, moments = self.source.journeys, moments_of(self.source.prepared)
+        credit = {
+            str(kind): removal_by_exposure(each.trained.final, journeys, moments)
+            for kind, each in self.entrants.items()
+        }
         return self.source.by_journey(credit)
 
     def by_touch(self, kind: Kind, rows: Ints | Sequence[int] | None = None) -> pd.DataFrame:
         """Each touch's credit in these of the source's journeys: by default, those that converted.
 
         `removal` and `gradients` are chances of converting; `attention` adds up to 1 a journey.
-        Journeys are named as in `by_journey`.
+        Journeys are named as in `by_journey`. Under a hazard only converters have credit: it is
+        that of the moment of conversion, and chances are for a day.
         """
         if kind not in self.entrants:
             raise InputError(f"“{kind}” was not trained. These were: {listing(self.entrants)}.")
         network, everyone = self.entrants[kind].trained.final, self.source.journeys
         chosen = np.flatnonzero(everyone.conversions) if rows is None else np.array(rows, np.int64)
         whole = everyone.take(chosen)
+        prepared = self.source.prepared
+        if prepared.timelines and (moments := moments_of(prepared)):
+            whole = _at_conversion(moments, chosen)
+            days = prepared.timelines.stretches.sum() / moments.rows.nulls.sum()
+            network = replace(network, shift=network.shift - np.log(days))
         read, is_read = network.reader.readable(whole), network.reader.is_read(whole)
-        table = self.source.prepared.labels(chosen[whole.owner]).sort_index(axis=1)
+        table = prepared.labels(chosen[whole.owner]).sort_index(axis=1)
         table["touch"] = whole.position + 1
         table["channel"] = pd.Categorical.from_codes(whole.codes, pd.Index(whole.channels))
         if whole.ages is not None:
@@ -126,3 +143,10 @@ class SequenceResult(Result):
             table[name] = 0.0
             table.loc[is_read, name] = credit(network, read)
         return table
+
+
+def _at_conversion(moments: Moments, journeys: Ints) -> Journeys:
+    if moments.is_censored[journeys].any():
+        raise InputError("Under a hazard model, only journeys that converted have credit by touch.")
+    won = np.flatnonzero(moments.rows.conversions)
+    return moments.rows.take(won[np.searchsorted(moments.journey[won], journeys)])

@@ -5,9 +5,10 @@ import numpy as np
 from apportion.journeys.neural.comparison import CLEAR
 from apportion.journeys.neural.result import TITLES, SequenceResult
 from apportion.journeys.neural.splits import FEWEST_OUTCOMES
+from apportion.journeys.plausibility import cut_short
 from apportion.journeys.result import apart
 from apportion.results import Check
-from apportion.wording import count, listing, number, percent
+from apportion.wording import count, interval, listing, number, percent
 
 _FEW_CONVERSIONS = 2000
 _FAR_APART = 0.15
@@ -23,6 +24,8 @@ def summary(result: SequenceResult) -> str:
             f"convert from those who do not (AUC {auc:.3f}{but}; a coin's toss is 0.5). "
             "The networks' credit is noise, and no guide to a budget."
         )
+    if doubt := result.entrants[result.best].doubt:
+        return f"No network's credit is a guide to a budget. {doubt.seen}"
     plain, credit = result.rankings["incremental"].auc, result.credits[result.best]
     scores = f"{auc:.3f}"
     if result.entrants[result.best].over_plain.is_clear:
@@ -32,16 +35,22 @@ def summary(result: SequenceResult) -> str:
         scores = f"at most {max(result.rankings[kind].auc for kind in result.entrants):.3f},"
     else:
         verdict = f"{title} does no better than the plain Incremental model"
+    channel = result.held_out.channels[credit.argmax()]
+    *_, lower, upper = result.row(channel, result.best)
     return (
         f"{verdict} (AUC {scores} against {plain:.3f}). By {title}’s removal credit, "
-        f"{result.held_out.channels[credit.argmax()]} adds the most: {number(credit.max())} of "
-        f"the {result.source.prepared.conversions:,.0f} conversions would be lost without it."
+        f"{channel} adds the most: {number(credit.max())} of "
+        f"the {result.source.prepared.conversions:,.0f} conversions would be lost without it "
+        f"({result.settings.level:.0%} interval: {interval(lower, upper)})."
     )
 
 
 def checks(result: SequenceResult) -> list[Check]:
-    found = [_signal(result), _against_plain(result), _calibration(result), *_data(result)]
-    if result.has_signal:
+    prepared = result.source.prepared
+    doubts = [each.doubt for each in result.entrants.values() if each.doubt]
+    found = [prepared.model.check, *(doubts or filter(None, [cut_short(prepared)]))]
+    found += [_signal(result), _against_plain(result), _calibration(result), *_data(result)]
+    if result.has_usable_credit:
         found.append(_agreement(result))
     limit = result.settings.most_rounds
     learning = [
@@ -85,7 +94,7 @@ def _against_plain(result: SequenceResult) -> Check:
     rest = [TITLES[kind] for kind in result.entrants if TITLES[kind] not in winners]
     no_better = f"No better than the Incremental model, beyond chance: {listing(rest)}."
     if not winners:
-        return Check(name, "review", no_better, "Prefer Incremental credit, which has intervals.")
+        return Check(name, "review", no_better, "Prefer Incremental credit, which is steadier.")
     better = f"Clearly better than the Incremental model: {listing(winners)}."
     return Check(name, "pass", f"{better} {no_better}" if rest else better)
 
@@ -126,7 +135,9 @@ def _data(result: SequenceResult) -> list[Check]:
         seen = f"{converted:,.0f} conversions are few for a network, so its credit is rough."
         found.append(Check("Size of the data", "review", seen, "Add data if you can."))
     longer = journeys.lengths > 1
-    if min(journeys.conversions @ longer, journeys.nulls @ longer) < FEWEST_OUTCOMES:
+    # A hazard shows what a lone touch adds, by how it fades.
+    fewest = min(journeys.conversions @ longer, journeys.nulls @ longer)
+    if fewest < FEWEST_OUTCOMES and not result.is_of_hazard:
         seen = (
             "Nearly every journey has one touch, so the networks cannot see what a touch adds. "
             "Their credit only compares channels, and a negative one may just be below average."

@@ -13,6 +13,7 @@ from apportion.arrays import Floats
 from apportion.errors import InputError
 from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.data.names import in_order_of_names
+from apportion.journeys.data.prepared import PreparedJourneys
 from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
 
 if TYPE_CHECKING:
@@ -87,6 +88,20 @@ def weight_names(
     start, end = f"{PREFIX}{_BY_NAME if by_name else _VERSION}", _digest(journeys, by_name)
     choices = f"{settings.hidden_units}-{settings.most_rounds}-{settings.seed}"
     return {kind: f"{start}-{kind}-{choices}-{end}" for kind in settings.networks}
+
+
+def why_outdated(
+    prepared: PreparedJourneys, settings: SequenceSettings, kept: Collection[str]
+) -> str:
+    """Where networks were trained on the whole journeys of a log that calls for the hazard."""
+    if prepared.timelines is None:
+        return ""
+    if set(kept).isdisjoint(weight_names(prepared.journeys, settings, kept).values()):
+        return ""
+    return (
+        "The saved networks learned from whole journeys, but this log calls for a model of the "
+        "hazard, so they have to be trained again."
+    )
 
 
 def go_by_name(journeys: Journeys, kept: Collection[str]) -> bool:
