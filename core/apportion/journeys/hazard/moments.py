@@ -20,7 +20,7 @@ _MOST_PER_CONVERSION, _FEWEST_PER_CONVERSION = 20, 5
 """Sampled moments. Against all of them, k widen an interval by at most a factor of √(1 + 1/k)."""
 _FEWEST_MOMENTS = 20_000
 _AFFORDABLE_TOUCHES = 2_000_000
-"""Over all sampled moments, or as many as the log has if that is more."""
+"""Over all sampled moments, or half as many as the log has if that is more."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -81,7 +81,7 @@ def _without_conversion(
     lengths = np.sqrt(timelines.stretches + least) - np.sqrt(least)
     bounds, conversions = np.append(0, np.cumsum(lengths)), journeys.conversions.sum()
     touches_each = lengths @ (journeys.position + 1) / bounds[-1]
-    affordable = max(_AFFORDABLE_TOUCHES, len(journeys.codes)) / touches_each
+    affordable = max(_AFFORDABLE_TOUCHES, len(journeys.codes) / 2) / touches_each
     wanted = max(_MOST_PER_CONVERSION * conversions, _FEWEST_MOMENTS)
     count = int(max(min(wanted, affordable), _FEWEST_PER_CONVERSION * conversions))
     step = bounds[-1] / count

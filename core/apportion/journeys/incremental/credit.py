@@ -22,8 +22,10 @@ FEWEST_OUTCOMES = 20
 """Of conversions, and of the rest. With fewer, the held-out fifth has next to none."""
 SCORING_SWEEPS = 30
 """Scores need only the posterior mean."""
+_TRIAL_TOUCHES = 1_200_000
+"""At most, in the fit that is scored. More no longer move its scores."""
 _CREDIT_SWEEPS = 320
-"""Intervals need its spread too."""
+"""Intervals need the posterior's spread too."""
 
 
 class IncrementalCredit(NamedTuple):
@@ -121,7 +123,9 @@ def _held_out_scores(
 ) -> tuple[IncrementalModel, sparse.csr_array, scores.Ranking, float]:
     """A first fit, the slopes of its credit, and its scores."""
     fitted, scored = journeys.split()
-    trial = fit_incremental(fitted, stage(progress, 0, 0.5), sweeps=SCORING_SWEEPS)
+    stride = 1 if fitted.user is None else 1 + len(fitted.codes) // _TRIAL_TOUCHES
+    some = fitted if stride == 1 else fitted.take(np.arange(0, len(fitted), stride))
+    trial = fit_incremental(some, stage(progress, 0, 0.5), sweeps=SCORING_SWEEPS)
     progress(0.5, "Scoring the model on held-out users")
     ranked, judged = _thinned(fitted), _thinned(scored).with_ages()
     removal = remove_each(trial, ranked, ranked.weights)

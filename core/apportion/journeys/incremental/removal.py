@@ -13,6 +13,10 @@ from apportion.journeys.hazard.loss import conversions_lost
 from apportion.journeys.hazard.moments import Moments
 from apportion.journeys.incremental.model import BATCH_TOUCHES, IncrementalModel
 
+_SHAPE_ERROR = 0.05
+"""Of a hazard's credit, as the listed decays only come near the true one. More data do not shrink
+it: on 4 million simulated touches, credits were still off by up to 8%."""
+
 
 class TouchRemoval(NamedTuple):
     lost: Floats
@@ -71,7 +75,8 @@ def remove_from_moments(
     draws, totals = [each @ model.draws.T for each in slopes], []
     for worth, drawn in zip(worths, draws, strict=True):
         loss = conversions_lost(moments, odds, without, worth)
-        error = np.hypot(loss.net_share * drawn.std(axis=1), loss.sampling_error)
+        errors = loss.net_share * drawn.std(axis=1), loss.sampling_error
+        error = np.linalg.norm([*errors, _SHAPE_ERROR * loss.conversions], axis=0)
         totals.append(ChannelEstimates(loss.conversions, error))
     return HazardRemoval(odds, without, untouched, totals, slopes[0])
 
