@@ -32,9 +32,10 @@ def test_a_stream_names_its_model_shows_half_lives_and_takes_a_holdout_test(visi
     visitor.go("Credit")
     visitor.sees("How long each effect lasts")
     expect(visitor.main.get_by_text("The model is of the hazard").last).to_be_visible()
-    visitor.main.get_by_text("Holdout tests").click()
-    for label, text in {"Conversions added": "900", "Lower": "890", "Upper": "910"}.items():
-        visitor.main.get_by_label(label).fill(text)
+    visitor.unfold("Holdout tests")
+    typed = {"Conversions added": "900", "Lower 95% bound": "890", "Upper 95% bound": "910"}
+    for label, text in typed.items():
+        visitor.field(label).fill(text)
     visitor.click("Add the test")
     visitor.sees("Direct adds the most")
     visitor.click("Remove")

@@ -121,3 +121,12 @@ def test_bad_calls_exit_with_the_cause(command, options, cause):
     run = command("journeys", PATHS, *options)
     assert (run.status, run.out) == (2, "")
     assert cause in run.err
+
+
+def test_a_holdout_test_calibrates_its_channel_and_a_bad_one_is_refused(command, tmp_path):
+    table = pd.DataFrame({"path": ["a > b", "b", "a"], "won": [90, 30, 50], "lost": 400})
+    table.to_csv(file := tmp_path / "paths.csv", index=False)
+    options = "journeys", file, *OPTIONS, "--method", "incremental", "--holdout", "a"
+    halved = command(*options, "470", "10", "9.9", "10.1")  # The table has 940 touches of a.
+    assert estimates(halved, "incremental")["a"] == pytest.approx(20, abs=0.1)
+    assert "interval must lie around" in command(*options, "all", "10", "11", "12").err

@@ -23,7 +23,7 @@ from apportion.journeys.incremental.checks import incremental_checks
 from apportion.journeys.incremental.credit import IncrementalCredit, incremental_credit
 from apportion.journeys.incremental.decay import effect_decay
 from apportion.journeys.logs.sources import LogFile, prepare_source
-from apportion.journeys.plausibility import cut_short, implausible_credit
+from apportion.journeys.plausibility import cut_short, filtered_by_length, implausible_credit
 from apportion.journeys.progress import stage
 from apportion.journeys.result import BASE, NO_TOUCH, JourneyResult, rows_by_name
 from apportion.journeys.settings import METHODS, JourneySettings
@@ -80,7 +80,9 @@ def analyse_journeys(
     if fit:
         doubt = implausible_credit("Incremental", fit.credit.conversions, prepared, fit.base)
         fit, tested = calibrated(fit, prepared, settings)
-        checks += [*filter(None, [doubt or cut_short(prepared)]), *tested]
+        if found := doubt or filtered_by_length(prepared) or cut_short(prepared):
+            checks.append(found)
+        checks += tested
         credits["incremental"] = fit.credit
     elif settings.holdouts:
         seen = "Holdout tests calibrate only Incremental credit, so they were not used."

@@ -12,8 +12,8 @@ _CLEAR, _BEYOND_CHANCE = 2, 3.5
 """Standard errors: of one channel's credit, and of a sign that is looked for in every log."""
 _HIGHEST_BASE = 1.5
 """Times the conversions. A base is an extrapolation, so it may be somewhat above them."""
-_FEWEST_TO_SEE_A_FILTER = 200
-"""Among so many journeys, some would have a single touch."""
+_CROWD = 30
+"""Where so many journeys have one length, some would have a touch fewer."""
 
 
 def implausible_credit(
@@ -42,6 +42,28 @@ def implausible_credit(
     return Check(
         "Believable credit", "fail", f"{title} {seen}, so it cannot be believed. {cause}", advice
     )
+
+
+def filtered_by_length(prepared: PreparedJourneys) -> Check | None:
+    """A sign that short journeys were left out: lengths start abruptly, and above one."""
+    paths = prepared.paths
+    for who, people in (
+        ("journey", paths.weights),
+        ("journey without a conversion", paths.nulls),
+        ("converting journey", paths.conversions),
+    ):
+        shortest = paths.lengths[people > 0].min(initial=paths.lengths.max())
+        at_the_edge = people[paths.lengths == shortest].sum()
+        # Where all have one length, it was set by a schedule and not by a filter.
+        if shortest > 1 and _CROWD <= at_the_edge < people.sum():
+            return Check(
+                "Short journeys",
+                "review",
+                f"No {who} has fewer than {shortest} touches, so the data were probably filtered "
+                "by journey length. That leaves out users by what they did, and biases credit.",
+                "Export every journey, however short.",
+            )
+    return None
 
 
 def cut_short(prepared: PreparedJourneys) -> Check | None:
@@ -86,20 +108,8 @@ def _is_lower_for_converters(values: Floats, conversions: Floats, nulls: Floats)
 
 
 def _likely_cause(prepared: PreparedJourneys) -> tuple[str, str]:
-    paths = prepared.paths
-    for who, people in (
-        ("journey", paths.weights),
-        ("journey without a conversion", paths.nulls),
-        ("converting journey", paths.conversions),
-    ):
-        is_crowd = people.sum() >= _FEWEST_TO_SEE_A_FILTER
-        if is_crowd and (shortest := paths.lengths[people > 0].min()) > 1:
-            return (
-                f"No {who} has fewer than {shortest} touches, so the data were probably filtered "
-                "by journey length.",
-                "Export every journey, however short.",
-            )
-    if check := cut_short(prepared):
+    check = filtered_by_length(prepared) or cut_short(prepared)
+    if check:
         return check.seen, check.next_step
     return (
         "Converters and the rest were probably chosen or recorded in different ways, or touches "

@@ -58,6 +58,16 @@ def test_credit_and_half_lives_hold_the_truth_and_the_download_adds_up(simulatio
     assert "How long each effect lasts" in [block.title for block in section(result).blocks]
 
 
+def test_dates_with_a_window_and_merged_runs_add_up_and_a_filter_is_named():
+    log = simulate_stream(StreamWorld(CHANNELS, hazard=0.02, resolution="D"), 1500, seed=100).table
+    log = log[(1 - log["converted"]).groupby(log["user"]).transform("sum") >= 3]
+    result = analyse(log, value="revenue", look_back_days=3, repeats="collapse")
+    assert result.by_journey()["incremental"].sum() == pytest.approx(
+        result.credit("incremental").sum()
+    )
+    assert any("filtered by journey length" in check.seen for check in analyse(log).checks)
+
+
 def test_users_who_leave_unseen_do_not_make_every_touch_look_good():
     simulation = simulate_stream(StreamWorld(CHANNELS, hazard=0.01, mean_stay_days=10), 12_000, 100)
     assert_holds_the_truth(analyse(simulation.table), simulation)

@@ -10,6 +10,7 @@ from apportion.errors import InputError
 from apportion.journeys import JourneySettings, LogFile, analyse_journeys, prepare_journeys
 from apportion.journeys.logs import engines, prepare, sources
 from apportion.journeys.settings import METHODS
+from apportion.samples.journey_streams import simulate_stream
 from apportion.samples.journeys import COLUMNS, simulate_journeys
 
 DESCRIPTIVE = tuple(method for method in METHODS if method != "incremental")
@@ -348,6 +349,10 @@ def test_spark_agrees_with_duckdb(log, busy_log, tmp_path, monkeypatch):
     busy_log.to_csv(csv := tmp_path / "log.csv", index=False)
     dated = busy_log.assign(time=busy_log["time"].dt.floor("7D"))
     assert "Going on after converting" in [check.name for check in prepared(dated).checks]
+    stream = simulate_stream("most_convert", 500).table
+    stream = pd.concat([stream, stream[stream["converted"] == 1].assign(revenue=1.0)])
+    stream.to_parquet(streamed := tmp_path / "stream.parquet", index=False)
+    of_orders = JourneySettings(**COLUMNS, value="revenue", methods=["incremental"])
     sampled = EVERYTHING.model_copy(update={"sample_rows": 2000})
     with engines.spark("local[2]"):  # One session serves all runs.
         by_visit = EVERYTHING.model_copy(update={"repeats": "visits"})
@@ -356,6 +361,7 @@ def test_spark_agrees_with_duckdb(log, busy_log, tmp_path, monkeypatch):
             (parquet, sampled, never_load, busy_log),
             (csv, by_visit, never_load, busy_log),
             (csv, EVERYTHING, dated.copy, dated),
+            (streamed, of_orders, never_load, stream),
         ):
             on_spark = LogFile(file, "spark", "local[2]", read, may_stream=read is never_load)
             found, expected = (analyse_journeys(s, settings) for s in (on_spark, frame))

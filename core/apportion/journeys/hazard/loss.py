@@ -9,6 +9,7 @@ again as readily as at first, an earlier conversion takes the place of no later 
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from apportion.arrays import Floats, Ints
 from apportion.journeys.data.journeys import Journeys, sums
@@ -54,7 +55,9 @@ def shares_of_conversions(
     (of, channel), width = moments.rows.exposures[:2], len(journeys.channels)
     won = np.flatnonzero(moments.rows.conversions[of])
     listed = journeys.exposures.journey * width + journeys.exposures.channel
-    place = np.searchsorted(listed, moments.journey[of[won]] * width + channel[won])
+    place = pd.Index(listed).get_indexer(pd.Index(moments.journey[of[won]] * width + channel[won]))
+    # With dates alone, a touch at the edge of the look-back window may not be listed.
+    won, place = won[place >= 0], place[place >= 0]
     return sums(place, 1 - odds_without[won] / odds[of[won]], len(listed))
 
 

@@ -143,7 +143,7 @@ def expected_value(model: IncrementalModel, journeys: Journeys, value: Floats) -
     """A ridge regression of converters' values on their traits and the channels that they met."""
     exposures, counts = journeys.exposures, journeys.conversions
     column = np.minimum(model.touches.rank[exposures.channel], 50)
-    met = sparse.csr_array((np.ones(len(column)), (exposures.journey, column)))
+    met = sparse.csr_array((np.ones(len(column)), (exposures.journey, column)), (len(counts), 51))
     columns = sparse.hstack([model.traits.columns(journeys)[0], met], format="csr")
     mean, centre = value.sum() / counts.sum(), counts @ columns / counts.sum()
     weighted = sparse.diags_array(counts) @ columns

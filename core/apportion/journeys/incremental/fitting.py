@@ -32,10 +32,11 @@ _TOLERANCE, _RELATIVE_TOLERANCE = 1.5, 0.02
 """How far a step's gain in log likelihood may be from the foretold one: chosen by simulation."""
 _STEP_SWEEPS = 21
 """Enough to aim a step. Only the last run of the sampler gives draws that are kept."""
-_ENOUGH_DRAWS = 1.5 * SOUND_SAMPLE_SIZE
-"""Effective ones. The margin is for the difference between credit and its first approximation."""
-_MOST_RUNS, _MANY_CHANNELS = (8, 2), 100
-"""Of the sampler: as a rule, and with so many channels that each run takes seconds."""
+_PATIENCE = 8, 1.5 * SOUND_SAMPLE_SIZE
+"""The most runs of the sampler, and the effective draws that end them sooner. The margin is for
+the difference between the credit and what is watched in its place."""
+_MANY_CHANNELS, _PATIENCE_WITH_MANY = 100, (2, SOUND_SAMPLE_SIZE)
+"""With more channels, each run takes seconds."""
 
 
 def fit_incremental(
@@ -164,8 +165,9 @@ def _until_mixed(
     """More runs of the chain, for as long as a watched quantity has too few effective draws."""
     runs = [_posterior(model, curvature, slope, sweeps)]
     draws = runs[0].draws
-    while watched is not None and len(runs) < _MOST_RUNS[watched.shape[0] > _MANY_CHANNELS]:
-        if diagnose((watched @ draws.T).T[None]).effective_sample_size.min() >= _ENOUGH_DRAWS:
+    most, enough = _PATIENCE if len(model.touches.rank) <= _MANY_CHANNELS else _PATIENCE_WITH_MANY
+    while watched is not None and len(runs) < most:
+        if diagnose((watched @ draws.T).T[None]).effective_sample_size.min() >= enough:
             break
         runs.append(_posterior(replace(model, chain=runs[-1].chain), curvature, slope, sweeps))
         draws = np.vstack([draws, runs[-1].draws])
