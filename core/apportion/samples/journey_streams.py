@@ -110,7 +110,7 @@ def _written(world: StreamWorld, user: Ints, code: Ints, steps: Floats) -> pd.Da
     return pd.DataFrame(
         {
             "user": user,
-            "time": time.floor(world.resolution),
+            "time": time.floor(world.resolution).as_unit("us"),
             "channel": pd.Categorical.from_codes(code, pd.Index(list(world.channels))),
             "converted": (code < 0).astype(int),
         }

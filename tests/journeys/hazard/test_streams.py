@@ -97,6 +97,8 @@ def test_a_holdout_test_moves_its_channel_by_its_precision_and_no_other(simulati
     assert fit.by_exposure["_value"].sum() == pytest.approx(fit.credit.value.estimate.sum())
     others = [np.delete(each.credit.value.estimate, code) for each in (fit, before)]
     np.testing.assert_array_equal(*others)
+    with pytest.raises(InputError, match="count of touches"):
+        tested(1e6, 1)
     with pytest.raises(InputError, match="no channel “Radio”"):
         tested(0, 1, channel="Radio")
 

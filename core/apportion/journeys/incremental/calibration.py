@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from apportion.arrays import Floats
+from apportion.errors import InputError
 from apportion.journeys.data.journeys import sums
 from apportion.journeys.data.names import place_of
 from apportion.journeys.data.prepared import ChannelEstimates, Credit, PreparedJourneys
@@ -69,6 +70,12 @@ def _pooled_tests(
         code = place_of(test.channel, paths.channels, settings, "holdouts")
         scale = touches[code] / test.touches if test.touches else 1
         error = (test.upper - test.lower) / 2 / NormalDist().inv_cdf((1 + test.level) / 2)
+        if scale * test.lower > prepared.conversions:
+            raise InputError(
+                f"The test of “{test.channel}” implies {number(scale * test.lift)} conversions, "
+                f"and the data hold {number(prepared.conversions)}. Check its count of touches.",
+                setting="holdouts",
+            )
         implied.setdefault(code, []).append((scale * test.lift, (scale * error) ** -2))
     for code, tests in implied.items():
         lifts, precisions = np.array(tests).T
