@@ -115,7 +115,8 @@ def run(args: argparse.Namespace) -> None:
         # Where both score a method, the networks' figure is the one from the users they share.
         tables.append(trained.table)
         by_journey = trained.by_journey
-        checks, summary = (*checks, *trained.checks), f"{summary}\n{trained.summary}"
+        checks = tuple(dict.fromkeys((*checks, *trained.checks)))
+        summary = f"{summary}\n{trained.summary}"
     table = pd.concat(tables).drop_duplicates(["item", "measure"], keep="last", ignore_index=True)
     if args.by_journey:
         from apportion.report.spreadsheets import csv_bytes
