@@ -23,8 +23,8 @@ from apportion.drivers.smooth.model.variables import Variable
 
 T = TypeVar("T")
 
-_LEAST_NOISE = 3e-4
-"""In units. Data without noise would otherwise make the equations singular."""
+_LEAST_NOISE = 1e-3
+"""In units. About the error of the curves' basis, which data without noise must still allow for."""
 _LEAST_USEFUL_FREEDOM = 0.05
 """A term with fewer effective parameters changes no answer that shows."""
 _MOST_SHORTENINGS = 8
