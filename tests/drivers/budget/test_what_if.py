@@ -98,10 +98,13 @@ def test_a_lift_test_moves_a_confounded_return_to_the_truth():
 
 
 def test_a_projection_leaves_a_hidden_cause_alone():
-    sample = hidden_demand()
-    returns = analyse_returns(analyse_drivers(sample.table, DriverSettings(**sample.choices)))
-    lost = projection_of(returns, {"Search": 0}, periods=52).gain.estimate / 52
-    assert -lost == pytest.approx(sample.truth["Search", "type1_data"], rel=0.2)
+    against_truth = []
+    for sample in map(hidden_demand, range(3)):
+        returns = analyse_returns(analyse_drivers(sample.table, DriverSettings(**sample.choices)))
+        lost = -projection_of(returns, {"Search": 0}, periods=52).gain.estimate / 52
+        assert lost == pytest.approx(returns.row("Search", "type1_data").estimate, rel=0.15)
+        against_truth.append(lost / sample.truth["Search", "type1_data"])
+    assert np.mean(against_truth) == pytest.approx(1, rel=0.2)
 
 
 def test_every_measure_in_a_table_is_declared_and_every_declared_one_is_used(drivers):
