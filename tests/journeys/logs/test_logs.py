@@ -56,7 +56,8 @@ def assert_same_journeys(one, other):
     assert one.written() == other.written()
     np.testing.assert_array_equal(one.ages, other.ages)
     np.testing.assert_array_equal(one.conversions, other.conversions)
-    pd.testing.assert_frame_equal(one.traits, other.traits)
+    if one.traits is not None or other.traits is not None:
+        pd.testing.assert_frame_equal(one.traits, other.traits)
 
 
 def test_a_conversion_starts_a_new_journey_and_its_own_row_is_no_touch():
