@@ -37,7 +37,7 @@ def calibrate(search: ModeSearch, steps: int, tolerance: float) -> None:
     placed = (placed_test(test, problem.encoder, problem.inputs) for test in given)
     tests = tuple(filter(None, placed))
     causes = [
-        Term("hidden", (j,), priors.HIDDEN_CAUSE, state.latents[j][None])
+        Term("hidden", (j,), priors.HIDDEN_CAUSE).anchored(state.latents)
         for j in sorted({placed.variable for placed in tests})
     ]
     # A test speaks for all the periods, unless the records show that the effect has changed.
