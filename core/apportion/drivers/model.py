@@ -1,6 +1,6 @@
 """The one counterfactual interface. Curves, contributions and budgets are written against it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -14,6 +14,10 @@ from apportion.results import Check, Measure, Row
 Basis: TypeAlias = Literal["data", "model"]
 """What a mean is over: the records' own values, or the model's distribution of the drivers."""
 BASES: tuple[Basis, ...] = ("data", "model")
+
+TimePart: TypeAlias = Literal["trend", "season", "holidays"]
+"""A part of the base that a model learns from the dates alone."""
+TIME_PARTS: tuple[TimePart, ...] = ("trend", "season", "holidays")
 
 
 @dataclass(frozen=True)
@@ -145,6 +149,12 @@ class DriverModel(Protocol):
 
     def within(self, positions: Ints) -> "DriverModel":
         """The same fit, answering for the records at these ascending positions alone."""
+
+    def without_time(self, parts: Collection[TimePart]) -> "DriverModel":
+        """The same fit and draws with these parts flat, for `expect` and `predict`.
+
+        A part that it does not have changes nothing.
+        """
 
     def steps(self, name: str) -> list[Level] | None:
         """The only levels of a variable that it tells apart, or None if it takes any level."""

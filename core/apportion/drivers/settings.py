@@ -7,6 +7,7 @@ from typing import Literal, Self, TypeAlias
 
 from pydantic import Field, field_validator, model_validator
 
+from apportion.drivers.channel_groups import check_nesting
 from apportion.drivers.countries import country_code
 from apportion.drivers.lift_tests import LiftTest
 from apportion.errors import InputError
@@ -132,6 +133,9 @@ class DriverSettings(Settings):
     window_to: Moment | None = None
     """The answers are about the records between these two. The fit uses every record."""
 
+    channel_groups: dict[str, tuple[str, ...]] = {}
+    """A name, and the drivers or groups in it. Each gets subtotals; the fit is the same."""
+
     states: dict[Column, StateOptions] = {}
     network: NetworkOptions = NetworkOptions()
 
@@ -187,6 +191,11 @@ class DriverSettings(Settings):
         start, end = self.window_from, self.window_to
         if start is not None and type(start) is type(end) and start > end:  # type: ignore[operator]
             raise InputError("The window cannot end before it starts.", setting="window_to")
+        return self
+
+    @model_validator(mode="after")
+    def _channel_groups_nest(self) -> Self:
+        check_nesting(self.channel_groups, self.columns)
         return self
 
     @model_validator(mode="after")

@@ -1,6 +1,6 @@
 """The fitted smooth model: its forms' answers, averaged by their weights."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
-from apportion.drivers.model import Basis, Estimates, FitSummary, Scenario
+from apportion.drivers.model import Basis, Estimates, FitSummary, Scenario, TimePart
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
 from apportion.drivers.smooth.model.forms import ModelForm
@@ -101,6 +101,9 @@ class SmoothModel:
         """The same fit, answering for the records at these ascending positions alone."""
         posteriors = tuple(replace(p, inputs=p.inputs.take(positions)) for p in self.posteriors)
         return replace(self, records=self.records.subset(positions), posteriors=posteriors)
+
+    def without_time(self, parts: Collection[TimePart]) -> "SmoothModel":
+        return replace(self, posteriors=tuple(p.without_time(parts) for p in self.posteriors))
 
     @cached_property
     def forms(self) -> pd.DataFrame:

@@ -1,12 +1,13 @@
 """One form's fitted coefficients: row 0 is the posterior mean, and the other rows are draws."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
+from apportion.drivers.model import TimePart
 from apportion.drivers.smooth.inference.term_evidence import TermEvidence
 from apportion.drivers.smooth.model import priors
 from apportion.drivers.smooth.model.features import Features
@@ -14,7 +15,19 @@ from apportion.drivers.smooth.model.forms import ModelForm
 from apportion.drivers.smooth.model.inputs import Encoder, Inputs
 from apportion.drivers.smooth.model.likelihood import Noise
 from apportion.drivers.smooth.model.links import Link
+from apportion.drivers.smooth.model.seasonality import CYCLES
 from apportion.drivers.smooth.model.terms import Term
+
+# A period's shared shock is noise, so it is none of these.
+_TIME_PARTS: dict[str, TimePart] = {
+    "trend": "trend",
+    "curved_trend": "trend",
+    "random_walk": "trend",
+    "opening": "trend",
+    "step": "trend",
+    "event": "holidays",
+    **dict.fromkeys(CYCLES, "season"),
+}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,6 +51,10 @@ class FormPosterior:
 
     def features(self, inputs: Inputs) -> Features:
         return Features(self.encoder, inputs, self.latents)
+
+    def without_time(self, parts: Collection[TimePart]) -> "FormPosterior":
+        terms = (term for term in self.coefficients if _TIME_PARTS.get(term.kind) not in parts)
+        return replace(self, coefficients={term: self.coefficients[term] for term in terms})
 
     def totals(self, inputs: Inputs, rows: slice, walk: Floats | float = 0.0) -> Floats:
         """The sum of all terms, for some rows of the coefficients, in each record."""
