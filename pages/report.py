@@ -65,12 +65,12 @@ st.subheader("Findings", anchor=False)
 if report.guesses:
     with st.expander(f"They rest on {count(len(report.guesses), 'guess', 'guesses')}"):
         st.markdown("\n".join(f"- {show.literal(guess)}" for guess in report.guesses))
-answers = (section.result.summary for section in report.sections)
+answers = (section.result.summary for section in report.shown)
 for finding in dict.fromkeys([*answers, *report.findings]):
     show.sentence(finding)
 alert = {"pass": st.success, "review": st.warning, "fail": st.error}[report.verdict]
 alert(f"**{VERDICTS[report.verdict]}.** {show.literal(report.trust)}")
-made_by = {check: each.analysis for each in report.sections for check in each.result.checks}
+made_by = {check: each.analysis for each in report.shown for check in each.result.checks}
 show.checks(report.checks, made_by=made_by)
 if compared := report.side_by_side():
     show.table(compared)

@@ -29,7 +29,7 @@ def html(result: Result) -> str:
 def charts(result: Result) -> dict[str, Figure]:
     for each in (analysis.implementation for analysis in analyses.every()):
         if section := {each.result: each.section, **each.other_sections}.get(type(result)):
-            blocks = section(result).blocks
+            blocks = section(result).shown.blocks
             return {block.title: block.figure for block in blocks if isinstance(block, Chart)}
     return {}
 

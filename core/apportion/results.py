@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import pandas as pd
 
+from apportion.wording import Sentence
+
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
@@ -37,6 +39,9 @@ class Check:
     next_step: str = ""
     setting: str = ""
     """The setting that the next step changes, if any."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "seen", Sentence(self.seen))
 
 
 @dataclass(frozen=True)
@@ -110,6 +115,9 @@ class Result:
 
     MEASURES: ClassVar[tuple[Measure, ...]] = ()
     """All that the table of such a result can hold."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "summary", Sentence(self.summary))
 
     def declared_measures(self) -> Iterable[Measure]:
         """Override this where keys, titles or units depend on the result."""

@@ -5,6 +5,30 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 
 MISSING = "–"
+MONEY_MARK, OUTCOME_MARK = "\u2062", "\u2063"
+"""Marks of no width. A page or report puts the user's unit on the number that follows one."""
+
+
+class Sentence(str):
+    """Plain text, which remembers which of its numbers are amounts."""
+
+    marked: str
+
+    def __new__(cls, text: str) -> "Sentence":
+        marked = getattr(text, "marked", text)
+        sentence = super().__new__(cls, marked.replace(MONEY_MARK, "").replace(OUTCOME_MARK, ""))
+        sentence.marked = marked
+        return sentence
+
+
+def money(value: float, *, signed: bool = False) -> str:
+    """Spend, cost or profit in a sentence or label, marked to get the user's currency."""
+    return MONEY_MARK + number(value, signed=signed)
+
+
+def outcome(value: float, *, signed: bool = False) -> str:
+    """An amount of the target or metric in a sentence or label, marked to get its unit."""
+    return OUTCOME_MARK + number(value, signed=signed)
 
 
 def number(value: float, *, signed: bool = False) -> str:

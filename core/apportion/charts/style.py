@@ -6,7 +6,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable
 from itertools import cycle
-from typing import Any
+from typing import Any, Literal
 
 import plotly.graph_objects as go
 
@@ -67,6 +67,14 @@ def figure(*traces: Any, x: str = "", y: str = "", height: int = 380) -> go.Figu
         "hoverlabel": {"namelength": -1},
     }
     return go.Figure(list(traces), layout)
+
+
+def amounts(figure: go.Figure, **axes: Literal["money", "outcome"]) -> go.Figure:
+    """Say what `x` or `y` measures, so that it gets the user's currency or unit.
+
+    An axis whose title is the name of a column gets that column's unit without this.
+    """
+    return figure.update_layout(meta=axes)
 
 
 def legend_beside(figure: go.Figure, entries: int, order: str = "normal") -> go.Figure:

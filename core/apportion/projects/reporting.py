@@ -11,6 +11,7 @@ from apportion.errors import InputError
 from apportion.projects.contents import UNTITLED
 from apportion.projects.datasets import Dataset
 from apportion.projects.project import Project
+from apportion.projects.words import words_of
 from apportion.report.blocks import Section
 from apportion.report.overview import DEFAULT_TITLE, Report
 from apportion.results import Progress, no_progress
@@ -62,7 +63,10 @@ def _comparable(project: Project, sections: Mapping[str, Section]) -> list[Secti
     compared = max(views, key=views.__getitem__, default=None)
     return [
         replace(
-            section, analysis=key, channels=section.channels if business[key] == compared else ()
+            section,
+            analysis=key,
+            channels=section.channels if business[key] == compared else (),
+            words=words_of(project, load(key).root.key),
         )
         for key, section in sections.items()
     ]

@@ -1,17 +1,24 @@
 """The pieces that pages, the HTML report and the workbook are all built from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from apportion import wording
-from apportion.results import Claim, Result
+from apportion.report.worded_figures import worded_figure
+from apportion.report.words import Words, with_currency
+from apportion.results import Check, Claim, Result
+from apportion.tables.kinds.units import is_currency
 
-Format: TypeAlias = Literal["number", "percent", "plain"]
-"""How a column of numbers is written; "plain" is for years and identifiers."""
+Format: TypeAlias = Literal["number", "percent", "plain", "money", "outcome"]
+"""How a column of numbers is written; "plain" is for years and identifiers.
+
+"money" and "outcome" get the user's currency or unit, in a column of intervals too.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +26,14 @@ class Chart:
     title: str
     figure: go.Figure
     caption: str = ""
+    finding: str = ""
+    """What it shows, in one short sentence: the title of its slide."""
+    leads: bool = False
+    """Whether its slide belongs to the story, and not to the appendix."""
+
+    def in_words(self, words: Words) -> "Chart":
+        figure = worded_figure(self.figure, words)
+        return replace(self, figure=figure, **_texts(self, words))
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +49,46 @@ class Table:
     """What a header means, where that needs saying."""
     most_printed: int = 30
     """How many rows the HTML report shows."""
+    finding: str = ""
+    leads: bool = False
+    """Both as for a chart."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """The currency or unit of each column of amounts, which `in_words` fills in."""
+
+    def in_words(self, words: Words) -> "Table":
+        units = {column: words.unit(form) for column, form in self.formats.items()}
+        headers = {
+            column: _header(words.text(str(column)), units.get(column, ""))
+            for column in self.frame.columns
+        }
+        if len(set(headers.values())) < len(headers):  # A display name may be a header already.
+            headers = {column: column for column in headers}
+        frame = self.frame.copy(deep=False)
+        for column in frame.select_dtypes(["object", "str", "category"]):
+            texts = {text for text in frame[column].unique() if isinstance(text, str)}
+            if worded := {old: new for old in texts if (new := words.text(old)) != old}:
+                frame[column] = [worded.get(cell, cell) for cell in frame[column]]
+
+        def by_header(values: Mapping[str, Any]) -> dict[str, Any]:
+            return {headers[column]: values[column] for column in headers if values.get(column)}
+
+        return replace(
+            self,
+            frame=frame.rename(columns=headers),
+            formats=by_header(self.formats),
+            terms={term: words.text(meaning) for term, meaning in by_header(self.terms).items()},
+            units=by_header(units),
+            **_texts(self, words),
+        )
+
+    def written(self, value: Any, column: str) -> str:
+        """One cell, as it is written for people."""
+        text = written(value, self._numeric_formats.get(column))
+        return with_currency(text, self.units.get(column, ""))
+
+    @cached_property
+    def _numeric_formats(self) -> dict[str, Format]:
+        return self.numeric_formats()
 
     def numeric_formats(self) -> dict[str, Format]:
         numeric = self.frame.select_dtypes("number").columns
@@ -41,10 +96,17 @@ class Table:
 
     def cells(self, rows: int) -> list[list[str]]:
         """The first rows, as they are written for people."""
-        formats = self.numeric_formats()
-        forms = [formats.get(column) for column in self.frame.columns]
         shown = self.frame.head(rows).itertuples(index=False)
-        return [list(map(written, row, forms)) for row in shown]
+        return [list(map(self.written, row, self.frame.columns)) for row in shown]
+
+
+def _texts(block: Chart | Table, words: Words) -> dict[str, Any]:
+    return {part: words.text(getattr(block, part)) for part in ("title", "caption", "finding")}
+
+
+def _header(title: str, unit: str) -> str:
+    needs_unit = unit and not is_currency(unit) and unit.casefold() not in title.casefold()
+    return f"{title} ({unit})" if needs_unit else title
 
 
 def written(value: Any, form: Format | None) -> str:
@@ -81,3 +143,29 @@ class Section:
     channels: tuple[ChannelShare, ...] = ()
     analysis: str = ""
     """In a project's report, the key of the analysis."""
+    words: Words = field(default_factory=Words)
+
+    @cached_property
+    def shown(self) -> "Section":
+        """As a reader sees it: all in the user's words, with a result that is only for reading."""
+        say, result = self.words.text, self.result
+        read = Result(
+            table=result.table,
+            checks=tuple(check_in_words(check, self.words) for check in result.checks),
+            summary=say(result.summary),
+            claim=result.claim,
+            guesses=tuple(replace(each, sentence=say(each.sentence)) for each in result.guesses),
+        )
+        return replace(
+            self,
+            result=read,
+            blocks=tuple(block.in_words(self.words) for block in self.blocks),
+            findings=tuple(map(say, self.findings)),
+            assumptions=tuple(map(say, self.assumptions)),
+            channels=tuple(view._replace(channel=say(view.channel)) for view in self.channels),
+        )
+
+
+def check_in_words(check: Check, words: Words) -> Check:
+    name, seen, next_step = map(words.text, (check.name, check.seen, check.next_step))
+    return replace(check, name=name, seen=seen, next_step=next_step)

@@ -33,23 +33,28 @@ class Report:
     made: date = field(default_factory=date.today)
 
     @property
+    def shown(self) -> list[Section]:
+        """The sections in the user's words."""
+        return [section.shown for section in self.sections]
+
+    @property
     def imprint(self) -> str:
         return f"Made with Apportion {__version__} on {self.made:%Y-%m-%d}"
 
     @property
     def findings(self) -> list[str]:
         """Three sentences: each analysis's answer first, and then their further findings."""
-        answers = [section.result.summary for section in self.sections]
-        further = [finding for section in self.sections for finding in section.findings]
+        answers = [section.result.summary for section in self.shown]
+        further = [finding for section in self.shown for finding in section.findings]
         return list(dict.fromkeys(answers + further))[:3]
 
     @property
     def checks(self) -> list[Check]:
-        return list(dict.fromkeys(c for section in self.sections for c in section.result.checks))
+        return list(dict.fromkeys(c for section in self.shown for c in section.result.checks))
 
     @property
     def guesses(self) -> list[str]:
-        made = (guess for section in self.sections for guess in section.result.guesses)
+        made = (guess for section in self.shown for guess in section.result.guesses)
         return list(dict.fromkeys(guess.sentence for guess in made))
 
     @property
@@ -67,7 +72,7 @@ class Report:
 
     def side_by_side(self) -> Table | None:
         """Each method's share for every channel that two methods speak of."""
-        views = [view for section in self.sections for view in section.channels]
+        views = [view for section in self.shown for view in section.channels]
         spelling = {view.channel.strip().casefold(): view.channel for view in reversed(views)}
         shares: dict[str, dict[str, float]] = {}
         for view in views:

@@ -43,7 +43,7 @@ def workbook(report: Report) -> bytes:
         if compared := report.side_by_side():
             summary.table(compared)
         summary.part("About the data", report.notes)
-        for section in report.sections:
+        for section in report.shown:
             sheet, result = _Sheet(book, styles, section.title), section.result
             sheet.lines([section.title], "title")
             sheet.lines([result.summary, *section.findings, f"{CLAIMS[result.claim]}."])
@@ -88,7 +88,8 @@ class _Sheet:
         frame, formats = table.frame, table.numeric_formats()
         cut = f"The first {MOST_ROWS:,} of {len(frame):,} rows." * (len(frame) > MOST_ROWS)
         self.part(table.title, [f"{table.caption} {cut}".strip()])
-        styles = [formats.get(column, "text") for column in frame.columns]
+        forms = (formats.get(column, "text") for column in frame.columns)
+        styles = ["number" if form in ("money", "outcome") else form for form in forms]
         headers = ["text header" if style == "text" else "number header" for style in styles]
         self._write(frame.columns, headers)
         for row in frame.head(MOST_ROWS).itertuples(index=False):

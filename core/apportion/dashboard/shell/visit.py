@@ -7,6 +7,8 @@ from typing import Any
 
 from apportion.analyses import KEYS, Analysis
 from apportion.projects.project import Project
+from apportion.projects.words import words_of
+from apportion.report.words import Words
 
 
 @dataclass
@@ -21,6 +23,12 @@ class Visit:
     controls: dict[tuple[str, str], list[Callable[[], object]]] = field(default_factory=dict)
     """By analysis and setting, what draws a second copy of each of its controls."""
     has_drawn_guesses: bool = False
+
+    @property
+    def words(self) -> Words:
+        """Those of the data that the page has used last."""
+        used = self._listed_analyses()
+        return words_of(self.project, used[-1].root.key) if used else Words()
 
     def owner_of(self, setting: str) -> Analysis[Any, Any] | None:
         """The page's analysis that has this setting."""

@@ -11,11 +11,12 @@ from unicodedata import east_asian_width
 import pandas as pd
 import streamlit as st
 
-from apportion.dashboard.widgets import guesses, setting_links
+from apportion import wording
+from apportion.dashboard.shell import visit
+from apportion.dashboard.widgets import guesses, markdown, setting_links
 from apportion.dashboard.widgets.downloads import download as download
-from apportion.dashboard.widgets.markdown import literal as literal
 from apportion.errors import DoesNotApplyError, InputError
-from apportion.report.blocks import Chart, Table, written
+from apportion.report.blocks import Chart, Table
 from apportion.report.spreadsheets import csv_bytes
 from apportion.results import CLAIMS, Check, Result, Verdict, worst_verdict
 from apportion.wording import count
@@ -34,18 +35,28 @@ _BADGES: dict[Verdict, str] = {
 }
 
 
+def text(plain: str) -> str:
+    """In the user's words: with display names, and a unit on each marked amount."""
+    return visit.current().words.text(plain)
+
+
+def literal(plain: object) -> str:
+    """In the user's words, and safe in labels, alerts, tabs and captions."""
+    return markdown.literal(text(plain if isinstance(plain, str) else str(plain)))
+
+
 def heading(title: str, question: str, source: str = "") -> None:
     """`source` names the data, on a page that does not preview them."""
-    named = f" &emsp; :material/table: **{literal(source[:80])}**" if source else ""
+    named = f" &emsp; :material/table: **{markdown.literal(source[:80])}**" if source else ""
     with st.container(gap=None):
         st.title(title, anchor=False)
         st.caption(question + named)
 
 
-def sentence(text: str) -> None:
+def sentence(answer: str) -> None:
     """The answer, before any detail."""
     style = "font-size:1.2rem;line-height:1.5;border-left:4px solid #0072b2;padding:.3rem 1rem"
-    st.html(f'<p class="answer" style="{style};margin:0">{html.escape(text)}</p>')
+    st.html(f'<p class="answer" style="{style};margin:0">{html.escape(text(answer))}</p>')
 
 
 def answer(result: Result, finding: str = "") -> None:
@@ -76,6 +87,7 @@ def checks(
 
 
 def chart(block: Chart) -> None:
+    block = block.in_words(visit.current().words)
     _title(block)
     saving = {"filename": file_name(block.title), "scale": 2}
     config = _CHART_TOOLS | {"toImageButtonOptions": saving}
@@ -83,9 +95,10 @@ def chart(block: Chart) -> None:
 
 
 def table(block: Table) -> None:
+    block = block.in_words(visit.current().words)
     _title(block)
     formats, cells = block.numeric_formats(), block.cells(MOST_ROWS)
-    writers: Any = {name: partial(written, form=formats.get(name)) for name in block.frame.columns}
+    writers: Any = {name: partial(block.written, column=name) for name in block.frame.columns}
     styled = block.frame.head(MOST_ROWS).style.format(writers)
     columns = {
         name: st.column_config.Column(
@@ -156,7 +169,7 @@ def refusal(error: InputError, page: str | None = None) -> NoReturn:
     """Stop the page with the cause, and lead to its setting's control or else to `page`."""
     guesses.draw()  # A changed guess may be the cause.
     alert = st.info if isinstance(error, DoesNotApplyError) else st.error
-    alert(literal(error))
+    alert(markdown.literal(wording.Sentence(str(error))))  # It names columns as the file does.
     _stop(None if setting_links.lead_to(error.setting) else page)
 
 
