@@ -19,12 +19,13 @@ _fits: "WeakValueDictionary[tuple[int, str], DriverResult]" = WeakValueDictionar
 def _analyse(
     table: "DataFrame", settings: "DriverSettings", progress: Progress = no_progress
 ) -> "DriverResult":
-    """Another window is answered from the fit that is already there."""
-    from apportion.drivers import analyse_drivers
+    """Another selection is answered from the fit that is already there."""
+    from apportion.drivers.analysis import analyse_drivers, selected
+    from apportion.drivers.settings import SELECTION
 
-    key = id(table), settings.model_dump_json(exclude={"window_from", "window_to"})
+    key = id(table), settings.model_dump_json(exclude=set(SELECTION))
     if fitted := _fits.get(key):
-        return fitted.within(settings.window_from, settings.window_to)
+        return selected(fitted, settings)
     result = analyse_drivers(table, settings, progress)
     _fits[key] = result.whole
     return result
@@ -56,7 +57,7 @@ ANALYSIS = Analysis(
             "Contributions",
             "waterfall_chart",
             "curves",
-            ("window_from", "window_to"),
+            ("window_from", "window_to", "only"),
         ),
         Page("curves", "Response curves", "show_chart", leads_to="synergy"),
         Page("synergy", "Synergy", "grid_on", leads_to="returns"),

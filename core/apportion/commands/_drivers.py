@@ -33,6 +33,8 @@ DRIVER_OPTIONS = {
     "costs": "--spend X, --cost X=COLUMN, --price X=PRICE or --free X",
     "roi_priors": "--roi-prior X=LOW:HIGH",
     "drivers": "--driver X or --spend X",
+    "national": "--national X or --not-national X",
+    "lift_tests": "--lift-test, and --lift-group NAME after it",
 }
 """For the settings whose options go by other names."""
 
@@ -42,6 +44,18 @@ class _Spend(argparse.Action):
 
     def __call__(self, parser: Any, args: Any, name: Any, option_string: Any = None) -> None:
         args.spend, args.driver = [*args.spend, name], [*args.driver, name]
+
+
+class _LiftTest(argparse.Action):
+    def __call__(self, parser: Any, args: Any, figures: Any, option_string: Any = None) -> None:
+        args.lift_test = [*args.lift_test, dict(zip(_LIFT_TEST, figures, strict=True), groups=[])]
+
+
+class _LiftGroup(argparse.Action):
+    def __call__(self, parser: Any, args: Any, name: Any, option_string: Any = None) -> None:
+        if not args.lift_test:
+            parser.error("--lift-group must follow the --lift-test that it belongs to")
+        args.lift_test[-1]["groups"].append(name)
 
 
 def add_driver_options(parser: argparse.ArgumentParser) -> None:
@@ -66,13 +80,20 @@ def add_driver_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--lift-test",
         nargs=len(_LIFT_TEST),
-        action="append",
+        action=_LiftTest,
         default=[],
         metavar=tuple(field.upper() for field in _LIFT_TEST),
         help="an experiment for the smooth model to follow: its dates as YYYY-MM-DD, the total "
         "change in the driver, and the total lift with its 95%% interval",
     )
+    parser.add_argument(
+        "--lift-group",
+        action=_LiftGroup,
+        metavar="NAME",
+        help="a group in which the --lift-test before it ran; repeatable",
+    )
     _add_money_and_time(parser)
+    _add_groups(parser)
     network = parser.add_argument_group("the network")
     network.add_argument(
         "--learner",
@@ -105,6 +126,16 @@ def _add_money_and_time(parser: argparse.ArgumentParser) -> None:
     add("--country", metavar="CODE", help="for its holidays and shopping days, such as US or DE")
     add("--from", dest="window_from", metavar="DATE", help="answer for the records from this date")
     add("--to", dest="window_to", metavar="DATE", help="and up to this one; the fit uses them all")
+
+
+def _add_groups(parser: argparse.ArgumentParser) -> None:
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    add = parser.add_argument_group("groups, such as regions").add_argument
+    add("--only", **repeated, metavar="GROUP", help="answer for this group; the fit uses them all")
+    add("--by-group", action="store_true", help='add the items "X @ GROUP"')
+    add("--size", metavar="COLUMN", help="of each group, such as its population")
+    add("--national", **repeated, metavar="X", help="a column whose money counts once a period")
+    add("--not-national", **repeated, metavar="X", help="equal in all groups, yet each one's own")
 
 
 def costs_in(args: argparse.Namespace, others: Sequence[str] = ()) -> dict[str, float | str]:
@@ -147,6 +178,7 @@ def driver_settings(
     levels = (split_among(text, variables) for text in args.neutral)
     blanks = [(name, "zero-before-start") for name in args.zero_before_start]
     blanks += [(name, "zero") for name in args.blank_is_zero]
+    national = [(n, True) for n in args.national] + [(n, False) for n in args.not_national]
     settings = DriverSettings.parse(
         {
             "target": args.target,
@@ -163,13 +195,17 @@ def driver_settings(
             "kinds": once_each(marked("condition", "activity"), "kind"),
             "signs": once_each(marked("positive", "negative"), "sign"),
             "no_carry_over": args.no_carry_over,
-            "lift_tests": [dict(zip(_LIFT_TEST, test, strict=True)) for test in args.lift_test],
+            "lift_tests": args.lift_test,
             "costs": returns.costs if returns else costs_in(args),
             "plain_names_are_money": returns is not None,
             "roi_priors": _roi_priors(args, (returns and returns.value) or 1.0),
             "country": args.country,
             "window_from": args.window_from,
             "window_to": args.window_to,
+            "only": args.only,
+            "by_group": args.by_group,
+            "size": args.size,
+            "national": once_each(national, "scope"),
             "states": {n: {"method": args.discretizer, "count": args.states} for n in variables},
             "network": {
                 "learner": args.learner,

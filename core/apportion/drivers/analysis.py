@@ -1,11 +1,13 @@
 """The driver analysis, from a table to its result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from apportion.arrays import Ints
 from apportion.drivers.checks.data import data_checks
 from apportion.drivers.checks.fit import Evidence, evidence_check, evidence_for, fit_checks
 from apportion.drivers.checks.held_out import held_out_check, stability_check
@@ -19,9 +21,10 @@ from apportion.drivers.model import DriverModel, Estimates
 from apportion.drivers.model_choice import Contest, hold_contest
 from apportion.drivers.network import BayesianNetwork, fit_network
 from apportion.drivers.records import Records, prepare
-from apportion.drivers.settings import DriverSettings, Level, Moment
+from apportion.drivers.settings import SELECTION, DriverSettings, Level, Moment
 from apportion.drivers.stability import Stability, stability
-from apportion.drivers.window import span_of, window_positions
+from apportion.drivers.window import selection_of, window_positions
+from apportion.errors import InputError
 from apportion.results import Check, Progress, Result, no_progress, tidy
 from apportion.wording import count, interval, listing, number, percent
 
@@ -62,8 +65,8 @@ class DriverResult(Result):
 
     @property
     def window(self) -> str:
-        """Such as "from 2025-01-06 to 2025-06-30", or nothing if all the records count."""
-        return span_of(self.records) if self._whole else ""
+        """Such as "in North from 2025-01-06 to 2025-06-30", or nothing if all records count."""
+        return selection_of(self.records, self.whole.records)
 
     @property
     def in_window(self) -> str:
@@ -73,17 +76,37 @@ class DriverResult(Result):
     def about_window(self, sentence: str) -> str:
         return f"For the records {self.window}: {sentence}" if self.window else sentence
 
-    def within(self, start: Moment | None, end: Moment | None) -> "DriverResult":
-        """The same fit, answering for the records between two dates."""
+    def within(
+        self,
+        start: Moment | None = None,
+        end: Moment | None = None,
+        *,
+        only: Sequence[str] | None = None,
+        by_group: bool | None = None,
+    ) -> "DriverResult":
+        """The same fit, answering for the records between two dates in `only` these groups.
+
+        `only` and `by_group` stay as they are unless they are given.
+        """
+        selection = {"window_from": start, "window_to": end}
+        changes = {"only": only, "by_group": by_group}
+        given = selection | {name: value for name, value in changes.items() if value is not None}
+        asked = self.asked.parse(self.asked.model_dump(exclude_unset=True) | given)
+        positions = _selected(self.whole.records, asked)
+        if len(positions) < len(self.whole.records):
+            return self.whole._part(positions, asked)
+        if not asked.by_group:
+            return self.whole
+        return replace(self.whole, asked=asked, _whole=self.whole, refits={})
+
+    def _part(self, positions: Ints, asked: DriverSettings) -> "DriverResult":
         whole = self.whole
-        positions = window_positions(whole.records, start, end)
-        if len(positions) == len(whole.records):
-            return whole
         records, model = whole.records.subset(positions), whole.model.within(positions)
         rows, found, evidence = _answers(model, records, whole.roi_updates)
         verdicts = evidence_check(evidence, found)
         seen = (
-            f"The answers are about the {count(len(records), 'record')} {span_of(records)}. "
+            f"The answers are about the {count(len(records), 'record')} "
+            f"{selection_of(records, whole.records)}. "
             f"The fit and its checks use all {len(whole.records):,}."
         )
         checks = (verdicts if check.name == verdicts.name else check for check in whole.checks)
@@ -91,7 +114,7 @@ class DriverResult(Result):
             whole,
             table=rows,
             checks=(*checks, Check("Window", "pass", seen)),
-            asked=whole.asked.model_copy(update={"window_from": start, "window_to": end}),
+            asked=asked,
             records=records,
             model=model,
             contributions=found,
@@ -140,7 +163,7 @@ def analyse_drivers(
     """
     progress(0.0, "Checking the data")
     records = prepare(table, settings)
-    window_positions(records, settings.window_from, settings.window_to)  # Refused before the fit.
+    _selected(records, settings)  # Refused before the fit.
     before_fitting = data_checks(records)
     progress(0.05, "Fitting the model")
     contest, refits = hold_contest(records, lambda done, doing: progress(0.05 + 0.65 * done, doing))
@@ -156,7 +179,7 @@ def analyse_drivers(
         *fit_checks(model, records, found),
         *return_checks(model, records, table, found, moves),
         evidence_check(evidence, found),
-        _neutral_used(model),
+        _neutral_used(model, records),
     )
     whole = DriverResult(
         table=rows,
@@ -165,7 +188,7 @@ def analyse_drivers(
         claim="assumed",
         guesses=records.guesses,
         source=table,
-        asked=settings.model_copy(update={"window_from": None, "window_to": None}),
+        asked=settings.model_copy(update=SELECTION),
         records=records,
         model=model,
         contest=contest,
@@ -174,7 +197,19 @@ def analyse_drivers(
         evidence=evidence,
         roi_updates=moves,
     )
-    return whole.within(settings.window_from, settings.window_to)
+    return selected(whole, settings)
+
+
+def selected(fitted: DriverResult, settings: DriverSettings) -> DriverResult:
+    """The answers of a fit for the selection in these settings."""
+    ends = settings.window_from, settings.window_to
+    return fitted.within(*ends, only=settings.only, by_group=settings.by_group)
+
+
+def _selected(records: Records, settings: DriverSettings) -> Ints:
+    if settings.by_group and not settings.group:
+        raise InputError("Answers by group need a group column.", setting="group")
+    return window_positions(records, settings.window_from, settings.window_to, settings.only)
 
 
 def _answers(
@@ -205,8 +240,12 @@ def level_name(level: Level) -> str:
     return level if isinstance(level, str) else number(level)
 
 
-def _neutral_used(model: DriverModel) -> Check:
-    levels = (f"{name} at {level_name(level)}" for name, level in model.neutral.items())
+def _neutral_used(model: DriverModel, records: Records) -> Check:
+    scaled = " in an average group, and in step with its size in each"
+    levels = (
+        f"{name} at {level_name(level)}{scaled if level and name in records.sized else ''}"
+        for name, level in model.neutral.items()
+    )
     return Check("Compared with", "pass", f"{listing(levels, most=len(model.neutral) + 1)}.")
 
 

@@ -1,11 +1,14 @@
 """Experiments whose results the smooth model takes as evidence."""
 
 import datetime as dt
-from typing import Self
+from typing import Annotated, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
 from apportion.settings import Column, Options
+
+GroupName: TypeAlias = Annotated[str, Field(coerce_numbers_to_str=True)]
+"""A value of the group column. A store's number may be given as a number."""
 
 
 class LiftTest(Options):
@@ -28,6 +31,8 @@ class LiftTest(Options):
     lower: float
     upper: float
     level: float = Field(default=0.95, gt=0, lt=1)
+    groups: tuple[GroupName, ...] = ()
+    """Where it ran, in a panel. If none is named, they are looked for in the records."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

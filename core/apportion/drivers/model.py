@@ -39,7 +39,7 @@ Scenario: TypeAlias = Mapping[str, Change]
 """What changes, by driver or confounder; all others stay factual.
 
 A level holds in every record, and for all the time before the first, so none of the factual
-values carry over.
+values carry over. For a driver in `Records.sized` it is a mean over groups, as `Averaging` is.
 """
 
 

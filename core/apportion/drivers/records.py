@@ -13,6 +13,8 @@ from apportion.drivers.data.blanks import blank_checks, blank_guesses, why_so_fe
 from apportion.drivers.data.column_types import Kind, kind_of, typed_column
 from apportion.drivers.data.costs import Costs, roi_ranges, unit_cost
 from apportion.drivers.data.dates import Numbering, check_dates, dated_rows
+from apportion.drivers.data.group_sizes import group_sizes, sized_amounts
+from apportion.drivers.data.national import National
 from apportion.drivers.data.neutral import guess_kinds, kind_guesses, neutral_level
 from apportion.drivers.data.totals import total_checks, totals_among
 from apportion.drivers.settings import DriverSettings, Level
@@ -52,6 +54,14 @@ class Records:
     """The price of one unit of each paid driver."""
     roi_ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """Where a paid driver's ROI is believed to lie, in the target's unit for each 1 spent."""
+    sizes: Floats = field(default_factory=lambda: np.ones(1))
+    """Of each group, by its code."""
+    sized: Mapping[str, Floats] = field(default_factory=dict)
+    """The drivers that grow with a group's size, with each group's mean against that of all.
+
+    A level of one, such as its neutral level, is a mean: each group has its usual share of it.
+    """
+    national: National = field(default_factory=National)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -64,6 +74,18 @@ class Records:
     def periods(self) -> Ints | None:
         """Each record's period, counted from the first date; a missing date leaves a gap."""
         return self.calendar.periods(self.table[self.settings.date]) if self.calendar else None
+
+    @cached_property
+    def group_codes(self) -> Ints:
+        return _group_codes(self.table, self.settings.group)
+
+    @cached_property
+    def groups(self) -> dict[str, Ints]:
+        """The positions of each group's records, by its name. Empty without a group column."""
+        if self.settings.group is None:
+            return {}
+        found = self.table.groupby(self.settings.group, observed=True).indices
+        return {str(name): np.asarray(positions) for name, positions in found.items()}
 
     @cached_property
     def ranked(self) -> list[str]:
@@ -111,9 +133,25 @@ class Records:
         values = self.table[name].groupby(group, observed=True)
         return values.transform("min").to_numpy(float), values.transform("max").to_numpy(float)
 
+    def neutral_shares(self, name: str) -> Floats:
+        """For each record, the factor that turns a driver's neutral level into its group's own."""
+        if name not in self.sized:
+            return np.ones(len(self))
+        shares = self.sized[name][self.group_codes]
+        return shares / float(shares.mean() or 1)
+
+    def unit_cost(self, name: str, source: pd.DataFrame) -> float:
+        """The price of one unit of a driver in these records. `unit_costs` has it in all."""
+        return unit_cost(self.table[name], self.costs[name], source, self.national)
+
     def subset(self, positions: Ints) -> "Records":
         """The records at these ascending positions, as for fitting with some held out."""
-        return replace(self, table=self.table.iloc[positions])
+        neutral = {
+            name: float(level) * float(self.neutral_shares(name)[positions].mean())
+            for name, level in self.neutral.items()
+            if level and name in self.sized
+        }
+        return replace(self, table=self.table.iloc[positions], neutral={**self.neutral, **neutral})
 
 
 def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
@@ -167,12 +205,18 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
     taken = {name: settings.kinds.get(name, kind) for name, (kind, _) in guessed.items()}
     free = {name for name, kind in (asked.kinds | taken).items() if kind == "condition"}
     costs = Costs.of(table, asked, free | {name for name in kinds if kinds[name] != "numeric"})
-    prices = {name: unit_cost(kept[name], costs[name], table) for name in taken}
+    codes, sizes = _group_codes(kept, settings.group), group_sizes(kept, table, settings)
+    national = National.of(table, pd.concat([kept, incomplete]), sizes, settings)
+    prices = {name: unit_cost(kept[name], costs[name], table, national) for name in taken}
     prices = {name: price for name, price in prices.items() if price > 0}
-    guesses += [*kind_guesses(kept, settings, guessed, prices), *costs.guesses(paid=True)]
+    sized = sized_amounts(kept, (name for name in taken if kinds[name] == "numeric"), codes, sizes)
+    # Sized amounts as they would be in an average group, for a small group's least is no neutral.
+    even = kept.assign(**{n: kept[n] / np.where(s > 0, s, np.nan)[codes] for n, s in sized.items()})
+    guesses += [*kind_guesses(even, settings, guessed, prices), *costs.guesses(paid=True)]
+    guesses += national.guesses(map(costs.money_column, prices), settings)
     settings = settings.model_copy(update={"kinds": taken})
-    neutral = {n: neutral_level(kept[n], kinds[n], settings, n in prices) for n in settings.drivers}
-    used = {*asked.columns, *(costs[name] for name in asked.drivers)}
+    neutral = {n: neutral_level(even[n], kinds[n], settings, n in prices) for n in settings.drivers}
+    used = {*asked.columns, asked.size, *(costs[name] for name in asked.drivers)}
     return Records(
         table=kept,
         settings=settings,
@@ -187,6 +231,9 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
         costs=costs,
         unit_costs=prices,
         roi_ranges=roi_ranges(settings, prices),
+        sizes=sizes,
+        sized=sized,
+        national=national,
     )
 
 
@@ -203,6 +250,10 @@ def by_content(table: pd.DataFrame, target: str, names: Iterable[str]) -> list[s
         return round(float(centred @ outcome) ** 2 / sizes, 12) if sizes else 0.0
 
     return sorted(names, key=explained, reverse=True)
+
+
+def _group_codes(kept: pd.DataFrame, group: str | None) -> Ints:
+    return kept[group].cat.codes.to_numpy(np.int64) if group else np.zeros(len(kept), np.int64)
 
 
 def _ordered(kept: pd.DataFrame, settings: DriverSettings) -> pd.DataFrame:

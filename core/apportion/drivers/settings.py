@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from apportion.drivers.channel_groups import check_nesting
 from apportion.drivers.countries import country_code
-from apportion.drivers.lift_tests import LiftTest
+from apportion.drivers.lift_tests import GroupName, LiftTest
 from apportion.errors import InputError
 from apportion.settings import Column, Options, Settings
 from apportion.tables.kinds.period_names import Period
@@ -37,6 +37,8 @@ MOST_CHOSEN_STATES = 10  # As many as a monitor shows at a glance.
 VARIABLE_ROLES = ("drivers", "confounders", "non_confounders")
 FOR_DRIVERS_ONLY = ("kinds", "neutral", "signs", "no_carry_over", "lift_tests", "roi_priors")
 """The settings that say nothing of a column that is no driver."""
+SELECTION = {"window_from": None, "window_to": None, "only": (), "by_group": False}
+"""The settings that choose among one fit's answers, with their defaults."""
 
 
 def checked_costs(costs: dict[str, Cost]) -> dict[str, Cost]:
@@ -99,6 +101,8 @@ class DriverSettings(Settings):
     non_confounders: tuple[Column, ...] = ()
     date: Column | None = None
     group: Column | None = None
+    size: Column | None = None
+    """Each group's size, such as its population. By default, its mean of the target."""
     period_length: Period | None = None
     """How long a numbered period is. By default its label or heading says, or it is guessed."""
     blanks: dict[Column, Blanks] = {}
@@ -120,6 +124,9 @@ class DriverSettings(Settings):
 
     By default a driver is paid where its name, or a column of spend beside it, clearly says so.
     """
+    national: dict[Column, bool] = {}
+    """Whether a column repeats a national amount in every group's row, so that its money counts
+    once. By default it does if all groups have the same value in each period."""
     plain_names_are_money: bool = False
     """Whether an amount under a name such as TV is own spend too. Asking for ROI sets this."""
     roi_priors: dict[Column, tuple[float, float]] = {}
@@ -132,6 +139,10 @@ class DriverSettings(Settings):
     window_from: Moment | None = None
     window_to: Moment | None = None
     """The answers are about the records between these two. The fit uses every record."""
+    only: tuple[GroupName, ...] = ()
+    """The groups that the answers are about; by default all."""
+    by_group: bool = False
+    """Adds the items "X @ GROUP" to a result's table, and lets a plan move money between groups."""
 
     channel_groups: dict[str, tuple[str, ...]] = {}
     """A name, and the drivers or groups in it. Each gets subtotals; the fit is the same."""
@@ -156,7 +167,7 @@ class DriverSettings(Settings):
         return fewer.without_columns(others, only=FOR_DRIVERS_ONLY)
 
     # Choices that say nothing are dropped, so that looking at a variable never causes a refit.
-    @field_validator("neutral", "blanks", mode="before")
+    @field_validator("neutral", "blanks", "national", mode="before")
     @classmethod
     def _only_given(cls, choices: dict[str, Level | None]) -> dict[str, Level]:
         return {name: choice for name, choice in choices.items() if choice is not None}

@@ -1,7 +1,7 @@
-"""The stretch of time that the answers are about. The fit uses every record all the same."""
+"""The groups and dates that the answers are about. The fit uses every record all the same."""
 
 import datetime as dt
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,51 @@ from apportion.arrays import Ints
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Moment
 from apportion.errors import InputError
+from apportion.wording import listing
 
 _LEAST_PERIODS = 8  # In fewer, much of a contribution is carried over from earlier spend.
 
 
-def window_positions(records: Records, start: Moment | None, end: Moment | None) -> Ints:
-    """The records that are dated from `start` to `end`, both included."""
+def window_positions(
+    records: Records, start: Moment | None, end: Moment | None, only: Sequence[str] = ()
+) -> Ints:
+    """The records that are dated from `start` to `end`, both included, in `only` these groups."""
+    dated = _dated(records, start, end)
+    if not only:
+        return dated
+    names = groups_named(records, only, "only")
+    inside = np.intersect1d(dated, np.concatenate([records.groups[name] for name in names]))
+    if not len(inside):
+        raise InputError(f"No record of {listing(names)} lies in the window.", setting="only")
+    return inside
+
+
+def groups_named(records: Records, names: Sequence[str], setting: str) -> list[str]:
+    """As the records spell them, each once. Case and outer spaces count only where they must."""
+    if not records.groups:
+        raise InputError(
+            f"There is no group column in which to find {listing(names)}.", setting="group"
+        )
+    loose = {name.strip().casefold(): name for name in records.groups}
+    found = [n if n in records.groups else loose.get(n.strip().casefold()) for n in names]
+    if unknown := [f"“{name}”" for name, match in zip(names, found, strict=True) if not match]:
+        raise InputError(
+            f"“{records.settings.group}” has no {listing(unknown)}. "
+            f"It has {listing(records.groups, most=20)}.",
+            setting=setting,
+        )
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def selection_of(part: Records, whole: Records) -> str:
+    """Such as "in North and East from 2025-01-06 to 2025-06-30", or nothing for all records."""
+    has_all_dates = len(part) == sum(len(whole.groups[name]) for name in part.groups)
+    places = f"in {listing(part.groups, most=5)}" if len(part.groups) < len(whole.groups) else ""
+    dates = "" if has_all_dates or len(part) == len(whole) else span_of(part)
+    return f"{places} {dates}".strip()
+
+
+def _dated(records: Records, start: Moment | None, end: Moment | None) -> Ints:
     if start is None and end is None:
         return np.arange(len(records))
     setting = "window_from" if start is not None else "window_to"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from apportion.drivers.analysis import DriverResult, analyse_drivers
 from apportion.drivers.budget.settings import ReturnsSettings
-from apportion.drivers.data.costs import Costs
+from apportion.drivers.data.costs import Costs, unit_cost
 from apportion.drivers.records import prepare
 from apportion.errors import InputError
 from apportion.results import Check, Progress
@@ -75,3 +75,15 @@ def in_records(drivers: DriverResult, name: str) -> "pd.Series[float]":
     if name in drivers.settings.drivers and drivers.records.kinds[name] != "category":
         return table[name]
     return as_numbers(drivers.source[name]).iloc[table.index].set_axis(table.index)
+
+
+def spend_in(drivers: DriverResult, name: str, cost: float | str) -> "pd.Series[float]":
+    """What a driver or a column of spend cost in each record, with national money counted once."""
+    national = drivers.records.national
+    if not isinstance(cost, str):
+        return cost * national.counted(in_records(drivers, name))
+    paid = national.counted(in_records(drivers, cost))
+    if name in drivers.settings.kinds:
+        values = in_records(drivers, name)
+        return paid.fillna(unit_cost(values, cost, drivers.source, national) * values)
+    return paid.fillna(paid.mean())

@@ -96,14 +96,19 @@ def _neutral_levels(records: Records) -> Check:
     for name, level in records.neutral.items():
         if isinstance(level, str):
             continue
-        low, high = records.table[name].min(), records.table[name].max()
+        shares = records.neutral_shares(name)
+        low, high = (records.table[name][shares > 0] / shares[shares > 0]).agg(["min", "max"])
         if name in records.unit_costs and level == 0:
             always_on += [] if _is_near(level, *records.group_ranges(name)) else [name]
         elif not _is_near(level, low, high):
             outside.append(f"{name} ({number(level)}, seen from {number(low)} to {number(high)})")
-        elif records.settings.group and not _is_near(level, *records.group_ranges(name)):
+        elif records.settings.group and not _is_near(level * shares, *records.group_ranges(name)):
             outside.append(f"{name} ({number(level)}, in most groups)")
-        elif level == low and not reaches_zero(low, high) and name not in records.settings.neutral:
+        elif (
+            np.isclose(level, low, atol=0)
+            and not reaches_zero(low, high)
+            and name not in records.settings.neutral
+        ):
             never_off.append(f"{name} ({number(low)})")
     if outside:
         seen = f"An extrapolation: the neutral level is outside the data for {listing(outside)}."
@@ -124,7 +129,7 @@ def _neutral_levels(records: Records) -> Check:
     return Check("Neutral levels", "pass", "Every neutral level lies within the data.")
 
 
-def _is_near(level: float, low: Floats, high: Floats) -> bool:
+def _is_near(level: Floats | float, low: Floats, high: Floats) -> bool:
     """Within the range of most records, or a whisker outside it."""
     whisker = 0.05 * (high - low)
     return bool(np.mean((low - whisker <= level) & (level <= high + whisker)) >= 0.5)

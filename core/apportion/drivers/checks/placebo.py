@@ -64,6 +64,7 @@ def with_placebo(records: Records, copied: str, placebo: str) -> Records:
         kinds=alike(records.kinds),
         neutral=alike(records.neutral),
         unit_costs=alike(records.unit_costs),
+        sized=alike(records.sized),
     )
 
 

@@ -6,6 +6,7 @@ from math import nan
 
 import pandas as pd
 
+from apportion.drivers.data.national import National
 from apportion.drivers.settings import Cost, DriverSettings
 from apportion.errors import InputError
 from apportion.results import Guess
@@ -56,6 +57,10 @@ class Costs:
         column, ground = self.guessed[name]
         return column if column and (ground != "plain_name" or name in self.presumed) else 0.0
 
+    def money_column(self, name: str) -> str:
+        """The column that a driver's spend is read from."""
+        return cost if isinstance(cost := self[name], str) else name
+
     @property
     def unclear(self) -> list[str]:
         """Drivers that may be money or may have cost some, though nothing says which."""
@@ -73,13 +78,21 @@ class Costs:
                 yield Guess(sentence, ("costs", name), self[name], options)
 
 
-def unit_cost(values: "pd.Series[float]", cost: Cost, source: pd.DataFrame) -> float:
-    """The mean price of one unit of a driver, whose index holds positions in `source`."""
-    if not isinstance(cost, str):
-        return cost
-    if cost == values.name:
-        return 1.0
-    paid = as_numbers(source[cost]).iloc[values.index].set_axis(values.index)
+def unit_cost(
+    values: "pd.Series[float]",
+    cost: Cost,
+    source: pd.DataFrame,
+    national: National = National(),  # noqa: B008 (it is frozen)
+) -> float:
+    """The mean price of one unit of a driver, whose index holds positions in `source`.
+
+    Of a national amount, these records pay only their share.
+    """
+    if not isinstance(cost, str) or cost == values.name:
+        total = values.sum()
+        share = float(national.counted(values).sum() / total) if total else 1.0
+        return share * (1.0 if isinstance(cost, str) else cost)
+    paid = national.counted(as_numbers(source[cost]).iloc[values.index].set_axis(values.index))
     # Where a cost is blank, the record is priced like the others.
     bought = values[paid.notna()].sum()
     return float(paid.sum() / bought) if bought > 0 else nan

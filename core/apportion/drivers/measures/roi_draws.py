@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
-from apportion.drivers.data.costs import unit_cost
 from apportion.drivers.measures.interval_widening import with_unknown_splits
 from apportion.drivers.model import DriverModel, Estimates
 from apportion.drivers.records import Records
@@ -69,6 +68,5 @@ def _lost(model: DriverModel, records: Records, levels: Mapping[str, Level]) -> 
 
 
 def _spend(model: DriverModel, records: Records, source: pd.DataFrame, name: str) -> float:
-    values = records.table[name]
-    above = float(values.mean()) - float(model.neutral[name])
-    return unit_cost(values, records.costs[name], source) * above
+    above = float(records.table[name].mean()) - float(model.neutral[name])
+    return records.unit_cost(name, source) * above

@@ -87,14 +87,15 @@ class Encoder:
 
     @classmethod
     def of(cls, records: Records, *, sized: bool) -> "Encoder":
-        """Where groups are `sized`, a group's size is its mean target."""
+        """Where groups are `sized`, a group's size is the given one, or else its mean target."""
         group, periods = records.settings.group, records.periods
         names = ranked_categories(records, group) if group else None
         codes = _group_codes(records.table, group, names)
         counts = np.bincount(codes)
         sizes = np.ones(len(counts) + 1)
         if sized:
-            relative = np.bincount(codes, records.target) / counts / records.target.mean()
+            by = records.sizes[records.group_codes] if records.settings.size else records.target
+            relative = np.bincount(codes, by) / counts / by.mean()
             sizes[:-1] = np.where(relative > 0, relative, relative[relative > 0].min())
         seasonality = None
         if records.calendar and periods is not None:

@@ -7,13 +7,13 @@ import pandas as pd
 
 from apportion.arrays import Floats, Ints
 from apportion.drivers.checks.data import wild_above
+from apportion.drivers.data.group_sizes import grows_with_size
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
 from apportion.drivers.smooth.model import priors
 from apportion.drivers.smooth.model.adstock import Adstock
 from apportion.drivers.smooth.model.basis import CategoryBasis, NumberBasis
 from apportion.drivers.smooth.model.response import CurveFamily, Response
-from apportion.tables.kinds.quantities import MOST_REFUNDS
 
 _USUAL_PRICES = (0.005, 0.995)
 """Quantiles. A stray price must not stretch the range in which an elasticity holds."""
@@ -103,7 +103,7 @@ def _number(records: Records, name: str, groups: Ints, sizes: Floats, waves: int
     settings = records.settings
     values = records.table[name].to_numpy(float)
     is_yes_no = records.kinds[name] == "yes_no"
-    per_size = not is_yes_no and _grows_with_size(values, groups, sizes)
+    per_size = not is_yes_no and grows_with_size(values, groups, sizes)
     if per_size:
         values = values / sizes
     is_driver = name in settings.drivers
@@ -169,12 +169,3 @@ def _log_intensities(values: Floats, groups: Ints) -> Floats:
         np.bincount(groups, values > 0, count),
     )
     return np.log((totals + 1) / (active + 1))
-
-
-def _grows_with_size(values: Floats, groups: Ints, sizes: Floats) -> bool:
-    """Whether the groups' means are more alike once divided by the groups' sizes."""
-    if np.mean(values < 0) > MOST_REFUNDS or np.ptp(sizes) == 0:
-        return False
-    means = pd.DataFrame({"value": values, "size": sizes}).groupby(groups).mean()
-    logs = np.log(means[means["value"] > 0].to_numpy())
-    return len(logs) > 1 and bool(np.var(logs[:, 0] - logs[:, 1]) < np.var(logs[:, 0]))

@@ -9,7 +9,15 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
-from apportion.drivers.model import Basis, Estimates, FitSummary, Scenario, TimePart
+from apportion.drivers.model import (
+    Averaging,
+    Basis,
+    Change,
+    Estimates,
+    FitSummary,
+    Scenario,
+    TimePart,
+)
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
 from apportion.drivers.smooth.model.forms import ModelForm
@@ -128,7 +136,27 @@ class SmoothModel:
         # Every form has the same variables in the same order.
         variables = self.posteriors[0].encoder.variables
         numbered = {variable.name: (j, variable) for j, variable in enumerate(variables)}
-        return [blends_of(scenario, numbered) for scenario in scenarios]
+        return [
+            blends_of({name: self._shared_out(name, s[name]) for name in s}, numbered)
+            for s in scenarios
+        ]
+
+    def _shared_out(self, name: str, change: Change) -> Change:
+        """A mean over the records that it answers for, as a mean over those of the fit."""
+        if isinstance(change, Averaging):
+            return Averaging(change.level / self._mean_shares.get(name, 1.0))
+        if name in self.records.sized and change and isinstance(change, int | float):
+            return self._shared_out(name, Averaging(change))
+        return change
+
+    @cached_property
+    def _mean_shares(self) -> dict[str, float]:
+        encoder, groups = self.posteriors[0].encoder, self.posteriors[0].inputs.groups
+        return {
+            variable.name: float(np.take(variable.usual_shares, groups).mean()) or 1.0
+            for variable in encoder.variables
+            if variable.categories is None
+        }
 
     def _mixed(self, by_form: Sequence[Floats]) -> Estimates:
         """Each form has its weight's share of the draws, which so carry the choice of form."""
