@@ -23,6 +23,7 @@ _REPEATED = {
     "--positive": "a driver known to raise the target",
     "--negative": "a driver known to lower the target",
     "--no-carry-over": "a driver that acts only in its own period",
+    "--independent": "a variable that follows no driver, however much it seems to",
     "--zero-before-start": "a column whose blanks before its first value are zeros",
     "--blank-is-zero": "a column whose blanks are all zeros",
 }
@@ -30,6 +31,8 @@ DRIVER_OPTIONS = {
     "kinds": "--activity X or --condition X",
     "blanks": "--zero-before-start X or --blank-is-zero X",
     "neutral": "--neutral X=LEVEL",
+    "feeds": "--feeds A=B",
+    "independent": "--independent X",
     "costs": "--spend X, --cost X=COLUMN, --price X=PRICE or --free X",
     "roi_priors": "--roi-prior X=LOW:HIGH",
     "drivers": "--driver X or --spend X",
@@ -71,6 +74,9 @@ def add_driver_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--date", metavar="D", help="orders the records")
     parser.add_argument("--group", metavar="G", help="makes a panel, such as of regions")
     parser.add_argument("--neutral", action="append", default=[], type=pair, metavar="X=LEVEL")
+    parser.add_argument(
+        "--feeds", action="append", default=[], type=pair, metavar="A=B", help="A moves B"
+    )
     parser.add_argument(
         "--period-length",
         choices=["day", "week", "month", "quarter", "year"],
@@ -189,6 +195,8 @@ def driver_settings(
             "group": args.group,
             "period_length": args.period_length,
             "blanks": once_each(blanks, "meaning of a blank"),
+            "feeds": [split_among(text, variables) for text in args.feeds],
+            "independent": dict.fromkeys(args.independent, True),
             "level": args.level,
             "model": args.model,
             "neutral": once_each(levels, "neutral level"),

@@ -34,7 +34,14 @@ class Averaging:
     level: float
 
 
-Change: TypeAlias = Level | Scaled | Averaging
+@dataclass(frozen=True, eq=False)
+class PerRecord:
+    """A number of its own for each record of the whole fit, as earlier ones reach into a window."""
+
+    values: Floats
+
+
+Change: TypeAlias = Level | Scaled | Averaging | PerRecord
 Scenario: TypeAlias = Mapping[str, Change]
 """What changes, by driver or confounder; all others stay factual.
 

@@ -108,6 +108,11 @@ class DriverSettings(Settings):
     blanks: dict[Column, Blanks] = {}
     """What a blank means in a column of numbers. Unknown if not given."""
 
+    feeds: tuple[tuple[Column, Column], ...] = ()
+    """Pairs in which the first moves the second. Contributions are then total effects."""
+    independent: dict[Column, bool] = {}
+    """True for a variable that follows no driver, however much it seems to."""
+
     kinds: dict[Column, DriverKind] = {}
     """An activity is compared with its lowest level (zero if it is paid), a condition with its
     median. Guessed if not given."""

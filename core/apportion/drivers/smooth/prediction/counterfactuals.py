@@ -16,6 +16,7 @@ from apportion.drivers.smooth.model.inputs import CHUNK, Inputs
 from apportion.drivers.smooth.model.terms import Term
 from apportion.drivers.smooth.prediction.posterior import FormPosterior
 from apportion.drivers.smooth.prediction.scenarios import FACTUAL, Blend, Intervention, is_scaled
+from apportion.drivers.smooth.prediction.timeline import FittedTimeline
 
 _Part: TypeAlias = tuple[tuple[int, ...], tuple[Intervention, ...]]
 """One variable or some that interact, at some settings."""
@@ -111,7 +112,9 @@ class _View:
         change = self._values(*part) - self._fact(part[0])
         # A record that is already at the level must not move by a rounding error.
         change[np.abs(change) < _ROUNDING] = 0
-        if len(self._changes) * change.nbytes > _CACHE_BYTES:
+        # A key that holds every record's value can outweigh its entry.
+        keys = (setting[1].values.nbytes for setting in part[1] if setting[0] == "values")
+        if len(self._changes) * (change.nbytes + sum(keys)) > _CACHE_BYTES:
             self._changes = {}
         self._changes[part] = kept = change.astype(self._type, copy=False)
         return kept
@@ -129,7 +132,7 @@ class _View:
         def stacked(features: Features) -> Floats:
             return np.vstack([features.of(term) for term in terms])
 
-        is_steady = settings[:1] and settings[0][0] != "factor"
+        is_steady = settings[:1] and settings[0][0] in ("level", "average")
         if len(variables) == 1 and is_steady and all(term.kind != "drift" for term in terms):
             by_group = stacked(self._steady(variables[0], settings[0]))
             if self.averaged:
@@ -152,15 +155,22 @@ class _View:
 
     def _held_at(self, j: int, setting: Intervention) -> Floats:
         """Each group's steady value, in the model's unit."""
-        encoder, (kind, level) = self.posterior.encoder, setting
+        assert setting[0] != "values"
+        encoder = self.posterior.encoder
         variable = encoder.variables[j]
-        shares = variable.usual_shares if kind == "average" else 1.0
-        return variable.steady(level * shares, encoder.sizes)
+        shares = variable.usual_shares if setting[0] == "average" else 1.0
+        return variable.steady(setting[1] * shares, encoder.sizes)
 
     def _chunks(self, settings: Mapping[int, Intervention]) -> Iterator[tuple[slice, Features]]:
-        for rows, inputs in self.inputs.chunks():
+        series = list(self.inputs.series)
+        for j, setting in settings.items():
+            if setting[0] == "values":
+                series[j] = self._timeline.series(j, setting[1].values)
+        for rows, inputs in replace(self.inputs, series=series).chunks():
             features = self.posterior.features(inputs)
             for j, setting in settings.items():
+                if setting[0] == "values":
+                    continue
                 if len(settings) > 1:
                     features.pairings[j] = self._paired(j, setting, rows)
                 elif setting[0] == "factor":
@@ -169,14 +179,18 @@ class _View:
                     features.windows[j] = self._held_at(j, setting)[inputs.groups, None]
             yield rows, features
 
+    @cached_property
+    def _timeline(self) -> FittedTimeline:
+        return FittedTimeline.of(self.posterior.encoder, from_zero=self.inputs.from_zero)
+
     def _paired(self, j: int, setting: Intervention, rows: slice) -> Floats:
         """What a variable brings to an interaction. A search asks for each many times."""
         if (known := self._pairings.get((j, setting))) is not None:
             return known
-        basis, (kind, factor) = self.posterior.encoder.variables[j].basis, setting
-        if kind == "factor":
+        basis = self.posterior.encoder.variables[j].basis
+        if setting[0] == "factor":
             # An interaction sees only the carried value, which scales with the driver.
-            paired = basis.paired(factor * self._carried_facts(j)[rows])
+            paired = basis.paired(setting[1] * self._carried_facts(j)[rows])
         else:
             paired = basis.paired(self._held_at(j, setting))[:, self.inputs.groups[rows]]
         if len(self.inputs) <= CHUNK and len(self._pairings) * paired.nbytes < _CACHE_BYTES / 4:

@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
-from apportion.drivers.model import Averaging, Scaled, Scenario
+from apportion.drivers.model import Averaging, PerRecord, Scaled, Scenario
 from apportion.drivers.settings import Level
 from apportion.drivers.smooth.model.variables import Variable
 from apportion.errors import InputError
 
-Intervention: TypeAlias = tuple[Literal["factor", "level", "average"], float]
+Intervention: TypeAlias = (
+    tuple[Literal["factor", "level", "average"], float] | tuple[Literal["values"], PerRecord]
+)
 """The level of a category is its code."""
 Blend: TypeAlias = tuple[tuple[Intervention, float], ...]
 
@@ -30,6 +32,8 @@ def blends_of(
         j, variable = variables[name]
         if isinstance(change, Averaging):
             blends[j] = ((("average", change.level), 1.0),)
+        elif isinstance(change, PerRecord):
+            blends[j] = ((("values", change), 1.0),)
         elif not isinstance(change, Scaled):
             blends[j] = ((("level", _number(change, variable)), 1.0),)
         elif variable.categories is not None:
