@@ -19,14 +19,15 @@ _fits: "WeakValueDictionary[tuple[int, str], DriverResult]" = WeakValueDictionar
 def _analyse(
     table: "DataFrame", settings: "DriverSettings", progress: Progress = no_progress
 ) -> "DriverResult":
-    """Another selection is answered from the fit that is already there."""
+    """Another selection, or other channel groups, are answered from the fit that is there."""
     from apportion.drivers.analysis import analyse_drivers, selected
     from apportion.drivers.settings import SELECTION
 
-    key = id(table), settings.model_dump_json(exclude=set(SELECTION))
+    key = id(table), settings.model_dump_json(exclude={*SELECTION, "channel_groups"})
     if fitted := _fits.get(key):
-        return selected(fitted, settings)
-    result = analyse_drivers(table, settings, progress)
+        result = selected(fitted.regrouped(settings.channel_groups), settings)
+    else:
+        result = analyse_drivers(table, settings, progress)
     _fits[key] = result.whole
     return result
 

@@ -8,15 +8,22 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Ints
+from apportion.drivers.channel_groups import ChannelGroups, Nesting
 from apportion.drivers.checks.data import data_checks
 from apportion.drivers.checks.fit import Evidence, evidence_check, evidence_for, fit_checks
 from apportion.drivers.checks.held_out import held_out_check, stability_check
 from apportion.drivers.checks.returns import return_checks
-from apportion.drivers.measures.catalogue import IN_THE_TABLE, pair_name, table_rows
+from apportion.drivers.measures.catalogue import IN_THE_TABLE, ROI, SUBTOTALS, pair_name, table_rows
 from apportion.drivers.measures.contributions import Contributions, contributions
 from apportion.drivers.measures.effects import ResponseCurve, direct_effect, response_curve
 from apportion.drivers.measures.per_record import Layers, per_record
-from apportion.drivers.measures.roi_draws import Update, roi_by_period, updates
+from apportion.drivers.measures.roi_draws import (
+    Update,
+    roi_by_period,
+    spends_above_neutral,
+    updates,
+)
+from apportion.drivers.measures.subtotals import subtotal_rows
 from apportion.drivers.model import DriverModel, Estimates
 from apportion.drivers.model_choice import Contest, hold_contest
 from apportion.drivers.network import BayesianNetwork, fit_network
@@ -59,6 +66,10 @@ class DriverResult(Result):
         return self.records.settings
 
     @property
+    def channel_groups(self) -> ChannelGroups:
+        return self.records.channel_groups
+
+    @property
     def whole(self) -> "DriverResult":
         """The result for all the records, which is what the fit and its checks are about."""
         return self._whole or self
@@ -99,10 +110,31 @@ class DriverResult(Result):
             return self.whole
         return replace(self.whole, asked=asked, _whole=self.whole, refits={})
 
+    def regrouped(self, channel_groups: Nesting) -> "DriverResult":
+        """The same fit and selection, with the subtotals of these channel groups."""
+        whole = self.whole
+        given = whole.asked.model_dump(exclude_unset=True) | {"channel_groups": channel_groups}
+        if (asked := whole.asked.parse(given)) == whole.asked:
+            return self
+        settings = whole.settings.model_copy(update={"channel_groups": asked.channel_groups})
+        records = replace(whole.records, settings=settings)
+        stays = ~whole.table["measure"].isin([each.key for each in (ROI, *SUBTOTALS)])
+        sums = _subtotals(whole.model, records, whole.source, whole.contributions)
+        checks = (check for check in whole.checks if check.setting != "channel_groups")
+        regrouped = replace(
+            whole,
+            table=pd.concat([whole.table[stays], sums], ignore_index=True),
+            checks=(*checks, *records.channel_groups.checks()),
+            asked=asked,
+            records=records,
+            refits={},
+        )
+        return selected(regrouped, self.asked)
+
     def _part(self, positions: Ints, asked: DriverSettings) -> "DriverResult":
         whole = self.whole
         records, model = whole.records.subset(positions), whole.model.within(positions)
-        rows, found, evidence = _answers(model, records, whole.roi_updates)
+        rows, found, evidence = _answers(model, records, whole.source, whole.roi_updates)
         verdicts = evidence_check(evidence, found)
         seen = (
             f"The answers are about the {count(len(records), 'record')} "
@@ -169,7 +201,7 @@ def analyse_drivers(
     contest, refits = hold_contest(records, lambda done, doing: progress(0.05 + 0.65 * done, doing))
     model = refits.model
     progress(0.7, "Working out contributions")
-    rows, found, evidence = _answers(model, records, moves := updates(model, records))
+    rows, found, evidence = _answers(model, records, table, moves := updates(model, records))
     progress(0.85, "Running the checks")
     steadiness = stability(refits) if records.calendar else None
     checks = (
@@ -180,6 +212,7 @@ def analyse_drivers(
         *return_checks(model, records, table, found, moves),
         evidence_check(evidence, found),
         _neutral_used(model, records),
+        *records.channel_groups.checks(),
     )
     whole = DriverResult(
         table=rows,
@@ -213,7 +246,7 @@ def _selected(records: Records, settings: DriverSettings) -> Ints:
 
 
 def _answers(
-    model: DriverModel, records: Records, moves: dict[str, Update]
+    model: DriverModel, records: Records, source: pd.DataFrame, moves: dict[str, Update]
 ) -> tuple[pd.DataFrame, Contributions, dict[str, Evidence]]:
     found = contributions(model, records)
     drivers = records.settings.drivers
@@ -233,7 +266,15 @@ def _answers(
         # A channel that is too small to measure is small beside the target, but may still pay well.
         if evidence[name] == "No effect" and name in moves and moves[name].hardly_moved:
             evidence[name] = "The data cannot tell"
-    return rows, found, evidence
+    sums = _subtotals(model, records, source, found)
+    return pd.concat([rows, sums], ignore_index=True), found, evidence
+
+
+def _subtotals(
+    model: DriverModel, records: Records, source: pd.DataFrame, found: Contributions
+) -> pd.DataFrame:
+    spends = spends_above_neutral(model, records, source)
+    return tidy(subtotal_rows(records.channel_groups, found, spends, records.settings.level))
 
 
 def level_name(level: Level) -> str:

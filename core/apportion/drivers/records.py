@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
+from apportion.drivers.channel_groups import ChannelGroups
 from apportion.drivers.data.blanks import blank_checks, blank_guesses, why_so_few, with_zeros
 from apportion.drivers.data.column_types import Kind, kind_of, typed_column
 from apportion.drivers.data.costs import Costs, roi_ranges, unit_cost
@@ -21,6 +22,7 @@ from apportion.drivers.settings import DriverSettings, Level
 from apportion.errors import InputError
 from apportion.results import Check, Guess
 from apportion.tables import find_column
+from apportion.tables.kinds.quantities import adds_up
 from apportion.tables.periods.calendar import Calendar, calendar_of
 from apportion.wording import count, listing
 
@@ -114,6 +116,16 @@ class Records:
         if self.calendar is None:
             return "per record"
         return f"per {listing(filter(None, (self.settings.group, self.calendar.unit)))}"
+
+    @cached_property
+    def adds_up(self) -> bool:
+        """Whether the target has a total, as sales and yeses do, and a rate or a price does not."""
+        target = self.settings.target
+        return self.kinds[target] == "yes_no" or adds_up(self.table[target])
+
+    @property
+    def channel_groups(self) -> ChannelGroups:
+        return ChannelGroups(self.settings.channel_groups, self.settings.drivers)
 
     def as_written(self, dates: "pd.Series[pd.Timestamp]") -> "pd.Series[Any]":
         """Dates as the user knows them, which is as numbers if the periods are numbered."""

@@ -4,7 +4,8 @@ To add one, declare it here, list it with its result, and yield its rows where t
 """
 
 from apportion.arrays import Floats
-from apportion.drivers.measures.catalogue import TYPE1, on_basis
+from apportion.drivers.measures.catalogue import ROI as ROI
+from apportion.drivers.measures.catalogue import SUBTOTAL_ROI, SUBTOTAL_TYPE1, TYPE1, on_basis
 from apportion.drivers.model import Estimates
 from apportion.results import Measure, Row
 
@@ -13,12 +14,6 @@ TARGET = "(target)"
 
 SPEND_NOW = Measure("spend_now", "Spend", "money")
 CONTRIBUTION = on_basis(TYPE1)
-ROI = Measure(
-    "roi",
-    "ROI",
-    "ratio",
-    "Return on investment: what would be lost without the driver (Type 1), for each 1 spent.",
-)
 MARGINAL_ROI = Measure(
     "marginal_roi", "Marginal ROI", "ratio", "What the next 1 of spend would bring."
 )
@@ -35,6 +30,13 @@ EFFECT_SHARE = Measure(
     "share",
     "Of the Type 1 contributions of the drivers that cost something.",
 )
+SUBTOTAL_SPEND = Measure("subtotal_spend", "Spend of several drivers", "money")
+SUBTOTAL_MARGINAL_ROI = Measure(
+    "subtotal_marginal_roi",
+    "Marginal ROI of several drivers",
+    "ratio",
+    "What the next 1 would bring, if it were split among them as their spend is today.",
+)
 OF_RETURNS = (
     SPEND_NOW,
     CONTRIBUTION,
@@ -43,6 +45,10 @@ OF_RETURNS = (
     COST_PER_OUTCOME,
     SPEND_SHARE,
     EFFECT_SHARE,
+    SUBTOTAL_SPEND,
+    SUBTOTAL_TYPE1,
+    SUBTOTAL_ROI,
+    SUBTOTAL_MARGINAL_ROI,
 )
 
 SPEND_PLANNED = Measure("spend_planned", "Planned", "money")

@@ -29,6 +29,8 @@ from apportion.drivers.budget.measures import (
     measured,
 )
 from apportion.drivers.budget.settings import ReturnsSettings
+from apportion.drivers.budget.subtotals import subtotal_returns
+from apportion.drivers.checks.overall import model_check
 from apportion.drivers.checks.returns import ABOUT_RETURNS
 from apportion.drivers.measures.interval_widening import with_unknown_splits
 from apportion.drivers.model import Estimates
@@ -41,7 +43,6 @@ from apportion.results import (
     Row,
     no_progress,
     tidy,
-    worst_verdict,
 )
 from apportion.wording import interval, listing, number
 
@@ -134,7 +135,7 @@ def analyse_returns(
     return ReturnsResult(
         table=tidy(rows),
         checks=(
-            _model_check(drivers),
+            model_check(drivers.checks),
             *(c for c in drivers.checks if c.name in ABOUT_RETURNS),
             *checks,
             *_basis_checks(drivers, channels),
@@ -201,6 +202,7 @@ def _rows(drivers: DriverResult, channels: Channels, value: float, level: float)
         yield SPEND_SHARE.row(name, channel.spend / total)
         share = contribution / effect if name in priced else unknown
         yield measured(name, EFFECT_SHARE, share, level)
+    yield from subtotal_returns(drivers, channels, marginal, value, level)
 
 
 def _cost_per_outcome(channel: Channel, contribution: Row) -> Row:
@@ -208,15 +210,6 @@ def _cost_per_outcome(channel: Channel, contribution: Row) -> Row:
     outcomes = (contribution.estimate, contribution.upper, contribution.lower)
     costs = [channel.above_neutral / size if size > 0 else nan for size in outcomes]
     return COST_PER_OUTCOME.row(channel.name, *(costs if outcomes[0] > 0 else [nan]))
-
-
-def _model_check(drivers: DriverResult) -> Check:
-    verdict = worst_verdict(drivers.checks)
-    if verdict == "pass":
-        return Check("The model", verdict, "The model behind these figures passes its checks.")
-    names = dict.fromkeys(check.name for check in drivers.checks if check.verdict == verdict)
-    seen = f"The model behind these figures has checks to read: {listing(names)}."
-    return Check("The model", verdict, seen, "Read them before you move money.")
 
 
 def _basis_checks(drivers: DriverResult, channels: Channels) -> Iterator[Check]:

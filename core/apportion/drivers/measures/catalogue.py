@@ -64,6 +64,25 @@ TOTAL_EFFECT = Measure(
     "number",
     "The same slope with nothing held: a correlation, not a cause.",
 )
+ROI = Measure(
+    "roi",
+    "ROI",
+    "ratio",
+    "Return on investment: what would be lost without the driver (Type 1), for each 1 spent.",
+)
+SUBTOTAL_SHARE = Measure(
+    "subtotal_share", "Share of a channel group", "share", "The sum of its drivers' shares."
+)
+SUBTOTAL_TYPE1 = Measure(
+    "subtotal_type1", "Type 1 of a channel group", "outcome", "The sum of its drivers' Type 1."
+)
+SUBTOTAL_ROI = Measure(
+    "subtotal_roi",
+    "ROI of several drivers",
+    "ratio",
+    "The sum of their Type 1 contributions, for each 1 that they spent together.",
+)
+SUBTOTALS = (SUBTOTAL_SHARE, SUBTOTAL_TYPE1, SUBTOTAL_ROI)
 
 
 def on_basis(measure: Measure, basis: Basis = "data") -> Measure:
@@ -78,6 +97,8 @@ IN_THE_TABLE = (
     SHAPLEY,
     DIRECT_EFFECT,
     TOTAL_EFFECT,
+    ROI,
+    *SUBTOTALS,
 )
 CONTRIBUTION_KINDS: dict[ContributionKind, Measure] = {"type1": TYPE1, "type2": TYPE2, "mean": MEAN}
 

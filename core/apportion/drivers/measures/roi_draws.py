@@ -17,6 +17,7 @@ from apportion.drivers.window import stretches
 _HARDLY_NARROWED = 0.7
 _HARDLY_SHIFTED = 0.25  # Of the prior's width.
 _WIDTH = (0.1, 0.5, 0.9)  # Short of the tails, which a few hundred draws do not fix.
+_ONE_SIDED = 0.25  # Below this, spend above and below the neutral level mostly cancels out.
 
 
 class Update(NamedTuple):
@@ -36,6 +37,17 @@ def roi_draws(model: DriverModel, records: Records, source: pd.DataFrame) -> Est
     """Type 1 over the spend above the neutral level, in the order of `records.unit_costs`."""
     spends = np.array([_spend(model, records, source, name) for name in records.unit_costs])
     return Estimates(_lost(model, records, model.neutral) / np.where(spends > 0, spends, np.nan))
+
+
+def spends_above_neutral(model: DriverModel, records: Records, source: pd.DataFrame) -> Floats:
+    """Per record, for every driver. NaN for one without a cost, or without an ROI."""
+    spends = np.full(len(records.settings.drivers), np.nan)
+    for j, name in enumerate(records.settings.drivers):
+        if name in records.unit_costs and name not in model.left_out:
+            departures = records.table[name] - float(model.neutral[name])
+            if departures.mean() >= _ONE_SIDED * departures.abs().mean():
+                spends[j] = np.nan_to_num(_spend(model, records, source, name))
+    return spends
 
 
 def updates(model: DriverModel, records: Records) -> dict[str, Update]:

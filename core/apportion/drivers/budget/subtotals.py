@@ -1,0 +1,40 @@
+"""Spend and ROI of each channel group, and of all paid drivers together."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from apportion.arrays import Floats
+from apportion.drivers.analysis import DriverResult
+from apportion.drivers.budget.channels import Channels
+from apportion.drivers.budget.measures import SUBTOTAL_MARGINAL_ROI, SUBTOTAL_SPEND
+from apportion.drivers.measures.catalogue import SUBTOTAL_ROI, SUBTOTAL_TYPE1
+from apportion.drivers.measures.subtotals import per_spend, with_all_paid
+from apportion.drivers.model import Estimates
+from apportion.results import Row
+
+
+def subtotal_returns(
+    drivers: DriverResult,
+    channels: Channels,
+    marginal: Mapping[str, Floats],
+    value: float,
+    level: float,
+) -> Iterator[Row]:
+    """A free driver in a group counts in none of these, or it would flatter the group's ROI."""
+    groups, type1 = drivers.channel_groups, drivers.contributions.bases["data"].type1
+    fitted = [channels[name] for name in groups.drivers]
+    spends = np.array([channel.spend or np.nan for channel in fitted])
+    rows = with_all_paid(groups, groups.subtotals, spends)
+    names = [row.name for row in rows]
+    yield from map(SUBTOTAL_SPEND.row, names, groups.summed(np.nan_to_num(spends), rows))
+
+    above_neutral = np.array([channel.above_neutral for channel in fitted])
+    movable = np.where([name in marginal for name in groups.drivers], spends, np.nan)
+    slopes = np.column_stack([marginal.get(name, np.zeros(len(type1))) for name in groups.drivers])
+    for measure, figures in (
+        (SUBTOTAL_TYPE1, groups.summed(np.where(np.isnan(spends), 0, type1), rows)),
+        (SUBTOTAL_ROI, value * per_spend(groups, rows, type1, above_neutral)),
+        (SUBTOTAL_MARGINAL_ROI, value * per_spend(groups, rows, slopes * movable, movable)),
+    ):
+        yield from Estimates(figures).tabulate(measure, names, level)
