@@ -3,18 +3,22 @@
 import datetime as dt
 from typing import Annotated, Self, TypeAlias
 
+import pandas as pd
 from pydantic import Field, model_validator
 
 from apportion.settings import Column, Options
+from apportion.tables.periods.calendar import Calendar
 
 GroupName: TypeAlias = Annotated[str, Field(coerce_numbers_to_str=True)]
 """A value of the group column. A store's number may be given as a number."""
+EVERYWHERE = "(all)"
+"""As a test's only group, it says that the test ran in every group."""
 
 
 class LiftTest(Options):
     """Changing a driver by `spend_change` between two dates changed the target by `lift`.
 
-    Both are totals over the test, and the lift includes the adstock that follows it.
+    Both are totals over the test and its groups, and the lift includes the adstock after it.
 
     >>> LiftTest(
     ...     driver="TV", start="2025-03-03", end="2025-03-30",
@@ -32,7 +36,13 @@ class LiftTest(Options):
     upper: float
     level: float = Field(default=0.95, gt=0, lt=1)
     groups: tuple[GroupName, ...] = ()
-    """Where it ran, in a panel. If none is named, they are looked for in the records."""
+    """Where it ran in a panel, or ["(all)"]. If none is named, the records are searched."""
+
+    def periods_in(self, calendar: Calendar) -> tuple[int, int]:
+        """Its first period, and the one after its last."""
+        after = pd.Timestamp(self.end) + pd.Timedelta(days=1)
+        first, stop = calendar.periods(pd.Series([pd.Timestamp(self.start), after])).tolist()
+        return first, max(stop, first + 1)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtri
 
-from apportion.arrays import Floats
+from apportion.arrays import Flags, Floats
 from apportion.drivers.lift_tests import LiftTest
+from apportion.drivers.records import Records
 from apportion.drivers.smooth.model.inputs import Encoder, Inputs
 from apportion.drivers.smooth.model.period_days import PeriodDays
 
@@ -32,7 +32,7 @@ class PlacedTest:
     direction: float
     """1, or -1 where the table cannot include the change, so that it is put on top instead."""
     overlap: float
-    """The share of the test's periods that are among the records."""
+    """The share of the test's periods and groups that are among the records."""
 
     @property
     def error(self) -> float:
@@ -59,25 +59,28 @@ def placed_test(test: LiftTest, encoder: Encoder, inputs: Inputs) -> PlacedTest 
         return None
     j = names.index(test.driver)
     variable = encoder.variables[j]
-    after = pd.Timestamp(test.end) + pd.Timedelta(days=1)
-    first, stop = days.calendar.periods(pd.Series([pd.Timestamp(test.start), after]))
-    stop = max(stop, first + 1)
-    during = (inputs.periods >= first) & (inputs.periods < stop)
-    overlap = len(np.unique(inputs.periods[during])) / (stop - first)
+    records, (first, stop) = encoder.records, test.periods_in(days.calendar)
+    tested = _tested_groups(test, records)
+    since = tested[records.group_codes] & (inputs.periods >= first)
+    during = since & (inputs.periods < stop)
+    seen = records.sizes[records.group_codes[during]].sum()
+    overlap = float(seen / records.sizes[tested].sum() / (stop - first))
     if variable.response is None or overlap < _LEAST_OVERLAP:
         return None
 
     cells = inputs.cells[during]
     units = variable.unit * (inputs.sizes[during] if variable.per_size else np.ones(len(cells)))
+    is_spend = variable.response.curve == "saturating"
+    if is_spend and test.driver in records.national:
+        units = units * records.national.shares[records.table.index[during]]
     series = inputs.series[j].copy()
     change, spent = test.spend_change * overlap, series[cells] @ units
-    is_spend = variable.response.curve == "saturating"
     direction = -1.0 if is_spend and change > _ROUNDING * spent else 1.0
     if is_spend and direction > 0 and spent > _LEAST_PATTERN * -change:
         series[cells] *= max(1 - change / spent, 0)
     else:
         series[cells] -= direction * change / units.sum()
-    touched = (inputs.periods >= first) & (inputs.periods < stop + variable.lags - 1)
+    touched = since & (inputs.periods < stop + variable.lags - 1)
     recorded = inputs.take(np.flatnonzero(touched))
     untested = replace(
         recorded,
@@ -85,6 +88,13 @@ def placed_test(test: LiftTest, encoder: Encoder, inputs: Inputs) -> PlacedTest 
         unsteered={j: inputs.series[j]},
     )
     return PlacedTest(test, j, recorded, untested, direction, overlap)
+
+
+def _tested_groups(test: LiftTest, records: Records) -> Flags:
+    """By the group's code."""
+    if records.settings.group is None or not test.groups:
+        return np.ones(len(records.sizes), bool)
+    return records.table[records.settings.group].cat.categories.isin(test.groups)
 
 
 def with_tests_undone(inputs: Inputs, tests: Sequence[PlacedTest]) -> Inputs:
