@@ -46,7 +46,9 @@ def groups_of(test: LiftTest, records: Records) -> list[str]:
         return []
     assert records.periods is not None
     first, stop = test.periods_in(records.calendar)
-    panel = records.table[test.driver].groupby([records.group_codes, records.periods]).sum().unstack()
+    panel = (
+        records.table[test.driver].groupby([records.group_codes, records.periods]).sum().unstack()
+    )
     during = (panel.columns >= first) & (panel.columns < stop)
     panel = panel[panel.loc[:, during].notna().any(axis=1)]
     names = records.table[str(records.settings.group)].cat.categories[panel.index]

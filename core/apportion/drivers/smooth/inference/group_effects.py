@@ -56,7 +56,7 @@ def with_group_effects(
 
 
 def _sums(state: State, terms: list[Term]) -> tuple[Floats, Floats]:
-    """By group: the whitened products of its level, effects and residuals; and its effects' sums."""
+    """By group: the whitened products of level, effects and residuals; and the effects' sums."""
     count, noise = len(state.levels), state.noise
     products = np.zeros((count, len(terms) + 2, len(terms) + 2))
     parts = np.zeros((count, len(terms)))

@@ -39,6 +39,8 @@ class _View:
     with_draws: bool
     averaged: bool = False
     """Under a sum, the mean of the terms is all that a mean target needs."""
+    by_group: bool = False
+    """If it is averaged: each group's part of that mean, and not their sum."""
     _changes: dict[_Part, _Values] = field(default_factory=dict)
     _facts: dict[tuple[int, ...], Floats] = field(default_factory=dict)
     _carried: dict[int, Floats] = field(default_factory=dict)
@@ -62,6 +64,13 @@ class _View:
         if self.averaged:
             return means[:, 0] * self._size
         return (means @ self._sized_weights).astype(float)
+
+    def mean_changes(self, parts: list[tuple[_Part, float]]) -> Floats:
+        """Of a view `by_group`: how far the terms move in each group's mean record."""
+        moved = np.zeros(self.posterior.levels.shape)
+        for part, weight in parts:
+            moved += weight * (self._changes[part] if part in self._changes else self._change(part))
+        return moved / self._group_shares.clip(1e-300)
 
     @cached_property
     def factual_mean(self) -> Floats:
@@ -126,24 +135,22 @@ class _View:
 
     def _values(self, variables: tuple[int, ...], settings: tuple[Intervention, ...]) -> Floats:
         """The sum of the terms of just these variables."""
-        terms = self._terms[variables]
-        coefficients = np.hstack([self.posterior.coefficients[term][self._rows] for term in terms])
+        terms, posterior = self._terms[variables], self.posterior
 
-        def stacked(features: Features) -> Floats:
-            return np.vstack([features.of(term) for term in terms])
+        def pooled(features: Features, weights: Floats) -> Floats:
+            return posterior.pooled(terms, features, self._rows, weights, self.by_group)
 
         is_steady = settings[:1] and settings[0][0] in ("level", "average")
         if len(variables) == 1 and is_steady and all(term.kind != "drift" for term in terms):
-            by_group = stacked(self._steady(variables[0], settings[0]))
+            steady = self._steady(variables[0], settings[0])
             if self.averaged:
-                return coefficients @ (by_group @ self._group_shares[:, None])
-            return (coefficients @ by_group)[:, self.inputs.groups]
+                return pooled(steady, self._group_shares)
+            return posterior.summed(terms, steady, self._rows)[:, self.inputs.groups]
         chunks = self._chunks(dict(zip(variables, settings, strict=True)))
         if not self.averaged:
-            return np.hstack([coefficients @ stacked(features) for _, features in chunks])
-        sums = [stacked(features) @ self._sized_weights[rows] for rows, features in chunks]
-        mean: Floats = coefficients @ np.sum(sums, axis=0)[:, None] / self._size
-        return mean
+            return np.hstack([posterior.summed(terms, part, self._rows) for _, part in chunks])
+        weights = cast(Floats, self._sized_weights) / self._size
+        return np.asarray(sum(pooled(features, weights[rows]) for rows, features in chunks))
 
     def _steady(self, j: int, setting: Intervention) -> Features:
         """One record a group, at a level that has always held."""
@@ -234,6 +241,27 @@ class Counterfactuals:
         shares = (changes / changes[0]).clip(0, 2) if changes[0] else 1.0
         changes += shares * (means[0] - factual - changes[0])
         return np.append(means[0], (factual + (sampled - sampled[0]) + changes)[1:])
+
+    def expect_in_groups(self, blends: Mapping[int, Blend], view: _View) -> Floats:
+        """Rows × groups, given a view from `for_groups`.
+
+        The estimate is exact. The draws move it along the link's slope, which is exact for a sum.
+        """
+        parts, inputs, link = self._parts(blends), self.posterior.inputs, self.posterior.link
+        moves = view.mean_changes(parts)
+        totals = cast(Floats, self._records.totals([] if self._linear else parts)[0])
+        counts = np.bincount(inputs.groups, minlength=moves.shape[1]).clip(1)
+        means, slopes = (
+            np.bincount(inputs.groups, inputs.sizes * values, len(counts)) / counts
+            for values in (link.mean(totals), link.slope(totals))
+        )
+        expected: Floats = means + slopes * (moves if self._linear else moves - moves[0])
+        return expected
+
+    def for_groups(self) -> _View:
+        """Its cache is large, so the caller keeps it only as long as it is needed."""
+        posterior, weights = self.posterior, self._records.weights
+        return _View(posterior, posterior.inputs, weights, True, averaged=True, by_group=True)
 
     def predict(self, blends: Mapping[int, Blend]) -> Floats:
         totals = self._records.totals(self._parts(blends))[0]

@@ -1,6 +1,6 @@
 """One form's fitted coefficients: row 0 is the posterior mean, and the other rows are draws."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from apportion.drivers.smooth.model.inputs import Encoder, Inputs
 from apportion.drivers.smooth.model.likelihood import Noise
 from apportion.drivers.smooth.model.links import Link
 from apportion.drivers.smooth.model.seasonality import CYCLES
+from apportion.drivers.smooth.model.sparse_features import one_a_record
 from apportion.drivers.smooth.model.terms import Term
 
 # A period's shared shock is noise, so it is none of these.
@@ -76,11 +77,47 @@ class FormPosterior:
         totals = np.zeros((len(self.levels[rows]), len(inputs)))
         terms = [term for term in self.coefficients if term.is_of_time == of_time]
         if terms:
-            coefficients = np.hstack([self.coefficients[term][rows] for term in terms])
             for records, chunk in inputs.chunks():
-                features = self.features(chunk)
-                totals[:, records] = coefficients @ np.vstack([features.of(term) for term in terms])
+                totals[:, records] = self.summed(terms, self.features(chunk), rows)
         return totals
+
+    def summed(self, terms: Sequence[Term], features: Features, rows: slice) -> Floats:
+        """The sum of some terms, for some rows of the coefficients, in each record."""
+        coefficients, values = self._stacked(terms, features, rows)
+        total, groups = coefficients @ values, features.inputs.groups
+        for term in (term for term in terms if term.kind == "local"):
+            total += self._departures(term, rows)[:, groups] * features.effect(term)
+        return total
+
+    def pooled(
+        self, terms: Sequence[Term], features: Features, rows: slice, weights: Floats, each: bool
+    ) -> Floats:
+        """The same, weighted and added up: over `each` group's records, or over all of them."""
+        coefficients, values = self._stacked(terms, features, rows)
+        groups, count = features.inputs.groups, self.levels.shape[1]
+        sums = (one_a_record(groups, weights, count) @ values.T).T if each else values @ weights
+        total: Floats = coefficients @ sums.reshape(len(values), -1)
+        for term in (term for term in terms if term.kind == "local"):
+            effects = np.bincount(groups, weights * features.effect(term)[0], count)
+            departures = self._departures(term, rows)
+            total += departures * effects if each else departures @ effects[:, None]
+        return total
+
+    def _stacked(
+        self, terms: Sequence[Term], features: Features, rows: slice
+    ) -> tuple[Floats, Floats]:
+        """Less the local terms, whose features would take a row for every group."""
+        plain = [term for term in terms if term.kind != "local"]
+        coefficients = np.hstack([self.coefficients[term][rows] for term in plain])
+        return coefficients, np.vstack([features.of(term) for term in plain])
+
+    def _departures(self, term: Term, rows: slice) -> Floats:
+        """By group, and last for an unseen group, which has none."""
+        assert term.offsets is not None
+        own = self.coefficients[term][rows]
+        departures = np.zeros((len(own), own.shape[1] + 1))
+        departures[:, :-1] = own - own @ term.offsets[:, None]
+        return departures
 
     def forecast(self, table: pd.DataFrame, draws: bool, unsteered: pd.DataFrame | None) -> Floats:
         inputs = self.encoder.read(table, from_zero=self.form.from_zero)
