@@ -13,6 +13,7 @@ from apportion.drivers.checks.data import data_checks
 from apportion.drivers.checks.fit import Evidence, evidence_check, evidence_for, fit_checks
 from apportion.drivers.checks.held_out import held_out_check, stability_check
 from apportion.drivers.checks.returns import return_checks
+from apportion.drivers.measures.by_group import GroupContributions
 from apportion.drivers.measures.catalogue import IN_THE_TABLE, ROI, SUBTOTALS, pair_name, table_rows
 from apportion.drivers.measures.contributions import Contributions, contributions
 from apportion.drivers.measures.effects import ResponseCurve, direct_effect, response_curve
@@ -30,6 +31,7 @@ from apportion.drivers.network import BayesianNetwork, fit_network
 from apportion.drivers.records import Records, prepare
 from apportion.drivers.settings import SELECTION, DriverSettings, Level, Moment
 from apportion.drivers.stability import Stability, stability
+from apportion.drivers.tested_groups import with_tests_located
 from apportion.drivers.window import selection_of, window_positions
 from apportion.errors import InputError
 from apportion.results import Check, Progress, Result, no_progress, tidy
@@ -58,7 +60,8 @@ class DriverResult(Result):
     """Each paid driver's ROI over all the records, before and after the data."""
     _whole: "DriverResult | None" = field(default=None, repr=False)
     refits: "dict[str, DriverResult]" = field(default_factory=dict, repr=False)
-    """The same analysis with other costs, as ROI has asked for."""
+    """The same analysis with other costs, as ROI has asked for. All selections share them."""
+    _groups: list[GroupContributions] = field(default_factory=list, repr=False)
     _curves: dict[str, ResponseCurve] = field(default_factory=dict, repr=False)
 
     @property
@@ -104,11 +107,12 @@ class DriverResult(Result):
         given = selection | {name: value for name, value in changes.items() if value is not None}
         asked = self.asked.parse(self.asked.model_dump(exclude_unset=True) | given)
         positions = _selected(self.whole.records, asked)
-        if len(positions) < len(self.whole.records):
-            return self.whole._part(positions, asked)
+        is_whole = len(positions) == len(self.whole.records)
+        part = self.whole if is_whole else self.whole._part(positions, asked)
         if not asked.by_group:
-            return self.whole
-        return replace(self.whole, asked=asked, _whole=self.whole, refits={})
+            return part
+        rows = pd.concat([part.table, tidy(part.by_group.rows)], ignore_index=True)
+        return replace(part, table=rows, asked=asked, _whole=self.whole)
 
     def regrouped(self, channel_groups: Nesting) -> "DriverResult":
         """The same fit and selection, with the subtotals of these channel groups."""
@@ -152,7 +156,7 @@ class DriverResult(Result):
             contributions=found,
             evidence=evidence,
             _whole=whole,
-            refits={},
+            _groups=[],
             _curves={},
         )
         return replace(part, summary=part.about_window(_summary(records, found)))
@@ -162,19 +166,36 @@ class DriverResult(Result):
         """The network, for drawing and for the monitors, whichever model gave the numbers."""
         return self._whole.network if self._whole else fit_network(self.records)
 
+    @property
+    def by_group(self) -> GroupContributions:
+        """Each group's contributions. They are in `table` too if `by_group` was asked for."""
+        if not self._groups:
+            shares_apply = self.contributions.shares_apply
+            self._groups.append(GroupContributions.of(self.model, self.records, shares_apply))
+        return self._groups[0]
+
+    @cached_property
+    def in_all_periods(self) -> tuple[DriverModel, Records]:
+        """The model and the records for the chosen groups, over all dates."""
+        whole = self.whole
+        if not self.asked.only:
+            return whole.model, whole.records
+        positions = window_positions(whole.records, None, None, self.asked.only)
+        return whole.model.within(positions), whole.records.subset(positions)
+
     @cached_property
     def layers(self) -> Layers:
         return Layers.of(self.model, self.records, self.contributions)
 
     @cached_property
     def roi_by_period(self) -> dict[str, Estimates]:
-        """By year or quarter, the ROI of the drivers in `records.unit_costs`."""
-        return roi_by_period(self.model, self.records, self.source)
+        """By year or quarter, the ROI of the drivers in `records.unit_costs`, over all dates."""
+        return roi_by_period(*self.in_all_periods, self.source)
 
     def curve(self, name: str) -> ResponseCurve:
         """The response curve of a driver or a confounder."""
         if name not in self._curves:
-            self._curves[name] = response_curve(self.model, self.whole.records, name)
+            self._curves[name] = response_curve(self.model, self.in_all_periods[1], name)
         return self._curves[name]
 
     def per_record(self) -> pd.DataFrame:
@@ -194,7 +215,7 @@ def analyse_drivers(
     {'X1': 0.2, 'X2': 0.17, 'X3': 0.15, '(base)': 0.48}
     """
     progress(0.0, "Checking the data")
-    records = prepare(table, settings)
+    records = with_tests_located(prepare(table, settings))
     _selected(records, settings)  # Refused before the fit.
     before_fitting = data_checks(records)
     progress(0.05, "Fitting the model")

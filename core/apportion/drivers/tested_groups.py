@@ -39,16 +39,16 @@ def with_tests_located(records: Records) -> Records:
 
 def groups_of(test: LiftTest, records: Records) -> list[str]:
     """Empty without groups, and for a test that cannot be placed among the records anyway."""
+    from apportion.drivers.smooth.model.period_days import PeriodDays
+
     if test.groups and test.groups != (EVERYWHERE,):
         return groups_named(records, test.groups, "lift_tests")
     is_numeric = records.kinds.get(test.driver) in ("numeric", "yes_no")
-    if not records.groups or not is_numeric or not records.calendar or records.numbering:
+    if not records.groups or not is_numeric or not (days := PeriodDays.of(records)):
         return []
-    assert records.periods is not None
-    first, stop = test.periods_in(records.calendar)
-    panel = (
-        records.table[test.driver].groupby([records.group_codes, records.periods]).sum().unstack()
-    )
+    first, stop = test.periods_in(days.calendar)
+    cells = [records.group_codes, np.asarray(records.periods)]
+    panel = records.table[test.driver].groupby(cells).sum().unstack()
     during = (panel.columns >= first) & (panel.columns < stop)
     panel = panel[panel.loc[:, during].notna().any(axis=1)]
     names = records.table[str(records.settings.group)].cat.categories[panel.index]

@@ -53,7 +53,7 @@ def prior_blocks(returns: ReturnsResult, names: list[str], unit: str) -> tuple[C
 
 
 def period_blocks(returns: ReturnsResult, names: list[str], unit: str) -> tuple[Chart | Table, ...]:
-    drivers = returns.drivers.whole
+    drivers = returns.drivers
     paid = list(drivers.records.unit_costs)
     names = [name for name in names if name in paid and name not in drivers.model.left_out]
     if not names or len(drivers.roi_by_period) < 2:
@@ -67,14 +67,15 @@ def period_blocks(returns: ReturnsResult, names: list[str], unit: str) -> tuple[
     cells = {label: [_written(*row) for row in f.to_numpy()] for label, f in frames.items()}
     drifts = ["Changes" if name in drifting else "Steady" for name in names]
     caption = (
-        f"In {unit}. A steady channel's ROI still varies with how much was spent, and when. What a "
+        f"In {unit}{f', in {listing(drivers.records.groups)}' if drivers.asked.only else ''}. "
+        "A steady channel's ROI still varies with how much was spent, and when. What a "
         "spend brings after the end of a period counts in the next."
     )
     frame = pd.DataFrame({"Driver": names, "Effect": drifts, **cells})
     table = Table("ROI by period", frame, caption, most_printed=len(frame))
     if not drifting:
         return (table,)
-    figure = charts.by_period(drivers, drifting, frames, unit)
+    figure = charts.by_period(drivers.whole, drifting, frames, unit)
     caption = f"Lines are {returns.level:.0%} intervals."
     return Chart("Channels whose effect changes", figure, caption), table
 

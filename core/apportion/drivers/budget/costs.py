@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from apportion.drivers.analysis import DriverResult, analyse_drivers
+from apportion.drivers.analysis import DriverResult, analyse_drivers, selected
 from apportion.drivers.budget.settings import ReturnsSettings
 from apportion.drivers.data.costs import Costs, unit_cost
 from apportion.drivers.records import prepare
@@ -22,7 +22,7 @@ def with_costs(
 ) -> tuple[DriverResult, Costs]:
     """The analysis itself if its fit had these costs, and otherwise a new fit that has them."""
     spell = partial(find_column, drivers.source)
-    asked = drivers.asked.respelled(spell)
+    asked = drivers.whole.asked.respelled(spell)
     costs = asked.costs | settings.respelled(spell).costs
     wanted = asked.model_copy(update={"costs": costs, "plain_names_are_money": True})
     fitted = drivers.whole.records
@@ -35,7 +35,7 @@ def with_costs(
     if (key := wanted.model_dump_json()) not in drivers.refits:
         drivers.refits.clear()  # Each holds a whole fit.
         drivers.refits[key] = analyse_drivers(drivers.source, wanted, progress)
-    return drivers.refits[key], records.costs
+    return selected(drivers.refits[key], drivers.asked), records.costs
 
 
 def _refuse_unpriced(costs: Costs) -> None:

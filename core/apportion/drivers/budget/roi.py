@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import nan
 
 import numpy as np
+import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
@@ -17,6 +19,7 @@ from apportion.drivers.budget.channels import (
     whose_money,
 )
 from apportion.drivers.budget.costs import with_costs
+from apportion.drivers.budget.group_returns import group_rows
 from apportion.drivers.budget.measures import (
     CONTRIBUTION,
     COST_PER_OUTCOME,
@@ -30,6 +33,7 @@ from apportion.drivers.budget.measures import (
 )
 from apportion.drivers.budget.settings import ReturnsSettings
 from apportion.drivers.budget.subtotals import subtotal_returns
+from apportion.drivers.budget.value import Valuation
 from apportion.drivers.checks.overall import model_check
 from apportion.drivers.checks.returns import ABOUT_RETURNS
 from apportion.drivers.measures.interval_widening import with_unknown_splits
@@ -61,6 +65,8 @@ class ReturnsResult(Result):
     drivers: DriverResult
     channels: Channels
     value: float | None
+    """Of one unit of the target. From a column, the mean value of what the paid drivers brought."""
+    valuation: Valuation
     level: float
     _curves: dict[tuple[str, float], tuple[Floats, Floats]] = field(
         default_factory=dict, repr=False
@@ -77,6 +83,17 @@ class ReturnsResult(Result):
     @property
     def each(self) -> str:
         return self.drivers.records.each
+
+    @property
+    def group_values(self) -> dict[str, float]:
+        """`value` in each group, or 1."""
+        groups = self.drivers.records.groups.items()
+        return {group: self.valuation.of_drivers(self.paid, at) for group, at in groups}
+
+    @cached_property
+    def by_group(self) -> pd.DataFrame:
+        """Like `table`, for the items "X @ GROUP". They are in it if `by_group` was asked for."""
+        return tidy(group_rows(self.drivers, self.channels, self.valuation, self.level))
 
     def expect(self, plans: Sequence[Mapping[str, float]], *, draws: bool = True) -> Estimates:
         """The mean target under each plan of new amounts."""
@@ -124,28 +141,35 @@ def analyse_returns(
             setting="costs",
         )
     level = settings.level if "level" in settings.model_fields_set else drivers.settings.level
-    rows = list(_rows(drivers, channels, settings.value or 1.0, level))
+    valuation = Valuation.of(drivers, settings)
+    paid = [name for name, channel in channels.items() if channel.spend]
+    value = valuation.of_drivers(paid) if settings.value or settings.value_column else None
+    rows = list(_rows(drivers, channels, valuation, level))
+    by_group = group_rows(drivers, channels, valuation, level) if drivers.asked.by_group else ()
     # The last guess about a setting stands.
     guesses = (
         *(guess for guess in drivers.guesses if guess.setting[0] != "costs"),
         *costs.guesses(paid=True),
         *costs.guesses(paid=False),
+        *drivers.records.national.guesses(settings.fixed_spend, drivers.settings),
         *whose_money(channels, drivers.settings.target),
     )
     return ReturnsResult(
-        table=tidy(rows),
+        table=tidy([*rows, *by_group]),
         checks=(
             model_check(drivers.checks),
             *(c for c in drivers.checks if c.name in ABOUT_RETURNS),
             *checks,
+            *valuation.checks,
             *_basis_checks(drivers, channels),
         ),
-        summary=drivers.about_window(_summary(rows, drivers, settings.value)),
+        summary=drivers.about_window(_summary(rows, drivers, value)),
         claim=drivers.claim,
         guesses=tuple({guess.setting: guess for guess in guesses}.values()),
         drivers=drivers,
         channels=channels,
-        value=settings.value,
+        value=value,
+        valuation=valuation,
         level=level,
     )
 
@@ -181,7 +205,9 @@ def _marginal_effects_today(drivers: DriverResult, channels: Channels) -> dict[s
     return {name: shared[:, names.index(name)] / channels[name].spend for name in found}
 
 
-def _rows(drivers: DriverResult, channels: Channels, value: float, level: float) -> Iterator[Row]:
+def _rows(
+    drivers: DriverResult, channels: Channels, valuation: Valuation, level: float
+) -> Iterator[Row]:
     type1 = dict(
         zip(drivers.settings.drivers, drivers.contributions.bases["data"].type1.T, strict=True)
     )
@@ -193,7 +219,7 @@ def _rows(drivers: DriverResult, channels: Channels, value: float, level: float)
     effect = sum(np.abs(type1[name]) for name in priced)
     effect = np.where(effect > 0, effect, nan)
     for name, channel in channels.items():
-        contribution = type1.get(name, unknown)
+        contribution, value = type1.get(name, unknown), valuation.of_drivers([name])
         yield SPEND_NOW.row(name, channel.spend)
         yield measured(name, CONTRIBUTION, contribution, level)
         yield measured(name, ROI, value * contribution / channel.above_neutral, level)
@@ -202,7 +228,8 @@ def _rows(drivers: DriverResult, channels: Channels, value: float, level: float)
         yield SPEND_SHARE.row(name, channel.spend / total)
         share = contribution / effect if name in priced else unknown
         yield measured(name, EFFECT_SHARE, share, level)
-    yield from subtotal_returns(drivers, channels, marginal, value, level)
+    values = np.array([valuation.of_drivers([name]) for name in drivers.settings.drivers])
+    yield from subtotal_returns(drivers, channels, marginal, values, level)
 
 
 def _cost_per_outcome(channel: Channel, contribution: Row) -> Row:

@@ -22,11 +22,19 @@ class ReturnsSettings(Settings):
     """Columns of spend that the model leaves out. They count in the total, and never move."""
     value: float | None = Field(default=None, gt=0)
     """What one unit of the target is worth, in the currency of the costs."""
+    value_column: Column | None = None
+    """Or the column that gives that worth in each record, such as revenue per conversion."""
 
     @field_validator("costs")
     @classmethod
     def _checked_costs(cls, costs: dict[str, Cost]) -> dict[str, Cost]:
         return checked_costs(costs)
+
+    @model_validator(mode="after")
+    def _has_one_value(self) -> Self:
+        if self.value and self.value_column:
+            raise InputError("Give a value or a column of values, not both.", setting="value")
+        return self
 
 
 class BudgetSettings(ReturnsSettings):
@@ -52,7 +60,7 @@ class BudgetSettings(ReturnsSettings):
     def _asks_for_one_plan(self) -> Self:
         if (self.total is not None) + (self.goal is not None) + self.most_profit > 1:
             raise ValueError("Ask for one of a total, a goal and the most profit.")
-        if self.most_profit and self.value is None:
+        if self.most_profit and self.value is None and self.value_column is None:
             raise InputError(
                 "Profit needs the value of one unit of the target: 1 if it is profit already.",
                 setting="value",

@@ -18,7 +18,7 @@ def subtotal_returns(
     drivers: DriverResult,
     channels: Channels,
     marginal: Mapping[str, Floats],
-    value: float,
+    values: Floats,
     level: float,
 ) -> Iterator[Row]:
     """A free driver in a group counts in none of these, or it would flatter the group's ROI."""
@@ -34,7 +34,7 @@ def subtotal_returns(
     slopes = np.column_stack([marginal.get(name, np.zeros(len(type1))) for name in groups.drivers])
     for measure, figures in (
         (SUBTOTAL_TYPE1, groups.summed(np.where(np.isnan(spends), 0, type1), rows)),
-        (SUBTOTAL_ROI, value * per_spend(groups, rows, type1, above_neutral)),
-        (SUBTOTAL_MARGINAL_ROI, value * per_spend(groups, rows, slopes * movable, movable)),
+        (SUBTOTAL_ROI, per_spend(groups, rows, values * type1, above_neutral)),
+        (SUBTOTAL_MARGINAL_ROI, per_spend(groups, rows, values * slopes * movable, movable)),
     ):
         yield from Estimates(figures).tabulate(measure, names, level)

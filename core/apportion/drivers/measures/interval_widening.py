@@ -39,15 +39,18 @@ def with_unseen_synergy(
 
 
 def with_unknown_splits(parts: Floats, records: Records) -> Floats:
-    """Shares out anew, in each draw, what drivers that the data cannot tell apart earn together."""
+    """Shares out anew, in each draw, what drivers that the data cannot tell apart earn together.
+
+    The last two axes are the rows of `Estimates` and the drivers.
+    """
     parts, rng = parts.copy(), np.random.default_rng(0)
     for names in inseparable(records):
         places = [records.settings.drivers.index(name) for name in names]
-        shape = (len(parts) - 1, len(places))
+        shape = (parts.shape[-2] - 1, len(places))
         weights = rng.exponential(size=shape) * (rng.random(shape) > _CHANCE_OF_NO_PART)
         weights += ~weights.any(axis=1, keepdims=True)
-        together = parts[1:, places].sum(axis=1, keepdims=True)
-        parts[1:, places] = together * weights / weights.sum(axis=1, keepdims=True)
+        together = parts[..., 1:, places].sum(axis=-1, keepdims=True)
+        parts[..., 1:, places] = together * weights / weights.sum(axis=1, keepdims=True)
     return parts
 
 
