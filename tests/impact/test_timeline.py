@@ -44,3 +44,18 @@ def test_a_stray_date_is_refused():
 def test_a_bad_period_is_named_by_its_row_in_the_table():
     with pytest.raises(InputError, match="Row 6 "):
         timeline_of(pd.Series(["2024-01-01"] * 5 + ["soon"], name="day"))
+
+
+@pytest.mark.parametrize(
+    ("name", "dates", "days"),
+    [
+        ("week", ["2025-03-03", "2025-03-10", "2025-03-17"], ("2025-03-10", "2025-03-23")),
+        ("week ending", ["2025-03-09", "2025-03-16", "2025-03-23"], ("2025-03-10", "2025-03-23")),
+        ("quarter", ["2024-03-31", "2024-06-30", "2024-09-30"], ("2024-04-01", "2024-09-30")),
+        ("month", ["2024-01-01", "2024-02-01", "2024-03-01"], ("2024-02-01", "2024-03-31")),
+    ],
+)
+def test_periods_cover_the_same_days_however_they_are_dated(name, dates, days):
+    timeline = timeline_of(pd.Series(pd.to_datetime(dates), name=name))
+    assert tuple(map(str, timeline.days_of(1, 2))) == days
+    assert [timeline.period_of(day) for day in days] == [1, 2]

@@ -1,6 +1,7 @@
 """Periods that may be dates, years or plain numbers, counted from the first."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,17 @@ class Timeline:
             raise InputError(f"“{moment}” is outside the periods, which run from {span}.")
         return int(place)
 
+    def days_of(self, first: int, last: int) -> tuple[date, date] | None:
+        """The first and last day that these periods cover, if they are dated."""
+        if not self.calendar:
+            return None
+        origin = self._first_day(self.calendar)
+        starts = [origin, *self.calendar.following(origin, last + 1)]
+        return starts[first].date(), (starts[-1] - pd.Timedelta(seconds=1)).date()
+
+    def _first_day(self, calendar: Calendar) -> pd.Timestamp:
+        return calendar.by_first_days(dated_by_end=self.dated_by == "end").first
+
     def _place(self, moments: "pd.Series[Any]") -> Floats:
         if (moments.dtype.kind == "M") != bool(self.calendar):
             if self.calendar and self.unit == "year":
@@ -79,14 +91,11 @@ class Timeline:
             # Periods such as 2024.08 and 2024.17 were rounded.
             steps = (moments - self.labels[0]) / self.step + 0.1 * (self.step < 1)
         elif size := self.calendar.step_months:
-            first = self.calendar.first
-            months = (moments.dt.year - first.year) * 12 + moments.dt.month - first.month
-            # A quarter or a year that is named by its last day began some months before.
-            steps = (months + (size - 1) * first.is_month_end) / size
+            first = self._first_day(self.calendar)
+            steps = ((moments.dt.year - first.year) * 12 + moments.dt.month - first.month) / size
         else:
-            days = (moments - self.calendar.first) / pd.Timedelta(days=1)
-            begun = max(self.calendar.step_days - 1, 0) if self.dated_by == "end" else 0
-            steps = (days + begun) / self.calendar.step_days
+            days = (moments - self._first_day(self.calendar)) / pd.Timedelta(days=1)
+            steps = days / self.calendar.step_days
         return np.asarray(np.floor(steps + 1e-6), dtype=np.float64)
 
 

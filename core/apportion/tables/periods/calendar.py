@@ -27,6 +27,19 @@ class Calendar:
         by_months = {1: "month", 3: "quarter", 12: "year"}.get(self.step_months)
         return by_months or {1.0: "day", 7.0: "week"}.get(self.step_days, "period")
 
+    def by_first_days(self, *, dated_by_end: bool) -> "Calendar":
+        """The same periods, each dated by its first day.
+
+        The last day of a month always ends its period. For weeks, only the caller can tell.
+        """
+        first, day = self.first, pd.Timedelta(days=1)
+        if self.step_months:
+            if first.is_month_end:
+                first = first + day - pd.DateOffset(months=self.step_months)
+        elif dated_by_end and self.step_days > 1:
+            first -= (round(self.step_days) - 1) * day
+        return Calendar(first, self.step_days)
+
     def periods(self, dates: "pd.Series[pd.Timestamp]") -> Ints:
         """Each date's period, counted from the first."""
         days = ((dates - self.first) / pd.Timedelta(days=1)).to_numpy(float)

@@ -24,13 +24,8 @@ class PeriodDays:
         calendar = records.calendar
         if calendar is None or records.numbering:
             return None
-        first = calendar.first
-        if calendar.step_months and first.is_month_end:
-            first += _DAY
-            first -= pd.DateOffset(months=calendar.step_months)
-        elif calendar.step_days > 1 and edge_named(str(records.settings.date)) == "end":
-            first -= (round(calendar.step_days) - 1) * _DAY
-        return cls(Calendar(first, calendar.step_days))
+        edge = edge_named(str(records.settings.date))
+        return cls(calendar.by_first_days(dated_by_end=edge == "end"))
 
     def starts(self, periods: Floats | float) -> Floats:
         """The day on which each period starts, counted from 1970."""
