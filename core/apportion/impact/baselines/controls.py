@@ -20,7 +20,7 @@ def with_controls(panel: Panel, controls: pd.DataFrame) -> tuple[Panel, Floats, 
     A period that no control saw is left out, as a line drawn across it would miss a peak.
     """
     series, checks = controls.to_numpy(float), []
-    usable = _mostly_known(series, panel)
+    usable = mostly_known(series, panel)
     if not usable.all():
         seen = (
             f"Left out {quoted(controls.index[~usable])}: blank for most of the time before "
@@ -46,7 +46,7 @@ def with_controls(panel: Panel, controls: pd.DataFrame) -> tuple[Panel, Floats, 
     return panel, _filled(series), checks
 
 
-def _mostly_known(series: Floats, panel: Panel) -> Flags:
+def mostly_known(series: Floats, panel: Panel) -> Flags:
     known = ~np.isnan(series)
     before, after = (known[:, c.any(axis=0)].mean(axis=1) for c in (panel.before, panel.after))
     return np.asarray(np.minimum(before, after) >= 0.5)

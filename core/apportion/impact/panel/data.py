@@ -161,13 +161,20 @@ class LongTable:
             return None
         marks = self.laid_out(treated)
         yes = (marks == 1).any(axis=1)
-        rows = ~np.isnan(self.laid_out(np.zeros(len(treated))))
-        # In a column without a no, a blank is one.
-        no = marks == 0 if (marks == 0).any() else rows & np.isnan(marks)
-        return None if no[yes].any() else np.asarray(yes)
+        return None if self._noes(marks)[yes].any() else np.asarray(yes)
 
-    def starts(self, name: str, *, zero_is_never: bool = True, common: int | None = None) -> Ints:
-        """Each unit's start: by its date, a yes or no on each row, or a mark and a `common` one."""
+    def starts(
+        self,
+        name: str,
+        *,
+        zero_is_never: bool = True,
+        common: int | None = None,
+        may_end: bool = False,
+    ) -> Ints:
+        """Each unit's start: by its date, a yes or no on each row, or a mark and a `common` one.
+
+        A caller that lets a treatment end must heed its `stops`.
+        """
         periods = len(self.timeline)
         # Where 0 is a period, zeros among blanks are starts.
         may_be_flags = zero_is_never or columns.column(self.table, name).notna().all()
@@ -175,7 +182,7 @@ class LongTable:
         if treated is None:
             start = self._dates(name, zero_is_never=zero_is_never)
         elif (marked := self.marked(name)) is None:
-            start = self._first_yes(name, self.laid_out(treated), common)
+            start = self._first_yes(name, self.laid_out(treated), common, may_end=may_end)
         elif common is None and periods > 2 and marked.any():
             raise InputError(
                 f"“{name}” says whether each unit was treated, not when. Give the start too.",
@@ -191,8 +198,35 @@ class LongTable:
             )
         return start
 
+    def stops(self, name: str) -> Ints:
+        """The period in which each unit's yes goes back to no, or else the number of periods."""
+        periods = len(self.timeline)
+        treated = treated_rows(columns.column(self.table, name))
+        if treated is None:
+            return np.full(len(self.units), periods)
+        marks = self.laid_out(treated)
+        yes = marks == 1
+        if not (marks == 0).any() and yes.sum(axis=1).max() <= 1:
+            return np.full(len(self.units), periods)  # A single tick marks only the start.
+        after_last = ~np.logical_or.accumulate(yes[:, ::-1], axis=1)[:, ::-1]
+        ended = (after_last & self._noes(marks)).any(axis=1) & yes.any(axis=1)
+        return np.asarray(np.where(ended, after_last.argmax(axis=1), periods), dtype=np.int64)
+
+    def stop_after(self, end: str | None) -> int:
+        """The period after the last treated one, which may not have come yet."""
+        if end is None or self.timeline.place(pd.Series([end], name="end"))[0] >= len(
+            self.timeline
+        ):
+            return len(self.timeline)
+        return self.period_of(end) + 1
+
     def panel(self, start: Ints) -> Panel:
         return Panel(self.values, start, self.timeline, self.units)
+
+    def _noes(self, marks: Floats) -> Flags:
+        """In a column without a no, a blank is one."""
+        rows = ~np.isnan(self.laid_out(np.zeros(len(self.table))))
+        return np.asarray(marks == 0 if (marks == 0).any() else rows & np.isnan(marks))
 
     def _dates(self, name: str, *, zero_is_never: bool) -> Ints:
         values = columns.column(self.table, name)
@@ -224,15 +258,25 @@ class LongTable:
             )
             self.guesses.append(Guess(sentence, ("dated_by",), taken, EDGES))
 
-    def _first_yes(self, name: str, treated: Floats, common: int | None) -> Ints:
+    def _first_yes(self, name: str, treated: Floats, common: int | None, *, may_end: bool) -> Ints:
         begun = np.logical_or.accumulate(treated == 1, axis=1)
-        if (stopped := (begun & (treated == 0)).any(axis=1)).any():
+        ended = np.logical_or.accumulate(begun & (treated == 0), axis=1)
+        if (again := (ended & (treated == 1)).any(axis=1)).any():
             raise InputError(
-                f"“{name}” goes back to no for “{self.units[stopped.argmax()]}”, and a treatment "
-                "must last to the end. Give each unit's start instead."
+                f"“{name}” goes back to no for “{self.units[again.argmax()]}”, and then to yes "
+                "again. Keep the rows up to the second treatment, or give each unit's start."
+            )
+        if ended.any() and not may_end:
+            raise InputError(
+                f"“{name}” goes back to no for “{self.units[ended[:, -1].argmax()]}”, and here a "
+                "treatment must last to the end. Keep the rows up to its end, or use Cohort."
             )
         start, ever = np.asarray((~begun).sum(axis=1), dtype=np.int64), begun[:, -1]
-        if common is not None and common <= start.min() and not (treated[ever, common:] == 0).any():
+        if (
+            common is not None
+            and common <= start.min()
+            and not (~begun & (treated == 0))[ever, common:].any()
+        ):
             start[ever] = common  # A unit with no row for that period has its first yes later.
         if self._gaps_are_zeros and np.isnan(treated[ever]).sum() > MANY * treated[ever].size:
             raise InputError(

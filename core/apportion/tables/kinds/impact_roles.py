@@ -25,7 +25,7 @@ _NOT_AN_IDENTIFIER = r"^(?!.*(^|[\W_])(id|rownames|index|year)$)"
 
 _PERIODS = "|".join((*PERIOD_WORDS, "date|period|time"))
 _UNIT = f"{ACCOUNT_HOLDER}|unit|store|region|county"
-_UNITS = rf"({_UNIT})(?!s)|(^|[\W_])id$"
+_UNITS = rf"({_UNIT})(?!s)|(^|[\W_])(id|geo|market|city|state|dma|location|zip(code)?)$"
 _START = rf"{JOINING}|first|start\w*|launch\w*|since|live|at"
 _LIFE_EVENT = (
     r"sign(ed)?|up|signup|creat\w*|regist\w*|acqui\w*|birth\w*|churn\w*|cancel\w*|end(ed)?|left"
@@ -106,8 +106,13 @@ def metrics(columns: Unassigned) -> list[str]:
     )
 
 
-def starts(columns: Unassigned, unit: str | None, period: str | None) -> list[str]:
-    """Columns that date a treatment, or switch to yes with it. Those that spare some come first."""
+def starts(
+    columns: Unassigned, unit: str | None, period: str | None, *, may_end: bool = False
+) -> list[str]:
+    """Columns that date a treatment, or switch to yes with it. Those that spare some come first.
+
+    With `may_end`, a column may also switch back once, if it spares some units altogether.
+    """
     if not unit or not period:
         return []
     table = columns.table
@@ -116,7 +121,7 @@ def starts(columns: Unassigned, unit: str | None, period: str | None) -> list[st
     when = _moments(rows[period])
     rows = rows.loc[when.sort_values().index]
     begun = {
-        name: _begun(rows[name], rows[unit], when[rows.index])
+        name: _begun(rows[name], rows[unit], when[rows.index], may_end=may_end)
         for name in columns.free()
         if not _is_life_event(name)
     }
@@ -141,15 +146,16 @@ def _is_life_event(name: str) -> bool:
 
 
 def _begun(
-    column: "pd.Series[Any]", unit: "pd.Series[Any]", when: "pd.Series[Any]"
+    column: "pd.Series[Any]", unit: "pd.Series[Any]", when: "pd.Series[Any]", *, may_end: bool
 ) -> "pd.Series[Any] | None":
     """Each unit's start, if the column gives starts that fall within the units' own periods."""
     own = when.groupby(unit)
     if (flags := treated_rows(column)) is not None:
         yes = pd.Series(flags == 1, column.index)
-        if (yes.groupby(unit).cummax() & (flags == 0)).any():
-            return None
+        ended = (yes.groupby(unit).cummax() & (flags == 0)).groupby(unit).cummax()
         start = when.where(yes).groupby(unit).min()
+        if ended.any() and not (may_end and start.hasnans and not (ended & yes).any()):
+            return None
     elif column.groupby(unit).nunique().max() == 1:
         given = column.groupby(unit).first()
         start = _moments(given.mask(given.map(plain).isin(_NEVER)))
