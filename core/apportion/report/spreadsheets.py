@@ -39,3 +39,8 @@ def _defused(column: "pd.Series[str]") -> "pd.Series[str]":
     if column.dtype.kind in "biufmM":
         return column
     return column.astype(object).replace(_FORMULA, r"'\1", regex=True)
+
+
+def quoted_in_format(text: str) -> str:
+    """Text within one of Excel's number formats."""
+    return f'"{text.replace(chr(34), "")}"' if text else ""
