@@ -7,7 +7,7 @@ from apportion.analyses.drivers import ANALYSIS
 from apportion.dashboard.data import uploads
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.drivers import roles
-from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets import show, words
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.checks.data import data_checks
 from apportion.drivers.countries import countries
@@ -57,6 +57,8 @@ else:
     form.set_aside("country")
 
 records = drivers.records()
+with st.expander("Currency, units and names"):
+    words.editor(ANALYSIS.key)
 settings = records.settings
 named = listing(settings.drivers)
 held = f", holding {count(len(settings.confounders), 'confounder')}" * bool(settings.confounders)

@@ -9,12 +9,14 @@ from apportion.dashboard.budget import costs
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import roles
 from apportion.dashboard.shell import workspace
-from apportion.dashboard.widgets import show
+from apportion.dashboard.widgets import show, words
 from apportion.dashboard.widgets.forms import Form
 from apportion.errors import InputError
 from apportion.projects.reporting import project_report, reportable
 from apportion.report.document import html_report
 from apportion.report.overview import VERDICTS
+from apportion.report.slides.deck import slide_deck
+from apportion.report.slides.template import open_template
 from apportion.report.workbook import workbook
 from apportion.wording import count, listing
 
@@ -36,6 +38,37 @@ def wait_for(keys: Sequence[str], task: str, page: str) -> None:
     show.onward(page)
 
 
+def show_words() -> None:
+    named = {key: title for key, title in titles.items() if key in project.datasets}
+    places = st.tabs(list(named.values())) if len(named) > 1 else [st.container()]
+    for key, place in zip(named, places, strict=False):
+        with place:
+            words.editor(key)
+
+
+def own_template() -> bytes | None:
+    """Kept for the visit, as an uploader forgets its file when the page is left."""
+    kept = st.session_state.setdefault("slide template", {})
+
+    def take() -> None:
+        kept.clear()
+        if file := st.session_state["slide template:file"]:
+            try:
+                open_template(file.getvalue())
+                kept.update(name=file.name, content=file.getvalue())
+            except InputError as error:
+                kept.update(refusal=str(error))
+
+    label = "A PowerPoint template, or any deck in your house style"
+    file = st.file_uploader(label, ["pptx", "potx"], key="slide template:file", on_change=take)
+    if "refusal" in kept:
+        st.error(show.literal(kept["refusal"]))
+    if "name" in kept and not file:
+        st.button(f"Stop using {show.literal(kept['name'])}", on_click=kept.clear)
+    content: bytes | None = kept.get("content")
+    return content
+
+
 if "drivers" in titles and not roles.are_confirmed(project.datasets["drivers"].table):
     wait_for(["drivers", "budget"], "confirm the role of each column", "pages/data.py")
 if "drivers" in titles:
@@ -50,6 +83,10 @@ with title_column:
     title = form.text("title", "Title", placeholder="The project's name", max_chars=200)
 with sections_column:
     keys = form.several("keys", "Sections", list(titles), format_func=titles.get, placeholder="All")
+with st.expander("Currency, units and names"):
+    show_words()
+with st.expander("Your own slide template"):
+    template = own_template()
 with st.spinner("Gathering the results"):
     report = project_report(project, title=title, keys=keys or titles)
 
@@ -58,8 +95,12 @@ with st.container(horizontal=True):
     show.download(
         "Download the report", partial(html_report, report), f"{name}.html", type="primary"
     )
+    show.download("Download the slides", partial(slide_deck, report, template), f"{name}.pptx")
     show.download("Download the workbook", partial(workbook, report), f"{name}.xlsx")
-st.caption("The report is one HTML file that works offline. Print it for a PDF.")
+st.caption(
+    "The report is one HTML file that works offline: print it for a PDF. The slides tell the story "
+    "first and keep the details for an appendix, in charts that you can edit in PowerPoint."
+)
 
 st.subheader("Findings", anchor=False)
 if report.guesses:

@@ -15,6 +15,7 @@ from apportion.commands._endings import REFUSED, exit_status, heeding_ctrl_c
 from apportion.commands._loading import preload
 from apportion.commands._options import with_option
 from apportion.commands._paths import check_outputs
+from apportion.commands._report import check_template
 from apportion.commands.dashboard import open_dashboard
 from apportion.errors import InputError
 
@@ -31,6 +32,7 @@ def _run(args: argparse.Namespace) -> int:
     try:
         with heeding_ctrl_c():
             check_outputs(args)
+            check_template(args)
             preload(*args.modules)
             args.run(args)
     except InputError as error:
@@ -52,7 +54,7 @@ def _parser() -> argparse.ArgumentParser:
         "--version", dest="run", action="store_const", const=_print_version, help="print it"
     )
     parser.set_defaults(run=open_dashboard, streamlit_options=[])
-    parser.set_defaults(parser=parser, modules=(), options_for={}, updates={})
+    parser.set_defaults(parser=parser, modules=(), options_for={}, updates={}, template=None)
     subcommands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for module in iter_modules(commands.__path__):
         if not module.name.startswith("_"):

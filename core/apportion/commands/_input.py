@@ -52,7 +52,7 @@ def read_input(
     print_notes(reading.notes)
     if len(reading.sheets) > 1 and not args.sheet:
         print_notes(["To read another sheet or table, give its name or number with --sheet."])
-    args.reading_notes = reading.notes  # For the report.
+    args.reading = reading  # For the report.
     return reading.table
 
 

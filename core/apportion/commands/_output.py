@@ -3,31 +3,22 @@
 import argparse
 import sys
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from apportion import wording
 from apportion.commands._options import with_option
-from apportion.commands._paths import OutputPath, naming_failure_to_write
-from apportion.writing import write_atomically
+from apportion.commands._paths import save_file as save_file
+from apportion.commands._report import add_report_options, save_file_report, wants_report
 
 if TYPE_CHECKING:
-    from apportion.report.overview import Report
     from apportion.results import Result
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=["table", "csv"], default="table")
     parser.add_argument("--level", type=float, default=0.95, help="of intervals (default 0.95)")
-    parser.set_defaults(reading_notes=())
+    parser.set_defaults(reading=None)
     add_report_options(parser)
-
-
-def add_report_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("the report").add_argument
-    add("--report", type=OutputPath, metavar="HTML", help="save a report for stakeholders")
-    add("--workbook", type=OutputPath, metavar="XLSX", help="save its tables as a workbook")
-    add("--title", default="", help="of the report")
 
 
 def print_progress(fraction: float, doing: str) -> None:
@@ -47,23 +38,12 @@ def present(
     The report is of this result alone, unless `reported` gives the results of several analyses.
     """
     print_result(result, args)
-    if args.report or args.workbook:
+    if wants_report(args):
         from apportion import analyses
-        from apportion.report.overview import DEFAULT_TITLE, Report
 
         results = (reported or {key: result}).items()
         sections = [analyses.load(name).section(found) for name, found in results]
-        notes = [f"The data came from {args.file.name}.", *args.reading_notes]
-        save_report(Report(args.title or DEFAULT_TITLE, sections, notes), args)
-
-
-def save_report(report: "Report", args: argparse.Namespace) -> None:
-    from apportion.report.document import html_report
-    from apportion.report.workbook import workbook
-
-    for path, write in ((args.report, html_report), (args.workbook, workbook)):
-        if path:
-            save_file(path, write(report))
+        save_file_report(sections, args, f"The data came from {args.file.name}.")
 
 
 def print_result(result: "Result", args: argparse.Namespace) -> None:
@@ -92,9 +72,3 @@ def _readable(result: "Result") -> str:
         f"{measure:{widths[0]}}  {item:{widths[1]}}  {estimate:>{widths[2]}}  {bounds}".rstrip()
         for measure, item, estimate, bounds in rows
     )
-
-
-def save_file(path: str | Path, content: bytes) -> None:
-    """Write the file of an option with `type=OutputPath`, which was checked before any work."""
-    with naming_failure_to_write(path):
-        write_atomically(Path(path), content)

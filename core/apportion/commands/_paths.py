@@ -13,7 +13,7 @@ from pathlib import Path
 
 from apportion.commands._options import option_for
 from apportion.errors import InputError
-from apportion.writing import check_writable
+from apportion.writing import check_writable, write_atomically
 
 
 class OutputPath(str):
@@ -44,6 +44,12 @@ def check_outputs(args: argparse.Namespace) -> None:
         if _same(one, other) and not one.is_char_device():
             options = f"{option_for(first, args)} and {option_for(second, args)}"
             raise InputError(f"{options} would both write {other}. Give each its own name.")
+
+
+def save_file(path: str | Path, content: bytes) -> None:
+    """Write the file of an option with `type=OutputPath`, which was checked before any work."""
+    with naming_failure_to_write(path):
+        write_atomically(Path(path), content)
 
 
 @contextmanager

@@ -6,7 +6,8 @@ from pathlib import Path
 from apportion.commands import Subcommands
 from apportion.commands._drivers import add_driver_options, analyse
 from apportion.commands._input import print_notes, reading_options
-from apportion.commands._output import add_output, print_result, save_report
+from apportion.commands._output import add_output, print_result
+from apportion.commands._report import save_file_report, wants_report
 from apportion.errors import InputError
 
 
@@ -50,10 +51,8 @@ def run(args: argparse.Namespace) -> None:
     print_notes(notes := [f"{args.future.name}: {note}" for note in reading.notes])
     result = forecast(fitted, reading.table)
     print_result(result, args)
-    if args.report or args.workbook:
+    if wants_report(args):
         from apportion.report.forecast import section
-        from apportion.report.overview import DEFAULT_TITLE, Report
 
         files = f"The data came from {args.file.name}, and the future from {args.future.name}."
-        notes = [files, *args.reading_notes, *notes]
-        save_report(Report(args.title or DEFAULT_TITLE, [section(result)], notes), args)
+        save_file_report([section(result)], args, files, *notes)

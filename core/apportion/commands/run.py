@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from apportion.commands import Subcommands
 from apportion.commands._input import add_reading_options, print_notes, reading_options
-from apportion.commands._output import add_output, print_progress, print_result, save_report
+from apportion.commands._output import add_output, print_progress, print_result
 from apportion.commands._paths import OutputPath
+from apportion.commands._report import choose_words, save_report, wants_report
 from apportion.errors import InputError
 from apportion.wording import listing
 
@@ -47,13 +48,14 @@ def run(args: argparse.Namespace) -> None:
     if args.level is not None:
         for name in {key, analysis.key}:
             project.choices.setdefault(name, {})["level"] = args.level
+    choose_words(project, args, [key])
     result = project.result(analysis, print_progress)
     args.level = project.settings(analysis).level
     print_notes(filter(None, project.changes.values()))
     if args.save:
         project.save(args.save)
     print_result(result, args)
-    if args.report or args.workbook:
+    if wants_report(args):
         from apportion.projects.reporting import project_report
 
         save_report(project_report(project, title=args.title, keys={key, analysis.key}), args)

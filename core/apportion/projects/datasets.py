@@ -11,6 +11,7 @@ import pandas as pd
 
 from apportion.errors import InputError
 from apportion.tables.columns import plain, quoted
+from apportion.tables.kinds.units import FileUnits, file_units
 from apportion.tables.options import AmbiguousColumnError, Question, ReadOptions
 from apportion.tables.preparation.recipe import FileSteps, Recipe, guess_steps, with_guesses
 from apportion.tables.preparation.steps import LoggedStep, Prepared, prepare
@@ -129,6 +130,13 @@ class Dataset:
     def prepared(self) -> Prepared:
         """The recipe's work in full. A stored project holds less, so there it is done again."""
         return prepare([file.settled.table for file in self.files], self.recipe)
+
+    @cached_property
+    def units(self) -> FileUnits:
+        readings = [file.settled for file in self.files]
+        in_cells = {name: sign for each in readings for name, sign in each.currencies.items()}
+        sources = (each.table for each in readings if each.table is not self.table)
+        return file_units([*sources, self.table], in_cells)
 
     @cached_property
     def digest(self) -> str:

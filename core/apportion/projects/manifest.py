@@ -30,6 +30,7 @@ class _File(BaseModel):
     notes: tuple[str, ...]
     questions: tuple[Question, ...]
     options: ReadOptions
+    currencies: dict[str, str] = {}
 
 
 class _Dataset(BaseModel):
@@ -75,6 +76,7 @@ def describe(project: Contents) -> tuple[bytes, dict[str, pd.DataFrame]]:
     def file(source: DataFile) -> _File:
         reading = source.reading
         kept = {"notes": reading.notes, "questions": reading.questions, "options": source.options}
+        kept["currencies"] = reading.currencies
         return _File.model_validate(kept | {"name": source.name, "table": named(reading.table)})
 
     datasets = dict(project.datasets)
@@ -119,7 +121,9 @@ def read_manifest(content: bytes) -> Manifest:
 
 def restore(manifest: Manifest, table: Callable[[str], pd.DataFrame]) -> Contents:
     def file(saved: _File) -> DataFile:
-        reading = Reading(table(saved.table), saved.notes, saved.questions)
+        reading = Reading(
+            table(saved.table), saved.notes, saved.questions, currencies=saved.currencies
+        )
         if any(question.column not in reading.table for question in saved.questions):
             raise damaged("a table lacks a column")
         return DataFile(saved.name, reading, saved.options)

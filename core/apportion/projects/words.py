@@ -1,11 +1,8 @@
 """The words of a project's data: what the user chose, and otherwise what the files say."""
 
-from typing import Any
-
+from apportion import analyses
 from apportion.projects.contents import Contents
-from apportion.report.words import Words
-
-_OUTCOME_SETTINGS = ("target", "metric", "outcome", "metrics")
+from apportion.report.words import Words, chosen_words
 
 
 def choices_name(key: str) -> str:
@@ -15,13 +12,9 @@ def choices_name(key: str) -> str:
 
 def words_of(project: Contents, key: str) -> Words:
     """`key` is that of the analysis that reads the data."""
-    chosen = project.choices.get(choices_name(key), {})
-    outcome = outcome_of(project.choices.get(key, {}))
-    return Words(
-        chosen.get("currency", ""), chosen.get("units", {}), chosen.get("names", {}), outcome
+    if (data := project.datasets.get(key)) is None:
+        return Words()
+    chosen, settings = project.choices.get(choices_name(key), {}), analyses.load(key)
+    return chosen_words(
+        list(data.table.columns), data.units, chosen, settings.chosen_in(project.choices)
     )
-
-
-def outcome_of(settings: dict[str, Any]) -> str:
-    named = next(filter(None, map(settings.get, _OUTCOME_SETTINGS)), "")
-    return named if isinstance(named, str) else str(named[0])

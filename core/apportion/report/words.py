@@ -4,17 +4,21 @@ They change how a result is written, and never the result, so no fit depends on 
 """
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from apportion import wording
-from apportion.tables.kinds.units import is_currency
+from apportion.errors import InputError
+from apportion.tables.columns import matching
+from apportion.tables.kinds.units import FileUnits, is_currency, is_spend
 
 Amount: TypeAlias = Literal["money", "outcome"]
 """Spend, cost or profit; or so much of the target or metric."""
 
+MOST_NAME_LETTERS, MOST_UNIT_LETTERS = 80, 20
+_OUTCOME_SETTINGS = ("target", "metric", "outcome", "metrics")
 NUMBER = r"[+−]?\d(?:[\d,]*\d)?(?:\.\d+)?(?:e[-+]\d+|[MBT]\b)?"
 _MARKS: dict[str, Amount] = {wording.MONEY_MARK: "money", wording.OUTCOME_MARK: "outcome"}
 _MARKED = re.compile(f"([{''.join(_MARKS)}])({NUMBER})?")
@@ -43,9 +47,6 @@ class Words:
     """By column, the name to show. A column that is listed is never taken for part of another."""
     outcome: str = ""
     """The column of the target or metric."""
-
-    def about(self, outcome: str) -> "Words":
-        return replace(self, outcome=outcome)
 
     def unit(self, kind: str | None) -> str:
         """The unit of an `Amount`. Any other kind of number has none."""
@@ -87,6 +88,57 @@ class Words:
             for name in known
         )
         return re.compile(rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)")
+
+
+def chosen_words(
+    columns: Sequence[str], found: FileUnits, chosen: Mapping[str, Any], settings: Mapping[str, Any]
+) -> Words:
+    """The "currency", "units" and "names" that are `chosen`, and otherwise what the file says."""
+
+    def spelled(name: str) -> str:
+        return next(iter(matching(columns, name)), name)
+
+    named = next(filter(None, map(settings.get, _OUTCOME_SETTINGS)), "")
+    outcome = spelled(named if isinstance(named, str) else named[0])
+    own_units, own_names = (
+        {spelled(column): given for column, given in chosen.get(part, {}).items()}
+        for part in ("units", "names")
+    )
+    costs = settings.get("costs") or {}
+    spend = [
+        name for name in columns if name != outcome and (costs.get(name) == name or is_spend(name))
+    ]
+    currency = chosen.get("currency", _currency(found, spend, outcome))
+    # A currency that the user corrects is corrected wherever the file gave it.
+    units = {**found.by_column}
+    units |= {name: currency for name in spend if "currency" in chosen or name not in units}
+    names = {name: name for name in columns} | {c: name for c, name in own_names.items() if name}
+    return Words(currency, units | own_units, names, outcome)
+
+
+def _currency(found: FileUnits, spend: Sequence[str], outcome: str) -> str:
+    """That of the spend or, failing that, of the rest. Where they differ, there is none."""
+    units = found.by_column
+    of_others = {unit for name, unit in units.items() if name != outcome and is_currency(unit)}
+    for seen in (
+        {units[name] for name in spend if name in units},
+        {found.currency} - {""},
+        of_others,
+        set(filter(is_currency, units.values())),
+    ):
+        if seen:
+            return min(seen) if len(seen) == 1 else ""
+    return ""
+
+
+def check_names(columns: Sequence[str], names: Mapping[str, str]) -> None:
+    """Two columns of one name could not be told apart."""
+    for column, name in names.items():
+        others = {other: names.get(other) for other in (*columns, *names) if other != column}
+        if name and name != column and (name in others or name in others.values()):
+            raise InputError(
+                f"“{column}” cannot be shown as “{name}”: another column has that name."
+            )
 
 
 def affixes(unit: str) -> tuple[str, str]:

@@ -23,12 +23,18 @@ class Visit:
     controls: dict[tuple[str, str], list[Callable[[], object]]] = field(default_factory=dict)
     """By analysis and setting, what draws a second copy of each of its controls."""
     has_drawn_guesses: bool = False
+    _words: dict[object, Words] = field(default_factory=dict)
 
     @property
     def words(self) -> Words:
         """Those of the data that the page has used last."""
-        used = self._listed_analyses()
-        return words_of(self.project, used[-1].root.key) if used else Words()
+        if not (used := self._listed_analyses()):
+            return Words()
+        key = used[-1].root.key
+        state = key, self.project.datasets.get(key), repr(self.project.choices)
+        if state not in self._words:  # Every label of a page asks.
+            self._words[state] = words_of(self.project, key)
+        return self._words[state]
 
     def owner_of(self, setting: str) -> Analysis[Any, Any] | None:
         """The page's analysis that has this setting."""

@@ -103,7 +103,8 @@ class _Deck:
         caption, terms = block.caption, []
         if isinstance(block, Table):
             if len(block.frame) > block.most_printed:
-                caption += f" The first {block.most_printed} of {len(block.frame):,} rows; the workbook has the rest."
+                caption += f" The first {block.most_printed} of {len(block.frame):,} rows."
+                caption += " The workbook has the rest."
             terms = [f"{term}: {text}" for term, text in block.terms.items() if term in block.frame]
         if section and section.result.claim == "descriptive":
             caption += f" {CLAIMS['descriptive']}."

@@ -16,7 +16,7 @@ from apportion.report.slides.plots import Plot, Room
 from apportion.report.slides.sankey import draw_sankey
 from apportion.report.slides.scales import Scale
 from apportion.report.slides.tables import heat_map_cells, table_parts
-from apportion.report.slides.traces import Attributes, Panel, PlotlyAxis, panels, shown_traces
+from apportion.report.slides.traces import Attributes, PlotlyAxis, Subplot, panels, shown_traces
 
 Drawing: TypeAlias = Callable[[Canvas, Box], None]
 """What goes on one slide."""
@@ -44,7 +44,7 @@ def drawings(chart: Chart, box: Box, size: float) -> Sequence[Drawing]:
     return [partial(draw, rows=rows) for rows in _rows_by_slide(found[0], layout)]
 
 
-def _rows_by_slide(panel: Panel, layout: Attributes) -> Sequence[Floats | None]:
+def _rows_by_slide(panel: Subplot, layout: Attributes) -> Sequence[Floats | None]:
     if not panel.is_horizontal:
         return [None]
     rows = plots.slot_positions(panel)
@@ -58,7 +58,7 @@ def _draw_panels(
     slide: Canvas,
     box: Box,
     *,
-    found: Sequence[Panel],
+    found: Sequence[Subplot],
     layout: Attributes,
     description: str,
     rows: Floats | None,
@@ -81,7 +81,7 @@ def _draw_panels(
     overlays.draw_notes(slide, drawn, layout)
 
 
-def _rooms(slide: Canvas, box: Box, found: Sequence[Panel]) -> Iterator[Room]:
+def _rooms(slide: Canvas, box: Box, found: Sequence[Subplot]) -> Iterator[Room]:
     """Panels that share their x axis stand one above another, and others in a grid."""
     size = slide.size
     if len({panel.keys[0] for panel in found}) == 1:
@@ -107,7 +107,7 @@ def _rooms(slide: Canvas, box: Box, found: Sequence[Panel]) -> Iterator[Room]:
         yield Room(frame, size * (0.8 if len(found) > 4 else 1), is_small=True)
 
 
-def _draw_diagram(slide: Canvas, box: Box, *, panel: Panel, layout: Attributes) -> None:
+def _draw_diagram(slide: Canvas, box: Box, *, panel: Subplot, layout: Attributes) -> None:
     """A figure without axes is a picture, and all of it is drawn as shapes."""
 
     def fractions(axis: PlotlyAxis, values: list[Floats]) -> Callable[[float], float]:

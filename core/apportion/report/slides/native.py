@@ -42,7 +42,7 @@ class Series:
 
 
 @dataclass(frozen=True, eq=False)
-class Categories:
+class CategoryAxis:
     labels: Sequence[str] | Floats
     """Names, or Excel's days."""
     title: str = ""
@@ -61,7 +61,7 @@ class NativeChart:
     """It has the two members through which python-pptx takes a chart's data."""
 
     series: list[Series]
-    along: Categories | Scale
+    along: CategoryAxis | Scale
     measured: Scale
     frame: Box
     plot: Box

@@ -1,4 +1,4 @@
-"""What a native chart cannot hold, drawn as shapes: reference lines, notes, diagrams and shading."""
+"""What a native chart cannot hold, as shapes: reference lines, notes, diagrams and shading."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

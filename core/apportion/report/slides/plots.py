@@ -12,10 +12,10 @@ from apportion import wording
 from apportion.arrays import Floats
 from apportion.report.slides import series as as_series
 from apportion.report.slides.canvas import LINE_HEIGHT, Box, Point, text_height, text_width
-from apportion.report.slides.native import Categories, NativeChart, Series
+from apportion.report.slides.native import CategoryAxis, NativeChart, Series
 from apportion.report.slides.scales import Scale
 from apportion.report.slides.series import Slots
-from apportion.report.slides.traces import EXCEL_DAY_ZERO, Attributes, Panel, Trace, lines_of
+from apportion.report.slides.traces import EXCEL_DAY_ZERO, Attributes, Subplot, Trace, lines_of
 from apportion.report.words import with_unit
 
 MOST_LABELLED_BARS = 44
@@ -26,7 +26,7 @@ _MOST_ENTRIES_ABOVE = 8
 
 @dataclass(eq=False)
 class Plot:
-    panel: Panel
+    panel: Subplot
     box: Box
     along: Callable[[float], float]
     measured: Callable[[float], float]
@@ -52,7 +52,7 @@ class Room:
     least_left: float = 0
 
 
-def has_categories(panel: Panel) -> bool:
+def has_categories(panel: Subplot) -> bool:
     """Otherwise it is an XY chart, which has numbers on both axes but no bars or areas."""
     traces, at = panel.traces, slot_positions(panel)
     if panel.is_horizontal or panel.along.names or panel.along.is_dated:
@@ -63,14 +63,14 @@ def has_categories(panel: Panel) -> bool:
     return bool(are_steps) and any(t.is_bar or t.is_band for t in traces)
 
 
-def slot_positions(panel: Panel) -> Floats:
+def slot_positions(panel: Subplot) -> Floats:
     if panel.along.names:
         return np.array(sorted(panel.along.names))
     at = np.unique(np.concatenate([trace.at for trace in panel.traces]))
     return at[np.isfinite(at)]
 
 
-def bar_traces(panel: Panel) -> list[Trace]:
+def bar_traces(panel: Subplot) -> list[Trace]:
     """PowerPoint has no horizontal line chart, so dots in named rows are drawn as bars."""
     bars = [trace for trace in panel.traces if trace.is_bar]
     if not panel.is_horizontal or any(trace.base.any() for trace in bars):
@@ -82,14 +82,14 @@ def bar_traces(panel: Panel) -> list[Trace]:
     ]
 
 
-def are_side_by_side(panel: Panel, layout: Attributes) -> bool:
+def are_side_by_side(panel: Subplot, layout: Attributes) -> bool:
     bars, slots = bar_traces(panel), Slots(panel, slot_positions(panel))
     if layout.get("barmode") in ("stack", "relative") or any(bar.base.any() for bar in bars):
         return False
     return bool(np.max(sum(np.isfinite(slots.numbers(bar, bar.value)) for bar in bars)) > 1)
 
 
-def xy_plot(panel: Panel, layout: Attributes, room: Room) -> Plot:
+def xy_plot(panel: Subplot, layout: Attributes, room: Room) -> Plot:
     ticks = 3.5 if room.is_small else 6
     drawn = [t for t in panel.traces if not (t.is_bar or t.is_band)]
     along = Scale.around(_extent(panel, room, "x"), panel.x, ticks)
@@ -100,7 +100,7 @@ def xy_plot(panel: Panel, layout: Attributes, room: Room) -> Plot:
     return Plot(panel, chart.plot, along.fraction, measured.fraction, chart, shaded)
 
 
-def category_plot(panel: Panel, layout: Attributes, room: Room, positions: Floats) -> Plot:
+def category_plot(panel: Subplot, layout: Attributes, room: Room, positions: Floats) -> Plot:
     slots, name, bars = Slots(panel, positions), _series_name(panel), bar_traces(panel)
     rest = [trace for trace in panel.traces if trace not in bars]
     filled = [t for t in rest if not panel.is_horizontal and (t.is_band or "stackgroup" in t.given)]
@@ -166,11 +166,11 @@ def _is_native(trace: Trace) -> bool:
     return trace.is_band or (len(np.unique(at)) == len(at) and trace.given.get("mode") != "text")
 
 
-def _series_name(panel: Panel) -> str:
+def _series_name(panel: Subplot) -> str:
     return panel.measured.title or "Value"
 
 
-def _extent(panel: Panel, room: Room, letter: str) -> list[Any]:
+def _extent(panel: Subplot, room: Room, letter: str) -> list[Any]:
     """All that an axis must reach. The caller adds the height of what is stacked."""
     axis = panel.x if letter == "x" else panel.y
     values: list[Any] = [axis.position(value) for on, value in room.marked if on == letter]
@@ -182,7 +182,7 @@ def _extent(panel: Panel, room: Room, letter: str) -> list[Any]:
     return values
 
 
-def _with_room_for_labels(scale: Scale, heights: list[Any], panel: Panel, room: Room) -> Scale:
+def _with_room_for_labels(scale: Scale, heights: list[Any], panel: Subplot, room: Room) -> Scale:
     every = np.concatenate([np.ravel(each) for each in heights])
     low, high = np.nanmin(every), np.nanmax(every)
     texts = [text for trace in panel.traces for text in trace.texts]
@@ -193,7 +193,7 @@ def _with_room_for_labels(scale: Scale, heights: list[Any], panel: Panel, room: 
 
 
 def _labels_past_the_ends(
-    panel: Panel, slots: Slots, tops: Floats, scale: Scale
+    panel: Subplot, slots: Slots, tops: Floats, scale: Scale
 ) -> Iterator[Series]:
     """Stacked bars have no label outside, so two unseen bars carry it there."""
     labels, ends = [""] * len(slots), tops
@@ -239,7 +239,7 @@ def _written(value: float, axis: Attributes) -> str:
     )
 
 
-def _categories(panel: Panel, positions: Floats, room: Room, *, has_bars: bool) -> Categories:
+def _categories(panel: Subplot, positions: Floats, room: Room, *, has_bars: bool) -> CategoryAxis:
     axis, width = panel.along, 0.85 * room.frame.width
     most_labels = max(2, int(width / text_width("28 May 2026  ", room.size)))
     are_days = axis.is_dated and not (positions % 1).any()
@@ -247,10 +247,10 @@ def _categories(panel: Panel, positions: Floats, room: Room, *, has_bars: bool) 
         days = np.ptp(positions)
         if days < 20 * most_labels:
             skip = math.ceil(days / most_labels)
-            return Categories(positions, axis.title, "d mmm yyyy", skip, "days", has_slots=False)
+            return CategoryAxis(positions, axis.title, "d mmm yyyy", skip, "days", has_slots=False)
         months = days / 30.4 / most_labels
         skip = next((n for n in (1, 2, 3, 6) if n >= months), 12 * math.ceil(months / 12))
-        return Categories(positions, axis.title, "mmm yyyy", skip, "months", has_slots=False)
+        return CategoryAxis(positions, axis.title, "mmm yyyy", skip, "months", has_slots=False)
     if axis.names:
         labels = [axis.names[at] for at in positions]
     elif axis.is_dated:
@@ -263,7 +263,7 @@ def _categories(panel: Panel, positions: Floats, room: Room, *, has_bars: bool) 
     widest = max(text_width(f"{word} ", room.size) for word in [*words, ""])
     is_crowded = not panel.is_horizontal and widest > slot
     is_slanted = is_crowded and bool(axis.names) and slot > LINE_HEIGHT * room.size
-    return Categories(
+    return CategoryAxis(
         labels,
         axis.title,
         skip=math.ceil(1.3 * widest / slot) if is_crowded and not is_slanted else 1,
@@ -275,7 +275,7 @@ def _categories(panel: Panel, positions: Floats, room: Room, *, has_bars: bool) 
 
 def _framed(
     series: list[Series],
-    along: Categories | Scale,
+    along: CategoryAxis | Scale,
     measured: Scale,
     layout: Attributes,
     room: Room,
@@ -303,7 +303,7 @@ def _framed(
         for title in (titles[::-1] if is_horizontal else titles)
     )
     ticks, below = text_width("0" * measured.longest_tick, size), line
-    if isinstance(along, Categories) and not along.date_format:
+    if isinstance(along, CategoryAxis) and not along.date_format:
         longest = max(map(str, along.labels), key=len)
         if is_horizontal:
             ticks = min(1.1 * text_width(longest, size), 0.4 * frame.width)

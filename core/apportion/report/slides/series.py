@@ -9,7 +9,7 @@ from apportion.arrays import Floats
 from apportion.charts import style
 from apportion.report.slides.canvas import red_green_blue
 from apportion.report.slides.native import Series
-from apportion.report.slides.traces import Panel, Trace
+from apportion.report.slides.traces import Subplot, Trace
 
 _SYMBOLS = {"cross": "plus", **{s: s for s in ("square", "diamond", "triangle", "star", "x")}}
 _LABEL_PLACES = {"right": "r", "left": "l", "top": "t", "bottom": "b"}
@@ -19,7 +19,7 @@ _POINTS_A_PIXEL = 0.75
 class Slots:
     """The categories of a panel, and where each trace's points fall among them."""
 
-    def __init__(self, panel: Panel, positions: Floats) -> None:
+    def __init__(self, panel: Subplot, positions: Floats) -> None:
         self.panel, self.positions = panel, positions
 
     def __len__(self) -> int:

@@ -7,8 +7,8 @@ import zlib
 from typing import Any
 
 from pptx import Presentation
-from pptx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from pptx.enum.text import MSO_ANCHOR
+from pptx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from pptx.util import Inches
 
 from apportion.charts import style

@@ -144,7 +144,7 @@ class Trace:
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class Subplot:
     keys: tuple[str, str]
     """Of its axes, such as ("x2", "y2")."""
     x: PlotlyAxis
@@ -170,14 +170,14 @@ def shown_traces(figure: go.Figure) -> list[Attributes]:
     return [trace for trace in traces if trace.get("visible", True) is True]
 
 
-def panels(traces: list[Attributes], layout: Attributes) -> list[Panel]:
+def panels(traces: list[Attributes], layout: Attributes) -> list[Subplot]:
     by_axes: dict[tuple[str, str], list[Attributes]] = {}
     for trace in (bars for each in traces for bars in _as_bars(each)):
         by_axes.setdefault((trace.get("xaxis", "x"), trace.get("yaxis", "y")), []).append(trace)
     return [_panel(keys, given, layout) for keys, given in (by_axes or {("x", "y"): []}).items()]
 
 
-def _panel(keys: tuple[str, str], given: list[Attributes], layout: Attributes) -> Panel:
+def _panel(keys: tuple[str, str], given: list[Attributes], layout: Attributes) -> Subplot:
     x, y = (PlotlyAxis(layout.get(f"{key[0]}axis{key[1:]}", {})) for key in keys)
     placed = []
     for trace in given:
@@ -191,7 +191,7 @@ def _panel(keys: tuple[str, str], given: list[Attributes], layout: Attributes) -
         base = np.nan_to_num(np.broadcast_to(np.array(trace.get("base", 0), float), at.shape))
         if np.isfinite(at + size).any():
             traces.append(Trace(trace, at, np.where(np.isfinite(size), base + size, np.nan), base))
-    return Panel(keys, x, y, traces, is_horizontal)
+    return Subplot(keys, x, y, traces, is_horizontal)
 
 
 def _as_bars(trace: Attributes) -> Iterator[Attributes]:

@@ -22,6 +22,11 @@ SPEND = (
 )
 SALES = r"sales|revenues?|turnover|ventes|chiffre d affaires|\w*umsatz|ventas|vendas|vendite|omzet"
 AMOUNT = "amount|value|betrag|montant|importe"
+CURRENCY = (
+    r"(?:US|CA|AU|NZ|HK|MX|[ACRS])?\$|[€£¥₹₩₽₺₪₫฿₴₦₱]|kr\.?|zł|Kč|USD|EUR|GBP|JPY|CHF|CAD|AUD"
+    r"|NZD|SEK|NOK|DKK|PLN|CZK|HUF|INR|CNY|BRL|MXN|ZAR|SGD|HKD|KRW|TRY|AED"
+)
+"""As it is written beside a number, in its own case."""
 CURRENCY_CODES = "usd|eur|gbp|chf|cad|aud|nzd|jpy|inr|brl"
 
 # Levels and rates.

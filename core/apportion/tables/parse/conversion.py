@@ -42,6 +42,7 @@ class Converted:
     """How it was read, to finish "Read these columns ..."."""
     note: str = ""
     question: Question | None = None
+    currency: str = ""
 
 
 def convert(name: str, cells: Cells, habits: Habits, *, keep_case: bool = False) -> Converted:
@@ -107,7 +108,8 @@ def to_numbers(name: str, cells: Cells, habits: Habits) -> Converted | None:
         "with brackets as a minus sign": "(" in digits,
         f"with {quoted(written.gaps)} as no value": bool(written.gaps),
     }
-    return Converted(pd.Series(values, copy=False), [way for way, used in ways.items() if used])
+    used = [way for way, is_used in ways.items() if is_used]
+    return Converted(pd.Series(values, copy=False), used, currency=written.unit.strip("%"))
 
 
 def number_values(cells: Cells, mark: DecimalMark) -> np.ndarray | None:

@@ -16,16 +16,14 @@ import pyarrow.compute as pc
 
 from apportion.errors import InputError
 from apportion.tables.columns import INVISIBLE, quoted
+from apportion.tables.kinds.vocabulary import CURRENCY
 from apportion.tables.options import DecimalMark
 from apportion.tables.read.cells import GAPS, Cells, cell_bytes, empty, sample, to_array
 
 MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
 EXACT_IN_A_FLOAT = 2**53
 _NINES = bytes.maketrans(b"012345678", b"999999999")
-_UNIT = (
-    r"%|(?:US|CA|AU|NZ|HK|MX|[ACRS])?\$|[€£¥₹₩₽₺₪₫฿₴₦₱]|kr\.?|zł|Kč|USD|EUR|GBP|JPY|CHF|CAD|AUD"
-    r"|NZD|SEK|NOK|DKK|PLN|CZK|HUF|INR|CNY|BRL|MXN|ZAR|SGD|HKD|KRW|TRY|AED"
-)
+_UNIT = f"%|{CURRENCY}"
 _WRITTEN = re.compile(
     rf"(?P<before>[-+( ]*)(?P<lead>{_UNIT})?(?P<inner>[-+( ]*)"
     r"(?P<digits>[.,]?9(?:[9.,' ]*9)?\.?)(?P<power>[eE][-+]?9+)?"

@@ -99,4 +99,12 @@ def _end_to_end(grids: dict[str, Grid], series: str) -> Grid:
         columns.append(pa.chunked_array([c for p in pieces for c in p.cast(kind).chunks], kind))
     notes = [f"{name}: {note}" for name, grid in grids.items() for note in grid.notes]
     notes.insert(0, f"Read {quoted(grids)} as one table, since they have the same columns.")
-    return Grid(first.names, columns, first.origin, notes, (series, *grids), series)
+    return Grid(
+        first.names,
+        columns,
+        first.origin,
+        notes,
+        (series, *grids),
+        series,
+        currencies=first.currencies,
+    )

@@ -41,6 +41,8 @@ class Grid:
     """The lines above the header."""
     written: list[Cells] = field(default_factory=list)
     """The columns before any tidying, where those are asked for."""
+    currencies: dict[str, str] = field(default_factory=dict)
+    """By column, where a workbook's number formats show one."""
 
     def __len__(self) -> int:
         return len(self.columns[0])

@@ -25,7 +25,7 @@ def check_size(file: BinaryIO) -> None:
 def uncalculated(file: BinaryIO, sheet: str) -> list[tuple[int, int]]:
     """The row and column, from 0, of each formula that was saved without its result."""
     with zipfile.ZipFile(file) as archive:
-        if not (path := _path(archive, sheet)):
+        if not (path := sheet_path(archive, sheet)):
             return []
         with archive.open(path) as xml:
             blocks = (block for block in _blocks(xml) if b"<f" in block)
@@ -34,13 +34,13 @@ def uncalculated(file: BinaryIO, sheet: str) -> list[tuple[int, int]]:
         asks = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
     no_result = (b"", b"0") if asks and all(f[3] in (b"", b"0") for f in formulas) else (b"",)
     return [
-        (int(row) - 1, _column_number(letters) - 1)
+        (int(row) - 1, column_number(letters) - 1)
         for letters, row, attributes, result in formulas
         if result in no_result and b't="str"' not in attributes  # That result is empty text.
     ]
 
 
-def _path(archive: zipfile.ZipFile, sheet: str) -> str | None:
+def sheet_path(archive: zipfile.ZipFile, sheet: str) -> str | None:
     parts = ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
     if not set(parts) <= set(archive.namelist()):
         return None
@@ -73,8 +73,8 @@ def _extent(sheet: IO[bytes]) -> tuple[int, int]:
         columns, rows = zip(*places, strict=True) if places else ((), ())
         height = max([height, *map(int, set(rows))])
         letters.update(columns)
-    return height, max(map(_column_number, letters))
+    return height, max(map(column_number, letters))
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     return sum((letter - 64) * int(26**power) for power, letter in enumerate(letters[::-1]))

@@ -2,7 +2,8 @@
 
 import io
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,8 @@ class Reading:
     sheets: tuple[str, ...] = ()
     """A workbook's sheets, the tables stacked in a file, or the files in a zip."""
     sheet: str | None = None
+    currencies: Mapping[str, str] = field(default_factory=dict)
+    """By column, the currency that its cells or their format show."""
 
 
 def read_table(
@@ -79,7 +82,8 @@ def read_with_questions(
     converted = _converted(grid, options, others=others)
     table = pd.DataFrame({name: column.values for name, column in converted.items()}, copy=False)
     questions = tuple(column.question for column in converted.values() if column.question)
-    return Reading(table, (*grid.notes, *_notes(converted)), questions, grid.sheets, grid.sheet)
+    notes, currencies = (*grid.notes, *_notes(converted)), grid.currencies | _currencies(converted)
+    return Reading(table, notes, questions, grid.sheets, grid.sheet, currencies)
 
 
 def answered(reading: Reading, options: ReadOptions) -> Reading:
@@ -96,7 +100,11 @@ def answered(reading: Reading, options: ReadOptions) -> Reading:
         return reading
     table = reading.table.assign(**{name: column.values for name, column in settled.items()})
     left = tuple(question for question in reading.questions if question.column not in settled)
-    return replace(reading, table=table, notes=(*reading.notes, *_notes(settled)), questions=left)
+    notes, currencies = (
+        (*reading.notes, *_notes(settled)),
+        {**reading.currencies, **_currencies(settled)},
+    )
+    return replace(reading, table=table, notes=notes, questions=left, currencies=currencies)
 
 
 def _grid(source: str | Path | bytes, options: ReadOptions) -> Grid:
@@ -226,6 +234,10 @@ def _habits(grid: Grid, given: Habits, used: list[Cells], every: list[Cells]) ->
         date_order=given.date_order or (orders.pop() if len(orders) == 1 else None),
         plain_points=plain_points,
     )
+
+
+def _currencies(converted: dict[str, Converted]) -> dict[str, str]:
+    return {name: column.currency for name, column in converted.items() if column.currency}
 
 
 def _notes(converted: dict[str, Converted]) -> list[str]:

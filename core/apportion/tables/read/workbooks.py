@@ -26,6 +26,7 @@ from apportion.tables.read.cells import Grid
 from apportion.tables.read.header import HEAD_ROWS, read_header
 from apportion.tables.read.parts import first_sizeable, read_part
 from apportion.tables.read.ragged_rows import columns_of
+from apportion.tables.read.sheet_formats import currencies_shown
 from apportion.tables.read.stacks import read_stacked, stacked_tables
 from apportion.wording import count, listing
 
@@ -54,7 +55,11 @@ def read_workbook(file: BinaryIO, options: ReadOptions) -> Grid:
 
             def read(name: str, within: ReadOptions) -> Grid:
                 empty = sheet_xml.uncalculated(file, name) if is_xml else []
-                return _SheetCells(book, name, empty, as_written=options.as_written).grid(within)
+                cells = _SheetCells(book, name, empty, as_written=options.as_written)
+                grid, shown = cells.grid(within), currencies_shown(file, name) if is_xml else {}
+                placed = enumerate(grid.names, cells.left)
+                grid.currencies = {column: shown[at] for at, column in placed if at in shown}
+                return grid
 
             return read_part("sheet", names, default, read, options)
     except (CalamineError, zipfile.BadZipFile, zlib.error, ParseError) as error:
