@@ -6,7 +6,12 @@ from functools import partial
 from math import inf, nan
 
 from apportion.drivers.analysis import DriverResult
-from apportion.drivers.budget.costs import in_records, refuse_double_counting, scale_checks
+from apportion.drivers.budget.costs import (
+    in_records,
+    refuse_double_counting,
+    scale_checks,
+    spend_in,
+)
 from apportion.drivers.budget.observed_range import ObservedRange
 from apportion.drivers.budget.settings import ReturnsSettings
 from apportion.drivers.data.costs import Costs, unit_cost
@@ -136,10 +141,10 @@ def _channel(drivers: DriverResult, name: str, cost: float | str) -> Channel:
     values = in_records(drivers, name)
     level = float(values.mean())
     if kind is None and isinstance(cost, str):
-        return Channel(name, _spend(cost, in_records(drivers, cost).mean()), stuck=_UNKNOWN)
+        return Channel(name, _spend(cost, spend_in(drivers, name, cost).mean()), stuck=_UNKNOWN)
     if drivers.window and not values.any():
         return Channel(name, level=level, stuck="it was off in the window")
-    price = unit_cost(values, cost, drivers.source)
+    price = unit_cost(values, cost, drivers.source, records.national)
     spend = _spend(name, price * level) if price else 0.0
     if kind is None or drivers.evidence[name] == "Left out":
         return Channel(name, spend, level=level, stuck=_UNKNOWN)
@@ -163,7 +168,7 @@ def _category(drivers: DriverResult, name: str, cost: float | str) -> Channel:
         raise InputError(
             f"“{name}” holds categories, so its cost must be another column.", setting="costs"
         )
-    paid = in_records(drivers, cost)
+    paid = spend_in(drivers, name, cost)
     spend = _spend(cost, paid.mean())
     above = spend - paid[drivers.records.table[name] == drivers.model.neutral[name]].mean()
     return Channel(name, spend, above if above > 0.01 * spend else nan, stuck=stuck)
