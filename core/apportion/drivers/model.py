@@ -1,6 +1,6 @@
 """The one counterfactual interface. Curves, contributions and budgets are written against it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -47,6 +47,12 @@ Scenario: TypeAlias = Mapping[str, Change]
 
 A level holds in every record, and for all the time before the first, so none of the factual
 values carry over. For a driver in `Records.sized` it is a mean over groups, as `Averaging` is.
+"""
+
+Responder: TypeAlias = Callable[[Mapping[str, Floats]], Floats]
+"""From some columns of numbers, with a row a case, to the target by draw, case and record.
+
+A column with one row is the same in every case.
 """
 
 
@@ -191,3 +197,13 @@ class DriverModel(Protocol):
 
     def simulate(self, table: pd.DataFrame) -> Estimates:
         """As `forecast`, but each draw is what might be observed: it has its noise too."""
+
+    def responder(
+        self, table: pd.DataFrame, answered: Ints, *, draws_every: int = 0, lasting: bool = False
+    ) -> Responder:
+        """For a search, which asks about the same records many times.
+
+        `table` holds fitted or later records by group and date, as they are without a plan. The
+        answers are for its `answered` rows, and hold the estimate and any `draws_every`th draw.
+        If a change is `lasting`, each group's earlier records change in the same proportion.
+        """
