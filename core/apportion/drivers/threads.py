@@ -1,10 +1,22 @@
-"""Linear algebra on one thread: more only slow down small matrices, and change their rounding."""
+"""Whole pieces of work share the cores, and the linear algebra within each has one thread.
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+More threads there only slow down small matrices, and change their rounding.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import cached_property
 from threading import Lock
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_MOST_WORKERS = 4  # With more, the threads mostly wait for the interpreter.
 
 _lock = Lock()
 _limits = ExitStack()
@@ -25,3 +37,20 @@ def one_thread() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _limits.close()
+
+
+def each_of(work: Callable[[T], R], items: Iterable[T], *, in_parallel: bool) -> Iterator[R]:
+    """The results in order. Threads pay only where the work is on large arrays."""
+    if not in_parallel:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS)) as pool:
+        yield from pool.map(work, items)
+
+
+class unlocked_property(cached_property[R]):  # noqa: N801
+    """A cached property without Python 3.11's lock, which all objects of a class would share."""
+
+    def __init__(self, func: Callable[[Any], R]) -> None:
+        super().__init__(func)
+        self.lock = nullcontext()

@@ -14,7 +14,7 @@ HELD_OUT_SHARE = 0.2  # The customary fifth.
 MOST_TRIAL_RECORDS = 50_000  # Chosen for speed: trial fits only compare and check.
 _MOST_ROLLING_RECORDS = 15_000  # Fewer, as a dated table is refitted several times.
 _MOST_CHEAP_CELLS, _MOST_CHEAP_DRIVERS = 20_000, 20
-"""Cells are records × variables. Past either, refits are most of the wait, so fewer are made."""
+"""Cells are records × variables. Past either, refits would be most of the wait."""
 _FEWEST_ORIGINS, _MOST_ORIGINS = 2, 4  # Up to a year, so that every season is tried.
 _LONGEST_HORIZON = 1 / 8
 """Of the periods, so that the earliest refit of a short table still has three quarters of them."""
@@ -26,6 +26,12 @@ class Fold:
 
     fitted: Ints
     held_out: Ints
+
+
+def is_costly(records: Records) -> bool:
+    drivers = len(records.settings.drivers)
+    cells = len(records) * (drivers + len(records.settings.confounders))
+    return cells > _MOST_CHEAP_CELLS or drivers > _MOST_CHEAP_DRIVERS
 
 
 def trial_positions(records: Records, most: int = MOST_TRIAL_RECORDS) -> Ints:
@@ -65,7 +71,7 @@ def shortened(records: Records) -> dict[int, Ints]:
     distinct = np.unique(periods)
     longest = _horizon(records, distinct)
     # Of 13 weeks, these leave 4, 8 and 13: whole weeks, and the same shares of any other quarter.
-    shares = (4 / 13, 8 / 13, 1) if _is_cheap(records, trial) else (1,)
+    shares = (1,) if is_costly(records) else (4 / 13, 8 / 13, 1)
     drops = sorted({0, *(max(round(share * longest), 1) for share in shares)})
     return {drop: trial[periods <= distinct[-1 - drop]] for drop in drops}
 
@@ -103,7 +109,7 @@ def _rolling(records: Records, trial: Ints) -> list[Fold]:
     periods, group = records.periods[trial], records.settings.group
     distinct = np.unique(periods)
     horizon = _horizon(records, distinct)
-    most = _MOST_ORIGINS if _is_cheap(records, trial) else _FEWEST_ORIGINS
+    most = _FEWEST_ORIGINS if is_costly(records) else _MOST_ORIGINS
     origins = int(np.clip(round(HELD_OUT_SHARE * len(distinct) / horizon), _FEWEST_ORIGINS, most))
     groups = records.table[group].cat.codes.to_numpy()[trial] if group else 0 * trial
     found = []
@@ -122,9 +128,3 @@ def _horizon(records: Records, distinct: Ints) -> int:
     quarter = periods_a_quarter(records.calendar)
     in_quarter = int((distinct > distinct[-1] - quarter).sum())
     return max(min(in_quarter, int(_LONGEST_HORIZON * len(distinct))), 1)
-
-
-def _is_cheap(records: Records, trial: Ints) -> bool:
-    drivers = len(records.settings.drivers)
-    cells = len(trial) * (drivers + len(records.settings.confounders))
-    return cells <= _MOST_CHEAP_CELLS and drivers <= _MOST_CHEAP_DRIVERS

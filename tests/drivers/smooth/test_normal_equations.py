@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from apportion.drivers.smooth.inference.normal_equations import CrossProducts, RecordRun
+from apportion.drivers.smooth.inference.normal_equations import CrossProducts, RecordRun, RunSums
 from apportion.drivers.smooth.model.sparse_features import IndexedFeatures, SparseDesign
 
 
@@ -21,8 +21,8 @@ def test_dense_and_looked_up_features_give_the_products_of_a_full_design(rng, co
 
     cross_products, run = CrossProducts(features=7, groups=3), RecordRun(groups, follows)
     rows = np.vstack([plain * weights, residuals, weights])
-    cross_products.add(run, rows, plain_at)
-    cross_products.add_sparse(run, rows, plain_at, SparseDesign.of(indexed, weights), sparse_at)
+    sums = RunSums.of(run, rows, SparseDesign.of(indexed, weights))
+    cross_products.add(run, sums, np.append(sparse_at, plain_at))
     found = cross_products.normal(correlation, 1.5, levels=np.zeros(3), level_variance=4.0)
 
     design = np.empty((8, 21))

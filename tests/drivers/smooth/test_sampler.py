@@ -9,7 +9,6 @@ import pytest
 
 from apportion.drivers.records import prepare
 from apportion.drivers.settings import DriverSettings
-from apportion.drivers.smooth.inference import shape_basis
 from apportion.drivers.smooth.inference.collapsed_likelihood import CollapsedLikelihood
 from apportion.drivers.smooth.inference.gibbs import sample
 from apportion.drivers.smooth.inference.model_selection import FitEffort, searched_forms
@@ -52,11 +51,11 @@ def mode():
     return search
 
 
-def by_gibbs(search, candidates):
+def by_gibbs(search, candidates, shapes):
     state = search.state
     proposals = {
         term.variables[0]: proposal_for(
-            state, term.variables[0], search.covariance[at, at], candidates
+            state, term.variables[0], search.covariance[at, at], candidates, shapes
         )
         for term, at in state.places.items()
         if term.kind == "latents"
@@ -132,15 +131,14 @@ def by_nuts(mode):
 
 @pytest.mark.parametrize(
     ("shapes", "candidates", "tolerance"),
-    [(60, 4096, 0.15), (shape_basis._MOST_SHAPES, 1024, 0.3)],
+    [(60, 4096, 0.15), (FitEffort._field_defaults["shapes"], 1024, 0.3)],
     ids=["nearly exact curves", "as it is used"],
 )
 def test_the_gibbs_sampler_draws_the_posterior_that_nuts_draws(
-    mode, by_nuts, monkeypatch, shapes, candidates, tolerance
+    mode, by_nuts, shapes, candidates, tolerance
 ):
     """The tolerance is in posterior standard deviations."""
-    monkeypatch.setattr(shape_basis, "_MOST_SHAPES", shapes)
-    chains = by_gibbs(mode, candidates)
+    chains = by_gibbs(mode, candidates, shapes)
     assert diagnose(chains).r_hat.max() < 1.02
     ours = chains.reshape(-1, 3)
     effects, chances = by_nuts

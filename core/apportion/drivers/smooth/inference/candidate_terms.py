@@ -18,6 +18,7 @@ _DELAYS = (0.0, 1.4, 1.8, 2.3, 3.0)
 # A delay's grid point stands for far less of the prior than the point for no delay does.
 _DELAY_HANDICAP = 1.5
 _MOST_PAIRS = 12
+_MOST_DRIFTS = 10
 _MOST_TRIPLES = 3
 _MOST_TRIPLE_COEFFICIENTS = 100
 _CLEAR_SCORE = 4.5
@@ -159,7 +160,7 @@ def promising_drifts(state: State) -> list[Term]:
     seasonality = state.problem.encoder.seasonality
     if not seasonality or not seasonality.sees_years:
         return []
-    drifts, (rows, features) = [], next(state.chunks())
+    scored, (rows, features) = [], next(state.chunks())
     waves = seasonality.drifts(features.inputs.periods)
     for term, (size, *_) in state.coefficients.items():
         variable = (
@@ -170,10 +171,12 @@ def promising_drifts(state: State) -> list[Term]:
             spread = np.std(heights * state.weights[rows]) / np.sqrt(state.noise.variance)
             if abs(size) * spread * np.sqrt(len(heights)) > _CLEAR_SCORE:
                 offsets = np.average(waves, axis=1, weights=heights * features.inputs.sizes)
-                drifts.append(
-                    Term("drift", term.variables, priors.drift(abs(size)), offsets=offsets)
-                )
-    return drifts
+                drift = Term("drift", term.variables, priors.drift(abs(size)), offsets=offsets)
+                along = (waves - offsets[:, None]) * (heights * state.weights[rows])
+                scores = along @ state.residuals[rows]
+                scored.append((scores @ scores / np.vdot(along, along), drift))
+    best = sorted(score for score, _ in scored)[-_MOST_DRIFTS:]
+    return [drift for score, drift in scored if score in best]
 
 
 def promising_locals(state: State) -> list[Term]:

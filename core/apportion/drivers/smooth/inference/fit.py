@@ -20,23 +20,28 @@ from apportion.drivers.smooth.inference.checks import (
 from apportion.drivers.smooth.inference.collapsed_likelihood import CollapsedLikelihood
 from apportion.drivers.smooth.inference.gauss_newton import ModeSearch
 from apportion.drivers.smooth.inference.gibbs import sample
+from apportion.drivers.smooth.inference.group_effects import with_group_effects
 from apportion.drivers.smooth.inference.model_selection import (
     HOPELESS,
     FitEffort,
     log_posteriors,
     searched_forms,
 )
+from apportion.drivers.smooth.inference.resuming import kept, resumed
 from apportion.drivers.smooth.inference.shape_basis import proposal_for
 from apportion.drivers.smooth.model.forms import ModelForm, forms_for
 from apportion.drivers.smooth.prediction.fitted import SmoothModel
 from apportion.drivers.smooth.prediction.posterior import FormPosterior
 from apportion.drivers.threads import one_thread
+from apportion.drivers.trials import is_costly
 from apportion.results import Progress, no_progress
 
 DRAWS = 400
 _LEAST_WEIGHT = 0.05
 _FULL = FitEffort(steps=10, tolerance=0.15, candidates=1024, sweeps=150, averages=True)
 _QUICK = FitEffort(steps=5, tolerance=0.6, candidates=256, sweeps=36, averages=False)
+_FEW_SHAPES, _MANY_RECORDS = 12, 5000
+"""Many records leave a curve little freedom, and a resumed fit only checks."""
 
 
 @one_thread()
@@ -46,14 +51,23 @@ def fit_smooth(
     *,
     quick: bool = False,
     form: ModelForm | None = None,
+    start: ModeSearch | None = None,
 ) -> SmoothModel:
-    """`quick` fits less precisely, as for scoring on held-out records. `form` skips the others."""
-    forms = [form] if form else forms_for(records)
+    """`quick` fits less precisely, as for scoring on held-out records. `form` skips the others.
+
+    `start` is that form's mode on records among which these are.
+    """
     effort = _QUICK if quick else _FULL
-    searches = searched_forms(records, forms, progress, effort)
+    if start or len(records) > _MANY_RECORDS:
+        effort = effort._replace(shapes=_FEW_SHAPES)
+    if form and start:
+        searches = {form: resumed(start, records)}
+    else:
+        searches = searched_forms(records, [form] if form else forms_for(records), progress, effort)
     gaps = dict(zip(searches, -log_posteriors(searches), strict=True))
     leader = searches[min(gaps, key=gaps.__getitem__)]
     rivals = {form: searches[form] for form in gaps if gaps[form] <= HOPELESS * effort.averages}
+    modes = {form: kept(search) for form, search in rivals.items() if is_costly(records)}
     forecasts = lift_forecasts(leader)
     if any(forecast.expected is not None for forecast in forecasts):
         progress(0.7, "Weighing the lift tests")
@@ -84,9 +98,9 @@ def fit_smooth(
         *unused_range_check(leading.encoder),
         *lift_checks(forecasts, records),
     )
-    return SmoothModel(
-        records, tuple(searches), tuple(posterior for posterior, _ in sampled), checks
-    )
+    again = {"form": leading.form, "start": modes.get(leading.form)}
+    posteriors = tuple(posterior for posterior, _ in sampled)
+    return SmoothModel(records, tuple(searches), posteriors, checks, refit_options=again)
 
 
 def _posterior(
@@ -98,15 +112,16 @@ def _posterior(
     proposals = {}
     for j in state.latents:
         place = places.get(j, slice(0))
-        proposals[j] = proposal_for(state, j, search.covariance[place, place], effort.candidates)
+        covariance = search.covariance[place, place]
+        proposals[j] = proposal_for(state, j, covariance, effort.candidates, effort.shapes)
     collapsed = CollapsedLikelihood.of(
         with_untested_causes(state), {j: proposal.shapes for j, proposal in proposals.items()}
     )
     sweeps = max(_QUICK.sweeps, round(effort.sweeps * weight**0.5))
     drawn = sample(collapsed, proposals, draws, sweeps, rng)
     latent_draws = drawn.latents
-    kept = {t: search.term_evidence[t] for t in state.terms if t in search.term_evidence}
-    for term, found in kept.items():
+    weighed = {t: search.term_evidence[t] for t in state.terms if t in search.term_evidence}
+    for term, found in weighed.items():
         # A free-form curve follows the mode's carry-over, of which the sampler then learns little.
         if term.kind == "bends" and found.chance > 0.5 and (j := term.variables[0]) in places:
             covariance = search.covariance[places[j], places[j]]
@@ -122,9 +137,11 @@ def _posterior(
         latent_draws=latent_draws,
         coefficients={t: coefficients[:, place] for t, place in collapsed.state.places.items()},
         levels=np.column_stack([levels, levels.mean(axis=1)]),
-        term_evidence=kept,
+        term_evidence=weighed,
         freedom=search.freedom,
         noise=state.noise,
         prior_effects=drawn.prior_effects,
     )
+    if effort.averages:  # A trial fit answers for no group.
+        posterior = with_group_effects(posterior, state, rng)
     return posterior, drawn.effects

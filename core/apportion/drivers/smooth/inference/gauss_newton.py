@@ -117,15 +117,7 @@ class ModeSearch:
             step /= 2
         self._last_step = step
         moved = self._line_search(tuned, step, normal.level_steps(step), products)
-        problem = state.problem
-        fit = problem.target, moved.mean, problem.inputs.groups
-        noise = noise.refitted(*fit)
-        if any(term.event for term in moved.terms):
-            noise = noise.with_events(moved.event_effects, *fit[1:])
-        noise = noise.with_outliers(*fit)
-        if problem.clusters is not None and noise.family == "continuous":
-            noise = noise.with_clusters(*fit, problem.clusters)
-        self.state = moved.with_noise(noise)
+        self.state = with_refitted_noise(moved)
 
     def _tuned_variances(self, mean: Floats) -> dict[Term, float]:
         """One term after another, keeping `mean` and the covariance up to date in place."""
@@ -146,28 +138,33 @@ class ModeSearch:
             )
             for paid in (False, True)
         }
+        # The covariance falls by gains.T @ changed, which is applied to each term in its turn and
+        # to the whole matrix only once.
+        gains, changed, count = np.empty_like(covariance), np.empty_like(covariance), 0
         for term, place in state.places.items():
-            old, own = variances[term], covariance[place, place]
+            if not term.prior and term.kind != "curve":
+                continue
+            old, pending = variances[term], gains[:count, place].T
+            own = covariance[place, place] - pending @ changed[:count, place]
             rose, pace = self._trends.get(term, (None, 1.0))
             if term.prior:
                 self.term_evidence[term] = term_evidence_of(term.prior, old, mean[place], own, pace)
                 new = self.term_evidence[term].variance
-            elif term.kind == "curve":
+            else:
                 scale = usual[term] * scales[bool(curves[term].cost)]
                 new = _size_variance(old, mean[place][0], own[0, 0], scale, curves[term])
-            else:
-                continue
             # A variance that keeps turning back takes ever shorter steps.
             turned = rose is not None and rose != (new > old)
             self._trends[term] = new > old, pace / 2 if turned else min(1.4 * pace, 1.0)
             if abs(np.log(new / old)) < 0.02:
                 continue
             change = 1 / new - 1 / old
-            columns = covariance[:, place]
-            gain = np.linalg.solve(own + np.eye(len(own)) / change, columns.T).T
-            mean -= gain @ mean[place]
-            covariance -= gain @ columns.T
-            variances[term] = new
+            rows = slice(count, count + len(own))
+            changed[rows] = covariance[place] - pending @ changed[:count]
+            gains[rows] = np.linalg.solve(own + np.eye(len(own)) / change, changed[rows])
+            mean -= mean[place] @ gains[rows]
+            variances[term], count = new, rows.stop
+        covariance -= gains[:count].T @ changed[:count]
         return variances
 
     def _evidence_beyond(self, noise: Noise) -> float:
@@ -205,6 +202,19 @@ class ModeSearch:
             length /= 2.5
         self.unsettled = float(curvature / 2)
         return tuned
+
+
+def with_refitted_noise(state: State) -> State:
+    """Its pattern from record to record, outliers included."""
+    problem = state.problem
+    fit = problem.target, state.mean, problem.inputs.groups
+    noise = state.noise.refitted(*fit)
+    if any(term.event for term in state.terms):
+        noise = noise.with_events(state.event_effects, *fit[1:])
+    noise = noise.with_outliers(*fit)
+    if problem.clusters is not None and noise.family == "continuous":
+        noise = noise.with_clusters(*fit, problem.clusters)
+    return state.with_noise(noise)
 
 
 def _turns_back(step: Floats, last: Floats, precision: Floats) -> bool:

@@ -7,11 +7,12 @@ posterior unchanged and asks of a prior only its density.
 """
 
 from collections.abc import Mapping
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from apportion.arrays import Floats, Ints
+from apportion.arrays import Flags, Floats, Ints
 from apportion.drivers.smooth.inference.collapsed_likelihood import CollapsedLikelihood
 from apportion.drivers.smooth.inference.shape_basis import ShapeProposal
 from apportion.drivers.smooth.model import priors
@@ -19,6 +20,8 @@ from apportion.drivers.smooth.model.effect_prior import HYPERPARAMETERS, EffectD
 from apportion.drivers.smooth.model.response import SATURATION_LATENTS
 
 _CHAINS = 16
+_EACH_CHAIN = np.arange(_CHAINS)
+_ROOT_OF_TWO_PI = (2 * np.pi) ** 0.5
 _OFFERED = 24
 _OFFERED_ALONG_A_LINE = 8
 _WARM_UP = 0.2
@@ -53,10 +56,28 @@ def sample(
     picked = len(curves) - 1 - ((len(curves) // draws - 1) | 1) * np.arange(draws)
     return CurveDraws(
         np.vstack([curves.mean(axis=0), curves[picked]]),
-        {j: proposals[j].candidates[choices[picked, i]] for i, j in enumerate(proposals)},
+        {
+            j: p.candidates.take(choices[picked, i], 0, mode="wrap")
+            for i, (j, p) in enumerate(proposals.items())
+        },
         effects.reshape(len(states), _CHAINS, -1).swapaxes(0, 1),
         chains.prior.given(hyperparameters[picked]).draw(rng, (draws, len(proposals))),
     )
+
+
+class _Offers(NamedTuple):
+    """Drivers × chains × offers. None of it depends on the other drivers' updates in a sweep."""
+
+    candidates: Ints
+    curvatures: Floats
+    roots: Floats
+    """Of the precision with which the data propose an effect."""
+    shocks: Floats
+    is_given: Flags
+    given: Floats
+    """The present effect, and then those that the prior proposes."""
+    log_weights: Floats
+    """With the Gumbel noise that makes the greatest weight a random pick."""
 
 
 class _Chains:
@@ -72,21 +93,24 @@ class _Chains:
         self.rng, self.prior = rng, state.problem.effect_prior
         self.precision, self.score = collapsed.precision, collapsed.score
         self.places = [collapsed.places[j] for j in proposals]
-        self.log_weights = [proposal.log_weights for proposal in proposals.values()]
+        # A curve with one candidate repeats it, so that all drivers can be handled at once.
+        count = max(len(proposal.candidates) for proposal in proposals.values())
+        self.log_weights = np.array([np.resize(p.log_weights, count) for p in proposals.values()])
         per_size = [p.loadings @ collapsed.effects_per_size[j] for j, p in proposals.items()]
         self.unit_curves = [
-            proposal.loadings / effects.clip(1e-6 * effects[0])[:, None]
-            for proposal, effects in zip(proposals.values(), per_size, strict=True)
+            np.resize(p.loadings / e.clip(1e-6 * e[0])[:, None], (count, len(p.shapes)))
+            for p, e in zip(proposals.values(), per_size, strict=True)
         ]
-        self.curvatures = [
-            ((units @ self.precision[place, place]) * units).sum(axis=1).clip(0)
-            for units, place in zip(self.unit_curves, self.places, strict=True)
-        ]
-        self.saturations = {
-            i: proposal.candidates[:, -SATURATION_LATENTS:]
-            for i, (j, proposal) in enumerate(proposals.items())
-            if state.problem.encoder.variables[j].saturates
-        }
+        self.curvatures = np.array(
+            [
+                ((units @ self.precision[place, place]) * units).sum(axis=1).clip(0)
+                for units, place in zip(self.unit_curves, self.places, strict=True)
+            ]
+        )
+        self.saturates = [state.problem.encoder.variables[j].saturates for j in proposals]
+        self.saturations = np.zeros((len(proposals), count, SATURATION_LATENTS))
+        for i, proposal in compress(enumerate(proposals.values()), self.saturates):
+            self.saturations[i] = proposal.candidates[:, -SATURATION_LATENTS:]
         self.usual_saturation = np.zeros((_CHAINS, SATURATION_LATENTS))
         self.hyperparameters = rng.standard_normal((_CHAINS, HYPERPARAMETERS))
 
@@ -109,43 +133,49 @@ class _Chains:
         self.curves = self.units * self.effects[:, self.owners]
 
     def sweep(self) -> tuple[Floats, Ints, Floats, Floats]:
-        prior = self.prior.given(self.hyperparameters)
-        for i in range(len(self.places)):
-            self._update_driver(i, prior.of_driver(i))
+        prior = self.prior.given(self.hyperparameters).by_driver()
+        offers = zip(*self._offers(prior), strict=True)
+        for i, (own, offered) in enumerate(zip(zip(*prior, strict=True), offers, strict=True)):
+            self._update_driver(i, EffectDistribution(*own), _Offers(*offered))
         if len(self.places) > 1:
             self._slide()
         self._update_hyperparameters()
         return self.curves.copy(), self.choices.copy(), self.effects.copy(), self.hyperparameters
 
-    def _update_driver(self, i: int, prior: EffectDistribution) -> None:
-        """Shape and effect together. Half the effects are proposed by the prior, half by data."""
-        place, rng, shape = self.places[i], self.rng, (_CHAINS, _OFFERED)
+    def _offers(self, prior: EffectDistribution) -> _Offers:
+        """Half the effects are proposed by the prior, and half by the data."""
+        rng, shape = self.rng, (len(self.places), _CHAINS, _OFFERED)
+        candidates = rng.integers(self.log_weights.shape[1], size=shape)
+        is_given, given = rng.random(shape) < 0.5, prior.draw(rng, shape)
+        candidates[..., 0], is_given[..., 0], given[..., 0] = self.choices.T, True, self.effects.T
+        at = candidates + self.log_weights.shape[1] * np.arange(len(self.places))[:, None, None]
+        curvatures = self.curvatures.take(at)
+        latents = self.saturations.reshape(-1, SATURATION_LATENTS).take(at, axis=0)
+        log_weights = self.log_weights.take(at) + rng.gumbel(size=shape)
+        log_weights += priors.saturation_likeness(latents, self.usual_saturation)
+        roots = np.sqrt(curvatures + self.least_precisions[:, None, None])
+        shocks = rng.standard_normal(shape)
+        return _Offers(candidates, curvatures, roots, shocks, is_given, given, log_weights)
+
+    def _update_driver(self, i: int, prior: EffectDistribution, offers: _Offers) -> None:
+        """Shape and effect together."""
+        place, roots = self.places[i], offers.roots
         self.curves[:, place] = 0
-        score = self.score[place] - self.curves @ self.precision[:, place]
-        offered = rng.integers(len(self.log_weights[i]), size=shape)
-        offered[:, 0] = self.choices[:, i]
-        units, curvatures = self.unit_curves[i][offered], self.curvatures[i][offered]
+        score = self.score[place] - self.curves @ self.precision[place].T
+        units = self.unit_curves[i].take(offers.candidates, axis=0)
         slopes = (units @ score[:, :, None])[..., 0]
 
-        roots = np.sqrt(curvatures + self.least_precisions[i])
-        likely = (slopes / roots + rng.standard_normal(shape)) / roots
-        effects = np.where(rng.random(shape) < 0.5, prior.draw(rng, shape), likely)
-        effects[:, 0] = self.effects[:, i]
-        by_prior = prior.log_density(effects)
-        by_data = np.log(roots / np.sqrt(2 * np.pi)) - (effects * roots - slopes / roots) ** 2 / 2
+        centres = slopes / roots
+        effects = np.where(offers.is_given, offers.given, (centres + offers.shocks) / roots)
+        by_data = np.log(roots / _ROOT_OF_TWO_PI) - (effects * roots - centres) ** 2 / 2
         by_data[effects == 0] = -np.inf
-        weights = effects * (slopes - curvatures * effects / 2) - np.logaddexp(
-            0, by_data - by_prior
-        )
-        weights += self.log_weights[i][offered]
-        if i in self.saturations:
-            latents = self.saturations[i][offered]
-            weights += priors.saturation_likeness(latents, self.usual_saturation)
+        weights = effects * (slopes - offers.curvatures * effects / 2)
+        weights -= np.logaddexp(0, by_data - prior.log_density(effects))
 
-        at = self._pick(weights)
-        self.effects[:, i], self.choices[:, i] = effects[at], offered[at]
-        self.units[:, place] = units[at]
-        self.curves[:, place] = units[at] * self.effects[:, i, None]
+        at = _EACH_CHAIN, (weights + offers.log_weights).argmax(axis=1)
+        self.effects[:, i], self.choices[:, i] = effects[at], offers.candidates[at]
+        self.units[:, place] = chosen = units[at]
+        self.curves[:, place] = chosen * self.effects[:, i, None]
 
     def _slide(self) -> None:
         """Moves all effects along a line, so that drivers that copy each other can trade places."""
@@ -170,8 +200,8 @@ class _Chains:
         offered = self.hyperparameters[:, None] + steps - steps[:, :1]
         weights = self.prior.log_density(self.effects[:, None], offered)
         self.hyperparameters = offered[self._pick(weights)]
-        total = sum(latents[self.choices[:, i]] for i, latents in self.saturations.items())
-        mean, spread = priors.usual_saturation(np.asarray(total), len(self.saturations))
+        total = self.saturations[np.arange(len(self.places)), self.choices].sum(axis=1)
+        mean, spread = priors.usual_saturation(total, sum(self.saturates))
         self.usual_saturation = mean + spread * self.rng.standard_normal(
             self.usual_saturation.shape
         )
@@ -179,4 +209,4 @@ class _Chains:
     def _pick(self, log_weights: Floats) -> tuple[Ints, Ints]:
         """One place in each row, with chances in proportion to the weights."""
         best = (log_weights + self.rng.gumbel(size=log_weights.shape)).argmax(axis=1)
-        return np.arange(_CHAINS), best
+        return _EACH_CHAIN, best

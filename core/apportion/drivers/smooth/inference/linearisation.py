@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -11,50 +10,57 @@ from apportion.drivers.smooth.inference.normal_equations import (
     CrossProducts,
     NormalEquations,
     RecordRun,
+    RunSums,
 )
 from apportion.drivers.smooth.model import priors
+from apportion.drivers.smooth.model.features import Features
 from apportion.drivers.smooth.model.forms import ModelForm
-from apportion.drivers.smooth.model.inputs import Encoder
+from apportion.drivers.smooth.model.inputs import CHUNK, Encoder
 from apportion.drivers.smooth.model.likelihood import Noise
 from apportion.drivers.smooth.model.links import Link
 from apportion.drivers.smooth.model.parameters import Parameters, Problem
 from apportion.drivers.smooth.model.sparse_features import IndexedFeatures, SparseDesign
 from apportion.drivers.smooth.model.terms import Term, plain_terms, time_terms
+from apportion.drivers.threads import unlocked_property
 
 
 @dataclass(frozen=True, eq=False)
 class ChunkedProblem(Problem):
-    @cached_property
+    @unlocked_property
     def runs(self) -> list[RecordRun]:
-        return [RecordRun(chunk.groups, self.follows[rows]) for rows, chunk in self.inputs.chunks()]
+        follows = self.follows
+        return [
+            RecordRun(chunk.groups, follows[rows] if follows.any() else None)
+            for rows, chunk in self.inputs.chunks()
+        ]
 
 
 @dataclass(frozen=True, eq=False)
 class State(Parameters):
     problem: ChunkedProblem
 
-    @cached_property
+    @unlocked_property
     def cross_products(self) -> CrossProducts:
-        cross_products = CrossProducts(len(self.vector), len(self.levels))
-        for run, (rows, features) in zip(self.problem.runs, self.chunks(), strict=True):
-            short = {
-                term: indexed_form
-                for term in self.terms
-                if (indexed_form := features.indexed_form(term))
-            }
+        runs, weights, residuals = self.problem.runs, self.weights, self.residuals
+
+        def summed(rows: slice, features: Features) -> tuple[RecordRun, RunSums, Ints]:
+            short = {term: form for term in self.terms if (form := features.indexed_form(term))}
             plain = [term for term in self.terms if term not in short]
             design = self.design(features, plain, spare=2)
-            design[:-2] *= self.weights[rows]
-            design[-2], design[-1] = self.residuals[rows], self.weights[rows]
-            cross_products.add(run, design, places := self._at(plain))
-            if short:
-                terms, indexed = _merged(short, self.time_slopes(features))
-                rest = SparseDesign.of(indexed, design[-1])
-                cross_products.add_sparse(run, design, places, rest, self._at(terms))
+            design[:-2] *= weights[rows]
+            design[-2], design[-1] = residuals[rows], weights[rows]
+            terms, indexed = _merged(short, self.time_slopes(features)) if short else ([], [])
+            rest = SparseDesign.of(indexed, design[-1]) if short else None
+            run = runs[rows.start // CHUNK]
+            return run, RunSums.of(run, design, rest), self.at(terms + plain)
+
+        cross_products = CrossProducts(len(self.vector), len(self.levels))
+        for parts in self.by_chunk(summed):
+            cross_products.add(*parts)
         cross_products.add_squares(self.noise.clustering.hidden_squares)
         return cross_products
 
-    def _at(self, terms: Sequence[Term]) -> Ints:
+    def at(self, terms: Sequence[Term]) -> Ints:
         """Where these terms' coefficients are in the vector."""
         everywhere = np.arange(len(self.vector))
         return np.concatenate([everywhere[self.places[term]] for term in terms])
@@ -112,13 +118,16 @@ def first_state(encoder: Encoder, form: ModelForm) -> State:
         group_spreads=encoder.sizes[:-1],
         overdispersion=max(spread**2 - level, 1e-4) / level**2 if family == "count" else 0.0,
     )
-    latents = {
+    terms = time_terms(encoder, inputs) + [
+        term for term in plain_terms(encoder) if term.kind != "latents"
+    ]
+    empty = State(problem, {}, {}, np.zeros(len(counts)), noise, first_latents(encoder))
+    return empty.with_terms([Term("constant")], priors.FLAT_VARIANCE).with_terms(terms, 0.1)
+
+
+def first_latents(encoder: Encoder) -> dict[int, Floats]:
+    return {
         j: np.zeros(variable.response.latents)
         for j, variable in enumerate(encoder.variables)
         if variable.response
     }
-    terms = time_terms(encoder, inputs) + [
-        term for term in plain_terms(encoder) if term.kind != "latents"
-    ]
-    empty = State(problem, {}, {}, np.zeros(len(counts)), noise, latents)
-    return empty.with_terms([Term("constant")], priors.FLAT_VARIANCE).with_terms(terms, 0.1)

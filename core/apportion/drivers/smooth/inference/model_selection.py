@@ -25,6 +25,8 @@ from apportion.drivers.smooth.model.forms import ModelForm
 from apportion.drivers.smooth.model.inputs import CHUNK, Encoder
 from apportion.drivers.smooth.model.parameters import Problem
 from apportion.drivers.smooth.model.terms import holiday_terms, plain_terms, time_terms
+from apportion.drivers.threads import each_of
+from apportion.drivers.trials import is_costly
 from apportion.results import Progress
 
 HOPELESS = 15.0
@@ -38,6 +40,8 @@ _TELLING_GAIN = 0.15
 _LITTLE_ADSTOCK = 0.07
 """With less, it cannot matter whether adstock or saturation comes first."""
 _RUN = 60
+_SAMPLED_VALUES, _LEAST_SAMPLE = 60_000, 3000
+"""Records × variables, and records, on which the forms are compared. Chosen for speed."""
 
 
 class FitEffort(NamedTuple):
@@ -47,14 +51,18 @@ class FitEffort(NamedTuple):
     sweeps: int
     averages: bool
     """Whether both kinds of start are tried and the forms averaged, or the best form alone kept."""
+    shapes: int = 24
+    """With these, a likely curve is off by about 2% of its variation where the data say least."""
 
 
 def searched_forms(
     records: Records, forms: Sequence[ModelForm], progress: Progress, effort: FitEffort
 ) -> dict[ModelForm, ModeSearch]:
     """Every form at its mode. Where records are many, forms are compared on a sample."""
+    encoders = {sized: Encoder.of(records, sized=sized) for sized in {form.sized for form in forms}}
     rows = _sample_of(records)
-    searches = _compared(records, forms, rows, progress, effort)
+    starts = {form: _part(first_state(encoders[form.sized], form), rows) for form in forms}
+    searches = _compared(starts, rows, progress, effort)
     if rows is None:
         return searches
 
@@ -68,17 +76,15 @@ def searched_forms(
 
 
 def _compared(
-    records: Records,
-    forms: Sequence[ModelForm],
-    rows: Ints | None,
-    progress: Progress,
-    effort: FitEffort,
+    starts: dict[ModelForm, State], rows: Ints | None, progress: Progress, effort: FitEffort
 ) -> dict[ModelForm, ModeSearch]:
-    encoders = {sized: Encoder.of(records, sized=sized) for sized in {form.sized for form in forms}}
-    searches = {}
-    for done, form in enumerate(forms):
-        progress(0.5 * done / len(forms), "Learning curves and carry-over")
-        searches[form] = _plain(_part(first_state(encoders[form.sized], form), rows), effort)
+    forms, searches = list(starts), {}
+    is_large = is_costly(starts[forms[0]].problem.encoder.records)
+    progress(0.0, "Learning curves and carry-over")
+    plain = each_of(lambda form: _plain(starts.pop(form), effort), forms, in_parallel=is_large)
+    for form, search in zip(forms, plain, strict=True):
+        searches[form] = search
+        progress(0.5 * len(searches) / len(forms), "Learning curves and carry-over")
 
     progress(0.5, "Looking for bends and interactions")
     best = -np.inf
@@ -88,7 +94,7 @@ def _compared(
     reach = HOPELESS * effort.averages
     ranked = [form for form in ranked if searches[form].evidence >= leaders[form.link] - reach]
     for form in ranked:
-        _widen(searches[form], effort, rival=best)
+        searches[form] = _widened(searches[form], effort, rival=best)
         best = max(best, searches[form].evidence)
     if not effort.averages:
         return searches
@@ -154,9 +160,7 @@ def _continued(parent: ModeSearch, variant: ModeSearch, effort: FitEffort) -> Mo
     variant.run(2, effort.tolerance)
     if variant.evidence > parent.evidence - _CLOSE:
         variant.run(effort.steps, effort.tolerance)
-    if variant.evidence > parent.evidence + HOPELESS:
-        _widen(variant, effort)
-    return variant
+    return _widened(variant, effort) if variant.evidence > parent.evidence + HOPELESS else variant
 
 
 def _plain(state: State, effort: FitEffort) -> ModeSearch:
@@ -200,7 +204,7 @@ def _with_seasons_held(state: State, effort: FitEffort) -> State:
     return state
 
 
-def _widen(search: ModeSearch, effort: FitEffort, rival: float = -np.inf) -> None:
+def _widened(search: ModeSearch, effort: FitEffort, rival: float = -np.inf) -> ModeSearch:
     """Offers more terms for as long as they change the fit, and the form can still win."""
     for _ in range(3):
         before = search.copy(search.state)
@@ -208,10 +212,11 @@ def _widen(search: ModeSearch, effort: FitEffort, rival: float = -np.inf) -> Non
         gain = search.evidence - before.evidence
         if gain < -_CLOSE:
             # A free-form term can take over its driver's curve, and lead the steps astray.
-            vars(search).update(vars(before))
+            return before
         changed = gain > max(HOPELESS, _TELLING_GAIN * len(search.state.problem.target))
         if not changed or search.evidence + gain / 2 < rival - HOPELESS:
-            return
+            break
+    return search
 
 
 def _offer(search: ModeSearch, effort: FitEffort, trial_steps: int = 2) -> None:
@@ -223,9 +228,12 @@ def _offer(search: ModeSearch, effort: FitEffort, trial_steps: int = 2) -> None:
         replace(t, prior=t.prior and t.prior.scaled(state.problem.scope(*t.variables)))
         for t in offered
     ]
-    offered += promising_step(state) + promising_drifts(state) + promising_locals(state)
+    offered += promising_step(state) + promising_drifts(state)
+    # A sample has too little of each group.
+    if len(state.problem.inputs) == len(encoder.records):
+        offered += promising_locals(state)
     # Time's many features are costly on a large table, and its sample has already judged them.
-    if len(state.problem.inputs) <= CHUNK:
+    if not state.problem.is_chunked:
         offered = time_terms(encoder, state.problem.inputs) + offered
     present = {(term.kind, term.variables) for term in state.terms}
     new = {(t.kind, t.variables): t for t in offered if (t.kind, t.variables) not in present}
@@ -242,7 +250,7 @@ def _rebased(state: State) -> State:
     """Carry-over narrows a driver's range, and a free-form curve must not bend outside it."""
     encoder = state.problem.encoder
     carrying = [j for j, variable in enumerate(encoder.variables) if variable.lags > 1]
-    if not carrying or len(state.problem.inputs) > CHUNK:
+    if not carrying or state.problem.is_chunked:
         return state
     _, features = next(state.chunks())
     rebased = encoder.rebased({j: features.carried(j) for j in carrying})
@@ -277,10 +285,12 @@ def _starts_active(problem: Problem) -> bool:
 
 def _sample_of(records: Records) -> Ints | None:
     """With dates, runs of consecutive records, so that correlated noise still shows."""
-    if len(records) <= CHUNK:
+    variables = len(records.settings.drivers) + len(records.settings.confounders)
+    most = min(max(_SAMPLED_VALUES // variables, _LEAST_SAMPLE), CHUNK)
+    if len(records) <= min(2 * most, CHUNK):
         return None
     run = _RUN if records.calendar else 1
-    starts = np.random.default_rng(0).choice(len(records) // run, CHUNK // run, replace=False)
+    starts = np.random.default_rng(0).choice(len(records) // run, most // run, replace=False)
     rows: Ints = (run * np.sort(starts)[:, None] + np.arange(run)).ravel()
     return rows
 

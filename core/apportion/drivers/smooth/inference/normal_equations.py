@@ -1,6 +1,7 @@
 """The linearised model's sums of products, from which every later step works."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -8,6 +9,9 @@ from scipy.linalg import lapack
 
 from apportion.arrays import Flags, Floats, Ints
 from apportion.drivers.smooth.model.sparse_features import SparseDesign, one_a_record
+from apportion.drivers.threads import each_of
+
+_MANY_VALUES = 200_000  # Fewer are summed in the time that it takes to start a thread.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,80 +36,79 @@ class NormalEquations:
 class RecordRun:
     """Consecutive records. `follows` marks one that comes a period after the one before it."""
 
-    def __init__(self, groups: Ints, follows: Flags) -> None:
-        self.follows, self.leads = follows, np.append(follows[1:], False)
+    def __init__(self, groups: Ints, follows: Flags | None) -> None:
         self.groups, self.codes = np.unique(groups, return_inverse=True)
-        # The noise's precision among records is a polynomial in its correlation, with these terms.
-        self.pairings = [sparse.eye_array(len(follows))]
-        if follows.any():
-            links = follows[1:].astype(float)
-            self.pairings.append(sparse.diags_array([-links, -links], offsets=[-1, 1]))
-            self.pairings.append(sparse.diags_array(follows + (self.leads - 1.0)))
+        self.links = 0 if follows is None else int(follows.sum())
+        # The noise's precision is a mix of the products of the records as they are, and through
+        # two filters: their changes, and the two ends of each unbroken stretch.
+        self.filters = []
+        if follows is not None:
+            records = sparse.eye_array(len(groups), format="csr")
+            (later,), leads = np.nonzero(follows), np.append(follows[1:], False)
+            ends = np.append(np.flatnonzero(~follows), np.flatnonzero(~leads))
+            self.filters = [records[later] - records[later - 1], records[ends]]
 
-    def sums(self, rows: Floats, weights: Floats) -> Floats:
-        """The weighted sum of each row in each group."""
-        if len(self.groups) == 1:
-            return rows @ weights[:, None]
-        starts = np.flatnonzero(np.diff(self.codes, prepend=-1))
-        return np.add.reduceat(rows * weights, starts, axis=1)[:, np.argsort(self.codes[starts])]
+
+class RunSums(NamedTuple):
+    """For each filter, the products of the features and the residuals, and their sums by group."""
+
+    products: tuple[Floats, ...]
+    by_group: tuple[Floats, ...]
+    """The last row is that of the weights."""
+
+    @classmethod
+    def of(cls, run: RecordRun, rows: Floats, design: SparseDesign | None) -> "RunSums":
+        """`rows` holds features, residuals and weights, all in units of each record's noise.
+
+        The features of a `design` come before those.
+        """
+        records = np.ascontiguousarray(rows.T)
+        levels = one_a_record(run.codes, rows[-1], len(run.groups))
+
+        def summed(passing: sparse.csr_array | None) -> tuple[Floats, Floats]:
+            columns = records if passing is None else passing @ records
+            own_levels = levels if passing is None else levels @ passing.T
+            products, by_group = (columns.T @ columns)[:-1, :-1], (own_levels @ columns).T
+            if not design:
+                return products, by_group
+            entries = design.entries if passing is None else design.entries @ passing.T
+            crossed = design.by_feature(entries @ columns)[:, :-1]
+            own = design.by_feature(design.by_feature((entries @ entries.T).toarray()).T)
+            with_levels = design.by_feature((entries @ own_levels.T).toarray())
+            whole = np.block([[own, crossed], [crossed.T, products]])
+            return whole, np.vstack([with_levels, by_group])
+
+        is_large = rows.size > _MANY_VALUES
+        return cls(*zip(*each_of(summed, [None, *run.filters], in_parallel=is_large), strict=True))
 
 
 class CrossProducts:
-    """Sums over records, kept as polynomials in the noise's correlation so that it can vary."""
+    """Sums over records, kept for each filter so that the noise's correlation can vary."""
 
     def __init__(self, features: int, groups: int) -> None:
         self._products = np.zeros((3, features + 1, features + 1))
         self._by_group = np.zeros((3, features + 2, groups))
         self._links = 0
 
-    def add(self, run: RecordRun, rows: Floats, places: Ints) -> None:
-        """`rows` holds features, residuals and weights, all in units of each record's noise.
-
-        `places` says where the features' coefficients are among all coefficients.
-        """
-        values, weights, follows = rows[:-1], rows[-1], run.follows
-        products = [square := values @ values.T]
-        if follows.any():
-            self._links += int(follows.sum())
-            # A matrix times its own transpose takes half the time of any other product.
-            changes = np.diff(values, axis=1)
-            changes *= follows[1:]
-            firsts, lasts = values[:, ~follows], values[:, ~run.leads]
-            inside = square - firsts @ firsts.T - lasts @ lasts.T
-            products += [changes @ changes.T - square - inside, inside]
-        is_whole = len(values) == self._products.shape[1]
-        at = np.append(places, -1)
-        square_at = ... if is_whole else np.ix_(at, at)
-        groups_at = np.ix_(np.append(places, [-2, -1]), run.groups)
-        for power, pairing in enumerate(run.pairings):
-            self._products[power][square_at] += products[power]
-            self._by_group[power][groups_at] += run.sums(rows, pairing @ weights)
+    def add(self, run: RecordRun, sums: RunSums, places: Ints) -> None:
+        """`places` says where the features' coefficients are among all coefficients."""
+        order = np.append(np.argsort(places), len(places))
+        is_in_order = (np.diff(order) > 0).all()
+        self._links += run.links
+        for number, (products, by_group) in enumerate(zip(*sums, strict=True)):
+            self._products[number] += products if is_in_order else products[order].take(order, 1)
+            self._by_group[number][:, run.groups] += by_group[np.append(order, -1)]
 
     def add_squares(self, squares: float) -> None:
         """Squared errors that no coefficient can change."""
         self._products[0, -1, -1] += squares
 
-    def add_sparse(
-        self, run: RecordRun, rows: Floats, others: Ints, design: SparseDesign, places: Ints
-    ) -> None:
-        """More features, at `places`, of the records whose `rows` were added at `others`."""
-        others, columns = np.append(others, -1), np.ascontiguousarray(rows[:-1].T)
-        levels = one_a_record(run.codes, rows[-1], len(run.groups)).T
-        for power, pairing in enumerate(run.pairings):
-            products, paired = self._products[power], design.entries @ pairing
-            crossed = design.by_feature(paired @ columns)
-            products[np.ix_(places, others)] += crossed
-            products[np.ix_(others, places)] += crossed.T
-            own = design.by_feature((paired @ design.entries.T).toarray())
-            products[np.ix_(places, places)] += design.by_feature(own.T)
-            by_group = design.by_feature((paired @ levels).toarray())
-            self._by_group[power][np.ix_(places, run.groups)] += by_group
-
     def normal(
         self, correlation: float, variance: float, levels: Floats, level_variance: float
     ) -> NormalEquations:
         """`levels` are the groups' present departures from their prior means."""
-        weights = correlation ** np.arange(3) / (1 - correlation**2) / variance
+        mix = np.array([(1 - correlation) ** 2, correlation, correlation * (1 - correlation)])
+        weights = mix / (1 - correlation**2) / variance
         by_group, products = (
             (weights @ sums.reshape(3, -1)).reshape(sums.shape[1:])
             for sums in (self._by_group, self._products)

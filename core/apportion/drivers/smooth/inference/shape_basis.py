@@ -13,8 +13,6 @@ from apportion.arrays import Floats, Ints
 from apportion.drivers.smooth.inference.linearisation import State
 from apportion.drivers.smooth.model.response import Response
 
-_MOST_SHAPES = 24
-"""With these, a likely curve is off by about 2% of its variation where the data say least."""
 _SHAPE_TOLERANCE = 2e-3
 _PROBES = 160
 _EMPHASIS = 3.0
@@ -37,7 +35,9 @@ class ShapeProposal(NamedTuple):
     """One row a candidate: the mix of shapes that gives its curve."""
 
 
-def proposal_for(state: State, j: int, covariance: Floats, count: int) -> ShapeProposal:
+def proposal_for(
+    state: State, j: int, covariance: Floats, count: int, shapes: int
+) -> ShapeProposal:
     """Candidates around the mode, more widely spread than its `covariance` says."""
     response, mode = state.problem.encoder.variables[j].response, state.latents[j]
     assert response
@@ -54,7 +54,7 @@ def proposal_for(state: State, j: int, covariance: Floats, count: int) -> ShapeP
     densities = -0.5 * ((along[:, None] - centres) / spreads) ** 2 - np.log(spreads)
     by_proposal = logsumexp(densities.sum(axis=2), axis=1)
     relevance = np.exp((densities[:, 0].sum(axis=1) - by_proposal) / 2)
-    chosen, loadings = _basis(_probed(state, j, response, candidates), relevance)
+    chosen, loadings = _basis(_probed(state, j, response, candidates), relevance, shapes)
     log_weights = -0.5 * (candidates**2).sum(axis=1) - by_proposal
     return ShapeProposal(candidates, log_weights, candidates[chosen], loadings)
 
@@ -88,19 +88,19 @@ def _probed(state: State, j: int, response: Response, candidates: Floats) -> Flo
     return curves
 
 
-def _basis(curves: Floats, relevance: Floats) -> tuple[Ints, Floats]:
+def _basis(curves: Floats, relevance: Floats, most: int) -> tuple[Ints, Floats]:
     """A few of the curves, and every curve as a mix of those.
 
     Each next one is that which lies most nearly along the main direction of what is left over.
     """
     departures = curves - curves[0]
     weights = relevance / (curves**2).sum(axis=1).clip(1e-12)
-    weighted = weights[:, None] * (departures @ departures[1 : 2 * _MOST_SHAPES].T)
+    weighted = weights[:, None] * (departures @ departures[1 : 2 * most].T)
     left = departures @ np.linalg.qr(departures.T @ weighted)[0]
     squares = (left**2).sum(axis=1)
     pivots: list[int] = []
     enough = _SHAPE_TOLERANCE**2 * weights @ squares
-    while len(pivots) < _MOST_SHAPES - 1 and weights @ squares > enough:
+    while len(pivots) < most - 1 and weights @ squares > enough:
         direction = left[(weights * squares).argmax()]
         for _ in range(2):
             direction = (weights * (left @ direction)) @ left

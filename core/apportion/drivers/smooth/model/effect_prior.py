@@ -52,8 +52,9 @@ class EffectDistribution(NamedTuple):
         signs = np.where(rng.random(shape) < self.chance_positive, 1.0, -1.0)
         return np.where(rng.random(shape) < self.chance_idle, 0.0, signs * magnitudes)
 
-    def of_driver(self, i: int) -> "EffectDistribution":
-        fields: list[Any] = [field[..., i, None] for field in self]
+    def by_driver(self) -> "EffectDistribution":
+        """The drivers become the first axis, and a new last one is for their effects."""
+        fields: list[Any] = [np.atleast_2d(field).T[..., None] for field in self]
         return EffectDistribution(*fields)
 
 

@@ -102,7 +102,8 @@ class Encoder:
             step = records.calendar.step_days
             days = PeriodDays.of(records)
             seasonality = Seasonality(periods.min(), periods.max(), step, len(counts) > 2, days)
-        return cls(records, variables_of(records, codes, sizes[codes]), names, sizes, seasonality)
+        held = (*records.settings.drivers, *records.settings.confounders)
+        return cls(records, variables_of(records, held, codes, sizes), names, sizes, seasonality)
 
     @property
     def carries_over(self) -> bool:
@@ -116,6 +117,14 @@ class Encoder:
             assert isinstance(basis, NumberBasis)
             variables[j] = replace(variables[j], basis=replace(basis, extent=Extent.of(values)))
         return replace(self, variables=variables)
+
+    def of_other(self, records: Records) -> "Encoder":
+        """The same units and features, for some of the records, which may have more drivers."""
+        codes = _group_codes(records.table, records.settings.group, self.groups)
+        known = {variable.name for variable in self.variables}
+        new = [name for name in records.settings.drivers if name not in known]
+        added = variables_of(records, new, codes, self.sizes)
+        return replace(self, records=records, variables=self.variables + added)
 
     def saturating_first(self) -> "Encoder":
         variables = [

@@ -1,9 +1,8 @@
 """One form of the model: what it is given, and its expected target at one set of parameters."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -17,6 +16,9 @@ from apportion.drivers.smooth.model.lift_tests import PlacedTest
 from apportion.drivers.smooth.model.likelihood import Noise
 from apportion.drivers.smooth.model.links import Link
 from apportion.drivers.smooth.model.terms import Term
+from apportion.drivers.threads import each_of, unlocked_property
+
+R = TypeVar("R")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,7 @@ class Problem:
     """The prior of each group's level."""
     tests: tuple[PlacedTest, ...] = ()
 
-    @cached_property
+    @unlocked_property
     def effect_prior(self) -> EffectPrior:
         """Of the drivers that have a curve, in their order."""
         link, variables = self.link, self.encoder.variables
@@ -45,7 +47,7 @@ class Problem:
             roi = priors.usual_roi(mean, sum(costs), len(costs))
         return EffectPrior.of([variable for variable in variables if variable.response], size, roi)
 
-    @cached_property
+    @unlocked_property
     def usual_sizes(self) -> dict[int, float]:
         """Of each driver's curve, in units. A paid driver's is that which gives the usual ROI."""
         prior, inputs, sizes = self.effect_prior, self.inputs, {}
@@ -58,16 +60,20 @@ class Problem:
                 sizes[j] = float(roi * variable.cost / max(bought, 1e-9 * slopes.mean()))
         return sizes
 
+    @property
+    def is_chunked(self) -> bool:
+        return len(self.inputs) > CHUNK
+
     def scope(self, *variables: int) -> float:
         """The factor on the prior size of a term in these variables: little spend can do little."""
         paid = (self.usual_sizes[j] for j in variables if self.encoder.variables[j].cost)
         return min([1.0, *(size / priors.USUAL_SIZE for size in paid)])
 
-    @cached_property
+    @unlocked_property
     def clusters(self) -> Ints | None:
         return price_clusters(self.encoder, self.inputs)
 
-    @cached_property
+    @unlocked_property
     def follows(self) -> Flags:
         """Whether a record's noise may be correlated with that of the record before it."""
         inputs = self.inputs
@@ -93,34 +99,34 @@ class Parameters:
     known: Features | None = None
     """Features kept from an earlier state, where all records fit in one chunk."""
 
-    @cached_property
+    @unlocked_property
     def terms(self) -> list[Term]:
         return list(self.coefficients)
 
-    @cached_property
+    @unlocked_property
     def places(self) -> dict[Term, slice]:
         ends = np.cumsum([len(values) for values in self.coefficients.values()]).tolist()
         return dict(zip(self.terms, map(slice, [0, *ends], ends), strict=False))
 
-    @cached_property
+    @unlocked_property
     def vector(self) -> Floats:
         return np.concatenate(list(self.coefficients.values()))
 
-    @cached_property
+    @unlocked_property
     def prior_precisions(self) -> Floats:
         sizes = [len(values) for values in self.coefficients.values()]
         return np.repeat([1 / self.variances[term] for term in self.terms], sizes)
 
-    @cached_property
+    @unlocked_property
     def total(self) -> Floats:
         """The sum of the terms in each record."""
-        return np.concatenate([self._total(features) for _, features in self.chunks()])
+        return np.concatenate([*self.by_chunk(lambda _, features: self._total(features))])
 
-    @cached_property
+    @unlocked_property
     def mean(self) -> Floats:
         return self.problem.inputs.sizes * self.problem.link.mean(self.total)
 
-    @cached_property
+    @unlocked_property
     def event_effects(self) -> Floats:
         """What holidays and peaks add to each record, in the target's unit."""
         events = [term for term in self.terms if term.event]
@@ -131,20 +137,20 @@ class Parameters:
         slopes = self.problem.inputs.sizes * self.problem.link.slope(self.total)
         return np.concatenate(effects) * slopes
 
-    @cached_property
+    @unlocked_property
     def spreads(self) -> Floats:
         return self.noise.spreads(self.mean, self.problem.inputs.groups)
 
-    @cached_property
+    @unlocked_property
     def weights(self) -> Floats:
         """How far a unit of the terms moves each record, against its noise."""
         return self.problem.inputs.sizes * self.problem.link.slope(self.total) / self.spreads
 
-    @cached_property
+    @unlocked_property
     def residuals(self) -> Floats:
         return (self.problem.target - self.mean) / self.spreads
 
-    @cached_property
+    @unlocked_property
     def tested(self) -> Floats:
         """One row a lift test: its slopes and its residual, in units of its error."""
         rows = np.empty((len(self.problem.tests), len(self.vector) + 1))
@@ -182,10 +188,13 @@ class Parameters:
 
     def chunks(self) -> Iterator[tuple[slice, Features]]:
         if self._features:
-            yield slice(None), self._features
+            yield slice(0, None), self._features
             return
         for rows, inputs in self.problem.inputs.chunks():
             yield rows, Features(self.problem.encoder, inputs, self.latents)
+
+    def by_chunk(self, work: Callable[[slice, Features], R]) -> Iterator[R]:
+        return each_of(lambda part: work(*part), self.chunks(), in_parallel=self.problem.is_chunked)
 
     def but(self, **changes: object) -> Self:
         return replace(self, known=self._features, **changes)  # type: ignore[arg-type]
@@ -222,9 +231,9 @@ class Parameters:
         kept = {term: values for term, values in self.coefficients.items() if term not in terms}
         return self.but(coefficients=kept)
 
-    @cached_property
+    @unlocked_property
     def _features(self) -> Features | None:
-        if len(self.problem.inputs) > CHUNK:
+        if self.problem.is_chunked:
             return None
         known, problem = self.known, self.problem
         if known and known.inputs is problem.inputs and known.encoder is problem.encoder:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from apportion.arrays import Floats, Ints
 from apportion.drivers.smooth.model import priors
@@ -78,11 +79,12 @@ class Response:
 
     def _carried_heights(self, adstock: Adstock, windows: Floats, latents: Floats) -> Floats:
         # Windows overlap, so they hold far fewer values than cells.
-        distinct, places = np.unique(windows, return_inverse=True)
+        places, distinct = pd.factorize(windows.T.ravel(), use_na_sentinel=False)
+        by_lag = places.reshape(windows.shape[1], -1)
         heights = np.ascontiguousarray(self.heights(distinct, latents).T)
         values = sum(
             weight * heights[at]
-            for weight, at in zip(adstock.weights(latents).T, places.T, strict=True)
+            for weight, at in zip(adstock.weights(latents).T, by_lag, strict=True)
             if weight.max() > 1e-12
         )
         return np.transpose(values)

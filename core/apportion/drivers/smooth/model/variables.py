@@ -1,5 +1,6 @@
 """Drivers and confounders in the model's own units and order, whatever their names and scales."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -62,8 +63,10 @@ class Variable:
         return level / self.unit / (sizes if self.per_size else np.ones_like(sizes))
 
 
-def variables_of(records: Records, groups: Ints, sizes: Floats) -> list[Variable]:
-    """`groups` and `sizes` hold each record's group and that group's relative size."""
+def variables_of(
+    records: Records, wanted: Collection[str], groups: Ints, sizes: Floats
+) -> list[Variable]:
+    """`groups` holds each record's group, and `sizes` each group's relative size."""
     settings = records.settings
     names = (*settings.drivers, *settings.confounders)
     rich = len(records) // (4 * sum(records.kinds[name] == "numeric" for name in names) + 1)
@@ -74,7 +77,7 @@ def variables_of(records: Records, groups: Ints, sizes: Floats) -> list[Variable
         else _number(records, name, groups, sizes, most_waves)
         for role in (settings.drivers, settings.confounders)
         for name in records.ranked
-        if name in role
+        if name in role and name in wanted
     ]
 
 
@@ -99,8 +102,8 @@ def _category(records: Records, name: str) -> Variable:
     return Variable(name, name in records.settings.drivers, basis, categories)
 
 
-def _number(records: Records, name: str, groups: Ints, sizes: Floats, waves: int) -> Variable:
-    settings = records.settings
+def _number(records: Records, name: str, groups: Ints, by_group: Floats, waves: int) -> Variable:
+    settings, sizes = records.settings, by_group[groups]
     values = records.table[name].to_numpy(float)
     is_yes_no = records.kinds[name] == "yes_no"
     per_size = not is_yes_no and grows_with_size(values, groups, sizes)
@@ -118,7 +121,7 @@ def _number(records: Records, name: str, groups: Ints, sizes: Floats, waves: int
     unit = 1.0 if is_yes_no else values[values > 0].mean() if saturates else 2 * values.std()
     unit = unit or 1.0
     values = values / unit
-    shares = np.ones(groups.max() + 2)
+    shares = np.ones(len(by_group))
     shares[groups] = records.usual_shares(name)
     basis = NumberBasis.of(values, waves)
     held = Variable(name, is_driver, basis, unit=unit, per_size=per_size, usual_shares=shares)
@@ -135,7 +138,9 @@ def _number(records: Records, name: str, groups: Ints, sizes: Floats, waves: int
     elif not is_activity and 0 < low < high:
         curve = "elastic"
     adstock = _adstock(records, name, values, lasts=is_spend)
-    intensities = _log_intensities(values, groups) if saturates and groups.any() else None
+    intensities = (
+        _log_intensities(values, groups, len(by_group)) if saturates and groups.any() else None
+    )
     return replace(
         held,
         response=Response(
@@ -161,9 +166,8 @@ def _adstock(records: Records, name: str, values: Floats, *, lasts: bool) -> Ads
     return Adstock.of(values, records.calendar.step_days, span, lasts=lasts)
 
 
-def _log_intensities(values: Floats, groups: Ints) -> Floats:
+def _log_intensities(values: Floats, groups: Ints, count: int) -> Floats:
     """Each group's mean while the driver is on. A group with few such records is near the usual."""
-    count = groups.max() + 2
     totals, active = (
         np.bincount(groups, values.clip(0), count),
         np.bincount(groups, values > 0, count),

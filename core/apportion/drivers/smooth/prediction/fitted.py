@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,7 @@ class SmoothModel:
     weighed: tuple[ModelForm, ...]
     posteriors: tuple[FormPosterior, ...]
     checks: tuple[Check, ...]
+    refit_options: Mapping[str, Any]
 
     name = "smooth"
     has_intervals = has_adstock = takes_lift_tests = True
@@ -53,10 +54,6 @@ class SmoothModel:
     @property
     def fit_summary(self) -> FitSummary:
         return FitSummary(self.shapes, self.patterns, self.forms)
-
-    @property
-    def refit_options(self) -> Mapping[str, ModelForm]:
-        return {"form": max(self.posteriors, key=lambda posterior: posterior.weight).form}
 
     def steps(self, name: str) -> None:
         return None
