@@ -16,6 +16,8 @@ from apportion.arrays import Flags, Floats, Ints
 from apportion.errors import DoesNotApplyError
 from apportion.stats.markov import Paths
 
+_BATCH_TOUCHES = 4_000_000
+
 
 class Exposures(NamedTuple):
     """Each pair of a journey and a channel that it met, by journey and then by channel."""
@@ -114,7 +116,7 @@ class Journeys(Paths):
         """Those with a conversion and a touch."""
         return replace(self, traits=None).take((self.conversions > 0) & (self.lengths > 0))
 
-    def in_batches(self, touches: int = 4_000_000) -> Iterator[Self]:
+    def in_batches(self, touches: int = _BATCH_TOUCHES) -> Iterator[Self]:
         """A few at a time, so that working arrays stay small."""
         cuts = np.searchsorted(self.offsets[:-1], np.arange(touches, len(self.codes), touches))
         return (self._between(*bounds) for bounds in pairwise([0, *cuts, len(self)]))
@@ -166,8 +168,9 @@ class Journeys(Paths):
         path, distinct = pd.factorize(prints, sort=True)
         first = np.empty(len(distinct), np.int64)
         first[path] = np.arange(len(path))
+        few_at_a_time = np.array_split(first, 1 + len(self.codes) // _BATCH_TOUCHES)
         return replace(
-            bare.take(first),
+            Journeys.joined([bare.take(rows) for rows in few_at_a_time]),
             conversions=sums(path, self.conversions),
             nulls=sums(path, self.nulls),
             value=None if self.value is None else sums(path, self.value),

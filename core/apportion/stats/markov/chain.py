@@ -80,12 +80,13 @@ def levels(paths: Paths) -> Iterator[Level]:
     firsts = paths.offsets[:-1][paths.lengths > 0]
     while True:
         yield level
-        keys = np.empty(len(paths.codes), np.int64)
+        bound = len(level.channel) * width
+        keys = np.empty(len(paths.codes), np.int32 if bound < 2**31 else np.int64)
         keys[1:] = level.of_touch[:-1]
         keys[firsts] = 0
         keys *= width
         keys += paths.codes
-        state, seen = _numbered(keys, len(level.channel) * width)
+        state, seen = _numbered(keys, bound)
         shorter = np.zeros(len(seen) + 1, np.int64)
         shorter[state] = level.of_touch
         level = Level(state, np.append(-1, seen % width), np.append(0, seen // width), shorter)
@@ -104,9 +105,9 @@ class Chain:
         last[used] = self.states.of_touch[self.paths.offsets[1:][used] - 1]
         return last
 
-    @cached_property
+    @property
     def by_path(self) -> sparse.csr_array:
-        """Paths × moves."""
+        """Paths × moves. It is not kept, as it takes eight bytes a touch."""
         moves = self.moves.of_touch
         parts = np.ones(len(moves)), moves, self.paths.offsets.astype(np.int32)
         return sparse.csr_array(parts, shape=(len(self.paths), len(self.moves.channel)))
