@@ -13,7 +13,7 @@ from apportion.journeys.hazard.loss import base_conversions, conversions_lost, s
 from apportion.journeys.hazard.moments import Moments
 from apportion.journeys.incremental.credit import adding_up_to
 from apportion.journeys.neural.settings import WITH_ATTENTION
-from apportion.journeys.neural.uncertainty import information, removal_errors
+from apportion.journeys.neural.uncertainty import information, removal_errors, step_to_peak
 
 if TYPE_CHECKING:
     from apportion.journeys.neural.network import SequenceNetwork
@@ -59,6 +59,7 @@ def credit_channels(
     variances = journeys.weights * _steepness(log_odds)
     rows, stands_for = sample(variances, journeys.lengths, _ERROR_TOUCHES)
     precision = information(network.reader, journeys.take(rows), variances[rows] * stands_for)
+    step = step_to_peak(network.reader, precision, journeys, expit(log_odds))
     of, channel = (each[removal.chosen] for each in journeys.exposures[:2])
     some, stands_for = _sampled_exposures(journeys, of, channel, _ERROR_TOUCHES)
 
@@ -66,7 +67,7 @@ def credit_channels(
         estimate, sampling_error, net_share = removal.lost(worth)
         steepness = removal.steepness[:, some] * worth[of[some]] * stands_for
         copies = journeys.take(of[some])
-        error = removal_errors(network.reader, precision, copies, channel[some], steepness)
+        error = removal_errors(network.reader, precision, step, copies, channel[some], steepness)
         return ChannelEstimates(
             scale * estimate, scale * np.hypot(net_share * error, sampling_error)
         )

@@ -1,7 +1,8 @@
 """Standard errors of a network's credit, by a Laplace approximation in its additive part.
 
 That part is the base, and each channel's effect at each speed of fading, first touches apart from
-repeats. The encoder's weights are held where they are.
+repeats. Training stops early and pools channels, so a network is not at the peak around which that
+approximation is made. The Newton step that would take it there counts as error too.
 """
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import linalg, sparse
 
 from apportion.arrays import Floats, Ints
 from apportion.journeys.data.journeys import Journeys
+from apportion.journeys.incremental.model import BATCH_TOUCHES
 from apportion.journeys.incremental.touches import MOST_DETAILED
 from apportion.journeys.neural.inputs import Reader, seen_before
 
@@ -24,8 +26,22 @@ def information(reader: Reader, journeys: Journeys, variances: Floats) -> Floats
     return np.asarray(found + linalg.block_diag(base, np.eye(len(found) - len(base))))
 
 
+def step_to_peak(reader: Reader, precision: Floats, journeys: Journeys, chance: Floats) -> Floats:
+    """How the additive part would move to explain what the network's `chance` leaves over."""
+    residuals, start = journeys.conversions - journeys.weights * chance, 0
+    score = np.zeros(len(precision))
+    for part in journeys.in_batches(BATCH_TOUCHES):
+        score += residuals[start : (start := start + len(part))] @ _columns(reader, part)
+    return np.asarray(np.linalg.solve(precision, score))
+
+
 def removal_errors(
-    reader: Reader, precision: Floats, copies: Journeys, deleted: Ints, steepness: Floats
+    reader: Reader,
+    precision: Floats,
+    step: Floats,
+    copies: Journeys,
+    deleted: Ints,
+    steepness: Floats,
 ) -> Floats:
     """For each channel, the standard error of what is lost when each copy loses its `deleted`.
 
@@ -38,7 +54,8 @@ def removal_errors(
         for steep, journeys in zip(steepness, (copies, left), strict=True)
     )
     slopes = (before - after).toarray()
-    return np.asarray(np.sqrt((slopes.T * np.linalg.solve(precision, slopes.T)).sum(axis=0)))
+    variance = (slopes.T * np.linalg.solve(precision, slopes.T)).sum(axis=0)
+    return np.asarray(np.sqrt(variance + (slopes @ step) ** 2))
 
 
 def _columns(reader: Reader, journeys: Journeys) -> sparse.csr_array:
