@@ -38,7 +38,8 @@ def settings_form(source: JourneyResult, *, locked: bool) -> SequenceSettings:
         form.number("most_rounds", "Most rounds", default.most_rounds, **rounds)
         seed = {"min_value": 0, "help": "Try another to see how much the credit owes to luck."}
         form.number("seed", "Seed", default.seed, **seed)
-    return SequenceSettings.parse({k: v for k, v in form.values.items() if k != "trained"})
+    chosen = {k: v for k, v in form.values.items() if k not in ("trained", "outdated")}
+    return SequenceSettings.parse(chosen)
 
 
 def trained_result(source: JourneyResult) -> SequenceResult:
@@ -48,7 +49,10 @@ def trained_result(source: JourneyResult) -> SequenceResult:
     settings = settings_form(source, locked=bool(running))
     names = weight_names(rows, settings, project.weights)
     lacking = tuple(kind for kind, name in names.items() if name not in project.weights)
-    workspace.choices(sequences.ANALYSIS.key)["trained"] = [k for k in names if k not in lacking]
+    choices = workspace.choices(sequences.ANALYSIS.key)
+    once = {*choices.get("trained", ()), *choices.get("outdated", ())}
+    choices["trained"] = [kind for kind in names if kind not in lacking]
+    choices["outdated"] = [kind for kind in lacking if kind in once]
     if running:
         if not set(running.names.values()) <= set(names.values()):
             running.stopping.set()  # The data have changed under it.
