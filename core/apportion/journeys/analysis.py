@@ -18,7 +18,7 @@ from apportion.journeys.attribution.shapley import shapley_credit
 from apportion.journeys.data.names import costs_by_channel
 from apportion.journeys.data.paths import prepare_paths
 from apportion.journeys.data.prepared import ChannelEstimates, Credit, PreparedJourneys
-from apportion.journeys.incremental.calibration import calibrated
+from apportion.journeys.holdouts import calibrated
 from apportion.journeys.incremental.checks import incremental_checks
 from apportion.journeys.incremental.credit import IncrementalCredit, incremental_credit
 from apportion.journeys.incremental.decay import effect_decay
@@ -79,13 +79,14 @@ def analyse_journeys(
         fit = _incremental(prepared, settings, checks, stage(progress, 0.25, 0.85))
     if fit:
         doubt = implausible_credit("Incremental", fit.credit.conversions, prepared, fit.base)
-        fit, tested = calibrated(fit, prepared, settings)
+        tested = calibrated("Incremental", fit.credit, fit.base, prepared, settings)
+        fit = fit.moved_to(tested.credit, tested.base, prepared)
         if found := doubt or filtered_by_length(prepared) or cut_short(prepared):
             checks.append(found)
-        checks += tested
+        checks += tested.checks
         credits["incremental"] = fit.credit
     elif settings.holdouts:
-        seen = "Holdout tests calibrate only Incremental credit, so they were not used."
+        seen = "Holdout tests calibrate only Incremental and the networks, so none was used."
         checks.append(Check("Holdout test", "review", seen))
     progress(0.85, "Sharing out conversions")
     extras = list(rows.of_fit(fit)) if fit else []

@@ -2,18 +2,15 @@
 
 import numpy as np
 
-from apportion.arrays import Floats
-from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.data.prepared import ChannelEstimates, PreparedJourneys
+from apportion.journeys.hazard.signs import sign_of_filter, sign_of_stopping
 from apportion.results import Check
 from apportion.wording import number
 
-_CLEAR, _BEYOND_CHANCE = 2, 3.5
-"""Standard errors: of one channel's credit, and of a sign that is looked for in every log."""
+_CLEAR = 2
+"""Standard errors of one channel's credit."""
 _HIGHEST_BASE = 1.5
 """Times the conversions. A base is an extrapolation, so it may be somewhat above them."""
-_CROWD = 30
-"""Where so many journeys have one length, some would have a touch fewer."""
 
 
 def implausible_credit(
@@ -45,66 +42,29 @@ def implausible_credit(
 
 
 def filtered_by_length(prepared: PreparedJourneys) -> Check | None:
-    """A sign that short journeys were left out: lengths start abruptly, and above one."""
-    paths = prepared.paths
-    for who, people in (
-        ("journey", paths.weights),
-        ("journey without a conversion", paths.nulls),
-        ("converting journey", paths.conversions),
-    ):
-        shortest = paths.lengths[people > 0].min(initial=paths.lengths.max())
-        at_the_edge = people[paths.lengths == shortest].sum()
-        # Where all have one length, it was set by a schedule and not by a filter.
-        if shortest > 1 and _CROWD <= at_the_edge < people.sum():
-            return Check(
-                "Short journeys",
-                "review",
-                f"No {who} has fewer than {shortest} touches, so the data were probably filtered "
-                "by journey length. That leaves out users by what they did, and biases credit.",
-                "Export every journey, however short.",
-            )
-    return None
+    if not (sign := sign_of_filter(prepared.paths)):
+        return None
+    return Check(
+        "Short journeys",
+        "review",
+        f"{sign}, so the data were probably filtered by journey length. That leaves out users by "
+        "what they did, and biases credit.",
+        "Export every journey, however short.",
+    )
 
 
 def cut_short(prepared: PreparedJourneys) -> Check | None:
     """A sign that touches stopped because users converted, where the model cannot allow for it."""
-    if prepared.model.kind == "hazard":
-        return None
-    paths, details = prepared.paths, prepared.details
-    outcomes = paths.conversions, paths.nulls
-    if _is_lower_for_converters(np.log(paths.lengths), *outcomes):
-        converters, others = (np.average(paths.lengths, weights=each) for each in outcomes)
-        seen = f"have fewer touches than the rest ({converters:.1f} against {others:.1f})"
-    elif details is not None and _is_lower_for_converters(
-        details["last_touch"].to_numpy(), *_of_first_journeys(prepared.journeys)
-    ):
-        seen = "have their last touch at earlier dates than the rest"
-    else:
+    dates = None if prepared.details is None else prepared.details["last_touch"].to_numpy()
+    if prepared.model.kind == "hazard" or not (sign := sign_of_stopping(prepared.journeys, dates)):
         return None
     return Check(
         "Journeys cut short",
         "review",
-        f"On average, converters {seen}, as when touches stop at the conversion. A model of whole "
-        "journeys reads the missing touches as harm, so it understates the channels.",
-        "Use a touch log in which each conversion has a row and a time of its own.",
+        f"{sign} A model of whole journeys reads the missing touches as harm, so it understates "
+        "the channels.",
+        "Use a touch log with every journey in it, and let the data choose the model.",
     )
-
-
-def _of_first_journeys(journeys: Journeys) -> tuple[Floats, Floats]:
-    """Their conversions and nulls. A user's later journeys end later whatever happens."""
-    assert journeys.user is not None
-    is_first = np.diff(journeys.user, prepend=-1) != 0
-    return journeys.conversions * is_first, journeys.nulls * is_first
-
-
-def _is_lower_for_converters(values: Floats, conversions: Floats, nulls: Floats) -> bool:
-    if not (conversions.any() and nulls.any()):
-        return False
-    gap = np.average(values, weights=nulls) - np.average(values, weights=conversions)
-    spread = np.sqrt(np.cov(values, aweights=conversions + nulls, ddof=0))
-    by_chance = _BEYOND_CHANCE * np.sqrt(1 / conversions.sum() + 1 / nulls.sum())
-    # In a long log, a gap below a twentieth of the spread is clear and yet of no account.
-    return bool(gap > spread * max(by_chance, 0.05) + 1e-9)
 
 
 def _likely_cause(prepared: PreparedJourneys) -> tuple[str, str]:

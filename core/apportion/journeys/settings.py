@@ -98,9 +98,9 @@ class JourneySettings(Settings):
 
     methods: tuple[Method, ...] = METHODS
     model: Literal["auto", "hazard", "whole_journey"] = "auto"
-    """Of Incremental and the networks. "auto" is the hazard where conversions have own times."""
+    """Of Incremental and the networks. "auto" is the hazard where conversions end journeys."""
     holdouts: tuple[HoldoutTest, ...] = ()
-    """Experiments that calibrate Incremental credit."""
+    """Experiments that calibrate Incremental credit, and the networks' removal credit."""
     order: int | None = Field(default=None, ge=1, le=HIGHEST_ORDER)
     """Of the Markov chain. By default it is chosen on held-out journeys."""
     half_life: PositiveFloat = 7.0

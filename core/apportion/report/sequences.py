@@ -107,6 +107,8 @@ def credit_intervals(result: SequenceResult) -> Table:
     caption = f"Conversions lost without each channel, with {result.settings.level:.0%} intervals."
     if result.is_of_hazard:
         caption += " Users who would have converted later anyway are not counted as lost."
+    if result.source.settings.holdouts:
+        caption += " The credit of tested channels is weighed with their holdout tests."
     if doubted := [TITLES[kind] for kind, each in result.entrants.items() if each.doubt]:
         caption += f" The credit of {listing(doubted)} cannot be believed: see the checks."
     return Table("How sure each network is", frame, caption)
@@ -187,7 +189,10 @@ def examples(result: SequenceResult, most: int = 50) -> list[int]:
 def shaded_journey(result: SequenceResult, row: int) -> Chart:
     touches = {kind: result.by_touch(kind, [row]) for kind in result.entrants}
     best = touches[result.best]
-    when = " in a day, at the moment when it did" if result.is_of_hazard else ""
+    when, timelines = "", result.source.prepared.timelines
+    if timelines:
+        is_touch = timelines.converts_at_touches
+        when = " at its last touch" if is_touch else " in a day, at the moment when it did"
     caption = (
         f"{TITLES[result.best]} gives this journey a {percent(best['chance'].iloc[0])} chance of "
         f"converting{when}, against {percent(best['base_chance'].iloc[0])} with no touch. "

@@ -35,6 +35,10 @@ class StreamWorld:
     """Whether users go on after converting. A conversion uses up the touches before it."""
     adds_up: bool = False
     """Whether effects add to the hazard, and do not multiply it."""
+    is_flagged: bool = False
+    """Whether a conversion is written on the touch before it, and not on a row of its own."""
+    converts_at_touches: bool = False
+    """Whether users can convert only as they are touched, however often that is."""
     resolution: str = "s"
 
 
@@ -46,13 +50,16 @@ STREAMS = {
     "stream_dates": StreamWorld(resolution="D"),
     "most_convert": StreamWorld(hazard=0.02),
     "adding_up": StreamWorld(adds_up=True),
+    "flagged": StreamWorld(is_flagged=True),
+    "flagged_leaving": StreamWorld(is_flagged=True, mean_stay_days=14, hazard=0.005),
+    "flagged_at_touches": StreamWorld(is_flagged=True, converts_at_touches=True, hazard=0.001),
 }
 
 
 def simulate_stream(
     world: str | StreamWorld = "stream", users: int = 20_000, seed: int = 0
 ) -> JourneySimulation:
-    """A log of user, time, channel, tier, converted and revenue. A conversion has its own row."""
+    """A log of user, time, channel, tier, converted and revenue."""
     world = STREAMS[world] if isinstance(world, str) else world
     rng, names = np.random.default_rng(seed), list(world.channels)
     push, half_life, reach, chases = np.array(list(world.channels.values())).T
@@ -66,13 +73,15 @@ def simulate_stream(
     works = 1 - np.eye(len(names) + 1, len(names), -1)
     stocks = np.zeros((len(works) if world.repeats else 1, users, len(names)), np.float32)
     cumulative, free_from = np.zeros((len(works), users)), np.zeros((users, len(names)))
-    is_logged, parts = np.ones(users, bool), []
+    is_logged, met, parts = np.ones(users, bool), np.zeros(0, np.int64), []
     fade = (0.5 ** (1 / _STEPS_A_DAY / half_life)).astype(np.float32)
     for step in range(steps):
         here = np.flatnonzero((arrival < step) & (step <= departure))
         pushes = (stocks[:, here] @ (works * push)[:, :, None].astype(np.float32))[..., 0]
         lift = np.maximum(1 + 1.5 * pushes, 0) if world.adds_up else np.exp(pushes)
         hazard = world.hazard / _STEPS_A_DAY * np.exp(keenness[here]) * lift
+        if world.converts_at_touches:
+            hazard *= np.isin(here, met) * _STEPS_A_DAY / world.touches_a_day
         cumulative[:, here] += hazard
         buys = rng.exponential(size=len(here)) < hazard
         buyers = here[buys[0] & is_logged[here]]
@@ -102,7 +111,15 @@ def simulate_stream(
     table = _written(world, user, code, time + rng.random(users)[user])
     table["tier"] = pd.Categorical.from_codes(tier[user], pd.Index(TIERS))
     table["revenue"] = ((code < 0) * basket[user] * rng.gamma(4, 0.25, len(user))).round(2)
+    table = flagged_on_touches(table) if world.is_flagged else table
     return JourneySimulation(table, COLUMNS | {"traits": ["tier"]}, truth, chance=expected[0])
+
+
+def flagged_on_touches(log: pd.DataFrame) -> pd.DataFrame:
+    """The touches alone, each with the conversion that comes next, if one does."""
+    log, outcomes = log.sort_values("time", kind="stable"), ["converted", "revenue"]
+    following = log.groupby("user")[outcomes].shift(-1, fill_value=0)
+    return log.drop(columns=outcomes).join(following)[log["converted"] == 0]
 
 
 def _written(world: StreamWorld, user: Ints, code: Ints, steps: Floats) -> pd.DataFrame:

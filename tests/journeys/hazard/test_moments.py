@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from apportion.errors import InputError
 from apportion.journeys import JourneySettings, prepare_journeys
 from apportion.journeys.hazard.loss import conversions_lost
 from apportion.journeys.hazard.moments import DATE, SILENCE, sample_moments
-from apportion.samples.journey_streams import simulate_stream
+from apportion.samples.journey_streams import flagged_on_touches, simulate_stream
 from apportion.samples.journeys import COLUMNS, SHOP, simulate_journeys
 
 
@@ -27,13 +26,20 @@ def test_the_data_choose_the_model(stream):
     assert prepared(stream, model="whole_journey").timelines is None
     flagged = simulate_journeys(users=2000).table
     assert prepared(flagged).model.kind == "whole_journey"
-    with pytest.raises(InputError, match="times of their own"):
-        prepared(flagged, model="hazard")
+    assert prepared(flagged, model="hazard").timelines.converts_at_touches
     sales = flagged[flagged["converted"] == 1]
     sales = sales.assign(channel=None, time=sales["time"] + pd.Timedelta(minutes=20))
     in_the_visit = prepared(pd.concat([flagged.assign(converted=0), sales])).model
     assert in_the_visit.kind == "whole_journey"
     assert "just after" in in_the_visit.reason
+
+
+@pytest.mark.parametrize("world", ["most_convert", "leaving", "stream_dates"])
+def test_drawn_waits_are_as_long_as_those_that_the_log_left_out(world):
+    log = simulate_stream(world, 10_000, seed=100).table
+    true, drawn = (prepared(each).timelines.waits for each in (log, flagged_on_touches(log)))
+    quantiles = 0.5, 0.9
+    assert np.nanquantile(drawn, quantiles) == pytest.approx(np.nanquantile(true, quantiles), 0.35)
 
 
 @pytest.mark.parametrize("more", [{}, {"look_back_days": 4}, {"repeats": "collapse"}])

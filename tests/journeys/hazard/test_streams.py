@@ -6,7 +6,7 @@ import pytest
 from apportion.errors import InputError
 from apportion.journeys import HoldoutTest, JourneySettings, analyse_journeys
 from apportion.journeys.data.prepared import ChannelEstimates
-from apportion.journeys.incremental.calibration import calibrated
+from apportion.journeys.holdouts import calibrated
 from apportion.journeys.plausibility import implausible_credit
 from apportion.report.journeys import headline, section
 from apportion.samples.journey_streams import StreamWorld, simulate_stream
@@ -84,8 +84,10 @@ def test_a_holdout_test_moves_its_channel_by_its_precision_and_no_other(simulati
             channel=channel, lift=lift, lower=lower, upper=upper, touches=share * touches
         )
         settings = result.settings.model_copy(update={"holdouts": (test,)})
-        fit, (check,) = calibrated(before, result.prepared, settings)
-        return fit, check.verdict
+        credit, base, (check,) = calibrated(
+            "It", before.credit, before.base, result.prepared, settings
+        )
+        return before.moved_to(credit, base, result.prepared), check.verdict
 
     fit, verdict = tested(estimate + error, error, share=0.1)
     found = [each[code] for each in fit.credit.conversions]
@@ -119,12 +121,24 @@ def test_credit_from_journeys_filtered_by_length_is_never_the_headline():
     assert "Incremental" not in {share.method for share in section(result).channels}
 
 
-def test_a_stream_without_its_conversions_times_says_that_journeys_were_cut_short(simulation):
-    log = simulation.table.sort_values("time")
-    touches = log[log["converted"] == 0]
-    is_last = ~touches["user"].duplicated(keep="last")
-    won = touches["user"].isin(log["user"][log["converted"] == 1])
-    checks = analyse(touches.assign(converted=is_last & won)).checks
+@pytest.mark.parametrize("at_touches", [False, True])
+def test_conversions_that_are_flagged_on_touches_and_stop_them_get_the_true_credit(at_touches):
+    hazard = 0.002 if at_touches else 0.005
+    world = StreamWorld(CHANNELS, hazard=hazard, is_flagged=True, converts_at_touches=at_touches)
+    simulation = simulate_stream(world, 8000, seed=100)
+    result = analyse(simulation.table, value="revenue")
+    assert result.prepared.timelines.converts_at_touches == at_touches
+    assert "touches stop at the conversion" in result.prepared.model.reason
+    assert_holds_the_truth(result, simulation)
+    total = sum(simulation.effects.values())
+    assert result.credit("incremental").sum() == pytest.approx(total, rel=0.25)
+    assert result.by_journey()["incremental"].sum() == pytest.approx(
+        result.credit("incremental").sum()
+    )
+
+
+def test_whole_journeys_that_were_cut_short_are_named(simulation):
+    checks = analyse(simulation.table, model="whole_journey").checks
     assert any("touches stop at the conversion" in c.seen and c.verdict != "pass" for c in checks)
 
 

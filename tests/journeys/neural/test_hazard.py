@@ -8,7 +8,7 @@ import pytest
 
 from apportion.analyses._kept_networks import TrainedSettings, from_weights
 from apportion.errors import DoesNotApplyError, InputError
-from apportion.journeys import JourneySettings, analyse_journeys
+from apportion.journeys import HoldoutTest, JourneySettings, analyse_journeys
 from apportion.journeys.neural import SequenceSettings, analyse_sequences
 from apportion.journeys.neural.credit import credit_channels
 from apportion.journeys.neural.rows import moments_of
@@ -107,5 +107,18 @@ def test_weights_from_whole_journeys_are_not_read_as_hazards(result, cut_short, 
     settings = TrainedSettings(**LSTM.model_dump(), trained=("lstm",))
     with pytest.raises(DoesNotApplyError, match="trained again"):
         from_weights(prepared(cut_short), settings, no_progress, of_whole_journeys.weights)
-    again = from_weights(result.source, settings, no_progress, result.weights)
+    both = settings.model_copy(update={"networks": ("lstm", "tcn"), "outdated": ("tcn",)})
+    again = from_weights(result.source, both, no_progress, result.weights)
+    assert "Temporal convolution" in check(again, "Outdated networks").seen
     pd.testing.assert_frame_equal(again.table, result.table)
+
+
+def test_a_holdout_test_calibrates_removal_credit_and_its_download(stream, result):
+    test = HoldoutTest(channel="Brief", lift=20, lower=15, upper=25)
+    source = prepared(stream.table, value="revenue", holdouts=[test])
+    tested = analyse_sequences(source, LSTM, weights=result.weights)
+    assert tested.row("Brief", "lstm").estimate == pytest.approx(20, abs=1)
+    assert tested.row("Lasting", "lstm") == result.row("Lasting", "lstm")
+    assert check(tested, "Holdout test").verdict == "review"
+    totals = tested.by_journey().groupby("channel")["lstm"].sum()
+    assert totals["Brief"] == pytest.approx(tested.row("Brief", "lstm").estimate)

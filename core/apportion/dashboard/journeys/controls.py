@@ -121,7 +121,7 @@ def _log_columns(form: ColumnForm) -> None:
         form.pick("order_rows", "Conversions moments apart are", ways, help=about)
     with second:
         _robots(form)
-        about = "Of Incremental credit and the networks. The hazard needs times of conversion."
+        about = "Of Incremental credit and the networks. The hazard allows for touches that stop."
         form.pick("model", "Model", _MODELS, help=about)
     if (time := form.values["time"]) and form.table[time].dtype.kind in "if":
         with third:

@@ -43,7 +43,7 @@ def add_test(channels: Sequence[str]) -> None:
     with st.form(f"holdouts:new:{len(_stored())}", border=False):
         st.caption(
             "If you kept a channel from random users, enter what the test found. The channel's "
-            "Incremental credit then follows it."
+            "credit then follows it, in Incremental and in the sequence networks."
         )
         first, *cells = st.columns(1 + len(_LABELS))
         channel = first.selectbox("Tested channel", channels)

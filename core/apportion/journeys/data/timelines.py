@@ -30,6 +30,8 @@ class Timelines:
     """Of the look-back, which is measured from each moment."""
     merges_runs: bool = False
     """Whether, at each moment, a run of one channel is one touch."""
+    converts_at_touches: bool = False
+    """Whether the moments at risk are the touches, and not the time between them."""
 
     @cached_property
     def times(self) -> Floats:
@@ -56,10 +58,22 @@ class Timelines:
         following[self.journeys.offsets[1:] - 1] = self.ends
         return np.asarray(np.maximum(following - self.times, 0))
 
+    @property
+    def at_risk(self) -> float:
+        """All the days without a conversion, or the touches where users convert only at those."""
+        if self.converts_at_touches:
+            return float(len(self.journeys.codes) - self.journeys.conversions.sum())
+        return float(self.stretches.sum())
+
+    @property
+    def gaps(self) -> Floats:
+        """From each touch to the next of its journey."""
+        return np.delete(self.stretches, self.journeys.offsets[1:] - 1)
+
     @cached_property
     def visit(self) -> float:
         """For so long after a touch, the user is taken to be still there."""
-        gaps = np.delete(self.stretches, self.journeys.offsets[1:] - 1)
+        gaps = self.gaps
         typical = gaps.mean() if gaps.any() else self.stretches.mean() / 10
         return float(_VISIT_SHARE * typical) or _MINUTE
 
@@ -85,7 +99,7 @@ class Timelines:
 
         A touch on the day of a conversion then has part of that day at risk, like any other.
         """
-        if not self.resolution:
+        if self.converts_at_touches or not self.resolution:
             return self
         journeys, converted = self.journeys, np.flatnonzero(self.journeys.conversions)
         after = journeys.offsets[1:][converted]

@@ -43,7 +43,8 @@ def sample_moments(timelines: Timelines, seed: int = 0) -> Moments:
     """Where a moment falls depends on the time since the last touch, and on nothing after it."""
     timelines = timelines.spread(seed)
     journeys, converted = timelines.journeys, np.flatnonzero(timelines.journeys.conversions)
-    latest, silence, days = _without_conversion(timelines, np.random.default_rng(seed))
+    sampled = _at_touches if timelines.converts_at_touches else _between_touches
+    latest, silence, days = sampled(timelines, np.random.default_rng(seed))
     latest = np.append(latest, journeys.offsets[1:][converted] - 1)
     order = np.argsort(latest, kind="stable")
     latest, silence = latest[order], np.append(silence, timelines.waits[converted])[order]
@@ -53,6 +54,8 @@ def sample_moments(timelines: Timelines, seed: int = 0) -> Moments:
     now = timelines.times[latest] + silence
     clocks = {SILENCE: silence, TENURE: now - timelines.times[journeys.offsets[of]], DATE: now}
     traits = pd.DataFrame(clocks) / timelines.visit
+    if timelines.converts_at_touches:
+        del traits[SILENCE]
     if journeys.traits is not None:
         traits = journeys.traits.iloc[of].reset_index(drop=True).join(traits)
     return Moments(
@@ -70,25 +73,39 @@ def sample_moments(timelines: Timelines, seed: int = 0) -> Moments:
     )
 
 
-def _without_conversion(
-    timelines: Timelines, rng: np.random.Generator
-) -> tuple[Ints, Floats, Floats]:
+def _between_touches(timelines: Timelines, rng: np.random.Generator) -> tuple[Ints, Floats, Floats]:
     """Each sampled moment's latest touch, its time since then, and the time that it stands for.
 
     They are evenly spread in the square root of the silence, so denser where hazards change fast.
     """
-    journeys, least = timelines.journeys, timelines.visit / 10
+    least = timelines.visit / 10
     lengths = np.sqrt(timelines.stretches + least) - np.sqrt(least)
-    bounds, conversions = np.append(0, np.cumsum(lengths)), journeys.conversions.sum()
-    touches_each = lengths @ (journeys.position + 1) / bounds[-1]
-    affordable = max(_AFFORDABLE_TOUCHES, len(journeys.codes) / 2) / touches_each
-    wanted = max(_MOST_PER_CONVERSION * conversions, _FEWEST_MOMENTS)
-    count = int(max(min(wanted, affordable), _FEWEST_PER_CONVERSION * conversions))
+    bounds, count = np.append(0, np.cumsum(lengths)), _how_many(timelines.journeys, lengths)
     step = bounds[-1] / count
     places = (np.arange(count) + rng.random(count)) * step
     latest = np.minimum(np.searchsorted(bounds, places, "right"), len(lengths)) - 1
     root = places - bounds[latest] + np.sqrt(least)
     return latest, np.maximum(root**2 - least, 0), 2 * root * step
+
+
+def _at_touches(timelines: Timelines, rng: np.random.Generator) -> tuple[Ints, Floats, Floats]:
+    """The same, where each touch is one chance to convert."""
+    journeys = timelines.journeys
+    is_missed = np.ones(len(journeys.codes))
+    is_missed[journeys.offsets[1:] - 1] = journeys.nulls
+    missed = np.flatnonzero(is_missed)
+    count = min(_how_many(journeys, is_missed), len(missed))
+    places = (np.arange(count) + rng.random(count)) * (len(missed) / count)
+    return missed[places.astype(np.int64)], np.zeros(count), np.ones(count)
+
+
+def _how_many(journeys: Journeys, density: Floats) -> int:
+    """Moments to sample, where they follow each touch with this density."""
+    conversions = journeys.conversions.sum()
+    touches_each = density @ (journeys.position + 1) / density.sum()
+    affordable = max(_AFFORDABLE_TOUCHES, len(journeys.codes) / 2) / touches_each
+    wanted = max(_MOST_PER_CONVERSION * conversions, _FEWEST_MOMENTS)
+    return int(max(min(wanted, affordable), _FEWEST_PER_CONVERSION * conversions))
 
 
 def _with_touches_until(timelines: Timelines, latest: Ints, silence: Floats) -> Journeys:

@@ -40,6 +40,19 @@ class IncrementalCredit(NamedTuple):
     diagnostics: Diagnostics
     """Of each channel's credit."""
 
+    def moved_to(
+        self, credit: Credit, base: float, prepared: PreparedJourneys
+    ) -> "IncrementalCredit":
+        """With another credit, to which the exposures' parts then add up."""
+        if credit is self.credit:
+            return self
+        totals = (each.estimate / prepared.scale for each in credit if each)
+        by_exposure = {
+            suffix: adding_up_to(total, parts, prepared.journeys.exposures.channel)
+            for total, (suffix, parts) in zip(totals, self.by_exposure.items(), strict=True)
+        }
+        return self._replace(credit=credit, by_exposure=by_exposure, base=base)
+
 
 class _Losses(NamedTuple):
     """Among the fitted journeys."""

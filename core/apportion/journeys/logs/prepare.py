@@ -23,6 +23,7 @@ from apportion.journeys.data.prepared import (
 )
 from apportion.journeys.data.timelines import Timelines
 from apportion.journeys.hazard.choice import choose_model
+from apportion.journeys.hazard.timing import with_timing
 from apportion.journeys.logs import cells, engines, same_day
 from apportion.journeys.logs.census import Census, own_rows_guess, take_census
 from apportion.journeys.logs.leaks import (
@@ -101,6 +102,7 @@ def _prepared(
         every_touch = settings.model_copy(update={"look_back_days": None, "repeats": repeats})
         uncut = _built(rows, census, every_touch, late, progress).journeys
         timelines = replace(timelines, journeys=replace(uncut, traits=journeys.traits))
+    timelines, model = with_timing(timelines, model)
     return replace(prepared, model=model, timelines=timelines)
 
 
@@ -200,7 +202,8 @@ def _aggregated(
             samples.append(engines.fetch(queries.sample(journeys, fraction).order_by(_ORDER)))
             decay.append(engines.fetch(queries.time_decay(journeys)))
             found = engines.fetch(queries.paths(journeys))
-        codes = pc.list_flatten(found["path"]).to_numpy().astype(np.int64)
+        # Left at two bytes a touch: long journeys are nearly all distinct, so few are merged.
+        codes = pc.list_flatten(found["path"]).to_numpy()
         paths.append(part := _paths(found, found["path"], codes, census))
         if settings.look_back_days:
             part = part.keep_touches(part.position >= found["stale"].to_numpy()[part.owner])

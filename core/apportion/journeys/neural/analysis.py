@@ -11,7 +11,8 @@ from apportion.arrays import Floats
 from apportion.journeys import scores
 from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.data.names import costs_by_channel
-from apportion.journeys.data.prepared import ChannelEstimates
+from apportion.journeys.data.prepared import ChannelEstimates, Credit
+from apportion.journeys.holdouts import calibrated
 from apportion.journeys.incremental.credit import expected_value
 from apportion.journeys.measures import AUC, AURE, PR_AUC
 from apportion.journeys.neural import comparison, summary
@@ -110,8 +111,13 @@ def _compare(
         chance = each.scored.predict(held_out)
         credit = credit_channels(each.final, splits.everyone, worth, moments, prepared.scale)
         doubt = implausible_credit(NETWORK_TITLES[kind], credit.removal, prepared)
+        alone = Credit(credit.removal, credit.value)
+        (removal, value), base, tests = calibrated(
+            NETWORK_TITLES[kind], alone, credit.base, prepared, source.settings
+        )
+        credit = credit._replace(removal=removal, value=value, base=base)
         over_plain = comparison.lead(held_out, chance, rival.chance)
-        entrants[kind] = Entrant(each, chance, credit, doubt, over_plain, names[kind])
+        entrants[kind] = Entrant(each, chance, credit, doubt, tests, over_plain, names[kind])
         credits |= {str(kind): credit.removal.estimate, f"{kind}_{INNER[kind]}": credit.inner}
     credits |= comparison.plain_credits(source, rival)
     believed = [kind for kind, each in entrants.items() if not each.doubt]

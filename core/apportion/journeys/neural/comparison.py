@@ -12,6 +12,8 @@ from apportion.journeys import scores
 from apportion.journeys.attribution.rules import rule_credit
 from apportion.journeys.attribution.shapley import shapley_credit
 from apportion.journeys.data.journeys import Journeys, sums
+from apportion.journeys.data.prepared import ChannelEstimates, Credit
+from apportion.journeys.holdouts import calibrated
 from apportion.journeys.incremental import IncrementalModel, fit_incremental
 from apportion.journeys.incremental.credit import SCORING_SWEEPS
 from apportion.journeys.incremental.removal import remove_each, remove_from_moments
@@ -82,7 +84,9 @@ def plain_credits(result: JourneyResult, rival: Rival) -> dict[str, Floats]:
             totals = remove_from_moments(rival.model, moments, np.ones(len(moments.rows))).totals
         else:
             totals = remove_each(rival.model, journeys, journeys.weights).totals
-        return prepared.scale * totals[0].estimate
+        credit = Credit(ChannelEstimates(*(prepared.scale * each for each in totals[0])), None)
+        tested = calibrated("Incremental", credit, 0, prepared, result.settings)
+        return tested.credit.conversions.estimate
 
     ways: dict[str, Callable[[], Floats]] = {
         "incremental": incremental,

@@ -11,6 +11,7 @@ from apportion.arrays import Floats, Ints
 from apportion.errors import InputError
 from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.hazard.moments import Moments
+from apportion.journeys.incremental.credit import adding_up_to
 from apportion.journeys.measures import METHOD_TITLES, SCORES, base_of, with_value_and_roi
 from apportion.journeys.neural.comparison import RANDOM, Lead, Rival
 from apportion.journeys.neural.credit import (
@@ -59,6 +60,8 @@ class Entrant(NamedTuple):
     credit: NetworkCredit
     doubt: Check | None
     """Why its credit cannot be believed."""
+    tests: list[Check]
+    """What holdout tests did to its credit."""
     over_plain: Lead
     """Its AUC less the Incremental model's."""
     weight_name: str
@@ -112,6 +115,11 @@ class SequenceResult(Result):
             str(kind): removal_by_exposure(each.trained.final, journeys, moments)
             for kind, each in self.entrants.items()
         }
+        if self.source.settings.holdouts:
+            channel, scale = journeys.exposures.channel, self.source.prepared.scale
+            credit = {
+                k: adding_up_to(self.credits[k] / scale, c, channel) for k, c in credit.items()
+            }
         return self.source.by_journey(credit)
 
     def by_touch(self, kind: Kind, rows: Ints | Sequence[int] | None = None) -> pd.DataFrame:
@@ -119,7 +127,8 @@ class SequenceResult(Result):
 
         `removal` and `gradients` are chances of converting; `attention` adds up to 1 a journey.
         Journeys are named as in `by_journey`. Under a hazard only converters have credit: it is
-        that of the moment of conversion, and chances are for a day.
+        that of the moment of conversion, and chances are for a day, or for a touch where users
+        convert only at touches.
         """
         if kind not in self.entrants:
             raise InputError(f"“{kind}” was not trained. These were: {listing(self.entrants)}.")
@@ -129,8 +138,8 @@ class SequenceResult(Result):
         prepared = self.source.prepared
         if prepared.timelines and (moments := moments_of(prepared)):
             whole = _at_conversion(moments, chosen)
-            days = prepared.timelines.stretches.sum() / moments.rows.nulls.sum()
-            network = replace(network, shift=network.shift - np.log(days))
+            unit = prepared.timelines.at_risk / moments.rows.nulls.sum()
+            network = replace(network, shift=network.shift - np.log(unit))
         read, is_read = network.reader.readable(whole), network.reader.is_read(whole)
         table = prepared.labels(chosen[whole.owner]).sort_index(axis=1)
         table["touch"] = whole.position + 1

@@ -50,6 +50,7 @@ def checks(result: SequenceResult) -> list[Check]:
     doubts = [each.doubt for each in result.entrants.values() if each.doubt]
     found = [prepared.model.check, *(doubts or filter(None, [cut_short(prepared)]))]
     found += [_signal(result), _against_plain(result), _calibration(result), *_data(result)]
+    found += result.entrants[result.best].tests
     if result.has_usable_credit:
         found.append(_agreement(result))
     limit = result.settings.most_rounds

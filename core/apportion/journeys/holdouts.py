@@ -8,10 +8,9 @@ import numpy as np
 
 from apportion.arrays import Floats
 from apportion.errors import InputError
-from apportion.journeys.data.journeys import sums
 from apportion.journeys.data.names import place_of
 from apportion.journeys.data.prepared import ChannelEstimates, Credit, PreparedJourneys
-from apportion.journeys.incremental.credit import IncrementalCredit, adding_up_to
+from apportion.journeys.patterns import touches_by_channel
 from apportion.journeys.settings import JourneySettings
 from apportion.results import Check
 from apportion.wording import interval, number
@@ -20,17 +19,23 @@ _CLEAR = 2
 """Standard errors between the model and a test."""
 
 
+class Calibrated(NamedTuple):
+    credit: Credit
+    base: float
+    checks: list[Check]
+
+
 def calibrated(
-    fit: IncrementalCredit, prepared: PreparedJourneys, settings: JourneySettings
-) -> tuple[IncrementalCredit, list[Check]]:
-    """The credit of each tested channel, weighed with its tests by their precision.
+    title: str, credit: Credit, base: float, prepared: PreparedJourneys, settings: JourneySettings
+) -> Calibrated:
+    """A model's credit for each tested channel, weighed with its tests by their precision.
 
     A test is randomised and the log is not. So where the two are further apart than chance
     explains, the excess counts as the variance of the model's bias, and the test prevails.
     """
     if not settings.holdouts:
-        return fit, []
-    before, journeys = fit.credit.conversions, prepared.journeys
+        return Calibrated(credit, base, [])
+    before = credit.conversions
     after, checks = ChannelEstimates(*map(np.copy, before)), []
     for code, test in _pooled_tests(prepared, settings):
         model = _Normal(before.estimate[code], before.standard_error[code] ** 2)
@@ -39,15 +44,11 @@ def calibrated(
         weight = variance / (variance + test.variance)
         both = _Normal(model.mean + weight * gap, weight * test.variance)
         after.estimate[code], after.standard_error[code] = both.mean, np.sqrt(both.variance)
-        checks.append(_check(journeys.channels[code], model, test, both, settings.level))
-    credit = Credit(after, fit.credit.value and _value(fit.credit.value, before, after, prepared))
-    totals = (each.estimate / prepared.scale for each in credit if each)
-    by_exposure = {
-        suffix: adding_up_to(total, parts, journeys.exposures.channel)
-        for total, (suffix, parts) in zip(totals, fit.by_exposure.items(), strict=True)
-    }
-    base = np.clip(fit.base - (after.estimate - before.estimate).sum(), 0, prepared.conversions)
-    return fit._replace(credit=credit, by_exposure=by_exposure, base=float(base)), checks
+        channel = prepared.journeys.channels[code]
+        checks.append(_check(title, channel, model, test, both, settings.level))
+    value = credit.value and _value(credit.value, before, after, prepared)
+    base = np.clip(base - (after.estimate - before.estimate).sum(), 0, prepared.conversions)
+    return Calibrated(Credit(after, value), float(base), checks)
 
 
 class _Normal(NamedTuple):
@@ -64,7 +65,7 @@ def _pooled_tests(
 ) -> Iterator[tuple[int, _Normal]]:
     """Each tested channel, and the conversions that its tests imply for all its touches here."""
     paths = prepared.paths
-    touches = sums(paths.codes, paths.weights[paths.owner], len(paths.channels))
+    touches = touches_by_channel(paths)
     implied: dict[int, list[tuple[float, float]]] = {}
     for test in dict.fromkeys(settings.holdouts):
         code = place_of(test.channel, paths.channels, settings, "holdouts")
@@ -99,10 +100,12 @@ def _value(
     return ChannelEstimates(*np.where(is_tested, tested, value))
 
 
-def _check(channel: str, model: _Normal, test: _Normal, both: _Normal, level: float) -> Check:
+def _check(
+    title: str, channel: str, model: _Normal, test: _Normal, both: _Normal, level: float
+) -> Check:
     seen = (
-        f"For {channel}, the log alone gives {model.written(level)} conversions and testing gives "
-        f"{test.written(level)}. Its credit is {both.written(level)}."
+        f"For {channel}, {title} gives {model.written(level)} conversions from the log alone, and "
+        f"testing gives {test.written(level)}. Its credit is {both.written(level)}."
     )
     if abs(test.mean - model.mean) <= _CLEAR * (model.variance + test.variance) ** 0.5:
         return Check("Holdout test", "pass", seen)
