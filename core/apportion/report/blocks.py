@@ -1,6 +1,6 @@
 """The pieces that pages, the HTML report and the workbook are all built from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -52,6 +52,8 @@ class Table:
     finding: str = ""
     leads: bool = False
     """Both as for a chart."""
+    outcome_rows: Sequence[int] = ()
+    """Where each row is another measure, the places of those that are amounts of the outcome."""
     units: Mapping[str, str] = field(default_factory=dict)
     """The currency or unit of each column of amounts, which `in_words` fills in."""
 
@@ -68,6 +70,11 @@ class Table:
             texts = {text for text in frame[column].unique() if isinstance(text, str)}
             if worded := {old: new for old in texts if (new := words.text(old)) != old}:
                 frame[column] = [worded.get(cell, cell) for cell in frame[column]]
+        if self.outcome_rows and (unit := words.unit("outcome")):
+            frame[frame.columns[0]] = [
+                f"{name} ({unit})" if place in self.outcome_rows else name
+                for place, name in enumerate(frame.iloc[:, 0])
+            ]
 
         def by_header(values: Mapping[str, Any]) -> dict[str, Any]:
             return {headers[column]: values[column] for column in headers if values.get(column)}
