@@ -5,13 +5,14 @@ import streamlit as st
 from apportion.dashboard.budget import costs, lift_tests
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import results as drivers
+from apportion.dashboard.drivers import window
 from apportion.dashboard.widgets import guesses, show
 from apportion.drivers.measures.catalogue import TYPE1, on_basis
 from apportion.errors import InputError
 from apportion.report import budget_scenarios as blocks
 
 drivers.heading("Lift tests", "Did an experiment measure a driver? Let it correct the model.")
-drivers.require_roles()
+window.control()
 answer = st.container()
 lift_tests.listed()
 records = drivers.records()
@@ -22,21 +23,24 @@ if records.calendar is None or records.numbering:
 with st.expander("Add a lift test", expanded=not lift_tests.stored(), icon=":material/add:"):
     lift_tests.adder(records, records.calendar)
 
-with answer:
-    if not blocks.tested(records):
+if not blocks.tested(records):
+    with answer:
         show.sentence(
             "There is no lift test yet. Records can credit a driver with demand that it merely "
             "follows; an experiment cannot be fooled that way."
         )
-        st.stop()
-    after = budget.fitted().whole
+    lift_tests.what_to_test(budget.fitted())
+    st.stop()
+
+with answer:
+    after = budget.fitted()
     if not after.model.takes_lift_tests:
         show.first_step(
             "Only the smooth model takes lift tests. Choose it first.", "pages/model.py"
         )
-    before = lift_tests.without_tests().whole
+    before = lift_tests.without_tests()
     guesses.draw(after.guesses)
-    show.sentence(blocks.calibration_sentence(before, after))
+    show.sentence(after.about_window(blocks.calibration_sentence(before, after)))
     if checks := [check for check in after.checks if check.name.startswith("Lift test")]:
         show.checks(checks, expanded=True)
 
@@ -44,5 +48,6 @@ show.chart(blocks.contributions_compared(before, after))
 if not costs.unconfirmed(after):
     with suppress(InputError):  # Without costs there are no returns, and the rest still holds.
         show.table(blocks.returns_compared(budget.returns_of(before), budget.returns_of(after)))
+lift_tests.what_to_test(after)
 show.blocks(*(blocks.curve_compared(before, after, name) for name in blocks.tested(records)))
 show.blocks(*drivers.beside_truth(after, [on_basis(TYPE1)]))

@@ -11,6 +11,7 @@ from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.measures.catalogue import BASE_VALUE, FINAL, TYPE1, TYPE2, on_basis
 from apportion.drivers.measures.per_record import Layer
 from apportion.report import drivers as blocks
+from apportion.report import groups
 
 LAYERS: dict[Layer, str] = {"final": FINAL.title, "type1": TYPE1.title, "type2": TYPE2.title}
 
@@ -21,17 +22,18 @@ settings, records, form = result.settings, result.records, Form("contributions")
 show.answer(result)
 show.blocks(blocks.waterfall(result), blocks.contribution_table(result))
 
+if groups.has_groups(result):
+    st.divider()
+    show.blocks(*groups.contribution_blocks(result))
+
 st.divider()
 picture = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     meaning = " ".join(f"{each.title}: {each.meaning}" for each in (TYPE1, TYPE2))
     kind = form.pick("kind", "Contribution", LAYERS, row=True, help=meaning)
-    names, group = [], None
+    names = []
     if len(settings.drivers) > MOST_LAYERS:
         names = form.several("layers", "Drivers", settings.drivers, placeholder="The largest")
-    if settings.group:
-        groups = list(records.table[settings.group].cat.categories)
-        group = form.select("group", "Group", groups, placeholder="All groups")
     with_base = form.toggle("with_base", "Show the base", default=True)
 times = records.times
 if times.dtype.kind == "M":
@@ -41,9 +43,7 @@ else:
     label = "Periods" if settings.date else "Rows"
     start, end = form.span("rows", label, floor(times.min()), ceil(times.max()))
 with picture:
-    show.chart(
-        blocks.stacked(result, kind, Window(start, end, group), names=names, with_base=with_base)
-    )
+    show.chart(blocks.stacked(result, kind, Window(start, end), names=names, with_base=with_base))
 show.download_table(
     "Download every record's contributions", result.per_record, "contributions-per-record.csv"
 )

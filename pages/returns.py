@@ -6,6 +6,7 @@ from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.drivers import window
 from apportion.dashboard.widgets import setting_links, show
 from apportion.report import budget as blocks
+from apportion.report.groups import has_groups
 
 drivers.heading("Returns", "What did each driver bring back for its cost?")
 window.control()
@@ -24,10 +25,15 @@ with answer, show.refusals():
     returns = budget.returns_of(fitted)
     show.answer(returns)
 
-with show.open_tab("Returns", "Prior and data", "By period", "Shares", "Spend curves") as tab:
+by_group = ["By group"] if has_groups(fitted) else []
+with show.open_tab(
+    "Returns", *by_group, "Prior and data", "By period", "Shares", "Spend curves"
+) as tab:
     if tab == "Returns":
         show.blocks(blocks.returns_chart(returns), blocks.returns_table(returns))
         budget.true_returns(returns)
+    elif tab == "By group":
+        show.blocks(*blocks.by_group(returns))
     elif tab == "Prior and data":
         show.blocks(*(shown := blocks.prior_and_posterior(returns)))
         if not shown:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from apportion.drivers.budget import analyse_returns as analyse_returns
     from apportion.drivers.budget import start_from as start_from
     from apportion.drivers.budget import what_if as what_if
+    from apportion.drivers.budget.next_test import next_test as next_test
     from apportion.drivers.forecast import forecast as forecast
     from apportion.errors import InputError as InputError
     from apportion.impact import AssignmentSettings as AssignmentSettings
@@ -64,6 +65,7 @@ _NAMES_IN = {
         "start_from",
         "what_if",
     ],
+    "drivers.budget.next_test": ["next_test"],
     "drivers.forecast": ["forecast"],
     "errors": ["InputError"],
     "impact": [

@@ -33,6 +33,8 @@ def returns_for(fitted: "DriverResult", choices: Mapping[str, Any]) -> "ReturnsR
 
 def _implementation() -> "Implementation[BudgetSettings, BudgetResult]":
     from apportion.drivers.budget import BudgetResult, BudgetSettings, ReturnsResult, analyse_budget
+    from apportion.drivers.budget.next_test import NextTestResult
+    from apportion.report import next_test
     from apportion.report.budget import returns_section, section
 
     return Implementation(
@@ -43,7 +45,10 @@ def _implementation() -> "Implementation[BudgetSettings, BudgetResult]":
         part_section=lambda fitted, choices: returns_section(
             returns_for(fitted, choices), returns_settings(choices)
         ),
-        other_sections={ReturnsResult: lambda found: returns_section(found, returns_settings({}))},
+        other_sections={
+            ReturnsResult: lambda found: returns_section(found, returns_settings({})),
+            NextTestResult: next_test.section,
+        },
     )
 
 
@@ -57,7 +62,7 @@ ANALYSIS = Analysis(
             "Returns",
             "payments",
             "budget",
-            ("costs", "fixed_spend", "value", "roi_priors"),
+            ("costs", "fixed_spend", "value", "value_column", "roi_priors"),
         ),
         Page("budget", "Budget", "savings", leads_to="what_if"),
         Page("what_if", "What if", "tune"),

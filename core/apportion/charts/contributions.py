@@ -71,11 +71,10 @@ def waterfall(result: DriverResult) -> go.Figure:
 
 @dataclass(frozen=True)
 class Window:
-    """The part of the records to draw: a span of its `times`, and one group or all."""
+    """The part of the records to draw: a span of its `times`."""
 
     start: pd.Timestamp | float | None = None
     end: pd.Timestamp | float | None = None
-    group: str | None = None
 
 
 def stacked_values(result: DriverResult, layer: Layer, window: Window) -> tuple[pd.DataFrame, int]:
@@ -86,8 +85,6 @@ def stacked_values(result: DriverResult, layer: Layer, window: Window) -> tuple[
     records, settings, layers = result.records, result.settings, result.layers
     columns = [layers.parts(layer), layers.prediction, records.target]
     values = pd.DataFrame(np.column_stack(columns), index=pd.Index(records.times), copy=False)
-    if window.group is not None:
-        values = values[(records.table[settings.group] == window.group).to_numpy()]
     if not values.index.is_unique:
         is_rate = records.kinds[settings.target] == "yes_no"
         values = values.groupby(level=0).agg("mean" if is_rate else "sum")

@@ -160,6 +160,11 @@ def analyse(args: argparse.Namespace, returns: "ReturnsSettings | None" = None) 
     columns = (*settings.named_columns, *(returns.named_columns if returns else ()))
     groups = [args.group] if args.group else []
     table = read_input(args, columns=columns, text_columns=groups, others=True)
+    if returns and returns.value_column:
+        from apportion.drivers.budget.value import usual_value
+
+        ranges = _roi_priors(args, usual_value(table, returns) or 1.0)
+        settings = settings.model_copy(update={"roi_priors": ranges})
     if args.start_from:
         from apportion.analyses.drivers import ANALYSIS
         from apportion.drivers.budget import start_from

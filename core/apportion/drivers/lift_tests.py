@@ -12,7 +12,7 @@ from apportion.tables.periods.calendar import Calendar
 GroupName: TypeAlias = Annotated[str, Field(coerce_numbers_to_str=True)]
 """A value of the group column. A store's number may be given as a number."""
 EVERYWHERE = "(all)"
-"""As a test's only group, it says that the test ran in every group."""
+"""Among a test's groups, it says that the test ran in every group."""
 
 
 class LiftTest(Options):

@@ -1,5 +1,6 @@
 """The one counterfactual interface. Curves, contributions and budgets are written against it."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
@@ -25,6 +26,16 @@ class Scaled:
     """Each record's own value times a factor: the same pattern over time, larger or smaller."""
 
     factor: float
+
+
+KNOTS_TO_ONE = 32
+"""A model may blend its answers for a factor from those at knots. They are even in the factor's
+root, since a saturating curve bends most near zero."""
+
+
+def quick_factor(factor: float) -> float:
+    """The nearest knot, which takes a quarter of the work of any other factor."""
+    return (round(math.sqrt(factor) * KNOTS_TO_ONE) / KNOTS_TO_ONE) ** 2
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def groups_of(test: LiftTest, records: Records) -> list[str]:
     """Empty without groups, and for a test that cannot be placed among the records anyway."""
     from apportion.drivers.smooth.model.period_days import PeriodDays
 
-    if test.groups and test.groups != (EVERYWHERE,):
+    if test.groups and EVERYWHERE not in test.groups:
         return groups_named(records, test.groups, "lift_tests")
     is_numeric = records.kinds.get(test.driver) in ("numeric", "yes_no")
     if not records.groups or not is_numeric or not (days := PeriodDays.of(records)):

@@ -23,7 +23,8 @@ from apportion.drivers.budget.measures import (
     SPEND_SHARE,
     TARGET,
 )
-from apportion.report import roi_evidence
+from apportion.drivers.budget.value import usual_value
+from apportion.report import groups, next_test, roi_evidence
 from apportion.report.blocks import Chart, Section, Table
 from apportion.wording import in_full, interval, listing, number
 
@@ -59,6 +60,10 @@ def prior_and_posterior(returns: ReturnsResult) -> tuple[Chart | Table, ...]:
 
 def by_period(returns: ReturnsResult) -> tuple[Chart | Table, ...]:
     return roi_evidence.period_blocks(returns, by_roi(returns), roi_unit(returns))
+
+
+def by_group(returns: ReturnsResult) -> tuple[Chart | Table, ...]:
+    return groups.roi_blocks(returns, by_roi(returns), roi_unit(returns))
 
 
 def intervals(frame: pd.DataFrame) -> list[str]:
@@ -210,6 +215,7 @@ def returns_section(returns: ReturnsResult, settings: ReturnsSettings) -> Sectio
     blocks = (
         returns_table(returns),
         returns_chart(returns),
+        *by_group(returns),
         *prior_and_posterior(returns)[:1],
         *(by_period(returns) if returns.drivers.model.drifting else ()),
         shares_chart(returns),
@@ -224,9 +230,9 @@ def section(result: BudgetResult) -> Section:
     blocks = [*first.blocks, plan_chart(result), plan_table(result)]
     blocks += [frontier_chart(result)] if has_frontier(result) else []
     assumptions = (*first.assumptions, *_plan_assumptions(result))
-    return Section(
-        "Where the money should go", result, tuple(blocks), (returns.summary,), assumptions
-    )
+    tests, advice = next_test.for_a_plan(result)
+    findings = (returns.summary, *advice)
+    return Section("Where the money should go", result, (*blocks, *tests), findings, assumptions)
 
 
 def _plan_assumptions(result: BudgetResult) -> Iterator[str]:
@@ -252,8 +258,15 @@ def _cost_assumptions(returns: ReturnsResult, settings: ReturnsSettings) -> Iter
         yield f"Costs: {listing(costs, most=300)}."
     if free := [name for name in returns.channels if name not in returns.paid]:
         yield f"Without a cost: {listing(free, most=300)}."
-    value, given = settings.value or 1, returns.drivers.records.roi_ranges.items()
+    value = usual_value(returns.drivers.source, settings) or 1
+    given = returns.drivers.records.roi_ranges.items()
     if ranges := [f"{name}, {interval(value * low, value * high)}" for name, (low, high) in given]:
         yield f"Ranges for ROI, each held with a chance of 90%: {'; '.join(ranges)}."
     if settings.value:
         yield f"One unit of {returns.drivers.settings.target} is worth {in_full(settings.value)}."
+    if settings.value_column and returns.value:
+        yield (
+            f"One unit of {returns.drivers.settings.target} is worth each record's "
+            f"“{settings.value_column}”. Plans and ROI by period use its mean of "
+            f"{number(returns.value)}."
+        )

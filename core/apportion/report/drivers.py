@@ -32,6 +32,7 @@ from apportion.drivers.measures.per_record import Layer
 from apportion.drivers.model import Estimates
 from apportion.report.backtest import backtest_blocks
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
+from apportion.report.groups import contribution_blocks
 from apportion.wording import count, interval, listing, number, percent
 
 SynergyBasis: TypeAlias = Literal["mean", "data", "model"]
@@ -143,8 +144,8 @@ def stacked(
     if layer != "final":
         kind = CONTRIBUTION_KINDS[layer].title
         caption += f" They are {kind} contributions, normalized to fit the prediction."
-    if calendar and result.settings.group and not (window and window.group is not None):
-        caption += " All groups are combined."
+    if calendar and len(result.records.groups) > 1:
+        caption += " The groups are combined."
     if step > 1:
         caption += (
             f" Each point is the mean of {count(step, calendar.unit if calendar else 'record')}."
@@ -264,6 +265,7 @@ def synergy_sentence(result: DriverResult, basis: SynergyBasis = "mean") -> str:
 
 def section(result: DriverResult) -> Section:
     blocks: list[Chart | Table] = [waterfall(result), contribution_table(result), stacked(result)]
+    blocks += contribution_blocks(result)
     drawn = [name for name in with_curves(result) if name in result.settings.drivers]
     for start in range(0, len(drawn), _CURVES_A_PAGE):
         title = "Response curves" + (f", from driver {start + 1}" if start else "")
@@ -303,6 +305,7 @@ def _assumptions(result: DriverResult) -> Iterator[str]:
         "Non-confounders, which are never held": settings.non_confounders,
         "Date": [settings.date] if settings.date else [],
         "Group": [settings.group] if settings.group else [],
+        "Size of each group": [settings.size] if settings.size else [],
         "Columns without a role": records.unused,
         "Known signs": [f"{name} is {sign}" for name, sign in settings.signs.items()],
         "Holidays": [countries()[settings.country]] if settings.country else [],

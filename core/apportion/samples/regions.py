@@ -54,7 +54,9 @@ def regional_mix(seed: int = 0, weeks: int = 104) -> Simulation:
     for name, (usual, running, _, _) in _CHANNELS.items():
         is_on = (rng.random((len(millions), weeks // 2 + 1)) < running).repeat(2, 1)[:, :weeks]
         spend = is_on * usual * rng.lognormal(0.1 * season, 0.4, shape)
-        spend = np.tile(millions.sum() * spend[0], len(millions)) if name == "TV" else millions * spend
+        spend = (
+            np.tile(millions.sum() * spend[0], len(millions)) if name == "TV" else millions * spend
+        )
         untested[name] = spend.ravel().round()
     is_dark = untested["Region"].isin(_TESTED) & untested["Week"].isin(dates[_TEST_WEEKS])
     table = untested.assign(Search=untested["Search"].mask(is_dark, 0))
@@ -69,7 +71,9 @@ def regional_mix(seed: int = 0, weeks: int = 104) -> Simulation:
         heights: Floats = carried / (carried + 1.2 * usual * millions)
         return heights
 
-    rois = {name: roi * rng.lognormal(0, 0.3, len(millions)) for name, (*_, roi) in _CHANNELS.items()}
+    rois = {
+        name: roi * rng.lognormal(0, 0.3, len(millions)) for name, (*_, roi) in _CHANNELS.items()
+    }
     sizes = {n: rois[n] * spent(table, n).sum(1) / response(table, n).sum(1) for n in _CHANNELS}
 
     def expected(rows: pd.DataFrame) -> Floats:
@@ -105,7 +109,9 @@ def regional_mix(seed: int = 0, weeks: int = 104) -> Simulation:
     }
     # A small region's sales are noisier for their size.
     noise = rng.normal(0, 0.015 * millions**-0.25, shape).ravel()
-    return Simulation(table.assign(Sales=np.round(expected(table) * (1 + noise))), choices, truth, expected)
+    return Simulation(
+        table.assign(Sales=np.round(expected(table) * (1 + noise))), choices, truth, expected
+    )
 
 
 SAMPLES = (

@@ -63,9 +63,33 @@ def require_money(found: DriverResult) -> None:
 
 
 def value_input(found: DriverResult) -> None:
-    Form(ANALYSIS.key).number(
+    form, target = Form(ANALYSIS.key), found.settings.target
+    spare = found.source.drop(columns=target).select_dtypes("number").columns
+    offered = [name for name in spare if name not in found.settings.drivers]
+    with st.container(horizontal=True):
+        typed = st.container(width=420)
+        column = offered and form.select(
+            "value_column",
+            "Or each record's value from",
+            offered,
+            placeholder="No column",
+            width=320,
+            help="Such as revenue per conversion, where it differs by date or group.",
+        )
+    if not offered:
+        form.set_aside("value_column")
+    if column:
+        form.set_aside("value")
+        typed.caption(show.literal(f"One unit of {target} is worth that record's {column}."))
+        return
+    with typed:
+        _typed_value(form, target)
+
+
+def _typed_value(form: Form, target: str) -> None:
+    form.number(
         "value",
-        f"Value of one unit of {show.literal(found.settings.target)}",
+        f"Value of one unit of {show.literal(target)}",
         None,
         min_value=0.0,
         placeholder="Not given",

@@ -1,22 +1,31 @@
-"""The Lift tests page's controls, and the fit without the tests."""
+"""The Lift tests page's controls, the fit without the tests, and what to test next."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
+from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from apportion.analyses.drivers import ANALYSIS
+from apportion.dashboard.budget import costs
+from apportion.dashboard.budget import results as budget
+from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show
-from apportion.dashboard.widgets.fields import number_in
+from apportion.dashboard.widgets.fields import kept_as, number_in
 from apportion.drivers import DriverResult, LiftTest
+from apportion.drivers.budget.next_test import next_test
+from apportion.drivers.lift_tests import EVERYWHERE
 from apportion.drivers.records import Records
+from apportion.drivers.tested_groups import groups_of
 from apportion.errors import InputError
+from apportion.report.next_test import ranking
 from apportion.tables.periods.calendar import Calendar
-from apportion.wording import interval, number
+from apportion.wording import interval, number, outcome
 
 _LABELS = {
     "start": "First day",
@@ -48,10 +57,36 @@ def without_tests() -> DriverResult:
         )
 
 
+def what_to_test(fitted: DriverResult) -> None:
+    st.divider()
+    if costs.unconfirmed(fitted):
+        st.caption("To see which channel is most worth testing, first say which drivers are spend.")
+        show.onward(costs.PAGE)
+        return
+    try:
+        plan = budget.plan()
+        found = workspace.remembered("next test", plan, lambda: next_test(plan))
+    except InputError as error:
+        st.caption(show.literal(f"No channel can be suggested for the next test. {error}"))
+        return
+    show.sentence(found.summary)
+    show.table(ranking(found))
+
+
 def listed() -> None:
+    groups: list[str] = []
+    with suppress(InputError):  # The page goes on to say what is wrong.
+        groups = list(drivers.records().groups)
     for place, entry in enumerate(tests := stored()):
-        about, button = st.columns([6, 1], vertical_alignment="center")
+        about, *where, button = st.columns(
+            [4, 2, 1] if groups or entry.get("groups") else [6, 1], vertical_alignment="center"
+        )
         about.markdown(_described(entry))
+        for cell in where:
+            named, key = list(entry.get("groups", ())), f"lift_tests:groups:{place}"
+            bound = kept_as(key, named, partial(entry.__setitem__, "groups"), {"default": named})
+            with cell:
+                _groups_field([*groups, *named], label_visibility="collapsed", **bound)
         button.button(
             "Remove",
             f"lift_tests:remove:{place}",
@@ -79,7 +114,10 @@ def adder(records: Records, calendar: Calendar) -> None:
             "Your table should hold what was really spent and sold, the test included. Enter "
             "how far the test moved the driver from what it would otherwise have been."
         )
-        driver = st.selectbox("Driver", numeric, width=560)
+        left, right = st.columns(2)
+        chosen: dict[str, Any] = {"driver": left.selectbox("Driver", numeric)}
+        with right:
+            chosen["groups"] = _groups_field(list(records.groups)) if records.groups else []
         # Dates are text too: a date field keeps a date that it refuses, and hands over its last.
         cells = zip(_LABELS.items(), [*st.columns(3), *st.columns(4)], strict=True)
         typed = {
@@ -87,7 +125,12 @@ def adder(records: Records, calendar: Calendar) -> None:
             for (field, label), cell in cells
         }
         if st.form_submit_button("Add the test", type="primary"):
-            _add(driver, typed, first - _YEAR, last + _YEAR)
+            _add(records, chosen, typed, first - _YEAR, last + _YEAR)
+
+
+def _groups_field(groups: list[str], **more: Any) -> list[str]:
+    options = list(dict.fromkeys([EVERYWHERE, *groups]))
+    return st.multiselect("Where it ran", options, placeholder="Find it in the records", **more)
 
 
 def _read(field: str, text: str, first: date, last: date) -> date | float:
@@ -111,11 +154,14 @@ def _day(text: str, first: date, last: date) -> date:
     return day
 
 
-def _add(driver: str | None, typed: dict[str, str], first: date, last: date) -> None:
+def _add(
+    records: Records, chosen: dict[str, Any], typed: dict[str, str], first: date, last: date
+) -> None:
     try:
         entry = {field: _read(field, text, first, last) for field, text in typed.items()}
-        test = LiftTest.parse({"driver": driver, **entry}).model_dump(mode="json")
-        if any({"level": 0.95} | other == test for other in stored()):
+        groups_of(parsed := LiftTest.parse(chosen | entry), records)  # It asks where it must.
+        test = parsed.model_dump(mode="json")
+        if any({"level": 0.95, "groups": []} | other == test for other in stored()):
             raise InputError("That test is already in the list, and would count twice.")
     except InputError as error:
         st.error(show.literal(f"The test was not added. {error}"))
@@ -137,6 +183,9 @@ def _described(entry: dict[str, Any]) -> str:
         return show.literal(f"This test cannot be used. {error}")
     return (
         f"**{show.literal(test.driver)}**, {test.start} to {test.end}: a change of "
-        f"{number(test.spend_change, signed=True)} brought {number(test.lift, signed=True)} "
-        f"({100 * test.level:g}% interval {interval(test.lower, test.upper)})."
+        f"{number(test.spend_change, signed=True)} brought "
+        + show.literal(
+            f"{outcome(test.lift, signed=True)} "
+            f"({100 * test.level:g}% interval {interval(test.lower, test.upper, outcome)})."
+        )
     )

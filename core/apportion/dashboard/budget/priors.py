@@ -14,6 +14,7 @@ from apportion.dashboard.widgets import setting_links, show
 from apportion.dashboard.widgets.fields import typed_number
 from apportion.drivers import DriverResult
 from apportion.drivers.budget import start_from
+from apportion.drivers.budget.value import usual_value
 from apportion.errors import InputError
 from apportion.report.budget import unit_of_roi
 
@@ -26,7 +27,9 @@ def _stored() -> dict[str, Any]:
 def editor(found: DriverResult) -> None:
     """Ranges are typed as ROI is shown, and stored in the target's unit, which no value changes."""
     setting_links.in_plain_view(ANALYSIS.key, "roi_priors")
-    value = workspace.choices(budget.ANALYSIS.key).get("value")
+    value = usual_value(
+        found.source, budget.returns_settings(workspace.choices(budget.ANALYSIS.key))
+    )
     unit = show.literal(unit_of_roi(found.settings.target, value))
     st.caption(
         f"Give a range that you are 90% sure of, as **{unit}**. Without one, a channel starts from "

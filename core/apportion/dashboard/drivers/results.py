@@ -44,6 +44,8 @@ def records() -> Records:
 
     Aside(project.choices, budget.ANALYSIS.key).narrow(("costs",), applies, {})
     # What rests on the records waits while it does not apply, so they are found without it.
+    is_panel = all(project.choices.get(ANALYSIS.key, {}).get(role) for role in ("group", "date"))
+    aside.narrow(("national",), lambda *_: is_panel, {})
     plain = project.settings(ANALYSIS).model_copy(update={"roi_priors": {}})
     found = workspace.remembered(
         "records",
@@ -51,6 +53,7 @@ def records() -> Records:
         lambda: prepare(table, plain),
     )
     aside.keep_only(("roi_priors",), [*found.unit_costs, *found.costs.unclear], {})
+    aside.keep_only(("only",), found.groups, [])
     for end in (("window_from",), ("window_to",)):
         aside.settle(end, lambda at: at if at is None or _is_a_time_of(found, at) else UNFIT, None)
     return found

@@ -12,11 +12,10 @@ from apportion.drivers.budget.measures import CONTRIBUTION, MARGINAL_ROI, ROI, S
 from apportion.drivers.budget.value import Valuation
 from apportion.drivers.measures.by_group import expect_in_groups, item_name
 from apportion.drivers.measures.interval_widening import with_unknown_splits
-from apportion.drivers.model import Estimates, Scaled
+from apportion.drivers.model import Estimates, Scaled, quick_factor
 from apportion.results import Row
 
-_STRIDE = ((31 / 32) ** 2, (33 / 32) ** 2)
-"""About 6% less and more: the nearest factors that the smooth model answers without blending."""
+_STRIDE = (quick_factor(0.95), quick_factor(1.05))  # The slope between them is that of today.
 
 
 def group_rows(

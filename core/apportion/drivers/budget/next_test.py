@@ -64,15 +64,24 @@ def next_test(plan: BudgetResult) -> NextTestResult:
     if not drivers.model.has_intervals or not ranges:
         raise DoesNotApplyError("Choosing a test needs intervals, and a spend that can move.")
     curves = {name: _curve(returns, name, *ends) for name, ends in ranges.items()}
-    spare = sum(planned[name] * returns.channels[name].spend - curves[name][0][0] for name in ranges)
+    spare = sum(
+        planned[name] * returns.channels[name].spend - curves[name][0][0] for name in ranges
+    )
     kept = []
     if plan.settings.most_profit and returns.value:
         # Money that is not spent is worth itself, as if it were one more channel.
         room = sum(np.ptp(curve.spends) for curve in curves.values())
-        kept, spare = [_SpendCurve(np.array([0, room]), np.array([[0, room / returns.value]]))], room
-    type1 = dict(zip(drivers.settings.drivers, drivers.contributions.bases["data"].type1.T, strict=True))
+        kept, spare = (
+            [_SpendCurve(np.array([0, room]), np.array([[0, room / returns.value]]))],
+            room,
+        )
+    type1 = dict(
+        zip(drivers.settings.drivers, drivers.contributions.bases["data"].type1.T, strict=True)
+    )
     worth = {
-        name: _worth(curve, type1[name], [*kept, *(c for c in curves.values() if c is not curve)], spare)
+        name: _worth(
+            curve, type1[name], [*kept, *(c for c in curves.values() if c is not curve)], spare
+        )
         for name, curve in curves.items()
     }
     ranked = sorted(worth, key=lambda name: -worth[name])

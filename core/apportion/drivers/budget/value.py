@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from apportion.arrays import Floats, Ints
 from apportion.drivers.analysis import DriverResult
@@ -10,8 +11,16 @@ from apportion.drivers.budget.costs import in_records
 from apportion.drivers.budget.settings import ReturnsSettings
 from apportion.errors import InputError
 from apportion.results import Check
-from apportion.tables import find_column
+from apportion.tables import as_numbers, find_column
 from apportion.wording import count
+
+
+def usual_value(table: pd.DataFrame, settings: ReturnsSettings) -> float | None:
+    """The value that turns a range for an ROI into the target's unit, before there is a fit."""
+    if settings.value_column is None:
+        return settings.value
+    values = as_numbers(table[find_column(table, settings.value_column)])
+    return float(values[values > 0].mean()) if (values > 0).any() else None
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
-from apportion.drivers.model import Averaging, PerRecord, Scaled, Scenario
+from apportion.drivers.model import KNOTS_TO_ONE, Averaging, PerRecord, Scaled, Scenario
 from apportion.drivers.settings import Level
 from apportion.drivers.smooth.model.variables import Variable
 from apportion.errors import InputError
@@ -17,8 +17,6 @@ Intervention: TypeAlias = (
 Blend: TypeAlias = tuple[tuple[Intervention, float], ...]
 
 FACTUAL: Intervention = ("factor", 1.0)
-# Knots are even in the factor's root, since a saturating curve bends most near zero.
-_KNOTS_TO_ONE = 32
 
 
 def blends_of(
@@ -59,7 +57,7 @@ def _number(level: Level, variable: Variable) -> float:
 def _blend(factor: float) -> Blend:
     if factor == 0:
         return ((("level", 0.0), 1.0),)
-    position = math.sqrt(abs(factor)) * _KNOTS_TO_ONE
+    position = math.sqrt(abs(factor)) * KNOTS_TO_ONE
     if factor < 0 or position < 2 or position.is_integer():
         return ((("factor", factor), 1.0),)
     knot = int(position)
@@ -71,5 +69,5 @@ def _blend(factor: float) -> Blend:
         (t + 1) * t * (t - 1) / 6,
     )
     return tuple(
-        (("factor", (k / _KNOTS_TO_ONE) ** 2), weight) for k, weight in enumerate(weights, knot - 1)
+        (("factor", (k / KNOTS_TO_ONE) ** 2), weight) for k, weight in enumerate(weights, knot - 1)
     )
