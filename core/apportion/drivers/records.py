@@ -11,6 +11,7 @@ import pandas as pd
 from apportion.arrays import Floats, Ints
 from apportion.drivers.channel_groups import ChannelGroups
 from apportion.drivers.data.blanks import blank_checks, blank_guesses, why_so_few, with_zeros
+from apportion.drivers.data.causal_graph import Feed, link_checks, with_links_settled
 from apportion.drivers.data.column_types import Kind, kind_of, typed_column
 from apportion.drivers.data.costs import Costs, roi_ranges, unit_cost
 from apportion.drivers.data.dates import Numbering, check_dates, dated_rows
@@ -64,6 +65,8 @@ class Records:
     A level of one, such as its neutral level, is a mean: each group has its usual share of it.
     """
     national: National = field(default_factory=National)
+    noticed: tuple[Feed, ...] = ()
+    """The links in `settings.feeds` that the data suggested, and the user has not confirmed."""
 
     def __len__(self) -> int:
         return len(self.table)
@@ -171,14 +174,16 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
     asked = settings = settings.respelled(partial(find_column, table))
     if BASE in settings.drivers:
         raise InputError(f"Results use the name “{BASE}” for the base. Rename that column.")
+    linked, checks = with_links_settled(settings)
+    settings = linked
     undated = (name for name in settings.columns if name != settings.date)
     typed = pd.DataFrame({name: typed_column(table[name], settings) for name in undated})
-    numbering, checks, guesses = None, [], []
+    numbering, guesses = None, []
     if settings.date:
         column = table[settings.date].reset_index(drop=True)
         rows = dated_rows(column, typed, settings, settings.period_length)
         typed, numbering = rows.table, rows.numbering
-        checks, guesses = [*rows.checks], [*rows.guesses]
+        checks, guesses = [*checks, *rows.checks], [*rows.guesses]
     typed, filled = with_zeros(typed, settings)
     # A non-confounder is never held, so a blank in one is no reason to lose a record.
     gaps = typed.isna()
@@ -202,6 +207,7 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
         )
     kept, incomplete = kept[list(settings.columns)], typed.loc[~complete, list(settings.columns)]
     kinds = {name: kind_of(kept[name]) for name in settings.columns if name != settings.date}
+    checks += link_checks(linked, settings, kinds)
     for name in (name for name in kinds if kinds[name] == "category"):
         kept[name] = kept[name].cat.remove_unused_categories()
         incomplete[name] = incomplete[name].cat.set_categories(kept[name].cat.categories)

@@ -167,7 +167,7 @@ class DriverSettings(Settings):
 
     def without_variables(self, names: Collection[str]) -> Self:
         """Less these variables, and less what is said of anything that is no driver."""
-        fewer = self.without_columns(names, only=VARIABLE_ROLES)
+        fewer = self.without_columns(names, only=(*VARIABLE_ROLES, "feeds"))
         others = set(fewer.named_columns) - set(fewer.drivers)
         return fewer.without_columns(others, only=FOR_DRIVERS_ONLY)
 

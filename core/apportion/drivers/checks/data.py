@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
+from apportion.drivers.data.causal_graph import are_linked
 from apportion.drivers.data.neutral import reaches_zero
 from apportion.drivers.data.totals import signs_of_parts
 from apportion.drivers.records import Records
@@ -42,14 +43,18 @@ def inseparable(records: Records) -> list[list[str]]:
 
 
 def copies(records: Records, above: float = COPY_CORRELATION) -> list[list[str]]:
-    """Sets of variables that nearly copy each other, each with a driver in it."""
+    """Sets of variables that nearly copy each other, each with a driver in it.
+
+    A variable may copy what feeds it: the link says whose the effect is.
+    """
     numbers = _numbers(records)
     units = (numbers / numbers.std(ddof=0)).fillna(0).to_numpy()
     names, matrix = list(numbers.columns), np.abs(units.T @ units) / len(units)
     sets: list[set[str]] = []
     for first, second in combinations(range(len(names)), 2):
         pair = {names[first], names[second]}
-        if matrix[first, second] > above and pair & set(records.settings.drivers):
+        is_alike = matrix[first, second] > above and pair & set(records.settings.drivers)
+        if is_alike and not are_linked(records.settings, *pair):
             joined = pair.union(*(found for found in sets if found & pair))
             sets = [*(found for found in sets if not found & pair), joined]
     return [[name for name in names if name in found] for found in sets]

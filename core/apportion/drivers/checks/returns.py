@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
+from apportion.drivers.funnel.checks import ABOUT_LINKS
 from apportion.drivers.measures.contributions import Contributions
 from apportion.drivers.measures.roi_draws import Update, roi_by_period, roi_draws
 from apportion.drivers.model import DriverModel, Estimates
@@ -19,6 +20,7 @@ ABOUT_RETURNS = (
     "Prior and data",
     "Earlier results",
     "Changing effects",
+    *ABOUT_LINKS,
 )
 """The names of these checks, which returns and plans repeat."""
 

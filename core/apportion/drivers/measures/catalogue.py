@@ -40,6 +40,12 @@ SHAPLEY = Measure(
     "outcome",
     "What the driver adds, averaged over every order of adding the drivers.",
 )
+DIRECT_PART = Measure(
+    "direct_part", "Direct", "outcome", "The part of Type 1 that remains with what it feeds held."
+)
+INDIRECT_PART = Measure(
+    "indirect_part", "Indirect", "outcome", "The part of Type 1 that comes through what it feeds."
+)
 SYNERGY = Measure(
     "synergy", "Synergy", "outcome", "What the pair does together, less what each does alone."
 )
@@ -95,6 +101,8 @@ IN_THE_TABLE = (
     FINAL_SHARE,
     *(on_basis(each, basis) for basis in BASES for each in (TYPE1, TYPE2, BASE_VALUE, SYNERGY)),
     SHAPLEY,
+    DIRECT_PART,
+    INDIRECT_PART,
     DIRECT_EFFECT,
     TOTAL_EFFECT,
     ROI,
@@ -108,7 +116,10 @@ def pair_name(pair: tuple[str, str]) -> str:
 
 
 def table_rows(
-    model: DriverModel, records: Records, found: Contributions, direct: Mapping[str, Estimates]
+    model: DriverModel,
+    records: Records,
+    found: Contributions,
+    direct: Mapping[str, Estimates],
 ) -> Iterator[Row]:
     drivers, pairs = records.settings.drivers, list(map(pair_name, found.pairs))
 
@@ -121,6 +132,9 @@ def table_rows(
         yield from rows(on_basis(TYPE2, basis), drivers, Estimates(parts.type2))
         yield from rows(on_basis(BASE_VALUE, basis), [BASE], Estimates(parts.base))
     yield from rows(SHAPLEY, drivers, Estimates(found.shapley))
+    if found.paths:
+        yield from rows(DIRECT_PART, drivers, Estimates(found.paths.direct))
+        yield from rows(INDIRECT_PART, drivers, Estimates(found.paths.indirect))
     for name in drivers:
         yield from rows(DIRECT_EFFECT, [name], direct[name])
         yield from rows(TOTAL_EFFECT, [name], total_effect(model, records, name))

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from apportion.arrays import Flags, Floats
+from apportion.drivers.funnel.paths import EffectPaths
 from apportion.drivers.measures.interval_widening import with_unknown_splits, with_unseen_synergy
 from apportion.drivers.model import BASES, Basis, DriverModel, Estimates, Scenario
 from apportion.drivers.records import Records
@@ -66,6 +67,8 @@ class Contributions:
     shapley_error: float
     """The largest standard error from sampling orders, or 0 where the values are exact."""
     shares_apply: bool
+    paths: EffectPaths | None = None
+    """The direct and indirect parts of Type 1, where variables feed each other."""
 
     @property
     def factual(self) -> float:
@@ -120,7 +123,8 @@ def contributions(model: DriverModel, records: Records) -> Contributions:
     values, error = _shapley(model, records)
     values = with_unknown_splits(values, records)
     shares_apply = abs(bases["data"].factual[0, 0]) > NEAR_ZERO * np.abs(records.target).mean()
-    return Contributions(bases, pairs, synergy, values, error, bool(shares_apply))
+    paths = EffectPaths.of(model, bases["data"].type1)
+    return Contributions(bases, pairs, synergy, values, error, bool(shares_apply), paths)
 
 
 def main_coalitions(drivers: Sequence[str]) -> list[set[str]]:

@@ -1,0 +1,65 @@
+"""What the links did to the answers, and whether the data bear them out."""
+
+from collections.abc import Iterator
+
+from apportion.drivers.funnel.model import FunnelModel
+from apportion.drivers.funnel.paths import EffectPaths, held_answer
+from apportion.drivers.model import DriverModel, Estimates
+from apportion.drivers.records import Records
+from apportion.results import Check
+from apportion.wording import listing, outcome
+
+ABOUT_LINKS = ("Proposed link", "Links", "Stands for demand", "Weak links")
+"""The names of these checks, which returns and plans repeat."""
+_PROPOSED, _LINKS, _PROXY, _WEAK = ABOUT_LINKS
+
+
+def funnel_checks(
+    model: DriverModel, records: Records, paths: EffectPaths | None
+) -> Iterator[Check]:
+    if paths is None or not isinstance(model, FunnelModel):
+        return
+    settings, graph = records.settings, paths.graph
+    if records.noticed:
+        yield _proposal(model, records)
+    cases = [
+        f"When {driver} moves, {listing(followers)} {'follow' if followers[1:] else 'follows'}."
+        for driver in settings.drivers
+        if (followers := graph.followers(driver))
+    ]
+    if cases:
+        why = "To hold what a driver moves would be a bad control: it hides part of the effect."
+        yield Check(_LINKS, "pass", f"{' '.join(cases)} {why} Contributions are total effects.")
+    for name in (name for name in graph.fed if name in model.proxies):
+        drivers = listing(driver for driver in settings.drivers if driver in graph.causes(name))
+        seen = (
+            f"With {name} held, {drivers} would seem to do harm. So {name} also stands for demand, "
+            f"and its slope is not what it yields. Whatever it does yield is in the direct part of "
+            f"{drivers}."
+        )
+        yield Check(_PROXY, "pass", seen)
+    weak = []
+    for (driver, name), rows in paths.induced.items():
+        (lower,), (upper,) = Estimates(rows[:, None]).interval(settings.level)
+        is_activity = settings.kinds.get(driver, "activity") == "activity"
+        if is_activity and (driver, name) in settings.feeds and lower <= 0 <= upper:
+            weak.append(f"{driver} moves {name}")
+    if weak:
+        seen = f"The data do not clearly show that {listing(weak)}."
+        advice = "The intervals allow for that. Keep a link only if you know that it is there."
+        yield Check(_WEAK, "review", seen, advice, setting="feeds")
+
+
+def _proposal(model: FunnelModel, records: Records) -> Check:
+    links = listing(f"{feeder} feeds {fed}" for feeder, fed in records.noticed)
+    held = listing(
+        f"{outcome(held_answer(model, driver))} for {driver}"
+        for driver in dict.fromkeys(feeder for feeder, _ in records.noticed)
+    )
+    followers = listing(dict.fromkeys(fed for _, fed in records.noticed))
+    seen = (
+        f"The data suggest that {links}, and the figures assume it. Holding {followers} fixed "
+        f"would hide part of the effect, and give {held} {records.each}."
+    )
+    advice = f"If it is so, confirm that {links}, and add any spend that {followers} drives."
+    return Check(_PROPOSED, "review", seen, advice, setting="feeds")
