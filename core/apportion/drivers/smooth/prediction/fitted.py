@@ -15,6 +15,7 @@ from apportion.drivers.model import (
     Change,
     Estimates,
     FitSummary,
+    Responder,
     Scenario,
     TimePart,
 )
@@ -24,6 +25,7 @@ from apportion.drivers.smooth.model.forms import ModelForm
 from apportion.drivers.smooth.prediction import summary
 from apportion.drivers.smooth.prediction.counterfactuals import Counterfactuals
 from apportion.drivers.smooth.prediction.posterior import FormPosterior
+from apportion.drivers.smooth.prediction.responder import FormResponder
 from apportion.drivers.smooth.prediction.scenarios import Blend, blends_of
 from apportion.results import Check
 
@@ -89,6 +91,17 @@ class SmoothModel:
     def simulate(self, table: pd.DataFrame) -> Estimates:
         """As `forecast`, but each draw is what might be observed: it has its noise too."""
         return self._mixed([form.simulate(table) for form in self.posteriors])
+
+    def responder(
+        self, table: pd.DataFrame, answered: Ints, *, draws_every: int = 0, lasting: bool = False
+    ) -> Responder:
+        forms, earlier = [], 0
+        for posterior in self.posteriors:
+            rows = np.arange(len(posterior.levels) if draws_every else 1)
+            kept = rows[(rows == 0) | ((earlier + rows) % (draws_every or 1) == 0)]
+            forms.append(FormResponder(posterior, kept, table, answered, lasting=lasting))
+            earlier += len(rows) - 1
+        return lambda values: self._mixed([respond(values) for respond in forms]).rows
 
     @cached_property
     def roi_priors(self) -> dict[str, Floats]:

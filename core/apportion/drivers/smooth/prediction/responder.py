@@ -21,16 +21,19 @@ class FormResponder:
     def __init__(
         self,
         posterior: FormPosterior,
+        rows: Ints,
         table: pd.DataFrame,
         answered: Ints,
-        rows: slice,
         *,
         lasting: bool,
     ) -> None:
-        self._posterior, self._rows, self._lasting = posterior, rows, lasting
+        """It answers for these `rows` of the coefficients."""
+        coefficients = {term: values[rows] for term, values in posterior.coefficients.items()}
+        posterior = replace(posterior, coefficients=coefficients, levels=posterior.levels[rows])
+        self._posterior, self._lasting = posterior, lasting
         self._all = posterior.encoder.read(table, from_zero=posterior.form.from_zero)
         self._answered = self._all.take(answered)
-        self._totals = posterior.totals(self._answered, rows)[:, None]
+        self._totals = posterior.totals(self._answered, slice(None))[:, None]
         self._places = {variable.name: j for j, variable in enumerate(posterior.encoder.variables)}
         self._terms: dict[_Variables, list[Term]] = {}
         for term in posterior.coefficients:
@@ -75,7 +78,7 @@ class FormResponder:
         cells = cases.cells + length * np.arange(count).repeat(len(inputs))
         chunks = replace(cases, series=series, cells=cells).chunks()
         sums = np.hstack(
-            [posterior.summed(terms, posterior.features(c), self._rows) for _, c in chunks]
+            [posterior.summed(terms, posterior.features(c), slice(None)) for _, c in chunks]
         )
         return sums.reshape(len(sums), count, -1)
 
