@@ -172,4 +172,4 @@ class SmoothModel:
         """Each form has its weight's share of the draws, which so carry the choice of form."""
         weighted = zip(self.posteriors, by_form, strict=True)
         estimate = np.sum([posterior.weight * rows[0] for posterior, rows in weighted], axis=0)
-        return Estimates(np.vstack([estimate, *(rows[1:] for rows in by_form)]))
+        return Estimates(np.vstack([estimate[None], *(rows[1:] for rows in by_form)]))
