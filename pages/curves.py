@@ -6,9 +6,11 @@ from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers import DriverResult
-from apportion.drivers.measures.catalogue import DIRECT_EFFECT, TOTAL_EFFECT
+from apportion.drivers.measures.catalogue import DIRECT_EFFECT, SYNERGY, TOTAL_EFFECT, on_basis
 from apportion.report import drivers as blocks
 from apportion.report.blocks import Chart
+
+BASES: dict[blocks.SynergyBasis, str] = {"mean": "Mean of both", "data": "Data", "model": "Model"}
 
 
 def curves_tab(result: DriverResult) -> None:
@@ -30,8 +32,23 @@ def curves_tab(result: DriverResult) -> None:
     show.blocks(*drivers.beside_truth(result, [DIRECT_EFFECT, TOTAL_EFFECT]))
 
 
-drivers.heading("Response curves", "What happens to the result as one driver rises?")
+def synergy_tab(result: DriverResult) -> None:
+    if not result.contributions.pairs:
+        st.info("A synergy needs at least two drivers.")
+        return
+    basis: blocks.SynergyBasis = "mean"
+    if len(result.model.bases) > 1:
+        meaning = "The data basis uses each record's values; the model basis, their distributions."
+        basis = Form("synergy").pick("basis", "Basis", BASES, row=True, help=meaning)
+    show.answer(result, blocks.synergy_sentence(result, basis))
+    show.blocks(blocks.synergy_matrix(result, basis), blocks.synergy_pairs(result, basis))
+    show.blocks(*drivers.beside_truth(result, [on_basis(SYNERGY)]))
+
+
+TABS = {"Curves": curves_tab, "Synergy": synergy_tab, "Monitors": monitors.monitors}
+
+drivers.heading("Response curves", "What happens to the result as one driver rises, or two?")
 window.control()
 found = drivers.result()
-with show.open_tab("Curves", "Monitors") as tab:
-    (curves_tab if tab == "Curves" else monitors.monitors)(found)
+with show.open_tab(*TABS) as tab:
+    TABS[tab](found)

@@ -5,9 +5,9 @@ import streamlit as st
 
 from apportion.analyses.drivers import ANALYSIS
 from apportion.dashboard.data import uploads
+from apportion.dashboard.drivers import channel_groups, roles
 from apportion.dashboard.drivers import results as drivers
-from apportion.dashboard.drivers import roles
-from apportion.dashboard.widgets import show, words
+from apportion.dashboard.widgets import setting_links, show, words
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.checks.data import data_checks
 from apportion.drivers.countries import countries
@@ -36,6 +36,8 @@ with suppress(InputError):  # The roles must show, for that is where most errors
 roles.editor(table, kinds)
 roles.bulk_editor(table)
 roles.blank_controls(table)
+with st.expander("Channel groups", setting_links.is_sought(), icon=":material/account_tree:"):
+    channel_groups.editor()
 form = Form(ANALYSIS.key)
 date = form.values.get("date")
 if date and (is_numbered or (not kinds and table[date].dtype.kind != "M")):

@@ -2,11 +2,14 @@ import streamlit as st
 
 from apportion.dashboard.budget import costs, priors
 from apportion.dashboard.budget import results as budget
+from apportion.dashboard.drivers import breakdown, periods, window
 from apportion.dashboard.drivers import results as drivers
-from apportion.dashboard.drivers import window
+from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import setting_links, show
+from apportion.projects.refresh import refresh_of
 from apportion.report import budget as blocks
 from apportion.report.groups import has_groups
+from apportion.report.refresh import refresh_blocks
 
 drivers.heading("Returns", "What did each driver bring back for its cost?")
 window.control()
@@ -24,13 +27,17 @@ with st.expander(
 with answer, show.refusals():
     returns = budget.returns_of(fitted)
     show.answer(returns)
+    refresh = refresh_of(workspace.project(), returns.drivers)
+    if refresh and refresh.moved:
+        st.warning(show.literal(refresh.summary), icon=":material/difference:")
 
-by_group = ["By group"] if has_groups(fitted) else []
+view = breakdown.controls(returns.drivers)
+by_group, renewed = ["By group"] * has_groups(fitted), ["Since the last data"] * bool(refresh)
 with show.open_tab(
-    "Returns", *by_group, "Prior and data", "By period", "Shares", "Spend curves"
+    "Returns", *renewed, *by_group, "By period", "Prior and data", "Shares", "Spend curves"
 ) as tab:
     if tab == "Returns":
-        show.blocks(blocks.returns_chart(returns), blocks.returns_table(returns))
+        show.blocks(blocks.returns_chart(returns, view), blocks.returns_table(returns, view))
         budget.true_returns(returns)
     elif tab == "By group":
         show.blocks(*blocks.by_group(returns))
@@ -39,11 +46,13 @@ with show.open_tab(
         if not shown:
             st.info("Only the smooth model has a prior, and only for spend that it can scale.")
     elif tab == "By period":
-        show.blocks(*(shown := blocks.by_period(returns)))
-        if not shown:
-            st.info("ROI by period needs dates, and records that span two quarters or more.")
+        if totals := periods.totals(returns.drivers):
+            show.blocks(*blocks.roi_by_period(returns, totals, view))
+    elif refresh and tab == "Since the last data":
+        show.answer(refresh)
+        show.blocks(*refresh_blocks(refresh, returns.value))
     elif tab == "Shares":
-        show.chart(blocks.shares_chart(returns))
+        show.chart(blocks.shares_chart(returns, view))
     elif blocks.steerable(returns):
         show.chart(blocks.spend_curves(returns))
     else:

@@ -25,6 +25,10 @@ if TYPE_CHECKING:
     from apportion.drivers.budget import start_from as start_from
     from apportion.drivers.budget import what_if as what_if
     from apportion.drivers.budget.next_test import next_test as next_test
+    from apportion.drivers.change import ChangeSettings as ChangeSettings
+    from apportion.drivers.change import analyse_change as analyse_change
+    from apportion.drivers.change import by_period as by_period
+    from apportion.drivers.change import compare_refresh as compare_refresh
     from apportion.drivers.forecast import forecast as forecast
     from apportion.errors import InputError as InputError
     from apportion.impact import AssignmentSettings as AssignmentSettings
@@ -66,6 +70,7 @@ _NAMES_IN = {
         "what_if",
     ],
     "drivers.budget.next_test": ["next_test"],
+    "drivers.change": ["ChangeSettings", "analyse_change", "by_period", "compare_refresh"],
     "drivers.forecast": ["forecast"],
     "errors": ["InputError"],
     "impact": [

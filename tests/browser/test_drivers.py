@@ -36,7 +36,7 @@ def test_the_retail_file_from_upload_to_a_budget_and_a_report(visitor, shared, t
     visitor.go("Response curves")
     visitor.sees("Direct and total effects")
     expect(visitor.main.locator(".annotation-text")).to_have_count(10)
-    visitor.go("Synergy")
+    visitor.tab("Synergy")
     expect(visitor.main.locator(".heatmaplayer image")).to_be_visible()
 
     visitor.go("Budget")
@@ -49,7 +49,7 @@ def test_the_retail_file_from_upload_to_a_budget_and_a_report(visitor, shared, t
 
 
 def test_pages_opened_too_early_say_what_comes_first(visitor):
-    visitor.open("synergy")
+    visitor.open("change")
     visitor.sees("First upload a table")
     for page in ("States", "Model", "Contributions", "Response curves"):
         visitor.go(page)
@@ -108,7 +108,8 @@ def test_choices_survive_a_page_switch_and_change_the_result(visitor, tmp_path):
     visitor.click("Require")
     visitor.sees("required: US$5k-US$9k → =1+1.5")
     assert visitor.download("Download XMLBIF").count(b"<GIVEN>US_5k_US_9k</GIVEN>") == 1
-    visitor.go("Synergy")
+    visitor.go("Response curves")
+    visitor.tab("Synergy")
     visitor.sees("__brand__ <b>x</b> and US$5k-US$9k together")
 
 
@@ -166,7 +167,8 @@ def test_guesses_are_shown_and_no_entry_undoes_another(visitor, tmp_path):
     visitor.unfold("preview or replace")
     visitor.upload(file)
     visitor.sees("New in the table")
-    visitor.go("Synergy")
+    visitor.go("Response curves")
+    visitor.tab("Synergy")
     visitor.sees("“Podcast”")
     visitor.go("Data")
     visitor.click("Make it a driver")

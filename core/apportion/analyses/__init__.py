@@ -20,6 +20,7 @@ R = TypeVar("R", bound=Result)
 
 KEYS = (
     "drivers",
+    "change",
     "budget",
     "journeys",
     "sequences",
@@ -60,6 +61,8 @@ class Analysis(Generic[S, R]):
     builds_on: "Analysis[Any, Any] | None" = None
     borrows: tuple[tuple[str, str], ...] = ()
     """Another analysis's key, and a mapping among its settings whose entries count here too."""
+    needs: str = ""
+    """A setting of the analysis that it builds on, without which a project does not offer it."""
 
     def chosen_in(self, choices: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
         """Its settings, from all of a project's choices."""

@@ -47,6 +47,8 @@ def _implementation() -> "Implementation[DriverSettings, DriverResult]":
     )
 
 
+CHANGE_PAGE = Page("change", "Why it changed", "compare_arrows", leads_to="curves")
+
 ANALYSIS = Analysis(
     key="drivers",
     title="What drove the result",
@@ -57,11 +59,11 @@ ANALYSIS = Analysis(
             "contributions",
             "Contributions",
             "waterfall_chart",
-            "curves",
+            "change",
             ("window_from", "window_to", "only"),
         ),
-        Page("curves", "Response curves", "show_chart", leads_to="synergy"),
-        Page("synergy", "Synergy", "grid_on", leads_to="returns"),
+        CHANGE_PAGE,
+        Page("curves", "Response curves", "show_chart", leads_to="returns"),
         Page("model", "Model", "hub", "contributions", settings=("model", "level", "network")),
         Page("states", "States", "bar_chart", "contributions", settings=("neutral", "states")),
     ),

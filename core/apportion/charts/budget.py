@@ -59,7 +59,7 @@ def by_period(
                 y=estimate,
                 name=label,
                 mode="lines+markers",
-                line={"color": colours[name], "width": 2},
+                line={"color": colours.get(name, style.MUTED), "width": 2},
                 marker={"size": 9},
                 error_y=bars,
                 hovertemplate=f"%{{y:{_FIGURES}}}",

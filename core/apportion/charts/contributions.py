@@ -7,66 +7,17 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from apportion.arrays import Floats
 from apportion.charts import style
 from apportion.drivers import DriverResult
-from apportion.drivers.measures.per_record import Layer
-from apportion.wording import count, interval, number, percent
+from apportion.wording import number, percent
 
 MOST_STEPS = 400
-MOST_LAYERS = 12
 
 
 def driver_colours(result: DriverResult) -> dict[str, str]:
-    return style.colours(result.settings.drivers)
-
-
-def waterfall(result: DriverResult) -> go.Figure:
-    """From the base, through each driver and the residual, to the actual mean."""
-    found, drivers, colours = result.contributions, result.settings.drivers, driver_colours(result)
-    actual = float(result.records.target.mean())
-    values, shares = found.final.value, found.final_shares.value
-    lower, upper = found.final.interval(result.settings.level)
-    order = [len(drivers), *np.argsort(-values[:-1], kind="stable")]
-    names = [*([*drivers, "Base"][j] for j in order), "Residual", "Actual"]
-    sizes = np.r_[values[order], actual - found.factual, actual]
-    sizes[np.abs(sizes) < 1e-5 * np.abs(sizes).max()] = 0
-    starts = np.r_[0, np.cumsum(sizes[:-2]), 0]
-    labels = [number(size, signed=0 < j < len(sizes) - 1) for j, size in enumerate(sizes)]
-    notes = [interval(lower[j], upper[j]) for j in order] + ["", ""]
-    for place, j in enumerate(order if found.shares_apply else ()):
-        labels[place] += f"  ({percent(shares[j])})"
-    ends = np.maximum(starts, starts + sizes)
-    places = np.arange(len(names))
-    bars = go.Bar(
-        y=places,
-        x=sizes,
-        base=starts,
-        orientation="h",
-        marker_color=[style.BASE, *map(colours.get, names[1:-2]), style.BASE, style.MUTED],
-        hovertext=[
-            f"{style.literal(name)}: {label}<br>{note}"
-            for name, label, note in zip(names, labels, notes, strict=True)
-        ],
-        hoverinfo="text",
-    )
-    text = go.Scatter(
-        y=places,
-        x=ends,
-        text=[f"  {label}" for label in labels],
-        mode="text",
-        textposition="middle right",
-        hoverinfo="skip",
-        cliponaxis=False,
-    )
-    title = f"{result.settings.target} {result.records.each}"
-    figure = style.figure(bars, text, x=title, height=110 + 32 * len(names))
-    low = min(0.0, float(np.minimum(starts, starts + sizes).min()))
-    figure.update_layout(
-        showlegend=False,
-        xaxis_range=[low, ends.max() + 0.2 * (ends.max() - low)],
-        yaxis=style.named_ticks(names) | {"range": [len(names) - 0.4, -0.6]},
-    )
-    return figure
+    """Channel groups have theirs too."""
+    return style.colours((*result.settings.drivers, *result.settings.channel_groups))
 
 
 @dataclass(frozen=True)
@@ -77,14 +28,13 @@ class Window:
     end: pd.Timestamp | float | None = None
 
 
-def stacked_values(result: DriverResult, layer: Layer, window: Window) -> tuple[pd.DataFrame, int]:
-    """Base, drivers, prediction and actual by position, and how many periods each row averages.
+def over_time(result: DriverResult, columns: Floats, window: Window) -> tuple[pd.DataFrame, int]:
+    """Some values of each record by their time, and how many periods each row averages.
 
     Groups are added up by date, except that a yes/no target is averaged.
     """
-    records, settings, layers = result.records, result.settings, result.layers
-    columns = [layers.parts(layer), layers.prediction, records.target]
-    values = pd.DataFrame(np.column_stack(columns), index=pd.Index(records.times), copy=False)
+    records, settings = result.records, result.settings
+    values = pd.DataFrame(columns, index=pd.Index(records.times), copy=False)
     if not values.index.is_unique:
         is_rate = records.kinds[settings.target] == "yes_no"
         values = values.groupby(level=0).agg("mean" if is_rate else "sum")
@@ -96,27 +46,16 @@ def stacked_values(result: DriverResult, layer: Layer, window: Window) -> tuple[
     return averaged.set_axis(values.index[::step]), step
 
 
-def largest(result: DriverResult) -> list[str]:
-    """As many drivers as can be told apart in one chart."""
-    sizes = pd.Series(np.abs(result.contributions.final.value[:-1]), result.settings.drivers)
-    return list(sizes.nlargest(MOST_LAYERS - (len(sizes) > MOST_LAYERS)).index)
-
-
 def stacked(
-    result: DriverResult, values: pd.DataFrame, names: Sequence[str], *, with_base: bool = True
+    result: DriverResult, layers: Sequence[tuple[str, str]], values: pd.DataFrame
 ) -> go.Figure:
     """Gains pile up from zero and losses hang below it, so no layer hides another.
 
-    Drivers that are not named share one layer.
+    `values` has a column for each layer's name and colour. One column more is the actual target.
     """
-    parts = values.iloc[:, 1:-2].set_axis(result.settings.drivers, axis=1)
-    layers = [("Base", style.translucent(style.BASE, 0.55), values[0])] * with_base
-    layers += [(n, colour, parts[n]) for n, colour in driver_colours(result).items() if n in names]
-    if rest := [name for name in parts if name not in names]:
-        layers.append((count(len(rest), "other driver"), style.MUTED, parts[rest].sum(axis=1)))
-    traces, labels = [], style.short_names(name for name, _, _ in layers)
-    for place, (_, colour, heights) in enumerate(layers):
-        layer = heights.to_numpy()
+    traces, labels = [], style.short_names(name for name, _ in layers)
+    for place, (_, colour) in enumerate(layers):
+        layer = values[place].to_numpy()
         sides = {"gains": layer.clip(min=0), "losses": layer.clip(max=0)}
         for order, side in enumerate([side for side in sides if sides[side].any()] or ["gains"]):
             traces.append(
@@ -135,7 +74,7 @@ def stacked(
                     hoverinfo="skip" if order else None,
                 )
             )
-    if with_base:
+    if values.shape[1] > len(layers):
         line = {"color": style.MUTED, "width": 1.3, "dash": "dot"}
         actual = values.iloc[:, -1]
         traces.append(go.Scatter(x=values.index, y=actual, name="Actual", mode="lines", line=line))

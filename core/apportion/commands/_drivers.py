@@ -36,6 +36,7 @@ DRIVER_OPTIONS = {
     "costs": "--spend X, --cost X=COLUMN, --price X=PRICE or --free X",
     "roi_priors": "--roi-prior X=LOW:HIGH",
     "drivers": "--driver X or --spend X",
+    "channel_groups": "--channel-group NAME MEMBER…",
     "national": "--national X or --not-national X",
     "lift_tests": "--lift-test, and --lift-group NAME after it",
 }
@@ -71,6 +72,14 @@ def add_driver_options(parser: argparse.ArgumentParser) -> None:
     )
     for option, meaning in _REPEATED.items():
         parser.add_argument(option, action="append", default=[], metavar="X", help=meaning)
+    parser.add_argument(
+        "--channel-group",
+        action="append",
+        nargs="+",
+        default=[],
+        metavar=("NAME", "MEMBER"),
+        help="subtotals for some drivers or other groups, as in: Digital Search Social",
+    )
     parser.add_argument("--date", metavar="D", help="orders the records")
     parser.add_argument("--group", metavar="G", help="makes a panel, such as of regions")
     parser.add_argument("--neutral", action="append", default=[], type=pair, metavar="X=LEVEL")
@@ -202,6 +211,7 @@ def driver_settings(
             "blanks": once_each(blanks, "meaning of a blank"),
             "feeds": [split_among(text, variables) for text in args.feeds],
             "independent": dict.fromkeys(args.independent, True),
+            "channel_groups": _channel_groups(args),
             "level": args.level,
             "model": args.model,
             "neutral": once_each(levels, "neutral level"),
@@ -234,6 +244,19 @@ def driver_settings(
         if name.strip().casefold() not in {driver.strip().casefold() for driver in args.driver}:
             raise InputError(f"“{name}” has an option that is for drivers. Add --driver for it.")
     return settings
+
+
+def _channel_groups(args: argparse.Namespace) -> dict[str, list[str]]:
+    from apportion.drivers.channel_groups import ChannelGroups
+
+    nesting: dict[str, list[str]] = {}
+    for name, *members in args.channel_group:
+        if not members:
+            raise InputError(f"“{name}” has no members. List them after the group's name.")
+        nesting.setdefault(name, []).extend(members)
+    if strangers := ChannelGroups(nesting, args.driver).strangers:
+        raise InputError(f"“{strangers[0]}” is in a channel group, but is no driver or group.")
+    return nesting
 
 
 def _roi_priors(args: argparse.Namespace, value: float) -> dict[str, tuple[float, float]]:

@@ -52,6 +52,8 @@ def run(args: argparse.Namespace) -> None:
     result = project.result(analysis, print_progress)
     args.level = project.settings(analysis).level
     print_notes(filter(None, project.changes.values()))
+    if args.data and key == "drivers":
+        _print_refresh(project)
     if args.save:
         project.save(args.save)
     print_result(result, args)
@@ -92,3 +94,11 @@ def _renew(project: "Project", key: str, args: argparse.Namespace) -> None:
         print_notes([f"Used the project's own copy of {listing(kept)}."])
     if old and old.steps and data.recipe is not old.recipe and not data.steps:
         print_notes(["The columns are not those of the project's files, so no step was repeated."])
+
+
+def _print_refresh(project: "Project") -> None:
+    from apportion.analyses.drivers import ANALYSIS
+    from apportion.projects.refresh import refresh_of
+
+    if refresh := refresh_of(project, project.result(ANALYSIS)):
+        print_notes(f"[{each.verdict}] {each.name}: {each.seen}" for each in refresh.checks)

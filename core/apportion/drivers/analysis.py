@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from apportion.arrays import Ints
+from apportion.arrays import Floats, Ints
 from apportion.drivers.channel_groups import ChannelGroups, Nesting
 from apportion.drivers.checks.data import data_checks
 from apportion.drivers.checks.fit import Evidence, evidence_check, evidence_for, fit_checks
 from apportion.drivers.checks.held_out import held_out_check, stability_check
 from apportion.drivers.checks.returns import return_checks
 from apportion.drivers.funnel.checks import funnel_checks
+from apportion.drivers.measures.base_parts import BaseParts
 from apportion.drivers.measures.by_group import GroupContributions
 from apportion.drivers.measures.catalogue import IN_THE_TABLE, ROI, SUBTOTALS, pair_name, table_rows
 from apportion.drivers.measures.contributions import Contributions, contributions
@@ -187,6 +188,15 @@ class DriverResult(Result):
     @cached_property
     def layers(self) -> Layers:
         return Layers.of(self.model, self.records, self.contributions)
+
+    @cached_property
+    def base_parts(self) -> Floats:
+        """What trend, season, holidays and each confounder add to the base, with their draws."""
+        return BaseParts(self.whole.records).means(self.model)[:, :-1]
+
+    @cached_property
+    def base_parts_by_record(self) -> Floats:
+        return BaseParts(self.whole.records).by_record(self.model)[:, :-1]
 
     @cached_property
     def roi_by_period(self) -> dict[str, Estimates]:

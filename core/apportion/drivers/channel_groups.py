@@ -1,7 +1,7 @@
 """Drivers nested in named groups, such as Search and Social in Digital."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -48,6 +48,11 @@ class ChannelGroups:
         def place(row: OutlineRow) -> float:
             own = [of_driver[name] for name in row.drivers]
             return -float(max(own) if sizes is None else sum(own))
+
+        return self.ordered(place)
+
+    def ordered(self, place: Callable[[OutlineRow], float]) -> list[OutlineRow]:
+        """Each group above its members, which are sorted by `place`."""
 
         def beneath(names: Sequence[str], depth: int) -> Iterator[OutlineRow]:
             rows = (OutlineRow(name, depth, self._drivers_in(name)) for name in names)

@@ -19,6 +19,7 @@ from apportion.errors import DoesNotApplyError, InputError
 from apportion.projects.contents import Contents
 from apportion.projects.datasets import DataFile, Dataset, refuse_ambiguous
 from apportion.projects.records import Record, bare
+from apportion.projects.refresh import rois_to_keep
 from apportion.projects.scenarios import Scenarios, holds_multiples
 from apportion.projects.storage import project_bytes, read_contents
 from apportion.results import Progress, Result, no_progress
@@ -84,6 +85,7 @@ class Project(Contents):
         if dataset.problem:
             raise InputError(dataset.problem)
         self.fix_scenario_amounts(key)
+        self.choices.update(rois_to_keep(self, key, dataset))
         self.set_data(key, dataset)
         return dataset
 
@@ -146,10 +148,11 @@ class Project(Contents):
         """Each analysis that has its data and complete settings, in the order of the report."""
         for analysis in (each for each in analyses.every() if each.root.key in self.datasets):
             try:
-                self._inputs(analysis)
+                parent = self._inputs(analysis).parent
             except InputError:
                 continue
-            yield analysis
+            if not (parent and analysis.needs) or getattr(parent.settings, analysis.needs):
+                yield analysis
 
     def results(
         self, progress: Progress = no_progress

@@ -7,10 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from apportion.analyses import KEYS, Analysis, every, load
+from apportion.analyses.budget import returns_for
 from apportion.errors import InputError
 from apportion.projects.contents import UNTITLED
 from apportion.projects.datasets import Dataset
 from apportion.projects.project import Project
+from apportion.projects.refresh import refresh_of
 from apportion.projects.words import words_of
 from apportion.report.blocks import Section
 from apportion.report.overview import DEFAULT_TITLE, Report
@@ -50,10 +52,26 @@ def project_report(
         else:
             if analysis.key in project.datasets:
                 notes += _provenance(analysis.title, project.datasets[analysis.key])
+    if home := next((key for key in ("budget", "drivers") if key in sections), None):
+        sections[home] = _with_refresh(project, sections[home])
     if not sections:
         raise InputError(" ".join(["There is no finished analysis to report.", *notes]))
     named = DEFAULT_TITLE if project.name == UNTITLED else project.name
     return Report(title.strip() or named, _comparable(project, sections), notes)
+
+
+def _with_refresh(project: Project, section: Section) -> Section:
+    from apportion.report.refresh import refresh_blocks
+
+    fitted = project.result(load("drivers"))
+    if not (refresh := refresh_of(project, fitted)):
+        return section
+    value = None
+    with suppress(InputError):  # Without returns, ROI is in the target's own unit.
+        value = returns_for(fitted, project.choices.get("budget", {})).value
+    blocks = refresh_blocks(refresh, value)
+    findings = (*section.findings, refresh.summary)
+    return replace(section, blocks=(*section.blocks, *blocks), findings=findings)
 
 
 def _comparable(project: Project, sections: Mapping[str, Section]) -> list[Section]:

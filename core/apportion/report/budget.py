@@ -24,8 +24,13 @@ from apportion.drivers.budget.measures import (
     TARGET,
 )
 from apportion.drivers.budget.value import usual_value
+from apportion.drivers.change.by_period import PeriodsResult, by_period, grains_of
+from apportion.drivers.measures.subtotals import ALL_PAID
 from apportion.report import groups, next_test, roi_evidence
 from apportion.report.blocks import Chart, Section, Table
+from apportion.report.breakdown import USUAL, Breakdown, indented, label_of
+from apportion.report.paid_rows import figures_of, paid_rows
+from apportion.report.periods import roi_blocks
 from apportion.wording import in_full, interval, listing, number
 
 TERMS = {
@@ -58,8 +63,10 @@ def prior_and_posterior(returns: ReturnsResult) -> tuple[Chart | Table, ...]:
     return roi_evidence.prior_blocks(returns, by_roi(returns), roi_unit(returns))
 
 
-def by_period(returns: ReturnsResult) -> tuple[Chart | Table, ...]:
-    return roi_evidence.period_blocks(returns, by_roi(returns), roi_unit(returns))
+def roi_by_period(
+    returns: ReturnsResult, totals: PeriodsResult, breakdown: Breakdown = USUAL
+) -> tuple[Chart | Table, ...]:
+    return roi_blocks(totals, returns.valuation, returns.level, roi_unit(returns), breakdown)
 
 
 def by_group(returns: ReturnsResult) -> tuple[Chart | Table, ...]:
@@ -78,9 +85,10 @@ def without_blanks(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.loc[:, (frame != "").any()]
 
 
-def returns_chart(returns: ReturnsResult) -> Chart:
-    names = by_roi(returns)
-    series = {each.title: returns.measure(each.key).loc[names] for each in (ROI, MARGINAL_ROI)}
+def returns_chart(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Chart:
+    rows = paid_rows(returns, breakdown)
+    names = list(map(label_of, rows))
+    series = {each.title: figures_of(returns, each, rows) for each in (ROI, MARGINAL_ROI)}
     caption = (
         "ROI, the return on investment, is what the spend so far brought. Marginal ROI is what "
         "the next 1 would bring, so it shows where money should go."
@@ -91,9 +99,9 @@ def returns_chart(returns: ReturnsResult) -> Chart:
     return Chart("ROI and marginal ROI", figure, caption)
 
 
-def returns_table(returns: ReturnsResult) -> Table:
-    names = by_roi(returns)
-    columns: dict[str, object] = {"Driver": names}
+def returns_table(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Table:
+    rows, drivers = paid_rows(returns), returns.drivers
+    columns: dict[str, object] = {"Driver": list(map(indented, rows))}
     for measure, bounds in (
         (SPEND_NOW, None),
         (CONTRIBUTION, None),
@@ -101,30 +109,32 @@ def returns_table(returns: ReturnsResult) -> Table:
         (MARGINAL_ROI, "Marginal interval"),
         (COST_PER_OUTCOME, "Cost interval"),
     ):
-        found = returns.measure(measure.key).loc[names]
-        columns[measure.title] = found["estimate"].to_numpy()
+        found = figures_of(returns, measure, rows)
+        factor = breakdown.factor(drivers) if measure in (SPEND_NOW, CONTRIBUTION) else 1
+        columns[measure.title] = factor * found["estimate"].to_numpy()
         columns |= {bounds: intervals(found)} if bounds else {}
     caption = (
-        f"Spend and Type 1 are {returns.each}{returns.drivers.in_window}. Type 1 is what would be "
-        f"lost without the driver, and ROI is {'its value' if returns.value else 'that'} for each "
-        "1 spent."
+        f"Spend and Type 1 are {breakdown.scope(drivers)}. Type 1 is what would be lost without "
+        f"the driver, and ROI is {'its value' if returns.value else 'that'} for each 1 spent."
     )
-    if free := [name for name in returns.channels if name not in names]:
+    if free := [name for name in returns.channels if name not in returns.paid]:
         caption += f" Without a cost: {listing(free, most=10)}."
+    if any(row.is_group for row in rows) and set(returns.paid) - set(drivers.settings.drivers):
+        caption += " Spend that the model leaves out is in no subtotal."
     frame = without_blanks(pd.DataFrame(columns))
     return Table("Each driver's ROI", frame, caption, terms=TERMS, most_printed=len(frame))
 
 
-def shares_chart(returns: ReturnsResult) -> Chart:
-    names = by_roi(returns)
-    series = {
-        each.title: list(returns.measure(each.key)["estimate"][names])
-        for each in (SPEND_SHARE, EFFECT_SHARE)
-    }
+def shares_chart(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Chart:
+    rows = [row for row in paid_rows(returns, breakdown) if row.name != ALL_PAID]
+    series = {}
+    for measure in (SPEND_SHARE, EFFECT_SHARE):
+        shares = returns.measure(measure.key)["estimate"]
+        series[measure.title] = [shares[list(row.drivers)].sum(min_count=1) for row in rows]
     caption = (
         "A driver whose share of the effect beats its share of spend does better than the average."
     )
-    figure = charts.paired_bars(names, series, "", shares=True)
+    figure = charts.paired_bars([row.name for row in rows], series, "", shares=True)
     return Chart("Share of spend against share of effect", figure, caption)
 
 
@@ -212,12 +222,13 @@ def has_frontier(result: BudgetResult) -> bool:
 
 def returns_section(returns: ReturnsResult, settings: ReturnsSettings) -> Section:
     """For a report in which there can be no plan."""
+    has_periods = bool(grains_of(returns.drivers.records))
     blocks = (
         returns_table(returns),
         returns_chart(returns),
         *by_group(returns),
         *prior_and_posterior(returns)[:1],
-        *(by_period(returns) if returns.drivers.model.drifting else ()),
+        *(roi_by_period(returns, by_period(returns.drivers)) if has_periods else ()),
         shares_chart(returns),
     )
     assumptions = tuple(_cost_assumptions(returns, settings))
@@ -267,6 +278,6 @@ def _cost_assumptions(returns: ReturnsResult, settings: ReturnsSettings) -> Iter
     if settings.value_column and returns.value:
         yield (
             f"One unit of {returns.drivers.settings.target} is worth each record's "
-            f"“{settings.value_column}”. Plans and ROI by period use its mean of "
+            f"“{settings.value_column}”. Plans use its mean of "
             f"{number(returns.value)}."
         )

@@ -6,10 +6,13 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
+from apportion.arrays import Floats
 from apportion.charts import contributions as charts
 from apportion.charts import curves
 from apportion.drivers import DriverResult
 from apportion.drivers.analysis import level_name
+from apportion.drivers.change.by_period import by_period, grains_of
+from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.countries import countries
 from apportion.drivers.measures.catalogue import (
     CONTRIBUTION_KINDS,
@@ -28,11 +31,13 @@ from apportion.drivers.measures.catalogue import (
     on_basis,
 )
 from apportion.drivers.measures.effects import is_averaged
-from apportion.drivers.measures.per_record import Layer
 from apportion.drivers.model import Estimates
 from apportion.report.backtest import backtest_blocks
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
+from apportion.report.breakdown import USUAL, Breakdown, indented
+from apportion.report.contribution_charts import base_rows, stacked, waterfall
 from apportion.report.groups import contribution_blocks
+from apportion.report.periods import period_blocks
 from apportion.wording import count, interval, listing, number, percent
 
 SynergyBasis: TypeAlias = Literal["mean", "data", "model"]
@@ -58,61 +63,68 @@ TERMS = {
 }
 
 
-def waterfall(result: DriverResult) -> Chart:
-    caption = (
-        "The base is what is expected with every driver neutral. "
-        "The residual is what the model does not explain."
+def contribution_table(result: DriverResult, breakdown: Breakdown = USUAL) -> Table:
+    found, records, groups = result.contributions, result.records, result.channel_groups
+    final, each = found.final.rows, records.each.capitalize()
+    outline = groups.outline(final[0, :-1])
+    base = base_rows(result, opened=True) if breakdown.base_opened else []
+    labels = [indented(OutlineRow(name, 1, (name,))) for name, _ in base]
+    parts = np.column_stack(
+        [groups.summed(final[:, :-1], outline), final[:, -1], *(part for _, part in base)]
     )
-    return Chart("From the base to the actual result", charts.waterfall(result), caption)
-
-
-def contribution_table(result: DriverResult) -> Table:
-    found, drivers = result.contributions, result.settings.drivers
-    each = result.records.each.capitalize()
-    headline = found.final_shares if found.shares_apply else found.final
+    shares = parts / (found.bases["data"].factual if found.shares_apply else np.nan)
+    amounts = {"Total": parts[0] * len(records), each: parts[0]}
+    first, second = amounts if breakdown.in_totals(result) else reversed(amounts)
+    bounds = _intervals(result, Estimates(parts * breakdown.factor(result)), number)
+    neutral = {name: level_name(level) for name, level in result.model.neutral.items()}
+    blanks = [""] * (1 + len(labels))
     frame = pd.DataFrame(
         {
-            "Driver": [*drivers, "Base"],
-            "Neutral": [*(level_name(result.model.neutral[name]) for name in drivers), ""],
-            each: found.final.value,
-            "Total": found.final.value * len(result.records),
-            FINAL_SHARE.title: found.final_shares.value,
-            **_intervals(result, headline, percent if found.shares_apply else number),
-            "Evidence": [*result.evidence.values(), ""],
+            "Driver": [*map(indented, outline), "Base", *labels],
+            first: amounts[first],
+            **bounds,
+            FINAL_SHARE.title: shares[0],
+            **_intervals(result, Estimates(shares), percent, "Share interval"),
+            second: amounts[second],
+            "Neutral": [*(neutral.get(row.name, "") for row in outline), *blanks],
+            "Evidence": [*(result.evidence.get(row.name, "") for row in outline), *blanks],
         }
     )
-    frame = _blank_left_out(result, frame)
-    ranked = frame.iloc[:-1].sort_values(each, ascending=False, kind="stable")
-    frame = pd.concat([ranked, frame.iloc[-1:]]).drop(
-        columns=[] if found.shares_apply else FINAL_SHARE.title
+    has_total = records.adds_up or breakdown.in_totals(result)
+    frame = _blank_left_out(result, frame, outline).drop(
+        columns=[FINAL_SHARE.title] * (not found.shares_apply) + ["Total"] * (not has_total)
     )
     caption = f"For the records {result.window}." if result.window else ""
-    return Table("Contributions", frame, caption, {FINAL_SHARE.title: "percent"}, TERMS, len(frame))
+    formats: dict[str, Format] = dict.fromkeys((*amounts, *bounds), "outcome")
+    formats[FINAL_SHARE.title] = "percent"
+    return Table("Contributions", frame, caption, formats, TERMS, len(frame))
 
 
 def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
-    found = result.contributions
-    columns: dict[str, np.ndarray] = {}
+    found, groups = result.contributions, result.channel_groups
+    outline, data = groups.outline(), found.bases["data"]
+
+    def column(parts: Floats, base: float) -> Floats:
+        return np.append(groups.summed(parts, outline), base)
+
+    columns: dict[str, Floats] = {}
     bases = {basis: found.bases[basis] for basis in result.model.bases}
     for basis, parts in bases.items():
         whole = parts.factual[0, 0] if as_share else 1.0
         suffix = f", {basis}" if len(bases) > 1 else ""
         for kind, measure in CONTRIBUTION_KINDS.items():
-            columns[measure.title + suffix] = np.r_[parts.raw(kind)[0], parts.base[0]] / whole
+            columns[measure.title + suffix] = column(parts.raw(kind)[0], parts.base[0, 0]) / whole
         normalized = parts.normalized()[0]
-        columns[NORMALIZED.title + suffix] = (
-            np.r_[normalized, parts.factual[0] - normalized.sum()] / whole
-        )
+        rest = parts.factual[0, 0] - normalized.sum()
+        columns[NORMALIZED.title + suffix] = column(normalized, rest) / whole
     whole = found.factual if as_share else 1.0
-    columns[FINAL.title] = found.final.value / whole
-    columns[SHAPLEY.title] = np.r_[found.shapley[0], found.bases["data"].base[0]] / whole
-    frame = pd.DataFrame({"Driver": [*result.settings.drivers, "Base"], **columns})
+    columns[FINAL.title] = column(found.final.value[:-1], found.final.value[-1]) / whole
+    columns[SHAPLEY.title] = column(found.shapley[0], data.base[0, 0]) / whole
+    frame = pd.DataFrame({"Driver": [*map(indented, outline), "Base"], **columns})
     if result.model.has_intervals and len(bases) == 1:
-        for measure in (on_basis(TYPE1), on_basis(TYPE2), SHAPLEY):
-            title, bounds = (
-                measure.title,
-                result.measure(measure.key)[["lower", "upper"]].to_numpy(),
-            )
+        for measure, draws in ((TYPE1, data.type1), (TYPE2, data.type2), (SHAPLEY, found.shapley)):
+            title, summed = measure.title, Estimates(groups.summed(draws, outline))
+            bounds = np.column_stack(summed.interval(result.settings.level))
             bounds = np.where(np.abs(bounds) < _ROUNDING * abs(found.factual), 0, bounds) / whole
             texts = [interval(min(e), max(e), percent if as_share else number) for e in bounds]
             frame.insert(list(frame).index(title) + 1, f"{title} interval", [*texts, ""])
@@ -126,33 +138,13 @@ def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
     terms = {name: TERMS[name.split(",")[0]] for name in columns if name.split(",")[0] in TERMS}
     formats: dict[str, Format] = dict.fromkeys(columns, "percent" if as_share else "number")
     return Table(
-        "Every measure", _blank_left_out(result, frame), caption, formats, terms, len(frame)
+        "Every measure",
+        _blank_left_out(result, frame, outline),
+        caption,
+        formats,
+        terms,
+        len(frame),
     )
-
-
-def stacked(
-    result: DriverResult,
-    layer: Layer = "final",
-    window: charts.Window | None = None,
-    *,
-    names: Sequence[str] = (),
-    with_base: bool = True,
-) -> Chart:
-    values, step = charts.stacked_values(result, layer, window or charts.Window())
-    calendar = result.records.calendar
-    caption = "Layers above zero add to the target, and layers below zero take from it."
-    if layer != "final":
-        kind = CONTRIBUTION_KINDS[layer].title
-        caption += f" They are {kind} contributions, normalized to fit the prediction."
-    if calendar and len(result.records.groups) > 1:
-        caption += " The groups are combined."
-    if step > 1:
-        caption += (
-            f" Each point is the mean of {count(step, calendar.unit if calendar else 'record')}."
-        )
-    title = "Contributions over time" if calendar else "Contributions by record"
-    figure = charts.stacked(result, values, names or charts.largest(result), with_base=with_base)
-    return Chart(title, figure, caption)
 
 
 def with_curves(result: DriverResult) -> list[str]:
@@ -264,7 +256,11 @@ def synergy_sentence(result: DriverResult, basis: SynergyBasis = "mean") -> str:
 
 
 def section(result: DriverResult) -> Section:
-    blocks: list[Chart | Table] = [waterfall(result), contribution_table(result), stacked(result)]
+    opened = Breakdown(base_opened=bool(result.records.calendar or result.settings.confounders))
+    blocks: list[Chart | Table] = [waterfall(result), contribution_table(result, opened)]
+    blocks.append(stacked(result))
+    if grains_of(result.records):
+        blocks += period_blocks(by_period(result))
     blocks += contribution_blocks(result)
     drawn = [name for name in with_curves(result) if name in result.settings.drivers]
     for start in range(0, len(drawn), _CURVES_A_PAGE):
@@ -322,16 +318,18 @@ def _unit(result: DriverResult) -> str:
 
 
 def _intervals(
-    result: DriverResult, estimates: Estimates, write: Callable[[float], str]
+    result: DriverResult, estimates: Estimates, write: Callable[[float], str], title: str = ""
 ) -> dict[str, list[str]]:
     level = result.settings.level
     texts = [
         interval(low, high, write) for low, high in zip(*estimates.interval(level), strict=True)
     ]
-    return {f"{level:.0%} interval": texts} if any(texts) else {}
+    return {title or f"{level:.0%} interval": texts} if any(texts) else {}
 
 
-def _blank_left_out(result: DriverResult, frame: pd.DataFrame) -> pd.DataFrame:
-    left_out = [*(reading == "Left out" for reading in result.evidence.values()), False]
+def _blank_left_out(
+    result: DriverResult, frame: pd.DataFrame, outline: Sequence[OutlineRow]
+) -> pd.DataFrame:
+    left_out = [j for j, row in enumerate(outline) if row.name in result.model.left_out]
     frame.loc[left_out, frame.select_dtypes("number").columns] = np.nan
     return frame

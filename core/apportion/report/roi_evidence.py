@@ -5,9 +5,8 @@ import pandas as pd
 
 from apportion.charts import budget as charts
 from apportion.drivers.budget import ReturnsResult
-from apportion.drivers.model import Estimates
 from apportion.report.blocks import Chart, Table
-from apportion.wording import interval, listing, number
+from apportion.wording import interval, listing
 
 
 def prior_blocks(returns: ReturnsResult, names: list[str], unit: str) -> tuple[Chart | Table, ...]:
@@ -50,35 +49,3 @@ def prior_blocks(returns: ReturnsResult, names: list[str], unit: str) -> tuple[C
         "Prior and posterior ROI", frame, f"In {unit}, over all records.", most_printed=len(frame)
     )
     return Chart("ROI before and after the data", figure, caption), table
-
-
-def period_blocks(returns: ReturnsResult, names: list[str], unit: str) -> tuple[Chart | Table, ...]:
-    drivers = returns.drivers
-    paid = list(drivers.records.unit_costs)
-    names = [name for name in names if name in paid and name not in drivers.model.left_out]
-    if not names or len(drivers.roi_by_period) < 2:
-        return ()
-    places, frames = [paid.index(name) for name in names], {}
-    for label, rois in drivers.roi_by_period.items():
-        shown = Estimates((returns.value or 1.0) * rois.rows[:, places])
-        ends = np.column_stack([shown.value, *shown.interval(returns.level)])
-        frames[label] = pd.DataFrame(ends, names, ["estimate", "lower", "upper"])
-    drifting = [name for name in names if name in drivers.model.drifting]
-    cells = {label: [_written(*row) for row in f.to_numpy()] for label, f in frames.items()}
-    drifts = ["Changes" if name in drifting else "Steady" for name in names]
-    caption = (
-        f"In {unit}{f', in {listing(drivers.records.groups)}' if drivers.asked.only else ''}. "
-        "A steady channel's ROI still varies with how much was spent, and when. What a "
-        "spend brings after the end of a period counts in the next."
-    )
-    frame = pd.DataFrame({"Driver": names, "Effect": drifts, **cells})
-    table = Table("ROI by period", frame, caption, most_printed=len(frame))
-    if not drifting:
-        return (table,)
-    figure = charts.by_period(drivers.whole, drifting, frames, unit)
-    caption = f"Lines are {returns.level:.0%} intervals."
-    return Chart("Channels whose effect changes", figure, caption), table
-
-
-def _written(estimate: float, lower: float, upper: float) -> str:
-    return number(estimate) + (f" ({bounds})" if (bounds := interval(lower, upper)) else "")

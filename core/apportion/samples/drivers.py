@@ -130,7 +130,7 @@ SAMPLES = (
         "Three drivers and a synergy",
         "Two of the drivers do far more together than apart.",
         "drivers",
-        "pages/synergy.py",
+        "pages/contributions.py",
         synergy,
     ),
     Sample(

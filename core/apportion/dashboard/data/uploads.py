@@ -17,6 +17,7 @@ from apportion.projects.aside import Choices
 from apportion.projects.contents import UNTITLED
 from apportion.projects.datasets import DataFile, Dataset
 from apportion.projects.project import Project
+from apportion.projects.refresh import rois_to_keep
 from apportion.samples.catalogue import all_samples
 from apportion.wording import count
 
@@ -103,6 +104,7 @@ def _adopt(key: str, new: list[DataFile]) -> None:
     if old and renewed:
         choices = project.part(key).choices
         went = renewal.carry_over(choices, key, old, renewed)
+        choices |= rois_to_keep(project, key, renewed)
     elif old:
         went = "This table is not a newer copy of the last one, so the choices start afresh."
         went += _keep_earlier_work(project, key)

@@ -27,6 +27,7 @@ from apportion.tables.periods.calendar import DAYS_A_MONTH
 from apportion.wording import count, listing
 
 Grain: TypeAlias = Literal["year", "quarter", "month"]
+LENGTHS = "Length of the periods"
 _MONTHS: dict[Grain, int] = {"year": 12, "quarter": 3, "month": 1}
 _MOST_PERIODS = 240  # Twenty years of months. Each is worked out with all the draws.
 _READABLE = 12  # As many columns as a table shows at a glance.
@@ -40,7 +41,8 @@ class PeriodTotals(NamedTuple):
     """Whether the records stop short of either of its ends."""
     steps: int
     """How many of the table's own periods, such as weeks, are dated in it."""
-    records: int
+    positions: Ints
+    """Of its records among those that the answers are about."""
     actual: float
     predicted: Floats
     contributions: Floats
@@ -137,7 +139,7 @@ def _totals(drivers: DriverResult, grain: Grain) -> Iterator[PeriodTotals]:
             f"{times.min()} to {times.max()}" if records.numbering else _label(times.min(), grain),
             bool((earlier[positions] == code).all() or (later[positions] == code).all()),
             times.nunique(),
-            size,
+            positions,
             float(answers.records.target.sum()),
             size * answers.predicted,
             size * answers.contributions,
@@ -174,13 +176,13 @@ def _length_checks(
     periods: Sequence[PeriodTotals], records: Records, grain: Grain
 ) -> Iterator[Check]:
     assert records.calendar
-    unit, name = records.calendar.unit, "Length of the periods"
+    unit = records.calendar.unit
     if parts := [period.label for period in periods if period.is_part]:
         seen = f"The records cover only part of {listing(parts)}."
-        yield Check(name, "review", seen, "Compare means, not totals, with those.")
+        yield Check(LENGTHS, "review", seen, "Compare means, not totals, with those.")
     if len(lengths := {period.steps for period in periods if not period.is_part}) > 1:
         seen = (
             f"Each {unit} counts in the {grain} of its date, so a {grain} has from "
             f"{min(lengths)} to {count(max(lengths), unit)}."
         )
-        yield Check(name, "pass", seen)
+        yield Check(LENGTHS, "pass", seen)

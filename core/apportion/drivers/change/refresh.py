@@ -73,6 +73,12 @@ class RefreshResult(Result):
     drivers: DriverResult
     earlier: EarlierRois
 
+    @property
+    def moved(self) -> list[str]:
+        """The drivers whose ROI has left its earlier interval."""
+        beyond = self.measure(BEYOND_INTERVAL.key)["estimate"]
+        return [name for name in self.drivers.settings.drivers if beyond.get(name) == 1]
+
 
 def compare_refresh(before: DriverResult | EarlierRois, after: DriverResult) -> RefreshResult:
     """Set each ROI of an earlier analysis beside that of a later one.

@@ -1,5 +1,7 @@
 """Which two periods to compare."""
 
+from typing import Literal
+
 from apportion.drivers.settings import Moment
 from apportion.settings import Settings
 
@@ -14,8 +16,10 @@ class ChangeSettings(Settings):
     period_from: Moment | None = None
     period_to: Moment | None = None
     """By default the driver analysis's window or, if it has none, the last year."""
+    versus: Literal["year-earlier", "period-before"] | None = None
+    """By default a year earlier, or the period before in the halves of a short history."""
     versus_from: Moment | None = None
     versus_to: Moment | None = None
-    """By default a year earlier. With one end alone, it is as long as the period."""
+    """Dates in place of `versus`. With one end alone, it is as long as the period."""
     per_record: bool | None = None
     """Whether to compare means and not totals. By default, if the target is a rate or a price."""

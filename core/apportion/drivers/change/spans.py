@@ -133,14 +133,15 @@ class Span:
 
 def compared_spans(dated: DatedRecords, settings: ChangeSettings) -> tuple[Span, Span]:
     """What is compared with, and the period itself."""
-    period = _period(dated, settings.period_from, settings.period_to)
+    asked = settings.period_from, settings.period_to
+    period = chosen_period(dated, *asked)
     start, end = settings.versus_from, settings.versus_to
     if start is not None or end is not None:
         versus = dated.between(start, end, "versus_from" if start is not None else "versus_to")
         first = versus.first if start is not None else versus.last - period.length + 1
         last = versus.last if end is not None else versus.first + period.length - 1
         versus = Span(dated, first, last)
-    elif settings.period_from is None and settings.period_to is None and _is_short(dated):
+    elif (settings.versus or usual_versus(dated, *asked)) == "period-before":
         versus = Span(dated, period.first - period.length, period.first - 1)
     else:
         versus = _a_year_earlier(period)
@@ -153,7 +154,7 @@ def compared_spans(dated: DatedRecords, settings: ChangeSettings) -> tuple[Span,
     return versus, period
 
 
-def _period(dated: DatedRecords, start: Moment | None, end: Moment | None) -> Span:
+def chosen_period(dated: DatedRecords, start: Moment | None, end: Moment | None) -> Span:
     """Without a start it is a year long, or as much of that as has a year before it."""
     setting = "period_from" if start is not None else "period_to"
     if start is not None:
@@ -164,6 +165,11 @@ def _period(dated: DatedRecords, start: Moment | None, end: Moment | None) -> Sp
         return Span(dated, last - whole.length // 2 + 1, last)
     a_year_back, a_year_in = dated.years_from(last + 1, -1), dated.years_from(whole.first, 1)
     return Span(dated, max(a_year_back, a_year_in if a_year_in <= last else whole.first), last)
+
+
+def usual_versus(dated: DatedRecords, start: Moment | None, end: Moment | None) -> str:
+    is_half = start is None and end is None and _is_short(dated)
+    return "period-before" if is_half else "year-earlier"
 
 
 def _is_short(dated: DatedRecords) -> bool:

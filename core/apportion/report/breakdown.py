@@ -1,0 +1,103 @@
+"""How finely a chart or table shows the drivers, and whether as totals or as means."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from apportion.arrays import Floats
+from apportion.drivers import DriverResult
+from apportion.drivers.channel_groups import ChannelGroups, OutlineRow
+from apportion.drivers.measures.subtotals import ALL_PAID
+from apportion.drivers.window import span_of
+from apportion.wording import count
+
+MOST_DRAWN = 12
+"""As many drivers as can be told apart in one chart."""
+_MOST_CONFOUNDERS = 5
+_INDENT = "\u2003"  # An em space, which neither a page nor a spreadsheet collapses.
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """By default, charts show the outermost channel groups, and amounts are totals."""
+
+    opened: str = ""
+    """A channel group whose members are drawn in its place."""
+    every_driver: bool = False
+    per_record: bool | None = None
+    base_opened: bool = False
+
+    def rows(self, groups: ChannelGroups, sizes: Floats | None = None) -> list[OutlineRow]:
+        """Rows that hold each driver once, in the order of the outline."""
+        outline = groups.outline(sizes)
+        wanted = next((set(row.drivers) for row in outline if row.name == self.opened), None)
+        depth = next((row.depth for row in outline if row.name == self.opened), 0)
+
+        def is_open(row: OutlineRow) -> bool:
+            leads_there = bool(wanted and wanted <= set(row.drivers) and row.depth <= depth)
+            holds_all = len(row.drivers) == len(groups.drivers)
+            return row.is_group and (self.every_driver or leads_there or holds_all)
+
+        rows: list[OutlineRow] = []
+        for row in outline:
+            if not is_open(row) and not (rows and set(row.drivers) <= set(rows[-1].drivers)):
+                rows.append(row)
+        return rows
+
+    def drawn(self, groups: ChannelGroups, sizes: Floats) -> list[OutlineRow]:
+        """The largest first. Where there are too many, the smallest share the last row."""
+        rows = self.rows(groups)
+        summed = groups.summed(sizes, rows)
+        kept = _largest(summed, len(rows) if self.every_driver else MOST_DRAWN)
+        shown = [rows[j] for j in sorted(kept, key=lambda j: -summed[j])]
+        rest = tuple(name for row in rows if row not in shown for name in row.drivers)
+        return [*shown, OutlineRow(count(len(rest), "other driver"), 0, rest)] if rest else shown
+
+    def in_totals(self, result: DriverResult) -> bool:
+        records = result.records
+        if self.per_record is None:
+            return records.calendar is not None and records.adds_up
+        return not self.per_record
+
+    def factor(self, result: DriverResult) -> int:
+        """What turns a mean per record into the amount that is shown."""
+        return len(result.records) if self.in_totals(result) else 1
+
+    def scope(self, result: DriverResult) -> str:
+        """Such as "in total from 2025-01-06 to 2025-06-30", or "per week"."""
+        if not self.in_totals(result):
+            return result.records.each + result.in_window
+        span = span_of(result.records) if result.records.calendar else ""
+        where = result.window if span in result.window else f"{result.window} {span}".strip()
+        return f"in total {where}".rstrip()
+
+
+USUAL = Breakdown()
+
+
+def label_of(row: OutlineRow) -> str:
+    return "All paid drivers" if row.name == ALL_PAID else row.name
+
+
+def indented(row: OutlineRow) -> str:
+    """A row's label in a table that has both groups and their members."""
+    is_subtotal = row.is_group and row.name != ALL_PAID
+    return _INDENT * row.depth + label_of(row) + " (subtotal)" * is_subtotal
+
+
+def with_few_confounders(
+    names: Sequence[str], parts: Floats, sizes: Floats
+) -> list[tuple[str, Floats]]:
+    """Each name with its column, the largest first. The smallest share the last one."""
+    kept = _largest(sizes, _MOST_CONFOUNDERS)
+    named = [(names[j], parts[:, j]) for j in sorted(kept, key=lambda j: -sizes[j])]
+    if rest := [j for j in range(len(names)) if j not in kept]:
+        named.append((count(len(rest), "other confounder"), parts[:, rest].sum(axis=1)))
+    return named
+
+
+def _largest(sizes: Floats, most: int) -> list[int]:
+    """The places of all, or of as many as leave room for the rest."""
+    order = np.argsort(-np.abs(sizes), kind="stable")
+    return sorted(order[: most - (len(sizes) > most)].tolist())

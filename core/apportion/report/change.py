@@ -1,0 +1,173 @@
+"""A change between two periods as charts and tables, for its page and its section."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Floats
+from apportion.charts import style
+from apportion.charts.change import split_bars
+from apportion.charts.waterfall import WaterfallStep, waterfall_of
+from apportion.drivers.change import ChangeResult
+from apportion.drivers.change.analysis import Cause
+from apportion.drivers.change.measures import DUE_TO_EFFECTIVENESS, DUE_TO_SPEND
+from apportion.drivers.channel_groups import OutlineRow
+from apportion.drivers.measures.subtotals import per_spend, with_all_paid
+from apportion.drivers.model import Estimates
+from apportion.report.blocks import Chart, Format, Section, Table
+from apportion.report.breakdown import USUAL, Breakdown, indented, with_few_confounders
+from apportion.wording import interval, number, outcome, percent
+
+_RISE, _FALL = style.DIVERGING[-1][1], style.DIVERGING[0][1]
+_SPENDING, _WORKING = "Spending more", "Working better"
+
+
+def change_waterfall(result: ChangeResult, breakdown: Breakdown = USUAL) -> Chart:
+    due_to, groups = result.due_to, result.drivers.channel_groups
+    causes = result.causes(breakdown.drawn(groups, due_to.drivers[0]))
+
+    def step(cause: Cause) -> WaterfallStep:
+        (lower,), (upper,) = Estimates(cause.rows[:, None]).interval(result.level)
+        colour = style.BASE if cause.kind == "rest" else _RISE if cause.rows[0] > 0 else _FALL
+        return WaterfallStep(cause.label, cause.rows[0], style.under_whiskers(colour), lower, upper)
+
+    first, last = (
+        WaterfallStep(side.span.label, side.actual, style.MUTED, is_total=True)
+        for side in (due_to.versus, due_to.period)
+    )
+    steps = [first, *map(step, _with_few_confounders(causes)), last]
+    figure = waterfall_of(steps, _unit(result), from_zero=False)
+    caption = "Both ends are actual. Blue steps raised the result, and orange ones lowered it."
+    if len(due_to.drivers) > 1:
+        caption += f" Lines are {result.level:.0%} intervals."
+    if figure.layout.xaxis.range[0] > 0:
+        caption += " The axis does not start at zero."
+    return Chart("From one period to the other", figure, caption, headline(result), leads=True)
+
+
+def headline(result: ChangeResult) -> str:
+    due_to, target = result.due_to, result.drivers.settings.target
+    total, before = due_to.total, due_to.versus.actual
+    moved = percent(abs(total) / before) if before > 0 else outcome(abs(total))
+    each = Breakdown(every_driver=True).rows(result.drivers.channel_groups)
+    top = max(result.causes(each), key=lambda cause: np.sign(total) * cause.rows[0])
+    return (
+        f"{target} {'rose' if total >= 0 else 'fell'} {moved}. "
+        f"The largest part is {top.label}, at {outcome(top.rows[0], signed=True)}"
+    )
+
+
+def change_table(result: ChangeResult) -> Table:
+    due_to, groups = result.due_to, result.drivers.channel_groups
+    outline = groups.outline(due_to.drivers[0])
+    causes = result.causes(outline)
+    others = causes[len(outline) :]
+    held = sorted((c for c in others if c.kind == "confounder"), key=lambda c: -c.rows[0])
+    causes = [*causes[: len(outline)], *held, *others[len(held) :]]
+    parts = np.column_stack([cause.rows for cause in causes])
+    changes, before = np.append(parts[0], due_to.total), due_to.versus.actual
+    labels = [*map(indented, outline), *(cause.label for cause in causes[len(outline) :])]
+    bounds = f"{result.level:.0%} interval"
+    frame = pd.DataFrame(
+        {
+            "Cause": [*labels, "Actual change"],
+            "Change": changes,
+            bounds: [*_intervals(parts, result.level), ""],
+            "Growth": changes / before if before > 0 else np.nan,
+        }
+    )
+    terms = {"Growth": "The change, as a share of the actual result that it is compared with."}
+    formats: dict[str, Format] = {"Change": "outcome", bounds: "outcome", "Growth": "percent"}
+    caption = f"{_unit(result)}, {due_to.period.span.label} against {due_to.versus.span.label}."
+    finding = f"The causes add up to the actual change of {outcome(due_to.total, signed=True)}"
+    return Table("Every cause", _filled(frame), caption, formats, terms, len(frame), finding)
+
+
+def split_blocks(result: ChangeResult, breakdown: Breakdown = USUAL) -> tuple[Chart | Table, ...]:
+    """Each channel's part, as spending more and as working better."""
+    due_to, groups = result.due_to, result.drivers.channel_groups
+    if not due_to.are_split.any():
+        return ()
+    split = {name for name, is_so in zip(groups.drivers, due_to.are_split, strict=True) if is_so}
+    parts = {_SPENDING: due_to.spending, _WORKING: due_to.effectiveness}
+    drawn = [row for row in breakdown.drawn(groups, due_to.drivers[0]) if split & {*row.drivers}]
+    series = {title: groups.summed(part[0], drawn) for title, part in parts.items()}
+    more, better = (outcome(part[0].sum(), signed=True) for part in parts.values())
+    finding = f"Changes in spend brought {more}, and changes in how well it worked {better}"
+    caption = (
+        "Spending more follows the response curve, so it allows for diminishing returns. Working "
+        "better is what the same spend brought: through its timing, carry-over, the price of "
+        "media, a larger base, or an effect that changed."
+    )
+    figure = split_bars([row.name for row in drawn], series, _unit(result))
+    chart = Chart("Spending more, or working better?", figure, caption, finding)
+    rows = [row for row in groups.outline(due_to.drivers[0]) if split & {*row.drivers}]
+    return chart, _split_table(result, rows, finding)
+
+
+def _split_table(result: ChangeResult, rows: list[OutlineRow], finding: str) -> Table:
+    due_to, groups = result.due_to, result.drivers.channel_groups
+    rows += with_all_paid(groups, [], due_to.period.spends)
+    columns: dict[str, object] = {"Driver": list(map(indented, rows))}
+    for title, part in ((_SPENDING, due_to.spending), (_WORKING, due_to.effectiveness)):
+        summed = groups.summed(part, rows)
+        columns |= {
+            title: summed[0],
+            f"{title.split()[0]} interval": _intervals(summed, result.level),
+        }
+    formats: dict[str, Format] = dict.fromkeys(list(columns)[1:], "outcome")
+    sides = {"before": due_to.versus, "now": due_to.period}
+    for when, side in sides.items():
+        is_paid = groups.summed(np.isfinite(side.spends).astype(float), rows) > 0
+        spent = groups.summed(np.nan_to_num(side.spends), rows)
+        columns[f"Spend {when}"], formats[f"Spend {when}"] = (
+            np.where(is_paid, spent, np.nan),
+            "money",
+        )
+    for when, side in sides.items():
+        columns[f"ROI {when}"] = per_spend(groups, rows, side.answers.type1[0], side.answers.spends)
+    terms = {_SPENDING: DUE_TO_SPEND.meaning, _WORKING: DUE_TO_EFFECTIVENESS.meaning}
+    caption = (
+        f"{_unit(result)}. An ROI can fall though the channel works as well, if more was spent."
+    )
+    frame = _filled(pd.DataFrame(columns))
+    return Table("Each channel's change", frame, caption, formats, terms, len(frame), finding)
+
+
+def section(result: ChangeResult) -> Section:
+    blocks = (change_waterfall(result), change_table(result), *split_blocks(result))
+    return Section("Why it changed", result, blocks, assumptions=tuple(_assumptions(result)))
+
+
+def _assumptions(result: ChangeResult) -> Iterator[str]:
+    yield "A driver's part is its contribution in the one period, less that in the other."
+    unit = result.due_to.period.span.dated.calendar.unit
+    yield f"Each {unit} counts whole, in the period that its date lies in."
+
+
+def _with_few_confounders(causes: Sequence[Cause]) -> list[Cause]:
+    held = [cause for cause in causes if cause.kind == "confounder"]
+    if not held:
+        return list(causes)
+    parts = np.column_stack([cause.rows for cause in held])
+    few = with_few_confounders([cause.label for cause in held], parts, parts[0])
+    start = next(place for place, cause in enumerate(causes) if cause is held[0])
+    fewer = [Cause(label, "confounder", rows) for label, rows in few]
+    return [*causes[:start], *fewer, *causes[start + len(held) :]]
+
+
+def _unit(result: ChangeResult) -> str:
+    records = result.drivers.records
+    return records.settings.target + f" {records.each}" * result.per_record
+
+
+def _intervals(parts: Floats, level: float) -> list[str]:
+    write = partial(interval, write=partial(number, signed=True))
+    return list(map(write, *Estimates(parts).interval(level)))
+
+
+def _filled(frame: pd.DataFrame) -> pd.DataFrame:
+    """Less the columns that say nothing."""
+    return frame.loc[:, (frame.notna() & (frame != "")).any()]

@@ -1,0 +1,119 @@
+"""Contribution and ROI by period, as charts and tables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Floats
+from apportion.charts import budget as budget_charts
+from apportion.charts.change import stacked_bars
+from apportion.charts.contributions import driver_colours
+from apportion.drivers.budget.value import Valuation
+from apportion.drivers.change import PeriodsResult
+from apportion.drivers.change.by_period import LENGTHS, PeriodTotals
+from apportion.drivers.channel_groups import OutlineRow
+from apportion.drivers.measures.subtotals import per_spend, with_all_paid
+from apportion.drivers.model import Estimates
+from apportion.report.blocks import Chart, Format, Section, Table
+from apportion.report.breakdown import USUAL, Breakdown, indented, label_of
+from apportion.wording import interval, number, outcome
+
+
+def period_blocks(result: PeriodsResult, breakdown: Breakdown = USUAL) -> tuple[Chart, Table]:
+    drivers, periods = result.drivers, result.periods
+    groups, in_totals = drivers.channel_groups, breakdown.in_totals(drivers)
+    sizes = np.array([1 if in_totals else len(period.positions) for period in periods])
+    parts = np.array([period.contributions[0] for period in periods]) / sizes[:, None]
+    labels, title = _labels(result), f"Contributions by {result.grain}"
+    unit = drivers.settings.target + f" {drivers.records.each}" * (not in_totals)
+
+    drawn = breakdown.drawn(groups, parts.sum(axis=0))
+    series = dict(zip((row.name for row in drawn), groups.summed(parts, drawn).T, strict=True))
+    best = int(parts.sum(axis=1).argmax())
+    finding = f"The drivers brought most in {labels[best]}: {outcome(parts[best].sum())} {unit}"
+    figure = stacked_bars(labels, series, driver_colours(drivers), unit)
+    chart = Chart(title, figure, f"Without the base. {_lengths(result)}".rstrip(), finding)
+
+    outline = groups.outline(parts.sum(axis=0))
+    summed = groups.summed(parts, outline)
+    summed[:, [row.name in drivers.model.left_out for row in outline]] = np.nan
+    predicted = np.array([period.predicted[0, 0] for period in periods]) / sizes
+    actual = np.array([period.actual for period in periods]) / sizes
+    cells = np.column_stack([summed, predicted - parts.sum(axis=1), actual - predicted, actual])
+    names = [*map(indented, outline), "Base", "Residual", "Actual"]
+    frame = pd.DataFrame({"Driver": names, **dict(zip(labels, cells, strict=True))})
+    formats: dict[str, Format] = dict.fromkeys(labels, "outcome")
+    caption = f"In {unit}{drivers.in_window}. {_lengths(result)}".rstrip()
+    return chart, Table(f"Each {result.grain}", frame, caption, formats, {}, len(frame), finding)
+
+
+def roi_blocks(
+    result: PeriodsResult,
+    valuation: Valuation,
+    level: float,
+    unit: str,
+    breakdown: Breakdown = USUAL,
+) -> tuple[Chart | Table, ...]:
+    drivers, periods, labels = result.drivers, result.periods, _labels(result)
+    groups = drivers.channel_groups
+    spends = pd.DataFrame([period.spends for period in periods]).sum(min_count=1).to_numpy()
+    if not (rows := with_all_paid(groups, groups.outline(spends), spends)):
+        return ()
+
+    def rois(shown: Sequence[OutlineRow], period: PeriodTotals) -> Floats:
+        values = [valuation.of_drivers([name], period.positions) for name in groups.drivers]
+        found = Estimates(per_spend(groups, shown, period.type1 * values, period.spends))
+        return np.column_stack([found.value, *found.interval(level)])
+
+    drifting = set(drivers.model.drifting)
+    effects = ["" if r.is_group else "Changes" if r.name in drifting else "Steady" for r in rows]
+    cells = [[_written(*figures) for figures in rois(rows, period)] for period in periods]
+    frame = pd.DataFrame(
+        {"Driver": list(map(indented, rows)), "Effect": effects}
+        | dict(zip(labels, cells, strict=True))
+    )
+    caption = (
+        f"In {unit}{drivers.in_window}. A steady channel's ROI still varies with how much was "
+        "spent, and when. What a spend brings after the end of a period counts in the next."
+    )
+    first, last = (number(rois(rows[-1:], period)[0, 0]) for period in (periods[0], periods[-1]))
+    finding = f"{label_of(rows[-1])}: ROI was {first} in {labels[0]}, and {last} in {labels[-1]}"
+    title = f"ROI by {result.grain}"
+    table = Table(title, frame, caption, most_printed=len(frame), finding=finding)
+
+    # A line for every channel would hide the ones that matter: the whole, and those that change.
+    is_asked = breakdown.every_driver or breakdown.opened
+    asked = {row.name for row in breakdown.rows(groups) if is_asked or row.is_group}
+    drawn = [row for row in rows[:-1] if row.name in drifting | asked] + rows[-1:]
+    names, bounds = list(map(label_of, drawn)), ["estimate", "lower", "upper"]
+    frames = {
+        label: pd.DataFrame(rois(drawn, period), names, bounds)
+        for label, period in zip(labels, periods, strict=True)
+    }
+    figure = budget_charts.by_period(drivers, names, frames, unit)
+    caption = f"Lines are {level:.0%} intervals." if drivers.model.has_intervals else ""
+    caption += " Every channel whose effect changes is drawn." * bool(drifting)
+    return Chart("ROI over time", figure, caption, finding), table
+
+
+def section(result: PeriodsResult) -> Section:
+    settings = result.drivers.settings
+    unit = f"{settings.target} for each 1 spent"
+    blocks = (
+        *period_blocks(result),
+        *roi_blocks(result, Valuation(result.drivers), settings.level, unit),
+    )
+    return Section(f"By {result.grain}", result, blocks)
+
+
+def _labels(result: PeriodsResult) -> list[str]:
+    return [period.label + " (part)" * period.is_part for period in result.periods]
+
+
+def _lengths(result: PeriodsResult) -> str:
+    return " ".join(check.seen for check in result.checks if check.name == LENGTHS)
+
+
+def _written(estimate: float, lower: float, upper: float) -> str:
+    return number(estimate) + (f" ({bounds})" if (bounds := interval(lower, upper)) else "")
