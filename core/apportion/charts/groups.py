@@ -25,15 +25,16 @@ def heat_map(cells: pd.DataFrame, write: Callable[[float], str], centre: float) 
     reach = max(np.quantile(np.nan_to_num(np.abs(values - centre)), 0.98), abs(centre) / 2) or 1
     heat = go.Heatmap(
         z=values,
-        zmin=centre - 1.5 * reach,
-        zmax=centre + 1.5 * reach,
+        # Only the paler half of the scale is used, so that dark text can be read on every cell.
+        zmin=centre - 2 * reach,
+        zmax=centre + 2 * reach,
         colorscale=style.DIVERGING,
         showscale=False,
         xgap=2,
         ygap=2,
         text=np.reshape(full if len(drivers) <= _MOST_WITH_INTERVALS else figures, shape).tolist(),
         texttemplate="%{text}" if len(drivers) <= _MOST_LABELLED else None,
-        textfont={"size": 12},
+        textfont={"size": 12, "color": "#1f2933"},
         hovertext=np.reshape(list(map("{}: {}".format, names, full)), shape).tolist(),
         hovertemplate="%{hovertext}<extra></extra>",
         hoverongaps=False,

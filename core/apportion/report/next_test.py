@@ -4,7 +4,7 @@ import pandas as pd
 
 from apportion.drivers.budget import BudgetResult
 from apportion.drivers.budget.measures import ROI, SPEND_NOW
-from apportion.drivers.budget.next_test import TEST_VALUE, NextTestResult, next_test
+from apportion.drivers.budget.next_test import TEST_VALUE, NextTestResult, next_test, records_a_year
 from apportion.errors import DoesNotApplyError
 from apportion.report.blocks import Section, Table
 from apportion.wording import interval
@@ -23,6 +23,8 @@ def ranking(found: NextTestResult) -> Table:
             "ROI interval": list(map(interval, rois["lower"], rois["upper"])),
         }
     )
+    if per_year := records_a_year(returns.drivers.records):
+        frame.insert(2, "Over a year", per_year * frame[TEST_VALUE.title])
     caption = (
         f"How much more {returns.drivers.settings.target} {returns.each}"
         f"{returns.drivers.in_window} the plan would bring, on average, if a channel's ROI were "
@@ -34,7 +36,7 @@ def ranking(found: NextTestResult) -> Table:
         TITLE,
         frame,
         caption,
-        {TEST_VALUE.title: "outcome", SPEND_NOW.title: "money"},
+        {TEST_VALUE.title: "outcome", "Over a year": "outcome", SPEND_NOW.title: "money"},
         {TEST_VALUE.title: TEST_VALUE.meaning},
         finding=finding or "No test is likely to change the plan",
     )

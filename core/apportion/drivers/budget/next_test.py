@@ -16,6 +16,7 @@ from apportion.drivers.budget.measures import ROI, SPEND_NOW
 from apportion.drivers.budget.plan import BudgetResult
 from apportion.drivers.budget.roi import ReturnsResult
 from apportion.drivers.model import Scaled, quick_factor
+from apportion.drivers.records import Records
 from apportion.errors import DoesNotApplyError
 from apportion.results import Check, Measure, Result, tidy
 from apportion.wording import interval, listing, outcome
@@ -98,6 +99,13 @@ def next_test(plan: BudgetResult) -> NextTestResult:
     )
 
 
+def records_a_year(records: Records) -> float | None:
+    """A test's cost is set against what it brings over a year, in all the groups."""
+    if records.calendar is None or records.periods is None or records.numbering:
+        return None
+    return len(records) / len(np.unique(records.periods)) * 365.25 / records.calendar.step_days
+
+
 def _room(plan: BudgetResult) -> tuple[dict[str, tuple[float, float]], dict[str, float]]:
     """The bounds and the planned spend of each channel that can move, as factors on today's."""
     today = {name: channel.spend for name, channel in plan.returns.channels.items()}
@@ -141,14 +149,17 @@ _NONE = "No test is likely to change this plan: it holds whatever each ROI turns
 
 def _summary(returns: ReturnsResult, ranked: list[str], worth: Mapping[str, float]) -> str:
     first, roi = ranked[0], returns.row(ranked[0], ROI.key)
+    records, span = 1.0, returns.each
+    if per_year := records_a_year(returns.drivers.records):
+        records, span = per_year, "a year"
     doubt = f" ({bounds})" if (bounds := interval(roi.lower, roi.upper)) else ""
     sentence = (
         f"Test {first} next. Not knowing its ROI{doubt} costs the plan about "
-        f"{outcome(worth[first])} in {returns.drivers.settings.target} {returns.each}"
+        f"{outcome(records * worth[first])} in {returns.drivers.settings.target} {span}"
     )
     if not ranked[1:]:
         return f"{sentence}."
-    return f"{sentence}, against {outcome(worth[ranked[1]])} for {ranked[1]}."
+    return f"{sentence}, against {outcome(records * worth[ranked[1]])} for {ranked[1]}."
 
 
 def _checks(returns: ReturnsResult, ranked: list[str]) -> Iterator[Check]:
