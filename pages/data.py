@@ -5,7 +5,7 @@ import streamlit as st
 
 from apportion.analyses.drivers import ANALYSIS
 from apportion.dashboard.data import uploads
-from apportion.dashboard.drivers import channel_groups, roles
+from apportion.dashboard.drivers import channel_groups, groups, roles
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import setting_links, show, words
 from apportion.dashboard.widgets.forms import Form
@@ -57,6 +57,7 @@ if date and not is_numbered:
     )
 else:
     form.set_aside("country")
+groups.size_control(table)
 
 records = drivers.records()
 with st.expander("Currency, units and names"):

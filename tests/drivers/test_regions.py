@@ -100,6 +100,15 @@ def test_groups_asked_at_once_answer_as_when_asked_in_turn(link):
     assert spreads[0] == pytest.approx(spreads[1], rel=0.1)
 
 
+def test_a_funnel_s_groups_add_up_to_its_total_effects():
+    table = SAMPLE.table[SAMPLE.table["Region"].isin(["North", "West"])]
+    table = table.assign(Search=table["Search"] + table["Social"] / 2)
+    drivers, feeds = ["Social", "Search"], [("Social", "Search")]
+    settings = changed(drivers=drivers, feeds=feeds, lift_tests=[], by_group=True)
+    lost = analyse_drivers(table, settings).measure("type1_data")["estimate"]
+    assert lost[["Social @ North", "Social @ West"]].mean() == pytest.approx(lost["Social"])
+
+
 def test_a_panel_too_large_for_a_joint_fit_still_tells_its_groups_apart(monkeypatch):
     monkeypatch.setattr(candidate_terms, "_MOST_LOCAL_COEFFICIENTS", 0)
     records = prepare(SAMPLE.table, changed(lift_tests=[]))

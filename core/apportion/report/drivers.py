@@ -277,7 +277,8 @@ def section(result: DriverResult) -> Section:
         sentences.append(f"The data rule out any sizeable effect of {listing(idle)}.")
     # Price and weather are no channels, and would dilute the shares of those that are.
     conditions = [name for name, kind in result.settings.kinds.items() if kind == "condition"]
-    credit = result.measure(on_basis(TYPE1).key)["estimate"].drop(conditions).dropna()
+    credit = result.measure(on_basis(TYPE1).key).loc[list(result.settings.drivers), "estimate"]
+    credit = credit.drop(conditions).dropna()
     method = f"Drivers ({result.model.name}, {TYPE1.title})"
     shares = (credit / (credit.abs().sum() or 1)).items()
     return Section(

@@ -82,7 +82,7 @@ def unit_cost(
     values: "pd.Series[float]",
     cost: Cost,
     source: pd.DataFrame,
-    national: National = National(),  # noqa: B008 (it is frozen)
+    national: National,
 ) -> float:
     """The mean price of one unit of a driver, whose index holds positions in `source`.
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, runtime_checkable
+from typing import Protocol, cast, runtime_checkable
 
 import numpy as np
 
@@ -29,8 +29,9 @@ def item_name(driver: str, group: str) -> str:
 
 def expect_in_groups(model: DriverModel, records: Records, scenarios: Sequence[Scenario]) -> Floats:
     """The mean target: `records.groups` × the rows of `Estimates` × scenarios."""
-    if isinstance(model, AnswersGroupsAtOnce):
-        return model.expect_in_groups(scenarios)
+    # By its class, since a funnel passes on to its target's model whatever it does not define.
+    if issubclass(type(model), AnswersGroupsAtOnce):
+        return cast(AnswersGroupsAtOnce, model).expect_in_groups(scenarios)
     return np.array([model.within(at).expect(scenarios).rows for at in records.groups.values()])
 
 

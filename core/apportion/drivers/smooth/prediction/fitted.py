@@ -76,6 +76,16 @@ class SmoothModel:
             by_form.append(means)
         return self._mixed(by_form)
 
+    def expect_in_groups(self, scenarios: Sequence[Scenario]) -> Floats:
+        """As `expect` within each of `records.groups`, which are the first axis."""
+        firsts = [positions[0] for positions in self.records.groups.values()]
+        groups, by_form = self.posteriors[0].inputs.groups[firsts], []
+        for counterfactuals in self._counterfactuals:
+            view = counterfactuals.for_groups()
+            means = (counterfactuals.expect_in_groups(b, view) for b in self._blended(scenarios))
+            by_form.append(np.stack([each[:, groups] for each in means], axis=-1))
+        return self._mixed(by_form).rows.swapaxes(0, 1)
+
     def predict(self, scenarios: Sequence[Scenario]) -> Floats:
         predictions = np.zeros((len(scenarios), len(self.records)))
         for row, blends in zip(predictions, self._blended(scenarios), strict=True):
