@@ -29,7 +29,9 @@ with choosing.panel(ANALYSIS, wanted=WANTED) as form:
             "Or one for each unit, together with one start for all."
         )
         guesses = (
-            (impact_roles.starts(form, unit, period) or impact_roles.marks(form)) if unit else []
+            (impact_roles.starts(form, unit, period, may_end=True) or impact_roles.marks(form))
+            if unit
+            else []
         )
         treated_at = form.column("treated_at", "Treated at", guesses, about)
     with fourth:
@@ -71,7 +73,10 @@ with choosing.panel(ANALYSIS, wanted=WANTED) as form:
     dates = form.names if treated_at and not start else periods
     timing, forecast, worth = st.tabs(["Dates", "Forecast", "Cost"])
     with timing:
-        first, second, third = st.columns(3)
+        first, second, third, fourth = st.columns(4)
+        with fourth:
+            about = "The last treated period, where the treatment ended. Later ones are left out."
+            form.select("end", "End", form.periods(period), help=about)
         with first:
             about = "Such as signing against first use. They are compared with the date above."
             form.taken += form.several("other_dates", "Other event dates", dates, help=about)
@@ -91,4 +96,4 @@ result = workspace.result(ANALYSIS)
 show.answer(result)
 show.blocks(*blocks.headline(result))
 show.tabs(blocks.details(result))
-show.blocks(*truth.beside(ANALYSIS, result, "metric", "treated_at", "start", "ramp_up"))
+show.blocks(*truth.beside(ANALYSIS, result, "metric", "treated_at", "start", "end", "ramp_up"))

@@ -11,6 +11,12 @@ METHODS: list[tuple[str, str, str, Claim]] = [
         "causal",
     ),
     (
+        "Advertising was changed in some regions, or can be",
+        "A metric by region and period. Choose the regions beforehand, and read the lift after.",
+        "geo_test",
+        "assumed",
+    ),
+    (
         "History from before and after one treatment",
         "A metric by unit and period, with who was treated and when. One series works too.",
         "cohort",
@@ -42,7 +48,9 @@ for have, needs, page, claim in METHODS:
         left, right = st.columns([3, 1], vertical_alignment="center")
         left.markdown(f"**{have}** :blue-badge[{CLAIMS[claim]}]  \n{needs}")
         right.page_link(
-            f"pages/{page}.py", label=f"Open {page.title()}", icon=":material/arrow_forward:"
+            f"pages/{page}.py",
+            label=f"Open {page.replace('_', ' ').capitalize()}",
+            icon=":material/arrow_forward:",
         )
 st.caption(
     "None of these? Comparing those who chose a treatment with those who did not is no answer: "

@@ -4,7 +4,6 @@ from apportion.analyses import instrument, shocks
 from apportion.dashboard.impact import choosing
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show, truth
-from apportion.dashboard.widgets.forms import Form
 from apportion.impact.shocks.settings import SHORTEST_WINDOW
 from apportion.report import instrument as blocks
 from apportion.report import shocks as shock_blocks
@@ -88,13 +87,7 @@ def recommender_log() -> None:
 
 
 show.heading("Instrument", "The treatment was not random, but something nudged it. What did it do?")
-page = Form("instrument_page")
-# A table that has just arrived, such as a sample opened from Home, brings its own mode forward.
-datasets, seen = workspace.project().datasets, page.values.setdefault("seen", {})
-for key in MODES:
-    if key in datasets and seen.get(key) != datasets[key].source:
-        page.values["mode"], seen[key] = key, datasets[key].source
-if page.pick("mode", "Data", MODES, row=True, label_visibility="collapsed") == "instrument":
+if choosing.task("instrument_page", MODES) == "instrument":
     given_instrument()
 else:
     recommender_log()

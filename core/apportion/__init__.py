@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from apportion.impact import AssignmentSettings as AssignmentSettings
     from apportion.impact import CohortSettings as CohortSettings
     from apportion.impact import ExperimentSettings as ExperimentSettings
+    from apportion.impact import GeoDesignSettings as GeoDesignSettings
+    from apportion.impact import GeoTestSettings as GeoTestSettings
     from apportion.impact import InstrumentSettings as InstrumentSettings
     from apportion.impact import ProgrammesSettings as ProgrammesSettings
     from apportion.impact import SampleSizeSettings as SampleSizeSettings
@@ -41,6 +43,8 @@ if TYPE_CHECKING:
     from apportion.impact import SurveySettings as SurveySettings
     from apportion.impact import analyse_cohort as analyse_cohort
     from apportion.impact import analyse_experiment as analyse_experiment
+    from apportion.impact import analyse_geo_design as analyse_geo_design
+    from apportion.impact import analyse_geo_test as analyse_geo_test
     from apportion.impact import analyse_instrument as analyse_instrument
     from apportion.impact import analyse_programmes as analyse_programmes
     from apportion.impact import analyse_shocks as analyse_shocks
@@ -77,6 +81,8 @@ _NAMES_IN = {
         "AssignmentSettings",
         "CohortSettings",
         "ExperimentSettings",
+        "GeoDesignSettings",
+        "GeoTestSettings",
         "InstrumentSettings",
         "ProgrammesSettings",
         "SampleSizeSettings",
@@ -84,6 +90,8 @@ _NAMES_IN = {
         "SurveySettings",
         "analyse_cohort",
         "analyse_experiment",
+        "analyse_geo_design",
+        "analyse_geo_test",
         "analyse_instrument",
         "analyse_programmes",
         "analyse_shocks",

@@ -25,6 +25,8 @@ KEYS = (
     "journeys",
     "sequences",
     "experiment",
+    "geo_test",
+    "geo_design",
     "cohort",
     "programmes",
     "instrument",

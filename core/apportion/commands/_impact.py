@@ -40,16 +40,19 @@ def add_panel_options(parser: argparse.ArgumentParser) -> None:
     about = "whether a week's date is its first day or its last; by default, as its heading says"
     parser.add_argument("--dated-by", choices=["start", "end"], help=about)
     parser.add_argument("--metric", required=True)
+    meanings = ["unknown", "zero"]
+    about = "what a period without a row means; by default it is guessed from the data"
+    parser.add_argument("--gaps", choices=meanings, help=about)
+    parser.add_argument("--blanks", choices=meanings, help="what a blank metric means")
+
+
+def add_forecast_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--forecaster",
         choices=["line", "proportional", "growth", "curve", "alone", "flat"],
         help="in place of the contest's winner",
     )
     parser.add_argument("--season", type=number, help="its length in periods")
-    meanings = ["unknown", "zero"]
-    about = "what a period without a row means; by default it is guessed from the data"
-    parser.add_argument("--gaps", choices=meanings, help=about)
-    parser.add_argument("--blanks", choices=meanings, help="what a blank metric means")
 
 
 def named_number(text: str) -> tuple[str, float]:

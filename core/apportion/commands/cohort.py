@@ -5,6 +5,7 @@ import argparse
 from apportion.commands import Subcommands
 from apportion.commands._impact import (
     add_command,
+    add_forecast_options,
     add_panel_options,
     add_repeated,
     settings_from,
@@ -19,8 +20,10 @@ def register(subcommands: Subcommands) -> None:
     add = parser.add_argument
     add("--unit", help="the column of customers or regions; leave out for a single series")
     add_panel_options(parser)
+    add_forecast_options(parser)
     add("--treated-at", help="the column of dates, blank or 0 for the never treated; or yes and no")
     add("--start", help="one date for all the treated")
+    add("--end", help="the last treated period, where the treatment ended")
     add_repeated(parser, "--treated-group", "treated_groups", "a label of the treated")
     add("--all-treated", action="store_true", help="with --start: no column marks the treated")
     add_repeated(parser, "--control", "controls", "for a single series: an untreated column")

@@ -3,7 +3,13 @@
 import argparse
 
 from apportion.commands import Subcommands
-from apportion.commands._impact import add_command, add_panel_options, add_repeated, settings_from
+from apportion.commands._impact import (
+    add_command,
+    add_forecast_options,
+    add_panel_options,
+    add_repeated,
+    settings_from,
+)
 from apportion.commands._input import read_input
 from apportion.commands._output import present, print_progress
 
@@ -12,6 +18,7 @@ def register(subcommands: Subcommands) -> None:
     parser = add_command(subcommands, "programmes", "split a gain between programmes that overlap")
     parser.add_argument("--unit", required=True)
     add_panel_options(parser)
+    add_forecast_options(parser)
     add_repeated(parser, "--programme", "programmes", "a column of start dates", required=True)
     parser.set_defaults(run=run)
 

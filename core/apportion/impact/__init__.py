@@ -1,4 +1,4 @@
-"""Did a treatment work? Experiments, cohorts, overlapping programmes, instruments and surveys."""
+"""Did a treatment work? Experiments, geo tests, cohorts, programmes, instruments and surveys."""
 
 from apportion.impact.cohort.analysis import CohortResult, analyse_cohort
 from apportion.impact.cohort.settings import CohortSettings
@@ -9,6 +9,9 @@ from apportion.impact.experiment.settings import (
     ExperimentSettings,
     SampleSizeSettings,
 )
+from apportion.impact.geo.design import GeoDesignResult, analyse_geo_design
+from apportion.impact.geo.readout import GeoTestResult, analyse_geo_test
+from apportion.impact.geo.settings import GeoDesignSettings, GeoTestSettings
 from apportion.impact.instrument.analysis import InstrumentResult, analyse_instrument
 from apportion.impact.instrument.settings import InstrumentSettings
 from apportion.impact.programmes.analysis import ProgrammesResult, analyse_programmes
@@ -24,6 +27,10 @@ __all__ = [
     "CohortSettings",
     "ExperimentResult",
     "ExperimentSettings",
+    "GeoDesignResult",
+    "GeoDesignSettings",
+    "GeoTestResult",
+    "GeoTestSettings",
     "InstrumentResult",
     "InstrumentSettings",
     "ProgrammesResult",
@@ -35,6 +42,8 @@ __all__ = [
     "SurveySettings",
     "analyse_cohort",
     "analyse_experiment",
+    "analyse_geo_design",
+    "analyse_geo_test",
     "analyse_instrument",
     "analyse_programmes",
     "analyse_shocks",

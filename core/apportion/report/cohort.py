@@ -11,7 +11,7 @@ from apportion.report.blocks import Chart, Section, Table
 
 def headline(result: CohortResult) -> tuple[Chart | Table, ...]:
     figures = impact.figures("The figures", result, result.settings.level)
-    if result.contest is None:
+    if not result.has_baseline:
         return *against_untreated(result), figures
     caption = "The baseline is what would have happened anyway. The area between is the impact."
     return Chart("Actual against the baseline", charts.against_baseline(result), caption), figures
@@ -60,7 +60,7 @@ def details(result: CohortResult) -> dict[str, tuple[Chart | Table, ...]]:
         "Units": spread(result),
         "Forecasters": contest(result),
         "Dates and ramp-up": candidates(result),
-        "Never treated": () if result.contest is None else against_untreated(result),
+        "Never treated": against_untreated(result) if result.has_baseline else (),
     }
 
 

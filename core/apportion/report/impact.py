@@ -45,7 +45,7 @@ def by_title(result: Result, *measures: Measure) -> pd.DataFrame:
     return result.table.set_index("measure").loc[list(names)].rename(index=names)
 
 
-def figures(title: str, result: Result, level: float) -> Table:
+def figures(title: str, result: Result, level: float, finding: str = "") -> Table:
     """The measures of a result with one item. Shares are told in sentences instead."""
     names = titles(measure for measure in result.MEASURES if measure.unit != "share")
     rows = result.table.set_index("measure").drop(columns="item")
@@ -53,7 +53,7 @@ def figures(title: str, result: Result, level: float) -> Table:
     open_ended = np.where(np.isinf(rows["upper"]), " (no bounds)", "")
     rows.index = rows.index.map(names) + open_ended
     frame = with_bounds(rows, "Estimate").reset_index(names="Figure")
-    return Table(title, frame, terms=interval_terms(level))
+    return Table(title, frame, terms=interval_terms(level), finding=finding)
 
 
 def contest(scores: pd.DataFrame) -> Table:

@@ -181,7 +181,7 @@ def test_a_gap_in_one_untreated_unit_barely_moves_the_interval():
             lambda table: table.assign(start=table["unit"] % 2),
             "whether each unit was treated, not when",
         ),
-        (lambda table: table.assign(start=table["period"] == 12), "goes back to no"),
+        (lambda table: table.assign(start=table["period"].isin([10, 12])), "then to yes again"),
     ],
 )
 def test_bad_panels_are_refused_with_the_cause(spoil, message):

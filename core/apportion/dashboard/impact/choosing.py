@@ -1,6 +1,6 @@
 """Choosing an analysis's columns, from first guesses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,6 +10,7 @@ import streamlit as st
 from apportion import wording
 from apportion.analyses import Analysis
 from apportion.dashboard.data import uploads
+from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.impact.baselines.forecast import FORECASTERS
@@ -69,6 +70,9 @@ class ColumnForm(Form, Unassigned):
             self.number("season", "Periods in a season", None, min_value=2.0, placeholder="Found")
         with third:
             self.level()
+        self.missing_periods()
+
+    def missing_periods(self) -> None:
         first, second, third = st.columns(3)
         with first:
             about = "A table of sales often has no row where nothing was sold."
@@ -97,8 +101,24 @@ class ColumnForm(Form, Unassigned):
             about = "Of the treatment, in all. It gives the return on investment."
             self.number("cost", "Cost", None, min_value=0.0, help=about)
         with second:
-            about = "In the money of the cost, such as the margin on a sale."
-            self.number("value", "Value of one unit of the metric", 1.0, min_value=0.0, help=about)
+            self.value_of_metric()
+
+    def value_of_metric(self) -> None:
+        about = "In the money of the cost, such as the margin on a sale."
+        self.number("value", "Value of one unit of the metric", 1.0, min_value=0.0, help=about)
+
+
+def task(page: str, analyses: Mapping[str, str]) -> str:
+    """The key of the analysis to show, on a page of several. Each has a label."""
+    form = Form(page)
+    # A table that has just arrived, such as a sample opened from Home, brings its own forward.
+    for key, data in workspace.project().datasets.items():
+        if (
+            key in analyses
+            and (seen := workspace.choices(f"{key}:seen")).get("source") != data.source
+        ):
+            form.values["mode"], seen["source"] = key, data.source
+    return form.pick("mode", "Task", analyses, row=True, label_visibility="collapsed")
 
 
 @contextmanager

@@ -6,12 +6,11 @@ import streamlit as st
 
 from apportion import wording
 from apportion.analyses.experiment import ANALYSIS
-from apportion.dashboard.impact import choosing
+from apportion.dashboard.impact import choosing, mix_model
 from apportion.dashboard.impact.choosing import ColumnForm
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
-from apportion.drivers.lift_tests import LiftTest
 from apportion.impact import ExperimentResult, columns
 from apportion.impact.columns import BLANK
 from apportion.impact.experiment.analysis import cost_of
@@ -211,10 +210,4 @@ def lift_test(result: ExperimentResult) -> None:
     )
     if st.button("Send to the driver model", icon=":material/send:"):
         found = {"lift": lift, "lower": lower, "upper": upper, "level": result.settings.level}
-        with show.refusals():
-            test = LiftTest.parse({"driver": driver, "spend_change": change, **dates, **found})
-        sent = workspace.choices("drivers").setdefault("lift_tests", [])
-        if test.model_dump(mode="json") not in sent:
-            sent.append(test.model_dump(mode="json"))
-        st.success("Sent. The driver model will use it.")
-        st.page_link("pages/calibration.py", label="See the lift tests")
+        mix_model.send({"driver": driver, "spend_change": change, **dates, **found})

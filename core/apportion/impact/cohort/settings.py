@@ -24,6 +24,8 @@ class CohortSettings(BaselineSettings):
     """The column of each unit's date, blank or 0 for the never treated, or of yes and no."""
     start: str | None = None
     """One date for all the treated: those that `treated_at` marks, or else every unit."""
+    end: str | None = None
+    """The last treated period. By default each unit's last yes in `treated_at`, if it has one."""
     treated_groups: tuple[str, ...] = ()
     """With one start for all: the labels in `treated_at` of the treated. By default, a guess."""
     all_treated: bool = False

@@ -21,16 +21,10 @@ _STILL = 0.25
 """Of the other units' move. Less is taken for staying on course; a judgement."""
 
 
-def chosen_groups(rows: LongTable, settings: CohortSettings) -> Labels | None:
-    """Each unit's label, if `treated_at` says who was treated and `start` says when."""
+def has_chosen_groups(rows: LongTable, settings: CohortSettings) -> bool:
+    """Whether `treated_at` says who was treated and `start` says when."""
     name = settings.treated_at
-    if not (name and settings.start):
-        return None
-    if not settings.treated_groups:
-        return _groups(rows, name)
-    if (groups := rows.groups(name)) is None:
-        raise InputError(f"“{name}” does not put each unit in one group.", setting="treated_groups")
-    return groups.with_blanks()
+    return bool(name and settings.start and (settings.treated_groups or _groups(rows, name)))
 
 
 def treated_units(
@@ -40,8 +34,10 @@ def treated_units(
     every = np.ones(len(rows.units), dtype=bool)
     if settings.all_treated or not settings.unit or np.ptp(panel.start):
         return every, []
-    if settings.treated_at and (groups := chosen_groups(rows, settings)):
-        return _among(groups, settings.treated_at, rows, panel, settings.treated_groups)
+    if (name := settings.treated_at) and settings.treated_groups:
+        return rows.in_groups(name, settings.treated_groups), []
+    if name and settings.start and (groups := _groups(rows, name)):
+        return _among(groups, name, rows, panel)
     roles = (settings.unit, settings.period, settings.metric)
     others = rows.table.columns.drop([find_column(rows.table, name) for name in roles])
     grouped = {name: groups for name in others if (groups := _groups(rows, name))}
@@ -82,17 +78,9 @@ def treated_units(
     return every, [guess] if grouped else []
 
 
-def _among(
-    groups: Labels, name: str, rows: LongTable, panel: Panel, given: tuple[str, ...]
-) -> tuple[Flags, list[Guess]]:
+def _among(groups: Labels, name: str, rows: LongTable, panel: Panel) -> tuple[Flags, list[Guess]]:
     """The units of the treated groups. To take the wrong ones would turn the impact round."""
-    listed = quoted(groups.names)
-    if given:
-        if unknown := [label for label in given if groups.find(label) is None]:
-            message = f"No unit has {quoted(unknown)} in “{name}”, which holds {listed}."
-            raise InputError(message, setting="treated_groups")
-        return np.isin(groups.codes, np.array(list(map(groups.find, given)))), []
-    question = f"Which units were treated? “{name}” holds {listed}."
+    question = f"Which units were treated? “{name}” holds {quoted(groups.names)}."
     marked, is_said = rows.marked(name), speaks_of_treatment(columns.column(rows.table, name))
     if marked is None or not marked.any():
         raise InputError(question, setting="treated_groups")

@@ -1,5 +1,6 @@
 """A metric by unit and period, with the period in which each unit was first treated."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,6 +16,7 @@ from apportion.impact.panel.gaps import require_meaning_of_blanks, settle_gaps
 from apportion.impact.repeats import counted_once
 from apportion.impact.timeline import Timeline, timeline_of, without_never
 from apportion.results import Check, Guess
+from apportion.tables.columns import quoted
 from apportion.tables.kinds.missing_values import MANY, Blank
 from apportion.tables.kinds.period_names import Edge
 from apportion.tables.kinds.treatments import MOST_GROUPS, treated_rows
@@ -68,6 +70,11 @@ class Panel:
         if units.all():
             return self
         return replace(self, start=np.where(units, self.start, len(self.timeline)))
+
+    def until(self, stops: Ints) -> "Panel":
+        """Without each treated unit's periods from its stop on."""
+        ended = self.treated[:, None] & (np.arange(len(self.timeline)) >= stops[:, None])
+        return replace(self, values=np.where(ended, np.nan, self.values)) if ended.any() else self
 
     def since(self, period: int) -> "Panel":
         """Without the periods before this one."""
@@ -153,6 +160,19 @@ class LongTable:
         # A label among blanks may be a tick in the periods that were treated.
         differs = (by_unit[unit] != codes) & ((codes >= 0) | (len(names) < 2))
         return None if differs.any() else Labels(by_unit, names)
+
+    def in_groups(self, name: str, labels: Sequence[str]) -> Flags:
+        """The units that have one of these labels in a column."""
+        if (found := self.groups(name)) is None:
+            message = f"“{name}” does not put each unit in one group."
+            raise InputError(message, setting="treated_groups")
+        groups = found.with_blanks()
+        if unknown := [label for label in labels if groups.find(label) is None]:
+            message = (
+                f"No unit has {quoted(unknown)} in “{name}”, which holds {quoted(groups.names)}."
+            )
+            raise InputError(message, setting="treated_groups")
+        return np.isin(groups.codes, np.array(list(map(groups.find, labels))))
 
     def marked(self, name: str) -> Flags | None:
         """The treated units, if the column says which they are and not when they started."""

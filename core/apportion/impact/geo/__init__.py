@@ -1,0 +1,1 @@
+"""Geo tests: choosing test regions, and reading the lift against a synthetic control."""

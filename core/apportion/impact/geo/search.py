@@ -1,0 +1,98 @@
+"""The search for test regions whose total the other regions foretell best."""
+
+from dataclasses import dataclass, replace
+from math import inf
+
+import numpy as np
+
+from apportion.arrays import Flags, Floats, Ints
+
+_RESTARTS = 6
+_MOST_SWEEPS = 8
+_SHRINKAGE = 0.25
+"""Of each region's own variance, added to it so that chance likeness counts for little."""
+_BREACH = 1000.0
+"""The cost of breaking a limit, against the logarithm of the error: no gain makes up for 1%."""
+
+
+@dataclass(frozen=True, eq=False)
+class RegionSearch:
+    """It judges a group by a quick stand-in for its error, so it only draws up a short list."""
+
+    precision: Floats
+    """Of the regions' relative errors. A block's inverse is their covariance given all others."""
+    shares: Floats
+    included: Flags
+    allowed: Flags
+    count: int
+    share_range: tuple[float, float]
+    most_error: float = inf
+    """Of the group's total, as a share of the whole market."""
+
+    def error(self, members: Ints) -> float:
+        """Of the group's total, as a share of the whole market."""
+        shares = self.shares[members]
+        block = self.precision[np.ix_(members, members)]
+        return float(np.sqrt(shares @ np.linalg.solve(block, shares)))
+
+    def within(self, most_error: float) -> "RegionSearch":
+        return replace(self, most_error=most_error)
+
+    def short_list(self, length: int) -> Ints:
+        """The best groups that exchanges of one region at a time came across, one a row."""
+        free = np.flatnonzero(self.allowed & ~self.included)
+        free, fixed = free[np.argsort(self.shares[free])], np.flatnonzero(self.included)
+        wanted, rng = self.count - len(fixed), np.random.default_rng(0)
+        starts = [free[:wanted], free[len(free) - wanted :]]
+        starts += [rng.choice(free, wanted, replace=False) for _ in range(_RESTARTS)]
+        costs = {} if wanted else {tuple(fixed): 0.0}
+        for start in starts:
+            costs |= self._climb(np.concatenate([start, fixed]), wanted, free)
+        low, high = self.share_range
+        fitting = (group for group in costs if low <= self.shares[list(group)].sum() <= high)
+        best = sorted(fitting, key=costs.__getitem__)[:length]
+        return np.array(best, dtype=np.int64).reshape(-1, self.count)
+
+    def _climb(self, members: Ints, movable: int, free: Ints) -> dict[tuple[int, ...], float]:
+        """The cost of each group on the way, and of its nearest rival."""
+        found = {}
+        for _ in range(_MOST_SWEEPS):
+            before = members.copy()
+            for place in range(movable):
+                rest = np.delete(members, place)
+                options = free[~np.isin(free, rest)]
+                costs = self._costs(rest, options)
+                best = np.argsort(costs, kind="stable")[:2]
+                found |= {tuple(sorted([*rest, options[at]])): float(costs[at]) for at in best}
+                members[place] = options[best[0]]
+            if (members == before).all():
+                break
+        return found
+
+    def _costs(self, rest: Ints, options: Ints) -> Floats:
+        """Of the rest together with each option, by the Schur complement."""
+        shares, beside = self.shares[rest], self.precision[np.ix_(rest, options)]
+        solved = np.linalg.solve(self.precision[np.ix_(rest, rest)], np.c_[shares, beside])
+        left = self.precision[options, options] - (beside * solved[:, 1:]).sum(axis=0)
+        added = (self.shares[options] - shares @ solved[:, 1:]) ** 2 / left
+        error, share = np.sqrt(shares @ solved[:, 0] + added), shares.sum() + self.shares[options]
+        low, high = self.share_range
+        excess = np.array([low / share, share / high, error / self.most_error])
+        return np.asarray(np.log(error / share) + _BREACH * np.log(excess.clip(1)).sum(axis=0))
+
+
+def error_precision(history: Floats, variances: Floats) -> Floats:
+    """From regions × periods, and each region's variance against its own synthetic control.
+
+    Two regions that stand in for each other lose their best control if both are treated.
+    """
+    own = history - history.mean(axis=0)
+    own -= own.mean(axis=1, keepdims=True)
+    covariance = own @ own.T / own.shape[1]
+    spread = np.diag(covariance)
+    inverse = np.linalg.inv(covariance + np.diag(_SHRINKAGE * spread + variances))
+    # The weights add up to 1, which is to say that nothing is known of the movement all share.
+    shared = inverse.sum(axis=1)
+    inverse -= np.outer(shared, shared) / shared.sum()
+    scale = 1 / np.sqrt(np.diag(inverse) * variances)
+    return np.asarray(inverse * np.outer(scale, scale))

@@ -1,0 +1,58 @@
+"""How far a test moved spend, and the incremental ROI that follows."""
+
+from dataclasses import replace
+from math import hypot
+
+import numpy as np
+import pandas as pd
+
+from apportion import wording
+from apportion.arrays import Flags, Floats
+from apportion.errors import InputError
+from apportion.impact.estimates import Estimate
+from apportion.impact.geo.comparison import compare
+from apportion.impact.panel.data import Panel
+from apportion.results import Check
+
+_CLEAR = 4.0
+"""Standard errors. A ratio to a change that is less clear than this has no useful bounds."""
+
+
+def spend_change(panel: Panel, spend: Floats, stop: int, counted: Flags) -> Estimate:
+    """The treated regions' spend in the `counted` periods, less what they would have spent."""
+    past, treated = np.arange(len(counted)) < panel.start.min(), panel.treated
+    if np.isnan(spend[treated][:, counted]).all(axis=1).any():
+        raise InputError("A treated region's spend is blank throughout the test.", setting="spend")
+    had_spent = np.nan_to_num(spend[:, past]).any(axis=1)
+    if had_spent[treated].any() and had_spent[~treated].any():
+        return compare(replace(panel, values=spend), stop).total(counted)
+    during = _means(spend, counted)
+    if had_spent[treated].any():  # Only they ever spent, so only their own history can tell.
+        usual = _means(spend, past)[treated].sum()
+    elif had_spent.any():
+        usual = 0.0
+    else:  # A new channel: they would have had as much of it as the controls, for their size.
+        sizes = _means(np.abs(panel.values), past)
+        usual = during[~treated].sum() * sizes[treated].sum() / sizes[~treated].sum()
+    return Estimate(float((during[treated].sum() - usual) * counted.sum()), 0.0)
+
+
+def incremental_roi(worth: Estimate, change: Estimate) -> tuple[Estimate | None, list[Check]]:
+    """`worth` is the value of the lift."""
+    moved = wording.money(change.value, signed=True)
+    if abs(change.value) <= _CLEAR * change.error:
+        seen = f"Spend in the treated regions did not clearly change ({moved}), so there is no ROI."
+        advice = "Check the column and the dates, or give the change in spend as an amount."
+        return None, [Check("Spend", "review", seen, advice, "spend")]
+    ratio = worth.value / change.value
+    error = hypot(worth.error, ratio * change.error) / abs(change.value)
+    roi = Estimate(ratio, error, worth.degrees)
+    if ratio < 0 and roi.p_value < 0.05:
+        seen = f"Spend changed by {moved}, and the metric clearly moved the other way."
+        advice = "If the test cut spend, the change is negative. Check the treated regions too."
+        return roi, [Check("Spend", "review", seen, advice, "spend_change")]
+    return roi, []
+
+
+def _means(values: Floats, periods: Flags) -> Floats:
+    return pd.DataFrame(values[:, periods]).mean(axis=1).fillna(0).to_numpy()
