@@ -12,7 +12,8 @@ from apportion.arrays import Floats
 from apportion.report.blocks import Chart
 from apportion.report.slides import overlays, plots
 from apportion.report.slides.canvas import LINE_HEIGHT, QUIET, Box, Canvas
-from apportion.report.slides.plots import Plot, Room
+from apportion.report.slides.frames import Room
+from apportion.report.slides.plots import Plot
 from apportion.report.slides.sankey import draw_sankey
 from apportion.report.slides.scales import Scale
 from apportion.report.slides.tables import heat_map_cells, table_parts
@@ -22,6 +23,7 @@ Drawing: TypeAlias = Callable[[Canvas, Box], None]
 """What goes on one slide."""
 
 _PLOTTED = {"scatter", "scattergl", "bar", "waterfall"}
+_MOST_DOTS_AS_BARS = 3
 _MOST_ROWS = 32  # Of names, at the smallest text that can be read.
 
 
@@ -40,8 +42,17 @@ def drawings(chart: Chart, box: Box, size: float) -> Sequence[Drawing]:
         return [partial(_draw_diagram, panel=found[0], layout=layout)]
     if not (found := [panel for panel in found if panel.traces]):
         return []
+    if _is_better_upright(found[0], layout):
+        found = [replace(found[0], x=found[0].y, y=found[0].x, is_horizontal=False)]
     draw = partial(_draw_panels, found=found, layout=layout, description=chart.title)
     return [partial(draw, rows=rows) for rows in _rows_by_slide(found[0], layout)]
+
+
+def _is_better_upright(panel: Subplot, layout: Attributes) -> bool:
+    """Many dots a name would be a thicket of bars. Upright, they can stay dots."""
+    dots = [trace for trace in plots.bar_traces(panel) if not trace.is_bar]
+    has_lines = layout.get("shapes") or any(dot.whiskers("x") for dot in dots)
+    return len(dots) > _MOST_DOTS_AS_BARS and not has_lines
 
 
 def _rows_by_slide(panel: Subplot, layout: Attributes) -> Sequence[Floats | None]:
@@ -97,14 +108,14 @@ def _rooms(slide: Canvas, box: Box, found: Sequence[Subplot]) -> Iterator[Room]:
         f"{way}: {'; '.join(named)}" for way, named in (("Up", titles), ("Across", across)) if named
     )
     slide.text(box._replace(height=LINE_HEIGHT * size), ". ".join(axes), colour=QUIET)
-    box = box.inset(top=2 * size)
-    down = max(1, round(math.sqrt(1.2 * len(found) * box.height / box.width)))
+    box = box.inset(top=1.5 * size)
+    down = max(1, round(math.sqrt(1.6 * len(found) * box.height / box.width)))
     columns = math.ceil(len(found) / down)
     width, height = box.width / columns, box.height / math.ceil(len(found) / columns)
     for place in range(len(found)):
         row, column = divmod(place, columns)
         frame = Box(box.left + column * width, box.top + row * height, width, height)
-        yield Room(frame, size * (0.8 if len(found) > 4 else 1), is_small=True)
+        yield Room(frame, size * (0.75 if len(found) > 4 else 1), is_small=True)
 
 
 def _draw_diagram(slide: Canvas, box: Box, *, panel: Subplot, layout: Attributes) -> None:
@@ -112,7 +123,7 @@ def _draw_diagram(slide: Canvas, box: Box, *, panel: Subplot, layout: Attributes
 
     def fractions(axis: PlotlyAxis, values: list[Floats]) -> Callable[[float], float]:
         ends = axis.given.get("range")
-        return (Scale(*ends, 1, axis) if ends else Scale.around(values, axis)).fraction
+        return (Scale(ends[0], ends[1], 1, axis) if ends else Scale.around(values, axis)).fraction
 
     along = fractions(panel.along, [trace.at for trace in panel.traces])
     measured = fractions(panel.measured, [trace.value for trace in panel.traces])

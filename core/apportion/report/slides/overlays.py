@@ -62,12 +62,12 @@ def _draw_points(slide: Canvas, trace: Trace, points: Sequence[Point | None]) ->
     for point, size, colour, text, position in zip(
         points, trace.marker("size", 6), trace.colours, trace.texts, positions, strict=True
     ):
-        radius = _POINTS_A_PIXEL * size / 2 if has_dots else 0
+        radius = _POINTS_A_PIXEL * size / 2 if has_dots and size > 1 else 0
         if point and radius:
             slide.dot(point, 2 * radius, colour)
         if point and text and not trace.is_bar:
             up, side = position.split()
-            x = point[0] + (radius + 3) * {"left": -1, "right": 1}.get(side, 0)
+            x = point[0] + (radius + slide.size / 2) * {"left": -1, "right": 1}.get(side, 0)
             y = point[1] + (radius + 1) * {"top": -1, "bottom": 1}.get(up, 0)
             slide.label((x, y), text, _OPPOSITE.get(side, side), _OPPOSITE.get(up, up))
 
@@ -126,10 +126,11 @@ def draw_notes(slide: Canvas, plots: Sequence[Plot], layout: Attributes) -> None
             width = _POINTS_A_PIXEL * note.get("arrowwidth", 1.5)
             slide.line([at, head], note.get("arrowcolor", QUIET), width, arrow=True)
         if text := lines_of(note.get("text")):
+            side = _anchor(note, "x", ("left", "center", "right"))
             slide.label(
-                at,
+                (at[0] + {"left": 3, "right": -3}.get(side, 0), at[1]),
                 text,
-                _anchor(note, "x", ("left", "center", "right")),
+                side,
                 _anchor(note, "y", ("bottom", "middle", "top")),
                 colour=note.get("font", {}).get("color", INK),
                 border=note.get("bordercolor"),

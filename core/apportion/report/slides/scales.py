@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from apportion.report.slides.traces import PlotlyAxis, lines_of
 from apportion.report.spreadsheets import quoted_in_format
 
-_LARGE = ((1e9, ',,,"B"'), (1e6, ',,"M"'))
+_LARGE = ((1e9, ',,,"B"'), (1e6, ',,"M"'), (2e4, ',"k"'))
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,8 @@ class Scale:
     def number_format(self, precision: float) -> str:
         """For values that are told apart to this much."""
         given, size = self.axis.given, max(abs(self.low), abs(self.high))
-        unit, ending = next((each for each in _LARGE if size >= each[0]), (1.0, ""))
+        ending = next((ending for least, ending in _LARGE if size >= least), "")
+        unit = 1000.0 ** ending.count(",")
         if "%" in given.get("tickformat", ""):
             unit, ending = 0.01, "%"
         decimals = max(0, math.ceil(-math.log10(precision / unit) - 1e-9))
@@ -62,6 +63,10 @@ class Scale:
     def longest_tick(self) -> int:
         """Roughly, in letters."""
         size = max(abs(self.low), abs(self.high))
-        digits = 5 if size >= 1e6 else max(len(f"{size:,.0f}"), len(f"{self.step:f}".rstrip("0")))
+        digits = (
+            5
+            if size >= _LARGE[-1][0]
+            else max(len(f"{size:,.0f}"), len(f"{self.step:f}".rstrip("0")))
+        )
         given = self.axis.given
         return digits + 1 + len(given.get("tickprefix", "") + given.get("ticksuffix", ""))

@@ -45,16 +45,18 @@ class Slots:
         return {"y": (below, above)}
 
 
-def scatter(trace: Trace, name: str) -> Series:
+def scatter(trace: Trace, name: str, length: int) -> Series:
+    """All of a chart's series get one `length`: LibreOffice loses those of another."""
+    x, y = (np.r_[each, np.full(length - len(each), np.nan)] for each in (trace.at, trace.value))
     whiskers = {axis: reach for axis in "xy" if (reach := trace.whiskers(axis))}
     return Series(
         "scatter",
         trace.name or name,
-        trace.value,
+        y,
         trace.colours,
         trace.line if trace.draws("lines") else None,
         _markers(trace),
-        trace.at,
+        x,
         whiskers,
         trace.texts,
         label_places=_label_places(trace),
@@ -146,7 +148,7 @@ def _edges(band: Trace, positions: Floats) -> tuple[Floats, Floats]:
 
 def _between(positions: Floats, at: Floats, values: Floats, outside: float | None = None) -> Floats:
     order = np.argsort(at)[: np.isfinite(at).sum()]
-    return np.interp(positions, at[order], values[order], outside, outside)
+    return np.asarray(np.interp(positions, at[order], values[order], outside, outside))
 
 
 def _markers(trace: Trace) -> list[tuple[str, float]]:

@@ -18,7 +18,15 @@ from apportion.report.slides.traces import Attributes, PlotlyAxis, lines_of
 
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # PowerPoint's "No Style, No Grid".
 _SIDE, _TOP = 0.45, 0.28  # A cell's margins, as shares of its text's size.
-_SIZES = (1.15, 1.0, 0.9, 0.8)  # Text shrinks so far to fit, and then the table is cut.
+_SIZES = (
+    1.4,
+    1.25,
+    1.1,
+    1.0,
+    0.9,
+    0.8,
+    0.72,
+)  # Text shrinks so far to fit, and then the table is cut.
 _WRAPPED_PAST = 24  # Letters: a cell with more may take several lines.
 
 
@@ -39,6 +47,11 @@ class TablePart:
     widths: Mapping[int, float]
     """By column."""
     size: float
+
+    @property
+    def wraps_figures(self) -> bool:
+        """Whether the columns of figures stand so close that their headers take three lines."""
+        return self.height(0) > 3.2 * self.size
 
     def height(self, row: int) -> float:
         texts, margins = self.cells.rows[row], 2 * _SIDE * self.size
@@ -67,14 +80,15 @@ class TablePart:
         # An empty cell would be as tall as the template's own text.
         text = " ".join(self.cells.rows[row][column].splitlines()) or " "
         canvas.write(paragraph, text, self.size, _ink_on(fill), bold=not row)
-        rule = (canvas.FAINT, 0.5) if row else (style.ACCENT, 1.25)
+        rule = (style.BASE, 0.5) if row else (style.ACCENT, 1.25)
         looks = canvas.line_xml(*rule, tag="lnB"), canvas.fill_xml(fill)
         cell._tc.get_or_add_tcPr().extend(map(parse_xml, looks))
 
 
 def table_parts(cells: Cells, box: Box, size: float) -> list[TablePart]:
     """The fewest slides, and on them the largest text. Each repeats the header and first column."""
-    return min((list(_parts(cells, box, size * share)) for share in _SIZES), key=len)
+    tried = [list(_parts(cells, box, size * share)) for share in _SIZES]
+    return min(tried, key=lambda parts: (len(parts), parts[0].wraps_figures))
 
 
 def _parts(cells: Cells, box: Box, size: float) -> Iterator[TablePart]:
@@ -92,7 +106,8 @@ def _parts(cells: Cells, box: Box, size: float) -> Iterator[TablePart]:
         widths = least[group] + wanted * min(
             1, (box.width - least[group].sum()) / (wanted.sum() or 1)
         )
-        widths *= min(box.width / widths.sum(), 2.5)
+        spare = min(box.width - widths.sum(), 1.5 * widths.sum())
+        widths += spare / len(widths)
         by_column = dict(zip(group, widths, strict=True))
         whole = TablePart(cells, range(1, len(cells.rows)), by_column, size)
         heights = [whole.height(row) for row in whole.rows]

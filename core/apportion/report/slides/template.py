@@ -7,8 +7,11 @@ import zlib
 from typing import Any
 
 from pptx import Presentation
+from pptx.enum.dml import MSO_THEME_COLOR
 from pptx.enum.text import MSO_ANCHOR
 from pptx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls
 from pptx.util import Inches
 
 from apportion.charts import style
@@ -21,6 +24,10 @@ _CONTENT_TYPES = "[Content_Types].xml"
 _WIDE = Inches(40 / 3)
 _TITLE, _BODY = Box(40, 22, 880, 68), Box(40, 94, 880, 410)
 _COVER = Box(70, 150, 820, 130), Box(70, 290, 820, 90)
+_ON_THE_COVER = (
+    f'<a:lvl1pPr {nsdecls("a")} marL="0" indent="0" algn="l"><a:buNone/>'
+    '<a:defRPr><a:solidFill><a:schemeClr val="bg1"/></a:solidFill></a:defRPr></a:lvl1pPr>'
+)
 _THEME = {"dk1": "#1b2733", "dk2": "#0b3a5c"} | {
     f"accent{n}": colour for n, colour in enumerate(style.PALETTE[:6], 1)
 }
@@ -80,14 +87,14 @@ def plain_template() -> Any:
     ):
         shape.left, shape.top, shape.width, shape.height = box.lengths
         shape.text_frame.margin_left = shape.text_frame.margin_right = 0
-    for level in (
-        *master.element.xpath(".//p:titleStyle/a:lvl1pPr"),
-        *cover.element.xpath(".//a:lvl1pPr"),
-    ):
-        level.set("algn", "l")
+    master.element.xpath(".//p:titleStyle/a:lvl1pPr")[0].set("algn", "l")
     title = master.element.xpath(".//p:titleStyle//a:defRPr")[0]
-    title.attrib.update({"sz": "3600", "b": "1"})
+    title.attrib.update({"sz": "2400", "b": "1"})
     title.xpath(".//a:schemeClr")[0].set("val", "tx2")
+    cover.background.fill.solid()
+    cover.background.fill.fore_color.theme_color = MSO_THEME_COLOR.TEXT_2
+    for shape in list(cover.placeholders)[:2]:
+        shape.element.xpath(".//a:lstStyle")[0][:] = [parse_xml(_ON_THE_COVER)]
     cover.placeholders[0].text_frame.vertical_anchor = MSO_ANCHOR.BOTTOM
     theme = master.part.part_related_by(RELATIONSHIP_TYPE.THEME)
     xml = theme.blob.decode().replace('<a:latin typeface="Calibri"', '<a:latin typeface="Arial"')

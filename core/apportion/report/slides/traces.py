@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
@@ -132,6 +132,9 @@ class Trace:
     def texts(self) -> list[str]:
         is_shown = self.draws("text") or (self.is_bar and self.given.get("textposition") != "none")
         return [lines_of(text) for text in self.each(self.given.get("text") if is_shown else "")]
+
+    def without_text(self) -> "Trace":
+        return replace(self, given={**self.given, "text": ""})
 
     def whiskers(self, axis: str) -> tuple[Floats, Floats] | None:
         """How far each reaches below and above its point, along "x" or "y"."""

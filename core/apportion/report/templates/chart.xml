@@ -1,3 +1,4 @@
+{#- A turn of -1000 degrees is "automatic", without which LibreOffice skips no label. -#}
 {#- DrawingML fixes the order of every element's children: see dml-chart.xsd in ECMA-376. -#}
 {%- macro font(colour="ink", turn=none) -%}
 <a:bodyPr{% if turn is not none %} rot="{{ turn * 60000 }}" vert="horz"{% endif %}/><a:lstStyle/>
@@ -125,7 +126,7 @@
 <c:{{ tag }}><c:axId val="1"/><c:scaling><c:orientation val="{{ 'maxMin' if is_flipped else 'minMax' }}"/></c:scaling>
 <c:delete val="0"/><c:axPos val="{{ side }}"/>{{ title(along.title, side) }}<c:numFmt formatCode="{{ along.date_format or 'General' }}" sourceLinked="0"/>
 <c:majorTickMark val="none"/><c:minorTickMark val="none"/><c:tickLblPos val="low"/>
-{{ stroke(("quiet", 0.5)) }}{{ text_style("quiet" if along.date_format else "ink", -45 if along.is_slanted else 0) }}
+{{ stroke(("quiet", 0.5)) }}{{ text_style("quiet" if along.date_format else "ink", -45 if along.is_slanted else -1000 if along.skip > 1 and not along.date_format else 0) }}
 <c:crossAx val="2"/><c:crosses val="autoZero"/><c:auto val="0"/>
 {%- if along.date_format %}
 <c:lblOffset val="100"/><c:baseTimeUnit val="days"/><c:majorUnit val="{{ along.skip }}"/><c:majorTimeUnit val="{{ along.time_unit }}"/>
