@@ -1,5 +1,6 @@
 import io
 import pickle
+import zipfile
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -16,8 +17,10 @@ from apportion.projects import Dataset, Project
 from apportion.projects.datasets import DataFile
 from apportion.projects.reporting import project_report
 from apportion.projects.words import words_of
-from apportion.report.blocks import Chart, Table
+from apportion.report.blocks import Chart, Section, Table
+from apportion.report.overview import Report
 from apportion.report.words import Words, check_names, with_unit
+from apportion.report.workbook import workbook
 from apportion.results import Result, tidy
 from apportion.samples.drivers import synergy
 
@@ -164,3 +167,13 @@ def test_the_command_words_its_report_and_not_its_table(file, tmp_path, capsys):
     page = BeautifulSoup((tmp_path / "report.html").read_bytes(), "html.parser")
     row = [cell.text for cell in page.select_one("figure tbody tr").find_all("td")]
     assert row[0] == "Radio"
+
+
+def test_the_workbook_keeps_an_amount_a_number_in_a_currency_format():
+    frame = pd.DataFrame({"Driver": ["tv"], "Cost": [1234.5], "Range": ["1 to 2"]})
+    table = Table("Costs", frame, formats={"Cost": "money", "Range": "money"})
+    result = Result(table=tidy([]), checks=(), summary="Fine.", claim="causal")
+    book = workbook(Report("Review", [Section("Part", result, (table,), words=WORDS)]))
+    rows = pd.read_excel(io.BytesIO(book), "Part", header=None, engine="calamine")
+    assert ["tv spots", 1234.5, "€1 to €2"] in rows.iloc[:, :3].to_numpy().tolist()
+    assert "&quot;€&quot;#,##0" in zipfile.ZipFile(io.BytesIO(book)).read("xl/styles.xml").decode()

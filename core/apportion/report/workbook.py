@@ -3,8 +3,11 @@
 import io
 import math
 import re
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
+from functools import cache
 from numbers import Real
 from typing import Any
 
@@ -13,19 +16,27 @@ import xlsxwriter
 
 from apportion.report.blocks import Table
 from apportion.report.overview import VERDICTS, Report
+from apportion.report.spreadsheets import quoted_in_format
+from apportion.report.words import affixes, with_currency
 from apportion.results import CLAIMS
+from apportion.tables.kinds.units import is_currency
 
 MOST_ROWS = 100_000  # Of one table, so that ten of them fit in Excel's sheet of 1,048,576 rows.
+_FIRST_WIDTH, _NARROWEST, _WIDEST = 34, 15, 60  # In letters.
+_PROSE_COLUMNS = 7
+_PROSE_WIDTH = _FIRST_WIDTH + (_PROSE_COLUMNS - 1) * _NARROWEST
+_LINE_POINTS, _TALLEST_ROW = 15, 409  # Excel's usual row, and its limit.
+_ROWS_MEASURED = 200
 _HEADER = {"bold": True, "bottom": 1, "text_wrap": True}
 _STYLES: dict[str, dict[str, Any]] = {
     "plain": {},
+    "prose": {"text_wrap": True, "valign": "top"},
     "title": {"bold": True, "font_size": 15},
     "heading": {"bold": True, "font_size": 12, "font_color": "#0b63a5"},
     "text header": _HEADER | {"indent": 1},
     "number header": _HEADER | {"align": "right"},
     # Without the indent, an interval would run into the number on its left.
     "text": {"indent": 1},
-    "number": {"num_format": "[>=100]#,##0;[<=-100]-#,##0;0.000#"},
     "percent": {"num_format": "0.0%"},
     "date": {"num_format": "yyyy-mm-dd", "align": "left", "indent": 1},
 }
@@ -34,7 +45,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 def workbook(report: Report) -> bytes:
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True, "remove_timezone": True}) as book:
-        styles = {name: book.add_format(style) for name, style in _STYLES.items()}
+        styles = cache(lambda name, unit: book.add_format(_style(name, unit)))
         summary = _Sheet(book, styles, "Summary")
         summary.lines([report.title], "title")
         summary.lines([report.imprint])
@@ -54,29 +65,40 @@ def workbook(report: Report) -> bytes:
             checks = (f"[{c.verdict}] {c.name}: {c.seen} {c.next_step}" for c in result.checks)
             sheet.part("Checks", list(checks))
             sheet.part("Assumptions and settings", section.assumptions)
-            sheet.table(Table("Every estimate", result.table))
+            sheet.table(
+                Table(
+                    "Every estimate",
+                    result.table,
+                    "Under the names that the file and commands use.",
+                )
+            )
     return file.getvalue()
 
 
 class _Sheet:
     """Writes downward. Text is only ever written as text, so no name becomes a formula."""
 
-    def __init__(self, book: Any, styles: dict[str, Any], title: str) -> None:
+    def __init__(self, book: Any, styles: Callable[[str, str], Any], title: str) -> None:
         name = re.sub(r"[\[\]:*?/\\']", "", title)[:28]
         taken = {sheet.name.casefold() for sheet in book.worksheets()}
         self._sheet = book.add_worksheet(
             f"{name} {len(taken)}" if name.casefold() in taken else name
         )
-        self._sheet.set_column(0, 0, 34)
-        self._sheet.set_column(1, 40, 18)
+        self._widths = defaultdict(lambda: _NARROWEST, {0: _FIRST_WIDTH})
+        self._sheet.set_column(0, 0, _FIRST_WIDTH)
+        self._sheet.set_column(1, _PROSE_COLUMNS, _NARROWEST)
         self._sheet.hide_gridlines(2)
         self._sheet.set_landscape()
         self._sheet.fit_to_pages(1, 0)
         self._styles, self._row = styles, 0
 
-    def lines(self, texts: Iterable[str], style: str = "plain") -> None:
-        for text in texts:
-            self._write([text], [style])
+    def lines(self, texts: Iterable[str], style: str = "prose") -> None:
+        """Across the first columns. Excel does not fit a merged row's height, so it is set here."""
+        for text in filter(None, texts):
+            if style == "prose":
+                self._sheet.merge_range(self._row, 0, self._row, _PROSE_COLUMNS - 1, "", None)
+                self._set_lines(len(textwrap.wrap(text, _PROSE_WIDTH)))
+            self._write([text], [(style, "")])
 
     def part(self, heading: str, texts: Sequence[str]) -> None:
         if texts:
@@ -88,21 +110,47 @@ class _Sheet:
         frame, formats = table.frame, table.numeric_formats()
         cut = f"The first {MOST_ROWS:,} of {len(frame):,} rows." * (len(frame) > MOST_ROWS)
         self.part(table.title, [f"{table.caption} {cut}".strip()])
-        forms = (formats.get(column, "text") for column in frame.columns)
-        styles = ["number" if form in ("money", "outcome") else form for form in forms]
-        headers = ["text header" if style == "text" else "number header" for style in styles]
+        units = [table.units.get(column, "") for column in frame.columns]
+        styles = [
+            (formats.get(name, "text"), unit) for name, unit in zip(frame, units, strict=True)
+        ]
+        self._widen(table)
+        headers = [
+            ("text header" if style == "text" else "number header", "") for style, _ in styles
+        ]
         self._write(frame.columns, headers)
         for row in frame.head(MOST_ROWS).itertuples(index=False):
             self._write(row, styles)
 
-    def _write(self, values: Iterable[Any], styles: Iterable[str]) -> None:
-        for column, (value, style) in enumerate(zip(values, styles, strict=True)):
+    def _widen(self, table: Table) -> None:
+        """A text that is wider than its column would be cut off by the next cell."""
+        columns = zip(*table.cells(_ROWS_MEASURED), strict=True)
+        for place, texts in enumerate(columns):
+            wanted = min(max(map(len, texts)) + 3, _WIDEST)
+            self._widths[place] = max(self._widths[place], wanted)
+            self._sheet.set_column(place, place, self._widths[place])
+
+    def _set_lines(self, lines: int) -> None:
+        self._sheet.set_row(self._row, min(_LINE_POINTS * max(lines, 1), _TALLEST_ROW))
+
+    def _write(self, values: Iterable[Any], styles: Iterable[tuple[str, str]]) -> None:
+        for column, (value, (style, unit)) in enumerate(zip(values, styles, strict=True)):
             if pd.isna(value):
                 continue
+            look = self._styles("date" if isinstance(value, date) else style, unit)
             if isinstance(value, date):
-                self._sheet.write_datetime(self._row, column, value, self._styles["date"])
+                self._sheet.write_datetime(self._row, column, value, look)
             elif isinstance(value, Real) and math.isfinite(value):
-                self._sheet.write_number(self._row, column, value, self._styles[style])
+                self._sheet.write_number(self._row, column, value, look)
             else:
-                self._sheet.write_string(self._row, column, str(value), self._styles[style])
+                self._sheet.write_string(self._row, column, with_currency(str(value), unit), look)
         self._row += 1
+
+
+def _style(name: str, unit: str) -> dict[str, Any]:
+    """A currency is in the cell's format, so that the amount stays a number."""
+    if name in _STYLES:
+        return _STYLES[name]
+    before, after = map(quoted_in_format, affixes(unit if is_currency(unit) else ""))
+    whole, small = (f"{before}{digits}{after}" for digits in ("#,##0", "0.00##"))
+    return {"num_format": f"[>=100]{whole};[<=-100]-{whole};{small}"}

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from pptx.enum.text import PP_ALIGN
 
@@ -18,8 +18,10 @@ from apportion.wording import count
 
 _VERDICT_FILLS: dict[Verdict, str] = {"fail": "#fbdfd9", "review": "#fdf0d5", "pass": "#e0f3ea"}
 _MOST_CHECKS_IN_THE_STORY = 5
-_BULLET_SIZES = (1.7, 1.5, 1.35, 1.2, 1.05)  # As multiples of a chart's text.
-_CAPTION_SIZE = 0.9
+_BULLET_SIZES = (1.5, 1.35, 1.2, 1.05, 0.95)  # As multiples of a chart's text.
+_FEWEST_FINDINGS = 3
+_CAPTION_SIZE = 0.85
+_FIGURE = re.compile(r"[^\s\d]{0,4}\u00a0? ?\d|–?$")
 
 
 def slide_deck(report: Report, template: bytes | None = None) -> bytes:
@@ -51,6 +53,7 @@ class _Deck:
     def __init__(self, layouts: Layouts) -> None:
         self.layouts = layouts
         self._left_out: list[str] = []
+        self._said = ""
 
     def story(self, report: Report) -> None:
         told = [
@@ -58,13 +61,18 @@ class _Deck:
             for section in report.shown
             for block in leading_blocks(section)
         ]
-        findings = list(dict.fromkeys(_as_title(finding) for _, _, finding in told))
-        findings += report.findings[1:] if len(findings) == 1 else []
-        verdict = f"{VERDICTS[report.verdict]}. {first_sentence(report.trust)}"
-        self._bullets("In short", [*(f"{_as_title(each)}." for each in findings), verdict])
+        subjects = {_as_title(finding): block.title for _, block, finding in told}
+        further = [each for section in report.shown for each in section.findings]
+        for finding in map(_as_title, further[: max(_FEWEST_FINDINGS - len(subjects), 0)]):
+            subjects.setdefault(finding, "")
+        rows = [[subject, f"{finding}."] for finding, subject in subjects.items()]
+        rows.append([VERDICTS[report.verdict], first_sentence(report.trust)])
+        fills = {(len(rows), 0): _VERDICT_FILLS[report.verdict]}
+        self._text_table("In short", ["Subject", "Finding"], rows, fills)
         for section, block, finding in told:
             self._block(section, block, finding)
         self._trust(report)
+        self._said = " ".join(finding for _, finding in rows)
 
     def appendix(self, report: Report) -> None:
         self.layouts.cover("Appendix", "; ".join(section.title for section in report.shown))
@@ -72,31 +80,32 @@ class _Deck:
             self._block(None, compared, compared.finding or compared.title)
         for section in report.shown:
             result, leading = section.result, leading_blocks(section)
-            said = [result.summary, *section.findings, f"{CLAIMS[result.claim]}."]
-            self._bullets(section.title, said)
+            unsaid = [
+                each for each in (result.summary, *section.findings) if each not in self._said
+            ]
+            self._bullets(f"{section.title}: the findings in full", unsaid)
             for block in (each for each in section.blocks if each not in leading):
                 self._block(section, block, block.finding or block.title)
             passed = sum(check.verdict == "pass" for check in result.checks)
             tally = f"{passed} of {count(len(result.checks), 'check')} passed"
-            self._checks(f"{section.title}: {tally}", result.checks, advice=True)
+            self._checks(f"{section.title}: {tally}", result.checks)
             guesses = (f"Guessed: {guess.sentence}" for guess in result.guesses)
-            self._bullets(f"{section.title}: what is assumed", [*section.assumptions, *guesses])
+            claim = f"{section.title}: {CLAIMS[result.claim].lower()}"
+            self._bullets(claim, [*section.assumptions, *guesses])
         self._bullets("About the data", [*report.notes, *self._left_out])
 
     def _trust(self, report: Report) -> None:
+        """The doubts that matter most, and the assumption on which each analysis rests."""
         doubts = [check for check in _worst_first(report.checks) if check.verdict != "pass"]
-        title, shown = VERDICTS[report.verdict], doubts[:_MOST_CHECKS_IN_THE_STORY]
-        if not doubts:
-            claims = (
-                f"{each.title}: {CLAIMS[each.result.claim].lower()}." for each in report.shown
-            )
-            assumed = (each.assumptions[0] for each in report.shown if each.assumptions)
-            lines = [*claims, *(f"No check can test this assumption: {each}" for each in assumed)]
-            self._bullets(f"{title}: all {count(len(report.checks), 'check')} passed", lines)
-            return
-        title += f": {len(doubts)} of {count(len(report.checks), 'check')} did not pass"
-        title += f". These {len(shown)} come first" * (len(shown) < len(doubts))
-        self._checks(title, shown, advice=False)
+        tally = f"{len(report.checks) - len(doubts)} of {count(len(report.checks), 'check')} passed"
+        shown = doubts[:_MOST_CHECKS_IN_THE_STORY]
+        more = [["", f"{len(doubts) - len(shown)} more", "See the appendix."]] * (shown != doubts)
+        more += [
+            ["Assumed", each.title, each.assumptions[0]]
+            for each in report.shown
+            if each.assumptions
+        ]
+        self._checks(f"{VERDICTS[report.verdict]}: {tally}", shown, more)
 
     def _block(self, section: Section | None, block: Chart | Table, title: str) -> None:
         size, body = self.layouts.size, self.layouts.body
@@ -129,14 +138,22 @@ class _Deck:
                 foot = body.inset(top=body.height - below)
                 slide.text(foot, caption, size=_CAPTION_SIZE * size, colour=QUIET, anchor="bottom")
 
-    def _checks(self, title: str, checks: Iterable[Check], *, advice: bool) -> None:
+    def _checks(self, title: str, checks: Iterable[Check], more: Sequence[list[str]] = ()) -> None:
         ordered = _worst_first(checks)
         rows = [
-            [c.verdict.capitalize(), c.name, f"{c.seen} {c.next_step * advice}".strip()]
-            for c in ordered
+            [c.verdict.capitalize(), c.name, f"{c.seen} {c.next_step}".strip()] for c in ordered
         ]
         fills = {(row, 0): _VERDICT_FILLS[check.verdict] for row, check in enumerate(ordered, 1)}
-        cells = Cells([["Verdict", "Check", "What was seen"], *rows], [PP_ALIGN.LEFT] * 3, fills)
+        self._text_table(title, ["Verdict", "About", "What to know"], [*rows, *more], fills)
+
+    def _text_table(
+        self,
+        title: str,
+        header: list[str],
+        rows: list[list[str]],
+        fills: Mapping[tuple[int, int], str],
+    ) -> None:
+        cells = Cells([header, *rows], [PP_ALIGN.LEFT] * len(header), fills)
         parts = table_parts(cells, self.layouts.body, self.layouts.size) if rows else []
         for draw, heading in zip(parts, _numbered(title, len(parts)), strict=True):
             draw(self.layouts.content(heading), self.layouts.body)
@@ -155,11 +172,13 @@ class _Deck:
 
 
 def _cells(table: Table) -> Cells:
-    numeric = {*table.numeric_formats(), *table.formats}
-    alignments = [PP_ALIGN.RIGHT if name in numeric else PP_ALIGN.LEFT for name in table.frame]
-    return Cells(
-        [list(map(str, table.frame.columns)), *table.cells(table.most_printed)], alignments
-    )
+    """A column of intervals is aligned as the numbers beside it are."""
+    header, rows = list(map(str, table.frame.columns)), table.cells(table.most_printed)
+    alignments = [
+        PP_ALIGN.RIGHT if at and all(_FIGURE.match(row[at]) for row in rows) else PP_ALIGN.LEFT
+        for at in range(len(header))
+    ]
+    return Cells([header, *rows], alignments)
 
 
 def _worst_first(checks: Iterable[Check]) -> list[Check]:
@@ -167,11 +186,7 @@ def _worst_first(checks: Iterable[Check]) -> list[Check]:
 
 
 def _as_title(sentence: str) -> str:
-    return (
-        sentence[:1].upper() + sentence[1:]
-        if sentence.split(" ")[0].isalpha() and sentence.split(" ")[0].islower()
-        else sentence
-    ).removesuffix(".")
+    return sentence.removesuffix(".")
 
 
 def _numbered(title: str, parts: int) -> list[str]:

@@ -50,10 +50,20 @@ def open_template(content: bytes) -> Any:
     lists = "p:custShowLst | p:extLst/p:ext[*[local-name()='sectionLst']] | p:sldIdLst/p:sldId"
     for stale in deck.element.xpath(lists):
         stale.getparent().remove(stale)
-    for key, link in list(deck.part.rels.items()):
-        if link.reltype == RELATIONSHIP_TYPE.SLIDE:
-            deck.part.rels.pop(key)
+    _forget_slides(deck)
     return deck
+
+
+def _forget_slides(deck: Any) -> None:
+    """A file also keeps their titles, and a picture of the first."""
+    kinds = (
+        RELATIONSHIP_TYPE.SLIDE,
+        RELATIONSHIP_TYPE.THUMBNAIL,
+        RELATIONSHIP_TYPE.EXTENDED_PROPERTIES,
+    )
+    for links in (deck.part.rels, deck.part.package._rels):
+        for key in [key for key, link in links.items() if link.reltype in kinds]:
+            links.pop(key)
 
 
 def _as_presentation(content: bytes) -> io.BytesIO:
@@ -78,6 +88,7 @@ def plain_template() -> Any:
     master, (cover, _, *others) = deck.slide_master, deck.slide_layouts
     for layout in others:
         deck.slide_layouts.remove(layout)
+    _forget_slides(deck)
     deck.slide_width = _WIDE
     deck.element.sldSz.attrib.pop("type")
     footers = Box(40, 510, 200, 20), Box(280, 510, 400, 20), Box(820, 510, 100, 20)

@@ -55,7 +55,7 @@
   {%- set usual = (series.markers[-1] if series.markers else ("none", 0)) + (series.fills[-1],) %}
   {{ stroke(series.line) }}{{ marker(*usual) }}
   {%- for symbol, size in series.markers %}{% if (symbol, size, series.fills[loop.index0]) != usual %}
-  <c:dPt><c:idx val="{{ loop.index0 }}"/>{{ marker(symbol, size, series.fills[loop.index0]) }}</c:dPt>
+  <c:dPt><c:idx val="{{ loop.index0 }}"/>{{ marker(symbol, size, series.fills[loop.index0]) }}{{ stroke(series.line) }}</c:dPt>
   {%- endif %}{% endfor %}
 {%- endif %}
 {%- if series.label_format %}
