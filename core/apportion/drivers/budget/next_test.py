@@ -29,7 +29,7 @@ TEST_VALUE = Measure(
 )
 _ASKED, _POINTS = 5, 41  # Spends at which the model is asked, and at which a plan is tried.
 _FINDINGS = 10  # What a test might find. Of 400 draws, each then has 40.
-_NEGLIGIBLE = 1e-4  # Of what the channels that can move bring.
+_NEGLIGIBLE = 1e-7  # Of what the channels that can move bring.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -144,7 +144,7 @@ def _worth(own: _SpendCurve, lost: Floats, others: Sequence[_SpendCurve], spare:
     return max(float(plans.max(axis=1).mean() - plans.mean(axis=0).max()), 0.0)
 
 
-_NONE = "No test is likely to change this plan: it holds whatever each ROI turns out to be."
+_NONE = "No test is likely to change this plan: it holds for any plausible ROI of each channel."
 
 
 def _summary(returns: ReturnsResult, ranked: list[str], worth: Mapping[str, float]) -> str:
