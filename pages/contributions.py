@@ -4,17 +4,26 @@ import pandas as pd
 import streamlit as st
 
 from apportion.charts.contributions import Window
-from apportion.dashboard.drivers import breakdown, periods, window
+from apportion.dashboard.drivers import breakdown, links, periods, window
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers import DriverResult
-from apportion.drivers.measures.catalogue import BASE_VALUE, FINAL, TYPE1, TYPE2, on_basis
+from apportion.drivers.measures.catalogue import (
+    BASE_VALUE,
+    DIRECT_PART,
+    FINAL,
+    INDIRECT_PART,
+    TYPE1,
+    TYPE2,
+    on_basis,
+)
 from apportion.drivers.measures.per_record import Layer
 from apportion.report import drivers as blocks
 from apportion.report import groups
 from apportion.report.breakdown import MOST_DRAWN, Breakdown
 from apportion.report.contribution_charts import stacked, waterfall
+from apportion.report.funnel import flow_blocks
 from apportion.report.periods import period_blocks
 
 LAYERS: dict[Layer, str] = {"final": FINAL.title, "type1": TYPE1.title, "type2": TYPE2.title}
@@ -52,8 +61,10 @@ drivers.heading("Contributions", "How much of the result did each driver bring?"
 window.control()
 result = drivers.result()
 show.answer(result)
+links.proposal(result.records)
 shown = breakdown.controls(result, base=True)
 show.blocks(waterfall(result, shown), blocks.contribution_table(result, shown))
+show.blocks(*flow_blocks(result))
 if groups.has_groups(result):
     st.divider()
     show.blocks(*groups.contribution_blocks(result))
@@ -73,4 +84,5 @@ as_share = result.contributions.shares_apply and Form("contributions").toggle(
     "as_share", "Show as shares"
 )
 show.table(blocks.full_report(result, as_share=as_share))
-show.blocks(*drivers.beside_truth(result, [on_basis(TYPE1), on_basis(BASE_VALUE)]))
+compared = [on_basis(TYPE1), DIRECT_PART, INDIRECT_PART, on_basis(BASE_VALUE)]
+show.blocks(*drivers.beside_truth(result, compared))

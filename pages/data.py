@@ -5,7 +5,7 @@ import streamlit as st
 
 from apportion.analyses.drivers import ANALYSIS
 from apportion.dashboard.data import uploads
-from apportion.dashboard.drivers import channel_groups, groups, roles
+from apportion.dashboard.drivers import channel_groups, groups, links, roles
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import setting_links, show, words
 from apportion.dashboard.widgets.forms import Form
@@ -36,6 +36,7 @@ with suppress(InputError):  # The roles must show, for that is where most errors
 roles.editor(table, kinds)
 roles.bulk_editor(table)
 roles.blank_controls(table)
+links.editor()
 with st.expander("Channel groups", setting_links.is_sought(), icon=":material/account_tree:"):
     channel_groups.editor()
 form = Form(ANALYSIS.key)

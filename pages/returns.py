@@ -2,12 +2,13 @@ import streamlit as st
 
 from apportion.dashboard.budget import costs, priors
 from apportion.dashboard.budget import results as budget
-from apportion.dashboard.drivers import breakdown, periods, window
+from apportion.dashboard.drivers import breakdown, links, periods, window
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import setting_links, show
 from apportion.projects.refresh import refresh_of
 from apportion.report import budget as blocks
+from apportion.report.funnel import path_blocks
 from apportion.report.groups import has_groups
 from apportion.report.refresh import refresh_blocks
 
@@ -27,6 +28,7 @@ with st.expander(
 with answer, show.refusals():
     returns = budget.returns_of(fitted)
     show.answer(returns)
+    links.proposal(returns.drivers.records)
     refresh = refresh_of(workspace.project(), returns.drivers)
     if refresh and refresh.moved:
         st.warning(show.literal(refresh.summary), icon=":material/difference:")
@@ -38,6 +40,7 @@ with show.open_tab(
 ) as tab:
     if tab == "Returns":
         show.blocks(blocks.returns_chart(returns, view), blocks.returns_table(returns, view))
+        show.blocks(*path_blocks(returns, blocks.roi_unit(returns)))
         budget.true_returns(returns)
     elif tab == "By group":
         show.blocks(*blocks.by_group(returns))

@@ -37,6 +37,22 @@ SUBTOTAL_MARGINAL_ROI = Measure(
     "ratio",
     "What the next 1 would bring, if it were split among them as their spend is today.",
 )
+DIRECT_ROI = Measure("direct_roi", "Direct ROI", "ratio", "The ROI with all that it feeds held.")
+INDIRECT_ROI = Measure(
+    "indirect_roi", "Indirect ROI", "ratio", "The ROI that comes through what it feeds."
+)
+INDUCED_SPEND = Measure(
+    "induced_spend",
+    "Induced spend",
+    "money",
+    "The spend on other drivers that would go without it.",
+)
+ROI_WITH_INDUCED = Measure(
+    "roi_with_induced",
+    "ROI on all spend",
+    "ratio",
+    "Its total effect, for each 1 of its own spend and of the spend that it induces.",
+)
 OF_RETURNS = (
     SPEND_NOW,
     CONTRIBUTION,
@@ -45,6 +61,10 @@ OF_RETURNS = (
     COST_PER_OUTCOME,
     SPEND_SHARE,
     EFFECT_SHARE,
+    DIRECT_ROI,
+    INDIRECT_ROI,
+    INDUCED_SPEND,
+    ROI_WITH_INDUCED,
     SUBTOTAL_SPEND,
     SUBTOTAL_TYPE1,
     SUBTOTAL_ROI,

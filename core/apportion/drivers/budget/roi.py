@@ -20,6 +20,7 @@ from apportion.drivers.budget.channels import (
 )
 from apportion.drivers.budget.costs import with_costs
 from apportion.drivers.budget.group_returns import group_rows
+from apportion.drivers.budget.indirect import path_returns
 from apportion.drivers.budget.measures import (
     CONTRIBUTION,
     COST_PER_OUTCOME,
@@ -229,6 +230,7 @@ def _rows(
         share = contribution / effect if name in priced else unknown
         yield measured(name, EFFECT_SHARE, share, level)
     values = np.array([valuation.of_drivers([name]) for name in drivers.settings.drivers])
+    yield from path_returns(drivers, channels, values, level)
     yield from subtotal_returns(drivers, channels, marginal, values, level)
 
 

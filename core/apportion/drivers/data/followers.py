@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from apportion.arrays import Floats, Ints
+from apportion.arrays import Flags, Floats, Ints
 from apportion.drivers.data.causal_graph import Feed, are_linked
 from apportion.drivers.data.column_types import Kind
 from apportion.drivers.settings import DriverSettings
@@ -29,10 +29,11 @@ _MEMORY = 0.7  # Of each period's value, taken off the next: slow swings then co
 # Judgements, whose false alarms and misses `benchmarks/funnel.py` measures.
 _BURSTS = 0.15
 """A driver that is off this often runs in bursts. A variable so often at one value is planned."""
-_LEAST_FIT, _LEAST_FIT_WITHOUT_LAG = 0.3, 0.6
+_LEAST_FIT, _LEAST_FIT_WITHOUT_LAG = 0.3, 0.45
 """Of the follower's variance, once the calendar is out."""
 _MOST_LEAD = 0.2  # Of the whole response.
-_CLEAR = 4.0  # Standard errors.
+_CLEAR = 3.3  # Standard errors.
+_MOST_IDLE_NOISE = 1.2  # Its variance while the driver is off, against that while it is on.
 _WIDESPREAD = 3.0
 """A score that no fewer than nine periods can reach, so that a few shared peaks prove nothing."""
 
@@ -44,33 +45,33 @@ class _Movements:
     followers: dict[str, Floats]
     leaders: dict[str, Floats]
     """Columns: now, the periods before, the periods after, and whether it is on."""
+    idle: dict[str, Flags]
+    """For each leader that runs in bursts, the records in which it is off."""
     periods: Ints
     freedom: int
 
-    def fit(self, leader: str, follower: str, given: Collection[str] = ()) -> float:
-        """The share of what is left of the follower that the leader explains."""
-        values, design = self._beside(leader, follower, given)
-        left = _less(values, design[:, :3])
-        return 1 - float(left @ left) / float(values @ values or np.inf) if values.any() else 0.0
-
-    def follows(
-        self, leader: str, follower: str, given: Collection[str], *, bursts: bool, planned: bool
-    ) -> bool:
+    def follows(self, leader: str, follower: str, given: Collection[str]) -> bool:
+        """With what the leaders in `given` explain taken out first."""
         values, design = self._beside(leader, follower, given)
         slopes, errors = self._regression(values, design[:, :3])
-        now, before, after = slopes
-        fit = self.fit(leader, follower, given)
-        scores = np.bincount(self.periods, values * (design[:, :3] @ slopes))
+        (now, before, after), explained = slopes, design[:, :3] @ slopes
+        fit = float(explained @ explained) / (float(values @ values) or np.inf)
+        scores = np.bincount(self.periods, values * explained)
         is_widespread = scores.sum() > _WIDESPREAD * np.linalg.norm(scores)
-        if fit < _LEAST_FIT or not is_widespread or abs(after) >= _MOST_LEAD * (now + before):
+        is_led = max(after, -after / 2) < _MOST_LEAD * (now + before)
+        if fit < _LEAST_FIT or not is_widespread or not is_led:
             return False
         if before - after > _CLEAR * np.linalg.norm(errors[1] - errors[2]):
             return True
-        if not bursts or fit < _LEAST_FIT_WITHOUT_LAG:
+        if leader not in self.idle or fit < _LEAST_FIT_WITHOUT_LAG:
             return False
-        # A plan may raise one channel whenever another is on, but seldom by that one's amount.
+        # Where demand sets the spend, the spend says much of it while on, and little while off.
+        squares, idle = (values - explained) ** 2, self.idle[leader]
+        if squares[idle].mean() > _MOST_IDLE_NOISE * squares[~idle].mean():
+            return False
+        # A season or a plan may raise a variable whenever spend is on, but not by its amount.
         slopes, errors = self._regression(values, design)
-        return not planned or bool(slopes[0] > _CLEAR * np.linalg.norm(errors[0]) > 0)
+        return bool(slopes[0] > _CLEAR * np.linalg.norm(errors[0]) > 0)
 
     def _beside(self, leader: str, follower: str, given: Collection[str]) -> tuple[Floats, Floats]:
         both = np.column_stack([self.followers[follower], self.leaders[leader]])
@@ -91,7 +92,6 @@ def noticed_links(
     settings: DriverSettings,
     kinds: Mapping[str, Kind],
     calendar: Calendar | None,
-    paid: Collection[str],
 ) -> list[Feed]:
     """`table` is in order of group and date. Without dates, nothing shows a direction."""
     if calendar is None:
@@ -108,16 +108,12 @@ def noticed_links(
     moves = _movements(table, settings, calendar, leaders, followers)
     if moves is None:
         return []
-    bursting = {name for name in leaders if (table[name] == 0).mean() >= _BURSTS}
     found: list[Feed] = []
     for follower, rivals in _candidates(moves):
         for leader in rivals:
             links = (*settings.feeds, *found)
             known = {feeder for feeder, fed in links if fed == follower and feeder in leaders}
-            given = known | bursting.intersection(rivals)
-            is_clear = moves.follows(
-                leader, follower, given, bursts=leader in bursting, planned=follower in paid
-            )
+            is_clear = moves.follows(leader, follower, known | (moves.idle.keys() & rivals))
             so_far = settings.model_copy(update={"feeds": links})
             if is_clear and not are_linked(so_far, leader, follower):
                 found.append((leader, follower))
@@ -207,9 +203,14 @@ def _movements(
     return _Movements(
         dict(zip(followers, own.T, strict=True)),
         {name: led[:, j :: len(leaders)] for j, name in enumerate(leaders)},
+        {n: off for n, off in zip(leaders, (is_on[rows] == 0).T, strict=True) if _bursts(off)},
         pd.factorize(dates)[0],
         int(freedom),
     )
+
+
+def _bursts(is_off: Flags) -> bool:
+    return bool(_BURSTS <= is_off.mean() < 1)
 
 
 def _calendar_terms(dates: "pd.Series[pd.Timestamp]", calendar: Calendar) -> Floats:

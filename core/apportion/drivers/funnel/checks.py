@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from apportion.drivers.data.causal_graph import are_linked
 from apportion.drivers.funnel.model import FunnelModel
 from apportion.drivers.funnel.paths import EffectPaths, held_answer
 from apportion.drivers.model import DriverModel, Estimates
@@ -9,9 +10,10 @@ from apportion.drivers.records import Records
 from apportion.results import Check
 from apportion.wording import listing, outcome
 
-ABOUT_LINKS = ("Proposed link", "Links", "Stands for demand", "Weak links")
+ABOUT_LINKS = ("Proposed link", "Links", "Stands for demand", "Weak links", "Bad control?")
 """The names of these checks, which returns and plans repeat."""
-_PROPOSED, _LINKS, _PROXY, _WEAK = ABOUT_LINKS
+_PROPOSED, _LINKS, _PROXY, _WEAK, _BAD = ABOUT_LINKS
+_MOVES_WITH = 0.3  # A judgement: well above the correlation of two unrelated weekly series.
 
 
 def funnel_checks(
@@ -48,6 +50,30 @@ def funnel_checks(
         seen = f"The data do not clearly show that {listing(weak)}."
         advice = "The intervals allow for that. Keep a link only if you know that it is there."
         yield Check(_WEAK, "review", seen, advice, setting="feeds")
+
+
+def bad_control_checks(records: Records, type1: Estimates) -> Iterator[Check]:
+    """For a link whose direction the data cannot show: spend seldom does harm."""
+    settings = records.settings
+    _, upper = type1.interval(0.95)
+    harmful = (n for n, end in zip(settings.drivers, upper, strict=True) if end < 0)
+    for driver in (name for name in harmful if name in records.unit_costs):
+        held = [
+            name
+            for name in settings.confounders
+            if records.kinds[name] == "numeric" and not settings.independent.get(name)
+            if not are_linked(settings, driver, name)
+        ]
+        numbers = records.table[[driver, *held]]
+        numbers = numbers - numbers.groupby(records.group_codes).transform("mean")
+        if held and (likeness := numbers[held].corrwith(numbers[driver])).max() > _MOVES_WITH:
+            name = likeness.idxmax()
+            seen = (
+                f"{driver} seems to lower {settings.target} while {name} is held, and {name} rises "
+                f"with it. If {driver} moves {name}, that figure is not the worth of {driver}."
+            )
+            advice = f"Say that {driver} feeds {name}, or that {name} is independent of it."
+            yield Check(_BAD, "fail", seen, advice, setting="feeds")
 
 
 def _proposal(model: FunnelModel, records: Records) -> Check:

@@ -67,6 +67,20 @@ def proxies_in(model: FunnelModel) -> frozenset[str]:
     return frozenset(found)
 
 
+def counted_twice(model: DriverModel, drivers: Collection[str]) -> Floats | float:
+    """What a sum of these drivers' Type 1 has twice, as one of them brings it through another."""
+    if not isinstance(model, FunnelModel):
+        return 0.0
+    graph = CausalGraph.of(model.fitted.settings)
+    links = [(name, fed) for name in drivers for fed in graph.followers(name) if fed in drivers]
+    if not (linked := {name: model.neutral[name] for link in links for name in link}):
+        return 0.0
+    rows = model.expect([{}, linked, *({name: linked[name]} for name in linked)]).rows
+    lost = rows[:, :1] - rows[:, 1:]
+    twice: Floats = lost[:, 1:].sum(axis=1) - lost[:, 0]
+    return twice
+
+
 def held_answer(model: FunnelModel, driver: str) -> float:
     """The Type 1 that a driver would seem to have if all that it feeds were held."""
     return float(_lost(model, driver, [e.name for e in model.equations], draws=False)[0])
@@ -82,13 +96,13 @@ def _lost(
 def _shares(
     model: FunnelModel, graph: CausalGraph, driver: str, causes: list[str]
 ) -> dict[str, float]:
-    """Each cause is let go in turn, from the top, with those that follow from it alone."""
+    """Each cause is let go in turn, from the top. A driver takes along what it alone moves."""
     held, parts = set(causes), {}
     before = _lost(model, driver, held, draws=False)[0]
     for name in causes:
         if name in held:
-            below = {n for n in graph.followers(name) if not _bypasses(graph, driver, name, n)}
-            held -= {name, *below}
+            below = graph.followers(name) if name in graph.settings.drivers else []
+            held -= {name, *(n for n in below if not _bypasses(graph, driver, name, n))}
             after = _lost(model, driver, held, draws=False)[0]
             parts[name], before = after - before, after
     total = sum(parts.values())
