@@ -11,7 +11,7 @@ from apportion.charts.contributions import driver_colours
 from apportion.drivers import DriverResult
 from apportion.drivers.budget import BudgetResult, Projection, ReturnsResult
 from apportion.drivers.budget.measures import TARGET
-from apportion.wording import interval, number, percent
+from apportion.wording import interval, money, number, percent
 
 _FIGURES = ",.4~r"
 
@@ -74,7 +74,7 @@ def paired_bars(
     names: Sequence[str], series: Mapping[str, Sequence[float]], x: str, *, shares: bool = False
 ) -> go.Figure:
     """Two bars for each name: the first is the grey one that the second is compared with."""
-    write = percent if shares else number
+    write = percent if shares else money
     traces = [
         go.Bar(
             x=list(values),
@@ -94,7 +94,8 @@ def paired_bars(
     margin = 0.12 * np.ptp(ends)
     axis = {"range": [ends.min() - margin * (ends.min() < 0), ends.max() + margin]}
     axis_format = {"tickformat": ".0%"} if shares else {}
-    return _rows(names, traces, x).update_layout(bargap=0.3, xaxis=axis | axis_format)
+    figure = _rows(names, traces, x).update_layout(bargap=0.3, xaxis=axis | axis_format)
+    return figure if shares else style.amounts(figure, x="money")
 
 
 def spend_curves(
@@ -138,7 +139,7 @@ def spend_curves(
         ]
     target = returns.drivers.settings.target
     figure = style.figure(*traces, x=f"Spend {returns.each}", y=f"Added {target}", height=440)
-    return style.legend_beside(figure, len(names))
+    return style.legend_beside(style.amounts(figure, x="money", y="outcome"), len(names))
 
 
 def frontier(result: BudgetResult) -> go.Figure:
@@ -158,6 +159,7 @@ def frontier(result: BudgetResult) -> go.Figure:
         traces.append(go.Scatter(x=[x], y=[y], name=name, mode="markers", marker=marker))
     target = returns.drivers.settings.target
     figure = style.figure(*traces, x=f"Total spend {returns.each}", y=f"Expected {target}")
+    style.amounts(figure, x="money", y="outcome")
     return figure.update_layout(xaxis_hoverformat=_FIGURES, yaxis_hoverformat=_FIGURES)
 
 
@@ -182,6 +184,7 @@ def projection(drivers: DriverResult, found: Projection, *, changed: bool) -> go
         colour = style.CONTRAST if changed else style.ACCENT
         traces.insert(0, style.band(coming["date"], coming["lower"], coming["upper"], colour))
     figure = style.figure(*traces, y=settings.target + ", all groups" * bool(settings.group))
+    style.amounts(figure, y="outcome")
     return figure.update_layout(hovermode="x unified", yaxis_hoverformat=_FIGURES)
 
 
@@ -198,6 +201,7 @@ def curves_compared(results: Mapping[str, DriverResult], name: str) -> go.Figure
             go.Scatter(x=curve.levels, y=curve.change.value, name=label, mode="lines", line=line)
         )
     figure = style.figure(*traces, x=name, y=f"Change in {result.settings.target}")
+    style.amounts(figure, y="outcome")
     return figure.update_layout(hovermode="x unified", yaxis_hoverformat=_FIGURES)
 
 

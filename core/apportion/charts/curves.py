@@ -42,7 +42,7 @@ def panels(result: DriverResult, names: Sequence[str], *, change: bool) -> go.Fi
             | {"xref": f"x{suffix} domain", "x": 0.5, "yref": f"y{suffix} domain", "y": 1}
             | {"xanchor": "center", "yanchor": "bottom"}
         )
-    figure = style.figure(height=60 + (270 if rows > 1 else 320) * rows)
+    figure = style.amounts(style.figure(height=60 + (270 if rows > 1 else 320) * rows), y="outcome")
     return go.Figure(traces, figure.layout.to_plotly_json() | layout).update_layout(margin_t=54)
 
 
@@ -105,7 +105,7 @@ def overlaid(result: DriverResult, names: Sequence[str], *, change: bool) -> go.
     axis = "From each variable's lowest value (0) to its highest (100)"
     height = int(np.clip(100 + 20 * len(names), 480, 800))
     figure = style.figure(*traces, x=axis, y=_title(result, change), height=height)
-    return style.legend_beside(figure, len(names))
+    return style.legend_beside(style.amounts(figure, y="outcome"), len(names))
 
 
 def histogram(records: Records, name: str, states: States) -> go.Figure:

@@ -29,7 +29,7 @@ def forecast_after_records(result: ForecastResult) -> go.Figure:
         line.update(mode="markers", marker_color=style.ACCENT, error_y=reach)
     elif table["lower"].notna().any():
         traces.append(style.band(result.times, table["lower"], table["upper"], style.ACCENT))
-    return style.figure(*traces, line, y=_axis(records))
+    return style.amounts(style.figure(*traces, line, y=_axis(records)), y="outcome")
 
 
 def backtest(result: DriverResult) -> go.Figure:
@@ -52,7 +52,7 @@ def backtest(result: DriverResult) -> go.Figure:
                 mode="lines+markers", marker=marker, legendgroup="model", showlegend=not number
             )
         )
-    return style.figure(*traces, y=_axis(records))
+    return style.amounts(style.figure(*traces, y=_axis(records)), y="outcome")
 
 
 def _summed(values: Any, times: Any) -> "pd.Series[float]":

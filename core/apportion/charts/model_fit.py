@@ -100,7 +100,8 @@ def _over_time(result: DriverResult) -> go.Figure:
             go.Scatter(x=series.index[::step], y=thinned, name=name, mode="lines", line=line)
         )
     mean = ", mean of the groups" if result.settings.group else ""
-    return style.figure(*traces, y=result.settings.target + mean).update_traces(line_width=1.4)
+    figure = style.figure(*traces, y=result.settings.target + mean).update_traces(line_width=1.4)
+    return style.amounts(figure, y="outcome")
 
 
 def _against_diagonal(result: DriverResult) -> go.Figure:
@@ -120,6 +121,7 @@ def _against_diagonal(result: DriverResult) -> go.Figure:
     ends = [min(min(t.y) for t in traces), max(max(t.y) for t in traces)]
     line = {"color": style.MUTED, "dash": "dash", "width": 1}
     diagonal = go.Scatter(x=ends, y=ends, mode="lines", line=line, name="A perfect prediction")
-    return style.figure(
+    figure = style.figure(
         *traces[::-1], diagonal, x="Predicted", y=f"Actual {result.settings.target}"
     )
+    return style.amounts(figure, x="outcome", y="outcome")

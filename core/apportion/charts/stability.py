@@ -43,7 +43,8 @@ def as_periods_are_dropped(found: Stability, records: Records) -> go.Figure:
             )
         )
     target = records.settings.target
-    axis = f"{target} for each 1 spent" if found.is_roi else f"{target} {records.each}"
+    axis = f"ROI: {target} for each 1 spent" if found.is_roi else f"{target} {records.each}"
     figure = style.figure(*traces, x=axis, height=130 + 58 * len(shown))
+    figure = figure if found.is_roi else style.amounts(figure, x="outcome")
     names = style.named_ticks([found.drivers[j] for j in shown])
     return figure.update_yaxes(**names, range=[len(shown) - 0.5, -0.5])

@@ -37,7 +37,7 @@ from apportion.drivers.tested_groups import with_tests_located
 from apportion.drivers.window import selection_of, window_positions
 from apportion.errors import InputError
 from apportion.results import Check, Progress, Result, no_progress, tidy
-from apportion.wording import count, interval, listing, number, percent
+from apportion.wording import count, interval, listing, number, outcome, percent
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -327,7 +327,7 @@ def _summary(records: Records, found: Contributions) -> str:
     settings = records.settings
     in_shares = found.shares_apply and found.factual > 0
     parts = (found.final_shares if in_shares else found.final).rows[:, :-1]
-    write = percent if in_shares else number
+    write = percent if in_shares else outcome
     top = int(np.abs(parts[0]).argmax())
     together = float(parts[0].sum())
     (lower,), (upper,) = Estimates(parts[:, [top]]).interval(settings.level)

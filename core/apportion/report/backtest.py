@@ -1,11 +1,12 @@
 """A dated model tried on the user's own past: the backtest, and the stability of its answers."""
 
+import numpy as np
 import pandas as pd
 
 from apportion.charts import forecast, stability
 from apportion.drivers import DriverResult
 from apportion.report.blocks import Chart, Table
-from apportion.wording import count
+from apportion.wording import count, outcome
 
 
 def backtest_blocks(result: DriverResult) -> tuple[Chart | Table, ...]:
@@ -23,15 +24,28 @@ def backtest_blocks(result: DriverResult) -> tuple[Chart | Table, ...]:
     why = "Each mark is a fit of its own, with its interval. A steady answer stays near the first."
     frame = pd.DataFrame(found.estimates.T, columns=stability.titles(found, records))
     blanks = bool(frame.isna().to_numpy().any())
+    swings = (frame.max(axis=1) - frame.min(axis=1)).fillna(0).to_numpy() * found.weights
+    least_steady = found.drivers[int(np.nan_to_num(swings).argmax())]
+    moved = f"As periods are dropped, {least_steady} moves the answer most"
+    assert contest.naive
+    missed = (
+        f"The model's forecasts missed by {outcome(contest.error(contest.chosen))}, and "
+        f"{contest.naive.name} by {outcome(contest.error_of(contest.naive.values))}"
+    )
     frame.insert(0, "Driver", found.drivers)
     return (
-        Chart("Backtest", forecast.backtest(result), how),
+        Chart("Backtest", forecast.backtest(result), how, missed),
         Chart(
             f"{what} as the last periods are dropped",
             stability.as_periods_are_dropped(found, records),
             why + sample,
+            moved,
         ),
         Table(
-            f"{what} in each fit", frame, "A dash means that the fit knows nothing of it." * blanks
+            f"{what} in each fit",
+            frame,
+            "A dash means that the fit knows nothing of it." * blanks,
+            dict.fromkeys(() if found.is_roi else frame.columns[1:], "outcome"),
+            finding=moved,
         ),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -105,6 +105,14 @@ class Table:
         """The first rows, as they are written for people."""
         shown = self.frame.head(rows).itertuples(index=False)
         return [list(map(self.written, row, self.frame.columns)) for row in shown]
+
+
+Block = TypeVar("Block", Chart, Table)
+
+
+def titled(block: Block, finding: str, *, leads: bool = False) -> Block:
+    """With the title of its slide, which only a report needs worked out."""
+    return replace(block, finding=finding, leads=leads)
 
 
 def _texts(block: Chart | Table, words: Words) -> dict[str, Any]:

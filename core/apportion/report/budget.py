@@ -26,12 +26,12 @@ from apportion.drivers.budget.measures import (
 from apportion.drivers.budget.value import usual_value
 from apportion.drivers.change.by_period import PeriodsResult, by_period, grains_of
 from apportion.drivers.measures.subtotals import ALL_PAID
-from apportion.report import groups, next_test, roi_evidence
-from apportion.report.blocks import Chart, Section, Table
+from apportion.report import groups, next_test, roi_evidence, slide_titles
+from apportion.report.blocks import Chart, Format, Section, Table, titled
 from apportion.report.breakdown import USUAL, Breakdown, indented, label_of
 from apportion.report.paid_rows import figures_of, paid_rows
 from apportion.report.periods import roi_blocks
-from apportion.wording import in_full, interval, listing, number
+from apportion.wording import MONEY_MARK, in_full, interval, listing, money, number, outcome
 
 TERMS = {
     **{measure.title: measure.meaning for measure in BudgetResult.MEASURES if measure.meaning},
@@ -85,6 +85,10 @@ def without_blanks(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.loc[:, (frame != "").any()]
 
 
+def _in_money(*columns: str) -> dict[str, Format]:
+    return dict.fromkeys(columns, "money")
+
+
 def returns_chart(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Chart:
     rows = paid_rows(returns, breakdown)
     names = list(map(label_of, rows))
@@ -95,7 +99,9 @@ def returns_chart(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Chart
     )
     if returns.drivers.model.has_intervals:
         caption += f" Lines are {returns.level:.0%} intervals."
-    figure = charts.dots(names, series, roi_unit(returns), mark=1 if returns.value else None)
+    figure = charts.dots(
+        names, series, f"ROI: {roi_unit(returns)}", mark=1 if returns.value else None
+    )
     return Chart("ROI and marginal ROI", figure, caption)
 
 
@@ -122,7 +128,9 @@ def returns_table(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Table
     if any(row.is_group for row in rows) and set(returns.paid) - set(drivers.settings.drivers):
         caption += " Spend that the model leaves out is in no subtotal."
     frame = without_blanks(pd.DataFrame(columns))
-    return Table("Each driver's ROI", frame, caption, terms=TERMS, most_printed=len(frame))
+    formats = _in_money(SPEND_NOW.title, COST_PER_OUTCOME.title, "Cost interval")
+    formats[CONTRIBUTION.title] = "outcome"
+    return Table("Each driver's ROI", frame, caption, formats, TERMS, len(frame))
 
 
 def shares_chart(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Chart:
@@ -190,7 +198,9 @@ def plan_table(result: BudgetResult) -> Table:
     caption = f"Spend {returns.each}{returns.drivers.in_window}. "
     caption += "Each driver keeps its own pattern over time."
     terms = TERMS | {MARGINAL_ROI.title: MARGINAL_ROI_PLANNED.meaning}
-    return Table("The plan", frame, caption, {"Change": "percent"}, terms, len(frame))
+    formats = _in_money("Today", SPEND_PLANNED.title, "Least", "Most")
+    formats["Change"] = "percent"
+    return Table("The plan", frame, caption, formats, terms, len(frame))
 
 
 def frontier_chart(result: BudgetResult) -> Chart:
@@ -211,9 +221,9 @@ def frontier_table(result: BudgetResult) -> Table:
             **{f"On {name}": points[f"spend: {name}"] for name in result.planned},
         }
     )
-    return Table(
-        "The best split of each total", without_blanks(frame), f"Amounts {result.returns.each}."
-    )
+    formats = _in_money(*frame) | dict.fromkeys(("Expected", GAIN.title, "Interval"), "outcome")
+    caption = f"Amounts {result.returns.each}."
+    return Table("The best split of each total", without_blanks(frame), caption, formats)
 
 
 def has_frontier(result: BudgetResult) -> bool:
@@ -224,12 +234,12 @@ def returns_section(returns: ReturnsResult, settings: ReturnsSettings) -> Sectio
     """For a report in which there can be no plan."""
     has_periods = bool(grains_of(returns.drivers.records))
     blocks = (
-        returns_table(returns),
-        returns_chart(returns),
+        titled(returns_table(returns), slide_titles.of_best_roi(returns)),
+        titled(returns_chart(returns), slide_titles.of_roi(returns), leads=True),
         *by_group(returns),
         *prior_and_posterior(returns)[:1],
         *(roi_by_period(returns, by_period(returns.drivers)) if has_periods else ()),
-        shares_chart(returns),
+        titled(shares_chart(returns), slide_titles.of_shares(returns)),
     )
     assumptions = tuple(_cost_assumptions(returns, settings))
     return Section("What each driver returned", returns, blocks, assumptions=assumptions)
@@ -238,8 +248,13 @@ def returns_section(returns: ReturnsResult, settings: ReturnsSettings) -> Sectio
 def section(result: BudgetResult) -> Section:
     returns = result.returns
     first = returns_section(returns, result.settings)
-    blocks = [*first.blocks, plan_chart(result), plan_table(result)]
-    blocks += [frontier_chart(result)] if has_frontier(result) else []
+    blocks = [
+        *first.blocks,
+        titled(plan_chart(result), slide_titles.of_plan(result), leads=True),
+        titled(plan_table(result), slide_titles.of_moves(result)),
+    ]
+    if has_frontier(result):
+        blocks.append(titled(frontier_chart(result), slide_titles.of_frontier(result)))
     assumptions = (*first.assumptions, *_plan_assumptions(result))
     tests, advice = next_test.for_a_plan(result)
     findings = (returns.summary, *advice)
@@ -253,16 +268,17 @@ def _plan_assumptions(result: BudgetResult) -> Iterator[str]:
     )
     now, spend = result.row(TARGET, EXPECTED_NOW.key).estimate, result.returns.spend
     records = f"the records{result.returns.drivers.in_window}"
-    yield f"Today is the mean of {records}: {number(now)} for {number(spend)} of spend."
+    yield f"Today is the mean of {records}: {outcome(now)} for {money(spend)} of spend."
 
 
 def _cost_assumptions(returns: ReturnsResult, settings: ReturnsSettings) -> Iterator[str]:
     yield ROI.meaning
     said = {**settings.costs, **returns.drivers.records.costs.said}
-    if money := [name for name, cost in said.items() if cost == name]:
-        yield f"Confirmed as money: {listing(money, most=300)}."
+    if spends := [name for name, cost in said.items() if cost == name]:
+        yield f"Confirmed as money: {listing(spends, most=300)}."
     if costs := [
-        f"{name} costs {f'“{cost}”' if isinstance(cost, str) else f'{in_full(cost)} a unit'}"
+        f"{name} costs "
+        + (f"“{cost}”" if isinstance(cost, str) else f"{MONEY_MARK}{in_full(cost)} a unit")
         for name, cost in said.items()
         if cost and cost != name
     ]:
@@ -274,10 +290,11 @@ def _cost_assumptions(returns: ReturnsResult, settings: ReturnsSettings) -> Iter
     if ranges := [f"{name}, {interval(value * low, value * high)}" for name, (low, high) in given]:
         yield f"Ranges for ROI, each held with a chance of 90%: {'; '.join(ranges)}."
     if settings.value:
-        yield f"One unit of {returns.drivers.settings.target} is worth {in_full(settings.value)}."
+        worth = MONEY_MARK + in_full(settings.value)
+        yield f"One unit of {returns.drivers.settings.target} is worth {worth}."
     if settings.value_column and returns.value:
         yield (
             f"One unit of {returns.drivers.settings.target} is worth each record's "
             f"“{settings.value_column}”. Plans use its mean of "
-            f"{number(returns.value)}."
+            f"{money(returns.value)}."
         )

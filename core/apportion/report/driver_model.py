@@ -63,7 +63,7 @@ def contest_table(result: DriverResult) -> Table:
         "Held-out fit",
         pd.DataFrame(rows, columns=["Model", "Typical error", "Explained", "Choice"]),
         caption,
-        {"Explained": "percent"},
+        {"Explained": "percent", "Typical error": "outcome"},
         {
             "Typical error": "The root mean squared error of a record, in the target's unit.",
             "Explained": f"How much of the squared error of {rival} the model removes.",

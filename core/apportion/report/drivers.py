@@ -32,13 +32,14 @@ from apportion.drivers.measures.catalogue import (
 )
 from apportion.drivers.measures.effects import is_averaged
 from apportion.drivers.model import Estimates
+from apportion.report import slide_titles
 from apportion.report.backtest import backtest_blocks
-from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table
+from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table, titled
 from apportion.report.breakdown import USUAL, Breakdown, indented
 from apportion.report.contribution_charts import base_rows, stacked, waterfall
 from apportion.report.groups import contribution_blocks
 from apportion.report.periods import period_blocks
-from apportion.wording import count, interval, listing, number, percent
+from apportion.wording import count, interval, listing, number, outcome, percent
 
 SynergyBasis: TypeAlias = Literal["mean", "data", "model"]
 
@@ -136,7 +137,9 @@ def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
     if found.shapley_error > 1e-6 * abs(found.factual):
         caption += f" Shapley values are sampled, with an error of {number(found.shapley_error)}."
     terms = {name: TERMS[name.split(",")[0]] for name in columns if name.split(",")[0] in TERMS}
-    formats: dict[str, Format] = dict.fromkeys(columns, "percent" if as_share else "number")
+    formats: dict[str, Format] = dict.fromkeys(
+        frame.columns[1:], "percent" if as_share else "outcome"
+    )
     return Table(
         "Every measure",
         _blank_left_out(result, frame, outline),
@@ -186,7 +189,9 @@ def effects_table(result: DriverResult) -> Table:
     if not result.model.has_intervals:
         frame = frame.drop(columns=["Direct interval", "Total interval"])
     caption = "Slopes at each driver's mean. A driver with three or more categories has none."
-    return Table("Direct and total effects", frame, caption, terms=TERMS, most_printed=len(frame))
+    slopes = DIRECT_EFFECT.title, "Direct interval", TOTAL_EFFECT.title, "Total interval"
+    formats: dict[str, Format] = dict.fromkeys(slopes, "outcome")
+    return Table("Direct and total effects", frame, caption, formats, TERMS, len(frame))
 
 
 def effects_sentence(result: DriverResult) -> str:
@@ -194,7 +199,9 @@ def effects_sentence(result: DriverResult) -> str:
     if effects.empty:
         return "No driver has a slope: compare the levels in the curves."
     top = effects.iloc[int(effects[STANDARDIZED.title].abs().fillna(0).argmax())]
-    direct, total = (number(top[each.title], signed=True) for each in (DIRECT_EFFECT, TOTAL_EFFECT))
+    direct, total = (
+        outcome(top[each.title], signed=True) for each in (DIRECT_EFFECT, TOTAL_EFFECT)
+    )
     is_switch = result.records.kinds[top["Driver"]] != "numeric"
     name = top["Driver"]
     change = f"Switching {name}" if is_switch else f"Around its mean, one more unit of {name}"
@@ -217,7 +224,7 @@ def synergy_pairs(result: DriverResult, basis: SynergyBasis = "mean") -> Table:
             "Share": np.where(
                 known & found.shares_apply, synergy.value / (found.factual or 1), np.nan
             ),
-            **_intervals(result, synergy, number),
+            **(bounds := _intervals(result, synergy, number)),
             "Evidence": np.select(
                 [~known, np.isnan(lower), lower > 0, upper < 0],
                 ["Left out", "No interval", "Help each other", "Overlap"],
@@ -227,9 +234,9 @@ def synergy_pairs(result: DriverResult, basis: SynergyBasis = "mean") -> Table:
     )
     ranked = frame.sort_values(SYNERGY.title, key=abs, ascending=False, kind="stable")
     terms = {SYNERGY.title: SYNERGY.meaning, "Share": "Of the predicted target."}
-    return Table(
-        "Pairs, largest first", ranked, f"{_unit(result)}.", {"Share": "percent"}, terms, 10
-    )
+    formats: dict[str, Format] = dict.fromkeys((SYNERGY.title, *bounds), "outcome")
+    formats["Share"] = "percent"
+    return Table("Pairs, largest first", ranked, f"{_unit(result)}.", formats, terms, 10)
 
 
 def synergy_matrix(result: DriverResult, basis: SynergyBasis = "mean") -> Chart:
@@ -249,7 +256,7 @@ def synergy_sentence(result: DriverResult, basis: SynergyBasis = "mean") -> str:
     size = shown[SYNERGY.title].iloc[0]
     first, second = result.contributions.pairs[int(shown.index[0])]
     return result.about_window(
-        f"{first} and {second} together yield {number(abs(size))} "
+        f"{first} and {second} together yield {outcome(abs(size))} "
         f"{'more' if size > 0 else 'less'} {result.settings.target} "
         f"{result.records.each} than the sum of what each yields alone."
     )
@@ -257,22 +264,28 @@ def synergy_sentence(result: DriverResult, basis: SynergyBasis = "mean") -> str:
 
 def section(result: DriverResult) -> Section:
     opened = Breakdown(base_opened=bool(result.records.calendar or result.settings.confounders))
-    blocks: list[Chart | Table] = [waterfall(result), contribution_table(result, opened)]
-    blocks.append(stacked(result))
+    blocks: list[Chart | Table] = [
+        titled(waterfall(result), slide_titles.of_contributions(result), leads=True),
+        titled(contribution_table(result, opened), slide_titles.of_evidence(result)),
+        titled(stacked(result), slide_titles.of_layers(result)),
+    ]
     if grains_of(result.records):
         blocks += period_blocks(by_period(result))
     blocks += contribution_blocks(result)
     drawn = [name for name in with_curves(result) if name in result.settings.drivers]
     for start in range(0, len(drawn), _CURVES_A_PAGE):
         title = "Response curves" + (f", from driver {start + 1}" if start else "")
-        blocks.append(
-            curve_panels(result, drawn[start : start + _CURVES_A_PAGE], change=True, title=title)
-        )
-    blocks.append(effects_table(result))
+        names = drawn[start : start + _CURVES_A_PAGE]
+        panels = curve_panels(result, names, change=True, title=title)
+        blocks.append(titled(panels, slide_titles.of_curves(result, names)))
+    blocks.append(titled(effects_table(result), effects_sentence(result)))
     sentences = []
     if result.contributions.pairs:
-        blocks += [synergy_matrix(result), synergy_pairs(result)]
-        sentences.append(synergy_sentence(result))
+        sentences.append(together := synergy_sentence(result))
+        blocks += [
+            titled(synergy_matrix(result), together),
+            titled(synergy_pairs(result), together),
+        ]
     if idle := [name for name, reading in result.evidence.items() if reading == "No effect"]:
         sentences.append(f"The data rule out any sizeable effect of {listing(idle)}.")
     # Price and weather are no channels, and would dilute the shares of those that are.
@@ -284,7 +297,11 @@ def section(result: DriverResult) -> Section:
     return Section(
         "What drove the result",
         result,
-        (*blocks, *backtest_blocks(result), full_report(result)),
+        (
+            *blocks,
+            *backtest_blocks(result),
+            titled(full_report(result), slide_titles.of_measures(result)),
+        ),
         tuple(sorted([*sentences, effects_sentence(result)], key=_NO_SYNERGY.__eq__)),
         tuple(_assumptions(result)),
         tuple(ChannelShare(str(name), method, share, result.claim) for name, share in shares),

@@ -25,6 +25,12 @@ def section(result: ForecastResult) -> Section:
         )
     blocks = (
         Chart("The forecast", forecast_after_records(result), caption),
-        Table("Forecast by date", frame, EXPECTED.meaning, most_printed=53),
+        Table(
+            "Forecast by date",
+            frame,
+            EXPECTED.meaning,
+            dict.fromkeys(frame.columns[1:], "outcome"),
+            most_printed=53,
+        ),
     )
     return Section("What comes next", result, blocks, assumptions=_ASSUMPTIONS)

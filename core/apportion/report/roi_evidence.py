@@ -6,7 +6,7 @@ import pandas as pd
 from apportion.charts import budget as charts
 from apportion.drivers.budget import ReturnsResult
 from apportion.report.blocks import Chart, Table
-from apportion.wording import interval, listing
+from apportion.wording import count, interval, listing
 
 
 def prior_blocks(returns: ReturnsResult, names: list[str], unit: str) -> tuple[Chart | Table, ...]:
@@ -27,7 +27,7 @@ def prior_blocks(returns: ReturnsResult, names: list[str], unit: str) -> tuple[C
     caption = (
         "The prior is what a channel's ROI would be taken to be without its own records: your "
         "range, or else what is usual and what the other channels show. Lines are "
-        f"{level:.0%} intervals over all records. Dots are medians, which a long tail puts below "
+        f"{level:.0%} intervals over all records. Estimates are medians, which a long tail puts below "
         "the mean that the other tables give. "
     )
     caption += (
@@ -35,6 +35,8 @@ def prior_blocks(returns: ReturnsResult, names: list[str], unit: str) -> tuple[C
     )
     series = {"After the data (posterior)": posterior, "Before (prior)": prior}
     figure = charts.dots(names, series, unit, mark=1 if returns.value else None)
+    moved = len(names) - len(unmoved)
+    finding = f"The data moved the ROI of {moved} of {count(len(names), 'channel')}"
     given = returns.drivers.records.roi_ranges
     frame = pd.DataFrame(
         {
@@ -48,4 +50,4 @@ def prior_blocks(returns: ReturnsResult, names: list[str], unit: str) -> tuple[C
     table = Table(
         "Prior and posterior ROI", frame, f"In {unit}, over all records.", most_printed=len(frame)
     )
-    return Chart("ROI before and after the data", figure, caption), table
+    return Chart("ROI before and after the data", figure, caption, finding), table

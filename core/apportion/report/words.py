@@ -22,6 +22,9 @@ _OUTCOME_SETTINGS = ("target", "metric", "outcome", "metrics")
 NUMBER = r"[+−]?\d(?:[\d,]*\d)?(?:\.\d+)?(?:e[-+]\d+|[MBT]\b)?"
 _MARKS: dict[str, Amount] = {wording.MONEY_MARK: "money", wording.OUTCOME_MARK: "outcome"}
 _MARKED = re.compile(f"([{''.join(_MARKS)}])({NUMBER})?")
+_ONE_SPENT = re.compile(
+    r"(?<=each |next )(?=1 (?:spent|of|that|would|earns)\b)"
+)  # The unit of ROI.
 _WRITTEN_AFTER = ("kr", "kr.", "zł", "Kč", "₽", "₫")
 # Our own sentences use these, so a column of such a name is renamed only where it stands alone.
 _OWN_WORDS = re.compile(
@@ -75,7 +78,7 @@ class Words:
             )
             return with_unit(found[2] or "", "" if is_said else unit)
 
-        return _MARKED.sub(written, text)
+        return _MARKED.sub(written, _ONE_SPENT.sub(wording.MONEY_MARK, text))
 
     @cached_property
     def _names(self) -> re.Pattern[str] | None:

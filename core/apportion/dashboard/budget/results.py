@@ -1,6 +1,6 @@
 """What the money pages share: the returns, the plan, and their headline and truth."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -19,7 +19,7 @@ from apportion.errors import InputError
 from apportion.projects.aside import Aside
 from apportion.report.budget import steerable
 from apportion.results import Result, Row
-from apportion.wording import interval, number
+from apportion.wording import interval, money, number, outcome
 
 
 def fitted() -> DriverResult:
@@ -63,15 +63,19 @@ def plan() -> BudgetResult:
 def headline(returns: ReturnsResult, spend: float, gain: Row, kind: str) -> None:
     """Spend, outcome and gain at a glance."""
     extra = spend - returns.spend if abs(spend - returns.spend) > 1e-6 * returns.spend else 0.0
-    bounds = interval(gain.lower, gain.upper, partial(number, signed=True)) if gain.estimate else ""
+    bounds = (
+        interval(gain.lower, gain.upper, partial(outcome, signed=True)) if gain.estimate else ""
+    )
     left, right = st.columns([2, 3], border=True)
     label = f"{kind} spend {show.literal(returns.each)}"
-    left.metric(label, number(spend), _delta(extra), delta_color="off")
+    left.metric(label, show.literal(money(spend)), _delta(extra, money), delta_color="off")
     right.metric(
         show.literal(f"Expected {returns.drivers.settings.target} {returns.each}"),
-        number(returns.drivers.contributions.factual + gain.estimate),
-        _delta(gain.estimate),
-        delta_description=f"{returns.level:.0%} interval {bounds}" if bounds else None,
+        show.literal(outcome(returns.drivers.contributions.factual + gain.estimate)),
+        _delta(gain.estimate, outcome),
+        delta_description=show.literal(f"{returns.level:.0%} interval {bounds}")
+        if bounds
+        else None,
     )
 
 
@@ -112,6 +116,10 @@ def true_gain(returns: ReturnsResult, amounts: Mapping[str, float]) -> None:
         )
 
 
-def _delta(change: float) -> str | None:
+def _delta(change: float, write: Callable[..., str]) -> str | None:
     """Streamlit knows a fall only by a hyphen."""
-    return number(change, signed=True).replace("−", "-") if change else None
+    return (
+        show.literal(write(change, signed=True)).removeprefix("\\").replace("−", "-")
+        if change
+        else None
+    )

@@ -37,6 +37,7 @@ class Form:
         self, field: Field, label: str, options: Sequence[T], default: T | None = None, **more: Any
     ) -> T | None:
         """A drop-down list that can be left empty."""
+        more.setdefault("format_func", _shown())
         value: T | None = self._settle(
             field, default, lambda choice: choice if choice is None or choice in options else UNFIT
         )
@@ -60,8 +61,9 @@ class Form:
             field, offered[0], lambda choice: choice if choice in offered else UNFIT
         )
         widget: Any = partial(st.segmented_control, required=True) if row else st.selectbox
+        labels = dict(zip(options, map(_shown(), options.values()), strict=True))
         start = {"default": value} if row else {"index": offered.index(value)}
-        widget = partial(widget, field_label(label), offered, format_func=options.get, **more)
+        widget = partial(widget, field_label(label), offered, format_func=labels.get, **more)
         self._show(field, value, widget, start)
         return value
 
@@ -71,6 +73,7 @@ class Form:
         def fit(chosen: Sequence[T] | None) -> Any:
             return ([item for item in chosen if item in options] or UNFIT) if chosen else []
 
+        more.setdefault("format_func", _shown())
         value = list(self._settle(field, list(default), fit))
         widget = partial(st.multiselect, field_label(label), options, **more)
         self._show(field, value, widget, {"default": value})
@@ -181,6 +184,12 @@ class Form:
         draw(key)
         again = visit.current().controls.setdefault((self.name, _place(field)[0]), [])
         again.append(partial(draw, f"{key}:again"))
+
+
+def _shown() -> Callable[[object], str]:
+    """What gives a column its display name in a list of options."""
+    words = visit.current().words
+    return lambda option: words.name(str(option))
 
 
 def _place(field: Field) -> Place:

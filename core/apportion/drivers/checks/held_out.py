@@ -7,7 +7,7 @@ from apportion.drivers.records import Records
 from apportion.drivers.stability import Stability
 from apportion.drivers.trials import the_last
 from apportion.results import Check, Verdict, worst_verdict
-from apportion.wording import count, listing, number, percent
+from apportion.wording import count, listing, number, outcome, percent
 
 _CLEARLY_WORSE = 1.25
 """Over two quarters of weeks, chance seldom parts two equally good errors by more."""
@@ -24,14 +24,14 @@ def held_out_check(records: Records, contest: Contest) -> Check:
     error, naive = contest.error(contest.chosen), contest.error_of(contest.naive.values)
     seen = (
         f"Forecasting {contest.described} from earlier records, the model misses by "
-        f"{number(error)}; {contest.naive.name} misses by {number(naive)}."
+        f"{outcome(error)}; {contest.naive.name} misses by {outcome(naive)}."
     )
     verdict: Verdict = (
         "pass" if error < naive else "review" if error <= _CLEARLY_WORSE * naive else "fail"
     )
     # Where the target is mostly noise, last year's has twice as much, and is too easy a rival.
     if against_average.verdict != "pass":
-        seen += f" The plain average misses by {number(contest.error(None))}."
+        seen += f" The plain average misses by {outcome(contest.error(None))}."
     verdict = worst_verdict([Check("Backtest", verdict, seen), against_average])
     return Check("Backtest", verdict, seen, "" if verdict == "pass" else _LOOK_FOR)
 
@@ -71,8 +71,8 @@ def stability_check(found: Stability, records: Records) -> Check:
 def _against_average(records: Records, contest: Contest) -> Check:
     error, plain = contest.error(contest.chosen), contest.error(None)
     seen = (
-        f"Fitted without {contest.described}, the model misses them by {number(error)}; "
-        f"guessing the average misses by {number(plain)}."
+        f"Fitted without {contest.described}, the model misses them by {outcome(error)}; "
+        f"guessing the average misses by {outcome(plain)}."
     )
     # A yes/no outcome is mostly chance even when its probability is known exactly.
     good = 0.995 if records.kinds[records.settings.target] == "yes_no" else 0.9

@@ -13,7 +13,7 @@ from apportion.drivers.model_choice import refit
 from apportion.drivers.records import Records
 from apportion.drivers.trials import trial_positions
 from apportion.results import Check, Verdict
-from apportion.wording import number, percent
+from apportion.wording import outcome, percent
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ def placebo_check(model: DriverModel, records: Records, found: Contributions) ->
     credit = np.abs(found.bases["data"].type1[0]).sum() or np.inf
     share = abs(earned.value[0]) / credit
     seen = (
-        f"A made-up driver earns {number(earned.value[0])} a record, "
+        f"A made-up driver earns {outcome(earned.value[0])} a record, "
         f"{percent(share)} of what the real ones earn."
     )
     by_chance = lower <= 0 <= upper

@@ -61,11 +61,15 @@ class _Deck:
             for section in report.shown
             for block in leading_blocks(section)
         ]
-        subjects = {_as_title(finding): block.title for _, block, finding in told}
+        subjects = {_as_title(finding): section.title for section, _, finding in told}
         further = [each for section in report.shown for each in section.findings]
         for finding in map(_as_title, further[: max(_FEWEST_FINDINGS - len(subjects), 0)]):
             subjects.setdefault(finding, "")
-        rows = [[subject, f"{finding}."] for finding, subject in subjects.items()]
+        above = ["", *subjects.values()]
+        rows = [
+            [subject * (subject != last), f"{finding}."]
+            for (finding, subject), last in zip(subjects.items(), above, strict=False)
+        ]
         rows.append([VERDICTS[report.verdict], first_sentence(report.trust)])
         fills = {(len(rows), 0): _VERDICT_FILLS[report.verdict]}
         self._text_table("In short", ["Subject", "Finding"], rows, fills)
@@ -104,7 +108,7 @@ class _Deck:
             ["Assumed", each.title, each.assumptions[0]]
             for each in report.shown
             if each.assumptions
-        ]
+        ][: max(_MOST_CHECKS_IN_THE_STORY - len(shown), 1)]
         self._checks(f"{VERDICTS[report.verdict]}: {tally}", shown, more)
 
     def _block(self, section: Section | None, block: Chart | Table, title: str) -> None:

@@ -20,6 +20,7 @@ from apportion.report.slides.traces import Attributes, Subplot, Trace
 MOST_LABELLED_BARS = 44
 """As many as can be read on one slide."""
 _MOST_STEPS = 500  # Of whole numbers that are taken as categories.
+_MOST_INTERVALS_WRITTEN = 30
 _LEAST_TEXT = 8
 
 
@@ -83,7 +84,7 @@ def xy_plot(panel: Subplot, layout: Attributes, room: Room) -> Plot:
         Scale.around(
             [*_extent(panel, room, letter), axis.positions(axis.given.get("range", ()))],
             axis,
-            room.ticks,
+            room.ticks if letter == "x" else 6,
         )
         for letter, axis in (("x", panel.x), ("y", panel.y))
     )
@@ -104,7 +105,7 @@ def category_plot(panel: Subplot, layout: Attributes, room: Room, positions: Flo
     slots = Slots(panel, positions)
     group = _Bars(slots, bars, layout, [trace for trace in rest if trace not in native])
     if panel.is_horizontal:
-        fitting = max(0.62 * room.frame.height / group.count, _LEAST_TEXT)
+        fitting = max(0.58 * room.frame.height / group.count, _LEAST_TEXT)
         room = replace(room, size=min(room.size, fitting))
     areas = list(as_series.areas(filled, slots))
     heights = [np.cumsum([each.values for each in areas], axis=0), *group.heights]
@@ -160,7 +161,7 @@ class _Bars:
                 each.label_places = ["ctr"]
             return scale
         elif any(each.whiskers for each in self.series):
-            if panel.is_horizontal:
+            if panel.is_horizontal and self.count <= _MOST_INTERVALS_WRITTEN:
                 gap = self.gap * self.are_side_by_side
                 column = list(bar_labels.in_a_column(self.series, slots, scale, gap))
                 self.leftovers = [*(trace.without_text() for trace in self.leftovers), *column]

@@ -18,15 +18,7 @@ from apportion.report.slides.traces import Attributes, PlotlyAxis, lines_of
 
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # PowerPoint's "No Style, No Grid".
 _SIDE, _TOP = 0.45, 0.28  # A cell's margins, as shares of its text's size.
-_SIZES = (
-    1.4,
-    1.25,
-    1.1,
-    1.0,
-    0.9,
-    0.8,
-    0.72,
-)  # Text shrinks so far to fit, and then the table is cut.
+_SIZES = (1.25, 1.1, 1.0, 0.9, 0.8, 0.72)  # Text shrinks so far to fit, and then the table is cut.
 _WRAPPED_PAST = 24  # Letters: a cell with more may take several lines.
 
 

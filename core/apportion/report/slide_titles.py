@@ -1,0 +1,105 @@
+"""What a chart or table of drivers and budgets shows, in one sentence that fits a slide's title."""
+
+from math import isnan
+
+import numpy as np
+import pandas as pd
+
+from apportion.drivers import DriverResult
+from apportion.drivers.budget import BudgetResult, ReturnsResult
+from apportion.drivers.budget.measures import EFFECT_SHARE, GAIN, ROI, SPEND_SHARE, TARGET
+from apportion.report.breakdown import label_of
+from apportion.report.paid_rows import figures_of, paid_rows
+from apportion.wording import count, interval, listing, money, outcome, percent
+
+
+def of_contributions(result: DriverResult) -> str:
+    found, drivers, target = result.contributions, result.settings.drivers, result.settings.target
+    parts = found.final.value[:-1]
+    top = drivers[int(np.abs(parts).argmax())]
+    whole = f"change {target} by {outcome(parts.sum(), signed=True)} {result.records.each}"
+    if found.shares_apply and found.factual > 0:
+        whole = f"account for {percent(parts.sum() / found.factual)} of {target}"
+    is_unclear = result.evidence[top] == "The data cannot tell"
+    largest = "seems to matter most, but is uncertain" if is_unclear else "matters most"
+    return f"The drivers {whole}" + f". {top} {largest}" * (len(drivers) > 1)
+
+
+def of_evidence(result: DriverResult) -> str:
+    unclear = ("The data cannot tell", "No effect", "Left out")
+    clear = sum(reading not in unclear for reading in result.evidence.values())
+    shown = f"The data show an effect for {clear} of {count(len(result.evidence), 'driver')}"
+    return shown if result.model.has_intervals else of_contributions(result)
+
+
+def of_layers(result: DriverResult) -> str:
+    spreads = result.layers.parts("final")[:, 1:].std(axis=0)
+    return f"The contribution of {result.settings.drivers[int(spreads.argmax())]} varies most"
+
+
+def of_curves(result: DriverResult, names: list[str]) -> str:
+    reach = {name: float(np.ptp(result.curve(name).change.value)) for name in names}
+    top = max(reach, key=reach.__getitem__)
+    return f"Over its range, {top} moves {result.settings.target} most: by {outcome(reach[top])}"
+
+
+def of_measures(result: DriverResult) -> str:
+    found = result.contributions.bases["data"]
+    last, alone = outcome(found.type1[0].sum()), outcome(found.type2[0].sum())
+    return f"Removed one at a time, the drivers add up to {last}; each added alone, to {alone}"
+
+
+def of_roi(returns: ReturnsResult) -> str:
+    """Of all paid drivers together: which one leads is often no more than chance."""
+    fitted = [
+        row for row in paid_rows(returns) if set(row.drivers) <= {*returns.drivers.settings.drivers}
+    ]
+    whole = max(fitted, key=lambda row: len(row.drivers), default=None)
+    estimate, lower, upper = figures_of(returns, ROI, [whole]).iloc[0] if whole else [np.nan] * 3
+    if not whole or isnan(estimate):
+        return ""
+    write = money if returns.value else outcome
+    bounds = f" ({text})" if (text := interval(lower, upper, write)) else ""
+    unit = "" if returns.value else f" in {returns.drivers.settings.target}"
+    return f"{label_of(whole)}: an ROI of {write(estimate)}{unit} for each 1 spent{bounds}"
+
+
+def of_best_roi(returns: ReturnsResult) -> str:
+    """The sentence of the result, without what it goes on to say of marginal ROI."""
+    return getattr(returns.summary, "marked", "").partition(" The next ")[0]
+
+
+def of_shares(returns: ReturnsResult) -> str:
+    spend, effect = (returns.measure(each.key)["estimate"] for each in (SPEND_SHARE, EFFECT_SHARE))
+    if (gaps := (spend - effect).dropna()).empty:
+        return ""
+    name = str(gaps.idxmax())
+    takes, brings = percent(spend[name]), percent(effect[name])
+    return f"{name} takes {takes} of the spend, and brings {brings} of the effect"
+
+
+def of_plan(result: BudgetResult) -> str:
+    returns, gain = result.returns, result.row(TARGET, GAIN.key)
+    change = f"{outcome(gain.estimate, signed=True)} {returns.each}"
+    doubt = ", which the data cannot tell from no change" * (gain.lower < 0 < gain.upper)
+    return f"The plan changes {returns.drivers.settings.target} by {change}{doubt}"
+
+
+def of_moves(result: BudgetResult) -> str:
+    today = result.returns.channels
+    moves = pd.Series({name: spend - today[name].spend for name, spend in result.planned.items()})
+    moves = moves[moves.abs() > 1e-6 * result.returns.spend].sort_values()
+    more = [f"{money(move)} more on {name}" for name, move in moves[moves > 0].tail(1).items()]
+    less = [f"{money(-move)} less on {name}" for name, move in moves[moves < 0].head(1).items()]
+    if not len(moves):
+        return "The plan keeps today's spend"
+    return f"The largest moves are {listing(more + less)}, {result.returns.each}"
+
+
+def of_frontier(result: BudgetResult) -> str:
+    last = result.frontier.iloc[-1]
+    gain = outcome(last["gain"], signed=True)
+    return (
+        f"At the largest total, {money(last['total'])} {result.returns.each}, "
+        f"{result.returns.drivers.settings.target} would change by {gain}"
+    )
