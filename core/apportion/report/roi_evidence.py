@@ -27,8 +27,8 @@ def prior_blocks(returns: ReturnsResult, names: list[str], unit: str) -> tuple[C
     caption = (
         "The prior is what a channel's ROI would be taken to be without its own records: your "
         "range, or else what is usual and what the other channels show. Lines are "
-        f"{level:.0%} intervals over all records. Estimates are medians, which a long tail puts below "
-        "the mean that the other tables give. "
+        f"{level:.0%} intervals over all records. Estimates are medians, which a long tail puts "
+        "below the mean that the other tables give. "
     )
     caption += (
         f"The data hardly moved {listing(unmoved, most=20)}." if unmoved else "The data moved each."
