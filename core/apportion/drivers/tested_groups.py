@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaln
+from scipy.special import softmax
 
 from apportion.arrays import Flags, Floats
 from apportion.drivers.lift_tests import EVERYWHERE, LiftTest
@@ -14,7 +14,11 @@ from apportion.errors import InputError
 from apportion.results import Guess
 from apportion.wording import listing
 
-_CLEAR = np.log(20)  # Odds of twenty to one.
+_MOST_MISPLACED = 0.05
+"""Of the tested groups' usual amount: what may be expected to lie in wrongly placed groups."""
+_SHARES_TESTED = {0.05: 0.2, 0.15: 0.2, 0.3: 0.15, 0.5: 0.15, 0.75: 0.1, 1.0: 0.2}
+"""The prior chance of each share of the groups. A judgement: most tests use a few."""
+_GRID = 29
 # Judgements, as shares of a group's usual amount and of the test's stated change.
 _LEAST_NOISE, _LEAST_USUAL, _MISSTATED = 0.02, 0.05, 0.25
 
@@ -73,36 +77,61 @@ def groups_of(test: LiftTest, records: Records) -> list[str]:
 def _changed(panel: pd.DataFrame, during: Flags, sizes: Floats, change: float) -> Flags | None:
     """The groups that moved by `change` a period between them, or None if that is unclear.
 
-    Rows are groups and columns periods. The candidates are the groups that moved most, however
-    many. Each is judged against how far groups stray from each other in stretches without a test.
+    Rows are groups and columns periods. Each group's level during the test is set against its
+    usual one. The tested groups share one such level, and the rest another.
     """
-    others = panel.loc[:, ~during]
-    if others.shape[1] < 2 * during.sum():
+    others, length = panel.loc[:, ~during], int(during.sum())
+    if others.shape[1] < 2 * length:
         return None
     usual = others.mean(axis=1).fillna(0).to_numpy()
-    scales = np.abs(usual) + _LEAST_USUAL * panel.abs().mean(axis=1).sum() * sizes / sizes.sum()
-    scales = scales.clip(1e-12)
-    moves = (panel.loc[:, during].mean(axis=1).to_numpy() - usual) / scales
-    placebos = (others.T.rolling(int(during.sum()), min_periods=1).mean() - usual) / scales
-    placebos = placebos.iloc[int(during.sum()) - 1 :]
-    strays = placebos.sub(placebos.mean(axis=1), axis=0).var().fillna(0).to_numpy()
+    least = _LEAST_USUAL * panel.abs().mean(axis=1).sum() * sizes / sizes.sum()
+    scales = np.maximum(np.abs(usual), least).clip(1e-12)
+    levels = panel.loc[:, during].mean(axis=1).to_numpy() / scales
+    placebos = (others.T.rolling(length, min_periods=1).mean() / scales).iloc[length - 1 :]
+    chances = _chances(levels, usual / scales, placebos, scales, change)
+    misplaced = np.minimum(chances, 1 - chances) @ scales
+    return chances > 0.5 if misplaced < _MOST_MISPLACED * (chances @ scales) else None
+
+
+def _chances(
+    levels: Floats, usual: Floats, placebos: pd.DataFrame, scales: Floats, change: float
+) -> Floats:
+    """Each group's posterior chance of having been tested, by a sum over a grid of both levels.
+
+    `placebos` has the groups' levels in each stretch of the same length without the test.
+    """
+    common = placebos.mean(axis=1)
+    strays = placebos.sub(common, axis=0).var().fillna(0).to_numpy()
     # One group's few stretches fix its variance poorly, so the others have as much say.
     noise = (strays + np.median(strays)) / 2 + _LEAST_NOISE**2
+    is_off, chance_off = levels == 0, float((placebos == 0).to_numpy().mean())
+    normals = np.linspace(-3.5, 3.5, _GRID)
+    swing = np.hypot(common.std(), _LEAST_NOISE)
+    # The axes are the level of the rest, the level of the tested groups, and the groups.
+    rest = (1 + swing * normals).clip(0)[:, None, None] * usual
+    tested = np.linspace(levels.min(), levels.max(), _GRID)[:, None]
+    shifts = tested - rest
 
-    def fit(tested: Flags) -> float:
-        """The log likelihood that these groups alone moved against the rest."""
-        shift = tested * change / (scales[tested].sum() or 1)
-        variances = noise + (_MISSTATED * shift) ** 2
-        errors = moves - shift - np.average(moves - shift, weights=1 / variances)
-        return -float(np.sum(errors**2 / variances + np.log(variances))) / 2
+    def density(mean: Floats, spread: Floats | float) -> Floats:
+        near = _normal(levels - mean, noise * mean**2 + spread**2 + _LEAST_NOISE**2)
+        return (1 - chance_off) * near + chance_off * is_off * _normal(0.0, _LEAST_NOISE**2)
 
-    count = len(moves)
-    ranks = np.argsort(np.argsort(-np.sign(change) * moves, kind="stable"))
-    tried = np.arange(1, count)
-    gains = np.array([fit(ranks < k) for k in tried]) - fit(ranks < 0)
-    ways = gammaln(count + 1) - gammaln(tried + 1) - gammaln(count - tried + 1) + np.log(count)
-    if (odds := gains - ways).max() > _CLEAR:
-        return np.asarray(ranks < tried[odds.argmax()])
-    # No group stands out. It ran everywhere if a test in half of them would have shown.
-    is_half = np.cumsum(scales[np.argsort(ranks)])[:-1] <= max(scales.sum() / 2, scales.max())
-    return np.ones(count, bool) if gains[is_half].max() < -_CLEAR else None
+    if_not = density(rest, swing * (normals[1] - normals[0]) / 2 * usual)
+    if_so = density(tested, _MISSTATED * np.minimum(np.abs(shifts), np.abs(tested)))
+    logs, chances = [], []
+    for share, prior in _SHARES_TESTED.items():
+        either = share * if_so + (1 - share) * if_not
+        chance, moved = share * if_so / either, shifts * scales
+        variance = ((chance * (1 - chance) + chance * noise) * moved**2).sum(axis=2)
+        stated = _normal(
+            change - (chance * moved).sum(axis=2), variance + (_MISSTATED * change) ** 2
+        )
+        logs.append(np.log(either).sum(axis=2) + np.log(prior * stated) - normals[:, None] ** 2 / 2)
+        chances.append(chance)
+    return np.tensordot(softmax(logs), chances, 3)
+
+
+def _normal(errors: Floats | float, variances: Floats | float) -> Floats:
+    """The density but for a constant factor, kept above zero."""
+    density: Floats = np.exp(-(errors**2) / variances / 2) / np.sqrt(variances) + 1e-100
+    return density
