@@ -1,6 +1,6 @@
 """How much of the contributions by region and channel is misattributed, on the `regional` world.
 
-    python benchmarks/regions.py [--seeds 20] [--first 0] [--worlds ../shared/worlds]
+python benchmarks/regions.py [--seeds 20] [--first 0] [--worlds ../shared/worlds]
 """
 
 import argparse

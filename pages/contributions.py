@@ -83,6 +83,6 @@ st.divider()
 as_share = result.contributions.shares_apply and Form("contributions").toggle(
     "as_share", "Show as shares"
 )
-show.table(blocks.full_report(result, as_share=as_share))
+show.table(blocks.full_report(result, shown, as_share=as_share))
 compared = [on_basis(TYPE1), DIRECT_PART, INDIRECT_PART, on_basis(BASE_VALUE)]
 show.blocks(*drivers.beside_truth(result, compared))

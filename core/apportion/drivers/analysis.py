@@ -22,7 +22,6 @@ from apportion.drivers.measures.effects import ResponseCurve, direct_effect, res
 from apportion.drivers.measures.per_record import Layers, per_record
 from apportion.drivers.measures.roi_draws import (
     Update,
-    roi_by_period,
     spends_above_neutral,
     updates,
 )
@@ -197,11 +196,6 @@ class DriverResult(Result):
     @cached_property
     def base_parts_by_record(self) -> Floats:
         return BaseParts(self.whole.records).by_record(self.model)[:, :-1]
-
-    @cached_property
-    def roi_by_period(self) -> dict[str, Estimates]:
-        """By year or quarter, the ROI of the drivers in `records.unit_costs`, over all dates."""
-        return roi_by_period(*self.in_all_periods, self.source)
 
     def curve(self, name: str) -> ResponseCurve:
         """The response curve of a driver or a confounder."""

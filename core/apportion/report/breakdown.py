@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
+import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.drivers import DriverResult
@@ -84,6 +86,25 @@ def indented(row: OutlineRow) -> str:
     """A row's label in a table that has both groups and their members."""
     is_subtotal = row.is_group and row.name != ALL_PAID
     return _INDENT * row.depth + label_of(row) + " (subtotal)" * is_subtotal
+
+
+def with_subtotals(frame: pd.DataFrame, groups: ChannelGroups, adding: list[str]) -> pd.DataFrame:
+    """A table with a row a "Driver", nested under the sums of the columns that add up.
+
+    The rows keep their order within each group. Rows that name no driver come last.
+    """
+    if not groups.subtotals:
+        return frame
+    named = frame.set_index("Driver", drop=False)
+    places = {name: place for place, name in enumerate(named.index)}
+    rows = []
+    for row in groups.ordered(lambda row: min(places.get(name, inf) for name in row.drivers)):
+        if held := [name for name in row.drivers if name in places]:
+            cells = named.loc[held, adding].sum() if row.is_group else named.loc[row.name]
+            rows.append(cells.to_dict() | {"Driver": indented(row)})
+    rest = frame[~frame["Driver"].isin(groups.drivers)].to_dict("records")
+    texts = frame.select_dtypes(exclude="number").columns
+    return pd.DataFrame([*rows, *rest], columns=frame.columns).fillna(dict.fromkeys(texts, ""))
 
 
 def with_few_confounders(

@@ -21,6 +21,7 @@ from apportion.report.breakdown import USUAL, Breakdown, indented, with_few_conf
 from apportion.wording import interval, number, outcome, percent
 
 _RISE, _FALL = style.DIVERGING[-1][1], style.DIVERGING[0][1]
+_NEGLIGIBLE = 1e-3  # Of an interval's width. "−23 to +162M" would be read as −23M.
 _SPENDING, _WORKING = "Spending more", "Working better"
 
 
@@ -80,7 +81,7 @@ def change_table(result: ChangeResult) -> Table:
     )
     terms = {"Growth": "The change, as a share of the actual result that it is compared with."}
     formats: dict[str, Format] = {"Change": "outcome", bounds: "outcome", "Growth": "percent"}
-    caption = f"{_unit(result)}, {due_to.period.span.label} against {due_to.versus.span.label}."
+    caption = f"In {_unit(result)}, {due_to.period.span.label} against {due_to.versus.span.label}."
     finding = f"The causes add up to the actual change of {outcome(due_to.total, signed=True)}"
     return Table("Every cause", _filled(frame), caption, formats, terms, len(frame), finding)
 
@@ -130,7 +131,7 @@ def _split_table(result: ChangeResult, rows: list[OutlineRow], finding: str) -> 
         columns[f"ROI {when}"] = per_spend(groups, rows, side.answers.type1[0], side.answers.spends)
     terms = {_SPENDING: DUE_TO_SPEND.meaning, _WORKING: DUE_TO_EFFECTIVENESS.meaning}
     caption = (
-        f"{_unit(result)}. An ROI can fall though the channel works as well, if more was spent."
+        f"In {_unit(result)}. With diminishing returns, spending more lowers an ROI by itself."
     )
     frame = _filled(pd.DataFrame(columns))
     return Table("Each channel's change", frame, caption, formats, terms, len(frame), finding)
@@ -164,8 +165,9 @@ def _unit(result: ChangeResult) -> str:
 
 
 def _intervals(parts: Floats, level: float) -> list[str]:
-    write = partial(interval, write=partial(number, signed=True))
-    return list(map(write, *Estimates(parts).interval(level)))
+    ends = np.array(Estimates(parts).interval(level))
+    ends[np.abs(ends) < _NEGLIGIBLE * (ends[1] - ends[0])] = 0
+    return list(map(partial(interval, write=partial(number, signed=True)), *ends))
 
 
 def _filled(frame: pd.DataFrame) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from apportion.wording import count, percent
 
 _OPENED = (
     "Its level is what is left with trend and season flat, no holiday, and each confounder at its "
-    "usual value."
+    "usual value. Over all the records those parts nearly even out; in a window they do not."
 )
 _SHADES = ("#55606e", "#8a7a6a", "#6a8a86", "#b09aa8", "#8c96b8", "#b8ae8c", "#7f6f8a", "#93a88c")
 """Greys with a tint, so that the parts of the base differ and still read as base."""

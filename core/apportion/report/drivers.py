@@ -101,7 +101,9 @@ def contribution_table(result: DriverResult, breakdown: Breakdown = USUAL) -> Ta
     return Table("Contributions", frame, caption, formats, TERMS, len(frame))
 
 
-def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
+def full_report(
+    result: DriverResult, breakdown: Breakdown = USUAL, *, as_share: bool = False
+) -> Table:
     found, groups = result.contributions, result.channel_groups
     outline, data = groups.outline(), found.bases["data"]
 
@@ -111,14 +113,14 @@ def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
     columns: dict[str, Floats] = {}
     bases = {basis: found.bases[basis] for basis in result.model.bases}
     for basis, parts in bases.items():
-        whole = parts.factual[0, 0] if as_share else 1.0
+        whole = parts.factual[0, 0] if as_share else 1 / breakdown.factor(result)
         suffix = f", {basis}" if len(bases) > 1 else ""
         for kind, measure in CONTRIBUTION_KINDS.items():
             columns[measure.title + suffix] = column(parts.raw(kind)[0], parts.base[0, 0]) / whole
         normalized = parts.normalized()[0]
         rest = parts.factual[0, 0] - normalized.sum()
         columns[NORMALIZED.title + suffix] = column(normalized, rest) / whole
-    whole = found.factual if as_share else 1.0
+    whole = found.factual if as_share else 1 / breakdown.factor(result)
     columns[FINAL.title] = column(found.final.value[:-1], found.final.value[-1]) / whole
     columns[SHAPLEY.title] = column(found.shapley[0], data.base[0, 0]) / whole
     frame = pd.DataFrame({"Driver": [*map(indented, outline), "Base"], **columns})
@@ -129,13 +131,15 @@ def full_report(result: DriverResult, *, as_share: bool = False) -> Table:
             bounds = np.where(np.abs(bounds) < _ROUNDING * abs(found.factual), 0, bounds) / whole
             texts = [interval(min(e), max(e), percent if as_share else number) for e in bounds]
             frame.insert(list(frame).index(title) + 1, f"{title} interval", [*texts, ""])
-    caption = "As shares of the predicted target." if as_share else f"{_unit(result)}."
+    unit = f"In {result.settings.target}, {breakdown.scope(result)}."
+    caption = "As shares of the predicted target." if as_share else unit
     if len(bases) > 1:
         caption += (
             " The data basis uses each record's values; the model basis, their distributions."
         )
     if found.shapley_error > 1e-6 * abs(found.factual):
-        caption += f" Shapley values are sampled, with an error of {number(found.shapley_error)}."
+        error = found.shapley_error * breakdown.factor(result)
+        caption += f" Shapley values are sampled, with an error of {number(error)}."
     terms = {name: TERMS[name.split(",")[0]] for name in columns if name.split(",")[0] in TERMS}
     formats: dict[str, Format] = dict.fromkeys(
         frame.columns[1:], "percent" if as_share else "outcome"
@@ -263,7 +267,8 @@ def synergy_sentence(result: DriverResult, basis: SynergyBasis = "mean") -> str:
 
 
 def section(result: DriverResult) -> Section:
-    opened = Breakdown(base_opened=bool(result.records.calendar or result.settings.confounders))
+    # Over all the records, the parts of the base nearly even out.
+    opened = Breakdown(base_opened=bool(result.window))
     blocks: list[Chart | Table] = [
         titled(waterfall(result), slide_titles.of_contributions(result), leads=True),
         titled(contribution_table(result, opened), slide_titles.of_evidence(result)),

@@ -5,6 +5,7 @@ import pytest
 from apportion import Project, analyses
 from apportion.drivers import DriverSettings, analyse_drivers
 from apportion.drivers.budget import BudgetSettings, analyse_budget, analyse_returns, start_from
+from apportion.drivers.change import by_period
 from apportion.drivers.data.role_guesses import guess_roles
 from apportion.drivers.records import prepare
 from apportion.errors import InputError
@@ -100,15 +101,13 @@ def test_small_channels_rest_on_the_prior_and_the_plan_says_so(sample, mix):
 
 def test_a_channel_that_wears_out_is_shown_year_by_year(sample, mix):
     assert "Social spend" in check(mix, "Changing effects").seen
-    table, place = sample.table, list(mix.records.unit_costs).index("Social spend")
+    table, rois = sample.table, by_period(mix, "year").measure("period_roi")["estimate"]
     lost = sample.expected(table) - sample.expected(table.assign(**{"Social spend": 0}))
-    for year, rois in mix.roi_by_period.items():
-        rows = table.Week.dt.year == int(year)
+    for year in table.Week.dt.year.unique():
+        rows = table.Week.dt.year == year
         truth = lost[rows].sum() / table["Social spend"][rows].sum()
-        assert rois.value[place] == pytest.approx(truth, abs=0.8)
-    assert {"ROI before and after the data", "Channels whose effect changes"} <= set(
-        analyse_returns(mix).charts()
-    )
+        assert rois[f"Social spend in {year}"] == pytest.approx(truth, abs=0.8)
+    assert {"ROI before and after the data", "ROI over time"} <= set(analyse_returns(mix).charts())
 
 
 @pytest.mark.parametrize("model", ["smooth", "network"])

@@ -55,6 +55,7 @@ def editor() -> None:
                 format_func=visit.current().words.name,
                 placeholder="Choose its drivers",
                 width=420,
+                wrap=True,
                 **bound,
             )
             st.button("Remove", f"channel_groups:remove:{group}", on_click=remove, args=(group,))

@@ -26,6 +26,7 @@ from apportion.drivers.change.settings import ChangeSettings
 from apportion.drivers.change.spans import DatedRecords, compared_spans
 from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.base_parts import TIME_ITEMS, TIME_LABELS, BaseParts
+from apportion.drivers.measures.by_group import item_name
 from apportion.drivers.model import Estimates
 from apportion.errors import InputError
 from apportion.results import Guess, Measure, Progress, Result, Row, no_progress, tidy
@@ -121,6 +122,8 @@ def _rows(drivers: DriverResult, due_to: DueTo, level: float) -> Iterator[Row]:
     split = [name for name, is_so in zip(groups.drivers, due_to.are_split, strict=True) if is_so]
     yield from rows(DUE_TO_SPEND, split, due_to.spending[:, due_to.are_split])
     yield from rows(DUE_TO_EFFECTIVENESS, split, due_to.effectiveness[:, due_to.are_split])
+    for group, parts in due_to.by_group().items() if drivers.asked.by_group else ():
+        yield from rows(DUE_TO, [item_name(name, group) for name in groups.drivers], parts)
     yield ACTUAL_VERSUS.row(TOTAL, due_to.versus.actual)
     yield ACTUAL.row(TOTAL, due_to.period.actual)
 
@@ -153,11 +156,11 @@ def _summary(drivers: DriverResult, due_to: DueTo, level: float, *, per_record: 
     subject = records.settings.target + f" {records.each}" * per_record
     if len(records.groups) < len(drivers.whole.records.groups) and drivers.asked.only:
         subject += f" in {listing(records.groups, most=5)}"
-    relative = f" ({percent(total / versus.actual, signed=True)})" if versus.actual > 0 else ""
-    moved = f"{'rose' if total > 0 else 'fell'} by {outcome(abs(total))}{relative}"
+    relative = f" ({percent(abs(total) / versus.actual)})" if versus.actual > 0 else ""
+    moved = f"{outcome(abs(total))}{relative} {'more' if total > 0 else 'less'} than"
     sentence = (
-        f"{subject} {moved if total else 'did not change'}: {outcome(period.actual)} in "
-        f"{period.span.label}, against {outcome(versus.actual)} in {versus.span.label}."
+        f"In {period.span.label}, {subject} came to {outcome(period.actual)}, which is "
+        f"{moved if total else 'the same as'} in {versus.span.label}."
     )
     each = [row for row in drivers.channel_groups.outline() if not row.is_group]
     causes = _causes(drivers, due_to, each)

@@ -11,6 +11,7 @@ from apportion.drivers.analysis import DriverResult
 from apportion.drivers.change.period_answers import PeriodAnswers
 from apportion.drivers.change.spans import Span
 from apportion.drivers.measures.base_parts import BaseParts
+from apportion.drivers.measures.by_group import GroupContributions
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,18 @@ class Side:
         efforts: Floats = np.nan_to_num(means * prices)
         return efforts
 
+    def by_group(self) -> dict[str, Floats]:
+        """Each group's part of `contributions`."""
+        records = self.answers.records
+        found = GroupContributions.of(self.answers.model, records, shares_apply=False)
+        return {
+            group: np.nan_to_num(found.final(group).rows[:, :-1])
+            * self.weight
+            * len(at)
+            / len(records)
+            for group, at in records.groups.items()
+        }
+
     @property
     def records_by_group(self) -> "pd.Series[int]":
         return pd.Series(self.answers.records.group_codes).value_counts().sort_index()
@@ -77,6 +90,12 @@ class DueTo:
     @cached_property
     def drivers(self) -> Floats:
         return self.period.contributions - self.versus.contributions
+
+    def by_group(self) -> dict[str, Floats]:
+        """`drivers` in each group that has records in either period."""
+        before, after = self.versus.by_group(), self.period.by_group()
+        none = np.zeros_like(self.drivers)
+        return {name: after.get(name, none) - before.get(name, none) for name in after | before}
 
     @cached_property
     def base_parts(self) -> Floats:
@@ -149,9 +168,8 @@ class DueTo:
 
     @cached_property
     def _base_means(self) -> tuple[Floats, Floats]:
-        return self.base.means(self.versus.answers.model), self.base.means(
-            self.period.answers.model
-        )
+        before, after = (self.base.means(side.answers.model) for side in (self.versus, self.period))
+        return before, after
 
     @property
     def _mix_of_groups(self) -> float:

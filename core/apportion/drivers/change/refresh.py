@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from math import isnan, nan
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from apportion.drivers.measures.catalogue import ROI, SUBTOTAL_ROI
 from apportion.drivers.measures.subtotals import ALL_PAID, per_spend, with_all_paid
 from apportion.drivers.model import Estimates
 from apportion.drivers.records import Records
-from apportion.drivers.settings import DriverSettings, Moment
+from apportion.drivers.settings import SELECTION, DriverSettings, Moment
 from apportion.drivers.window import ends_of, window_positions
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.results import Check, Result, Row, tidy
@@ -40,6 +41,8 @@ class EarlierRois(Options):
     """Estimate and bounds, by driver or channel group."""
     drivers_in: dict[str, tuple[str, ...]]
     """The paid drivers behind each subtotal."""
+    settings: dict[str, Any]
+    """Those that the fit rested on."""
 
     @classmethod
     def of(
@@ -59,6 +62,7 @@ class EarlierRois(Options):
             level=asked.level,
             ends=ends_of(records) if records.calendar else None,
             only=asked.only,
+            settings=_of_the_fit(asked),
             rois={item: figures for item, *figures in rows.itertuples(index=False)},
             drivers_in={n: tuple(d for d in held if d in paid) for n, held in subtotals.items()},
         )
@@ -131,6 +135,10 @@ def compare_refresh(before: DriverResult | EarlierRois, after: DriverResult) -> 
     )
 
 
+def _of_the_fit(asked: DriverSettings) -> dict[str, Any]:
+    return asked.model_dump(mode="json", exclude={*SELECTION, "channel_groups", "level", "states"})
+
+
 def _rois(answers: PeriodAnswers, level: float) -> dict[str, Row]:
     groups = answers.fit.channel_groups
     rows = with_all_paid(groups, groups.outline(), answers.spends)
@@ -175,6 +183,10 @@ def _unmatched(before: EarlierRois, after: DriverResult, now: Mapping[str, Row])
     if lone := [name for key, name in (old | new).items() if (key in old) != (key in new)]:
         seen = f"Only one of the two analyses has an ROI for {listing(lone, most=20)}."
         yield Check("Not compared", "review", seen, "Other drivers can shift every ROI.")
+    today = _of_the_fit(after.asked)
+    if other := [key for key, value in before.settings.items() if today.get(key, value) != value]:
+        seen = f"These settings changed too: {listing(key.replace('_', ' ') for key in other)}."
+        yield Check("Same settings", "review", seen, "A move may come from them, not the data.")
 
 
 def _summary(

@@ -181,13 +181,12 @@ def _is_short(dated: DatedRecords) -> bool:
 
 def _a_year_earlier(period: Span) -> Span:
     dated = period.dated
-    first, last = (
-        dated.years_from(period.first, -1),
-        dated.years_from(period.last + 1, -1) - 1,
-    )
-    if last == period.first:  # A year of 53 weeks would share one with the year before it.
-        last -= 1
-    earlier = Span(dated, first, max(first, last))
+    first = dated.years_from(period.first, -1)
+    # The later of the two, so that the end of February stays its end, leap year or not.
+    last = max(dated.years_from(period.last, -1), dated.years_from(period.last + 1, -1) - 1)
+    if last == period.first and dated.calendar.unit == "week":
+        last -= 1  # A year of 53 weeks would share one with the year before it.
+    earlier = Span(dated, first, last)
     if dated.whole.first - first > _MOST_BEFORE_THE_DATA * earlier.length:
         raise DoesNotApplyError(
             f"The data do not reach back a year before {period.label}: they start at "
