@@ -28,11 +28,11 @@ from apportion.drivers.smooth.inference.model_selection import (
     searched_forms,
 )
 from apportion.drivers.smooth.inference.resuming import kept, resumed
-from apportion.drivers.smooth.inference.shape_basis import proposal_for
+from apportion.drivers.smooth.inference.shape_basis import ShapeProposal, proposal_for
 from apportion.drivers.smooth.model.forms import ModelForm, forms_for
 from apportion.drivers.smooth.prediction.fitted import SmoothModel
 from apportion.drivers.smooth.prediction.posterior import FormPosterior
-from apportion.drivers.threads import one_thread
+from apportion.drivers.threads import each_of, one_thread
 from apportion.drivers.trials import is_costly
 from apportion.results import Progress, no_progress
 
@@ -40,8 +40,8 @@ DRAWS = 400
 _LEAST_WEIGHT = 0.05
 _FULL = FitEffort(steps=10, tolerance=0.15, candidates=1024, sweeps=150, averages=True)
 _QUICK = FitEffort(steps=5, tolerance=0.6, candidates=256, sweeps=36, averages=False)
-_FEW_SHAPES, _MANY_RECORDS = 12, 5000
-"""Many records leave a curve little freedom, and a resumed fit only checks."""
+_FEW_SHAPES, _MANY_RECORDS, _MANY_DRIVERS = 12, 5000, 50
+"""Many records leave a curve little freedom, one of many is small, and a resumed fit checks."""
 
 
 @one_thread()
@@ -58,7 +58,7 @@ def fit_smooth(
     `start` is that form's mode on records among which these are.
     """
     effort = _QUICK if quick else _FULL
-    if start or len(records) > _MANY_RECORDS:
+    if start or len(records) > _MANY_RECORDS or len(records.settings.drivers) > _MANY_DRIVERS:
         effort = effort._replace(shapes=_FEW_SHAPES)
     if form and start:
         searches = {form: resumed(start, records)}
@@ -109,11 +109,15 @@ def _posterior(
     """With the chains of its drivers' effects."""
     state, rng = search.state, np.random.default_rng(0)
     places = {t.variables[0]: place for t, place in state.places.items() if t.kind == "latents"}
-    proposals = {}
-    for j in state.latents:
+
+    def proposal(j: int) -> ShapeProposal:
         place = places.get(j, slice(0))
         covariance = search.covariance[place, place]
-        proposals[j] = proposal_for(state, j, covariance, effort.candidates, effort.shapes)
+        return proposal_for(state, j, covariance, effort.candidates, effort.shapes)
+
+    is_large = is_costly(state.problem.encoder.records)
+    made = each_of(proposal, state.latents, in_parallel=is_large)
+    proposals = dict(zip(state.latents, made, strict=True))
     collapsed = CollapsedLikelihood.of(
         with_untested_causes(state), {j: proposal.shapes for j, proposal in proposals.items()}
     )

@@ -71,7 +71,8 @@ def searched_forms(
     whole = ModeSearch(_reread(searches[winner].state, from_zero=winner.from_zero))
     # The losers are kept by name alone, with no evidence, to free their features.
     searches = dict.fromkeys(searches, ModeSearch(whole.state))
-    _offer(whole, effort._replace(steps=min(effort.steps, 4)), trial_steps=1)
+    # With many records the model is close to linear around its mode, and steps are costly.
+    _offer(whole, effort._replace(steps=2 if len(records) > 4 * CHUNK else 4), trial_steps=1)
     return searches | {winner: whole}
 
 
@@ -93,33 +94,41 @@ def _compared(
     leaders = {form.link: searches[form].evidence for form in reversed(ranked)}
     reach = HOPELESS * effort.averages
     ranked = [form for form in ranked if searches[form].evidence >= leaders[form.link] - reach]
-    for form in ranked:
+    for done, form in enumerate(ranked):
+        progress(0.5 + 0.05 * done / len(ranked), "Looking for bends and interactions")
         searches[form] = _widened(searches[form], effort, rival=best)
         best = max(best, searches[form].evidence)
     if not effort.averages:
         return searches
-    for form in _leading(searches):
-        _keep_likeliest_variant(searches, form, rows, effort)
+    progress(0.55, "Trying other kinds of carry-over")
+    leading = _leading(searches)
+    varied = each_of(
+        lambda form: _with_variants(form, searches[form], rows, effort),
+        leading,
+        in_parallel=is_large,
+    )
+    for variants in list(varied):
+        searches |= variants
     return searches
 
 
-def _keep_likeliest_variant(
-    searches: dict[ModelForm, ModeSearch], form: ModelForm, rows: Ints | None, effort: FitEffort
-) -> None:
+def _with_variants(
+    form: ModelForm, usual: ModeSearch, rows: Ints | None, effort: FitEffort
+) -> dict[ModelForm, ModeSearch]:
     """Variants that the data cannot tell apart give nearly the same answers, so one is enough."""
+    searches = {form: usual}
 
     def likelier(rival: ModelForm, search: ModeSearch) -> ModelForm:
         searches[rival] = search
         loser, winner = sorted((form, rival), key=lambda f: _log_posterior(f, searches[f]))
-        searches[loser] = ModeSearch(searches[loser].state)
+        searches[loser] = ModeSearch(replace(searches[loser].state, known=None))
         return winner
 
-    problem = searches[form].state.problem
-    if _carried_share(searches[form].state) > _LITTLE_ADSTOCK:
-        variant = _saturating_first(searches[form], effort)
-        form = likelier(replace(form, saturates_first=True), variant)
-    if _starts_active(problem):
+    if _carried_share(usual.state) > _LITTLE_ADSTOCK:
+        form = likelier(replace(form, saturates_first=True), _saturating_first(usual, effort))
+    if _starts_active(usual.state.problem):
         likelier(replace(form, from_zero=True), _from_zero(searches[form], rows, effort))
+    return searches
 
 
 def log_posteriors(searches: Mapping[ModelForm, ModeSearch]) -> Floats:

@@ -118,7 +118,11 @@ class CrossProducts:
         products[-1, -1] += levels @ levels / level_variance
         slopes = crossed / precisions
         log_determinant = np.log(precisions).sum() + self._links * np.log1p(-(correlation**2))
-        products -= slopes @ crossed.T
+        # A sample has records of few groups, and the others have no slopes.
+        seen = by_group[-1] > 0
+        explained = crossed[:, seen] / np.sqrt(precisions[seen])
+        products -= explained @ explained.T
+        products[-1, -1] -= crossed[-1, ~seen] @ slopes[-1, ~seen]
         return NormalEquations(products, log_determinant, precisions, slopes)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from math import prod
 from typing import Any, TypeAlias, cast
@@ -15,7 +15,13 @@ from apportion.drivers.smooth.model.features import Features
 from apportion.drivers.smooth.model.inputs import CHUNK, Inputs
 from apportion.drivers.smooth.model.terms import Term
 from apportion.drivers.smooth.prediction.posterior import FormPosterior
-from apportion.drivers.smooth.prediction.scenarios import FACTUAL, Blend, Intervention, is_scaled
+from apportion.drivers.smooth.prediction.scenarios import (
+    FACTUAL,
+    Blend,
+    Intervention,
+    blends_of,
+    is_scaled,
+)
 from apportion.drivers.smooth.prediction.timeline import FittedTimeline
 
 _Part: TypeAlias = tuple[tuple[int, ...], tuple[Intervention, ...]]
@@ -25,6 +31,7 @@ _Values: TypeAlias = NDArray[np.floating[Any]]
 _RECORDS_FOR_DRAWS = 600
 _CACHE_BYTES = 300e6
 _FEW_VALUES = 2000
+_MANY_PARTS = 12
 _ROUNDING = 1e-11
 _UNCHANGED: Blend = ((FACTUAL, 1.0),)
 
@@ -41,13 +48,24 @@ class _View:
     """Under a sum, the mean of the terms is all that a mean target needs."""
     by_group: bool = False
     """If it is averaged: each group's part of that mean, and not their sum."""
+    neutral: frozenset[tuple[_Part, float]] = frozenset()
+    """The parts that make every driver neutral."""
     _changes: dict[_Part, _Values] = field(default_factory=dict)
     _facts: dict[tuple[int, ...], Floats] = field(default_factory=dict)
     _carried: dict[int, Floats] = field(default_factory=dict)
     _pairings: dict[tuple[int, Intervention], Floats] = field(default_factory=dict)
 
     def totals(self, parts: list[tuple[_Part, float]]) -> _Values:
-        known, totals = self._changes, self._factual.copy()
+        start, neutral = self._factual, self.neutral
+        if len(parts) > _MANY_PARTS and len(neutral.symmetric_difference(parts)) < len(parts) - 2:
+            # Most questions about many drivers leave only a few of them active.
+            undone = sorted(neutral.difference(parts))
+            parts = [part for part in parts if part not in neutral] + [(p, -w) for p, w in undone]
+            start = self._at_neutral
+        return self._moved(start, parts)
+
+    def _moved(self, start: _Values, parts: list[tuple[_Part, float]]) -> _Values:
+        known, totals = self._changes, start.copy()
         if totals.size < _FEW_VALUES and any(weight != 1 for _, weight in parts):
             # On short rows an optimiser's time goes into the calls, so make one of many.
             rows = [known[part] if part in known else self._change(part) for part, _ in parts]
@@ -56,7 +74,10 @@ class _View:
             return totals
         for part, weight in parts:
             change = known[part] if part in known else self._change(part)
-            totals += change if weight == 1 else weight * change
+            if weight == -1:
+                totals -= change
+            else:
+                totals += change if weight == 1 else weight * change
         return totals
 
     def mean(self, parts: list[tuple[_Part, float]]) -> Floats:
@@ -102,6 +123,10 @@ class _View:
             total += self._fact(variables)
         weights = cast(Floats, self._sized_weights) / self._size
         return total + posterior.mean_of_time(self.inputs, self._rows, weights)
+
+    @cached_property
+    def _at_neutral(self) -> _Values:
+        return self._moved(self._factual, sorted(self.neutral))
 
     @cached_property
     def _group_shares(self) -> Floats:
@@ -222,8 +247,11 @@ class Counterfactuals:
         )
         self._linear = posterior.link.kind == "sum"
         even = np.full(len(inputs), 1 / len(inputs))
-        self._records = _View(posterior, inputs, even, with_draws=False)
-        self._whole = _View(posterior, inputs, even, True, True) if self._linear else self._records
+        numbered = {v.name: (j, v) for j, v in enumerate(posterior.encoder.variables)}
+        neutral = self._parts(blends_of(posterior.encoder.records.neutral, numbered))
+        self._view = partial(_View, posterior, neutral=frozenset(neutral))
+        self._records = self._view(inputs, even, with_draws=False)
+        self._whole = self._view(inputs, even, True, True) if self._linear else self._records
 
     def expect(self, blends: Mapping[int, Blend], *, draws: bool) -> Floats:
         """The mean target: its estimate, and then any draws."""
@@ -282,11 +310,11 @@ class Counterfactuals:
 
     @cached_property
     def _for_scaling(self) -> _View:
-        return _View(self.posterior, *self._sample(CHUNK), self._linear, self._linear)
+        return self._view(*self._sample(CHUNK), self._linear, self._linear)
 
     @cached_property
     def _for_draws(self) -> _View:
-        return _View(self.posterior, *self._sample(_RECORDS_FOR_DRAWS), with_draws=True)
+        return self._view(*self._sample(_RECORDS_FOR_DRAWS), with_draws=True)
 
     def _sample(self, count: int) -> tuple[Inputs, Floats]:
         """A weighted sample that favours large groups and unusual values, such as rare spend."""
