@@ -95,3 +95,17 @@ def test_a_fit_for_earlier_settings_is_dropped_and_never_shown():
     slow.released.set()
     second.finished.wait()
     assert (project.result(slow.analysis).table["estimate"][0], slow.runs) == (0.5, [0.95, 0.5])
+
+
+def test_a_stopped_fit_stays_stopped_until_it_is_started_again():
+    project, slow = project_with(1), Slow()
+    first = fit_of(project, slow.analysis)
+    slow.started.wait()
+    first.stopping.set()
+    assert first.finished.wait(20)
+    assert fit_of(project, slow.analysis) is first
+    assert not project.is_current(slow.analysis)
+    slow.released.set()
+    del project.fits["slow"]
+    assert fit_of(project, slow.analysis).finished.wait(20)
+    assert project.is_current(slow.analysis)

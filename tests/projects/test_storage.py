@@ -39,7 +39,7 @@ def test_a_saved_project_opens_to_the_same_numbers(project_of, tmp_path):
     pd.testing.assert_frame_equal(opened.weights["net"], project.weights["net"])
     assert (opened.choices["page"], opened.changes["drivers"]) == ({"n": 3, "pair": [1, 2]}, "")
     members = zipfile.ZipFile(tmp_path / "mix.apportion").namelist()
-    assert {Path(name).suffix for name in members} == {".json", ".parquet"}
+    assert {Path(name).parts[0] for name in members} == {"project.json", "tables", "fitted"}
 
 
 def test_a_file_of_format_1_still_opens():

@@ -32,7 +32,7 @@ def serve(home, port=None, command=(sys.executable, "-m", "apportion")):
     """Yields the address of a dashboard that keeps its projects in `home`."""
     port = port or free_port()
     options = ["--server.port", str(port), "--server.headless", "true"]
-    environment = os.environ | {"APPORTION_HOME": str(home)}
+    environment = os.environ | {"APPORTION_HOME": str(home), "XDG_CONFIG_HOME": f"{home}-config"}
     server = subprocess.Popen([*command, "dashboard", *options], env=environment)
     address = f"http://127.0.0.1:{port}"
     try:

@@ -51,6 +51,10 @@ class Implementation(Generic[S, R]):
     """What can still be reported when it is refused, from its parent's result and its choices."""
     other_sections: Mapping[type[Result], Callable[[Any], Section]] = field(default_factory=dict)
     """For the results of its steps, which Python users can ask for on their own."""
+    reopened: Callable[[R], None] = lambda result: None
+    """Is told of a result that was read from a saved project."""
+    later_fits: Callable[[R], int] = lambda result: 0
+    """How many fits a result has gained since it was made. They are saved with it."""
 
 
 @dataclass(frozen=True)

@@ -21,15 +21,23 @@ def _analyse(
 ) -> "DriverResult":
     """Another selection, or other channel groups, are answered from the fit that is there."""
     from apportion.drivers.analysis import analyse_drivers, selected
-    from apportion.drivers.settings import SELECTION
 
-    key = id(table), settings.model_dump_json(exclude={*SELECTION, "channel_groups"})
-    if fitted := _fits.get(key):
+    if fitted := _fits.get(_key(table, settings)):
         result = selected(fitted.regrouped(settings.channel_groups), settings)
     else:
         result = analyse_drivers(table, settings, progress)
-    _fits[key] = result.whole
+    _remember(result)
     return result
+
+
+def _remember(result: "DriverResult") -> None:
+    _fits[_key(result.source, result.asked)] = result.whole
+
+
+def _key(table: "DataFrame", settings: "DriverSettings") -> tuple[int, str]:
+    from apportion.drivers.settings import SELECTION
+
+    return id(table), settings.model_dump_json(exclude={*SELECTION, "channel_groups"})
 
 
 def _implementation() -> "Implementation[DriverSettings, DriverResult]":
@@ -44,6 +52,8 @@ def _implementation() -> "Implementation[DriverSettings, DriverResult]":
         DriverResult,
         section,
         other_sections={ForecastResult: forecast.section},
+        reopened=_remember,
+        later_fits=lambda result: len(result.whole.refits) + len(result.refits),
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from pandas import DataFrame
 
 from apportion.projects.datasets import Dataset
+from apportion.projects.fitted import Fitted
 from apportion.projects.records import Record
 
 UNTITLED = "Untitled"
@@ -24,3 +25,5 @@ class Contents:
     """The last result of each analysis, as it is saved."""
     about: dict[str, str] = field(default_factory=dict)
     """For a group of choices, the key of the data that they are about."""
+    fitted: dict[str, Fitted] = field(default_factory=dict, repr=False)
+    """By the key of each analysis that has data of its own."""

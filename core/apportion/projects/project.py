@@ -4,9 +4,10 @@ import copy
 import hashlib
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,11 @@ from apportion.column_fields import columns_read
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.projects.contents import Contents
 from apportion.projects.datasets import DataFile, Dataset, refuse_ambiguous
+from apportion.projects.fitted import Fitted
 from apportion.projects.records import Record, bare
 from apportion.projects.refresh import rois_to_keep
 from apportion.projects.scenarios import Scenarios, holds_multiples
+from apportion.projects.sealing import sealed, unsealed
 from apportion.projects.storage import project_bytes, read_contents
 from apportion.results import Progress, Result, no_progress
 from apportion.tables.options import AmbiguousColumnError, ReadOptions
@@ -108,6 +111,7 @@ class Project(Contents):
             if record.dataset == key and record.digest != dataset.digest:
                 self._results.pop(name, None)
                 self.changes.pop(name, None)
+                self.fitted.pop(name, None)
 
     def take_choices(self, key: str) -> dict[str, dict[str, Any]]:
         """Remove and return all the choices that are about an analysis's data."""
@@ -184,12 +188,29 @@ class Project(Contents):
                 kept = self._results.get(key, {})
                 result = kept.get(fingerprint)
                 if result is None:
-                    result = self._run(inputs, source, progress)
+                    result = self._reopened(inputs) or self._run(inputs, source, progress)
                     self._record(inputs, result)
                     recent = list(kept.items())[1 - _RESULTS_KEPT :]
                     self._results[key] = dict([*recent, (fingerprint, result)])
         self._record(inputs, result)
         return result
+
+    def _reopened(self, inputs: "_Inputs") -> Any | None:
+        fitted = self.fitted.get(inputs.analysis.key)
+        if fitted is None or fitted.result is not None:
+            return None
+        with suppress(OSError):
+            if result := unsealed(fitted.content(), inputs.fingerprint, inputs.dataset.table):
+                inputs.analysis.implementation.reopened(result)
+                self._keep(inputs, result, fitted.saved)
+                return result
+        return None
+
+    def _keep(self, inputs: "_Inputs", result: Any, saved: Iterable[Path] = ()) -> None:
+        read = partial(sealed, result, inputs.fingerprint, inputs.dataset.table)
+        revision = partial(inputs.analysis.implementation.later_fits, result)
+        fitted = Fitted(read, result, revision, dict.fromkeys(saved, revision()))
+        self.fitted[inputs.analysis.key] = fitted
 
     def _run(self, inputs: "_Inputs", source: Any, progress: Progress) -> Any:
         implementation = inputs.analysis.implementation
@@ -200,6 +221,8 @@ class Project(Contents):
         key, old = inputs.analysis.key, self.records.get(inputs.analysis.key)
         if old and old.result.table is result.table:
             return
+        if not inputs.parent and (key not in self.fitted or self.fitted[key].result is not result):
+            self._keep(inputs, result)
         self.changes[key] = old.change_to(result) if old and inputs.gave(old) else ""
         settings = tuple(link.settings.model_dump(mode="json") for link in inputs.chain)
         root = inputs.analysis.root.key

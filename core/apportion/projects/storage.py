@@ -3,8 +3,8 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Collection
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from apportion.analyses import KEYS
 from apportion.errors import InputError
 from apportion.projects.contents import Contents
+from apportion.projects.fitted import FOLDER, Fitted
 from apportion.projects.manifest import MANIFEST, damaged, describe, read_manifest, restore
 from apportion.tables import limits
 from apportion.tables.read.layout import open_bytes
@@ -31,6 +33,8 @@ def project_bytes(project: Contents) -> bytes:
         archive.writestr(zipfile.ZipInfo(MANIFEST), manifest, zipfile.ZIP_DEFLATED)
         for name, table in tables.items():
             archive.writestr(zipfile.ZipInfo(name), _parquet(table))
+        for key, fitted in _current_fits(project).items():
+            archive.writestr(zipfile.ZipInfo(f"{FOLDER}/{key}"), fitted.content())
     return file.getvalue()
 
 
@@ -39,14 +43,24 @@ def read_contents(source: str | Path | bytes) -> Contents:
     try:
         if not isinstance(source, bytes) and Path(source).is_dir():
             folder = Path(source)
-            return _restored(lambda name: (folder / name).read_bytes())
+            project = _restored(lambda name: (folder / name).read_bytes())
+            project.fitted = {
+                path.name: Fitted.in_file(path) for path in folder.glob(f"{FOLDER}/*")
+            }
+            return project
         with open_bytes(source) as file, zipfile.ZipFile(file) as archive:
             limits.check_archive(archive, limits.MOST_UNPACKED_BYTES)
             size = archive.getinfo(MANIFEST).file_size
             limits.check_bytes(size, MOST_MANIFEST_BYTES, f"The project's {MANIFEST}")
-            return _restored(
-                lambda name: archive.open(name).read(archive.getinfo(name).file_size + 1)
-            )
+
+            def member(name: str) -> bytes:
+                return archive.open(name).read(archive.getinfo(name).file_size + 1)
+
+            project = _restored(member)
+            for key in project.records:
+                if (name := f"{FOLDER}/{key}") in archive.namelist():
+                    project.fitted[key] = Fitted(partial(bytes, member(name)))
+            return project
     except InputError:
         raise
     except (KeyError, FileNotFoundError) as error:
@@ -62,16 +76,17 @@ def saved_manifest(folder: Path) -> bytes | None:
 def save_folder(project: Contents, folder: Path) -> bytes:
     """Write what has changed. The manifest goes last, so a crash leaves the previous state."""
     manifest, tables = describe(project)
-    if saved_manifest(folder) == manifest:
-        return manifest
-    (folder / "tables").mkdir(parents=True, exist_ok=True)
-    for name, table in tables.items():
-        if not (folder / name).exists():
-            write_atomically(folder / name, _parquet(table))
-    write_atomically(folder / MANIFEST, manifest)
-    for path in (folder / "tables").iterdir():
-        if f"tables/{path.name}" not in tables:
-            path.unlink(missing_ok=True)
+    if saved_manifest(folder) != manifest:
+        (folder / "tables").mkdir(parents=True, exist_ok=True)
+        for name, table in tables.items():
+            if not (folder / name).exists():
+                write_atomically(folder / name, _parquet(table))
+        write_atomically(folder / MANIFEST, manifest)
+        _keep_only(folder / "tables", {Path(name).name for name in tables})
+    fits = _current_fits(project)
+    for key, fitted in fits.items():
+        fitted.save(folder / FOLDER / key)
+    _keep_only(folder / FOLDER, fits)
     return manifest
 
 
@@ -92,6 +107,23 @@ def table_reader(read: Callable[[str], bytes]) -> Callable[[str], pd.DataFrame]:
         return frame
 
     return table
+
+
+def _current_fits(project: Contents) -> dict[str, Fitted]:
+    """A fit holds its records, so it must go when they do."""
+    datasets, records = dict(project.datasets), dict(project.records)
+    return {
+        key: fitted
+        for key, fitted in dict(project.fitted).items()
+        if key in KEYS and key in datasets and key in records
+        if records[key].digest == datasets[key].digest
+    }
+
+
+def _keep_only(folder: Path, names: Collection[str]) -> None:
+    for path in folder.glob("*"):
+        if path.name not in names:
+            path.unlink(missing_ok=True)
 
 
 def _restored(read: Callable[[str], bytes]) -> Contents:

@@ -1,6 +1,7 @@
 """The visitor's open project, as pages use it."""
 
 import copy
+import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -24,6 +25,7 @@ from apportion.tables.options import AmbiguousColumnError
 T = TypeVar("T")
 
 SAMPLES = "Samples"
+_LONG_FIT_SECONDS = 2  # A shorter one is over before a hand reaches the button.
 _LASTING_STATE = ("page", "project", "visitor", "uploads")
 
 
@@ -176,9 +178,16 @@ def for_a_page(error: InputError) -> InputError:
 
 def _await_fit(opened: Project, analysis: Analysis[Any, Any], slot: Any) -> None:
     while not opened.is_current(analysis):
-        fit = fit_of(opened, analysis)
-        while not fit.finished.wait(0.2):
-            slot.progress(fit.progress[0], show.literal(fit.progress[1]))
+        fit, area = fit_of(opened, analysis), slot.container()
+        bar, can_stop = area.empty(), False
+        while not fit.stopping.is_set() and not fit.finished.wait(0.2):
+            bar.progress(fit.progress[0], show.literal(fit.progress[1]))
+            if not can_stop and (can_stop := time.monotonic() - fit.started > _LONG_FIT_SECONDS):
+                area.button("Stop", icon=":material/stop:", on_click=fit.stopping.set)
+        if fit.stopping.is_set() and opened.fingerprint(analysis) == fit.fingerprint:
+            bar.info("You stopped the fit. Change a choice, or start it again.")
+            area.button("Start again", on_click=opened.fits.pop, args=(analysis.key, None))
+            st.stop()
         if fit.error:
             raise fit.error
 
