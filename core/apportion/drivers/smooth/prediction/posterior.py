@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from apportion.arrays import Floats
+from apportion.arrays import Floats, Ints
 from apportion.drivers.model import TimePart
 from apportion.drivers.smooth.inference.term_evidence import TermEvidence
 from apportion.drivers.smooth.model import priors
@@ -86,7 +86,7 @@ class FormPosterior:
         coefficients, values = self._stacked(terms, features, rows)
         total, groups = coefficients @ values, features.inputs.groups
         for term in (term for term in terms if term.kind == "local"):
-            total += self._departures(term, rows)[:, groups] * features.effect(term)
+            total += self._departures(term, rows, groups) * features.effect(term)
         return total
 
     def pooled(
@@ -99,8 +99,11 @@ class FormPosterior:
         total: Floats = coefficients @ sums.reshape(len(values), -1)
         for term in (term for term in terms if term.kind == "local"):
             effects = np.bincount(groups, weights * features.effect(term)[0], count)
-            departures = self._departures(term, rows)
-            total += departures * effects if each else departures @ effects[:, None]
+            if each:
+                total += self._departures(term, rows, np.arange(count)) * effects
+            else:
+                own, shared = self.coefficients[term][rows], term.offsets * effects[:-1].sum()
+                total += own @ (effects[:-1] - shared).astype(own.dtype)[:, None]
         return total
 
     def _stacked(
@@ -111,12 +114,13 @@ class FormPosterior:
         coefficients = np.hstack([self.coefficients[term][rows] for term in plain])
         return coefficients, np.vstack([features.of(term) for term in plain])
 
-    def _departures(self, term: Term, rows: slice) -> Floats:
-        """By group, and last for an unseen group, which has none."""
+    def _departures(self, term: Term, rows: slice, groups: Ints) -> Floats:
+        """A group that the fit never saw has none."""
         assert term.offsets is not None
         own = self.coefficients[term][rows]
-        departures = np.zeros((len(own), own.shape[1] + 1))
-        departures[:, :-1] = own - own @ term.offsets[:, None]
+        is_seen = (groups >= 0) & (groups < own.shape[1])
+        usual = own @ term.offsets.astype(own.dtype)[:, None]
+        departures: Floats = (own.take(groups, axis=1, mode="clip") - usual) * is_seen
         return departures
 
     def forecast(self, table: pd.DataFrame, draws: bool, unsteered: pd.DataFrame | None) -> Floats:
