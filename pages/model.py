@@ -22,8 +22,9 @@ form = Form("drivers")
 choice, level = st.columns([3, 2])
 with choice:
     meaning = (
-        "The smooth model has continuous curves, adstock and intervals. The network works on "
-        "states. Automatic tries both on records that they have not seen."
+        "The smooth model has continuous curves, and takes account of costs, holidays and lift "
+        "tests. The network works on states. Automatic tries both on records that they have "
+        "not seen."
     )
     form.pick("model", "Model", MODELS, row=True, help=meaning)
 with level:

@@ -1,18 +1,15 @@
-import pandas as pd
 import streamlit as st
 
 from apportion.charts.curves import histogram
 from apportion.dashboard.drivers import results as drivers
-from apportion.dashboard.drivers.states import neutral_controls, state_controls
+from apportion.dashboard.drivers import states as controls
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
-from apportion.drivers.network.states import Intervals, states_of
 from apportion.errors import InputError
 from apportion.projects.roles import role_of
 from apportion.report.blocks import Chart
-from apportion.report.driver_model import neutral_table, states_table
-from apportion.wording import in_full, listing
+from apportion.report.driver_model import states_table
 
 drivers.heading("States", "Choose what each driver is compared with, and how values become states.")
 drivers.require_roles()
@@ -25,15 +22,12 @@ names = {
 }
 drivers_first = dict(sorted(names.items(), key=lambda item: roles[item[0]] != "Driver"))
 name = Form("states").pick("variable", "Variable", drivers_first, width=560)
-controls, picture = st.columns([1, 2], gap="medium")
+left, picture = st.columns([1, 2], gap="medium")
 
-with controls:
+with left:
     neutral_place = st.container()
-    if pd.api.types.is_numeric_dtype(table[name]) and not table[name].dropna().isin([0, 1]).all():
-        st.markdown(
-            "**States**", help="The network and the monitors use states. The smooth model does not."
-        )
-        state_controls(form, name)
+    if name in (numbers := controls.cut_into_states(table, drivers_first)):
+        controls.state_controls(form, name, numbers)
 
 with picture:
     try:
@@ -44,21 +38,24 @@ with picture:
         show.refusal(error, "pages/data.py")
     if name not in records.kinds:
         show.first_step(f"{name} is set aside: the Data page says why.", "pages/data.py")
-    states = states_of(records, name)
-    caption = "Dashed lines are cuts. A state with under 1% of the records joins a neighbour."
-    is_numeric = records.kinds[name] == "numeric"
-    show.chart(
-        Chart("Its records", histogram(records, name, states), caption if is_numeric else "")
-    )
-    options = records.settings.states.get(name)
-    typed = options.cuts if options and options.method == "manual" else ()
-    made = states.cuts if isinstance(states, Intervals) else ()
-    if idle := [in_full(cut) for cut in typed if cut not in made]:
-        st.warning(f"Too few records lie beside these cuts to use them: {listing(idle)}.")
-    show.table(states_table(records, name, states))
+    try:
+        preview = controls.preview(records)
+    except InputError as error:
+        show.refusal(error, "pages/model.py")
+    states = preview.network.states[name]
+    if name in records.neutral:
+        controls.contributions(preview, name)
+    if name in (*records.settings.drivers, *records.settings.confounders):
+        show.chart(preview.chart(name))
+    controls.unused_cuts(records, name, states)
+    caption = controls.what_is_cut(preview.network, name)
+    show.chart(Chart("Its records", histogram(preview.records, name, states), caption))
 
+with left:
+    show.table(states_table(preview.records, name, states))
 if name in records.neutral:
     with neutral_place:
-        st.markdown("**Neutral**", help="What the driver would have been had nobody acted.")
-        neutral_controls(form, records, name, states)
-show.table(neutral_table(records))
+        controls.neutral_controls(form, preview.network, name)
+if (check := preview.check).verdict != "pass":
+    st.warning(show.literal(f"{check.seen} {check.next_step}"))
+show.table(preview.table())

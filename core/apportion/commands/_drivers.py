@@ -112,8 +112,11 @@ def add_driver_options(parser: argparse.ArgumentParser) -> None:
     network = parser.add_argument_group("the network")
     network.add_argument(
         "--learner",
-        default="augmented_naive",
-        help="naive, tree_augmented, augmented_naive, markov_blanket or augmented_markov_blanket",
+        help="structured (the default), naive, tree_augmented, augmented_naive, markov_blanket, "
+        "augmented_markov_blanket, or given for the required arcs alone",
+    )
+    network.add_argument(
+        "--structure", type=Path, metavar="FILE", help="take the arcs from an XMLBIF or BIF file"
     )
     network.add_argument("--structural-coefficient", type=float, default=1.0, metavar="ALPHA")
     for option in ("--require-arc", "--forbid-arc"):
@@ -121,7 +124,7 @@ def add_driver_options(parser: argparse.ArgumentParser) -> None:
     network.add_argument(
         "--discretizer", default="optimal", help="optimal, equal_frequency, equal_width or tree"
     )
-    network.add_argument("--states", type=int, metavar="COUNT", help="by default, chosen")
+    network.add_argument("--states", type=int, metavar="COUNT", help="by default, up to 10")
 
 
 def _add_money_and_time(parser: argparse.ArgumentParser) -> None:
@@ -174,6 +177,12 @@ def analyse(args: argparse.Namespace, returns: "ReturnsSettings | None" = None) 
 
         ranges = _roi_priors(args, usual_value(table, returns) or 1.0)
         settings = settings.model_copy(update={"roi_priors": ranges})
+    if args.structure:
+        from apportion.drivers.network.given_structure import with_structure
+
+        if args.learner not in (None, "given") or args.require_arc or args.forbid_arc:
+            raise InputError("--structure gives all the arcs. Leave out --learner and other arcs.")
+        settings = with_structure(settings, args.structure)
     if args.start_from:
         from apportion.analyses.drivers import ANALYSIS
         from apportion.drivers.budget import start_from
@@ -231,7 +240,7 @@ def driver_settings(
             "national": once_each(national, "scope"),
             "states": {n: {"method": args.discretizer, "count": args.states} for n in variables},
             "network": {
-                "learner": args.learner,
+                "learner": args.learner or "structured",
                 "structural_coefficient": args.structural_coefficient,
                 "required_arcs": args.require_arc,
                 "forbidden_arcs": args.forbid_arc,

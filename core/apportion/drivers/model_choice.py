@@ -9,7 +9,7 @@ import numpy as np
 from apportion.arrays import Floats, Ints
 from apportion.drivers.model import DriverModel
 from apportion.drivers.naive_forecast import NaiveForecast, naive_forecast
-from apportion.drivers.network import fit_network
+from apportion.drivers.network import BayesianNetwork, fit_network
 from apportion.drivers.records import Records
 from apportion.drivers.trials import Fold, folds, known_by_then, still_drivers
 from apportion.results import Progress, no_progress
@@ -44,12 +44,17 @@ class Contest:
 def fit(
     records: Records, name: str, progress: Progress = no_progress, **options: Any
 ) -> DriverModel:
-    """The one place that knows each model by name. The network has no `options`."""
+    """The one place that knows each model by name."""
     if name == "network":
-        return fit_network(records)
+        return fit_network(records, like=options.get("like"))
     from apportion.drivers.smooth import fit_smooth
 
     return fit_smooth(records, progress, **options)
+
+
+def network_of(model: DriverModel, records: Records) -> BayesianNetwork:
+    """The model itself if it is a plain network, and else one fitted to its records."""
+    return model if isinstance(model, BayesianNetwork) else fit_network(records)
 
 
 def refit(model: DriverModel, records: Records) -> DriverModel:
@@ -82,7 +87,10 @@ def hold_contest(records: Records, progress: Progress = no_progress) -> tuple[Co
     refits, (trials, described) = Refits(leader, records), folds(records)
     models = {leader.name: [refits.on(fold.fitted) for fold in trials]}
     if settings.model == "auto" and not only_for_smooth(records):
-        models["network"] = [fit_network(records.subset(fold.fitted)) for fold in trials]
+        # The earliest trial lends its carry-over to the rest, which keeps the rival cheap.
+        first = fit(known_by_then(records, trials[0].fitted), "network")
+        later = (refit(first, known_by_then(records, fold.fitted)) for fold in trials[1:])
+        models["network"] = [first, *later]
     predicted = {
         name: np.concatenate(
             [_predicted(records, *pair) for pair in zip(trials, fits, strict=True)]

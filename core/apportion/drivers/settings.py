@@ -25,7 +25,13 @@ DriverKind: TypeAlias = Literal["activity", "condition"]
 Blanks: TypeAlias = Literal["unknown", "zero-before-start", "zero"]
 Discretizer: TypeAlias = Literal["optimal", "equal_frequency", "equal_width", "tree", "manual"]
 Learner: TypeAlias = Literal[
-    "augmented_naive", "naive", "tree_augmented", "markov_blanket", "augmented_markov_blanket"
+    "structured",
+    "naive",
+    "tree_augmented",
+    "augmented_naive",
+    "markov_blanket",
+    "augmented_markov_blanket",
+    "given",
 ]
 
 # Chosen limits: pairs of drivers, and the network's tables, grow with the square of these.
@@ -57,7 +63,7 @@ class StateOptions(Options):
 
     method: Discretizer = "optimal"
     count: int | None = Field(default=None, ge=2, le=MOST_STATES)
-    """Without a count, a description-length penalty chooses one."""
+    """By default 10, or for a published learner as many as a description length favours."""
     isolate_zeros: bool = True
     cuts: tuple[float, ...] = Field(default=(), max_length=MOST_STATES - 1)
 
@@ -66,10 +72,11 @@ class NetworkOptions(Options):
     """How the Bayesian network's arcs are learned.
 
     >>> NetworkOptions(forbidden_arcs=[("Sales", "TV")]).learner
-    'augmented_naive'
+    'structured'
     """
 
-    learner: Learner = "augmented_naive"
+    learner: Learner = "structured"
+    """With "given", the arcs are the required ones and no others."""
     structural_coefficient: float = Field(default=1.0, gt=0)
     """The price of complexity: lower it for more arcs."""
     required_arcs: tuple[tuple[Column, Column], ...] = ()

@@ -118,7 +118,8 @@ def test_the_sentence_says_when_even_the_leader_may_do_nothing(table):
 def test_a_thin_network_fails_the_placebo_and_the_parameter_count(table):
     table["sales"] = np.random.default_rng(3).normal(100, 10, 300)
     states = {name: {"count": 8} for name in ("sales", "tv", "web")}
-    checks = analyse_drivers(table.head(60), roles(model="network", states=states)).checks
+    thin = roles(model="network", states=states, network={"learner": "augmented_naive"})
+    checks = analyse_drivers(table.head(60), thin).checks
     assert check(checks, "Records per parameter").verdict == "fail"
     assert check(checks, "Placebo driver").verdict != "pass"
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,11 +7,10 @@ from pgmpy.inference import VariableElimination
 from pgmpy.readwrite import XMLBIFReader
 
 from apportion.drivers import DriverSettings, analyse_drivers
-from apportion.drivers.network import BayesianNetwork, fit_network
+from apportion.drivers.network import fit_network
 from apportion.drivers.network import likelihood_matching as matching
 from apportion.drivers.network.export import identifiers, to_pgmpy, xmlbif
 from apportion.drivers.network.probability_tables import ProbabilityTable
-from apportion.drivers.network.states import states_of
 from apportion.drivers.records import prepare
 from apportion.errors import InputError
 
@@ -27,13 +28,19 @@ def random_network(seed):
         confounders=("d",),
         non_confounders=("m", "n"),
         states={name: {"count": 4} for name in names},
+        network={"learner": "naive"},
     )
-    records, order, families = prepare(table, settings), rng.permutation(7).tolist(), []
+    network, order, families = (
+        fit_network(prepare(table, settings)),
+        rng.permutation(7).tolist(),
+        [],
+    )
+    sizes = np.array(network.table.sizes)
     for place, child in enumerate(order):
         variables = (*(v for v in order[:place] if rng.random() < 0.45), child)
         chances = rng.dirichlet(np.ones(sizes[child]), sizes[list(variables[:-1])])
         families.append(ProbabilityTable(variables, chances))
-    return BayesianNetwork(records, {name: states_of(records, name) for name in names}, families)
+    return replace(network, learn_families=lambda: families)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -58,8 +65,8 @@ def test_likelihood_matching_agrees_with_fitting_pgmpys_whole_joint_table(seed):
     def marginal(table, axis):
         return table.sum(tuple(set(range(7)) - {axis}), keepdims=True)
 
-    held = {axis: marginal(joint, axis) for axis in (2, 3, 4)}
-    joint = joint[:, :1] / joint[:, :1].sum()
+    held = {axis: marginal(joint, axis) for axis in map(network.names.index, "bcd")}
+    joint = joint.take([0], network.names.index("a"))
     for _ in range(400):
         for axis, wanted in held.items():
             joint = joint * wanted / marginal(joint, axis)
@@ -94,7 +101,7 @@ def chain():
 
 
 def settings_for(**network):
-    drivers = ("a", "b", "echo", "noise")
+    drivers, network = ("a", "b", "echo", "noise"), {"learner": "augmented_naive", **network}
     return DriverSettings(target="y", drivers=drivers, model="network", network=network)
 
 

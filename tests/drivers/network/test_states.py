@@ -54,7 +54,7 @@ def test_zero_stands_alone_and_no_other_state_is_small(method, count):
     sizes = np.bincount(codes)
     assert sizes[states.zero] == 5
     assert np.delete(sizes, states.zero).min() >= 20
-    assert len(sizes) <= (count or 10)
+    assert len(sizes) <= max(count or 10, 3)  # Below zero, zero, and above it.
     assert states.values == pytest.approx(np.bincount(codes, values) / sizes)
     assert (np.diff(states.values) > 0).all()
 

@@ -20,7 +20,7 @@ _FREE, _FIXED = "Free to respond", "Fixed as it is"
 
 def monitors(result: DriverResult) -> None:
     network, settings, form = result.network, result.settings, Form("monitors")
-    names = [name for name in settings.columns if name in network.kept]
+    names = [name for name in (*settings.columns, network.time) if name and name in network.kept]
     st.caption(
         "Set a state and watch the network respond. Fix the other drivers and the confounders to "
         "see the direct effect. A tick marks where a bar stood before."

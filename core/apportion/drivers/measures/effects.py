@@ -78,12 +78,13 @@ def total_effect(model: DriverModel, records: Records, name: str) -> Estimates:
     ends = _slope_ends(model, records, name)
     if ends is None:
         return Estimates(np.full((1, 1), np.nan))
-    if (observed := model.observe(name, ends)) is not None:
-        return Estimates(np.diff(observed)[None] / _distance(*ends))
-    # Without a distribution of the drivers, the records themselves answer.
     column = records.table[name]
     values = (column == ends[1]) if records.kinds[name] == "category" else column
-    return _local_slope(np.asarray(values, float), records)
+    slope = _local_slope(np.asarray(values, float), records)
+    if (observed := model.observe(name, ends)) is None:
+        return slope
+    # A model's distribution of the drivers gives the estimate, and the records its interval.
+    return Estimates(np.vstack([np.diff(observed) / _distance(*ends), slope.rows[1:]]))
 
 
 def _levels(model: DriverModel, records: Records, name: str) -> list[Level]:

@@ -7,15 +7,16 @@ from typing import Any
 from apportion.drivers.network.model import BayesianNetwork
 
 
-def to_pgmpy(network: BayesianNetwork) -> Any:
-    """A `DiscreteBayesianNetwork`, whose names are made safe for pgmpy's writers."""
+def to_pgmpy(network: BayesianNetwork, *, safe_names: bool = True) -> Any:
+    """A `DiscreteBayesianNetwork`. Only `safe_names` get through pgmpy's writers."""
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork
 
-    names = identifiers(network.names)
-    states = [identifiers(network.states[name].labels) for name in network.names]
+    nodes, families = network.all_families()
+    spelled = identifiers if safe_names else list
+    names, states = spelled(nodes), [spelled(labels) for labels in nodes.values()]
     model = DiscreteBayesianNetwork()
-    for variables, chances in network.families:
+    for variables, chances in families:
         *parents, child = (names[v] for v in variables)
         model.add_node(child)
         model.add_edges_from((parent, child) for parent in parents)

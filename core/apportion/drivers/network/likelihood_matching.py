@@ -1,6 +1,7 @@
 """Likelihood Matching: iterative proportional fitting on a junction tree, many cases at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations
 from math import prod
 from typing import NamedTuple
@@ -9,8 +10,8 @@ import networkx as nx
 import numpy as np
 from networkx.algorithms.approximation import treewidth_min_fill_in
 
-from apportion.arrays import Flags, Floats
-from apportion.drivers.network.probability_tables import ProbabilityTable
+from apportion.arrays import Flags, Floats, Ints
+from apportion.drivers.network.probability_tables import ProbabilityTable, drawn_states
 from apportion.errors import InputError
 
 TOLERANCE = 1e-7  # In a probability: far finer than any figure that is shown.
@@ -65,26 +66,82 @@ class JunctionTree:
         """
         found = {v: np.empty((cases, size)) for v, size in self._sizes.items()}
         converged = np.zeros(cases, bool)
+        for done, has_converged, _ in self._settled(wanted, found):
+            converged[done] = has_converged
+        return Matched(found, converged)
+
+    def matched_cases(
+        self, wanted: Mapping[int, Floats], most: int
+    ) -> Iterator[tuple[int, dict[int, Ints], Floats, bool]]:
+        """For each row of `wanted`: its number, states of all variables with their weights, and
+        whether it converged.
+
+        The states are every combination or else `most` draws, whose luck is the same in each row.
+        """
+        cases = max(map(len, wanted.values()), default=1)
+        found = {v: np.empty((cases, size)) for v, size in self._sizes.items()}
+        for done, converged, beliefs in self._settled(wanted, found):
+            for row, case in enumerate(done.tolist()):
+                own = {clique: table[min(row, len(table) - 1)] for clique, table in beliefs.items()}
+                certain = {
+                    v: p.argmax(keepdims=True) for v in wanted if (p := wanted[v][case]).max() == 1
+                }
+                yield case, *self._cases(own, certain, most), bool(converged[row])
+
+    def _cases(
+        self, beliefs: Mapping[Clique, Floats], certain: Mapping[int, Ints], most: int
+    ) -> tuple[dict[int, Ints], Floats]:
+        """Each variable in turn, given those before it in its clique."""
+        free = [v for v in self._sizes if v not in certain]
+        shape, codes = [self._sizes[v] for v in free], dict(certain)
+        # The choice ignores what is certain, so that scenarios which are compared share it.
+        is_every = prod(self._sizes.values()) <= most
+        weights = np.ones(prod(shape)) if is_every else np.full(most, 1 / most)
+        every = np.indices(shape).reshape(len(shape), len(weights)) if is_every else None
+        for _, clique in self._walk:
+            for v in (v for v in clique if v not in codes):
+                known = [u for u in clique if u in codes]
+                axes = [clique.index(u) for u in (*known, v)]
+                joint = np.einsum(beliefs[clique], range(len(clique)), axes).reshape(
+                    -1, self._sizes[v]
+                )
+                chances, rows = _ratio(joint, joint.sum(axis=1, keepdims=True)), np.zeros(1, int)
+                for u in known:
+                    rows = rows * self._sizes[u] + codes[u]
+                if every is None:
+                    codes[v] = drawn_states(chances, rows, _luck(v, most))
+                else:
+                    codes[v] = every[free.index(v)]
+                    weights = weights * chances[rows, codes[v]]
+        return codes, weights
+
+    def _settled(
+        self, wanted: Mapping[int, Floats], found: dict[int, Floats]
+    ) -> Iterator[tuple[Ints, Flags, dict[Clique, Floats]]]:
+        """Cases as they finish, with whether they converged and their beliefs. Fills `found`."""
+        cases = len(next(iter(found.values())))
         for block in np.array_split(np.arange(cases), -(-cases * self._cells // MOST_CELLS)):
             beliefs, messages = dict(self._prior), dict(self._messages)
             moving = block
             for v in found:
                 found[v][block] = np.inf
-            for _ in range(MOST_SWEEPS):
+            for left in reversed(range(MOST_SWEEPS)):
                 seen = self._sweep(beliefs, messages, {v: wanted[v][moving] for v in wanted})
                 gap = np.zeros(len(moving))
                 for v, marginal in seen.items():
                     goal = wanted.get(v, found[v])[moving]
                     gap = np.maximum(gap, np.abs(marginal - goal).max(axis=1))
                     found[v][moving] = marginal
-                converged[moving] = done = gap < TOLERANCE
+                done = (gap < TOLERANCE) | (not left)
+                if done.any():
+                    finished = {key: _rows(table, done) for key, table in beliefs.items()}
+                    yield moving[done], gap[done] < TOLERANCE, finished
                 if done.all():
                     break
                 if done.any():
                     moving = moving[~done]
                     beliefs = {key: table[~done] for key, table in beliefs.items()}
                     messages = {key: _rows(table, ~done) for key, table in messages.items()}
-        return Matched(found, converged)
 
     def _sweep(
         self,
@@ -110,6 +167,12 @@ class JunctionTree:
 
     def _spread(self, table: Floats, variables: Sequence[int], clique: Clique) -> Floats:
         return table.reshape(-1, *(self._sizes[v] if v in variables else 1 for v in clique))
+
+
+@lru_cache(512)
+def _luck(variable: int, cases: int) -> Floats:
+    """Evenly spread between 0 and 1, in an order that is the variable's own."""
+    return (np.random.default_rng(variable).permutation(cases) + 0.5) / cases
 
 
 def _marginal(belief: Floats, clique: Clique, kept: Clique) -> Floats:

@@ -1,18 +1,20 @@
-"""The network behind the counterfactual interface."""
+"""The network behind the counterfactual interface. The held variables are the target's parents."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
-from apportion.drivers.model import BASES, Averaging, Basis, Change, Estimates, Scaled, Scenario
-from apportion.drivers.network.posterior import Posterior
-from apportion.drivers.network.probability_tables import TARGET, ProbabilityTable, estimate
-from apportion.drivers.network.states import Column, States, states_of
-from apportion.drivers.network.structure import Arc, StructureSearch
+from apportion.drivers.model import BASES, Basis, Change, Estimates, Responder, Scenario, TimePart
+from apportion.drivers.network.coded_records import CodedRecords
+from apportion.drivers.network.probability_tables import TARGET, ProbabilityTable
+from apportion.drivers.network.states import States, nearest_level
+from apportion.drivers.network.target_table import ESTIMATE, RecordMeans, TargetTable
+from apportion.drivers.network.timeline import Uncut
 from apportion.drivers.records import Records
 from apportion.drivers.settings import MOST_STATES, Level
 from apportion.results import Check
@@ -22,88 +24,92 @@ if TYPE_CHECKING:
     from apportion.drivers.network.likelihood_matching import JunctionTree
 
 
-def fit_network(records: Records) -> "BayesianNetwork":
-    settings, options = records.settings, records.settings.network
-    names = [settings.target, *records.ranked]
-    if settings.group and len(records.table[settings.group].cat.categories) <= MOST_STATES:
-        names.append(settings.group)
-    states = {name: states_of(records, name) for name in names}
-    codes = [states[name].codes(records.table[name]) for name in names]
-    sizes = [len(states[name].labels) for name in names]
-
-    def numbered(arcs: Collection[tuple[str, str]]) -> list[Arc]:
-        return sorted((names.index(a), names.index(b)) for a, b in arcs if {a, b} <= set(names))
-
-    parents = StructureSearch(
-        codes,
-        sizes,
-        structural_coefficient=options.structural_coefficient,
-        required=numbered(options.required_arcs),
-        forbidden=numbered(options.forbidden_arcs),
-    ).learn(options.learner)
-    families = [estimate(codes, sizes, (*sorted(parents[v]), v)) for v in parents]
-    return BayesianNetwork(records, states, families)
-
-
+@dataclass(frozen=True, eq=False, repr=False)
 class BayesianNetwork:
     """Implements `DriverModel`. Variables are numbered in the order of `states`."""
 
+    records: Records
+    coded: CodedRecords
+    table: TargetTable
+    learn_families: Callable[[], Sequence[ProbabilityTable]]
+    """The tables of the other variables, which a fit that only predicts never needs."""
+    time: str | None
+    """With dates, the name of the last variable, which stands for trend and season."""
+    bases: tuple[Basis, ...] = BASES
+    flat: frozenset[TimePart] = frozenset()
+    _unmatched: set[Hashable] = field(default_factory=set)
+
     name = "network"
-    has_intervals = has_adstock = takes_lift_tests = False
+    has_intervals = True
+    takes_lift_tests = False
     fit_summary = None
     drifting = ()
 
-    def __init__(
-        self,
-        records: Records,
-        states: Mapping[str, States],
-        families: Sequence[ProbabilityTable],
-        bases: tuple[Basis, ...] = BASES,
-    ) -> None:
-        self.records, self.states, self.families = records, states, families
-        self.bases = bases
-        self.names = list(states)
-        self.kept = {self.names[family.variables[-1]]: family.variables[-1] for family in families}
-        settings = records.settings
+    @property
+    def states(self) -> Mapping[str, States]:
+        return self.coded.states
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.states)
+
+    @cached_property
+    def families(self) -> Sequence[ProbabilityTable]:
+        return self.learn_families()
+
+    @cached_property
+    def kept(self) -> dict[str, int]:
+        return {name: v for v, name in enumerate(self.names)}
+
+    @cached_property
+    def held(self) -> dict[str, int]:
+        settings = self.records.settings
         free = {settings.target, *settings.non_confounders}
-        self._held = {name: v for name, v in self.kept.items() if name not in free}
-        self._values = np.array(states[settings.target].levels, float)
-        self._posterior = Posterior(families, self._held.values())
-        self._unmatched: set[Hashable] = set()
+        return {name: v for name, v in self.kept.items() if name not in free}
+
+    @property
+    def has_adstock(self) -> bool:
+        return bool(self.coded.timeline.carry_over)
 
     @cached_property
     def neutral(self) -> Mapping[str, Level]:
-        """The value of the state that holds each driver's neutral level."""
+        """The value of the state that is nearest to each driver's neutral level."""
         return {
-            name: self.states[name].levels[self.states[name].codes([level])[0]]
+            name: level if self.coded.is_sized(name) else nearest_level(self.states[name], level)
             for name, level in self.records.neutral.items()
         }
 
     @property
     def parameters(self) -> float:
-        return sum(f.chances.size - f.chances[..., 0].size for f in self.families)
+        return self.table.freedom
 
     @property
     def arcs(self) -> list[tuple[str, str]]:
-        names = self.names
-        return [(names[v], names[f.variables[-1]]) for f in self.families for v in f.variables[:-1]]
+        arcs = [(v, f.variables[-1]) for f in self.families for v in f.variables[:-1]]
+        return [(self.names[a], self.names[b]) for a, b in (*self._arcs_to_target, *arcs)]
+
+    @property
+    def _arcs_to_target(self) -> list[tuple[int, int]]:
+        return [(v, TARGET) for v in self.table.parents]
 
     @cached_property
     def left_out(self) -> list[str]:
-        """Drivers and confounders with no path to the target."""
-        linked = {TARGET}
-        for _ in self.families:
-            linked.update(*(f.variables for f in self.families if linked.intersection(f.variables)))
+        """Drivers and confounders that cannot move the target."""
         held = (*self.records.settings.drivers, *self.records.settings.confounders)
-        return [name for name in held if self.kept.get(name) not in linked]
+        return [name for name in held if self.kept.get(name) not in self._linked]
+
+    @property
+    def _linked(self) -> Collection[int]:
+        return self.table.parents
 
     @property
     def checks(self) -> tuple[Check, ...]:
         found, settings = [], self.records.settings
-        if lost := [name for name in settings.drivers if name in self.left_out]:
-            seen = f"The learner left out {listing(lost)}, so their effect is unknown."
-            advice = "The augmented naive learner and the smooth model keep every driver."
-            found.append(Check("Left out of the network", "review", seen, advice))
+        if self.left_out:
+            seen = f"The network does not link {listing(self.left_out)} to {settings.target}."
+            seen += " Their effect is unknown, and they are not held."
+            advice = "The structured learner and the smooth model keep every variable."
+            found.append(Check("Left out of the network", "review", seen, advice, "network"))
         if settings.group and settings.group not in self.states:
             seen = f"“{settings.group}” has over {MOST_STATES} groups, so the network ignores it."
             found.append(Check("Groups", "fail", seen, "Use the smooth model, which pools them."))
@@ -119,109 +125,184 @@ class BayesianNetwork:
         return tuple(found)
 
     @property
-    def refit_options(self) -> Mapping[str, object]:
-        return {}
+    def refit_options(self) -> Mapping[str, Any]:
+        return {"like": self}
 
     @property
     def roi_priors(self) -> Mapping[str, Floats]:
         return {}
 
-    def within(self, positions: Ints) -> "BayesianNetwork":
+    def within(self, positions: Ints) -> Self:
         """The model basis is about all the records, so only the data basis is left."""
-        return BayesianNetwork(
-            self.records.subset(positions), self.states, self.families, ("data",)
-        )
+        records, coded = self.records.subset(positions), self.coded.take(positions)
+        return replace(self, records=records, coded=coded, bases=("data",))
+
+    def without_time(self, parts: Collection[TimePart]) -> Self:
+        if self.time is None:
+            return self
+        flat = replace(self, flat=self.flat | set(parts), bases=("data",))
+        return replace(flat, coded=replace(self.coded, uncut=flat.with_time(self.coded.uncut)))
 
     def steps(self, name: str) -> list[Level]:
         return self.states[name].levels
 
+    def observe(self, name: str, levels: Sequence[Level]) -> Floats | None:
+        """Its arcs among the drivers are few, so the records themselves answer better."""
+        return None
+
     def expect(
         self, scenarios: Sequence[Scenario], *, basis: Basis = "data", draws: bool = True
     ) -> Estimates:
-        if basis == "model" and basis in self.bases:
-            return Estimates(self._matched_means(scenarios, self._held)[None])
-        totals = np.zeros(len(scenarios))
-        for block, _, means in self._means(self.records.table, scenarios):
-            totals[block] += means.sum(axis=1)
-        return Estimates(totals[None] / len(self.records))
+        if basis == "data" or basis not in self.bases:
+            return Estimates(self._on_records.expect(self._numbered(scenarios), draws=draws))
+        from apportion.drivers.network.matched_cases import matched_means
+
+        wanted = self._marginals(scenarios, self.held)
+        rows, converged = matched_means(self.table, lambda: self._tree, wanted, draws=draws)
+        self._note(scenarios, converged)
+        return Estimates(rows * self.coded.uncut.sizes.mean())
 
     def predict(self, scenarios: Sequence[Scenario]) -> Floats:
-        return self._predict(self.records.table, scenarios)
+        predictions = np.empty((len(scenarios), len(self.records)))
+        for row, scenario in zip(predictions, self._numbered(scenarios), strict=True):
+            row[:] = self._on_records.predict(scenario)
+        return predictions
 
     def forecast(
         self, table: pd.DataFrame, *, draws: bool = True, unsteered: pd.DataFrame | None = None
     ) -> Estimates:
-        return Estimates(self._predict(table, [{}]))
+        answer = self.responder(table, np.arange(len(table)), draws_every=int(draws))
+        return Estimates(answer({})[:, 0])
 
     def simulate(self, table: pd.DataFrame) -> Estimates:
-        return self.forecast(table)
+        rows, rng = self.forecast(table).rows, np.random.default_rng(0)
+        draws, timeline = rows[1:], self.coded.timeline
+        if not self.table.noise:
+            draws[:] = rng.random(draws.shape) < draws
+            return Estimates(rows)
+        uncut = timeline.read(table)
+        errors = self.table.noise * rng.normal(size=draws.shape)
+        if self.time:
+            own = self.table.by_term[self._time_place]
+            walk = timeline.walk_ahead(own, uncut.periods, rng)
+            errors += walk * self.table.link.slope(np.zeros(1))
+        draws += uncut.sizes * errors
+        if timeline.records.target.min() >= 0:
+            draws.clip(min=0, out=draws)
+        return Estimates(rows)
 
-    def observe(self, name: str, levels: Sequence[Level]) -> Floats | None:
-        """The expected target on seeing each level of one variable, with nothing held."""
-        if "model" not in self.bases:
-            return None
-        held = {name: self.kept[name]} if name in self.kept else {}
-        return self._matched_means([{name: level} for level in levels], held)
+    def responder(
+        self, table: pd.DataFrame, answered: Ints, *, draws_every: int = 0, lasting: bool = False
+    ) -> Responder:
+        timeline, rows = (
+            self.coded.timeline,
+            slice(0, None, draws_every) if draws_every else ESTIMATE,
+        )
+        coded = replace(self.coded, uncut=self.with_time(timeline.read(table).take(answered)))
+        factual = {v: coded.codes(name)[None] for name, v in self.held.items()}
+        answer, carrier = (
+            self._answerer(coded.uncut, rows),
+            cache(timeline.carrier(table, lasting=lasting)),
+        )
+
+        def respond(values: Mapping[str, Floats]) -> Floats:
+            moved = {
+                self.held[name]: coded.of_numbers(name, carrier(name)(cases)[:, answered])
+                for name, cases in values.items()
+                if name in self.held
+            }
+            means = answer(factual | moved)
+            cases = max(map(len, values.values()), default=1)
+            return coded.uncut.sizes * np.broadcast_to(means, (len(means), cases, len(answered)))
+
+        return respond
 
     def monitor(
         self, evidence: Mapping[str, int], fixed: Collection[str] = ()
     ) -> tuple[dict[str, Floats], bool]:
         """Each variable's distribution given some states, and whether the `fixed` ones held."""
-        wanted = {self.kept[name]: self._tree.marginals[self.kept[name]][None] for name in fixed}
+        wanted = {self.kept[name]: self._before[self.kept[name]] for name in fixed}
         for name, state in evidence.items():
-            wanted[self.kept[name]] = np.eye(len(self.states[name].labels))[[state]]
-        marginals, converged = self._tree.match(wanted)
-        return {name: marginals[v][0] for name, v in self.kept.items()}, bool(converged[0])
+            wanted[self.kept[name]] = np.eye(len(self.states[name].labels))[state]
+        marginals, converged = self._matched(wanted)
+        return {name: marginals[v] for name, v in self.kept.items()}, converged
+
+    def all_families(self) -> tuple[dict[str, Sequence[str]], list[ProbabilityTable]]:
+        """Each node's labels, and a plain table for every node, as other tools need them."""
+        from apportion.drivers.network.written_out import written_out
+
+        labels = {name: states.labels for name, states in self.states.items()}
+        added, families = written_out(self.table, self.names, self._target_values)
+        return {**labels, **added}, [*self.families, *families]
+
+    def with_time(self, uncut: Uncut) -> Uncut:
+        """With a column for what trend and season add, in about the target's unit."""
+        if self.time is None:
+            return uncut
+        table, cells = self._by_period(uncut)
+        added = table.values[self._time_place][cells] * table.link.slope(np.zeros(1))
+        return replace(uncut, table=uncut.table.assign(**{self.time: added}))
+
+    @property
+    def _target_values(self) -> Floats:
+        return np.array(self.states[self.names[TARGET]].levels, float)
+
+    @cached_property
+    def _time_place(self) -> int:
+        return [term.variables for term in self.table.terms].index((len(self.names) - 1,))
+
+    def _by_period(self, uncut: Uncut) -> tuple[TargetTable, Ints]:
+        """A record has its own period's trend and season, and not just those of its state."""
+        term, cells = self.coded.timeline.time_term(len(self.names) - 1, uncut.periods, self.flat)
+        return self.table.with_term(term), cells
+
+    def _answerer(self, uncut: Uncut, rows: slice) -> Callable[[Mapping[int, Ints]], Floats]:
+        """From codes by case and record, to the target by row of `Estimates`, case and record."""
+        table, periods = self._by_period(uncut) if self.time else (self.table, None)
+        exact = {} if periods is None else {len(self.names) - 1: periods}
+        return lambda codes: table.expected({**codes, **exact}, rows)
+
+    @cached_property
+    def _on_records(self) -> RecordMeans:
+        coded, names, time = self.coded, self.names, self.time
+        table, periods = self._by_period(coded.uncut) if time else (self.table, np.empty(0, int))
+
+        def codes(v: int, change: Hashable) -> Ints:
+            return periods if names[v] == time else coded.codes(names[v], cast(Change, change))
+
+        return RecordMeans(table, codes, coded.uncut.sizes)
+
+    def _numbered(self, scenarios: Sequence[Scenario]) -> list[dict[int, Hashable]]:
+        held = self.held
+        return [{held[name]: s[name] for name in s if name in held} for s in scenarios]
+
+    def _marginals(
+        self, scenarios: Sequence[Scenario], held: Mapping[str, int]
+    ) -> dict[int, Floats]:
+        """What Likelihood Matching is to reach, by variable, as scenarios × states."""
+        wanted = {}
+        for name, v in held.items():
+            changes = [scenario.get(name) for scenario in scenarios]
+            shares = {change: self.coded.shares(name, change) for change in set(changes)}
+            wanted[v] = np.array([shares[change] for change in changes])
+        return wanted
+
+    def _note(self, scenarios: Sequence[Scenario], converged: Sequence[bool]) -> None:
+        failed = (s for s, done in zip(scenarios, converged, strict=True) if not done)
+        self._unmatched.update(frozenset(scenario.items()) for scenario in failed)
 
     @cached_property
     def _tree(self) -> "JunctionTree":
         from apportion.drivers.network.likelihood_matching import JunctionTree
 
-        return JunctionTree(self.families)
+        return JunctionTree([f for f in self.families if f.variables[-1] in self.held.values()])
 
-    def _matched_means(self, scenarios: Sequence[Scenario], held: Mapping[str, int]) -> Floats:
-        wanted = {v: np.tile(self._tree.marginals[v], (len(scenarios), 1)) for v in held.values()}
-        for name, v in held.items():
-            changes = [scenario.get(name) for scenario in scenarios]
-            for change in set(changes) - {None}:
-                codes = self._codes(self._column(self.records.table, name), name, change)
-                shares = np.bincount(codes, minlength=wanted[v].shape[1]) / len(codes)
-                wanted[v][[other == change for other in changes]] = shares
-        matched = self._tree.match(wanted, len(scenarios))
-        failed = np.flatnonzero(~matched.converged).tolist()
-        self._unmatched.update(frozenset(scenarios[case].items()) for case in failed)
-        means: Floats = matched.marginals[TARGET] @ self._values
-        return means
+    @cached_property
+    def _before(self) -> dict[int, Floats]:
+        return self._matched({})[0]
 
-    def _predict(self, table: pd.DataFrame, scenarios: Sequence[Scenario]) -> Floats:
-        predictions = np.empty((len(scenarios), len(table)))
-        for block, rows, means in self._means(table, scenarios):
-            predictions[block, rows] = means
-        return predictions
+    def _matched(self, wanted: Mapping[int, Floats]) -> tuple[dict[int, Floats], bool]:
+        from apportion.drivers.network.matched_cases import matched_marginals
 
-    def _means(
-        self, table: pd.DataFrame, scenarios: Sequence[Scenario]
-    ) -> Iterator[tuple[slice, slice, Floats]]:
-        held = self._held
-        numbered = [{held[name]: s[name] for name in s if name in held} for s in scenarios]
-        changes = {(v, None) for v in held.values()}.union(*(s.items() for s in numbered))
-        columns = {v: self._column(table, name) for name, v in held.items()}
-        codes: dict[tuple[int, Hashable], Ints] = {
-            (v, change): self._codes(columns[v], self.names[v], change) for v, change in changes
-        }
-        return self._posterior.means(self._values, codes, numbered, len(table))
-
-    def _column(self, table: pd.DataFrame, name: str) -> Column:
-        is_category = self.records.kinds[name] == "category"
-        return table[name] if is_category else table[name].to_numpy(float)
-
-    def _codes(self, column: Column, name: str, change: Change | None) -> Ints:
-        states = self.states[name]
-        if change is None:
-            return states.codes(column)
-        if isinstance(change, Scaled):
-            # An optimiser asks for thousands of these at once, so they are kept small.
-            return states.codes(np.asarray(column, float) * change.factor).astype(np.int8)
-        if isinstance(change, Averaging):
-            return states.codes(change.level * self.records.usual_shares(name))
-        return np.broadcast_to(states.codes([change]), len(column))
+        below = [f for f in self.families if f.variables[-1] not in self.held.values()]
+        return matched_marginals(self.table, self._target_values, self._tree, below, wanted)

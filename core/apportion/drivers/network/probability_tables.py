@@ -36,3 +36,10 @@ def estimate(
     overall = rows.sum(axis=0) + 1e-3
     counts += overall / overall.sum() / len(rows)
     return ProbabilityTable(variables, counts / counts.sum(axis=-1, keepdims=True))
+
+
+def drawn_states(chances: Floats, rows: Ints, luck: Floats) -> Ints:
+    """A state for each case, from its row of the chances and its luck between 0 and 1."""
+    bounds = (chances.cumsum(axis=1).clip(max=1) + np.arange(len(chances))[:, None]).ravel()
+    states = np.searchsorted(bounds, rows + luck) - rows * chances.shape[1]
+    return states.clip(0, chances.shape[1] - 1)

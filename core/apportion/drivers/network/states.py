@@ -47,6 +47,12 @@ class Intervals:
             return codes
         return np.where(numbers == 0, self.zero, codes + (codes >= self.zero))
 
+    def spans(self, column: Column) -> list[tuple[float, float]]:
+        """Each state's least and greatest value in a column, or its own value if it has none."""
+        numbers, codes = np.asarray(column, float), self.codes(column)
+        members = (np.append(numbers[codes == k], value) for k, value in enumerate(self.values))
+        return [(float(each.min()), float(each.max())) for each in members]
+
 
 @dataclass(frozen=True, eq=False)
 class Categories:
@@ -66,14 +72,49 @@ class Categories:
 States = Intervals | Categories
 
 
-def states_of(records: Records, name: str) -> States:
-    column = records.table[name]
-    if records.kinds[name] == "yes_no":
-        return Categories([0.0, 1.0], ("No", "Yes"))
+def states_of(records: Records, name: str, table: pd.DataFrame, *, tied: bool) -> States:
+    """`table` holds the records' values as they are to be cut.
+
+    Where neighbouring states are `tied`, one more costs next to nothing, and an empty one has a
+    value all the same.
+    """
+    settings, column = records.settings, table[name]
     if records.kinds[name] == "category":
         return Categories(list(column.cat.categories), tuple(map(str, column.cat.categories)))
-    options = records.settings.states.get(name, StateOptions())
-    return discretize(column.to_numpy(float), options, records.target)
+    if records.kinds[name] == "yes_no" and column.isin([0, 1]).all():
+        return Categories([0.0, 1.0], ("No", "Yes"))
+    options = settings.states.get(name, StateOptions())
+    if tied and options.count is None:
+        options = options.model_copy(update={"count": MOST_CHOSEN_STATES})
+    values, target = column.to_numpy(float), table[settings.target].to_numpy(float)
+    level = records.neutral.get(name) if tied else None
+    is_lumped = level == 0 and not options.isolate_zeros
+    if level is None or is_lumped or values.min() <= float(level) <= values.max():
+        return discretize(values, options, target)
+    fewer = options.model_copy(update={"count": options.count and options.count - 1})
+    return _reaching(discretize(values, fewer, target), float(level), values)
+
+
+def _reaching(states: Intervals, level: float, values: Floats) -> Intervals:
+    """With one more state, for a neutral level that lies beyond all the values."""
+    is_below = level < values.min()
+    place, cut = (
+        (0, (level + values.min()) / 2)
+        if is_below
+        else (len(states.values), (level + values.max()) / 2)
+    )
+    labels = (*states.labels[:place], f"{in_full(level)} (no records)", *states.labels[place:])
+    zero = None if states.zero is None else states.zero + is_below
+    return Intervals(
+        np.union1d(states.cuts, [cut]), np.insert(states.values, place, level), zero, labels
+    )
+
+
+def nearest_level(states: States, level: Level) -> Level:
+    """The value of the state that stands in for a level."""
+    if isinstance(states, Categories):
+        return level
+    return float(states.values[np.abs(states.values - float(level)).argmin()])
 
 
 def read_cuts(text: str) -> list[float]:
@@ -116,7 +157,13 @@ def discretize(values: Floats, options: StateOptions, target: Floats | None = No
         else:
             assert target is not None
             cuts = _tree_cuts(rest, target[~is_zero] if isolated else target, wanted, ordered)
-    return _intervals(ordered, _without_small_states(cuts, ordered), isolated)
+    parted = isolated and bool(ordered.values[0] < 0 < ordered.values[-1])
+    if parted:
+        # No state may reach across the state of zero, so the nearest cut that was not typed moves.
+        if len(cuts) and options.method != "manual":
+            cuts = np.delete(cuts, np.abs(cuts).argmin())
+        cuts = np.union1d(cuts, [0.0])
+    return _intervals(ordered, _without_small_states(cuts, ordered, parted), isolated)
 
 
 def _tree_cuts(values: Floats, target: Floats, states: int, ordered: SortedValues) -> Floats:
@@ -134,15 +181,17 @@ def _tree_cuts(values: Floats, target: Floats, states: int, ordered: SortedValue
     return ordered.cuts_near(below[np.searchsorted(below, splits) - 1])
 
 
-def _without_small_states(cuts: Floats, ordered: SortedValues) -> Floats:
-    """Merge each state that is too small into the smaller of its neighbours."""
+def _without_small_states(cuts: Floats, ordered: SortedValues, parted: bool) -> Floats:
+    """Merge each state that is too small into its smaller neighbour, never across a `parted` 0."""
     while len(cuts):
-        sizes = np.diff(ordered.edges(cuts))
+        sizes = np.diff(ordered.edges(cuts)).astype(float)
+        barrier = np.where(parted & (cuts == 0), np.inf, 0)
+        below, above = np.r_[np.inf, sizes[:-1] + barrier], np.r_[sizes[1:] + barrier, np.inf]
+        sizes[np.isinf(np.minimum(below, above))] = np.inf
         state = int(sizes.argmin())
         if sizes[state] >= ordered.smallest:
             break
-        downward = state == len(cuts) or (state > 0 and sizes[state - 1] < sizes[state + 1])
-        cuts = np.delete(cuts, state - downward)
+        cuts = np.delete(cuts, state - int(below[state] < above[state]))
     return cuts
 
 

@@ -1,6 +1,6 @@
-"""The five learners, which choose arcs by description length."""
+"""The learners, which choose arcs by description length."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import combinations, permutations
 from math import comb, log2, prod
@@ -36,7 +36,7 @@ class StructureSearch:
 
     def learn(self, learner: Learner) -> Parents:
         """The parents of every variable that the learner keeps."""
-        parents = self._naive()
+        parents = self._from_target(self._required(self.required), range(1, len(self.sizes)))
         if learner == "naive":
             return parents
         if learner == "tree_augmented":
@@ -47,6 +47,28 @@ class StructureSearch:
             return parents
         to_target = {arc for v in parents for arc in ((TARGET, v), (v, TARGET))}
         return self._climb(parents, fixed=to_target | set(self.required))
+
+    def given(self, unsaid: Collection[int]) -> Parents:
+        """The required arcs, and one from the target to each variable that they cannot name."""
+        return self._from_target(self._required(self.required), unsaid)
+
+    def around_target(self, after: Collection[int], *, learns: bool) -> Parents:
+        """The parents of all but the target, whose children are the variables `after` it.
+
+        Those before it may each learn one parent. A forest stays quick to reason with, however
+        many the drivers.
+        """
+        parents = self._required([arc for arc in self.required if arc[1] != TARGET])
+        if learns:
+            parents = self._from_target(parents, after)
+            before, none = [v for v in parents if v and v not in after], frozenset[int]()
+            saved = {
+                (a, b): round(self.bits(b, none) - self.bits(b, frozenset([a])), 6)
+                for a, b in combinations(before, 2)
+            }
+            parents = self._with_forest(parents, before, {k: s for k, s in saved.items() if s > 0})
+        del parents[TARGET]
+        return parents
 
     def _bits(self, child: int, parents: frozenset[int]) -> float:
         """One variable's part of the description length."""
@@ -64,15 +86,18 @@ class StructureSearch:
         counts = tally(self.codes, self.sizes, (*sorted(parents), child))
         return _n_log_n(counts.sum(axis=-1, keepdims=True)) - _n_log_n(counts)
 
-    def _naive(self) -> Parents:
+    def _required(self, arcs: Collection[Arc]) -> Parents:
         parents: Parents = dict.fromkeys(range(len(self.sizes)), frozenset())
-        for arc in self.required:
+        for arc in arcs:
             if not self._may_add(parents, arc):
                 raise InputError("The required arcs form a loop, or one is also forbidden.")
             parents[arc[1]] |= {arc[0]}
             if np.isinf(self.bits(arc[1], parents[arc[1]])):
                 raise InputError("Too many arcs are required into one variable. Remove some.")
-        for child in list(parents)[1:]:
+        return parents
+
+    def _from_target(self, parents: Parents, children: Collection[int]) -> Parents:
+        for child in children:
             if self._may_add(parents, (TARGET, child)):
                 parents[child] |= {TARGET}
         return parents
@@ -88,12 +113,19 @@ class StructureSearch:
         return arc[1] not in ancestors
 
     def _with_tree(self, parents: Parents) -> Parents:
-        """Chow and Liu's tree, grown by Prim's method so that it can respect the user's arcs."""
+        """Chow and Liu's tree, given the target."""
         others = list(parents)[1:]
         alone = {child: self._surprise(child, [TARGET]) for child in others}
         shared: dict[Arc, float] = {}
         for a, b in combinations(others, 2):
-            shared[a, b] = shared[b, a] = round(alone[b] - self._surprise(b, [TARGET, a]), 6)
+            shared[a, b] = round(alone[b] - self._surprise(b, [TARGET, a]), 6)
+        return self._with_forest(parents, others, shared)
+
+    def _with_forest(
+        self, parents: Parents, others: Sequence[int], worth: Mapping[Arc, float]
+    ) -> Parents:
+        """The best of these links, grown by Prim's method so that the user's arcs are respected."""
+        shared = {**worth, **{(b, a): bits for (a, b), bits in worth.items()}}
         ranked = sorted(shared, key=lambda arc: (arc not in self.required, -shared[arc], arc))
         joined: set[int] = set()
         while len(joined) < len(others):

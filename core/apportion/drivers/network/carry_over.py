@@ -1,0 +1,86 @@
+"""How long each driver carries over, which must be settled before it can be cut into states."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.special import ndtri, softmax
+
+from apportion.arrays import Floats, Ints
+from apportion.drivers.network.regression import Regression, TableTerm, features_of
+from apportion.drivers.network.timeline import NetworkTimeline
+from apportion.drivers.smooth.model.adstock import Adstock
+
+_CHANCE_OF_NONE = 0.4
+_ODDS_OF_IDLE = 0.25  # As in the smooth model, a fifth of drivers do nothing.
+_DECAYS = ndtri(np.array([0.25, 0.45, 0.6, 0.73, 0.84, 0.92, 0.97]))
+"""Latents of the smooth model's prior. Quicker decays hardly differ from none."""
+_DELAYS = {0.0: 0.85, 1.4: 0.1, 1.9: 0.05}  # Latents with their chances, as in that prior.
+_AS_GOOD_AS_NONE = 0.85
+"""Of the effect, in its own period. So little carry-over would only blur the state of zero."""
+_SWEEPS = 2
+
+
+def learn_carry_over(
+    timeline: NetworkTimeline,
+    rows: Ints,
+    design: dict[str, tuple[TableTerm, Ints]],
+    curve_of: Callable[[str, Floats], TableTerm],
+    start: Regression,
+) -> Mapping[str, Floats]:
+    """The weights of the lags, for each driver that carries over.
+
+    `design` has a smooth curve for each number, at the records in `rows`. One driver at a time,
+    every candidate is weighed by its evidence, and the weights are their average.
+    """
+    found: dict[str, Floats] = {}
+    design, each = dict(design), np.arange(len(rows))
+    candidates = {n: _candidates(a) for n, a in timeline.adstocks.items() if n in design}
+    for _ in range(_SWEEPS if candidates else 0):
+        start = fit = start.fitted(list(design.values()))
+        weights, residuals = fit.linearised
+        roots = np.sqrt(weights)[:, None] / fit.noise
+        features = features_of(list(design.values())) * fit.sizes * roots
+        working, gram = (fit.sums + residuals) * roots[:, 0], features.T @ features
+        owner = np.repeat(list(design), [term.basis.shape[1] for term, _ in design.values()])
+        for name, (kernels, prior) in candidates.items():
+            own = owner == name
+            curves = [curve_of(name, timeline.carried(name, kernel)[rows]) for kernel in kernels]
+            sizes = fit.sizes[own].clip(curves[0].usual_sizes) * roots
+            tried = np.stack([term.basis * sizes for term in curves])
+            evidence = _log_evidence(tried, features[:, ~own], gram[~own][:, ~own], working)
+            odds = evidence + np.log(prior)
+            # A long carry-over flattens a driver, which is also how to fit one that does nothing.
+            odds[0] = np.logaddexp(odds[0], np.log(_ODDS_OF_IDLE))
+            chances, term = softmax(odds), curves[0]
+            found.pop(name, None)
+            if chances[0] < 0.5 and chances @ kernels[:, 0] < _AS_GOOD_AS_NONE:
+                found[name] = chances @ kernels
+                term = curve_of(name, timeline.carried(name, found[name])[rows])
+            features[:, own] = term.basis * sizes
+            design[name] = term, each
+            gram[:, own] = features.T @ features[:, own]
+            gram[own] = gram[:, own].T
+    return found
+
+
+def _candidates(adstock: Adstock) -> tuple[Floats, Floats]:
+    """Weights of the lags, one row a candidate, and their prior chances. The first is none."""
+    latents = np.array([(decay, delay) for delay in _DELAYS for decay in _DECAYS])
+    chances = np.repeat(list(_DELAYS.values()), len(_DECAYS)) / len(_DECAYS)
+    kernels = np.vstack([np.eye(1, adstock.lags), adstock.weights(latents)])
+    return kernels, np.append(_CHANCE_OF_NONE, (1 - _CHANCE_OF_NONE) * chances)
+
+
+def _log_evidence(tried: Floats, others: Floats, gram: Floats, working: Floats) -> Floats:
+    """Of each candidate's features beside the rest. Noise and coefficients are standard normal."""
+    root = cho_factor(gram + np.eye(len(gram)))
+    count, records, columns = tried.shape
+    across = others.T @ tried.transpose(1, 0, 2).reshape(records, -1)
+    solved = cho_solve(root, across).T.reshape(count, columns, -1)
+    shared = across.T.reshape(count, columns, -1).transpose(0, 2, 1)
+    precision = tried.transpose(0, 2, 1) @ tried - solved @ shared + np.eye(columns)
+    moments = working @ tried - solved @ (working @ others)
+    explained = (moments * np.linalg.solve(precision, moments[..., None])[..., 0]).sum(axis=1)
+    evidence: Floats = (explained - np.linalg.slogdet(precision)[1]) / 2
+    return evidence
