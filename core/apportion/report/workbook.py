@@ -123,10 +123,12 @@ class _Sheet:
             self._write(row, styles)
 
     def _widen(self, table: Table) -> None:
-        """A text that is wider than its column would be cut off by the next cell."""
+        """In too narrow a column, a text is cut off and a number shows as ###."""
+        largest = table.frame.select_dtypes("number").abs().max()
         columns = zip(*table.cells(_ROWS_MEASURED), strict=True)
         for place, texts in enumerate(columns):
-            wanted = min(max(map(len, texts)) + 3, _WIDEST)
+            in_full = f"CHF {largest.get(table.frame.columns[place], 0):,.0f}"
+            wanted = min(max(map(len, (*texts, in_full))) + 3, _WIDEST)
             self._widths[place] = max(self._widths[place], wanted)
             self._sheet.set_column(place, place, self._widths[place])
 
@@ -152,5 +154,6 @@ def _style(name: str, unit: str) -> dict[str, Any]:
     if name in _STYLES:
         return _STYLES[name]
     before, after = map(quoted_in_format, affixes(unit if is_currency(unit) else ""))
-    whole, small = (f"{before}{digits}{after}" for digits in ("#,##0", "0.00##"))
+    fraction = "0.00##" if before or after else "0.000#"
+    whole, small = (f"{before}{digits}{after}" for digits in ("#,##0", fraction))
     return {"num_format": f"[>=100]{whole};[<=-100]-{whole};{small}"}

@@ -33,7 +33,7 @@ def slide_deck(report: Report, template: bytes | None = None) -> bytes:
     deck.appendix(report)
     about = presentation.core_properties
     about.title, about.author = printable(report.title)[:255], "Apportion"
-    about.last_modified_by = about.comments = ""
+    about.last_modified_by = about.author
     presentation.save(file := io.BytesIO())
     return file.getvalue()
 
@@ -62,9 +62,13 @@ class _Deck:
             for block in leading_blocks(section)
         ]
         subjects = {_as_title(finding): section.title for section, _, finding in told}
-        further = [each for section in report.shown for each in section.findings]
-        for finding in map(_as_title, further[: max(_FEWEST_FINDINGS - len(subjects), 0)]):
-            subjects.setdefault(finding, "")
+        further = [
+            each for section in report.shown for each in (section.result.summary, *section.findings)
+        ]
+        for finding in map(_as_title, further):
+            is_said = any(finding.startswith(said) for said in subjects)
+            if len(subjects) < _FEWEST_FINDINGS and not is_said:
+                subjects[finding] = ""
         above = ["", *subjects.values()]
         rows = [
             [subject * (subject != last), f"{finding}."]

@@ -65,6 +65,9 @@ class Layouts:
 
     def _start(self, title: str, notes: str) -> Any:
         slide = self._deck.slides.add_slide(self._content)
+        for shape in _placeholders(slide, _TITLES):
+            if _box(shape) != (top := self._title_of(self._content)):
+                shape.left, shape.top, shape.width, shape.height = top.lengths
         self._title(slide, title, _TITLE)
         for footer in _placeholders(
             self._content, {PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER}
@@ -90,31 +93,53 @@ class Layouts:
         size = _fitting_size(text, _box(shape).inset(7, 3, 7, 3), largest * self._scale)
         write(shape.text_frame.paragraphs[0], text, size)
 
-    def _fitness(self, layout: Any) -> tuple[bool, bool, float]:
-        """Best is a title above one large placeholder, which keeps clear of the template's art."""
-        body, title = self._body_of(layout), _placeholders(layout, {PP_PLACEHOLDER.TITLE})
-        is_headed = bool(title) and _box(title[0]).top < self._page.height / 4
+    def _fitness(self, layout: Any) -> tuple[bool, bool, float, bool, float]:
+        """Best is a title above one large placeholder that is clear of the template's art."""
+        body = self._body_of(layout)
         is_upright = not layout.element.xpath(".//p:ph[@orient='vert']")
+        is_headed = self._title_of(layout) in map(
+            _box, _placeholders(layout, {PP_PLACEHOLDER.TITLE})
+        )
+        art = (
+            s
+            for s in (*layout.shapes, *layout.slide_master.shapes)
+            if not s.is_placeholder and s.width
+        )
+        # What lies behind the whole body is its background.
+        covered = sum(share for s in art if (share := _share_covered(body, _box(s))) < 0.95)
         is_marked = body in map(_box, _placeholders(layout, _BODIES))
         crowd = len(layout.placeholders) - len(_placeholders(layout, _FOOTERS))
-        return is_headed and is_upright, is_marked, body.width * body.height / max(crowd, 1)
+        room = body.width * body.height / max(crowd, 1)
+        has_title = is_upright and bool(_placeholders(layout, _TITLES))
+        return has_title, is_headed, -round(covered, 1), is_marked, room
 
     def _title_of(self, layout: Any) -> Box:
+        """At the top: the layout's place for it, or else the master's."""
         _, _, width, height = self._page
+        places = (
+            _box(s) for each in (layout, layout.slide_master) for s in _placeholders(each, _TITLES)
+        )
         plain = Box(0.05 * width, 0.04 * height, 0.9 * width, 0.13 * height)
-        return next(map(_box, _placeholders(layout, _TITLES)), plain)
+        return next((box for box in places if box.top + box.height < 0.4 * height), plain)
 
     def _body_of(self, layout: Any) -> Box:
         _, _, width, height = self._page
-        for box in map(_box, _placeholders(layout, _BODIES)):
-            if box.width > 0.6 * width and box.height > 0.5 * height:
-                return box
         title = self._title_of(layout)
+        for holder in (layout, layout.slide_master):
+            for box in map(_box, _placeholders(holder, _BODIES)):
+                is_large = box.width > 0.6 * width and box.height > 0.5 * height
+                if is_large and _share_covered(title, box) < 0.1:
+                    return box
         top, margin = title.top + title.height + self.size / 2, min(title.left, 0.1 * width)
         footers = [box.top for box in map(_box, _placeholders(layout, _FOOTERS))]
         bottom = min([0.92 * height, *(at for at in footers if at > 0.75 * height)])
-        top = top if top < height / 2 else 0.06 * height
         return Box(margin, top, width - 2 * margin, bottom - top)
+
+
+def _share_covered(box: Box, by: Box) -> float:
+    width = min(box.left + box.width, by.left + by.width) - max(box.left, by.left)
+    height = min(box.top + box.height, by.top + by.height) - max(box.top, by.top)
+    return max(width, 0) * max(height, 0) / (box.width * box.height or 1)
 
 
 def _placeholders(holder: Any, kinds: set[PP_PLACEHOLDER]) -> list[Any]:

@@ -55,14 +55,10 @@ def open_template(content: bytes) -> Any:
 
 
 def _forget_slides(deck: Any) -> None:
-    """A file also keeps their titles, and a picture of the first."""
-    kinds = (
-        RELATIONSHIP_TYPE.SLIDE,
-        RELATIONSHIP_TYPE.THUMBNAIL,
-        RELATIONSHIP_TYPE.EXTENDED_PROPERTIES,
-    )
+    """A file's properties also keep their titles, their author, and a picture of the first."""
+    kinds = "/slide", "/thumbnail", "/core-properties", "/extended-properties"
     for links in (deck.part.rels, deck.part.package._rels):
-        for key in [key for key, link in links.items() if link.reltype in kinds]:
+        for key in [key for key, link in links.items() if link.reltype.endswith(kinds)]:
             links.pop(key)
 
 
