@@ -13,7 +13,7 @@ from apportion.drivers.checks.data import data_checks
 from apportion.drivers.checks.fit import Evidence, evidence_check, evidence_for, fit_checks
 from apportion.drivers.checks.held_out import held_out_check, stability_check
 from apportion.drivers.checks.returns import return_checks
-from apportion.drivers.funnel.checks import funnel_checks
+from apportion.drivers.funnel.checks import bad_control_checks, funnel_checks
 from apportion.drivers.measures.base_parts import BaseParts
 from apportion.drivers.measures.by_group import GroupContributions
 from apportion.drivers.measures.catalogue import IN_THE_TABLE, ROI, SUBTOTALS, pair_name, table_rows
@@ -235,6 +235,7 @@ def analyse_drivers(
         held_out_check(records, contest),
         *([stability_check(steadiness, records)] if steadiness else []),
         *funnel_checks(model, records, found.paths),
+        *bad_control_checks(records, Estimates(found.bases["data"].type1)),
         *fit_checks(model, records, found),
         *return_checks(model, records, table, found, moves),
         evidence_check(evidence, found),

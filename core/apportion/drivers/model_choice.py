@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from apportion.arrays import Floats, Ints
+from apportion.drivers.funnel import fit_funnel
 from apportion.drivers.model import DriverModel
 from apportion.drivers.naive_forecast import NaiveForecast, naive_forecast
 from apportion.drivers.network import BayesianNetwork, fit_network
@@ -45,6 +47,8 @@ def fit(
     records: Records, name: str, progress: Progress = no_progress, **options: Any
 ) -> DriverModel:
     """The one place that knows each model by name."""
+    if records.settings.feeds:
+        return fit_funnel(records, partial(fit, name=name), progress, **options)
     if name == "network":
         return fit_network(records, like=options.get("like"))
     from apportion.drivers.smooth import fit_smooth

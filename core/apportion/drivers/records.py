@@ -15,6 +15,7 @@ from apportion.drivers.data.causal_graph import Feed, link_checks, with_links_se
 from apportion.drivers.data.column_types import Kind, kind_of, typed_column
 from apportion.drivers.data.costs import Costs, roi_ranges, unit_cost
 from apportion.drivers.data.dates import Numbering, check_dates, dated_rows
+from apportion.drivers.data.followers import link_guesses, noticed_links
 from apportion.drivers.data.group_sizes import group_sizes, sized_amounts
 from apportion.drivers.data.national import National
 from apportion.drivers.data.neutral import guess_kinds, kind_guesses, neutral_level
@@ -233,6 +234,9 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
     guesses += [*kind_guesses(even, settings, guessed, prices), *costs.guesses(paid=True)]
     guesses += national.guesses(map(costs.money_column, prices), settings)
     settings = settings.model_copy(update={"kinds": taken})
+    noticed = noticed_links(kept, settings, kinds, calendar)
+    settings = settings.model_copy(update={"feeds": (*settings.feeds, *noticed)})
+    guesses += link_guesses(noticed)
     neutral = {n: neutral_level(even[n], kinds[n], settings, n in prices) for n in settings.drivers}
     used = {*asked.columns, asked.size, *(costs[name] for name in asked.drivers)}
     return Records(
@@ -252,6 +256,7 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
         sizes=sizes,
         sized=sized,
         national=national,
+        noticed=tuple(noticed),
     )
 
 

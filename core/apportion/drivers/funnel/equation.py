@@ -10,7 +10,7 @@ import pandas as pd
 from apportion.arrays import Floats, Ints
 from apportion.drivers.model import Averaging, Change, DriverModel, Scenario
 from apportion.drivers.records import Records
-from apportion.drivers.settings import Level
+from apportion.drivers.settings import Level, NetworkOptions
 
 _REMEMBERED = 64  # Coalitions and curves ask about the same few changes again and again.
 _LEAST_EXPECTED = 0.2
@@ -34,6 +34,7 @@ def equation_records(records: Records, name: str, feeders: list[str]) -> Records
         "signs": {},
         "lift_tests": (),
         "roi_priors": {},
+        "network": NetworkOptions(),
     }
     return replace(
         records,
