@@ -21,7 +21,7 @@ NOISE, MEMORY, SPREAD = 0.03, 0.3, 0.45
 
 
 def told_the_curves(lost, spends, expected, sales):
-    """Posterior medians for one channel, given all but its strength and the level in each region."""
+    """Posterior medians for one channel, given all but each region's strength and level."""
 
     def whitened(values):
         relative = values / expected / NOISE
