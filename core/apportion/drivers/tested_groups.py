@@ -53,7 +53,7 @@ def groups_of(test: LiftTest, records: Records) -> list[str]:
     first, stop = test.periods_in(days.calendar)
     cells = [records.group_codes, np.asarray(records.periods)]
     panel = records.table[test.driver].groupby(cells).sum().unstack()
-    during = (panel.columns >= first) & (panel.columns < stop)
+    during = np.isin(panel.columns, np.arange(first, stop))
     panel = panel[panel.loc[:, during].notna().any(axis=1)]
     names = records.table[str(records.settings.group)].cat.categories[panel.index]
     if test.groups or len(names) < 2:
@@ -128,7 +128,7 @@ def _chances(
         )
         logs.append(np.log(either).sum(axis=2) + np.log(prior * stated) - normals[:, None] ** 2 / 2)
         chances.append(chance)
-    return np.tensordot(softmax(logs), chances, 3)
+    return np.asarray(np.tensordot(softmax(logs), chances, 3))
 
 
 def _normal(errors: Floats | float, variances: Floats | float) -> Floats:

@@ -68,7 +68,7 @@ def value_input(found: DriverResult) -> None:
     offered = [name for name in spare if name not in found.settings.drivers]
     with st.container(horizontal=True):
         typed = st.container(width=420)
-        column = offered and form.select(
+        column = bool(offered) and form.select(
             "value_column",
             "Or each record's value from",
             offered,

@@ -51,7 +51,8 @@ def _share_above_neutral(drivers: DriverResult, channels: Channels, name: str) -
         return np.full(len(records), channel.above_neutral / channel.spend)
     means = records.table[name].groupby(records.group_codes).transform("mean").to_numpy(float)
     neutral = float(drivers.model.neutral[name]) * records.neutral_shares(name)
-    return 1 - np.divide(neutral, means, out=np.ones_like(means), where=means > 0)
+    shares: Floats = 1 - np.divide(neutral, means, out=np.ones_like(means), where=means > 0)
+    return shares
 
 
 def _rises(drivers: DriverResult, channels: Channels) -> Floats:

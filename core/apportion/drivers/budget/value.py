@@ -53,7 +53,7 @@ class Valuation:
         if blanks := int(given.isna().sum()):
             seen = f"“{name}” has no value in {count(blanks, 'record')}, which get the usual one."
             checks = (Check("Blank values", "review", seen, "Fill them in if they differ."),)
-        return cls(drivers, values.to_numpy(float), checks)
+        return cls(drivers, np.asarray(values, float), checks)
 
     def of_drivers(self, names: list[str], rows: Ints | slice = slice(None)) -> float:
         """The mean value of what these drivers brought, in some of the records."""

@@ -24,7 +24,7 @@ def group_sizes(kept: pd.DataFrame, source: pd.DataFrame, settings: DriverSettin
         return np.ones(1)
     groups = kept[settings.group]
     if settings.size is None:
-        return kept[settings.target].abs().groupby(groups, observed=False).mean().to_numpy(float)
+        return kept[settings.target].abs().groupby(groups, observed=False).mean().to_numpy()
     given = as_numbers(source[settings.size]).iloc[kept.index].set_axis(kept.index)
     sizes = given.groupby(groups, observed=False).mean()
     if lacking := list(sizes.index[~(sizes > 0)]):
@@ -33,7 +33,7 @@ def group_sizes(kept: pd.DataFrame, source: pd.DataFrame, settings: DriverSettin
             f"{listing(lacking)}.",
             setting="size",
         )
-    return sizes.to_numpy(float)
+    return np.asarray(sizes, float)
 
 
 def grows_with_size(values: Floats, groups: Ints, sizes: Floats) -> bool:

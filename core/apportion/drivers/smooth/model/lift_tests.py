@@ -74,7 +74,7 @@ def placed_test(test: LiftTest, encoder: Encoder, inputs: Inputs) -> PlacedTest 
     if is_spend and test.driver in records.national:
         units = units * records.national.shares[records.table.index[during]]
     series = inputs.series[j].copy()
-    change, spent = test.spend_change * overlap, series[cells] @ units
+    change, spent = test.spend_change * overlap, float(series[cells] @ units)
     direction = -1.0 if is_spend and change > _ROUNDING * spent else 1.0
     if is_spend and direction > 0 and spent > _LEAST_PATTERN * -change:
         series[cells] *= max(1 - change / spent, 0)

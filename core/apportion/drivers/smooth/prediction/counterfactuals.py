@@ -91,7 +91,8 @@ class _View:
         moved = np.zeros(self.posterior.levels.shape)
         for part, weight in parts:
             moved += weight * (self._changes[part] if part in self._changes else self._change(part))
-        return moved / self._group_shares.clip(1e-300)
+        moved /= self._group_shares.clip(1e-300)
+        return moved
 
     @cached_property
     def factual_mean(self) -> Floats:
