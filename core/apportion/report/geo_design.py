@@ -52,7 +52,7 @@ def details(result: GeoDesignResult) -> dict[str, tuple[Chart | Table, ...]]:
     others = Table(
         "The best groups",
         groups.rename(columns=impact.titles(measures.DESIGN) | {"regions": "Regions"}),
-        "Small differences are chance, so choose among them as suits the business.",
+        "In the order of their expected error. Small differences in the figures are chance.",
         formats=_FORMATS,
         terms=impact.terms(measures.DESIGN),
         finding=f"Each of these groups can detect a lift of {worst}",

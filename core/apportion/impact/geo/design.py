@@ -29,7 +29,6 @@ from apportion.tables.columns import quoted
 
 _USUAL_MAX_SHARE = 0.5
 """Beyond it, the test costs more and the controls are the smaller part."""
-_SHORT_LIST = 12
 _BUDGET_TRIALS = (1.2, 1.0, 0.85, 0.7, 0.5, 0.01)
 """Multiples of the budget to search under, as the search only estimates what a group needs."""
 _RUNNERS_UP = 5
@@ -179,18 +178,19 @@ def _search(
             setting="max_share" if least > high else "min_share",
         )
     history = study.market.relative[:, study.market.history]
-    precision = error_precision(history, study.region_variances())
+    precision = error_precision(history, study.length)
     return RegionSearch(precision, shares, included, allowed, count, (low, high))
 
 
 def _ranked(search: RegionSearch, study: PowerStudy, settings: GeoDesignSettings) -> pd.DataFrame:
-    """The groups that keep to every limit, with the smallest detectable lift first."""
+    """The groups that keep to every limit, the best first."""
 
     def tried(groups: Ints) -> pd.DataFrame:
         figures = _figures(study, groups, [study.length], settings)[study.length]
-        return figures.assign(regions=list(groups)).sort_values("detectable_lift", kind="stable")
+        order = np.argsort([search.relative_error(group) for group in groups], kind="stable")
+        return figures.assign(regions=list(groups)).iloc[order]
 
-    groups = search.short_list(_SHORT_LIST)
+    groups = search.short_list(_RUNNERS_UP)
     if not len(groups):
         message = "No group of that many regions was found within those shares. Widen them."
         raise InputError(message, setting="min_share")

@@ -9,7 +9,7 @@ import pandas as pd
 from apportion.arrays import Floats, Ints
 from apportion.impact.estimates import Estimate
 from apportion.impact.geo.market import SHORTEST_HISTORY, RegionalMarket
-from apportion.impact.geo.synthetic_control import Gaps, RegionSets
+from apportion.impact.geo.synthetic_control import Gaps, RegionSets, likeness
 from apportion.impact.timeline import Timeline
 
 _MOST_DATES = 4
@@ -106,7 +106,4 @@ def calibration(
 
 
 def _likeness(regions: Gaps, variance: float) -> Floats:
-    """A group is often steadier than any one region, and is then most like the steadiest."""
-    spread = np.log(regions.variance) / 2
-    nearest = np.clip(np.log(variance) / 2, *np.quantile(spread, [0.1, 0.9]))
-    return np.asarray(np.exp(-(((spread - nearest) / _LIKENESS) ** 2) / 2))
+    return np.asarray(likeness(regions.variance, np.array([variance]), _LIKENESS)[0])

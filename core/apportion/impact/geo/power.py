@@ -39,11 +39,6 @@ class PowerStudy:
         last = market.history[-max(self.length, min(_RECENT, len(market.history) // 4)) :]
         return market.sizes * (np.abs(market.relative) * market.level)[:, last].mean(axis=1)
 
-    def region_variances(self) -> Floats:
-        every = RegionSets.singly(np.arange(len(self.market.sizes)))
-        found = self._dates(every, [self.length])[self.length]
-        return np.asarray(np.mean([date.groups.variance for date in found], axis=0))
-
     def errors(self, members: Ints, lengths: list[int]) -> dict[int, list[Estimate]]:
         """By length, for each group: a relative lift of 0 with the error that a test would have."""
         dates = self._dates(RegionSets.of(members, self.market.sizes), lengths)

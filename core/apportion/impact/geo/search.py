@@ -4,20 +4,28 @@ from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from apportion.arrays import Flags, Floats, Ints
+from apportion.impact.geo.synthetic_control import own_noise, steadiness
 
 _RESTARTS = 6
 _MOST_SWEEPS = 8
-_SHRINKAGE = 0.25
-"""Of each region's own variance, added to it so that chance likeness counts for little."""
+_CLEAR_OF_NOISE = 1.5
+"""Noise that lingers reaches further than white noise does. Chosen in simulations."""
+_UNUSUAL = 2.5
+"""Times the usual variance: about the most that chance gives over five lengths of a test."""
 _BREACH = 1000.0
 """The cost of breaking a limit, against the logarithm of the error: no gain makes up for 1%."""
 
 
 @dataclass(frozen=True, eq=False)
 class RegionSearch:
-    """It judges a group by a quick stand-in for its error, so it only draws up a short list."""
+    """It judges a group by a model of its error, and not by placebo tests.
+
+    Of thousands of groups, the one with the best placebos is the luckiest. Its test would be no
+    better than another's, and its interval would be too narrow.
+    """
 
     precision: Floats
     """Of the regions' relative errors. A block's inverse is their covariance given all others."""
@@ -34,6 +42,9 @@ class RegionSearch:
         shares = self.shares[members]
         block = self.precision[np.ix_(members, members)]
         return float(np.sqrt(shares @ np.linalg.solve(block, shares)))
+
+    def relative_error(self, members: Ints) -> float:
+        return self.error(members) / float(self.shares[members].sum())
 
     def within(self, most_error: float) -> "RegionSearch":
         return replace(self, most_error=most_error)
@@ -81,18 +92,30 @@ class RegionSearch:
         return np.asarray(np.log(error / share) + _BREACH * np.log(excess.clip(1)).sum(axis=0))
 
 
-def error_precision(history: Floats, variances: Floats) -> Floats:
-    """From regions × periods, and each region's variance against its own synthetic control.
+def error_precision(history: Floats, length: int) -> Floats:
+    """Of the regions' means over a test of this length, from their history (regions × periods).
 
-    Two regions that stand in for each other lose their best control if both are treated.
+    It rests on what a history measures well: shared movements, and noise from period to period.
+    A region that drifted little was mostly lucky, so only much drift counts, against it.
     """
-    own = history - history.mean(axis=0)
+    noise = own_noise(history)
+    own = history - np.average(history, axis=0, weights=steadiness(noise))
     own -= own.mean(axis=1, keepdims=True)
-    covariance = own @ own.T / own.shape[1]
-    spread = np.diag(covariance)
-    inverse = np.linalg.inv(covariance + np.diag(_SHRINKAGE * spread + variances))
+    scale = np.sqrt(noise)[:, None]
+    regions, strengths, courses = np.linalg.svd(own / scale, full_matrices=False)
+    # Noise alone reaches about this far, by Marchenko and Pastur's law.
+    edge = np.median(strengths) * (1 + np.sqrt(min(own.shape) / max(own.shape)))
+    shared = scale * (regions * strengths * (strengths > _CLEAR_OF_NOISE * edge)) @ courses
+
+    length = min(length, own.shape[1] // 2)
+    moves, rest = (
+        sliding_window_view(x, length, axis=1).mean(axis=2) for x in (shared, own - shared)
+    )
+    passing = np.maximum(own_noise(own - shared), noise / 10) / length
+    seen = (rest**2).mean(axis=1)
+    usual = passing + max(0.0, np.median(seen - passing * (1 - length / own.shape[1])))
+    covariance = moves @ moves.T / moves.shape[1] + np.diag(np.maximum(usual, seen / _UNUSUAL))
+    inverse = np.linalg.inv(covariance)
     # The weights add up to 1, which is to say that nothing is known of the movement all share.
-    shared = inverse.sum(axis=1)
-    inverse -= np.outer(shared, shared) / shared.sum()
-    scale = 1 / np.sqrt(np.diag(inverse) * variances)
-    return np.asarray(inverse * np.outer(scale, scale))
+    common = inverse.sum(axis=1)
+    return np.asarray(inverse - np.outer(common, common) / common.sum())

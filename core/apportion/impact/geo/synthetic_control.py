@@ -28,6 +28,8 @@ _POOLING_STEPS = 8
 """Of expectation and maximisation. More would only sharpen the prior around chance."""
 _UNPOOLED = 0.1
 """The prior chance that a group's noise has a form unlike that of any single region."""
+_LIKENESS = 0.3
+"""A region whose noise is a third larger than a group's says about 60% as much of it."""
 _TINY = 1e-18
 """The variance of arithmetic's own error, in values near 1."""
 
@@ -82,6 +84,10 @@ class _GroupFit(NamedTuple):
     inverse: Floats
     """Of the members' block of the weights' covariance, times the penalty."""
 
+    @property
+    def mean_variance(self) -> Floats:
+        return np.asarray((softmax(self.log_evidence, axis=0) * self.variance).sum(axis=0))
+
 
 class SyntheticControls:
     """`values` is regions × periods, each region near 1. It is fitted to the `history` periods."""
@@ -90,8 +96,7 @@ class SyntheticControls:
         self.history, self.later = history, later
         self.degrees = len(history) - len(np.unique(history % season))
         noise = own_noise(values[:, history])
-        precision = 1 / (noise + np.quantile(noise, 0.1))  # No region counts as free of noise.
-        self._root = np.sqrt(precision / precision.sum())
+        self._root = np.sqrt(steadiness(noise))
         self._penalties = _PENALTIES * np.median(noise)
         centred = self._root[:, None] * (values - self._root**2 @ values)
         self._later = centred[:, later]
@@ -110,7 +115,7 @@ class SyntheticControls:
         """Each row of `totals` weighs the later periods."""
         fits = self._fits_of(groups)
         evidence = np.array([fit.log_evidence for fit in fits])
-        chances = softmax(evidence + self._log_prior[:, None, None], axis=(0, 1))
+        chances = softmax(evidence + self._log_prior(fits[0])[:, None], axis=(0, 1))
         contrasts = self._contrasts(groups, fits[0])
         values, variance = [], np.zeros((len(contrasts), len(totals)))
         for noise, fit, chance in zip(self._fits, fits, chances, strict=True):
@@ -163,15 +168,16 @@ class SyntheticControls:
     def _single_fits(self) -> list[_GroupFit]:
         return self._group_fits(RegionSets.singly(self.placebo_regions))
 
-    @cached_property
-    def _log_prior(self) -> Floats:
-        """Of each form of noise, from all regions: one history says little of slow noise."""
+    def _log_prior(self, plain: _GroupFit) -> Floats:
+        """Forms of noise × groups, from regions about as steady: one history says little of it."""
         evidence = np.array([logsumexp(fit.log_evidence, axis=0) for fit in self._single_fits])
-        even = prior = np.full(len(evidence), 1 / len(evidence))
+        evidence = softmax(evidence, axis=0)
+        alike = likeness(self._single_fits[0].mean_variance, plain.mean_variance, _LIKENESS)
+        even = prior = np.full((len(alike), len(evidence)), 1 / len(evidence))
         for _ in range(_POOLING_STEPS):
-            counts = softmax(evidence + np.log(prior)[:, None], axis=0).sum(axis=1)
-            prior = (counts + even) / (counts.sum() + 1)
-        return np.asarray(np.log((1 - _UNPOOLED) * prior + _UNPOOLED * even))
+            counts = prior * ((alike / (prior @ evidence)) @ evidence.T)
+            prior = (counts + even) / (counts.sum(axis=1, keepdims=True) + 1)
+        return np.asarray(np.log((1 - _UNPOOLED) * prior + _UNPOOLED * even).T)
 
     def _fits_of(self, groups: RegionSets) -> list[_GroupFit]:
         is_all = np.array_equal(groups.members, self.placebo_regions[:, None])
@@ -207,11 +213,24 @@ class SyntheticControls:
         return 1 / (noise.strengths + self._penalties[:, None])
 
 
+def likeness(regions: Floats, groups: Floats, width: float) -> Floats:
+    """Groups × regions, from their variances. A group steadier than all is like the steadiest."""
+    spread = np.log(regions) / 2
+    nearest = np.clip(np.log(groups) / 2, *np.quantile(spread, [0.1, 0.9]))
+    return np.asarray(np.exp(-(((spread - nearest[:, None]) / width) ** 2) / 2))
+
+
 def own_noise(values: Floats) -> Floats:
     """Each region's variance from one period to the next, beyond the movement that all share."""
     steps = np.diff(values - np.median(values, axis=0), axis=1)
     noise = (steps**2).mean(axis=1) / 2
     return np.asarray(noise + 1e-4 * noise.mean() + _TINY)
+
+
+def steadiness(noise: Floats) -> Floats:
+    """Weights for the regions' average. None counts as free of noise."""
+    precision = 1 / (noise + np.quantile(noise, 0.1))
+    return np.asarray(precision / precision.sum())
 
 
 def _fitted(past: Floats, covariance: Floats) -> _NoiseFit:
