@@ -37,6 +37,7 @@ from apportion.report.backtest import backtest_blocks
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table, titled
 from apportion.report.breakdown import USUAL, Breakdown, indented
 from apportion.report.contribution_charts import base_rows, stacked, waterfall
+from apportion.report.funnel import diagram, flow_blocks
 from apportion.report.groups import contribution_blocks
 from apportion.report.periods import period_blocks
 from apportion.wording import count, interval, listing, number, outcome, percent
@@ -164,6 +165,8 @@ def curve_panels(
     result: DriverResult, names: Sequence[str], *, change: bool, title: str = "Response curves"
 ) -> Chart:
     caption = "One variable moves while the others are held. Grey bars show where the records lie."
+    if result.settings.feeds:
+        caption += " Whatever it feeds follows it."
     if result.model.has_intervals:
         caption += f" Shading is the {result.settings.level:.0%} interval."
     if result.model.has_adstock and result.settings.date:
@@ -277,6 +280,8 @@ def section(result: DriverResult) -> Section:
     if grains_of(result.records):
         blocks += period_blocks(by_period(result))
     blocks += contribution_blocks(result)
+    if result.settings.feeds:
+        blocks += [*flow_blocks(result), diagram(result.whole.records)]
     drawn = [name for name in with_curves(result) if name in result.settings.drivers]
     for start in range(0, len(drawn), _CURVES_A_PAGE):
         title = "Response curves" + (f", from driver {start + 1}" if start else "")
@@ -326,6 +331,7 @@ def _assumptions(result: DriverResult) -> Iterator[str]:
         "Group": [settings.group] if settings.group else [],
         "Size of each group": [settings.size] if settings.size else [],
         "Columns without a role": records.unused,
+        "Links": [f"{feeder} feeds {fed}" for feeder, fed in settings.feeds],
         "Known signs": [f"{name} is {sign}" for name, sign in settings.signs.items()],
         "Holidays": [countries()[settings.country]] if settings.country else [],
         "Without carry-over": settings.no_carry_over,
