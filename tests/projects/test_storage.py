@@ -55,6 +55,16 @@ def test_a_file_of_format_1_still_opens():
         assert next(shares) == pytest.approx(next(shares), abs=0.1)
 
 
+def test_a_project_keeps_the_learner_that_it_never_named(tmp_path):
+    old = Project.open(FORMAT_1)
+    assert old.settings(ANALYSIS).network.learner == "augmented_naive"
+    old.save(tmp_path / "again")
+    assert Project.open(tmp_path / "again").settings(ANALYSIS).network.learner == "augmented_naive"
+    del old.choices["drivers"]["network"]
+    old.save(tmp_path / "new")
+    assert Project.open(tmp_path / "new").settings(ANALYSIS).network.learner == "structured"
+
+
 def test_a_result_that_comes_out_differently_is_reported():
     project = Project.open(FORMAT_1)
     record = project.records["drivers"]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,8 +28,9 @@ from apportion.drivers.measures.roi_draws import (
 )
 from apportion.drivers.measures.subtotals import subtotal_rows
 from apportion.drivers.model import DriverModel, Estimates
-from apportion.drivers.model_choice import Contest, hold_contest
-from apportion.drivers.network import BayesianNetwork, fit_network
+from apportion.drivers.model_choice import Contest, hold_contest, network_of
+from apportion.drivers.network import BayesianNetwork
+from apportion.drivers.network.export import to_pgmpy
 from apportion.drivers.records import Records, prepare
 from apportion.drivers.settings import SELECTION, DriverSettings, Level, Moment
 from apportion.drivers.stability import Stability, stability
@@ -165,7 +167,11 @@ class DriverResult(Result):
     @cached_property
     def network(self) -> BayesianNetwork:
         """The network, for drawing and for the monitors, whichever model gave the numbers."""
-        return self._whole.network if self._whole else fit_network(self.records)
+        return self._whole.network if self._whole else network_of(self.model, self.records)
+
+    def to_pgmpy(self) -> Any:
+        """The network as pgmpy's `DiscreteBayesianNetwork`, with your names and its states'."""
+        return to_pgmpy(self.network, safe_names=False)
 
     @property
     def by_group(self) -> GroupContributions:

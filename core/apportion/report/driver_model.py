@@ -7,7 +7,6 @@ import pandas as pd
 
 from apportion.charts.model_fit import MODEL_NAMES
 from apportion.drivers import DriverResult
-from apportion.drivers.analysis import level_name
 from apportion.drivers.model import FitSummary
 from apportion.drivers.network.states import Intervals, States
 from apportion.drivers.records import Records
@@ -24,22 +23,6 @@ def states_table(records: Records, name: str, states: States) -> Table:
     if isinstance(states, Intervals):
         frame.insert(1, "Mean", states.values)
     return Table("Its states", frame, formats={"Share": "percent"})
-
-
-def neutral_table(records: Records) -> Table:
-    settings = records.settings
-    defaults = {"activity": "The lowest", "condition": "The median", None: "The commonest"}
-    rows = [
-        (
-            name,
-            level_name(level),
-            "Your choice" if name in settings.neutral else defaults[settings.kinds.get(name)],
-        )
-        for name, level in records.neutral.items()
-    ]
-    return Table(
-        "Every driver's neutral level", pd.DataFrame(rows, columns=["Driver", "Neutral", "Why"])
-    )
 
 
 def contest_table(result: DriverResult) -> Table:

@@ -125,13 +125,14 @@ def full_report(
     columns[FINAL.title] = column(found.final.value[:-1], found.final.value[-1]) / whole
     columns[SHAPLEY.title] = column(found.shapley[0], data.base[0, 0]) / whole
     frame = pd.DataFrame({"Driver": [*map(indented, outline), "Base"], **columns})
-    if result.model.has_intervals and len(bases) == 1:
+    if result.model.has_intervals:
         for measure, draws in ((TYPE1, data.type1), (TYPE2, data.type2), (SHAPLEY, found.shapley)):
             title, summed = measure.title, Estimates(groups.summed(draws, outline))
             bounds = np.column_stack(summed.interval(result.settings.level))
             bounds = np.where(np.abs(bounds) < _ROUNDING * abs(found.factual), 0, bounds) / whole
             texts = [interval(min(e), max(e), percent if as_share else number) for e in bounds]
-            frame.insert(list(frame).index(title) + 1, f"{title} interval", [*texts, ""])
+            place = title if title in frame else f"{title}, data"
+            frame.insert(list(frame).index(place) + 1, f"{title} interval", [*texts, ""])
     unit = f"In {result.settings.target}, {breakdown.scope(result)}."
     caption = "As shares of the predicted target." if as_share else unit
     if len(bases) > 1:
@@ -233,8 +234,8 @@ def synergy_pairs(result: DriverResult, basis: SynergyBasis = "mean") -> Table:
             ),
             **(bounds := _intervals(result, synergy, number)),
             "Evidence": np.select(
-                [~known, np.isnan(lower), lower > 0, upper < 0],
-                ["Left out", "No interval", "Help each other", "Overlap"],
+                [~known, lower > 0, upper < 0],
+                ["Left out", "Help each other", "Overlap"],
                 "None shown",
             ),
         }

@@ -4,6 +4,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from apportion.drivers.checks.against_smooth import against_smooth
 from apportion.drivers.checks.data import copies
 from apportion.drivers.checks.placebo import placebo_check
 from apportion.drivers.measures.contributions import Contributions
@@ -19,7 +20,6 @@ Evidence: TypeAlias = Literal[
     "No effect",
     "The data cannot tell",
     "Left out",
-    "No interval",
 ]
 
 
@@ -35,7 +35,7 @@ def evidence_for(
     (lower,), (upper,) = contribution.interval(level)
     (least,), (most,) = swing.interval(level)
     if np.isnan(lower):
-        return "Left out" if np.isnan(contribution.value[0]) else "No interval"
+        return "Left out"
     negligible = min(0.01 * np.abs(records.target).mean(), 0.1 * records.target.std())
     size = np.nanmax(np.abs([lower, upper, least, most]))
     if (lower > 0 or upper < 0) and size > 0.05 * negligible:
@@ -63,6 +63,7 @@ def fit_checks(model: DriverModel, records: Records, found: Contributions) -> li
         placebo_check(model, records, found),
         _type1_against_type2(records, found),
         *model.checks,
+        *against_smooth(model, records),
     ]
 
 
@@ -72,15 +73,6 @@ def evidence_check(evidence: dict[str, Evidence], found: Contributions) -> Check
         for wanted in ("The data cannot tell", "No effect")
     )
     nothing = f" The data rule out any sizeable effect of {listing(idle)}." if idle else ""
-    if "No interval" in evidence.values():
-        seen = "This model gives no intervals, so it cannot tell a small effect from none."
-        return Check(
-            "Evidence",
-            "review",
-            seen,
-            "Use the smooth model before moving a budget.",
-            setting="model",
-        )
     if unsure:
         seen = f"The data cannot tell whether there is an effect of {listing(unsure)}."
         share = float(found.final_shares.value[:-1] @ [name in unsure for name in evidence])

@@ -75,9 +75,6 @@ def _of_the_fit(fitted: DriverResult, dates: "pd.Series[pd.Timestamp]") -> Itera
             f"backtest looked {count(tested, unit)} ahead."
         )
         yield Check("Horizon", "review", seen, "Later dates rest mostly on the trend going on.")
-    if not fitted.model.has_intervals:
-        seen = "The network gives no intervals, and knows no trend, season or carry-over."
-        yield Check("Model", "review", seen, "Use the smooth model.", setting="model")
     yield from (check for check in records.checks if check.verdict != "pass")
     for check in fitted.checks:
         if check.name == "Backtest" or (check.verdict == "fail" and check not in records.checks):

@@ -1,6 +1,7 @@
 """How long each driver carries over, which must be settled before it can be cut into states."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -27,13 +28,14 @@ def learn_carry_over(
     design: dict[str, tuple[TableTerm, Ints]],
     curve_of: Callable[[str, Floats], TableTerm],
     start: Regression,
-) -> Mapping[str, Floats]:
-    """The weights of the lags, for each driver that carries over.
+) -> NetworkTimeline:
+    """With the weights of the lags, for each driver that carries over.
 
     `design` has a smooth curve for each number, at the records in `rows`. One driver at a time,
     every candidate is weighed by its evidence, and the weights are their average.
     """
     found: dict[str, Floats] = {}
+    errors: dict[str, float] = {}
     design, each = dict(design), np.arange(len(rows))
     candidates = {n: _candidates(a) for n, a in timeline.adstocks.items() if n in design}
     for _ in range(_SWEEPS if candidates else 0):
@@ -45,23 +47,28 @@ def learn_carry_over(
         owner = np.repeat(list(design), [term.basis.shape[1] for term, _ in design.values()])
         for name, (kernels, prior) in candidates.items():
             own = owner == name
-            curves = [curve_of(name, timeline.carried(name, kernel)[rows]) for kernel in kernels]
-            sizes = fit.sizes[own].clip(curves[0].usual_sizes) * roots
-            tried = np.stack([term.basis * sizes for term in curves])
-            evidence = _log_evidence(tried, features[:, ~own], gram[~own][:, ~own], working)
+            carried = [timeline.carried(name, kernel)[rows] for kernel in kernels]
+            curves = [curve_of(name, values) for values in carried]
+            sizes = fit.sizes[own].clip(curves[0].usual_sizes)
+            tried = np.stack([term.basis for term in curves]) * sizes * roots
+            evidence, fitted = _weighed(tried, features[:, ~own], gram[~own][:, ~own], working)
             odds = evidence + np.log(prior)
             # A long carry-over flattens a driver, which is also how to fit one that does nothing.
             odds[0] = np.logaddexp(odds[0], np.log(_ODDS_OF_IDLE))
             chances, term = softmax(odds), curves[0]
+            # A curve is centred, so its value at the start of its rise is minus its mean effect.
+            effects = (np.array([each.origin for each in curves]) * sizes * fitted).sum(axis=1)
+            spread = np.sqrt(chances @ (effects - chances @ effects) ** 2)
+            errors[name] = float(spread * fit.link.slope(fit.sums).mean())
             found.pop(name, None)
             if chances[0] < 0.5 and chances @ kernels[:, 0] < _AS_GOOD_AS_NONE:
                 found[name] = chances @ kernels
                 term = curve_of(name, timeline.carried(name, found[name])[rows])
-            features[:, own] = term.basis * sizes
+            features[:, own] = term.basis * sizes * roots
             design[name] = term, each
             gram[:, own] = features.T @ features[:, own]
             gram[own] = gram[:, own].T
-    return found
+    return replace(timeline, carry_over=found, carry_over_errors=errors)
 
 
 def _candidates(adstock: Adstock) -> tuple[Floats, Floats]:
@@ -72,8 +79,11 @@ def _candidates(adstock: Adstock) -> tuple[Floats, Floats]:
     return kernels, np.append(_CHANCE_OF_NONE, (1 - _CHANCE_OF_NONE) * chances)
 
 
-def _log_evidence(tried: Floats, others: Floats, gram: Floats, working: Floats) -> Floats:
-    """Of each candidate's features beside the rest. Noise and coefficients are standard normal."""
+def _weighed(tried: Floats, others: Floats, gram: Floats, working: Floats) -> tuple[Floats, Floats]:
+    """The log evidence and the coefficients of each candidate's features, beside the others.
+
+    The noise and all the coefficients are standard normal.
+    """
     root = cho_factor(gram + np.eye(len(gram)))
     count, records, columns = tried.shape
     across = others.T @ tried.transpose(1, 0, 2).reshape(records, -1)
@@ -81,6 +91,5 @@ def _log_evidence(tried: Floats, others: Floats, gram: Floats, working: Floats) 
     shared = across.T.reshape(count, columns, -1).transpose(0, 2, 1)
     precision = tried.transpose(0, 2, 1) @ tried - solved @ shared + np.eye(columns)
     moments = working @ tried - solved @ (working @ others)
-    explained = (moments * np.linalg.solve(precision, moments[..., None])[..., 0]).sum(axis=1)
-    evidence: Floats = (explained - np.linalg.slogdet(precision)[1]) / 2
-    return evidence
+    fitted = np.linalg.solve(precision, moments[..., None])[..., 0]
+    return ((moments * fitted).sum(axis=1) - np.linalg.slogdet(precision)[1]) / 2, fitted

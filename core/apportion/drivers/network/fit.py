@@ -40,7 +40,7 @@ def fit_network(
     parents = _parents_of_target(records, held) if is_structured else held
     timeline = NetworkTimeline.of(records)
     if like and _saw_less(like.records, records):
-        timeline = timeline.carrying(like.coded.timeline.carry_over)
+        timeline = replace(like.coded.timeline, records=records, encoder=timeline.encoder)
     else:
         timeline = with_carry_over(timeline, parents)
     uncut = timeline.read()

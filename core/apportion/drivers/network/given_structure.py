@@ -1,5 +1,6 @@
 """A user's own arcs, from an XMLBIF or BIF file or from a pgmpy graph."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -36,15 +37,18 @@ def with_structure(settings: DriverSettings, source: Any) -> DriverSettings:
 
 
 def _read_arcs(content: bytes) -> Arcs:
-    from bs4 import UnicodeDammit
+    from bs4.dammit import UnicodeDammit
     from pgmpy.readwrite import BIFReader, XMLBIFReader
 
-    text = (UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or "").strip()
+    text = (
+        UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    ).strip()
     try:
         if text.startswith("<"):
             edges = XMLBIFReader(string=text).edge_list
         else:
-            edges = BIFReader(string=text).variable_edges
+            # The reader overlooks a block whose closing brace is not right before a line feed.
+            edges = BIFReader(string=re.sub(r"}(?!\s*;)", "}\n", text)).variable_edges
     except Exception as error:  # pgmpy's readers raise whatever their parsers meet.
         raise InputError("This is not a network in XMLBIF or BIF, or it is damaged.") from error
     return [(str(parent).strip(), str(child).strip()) for parent, child in edges]

@@ -35,6 +35,8 @@ class TableTerm:
     basis: Floats
     """Cells × coefficients."""
     blocks: tuple[PriorBlock, ...]
+    origin: Floats | None = None
+    """For a curve, the basis where it starts to rise."""
 
     @property
     def usual_sizes(self) -> Floats:
@@ -69,7 +71,8 @@ class Regression:
     @property
     def freedom(self) -> float:
         """The effective number of parameters."""
-        return float((1 - (self.covariance_root**2).sum(axis=1) / self.sizes**2).sum())
+        variances = (self.covariance_root**2).sum(axis=1)
+        return float((1 - variances / self.sizes**2).clip(0).sum())
 
     @cached_property
     def linearised(self) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """Learning the target's table: carry-over, the link, and which pairs need a table of their own."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from math import prod
 
@@ -49,7 +50,7 @@ def with_carry_over(timeline: NetworkTimeline, parents: Sequence[str]) -> Networ
     design[records.settings.target] = terms.CONSTANT, 0 * each
     design[str(records.settings.date)] = timeline.time_term(0, uncut.periods)
     start = _starts(records, uncut.table[records.settings.target].to_numpy(float))[0]
-    return timeline.carrying(learn_carry_over(timeline, rows, design, curve_of, start))
+    return learn_carry_over(timeline, rows, design, curve_of, start)
 
 
 def fit_table(
@@ -87,7 +88,21 @@ def fit_table(
     design += [(term, cells_of(term, sizes, codes)) for term in pairs]
     if len(rows) < len(target):
         fit = fit.moved_to(design, target).fitted(design)
-    return _drawn(fit, design, sizes)
+    errors = {names.index(n): error for n, error in timeline.carry_over_errors.items()}
+    return _drawn(_with_errors(fit, design, errors), design, sizes)
+
+
+def _with_errors(fit: Regression, design: Design, errors: Mapping[int, float]) -> Regression:
+    """The cuts fix the carry-over. Its uncertainty tilts a driver's rise about the mean record."""
+    tilts, first, slope = [], 0, fit.link.slope(fit.sums).mean()
+    for term, cells in design:
+        if len(term.variables) == 1 and term.variables[0] in errors:
+            rise = term.basis[:, 0]
+            tilt, usual = np.zeros(len(fit.coefficients)), rise[cells].mean()
+            tilt[[0, first]] = -usual, 1
+            tilts.append(tilt * errors[term.variables[0]] / slope / ((usual - rise.min()) or 1))
+        first += term.basis.shape[1]
+    return replace(fit, covariance_root=np.column_stack([fit.covariance_root, *tilts]))
 
 
 def _saturates(records: Records, name: str) -> bool:
@@ -126,7 +141,7 @@ def _full_table(sizes: Sequence[int], codes: Mapping[int, Ints], parents: Sequen
 def _with_pairs(
     start: Regression,
     design: Design,
-    shapes: Mapping[int, Floats],
+    shapes: Mapping[int, terms.StateShapes],
     sizes: Sequence[int],
     codes: Mapping[int, Ints],
 ) -> tuple[Regression, list[TableTerm]]:
@@ -146,20 +161,20 @@ def _with_pairs(
 
 
 def _likely_pairs(
-    fit: Regression, shapes: Mapping[int, Floats], codes: Mapping[int, Ints]
+    fit: Regression, shapes: Mapping[int, terms.StateShapes], codes: Mapping[int, Ints]
 ) -> list[tuple[int, int]]:
     """By score tests of each pair's first product and of all its products, the clearest first."""
-    varying = [v for v in shapes if shapes[v].size]
+    varying = [v for v in shapes if shapes[v].every.size]
     if len(varying) < 2:
         return []
     weights, residuals = fit.linearised
     pulls = (weights * residuals)[:, None]
-    features = np.hstack([shapes[v][codes[v]] for v in varying])
+    features = np.hstack([shapes[v].every[codes[v]] for v in varying])
     features -= weights @ features / weights.sum()
     # Each record's own residual gives its variance, so uneven noise is not taken for a pair.
     variances = (features * pulls).T ** 2 @ features**2
     squares = ((features * pulls).T @ features) ** 2 / variances.clip(1e-300)
-    counts = np.array([shapes[v].shape[1] for v in varying])
+    counts = np.array([shapes[v].every.shape[1] for v in varying])
     firsts = np.cumsum(counts) - counts
     totals = np.add.reduceat(np.add.reduceat(squares, firsts, 0), firsts, 1)
     chances = 2 * np.minimum(
@@ -173,7 +188,7 @@ def _likely_pairs(
 
 def _drawn(fit: Regression, design: Design, sizes: Sequence[int]) -> TargetTable:
     """Draws come in mirrored twos, so that their centre is the estimate."""
-    half = np.random.default_rng(0).normal(size=(DRAWS // 2, len(fit.coefficients)))
+    half = np.random.default_rng(0).normal(size=(DRAWS // 2, fit.covariance_root.shape[1]))
     errors = half @ fit.covariance_root.T
     rows = fit.coefficients + np.vstack([0 * errors[:1], errors, -errors])
     noise = 0.0 if fit.is_yes_no else fit.target_noise

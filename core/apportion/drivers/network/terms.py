@@ -4,6 +4,8 @@ Sizes are in the link's unit, which is about the target's spread. They are judge
 the simulators of `samples`. The records overrule them.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from apportion.arrays import Floats, Ints
@@ -14,7 +16,7 @@ FLAT = 30.0
 CONSTANT = TableTerm((), np.ones((1, 1)), (PriorBlock(1, FLAT),))
 
 _RISE, _BENDS, _DETAILS, _CATEGORY = 1.0, 0.2, 0.03, 0.5
-_PRODUCT, _OTHER_PRODUCTS = 0.1, 0.05
+_PRODUCT, _OTHER_PRODUCTS = 0.1, 0.02
 _HALF_SATURATION = 1.5  # In means of the values above zero.
 _SMOOTH_WAVES = 4
 _SHAPES_IN_A_PAIR = 4
@@ -27,11 +29,13 @@ def curve(variable: int, values: Floats, column: Floats, *, saturates: bool) -> 
     if saturates and high > 0 and (column > 0).any():
         half = _HALF_SATURATION * column[column > 0].mean() / (high - low)
         position = straight * (1 + half) / (straight + half)
+    position, straight = np.append(0.0, position), np.append(0.0, straight)
     orders = np.arange(1, _SMOOTH_WAVES + 1)
     bends = waves(position, _SMOOTH_WAVES).T / orders**2
     basis = np.column_stack([position, straight - position, bends])
     blocks = PriorBlock(1, _RISE), PriorBlock(1 + _SMOOTH_WAVES, _BENDS)
-    return TableTerm((variable,), basis - basis.mean(axis=0), blocks)
+    basis -= basis[1:].mean(axis=0)
+    return TableTerm((variable,), basis[1:], blocks, basis[0])
 
 
 def ordered_states(variable: int, values: Floats, column: Floats, *, saturates: bool) -> TableTerm:
@@ -53,20 +57,36 @@ def free_table(variables: tuple[int, ...], cells: int) -> TableTerm:
     return TableTerm(variables, np.eye(cells), (PriorBlock(cells, FLAT),))
 
 
-def shapes_of(term: TableTerm, codes: Ints) -> Floats:
-    """A variable's first shapes by state, made uncorrelated and of variance 1 over the records."""
+class StateShapes(NamedTuple):
+    """Functions of a variable's state, one a column, each of variance 1 over the records."""
+
+    every: Floats
+    """Uncorrelated with each other."""
+    rise: Floats
+    line: Floats
+    """Categories have no order, so for them these two are all the shapes."""
+
+
+def shapes_of(term: TableTerm, codes: Ints) -> StateShapes:
     states = len(term.basis)
-    shares = np.bincount(codes, minlength=states) / len(codes)
-    most = states - 1 if len(term.blocks) == 1 else min(states - 1, _SHAPES_IN_A_PAIR)
-    used = term.basis[:, term.basis.any(axis=0)][:, :most]
     # The floor keeps a shape within bounds in a state that has few records or none.
-    roots = np.sqrt(shares.clip(0.002))[:, None]
-    shapes: Floats = np.linalg.qr(roots * np.column_stack([np.ones(states), used]))[0] / roots
-    return shapes[:, 1:]
+    roots = np.sqrt((np.bincount(codes, minlength=states) / len(codes)).clip(0.002))[:, None]
+
+    def standardized(columns: Floats) -> Floats:
+        orthogonal: Floats = np.linalg.qr(roots * np.column_stack([np.ones(states), columns]))[0]
+        return orthogonal[:, 1:] / roots
+
+    if len(term.blocks) == 1:
+        return StateShapes(*[standardized(term.basis[:, : states - 1])] * 3)
+    bent = term.basis[:, term.basis.any(axis=0)]
+    every = standardized(bent[:, : min(states - 1, _SHAPES_IN_A_PAIR)])
+    return StateShapes(every, every[:, :1], standardized(term.basis[:, :2].sum(axis=1)))
 
 
-def pair(variables: tuple[int, int], first: Floats, second: Floats) -> TableTerm:
-    """From the `shapes_of` two variables. The product of their rises is the likeliest."""
-    basis = np.kron(first, second)
-    blocks = PriorBlock(1, _PRODUCT), PriorBlock(basis.shape[1] - 1, _OTHER_PRODUCTS)
-    return TableTerm(variables, basis, tuple(block for block in blocks if block.columns))
+def pair(variables: tuple[int, int], first: StateShapes, second: StateShapes) -> TableTerm:
+    """The likeliest tables are the product of the two rises, and that of the values themselves."""
+    every, rises, lines = map(np.kron, first, second)
+    parts = [(rises, _PRODUCT), (lines, _PRODUCT), (every, _OTHER_PRODUCTS)]
+    parts = parts[:1] if every.shape == rises.shape else parts
+    blocks = tuple(PriorBlock(basis.shape[1], size) for basis, size in parts)
+    return TableTerm(variables, np.hstack([basis for basis, _ in parts]), blocks)

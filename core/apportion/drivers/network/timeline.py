@@ -1,7 +1,7 @@
 """Tables as the network reads them before the cuts: carried over, and against each group's size."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +42,8 @@ class NetworkTimeline:
     """The smooth model's, which knows each record's past. None without dates or groups."""
     carry_over: Mapping[str, Floats] = field(default_factory=dict)
     """The weight of each lag, for the drivers that have adstock."""
+    carry_over_errors: Mapping[str, float] = field(default_factory=dict)
+    """How far other likely weights would move a driver's mean effect, in the target's unit."""
 
     @classmethod
     def of(cls, records: Records) -> "NetworkTimeline":
@@ -61,9 +63,6 @@ class NetworkTimeline:
         """For the drivers that may carry over."""
         variables = self.encoder.variables if self.encoder else ()
         return {v.name: v.response.adstock for v in variables if v.response and v.response.adstock}
-
-    def carrying(self, carry_over: Mapping[str, Floats]) -> "NetworkTimeline":
-        return replace(self, carry_over=carry_over)
 
     def read(self, table: pd.DataFrame | None = None) -> Uncut:
         """The fitted records, or later ones, into which they carry over."""
