@@ -68,7 +68,8 @@ class PlotlyAxis:
         )
         if is_date:
             self.is_dated = True
-            return (pd.Timestamp(value).tz_localize(None) - EXCEL_DAY_ZERO) / pd.Timedelta(days=1)
+            since = pd.Timestamp(value).tz_localize(None) - EXCEL_DAY_ZERO
+            return float(since / pd.Timedelta(days=1))
         if not (is_text or is_named):
             return float(value)
         known = {name: at for at, name in self.names.items()}
@@ -93,7 +94,7 @@ class Trace:
 
     @property
     def is_bar(self) -> bool:
-        return self.given["type"] == "bar"
+        return bool(self.given["type"] == "bar")
 
     @property
     def is_band(self) -> bool:

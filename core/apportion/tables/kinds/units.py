@@ -52,8 +52,8 @@ def file_units(tables: Iterable[pd.DataFrame], in_cells: Mapping[str, str]) -> F
     currency = min(named) if len(named) == 1 and is_currency(min(named)) else ""
     units = {}
     for table in tables:
-        for name, column in table.select_dtypes("number").items():
-            stated = currency if currency and _holds_money(str(name), column) else ""
+        for name, values in table.select_dtypes("number").items():
+            stated = currency if currency and _holds_money(str(name), values) else ""
             units[str(name)] = _unit(str(name), in_cells.get(str(name), stated))
     return FileUnits({name: unit for name, unit in units.items() if unit}, currency)
 
@@ -65,7 +65,7 @@ def is_spend(name: str) -> bool:
 def _holds_money(name: str, column: "pd.Series[float]") -> bool:
     """“Sales” in whole numbers may be a count."""
     is_takings = says(name, f"{SALES}|{AMOUNT}") and not says(name, "units?|volume|count")
-    return is_spend(name) or (is_takings and (not says(name, "sales") or (column % 1 > 0).any()))
+    return is_spend(name) or (is_takings and (not says(name, "sales") or bool((column % 1 > 0).any())))
 
 
 def _unit(heading: str, in_cells: str) -> str:
