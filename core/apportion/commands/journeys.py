@@ -27,7 +27,7 @@ _RIVALS = ("incremental", "markov", "shapley", "last_touch")
 """What networks are compared with."""
 _HOLDOUT = ("channel", "touches", "lift", "lower", "upper")
 _HOLDOUT_HELP = (
-    "an experiment for Incremental to follow: the touches that were tested (or “all” of the "
+    "an experiment for the models to follow: the touches that were tested (or “all” of the "
     "channel's in the file), and the conversions that they added, with a 95%% interval"
 )
 

@@ -28,13 +28,11 @@ def sign_of_filter(paths: Journeys) -> str:
 
 def sign_of_stopping(journeys: Journeys, last_touch: Floats | None = None) -> str:
     """That touches stopped because users converted. `last_touch` is each journey's date."""
-    outcomes = journeys.conversions, journeys.nulls
+    outcomes = _of_first_journeys(journeys)
     if _is_lower_for_converters(np.log(journeys.lengths), *outcomes):
         converters, others = (np.average(journeys.lengths, weights=each) for each in outcomes)
         seen = f"fewer touches than the rest ({converters:.1f} against {others:.1f})"
-    elif last_touch is not None and _is_lower_for_converters(
-        last_touch, *_of_first_journeys(journeys)
-    ):
+    elif last_touch is not None and _is_lower_for_converters(last_touch, *outcomes):
         seen = "their last touch at earlier dates than the rest"
     else:
         return ""
@@ -43,8 +41,7 @@ def sign_of_stopping(journeys: Journeys, last_touch: Floats | None = None) -> st
 
 def _of_first_journeys(journeys: Journeys) -> tuple[Floats, Floats]:
     """Their conversions and nulls. A user's later journeys end later whatever happens."""
-    assert journeys.user is not None
-    is_first = np.diff(journeys.user, prepend=-1) != 0
+    is_first = journeys.user is None or np.diff(journeys.user, prepend=-1) != 0
     return journeys.conversions * is_first, journeys.nulls * is_first
 
 

@@ -35,7 +35,7 @@ class EffectDecay(NamedTuple):
         above, below = excess[draws, first - 1], excess[draws, first]
         place = first - 1 + above / np.maximum(above - below, 1e-12)
         ages = np.interp(place, np.arange(len(self.ages)), self.ages)
-        # The prior's half-lives double from one to the next, and each stands for those near it.
+        # Most of the prior's decays are a doubling apart, and each stands for those near it.
         ages *= 2 ** np.random.default_rng(0).uniform(-0.5, 0.5, len(ages))
         ages = np.where(is_faded.any(axis=1), np.minimum(ages, self.ages[-1]), self.ages[-1])
         return np.asarray(np.quantile(ages, quantiles))

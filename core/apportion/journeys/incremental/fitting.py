@@ -32,7 +32,7 @@ _TOLERANCE, _RELATIVE_TOLERANCE = 1.5, 0.02
 """How far a step's gain in log likelihood may be from the foretold one: chosen by simulation."""
 _STEP_SWEEPS = 21
 """Enough to aim a step. Only the last run of the sampler gives draws that are kept."""
-_PATIENCE = 8, 1.5 * SOUND_SAMPLE_SIZE
+_PATIENCE = 12, 1.5 * SOUND_SAMPLE_SIZE
 """The most runs of the sampler, and the effective draws that end them sooner. The margin is for
 the difference between the credit and what is watched in its place."""
 _MANY_CHANNELS, _PATIENCE_WITH_MANY = 100, (2, SOUND_SAMPLE_SIZE)

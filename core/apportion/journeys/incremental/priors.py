@@ -46,10 +46,11 @@ def families(design: TouchDesign, *, has_silences: bool) -> list[EffectFamily]:
     """The columns are the touches', and then those of the time since the last touch."""
     starts = design.starts[:-1].tolist()
     detailed, plain = starts[: design.detailed], starts[design.detailed :]
-    decays, decay_chances = _decays(design.fine_knots, design.typical_age)
+    # A hazard shows decays so clearly that two from a coarse list would have to stand in for one.
+    decays, decay_chances = _decays(design.fine_knots, design.typical_age, 3 if has_silences else 1)
     wears, wear_chances = _wear_outs()
     shapes = np.einsum("da,wr->dwra", decays, wears).reshape(len(decays) * len(wears), -1)
-    coarse = _decays(design.coarse_knots, design.typical_age)[0]
+    coarse, coarse_chances = _decays(design.coarse_knots, design.typical_age, 1)
     pairs = [int(design.pair_start(*pair)) for pair in permutations(range(design.detailed), 2)]
     orders = np.array([[1.0, 0, 0], [1, 1, 0], [0, 0, 1]])
     by_trait = list(range(design.contrast_start, design.width))
@@ -60,23 +61,23 @@ def families(design: TouchDesign, *, has_silences: bool) -> list[EffectFamily]:
         EffectFamily(detailed, shapes, (decay_chances, wear_chances), _CHANNEL_SIZES, 8),
         # A second effect on the same columns lets a channel take a shape that is not in the list.
         EffectFamily(detailed, shapes, (decay_chances, wear_chances), _EXTRA_SIZES, 20),
-        EffectFamily(plain, coarse, (decay_chances,), _CHANNEL_SIZES, 8, is_collapsed=False),
+        EffectFamily(plain, coarse, (coarse_chances,), _CHANNEL_SIZES, 8, is_collapsed=False),
         EffectFamily(pairs, orders, (np.full(3, 1 / 3),), _EXTRA_SIZES, 20),
         EffectFamily(by_trait, np.ones((1, 1)), (np.ones(1),), _EXTRA_SIZES, 20),
     ]
     return [family for family in found if family.starts]
 
 
-def _decays(ages: Floats, typical_age: float) -> tuple[Floats, Floats]:
+def _decays(ages: Floats, typical_age: float, per_doubling: int) -> tuple[Floats, Floats]:
     """What is left of a touch at these ages, for half-lives around the typical age."""
-    steps = np.arange(-4.0, 4.0)
-    lives = ages / (typical_age * 2 ** steps[:, None])
+    steps = np.linspace(-4, 3, 7 * per_doubling + 1)
+    fine = ages / (typical_age * 2 ** steps[:, None])
     plausible = np.exp(-((steps / 2.2) ** 2) / 2)
-    plausible /= plausible.sum()
+    lives, doubled = fine[::per_doubling], plausible[::per_doubling]
     # Exponential, long-tailed, cut off, delayed, flat, and the last touch alone.
     kinds = [
-        (0.5**lives, 0.5 * plausible),
-        (1 / (1 + lives), 0.15 * plausible),
+        (0.5**fine, 0.5 * plausible / plausible.sum()),
+        (1 / (1 + lives), 0.15 * doubled / doubled.sum()),
         (0.5 ** (lives[2:7] ** 3), np.full(5, 0.02)),
         (lives[2:6] * np.exp(1 - lives[2:6]), np.full(4, 0.01)),
         (np.ones((1, len(ages))), np.array([0.18])),
