@@ -14,10 +14,15 @@ _SYMBOLS = ("circle", "square", "triangle-up", "triangle-down", "x", "pentagon",
 
 
 def interval_bars(
-    found: pd.DataFrame, axis: str, truth: Mapping[str, float] | None = None, *, share: bool = False
+    found: pd.DataFrame,
+    axis: str,
+    truth: Mapping[str, float] | None = None,
+    *,
+    share: bool = False,
+    money: bool = False,
 ) -> go.Figure:
     """`found` has estimate, lower and upper by channel, in the order to draw."""
-    write = wording.percent if share else wording.number
+    write = wording.percent if share else wording.money if money else wording.number
     estimate, lower, upper = found[["estimate", "lower", "upper"]].to_numpy(float).T
     rows = np.arange(len(found))
     hover = [
@@ -56,7 +61,7 @@ def interval_bars(
         tickformat=".0%" if share else ",~r",
         range=[1.1 * start, start + 1.1 * (ends.max() - start)],
     )
-    return figure
+    return style.amounts(figure, x="money") if money else figure
 
 
 def methods_side_by_side(shares: pd.DataFrame) -> go.Figure:

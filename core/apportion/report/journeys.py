@@ -28,13 +28,16 @@ def headline(
     level = f"Whiskers are {result.settings.level:.0%} intervals.{_cut_short(result)}"
     if method != "incremental":
         title = METHOD_TITLES[method]
-        figure = credit_charts.interval_bars(found, f"{unit} credited")
-        return Chart(f"{title} credit", figure, f"{TERMS[title]} {level}")
+        figure = credit_charts.interval_bars(found, f"{unit} credited", money=bool(suffix))
+        return Chart(f"{title} credit", figure, f"{TERMS[title]} {level}", leads=True)
     return Chart(
         "What each channel adds",
-        credit_charts.interval_bars(found, f"{unit} lost without the channel", truth),
+        credit_charts.interval_bars(
+            found, f"{unit} lost without the channel", truth, money=bool(suffix)
+        ),
         "Incremental credit: what would be lost if one channel's touches were deleted and the "
         f"rest stayed. It leaves out what would have come anyway. {level}",
+        leads=True,
     )
 
 
@@ -48,6 +51,7 @@ def side_by_side(result: JourneyResult, suffix: str = "") -> Chart:
         credit_charts.methods_side_by_side(shares),
         f"{kind}: they share out every conversion, so they reward being present."
         + _cut_short(result),
+        f"The methods differ most on {(shares.max(axis=1) - shares.min(axis=1)).idxmax()}",
     )
 
 
@@ -59,11 +63,15 @@ def credit_table(result: JourneyResult, suffix: str = "") -> Table:
     bounds = first.reindex(frame.index)[["lower", "upper"]].to_numpy()
     frame.insert(1, "Interval", [wording.interval(*pair) for pair in bounds])
     frame = frame.sort_values(frame.columns[0], ascending=False, kind="stable")
+    best = frame.index[frame.index.isin(result.journeys.channels)][0]
+    unit = "Value" if suffix else "Conversions"
     return Table(
-        f"{'Value' if suffix else 'Conversions'} credited",
+        f"{unit} credited",
         frame.rename_axis("Channel").reset_index(),
+        formats=dict.fromkeys(frame.columns if suffix else (), "money"),
         terms=TERMS
         | {"Interval": f"The {result.settings.level:.0%} interval of the first method."},
+        finding=f"By {frame.columns[0]} credit, {best} gets the most {unit.lower()}",
     )
 
 
@@ -76,17 +84,21 @@ def returns_table(result: JourneyResult) -> Table:
         {
             "Cost": costs,
             "Cost per conversion": costs / conversions.where(conversions > 0),
-            "Return": found["estimate"],
+            "ROI": found["estimate"],
             "Interval": [wording.interval(*pair) for pair in found[["lower", "upper"]].to_numpy()],
         }
     )
     if method != "last_touch" and "last_touch" in result.methods:
-        frame["Return by last touch"] = result.measure("last_touch_roi")["estimate"]
+        frame["ROI by last touch"] = result.measure("last_touch_roi")["estimate"]
+    ranked = frame.sort_values("ROI", ascending=False)
     unit = "conversions" if result.prepared.value is None else "value"
     return Table(
-        "Returns",
-        frame.sort_values("Return", ascending=False).rename_axis("Channel").reset_index(),
-        f"Return is the {unit} credited by {title} for each unit of cost.",
+        "ROI",
+        ranked.rename_axis("Channel").reset_index(),
+        f"ROI is the {unit} credited by {title} for each {wording.money(1)} spent.",
+        dict.fromkeys(("Cost", "Cost per conversion"), "money"),
+        finding=f"By {title} credit, {wording.listing(ranked.index[:1])} has the highest ROI",
+        leads=True,
     )
 
 
@@ -105,25 +117,27 @@ def effect_durations(result: JourneyResult) -> tuple[Chart | Table, ...]:
         for (lower, upper), most in zip(rows[["lower", "upper"]].to_numpy(), oldest, strict=True)
     ]
     frame = pd.DataFrame({HALF_LIFE.title: rows["estimate"].where(rows["estimate"] < oldest)})
+    strongest = max(lifts, key=lambda name: lifts[name].iloc[0])
     origin = "" if result.prepared.timelines else " Days are counted to the journey's last touch."
     return Chart(
         "How long each effect lasts",
         credit_charts.decay_curves(lifts, f"Rise in the {rate} of converting"),
         f"What one touch does, for each channel with a clear effect.{origin}",
+        f"One touch of {strongest} lifts the {rate} most at first",
     ), Table(
         "Half-lives",
         frame.assign(Interval=spans).rename_axis("Channel").reset_index(),
         "A blank half-life is longer than the log can show.",
         terms={HALF_LIFE.title: HALF_LIFE.meaning},
+        finding=f"The effect of {rows['estimate'].idxmax()} lasts longest",
     )
 
 
 def main_paths(result: JourneyResult, *, converters_only: bool = True) -> Chart:
     whose = "journeys that converted" if converters_only else "all journeys"
     figure = path_charts.sankey(result.prepared.paths, converters_only=converters_only)
-    return Chart(
-        "The main paths", figure, f"The first three touches of {whose}, from left to right."
-    )
+    caption = f"The first three touches of {whose}, from left to right."
+    return Chart("The main paths", figure, caption, path_sentence(result))
 
 
 def top_paths(result: JourneyResult) -> Table:
@@ -136,7 +150,9 @@ def top_paths(result: JourneyResult) -> Table:
         frame = frame.sort_values("conversions", ascending=False, kind="stable")
     frame = frame.rename(columns=str.capitalize)
     frame = frame if result.journeys.nulls.any() else frame.drop(columns=["Journeys", "Rate"])
-    return Table("The paths with the most conversions", frame, formats={"Rate": "percent"})
+    return Table(
+        "The paths with the most conversions", frame, formats={"Rate": "percent", "Value": "money"}
+    )
 
 
 def transitions(result: JourneyResult) -> Chart:
