@@ -56,8 +56,6 @@ def test_training_outlasts_a_page_switch_and_stops_when_told(visitor, browser, a
     change_setting(visitor, "Seed", 1)
     visitor.sees("Train 5 networks")
     expect(visitor.main.get_by_text("Leaderboard")).to_have_count(0)
-    visitor.go("Report")
-    visitor.sees("“Sequence networks” is not in this report")
 
 
 def test_converters_alone_do_not_apply(visitor, tmp_path):

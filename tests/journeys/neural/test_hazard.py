@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from apportion.analyses._kept_networks import TrainedSettings, from_weights
 from apportion.errors import DoesNotApplyError, InputError
@@ -12,6 +13,8 @@ from apportion.journeys import HoldoutTest, JourneySettings, analyse_journeys
 from apportion.journeys.neural import SequenceSettings, analyse_sequences
 from apportion.journeys.neural.credit import credit_channels
 from apportion.journeys.neural.rows import moments_of
+from apportion.projects.project import Project
+from apportion.projects.reporting import project_report
 from apportion.report.sequences import section, shaded_journey
 from apportion.results import no_progress
 from apportion.samples.journey_streams import StreamWorld, simulate_stream
@@ -122,3 +125,23 @@ def test_a_holdout_test_calibrates_removal_credit_and_its_download(stream, resul
     assert check(tested, "Holdout test").verdict == "review"
     totals = tested.by_journey().groupby("channel")["lstm"].sum()
     assert totals["Brief"] == pytest.approx(tested.row("Brief", "lstm").estimate)
+
+
+def test_the_report_names_networks_to_train_again_even_after_their_page_was_opened(cut_short):
+    def page():
+        from apportion.analyses.journeys import ANALYSIS
+        from apportion.dashboard.journeys.sequences import trained_result
+        from apportion.dashboard.shell import workspace
+
+        trained_result(workspace.project().result(ANALYSIS))
+
+    project = Project()
+    project.load("journeys", cut_short)
+    project.choices["journeys"] = COLUMNS | {"methods": ["last_touch"]}
+    project.choices["sequences"] = {"trained": ["lstm"]}
+    app = AppTest.from_function(page, default_timeout=120)
+    app.session_state["project"] = project
+    assert not app.run().run().exception
+    assert app.button[0].label == "Train 5 networks"
+    notes = project_report(project).notes
+    assert any("“Sequence networks” is not in this report" in note for note in notes)
