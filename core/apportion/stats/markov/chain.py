@@ -81,7 +81,8 @@ def levels(paths: Paths) -> Iterator[Level]:
     while True:
         yield level
         bound = len(level.channel) * width
-        keys = np.empty(len(paths.codes), np.int32 if bound < 2**31 else np.int64)
+        narrowest: type = np.int32 if bound < 2**31 else np.int64
+        keys: Ints = np.empty(len(paths.codes), narrowest)
         keys[1:] = level.of_touch[:-1]
         keys[firsts] = 0
         keys *= width
