@@ -1,34 +1,65 @@
 import streamlit as st
 
-from apportion.dashboard.budget import plan as budget_plan
+from apportion.dashboard.budget import limits, period, scenarios
+from apportion.dashboard.budget import plan as controls
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.drivers import window
 from apportion.dashboard.widgets import setting_links, show
-from apportion.drivers.budget.measures import GAIN, TARGET
-from apportion.report import budget as blocks
+from apportion.drivers.budget.spending import OBSERVED_RANGE
+from apportion.errors import InputError
+from apportion.report import plan as blocks
 
 drivers.heading("Budget", "Where should the money go?")
 window.control()
 returns = budget.required_returns()
-answer = st.container()
-with st.container(border=True):
-    budget_plan.aim(returns)
-    with st.expander("Bounds and locks", setting_links.is_sought(), icon=":material/lock:"):
-        budget_plan.limits(returns)
-with answer, show.refusals():
-    result = budget.plan()
+kept = scenarios.stored(returns)
+answer, panel, reference = st.container(), st.container(border=True), None
+try:
+    with panel:
+        period.control(returns)
+        try:
+            reference = period.reference(returns)
+            controls.aim(reference)
+            controls.freedoms(reference)
+            budget.set_aside_former_drivers(returns.drivers)
+            with st.expander("Bounds and locks", setting_links.is_sought(), icon=":material/lock:"):
+                limits.editor(reference)
+        finally:
+            if period.is_coming():
+                with st.expander("Prices, promotions and media costs", icon=":material/event:"):
+                    period.future_panel(returns, reference)
+    with answer:
+        result = budget.plan()
+except InputError as error:
+    # A plan that later data have overtaken is refused, just when there is most to learn from it.
+    if actuals := scenarios.actuals(kept):
+        scenarios.show_actuals(actuals)
+    with answer:
+        show.refusal(error)
+with answer:
     show.answer(result)
-    budget.headline(returns, result.total, result.row(TARGET, GAIN.key), "Planned")
-    budget.true_gain(returns, result.moves)
-    budget.warn_outside_range(result)
+    budget.headline(result.spending)
+    budget.true_gain(result.spending)
+    budget.warn_of([check for check in result.checks if check.name == OBSERVED_RANGE])
 
-tabs = ["The plan", "Spend curves", "Other totals"] if blocks.has_frontier(result) else ["The plan"]
-with show.open_tab(*tabs) as tab:
+tabs = ["The plan", *["Calendar"] * result.reference.is_coming, "Scenarios"]
+tabs += ["Plan and actual"] * bool(actuals := scenarios.actuals(kept))
+with show.open_tab(*tabs, *["Spend curves", "Other totals"] * blocks.has_frontier(result)) as tab:
     if tab == "The plan":
-        show.blocks(blocks.plan_chart(result), blocks.plan_table(result))
+        show.blocks(
+            blocks.plan_chart(result), blocks.plan_table(result), *blocks.other_limits(result)
+        )
+    elif tab == "Calendar":
+        show.chart(blocks.calendar_chart(result.spending))
+        scenarios.handing_on(kept, result)
+        show.blocks(blocks.calendar_table(result.spending), blocks.outlook_chart(result.spending))
+    elif tab == "Scenarios":
+        scenarios.tab(kept, result)
+    elif tab == "Plan and actual":
+        scenarios.show_actuals(actuals)
     elif tab == "Spend curves":
-        show.chart(blocks.spend_curves(returns, result.planned))
+        show.chart(blocks.spend_curves(result))
     else:
         with st.spinner("Planning other totals"):
             frontier = blocks.frontier_chart(result), blocks.frontier_table(result)

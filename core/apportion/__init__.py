@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from apportion.drivers import analyse_drivers as analyse_drivers
     from apportion.drivers.budget import BudgetSettings as BudgetSettings
     from apportion.drivers.budget import ReturnsSettings as ReturnsSettings
+    from apportion.drivers.budget import SpendLimit as SpendLimit
+    from apportion.drivers.budget import against_actual as against_actual
     from apportion.drivers.budget import analyse_budget as analyse_budget
     from apportion.drivers.budget import analyse_returns as analyse_returns
     from apportion.drivers.budget import start_from as start_from
@@ -68,6 +70,8 @@ _NAMES_IN = {
     "drivers.budget": [
         "BudgetSettings",
         "ReturnsSettings",
+        "SpendLimit",
+        "against_actual",
         "analyse_budget",
         "analyse_returns",
         "start_from",

@@ -14,7 +14,7 @@ SAMPLE = "A lift test corrects the model"
 
 def test_pages_opened_too_early_say_what_to_do_first(visitor):
     visitor.open()
-    for page in ("Returns", "Budget", "What if", "Lift tests"):
+    for page in ("Returns", "Budget", "Lift tests"):
         visitor.go(page)
         visitor.sees("First upload a table")
 
@@ -50,7 +50,8 @@ def test_from_returns_to_a_plan_and_kept_scenarios(visitor):
     visitor.tab("Other totals")
     assert visitor.table(0)["On TV"].nunique() == 1
 
-    visitor.go("What if")
+    visitor.go("Budget")
+    visitor.tab("Scenarios")
     visitor.click("Start from the best plan")
     assert gain in visitor.answer()
     visitor.sees("the true change is")
@@ -101,7 +102,7 @@ def test_earlier_results_a_range_and_a_window_reach_every_page(visitor, tmp_path
     visitor.go("Contributions")
     assert visitor.answer().startswith("For the records from 2025-01-06")
     assert visitor.table(1).loc["TV spend", "Type 1"] == returns.loc["TV spend", "Type 1"]
-    for page in ("Response curves", "What if"):
+    for page in ("Response curves", "Budget"):
         visitor.go(page)
         expect(visitor.field("Window")).to_have_value("2025")
 
@@ -199,7 +200,8 @@ def test_no_click_and_no_newer_file_loses_work(visitor, tmp_path):
     assert plan["Most"][names].tolist() == [14_000, 12_000, 15_000]
     assert plan["Least"]["Channel4_spend"] == 7000
 
-    visitor.go("What if")
+    visitor.go("Budget")
+    visitor.tab("Scenarios")
     for amount, answer in ((15_000, None), (16_000, "Cancel"), (17_000, "Replace it")):
         visitor.fill("tv_spend", amount)
         visitor.field("Scenario name").fill("More TV")
@@ -213,7 +215,8 @@ def test_no_click_and_no_newer_file_loses_work(visitor, tmp_path):
     visitor.upload(tmp_path / "june.csv")
     visitor.sees("lacks “print_spend”, now left out of these choices: drivers, bounds and scen")
     visitor.click(re.compile("see contributions", re.IGNORECASE))
-    visitor.go("What if")
+    visitor.go("Budget")
+    visitor.tab("Scenarios")
     kept = visitor.table(1)["“More TV”"]
     assert kept["tv_spend"] == 17_000
     assert kept["Channel4_spend"] == pytest.approx(table["Channel4_spend"].head(90).mean())

@@ -24,7 +24,7 @@ from apportion.drivers.records import prepare
 from apportion.drivers.smooth import fit_smooth
 from apportion.drivers.smooth.inference import candidate_terms
 from apportion.drivers.smooth.model.forms import ModelForm
-from apportion.report.budget import section
+from apportion.report.plan import section
 from apportion.samples.regions import regional_mix
 
 SAMPLE = regional_mix()

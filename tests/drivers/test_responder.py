@@ -10,7 +10,7 @@ from apportion.drivers.records import prepare
 from apportion.samples.mix_worlds import Mix, mix
 
 
-@pytest.fixture(scope="module", params=["smooth"])
+@pytest.fixture(scope="module", params=["smooth", "network"])
 def fitted(request):
     world = mix(0, Mix(channels=2, regions=3, periods=60, multiply=True))
     records = prepare(world.table, DriverSettings(**world.roles))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from apportion.analyses import budget, drivers
+from apportion.analyses import budget
 from apportion.projects import Project, renewal
 from apportion.projects.aside import Aside
 from apportion.projects.datasets import DataFile, Dataset
@@ -35,9 +35,9 @@ def project_on(table, **choices):
     return project
 
 
-def scenarios_of(project):
-    fitted = project.result(drivers.ANALYSIS)
-    return Scenarios(project, budget.returns_for(fitted, project.choices.get("budget", {})))
+def kept_amounts(project, name):
+    plan = project.result(budget.ANALYSIS)
+    return Scenarios(project, plan.returns).outcome(plan, name).amounts
 
 
 def test_a_scenario_stored_as_factors_keeps_its_amounts_in_a_longer_file(table):
@@ -46,13 +46,12 @@ def test_a_scenario_stored_as_factors_keeps_its_amounts_in_a_longer_file(table):
     project.choices["what_if"] = {"factors": {}, "kept": {"More": {"tv_spend": 1.5}}}
     project.load("drivers", table)
     project.choices = json.loads(json.dumps(project.choices))
-    scenarios = scenarios_of(project)
     amounts = (early[SPENDS].mean() * [1.5, 1, 1]).to_dict()
-    assert scenarios.changes(scenarios.kept["More"]) == pytest.approx(amounts)
+    assert kept_amounts(project, "More") == pytest.approx(amounts)
 
     project.choices["budget"] = {"costs": {"tv_spend": 2.0}}
     amounts["tv_spend"] *= 2
-    assert scenarios_of(project).changes(scenarios.kept["More"]) == pytest.approx(amounts)
+    assert kept_amounts(project, "More") == pytest.approx(amounts)
 
 
 def test_a_file_that_lacks_a_column_keeps_the_other_choices_and_names_what_went(table):

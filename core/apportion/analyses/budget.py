@@ -35,7 +35,8 @@ def _implementation() -> "Implementation[BudgetSettings, BudgetResult]":
     from apportion.drivers.budget import BudgetResult, BudgetSettings, ReturnsResult, analyse_budget
     from apportion.drivers.budget.next_test import NextTestResult
     from apportion.report import next_test
-    from apportion.report.budget import returns_section, section
+    from apportion.report.budget import returns_section
+    from apportion.report.plan import section
 
     return Implementation(
         BudgetSettings,
@@ -64,8 +65,7 @@ ANALYSIS = Analysis(
             "budget",
             ("costs", "fixed_spend", "value", "value_column", "roi_priors"),
         ),
-        Page("budget", "Budget", "savings", leads_to="what_if"),
-        Page("what_if", "What if", "tune"),
+        Page("budget", "Budget", "savings"),
         Page("calibration", "Lift tests", "adjust", leads_to="budget", settings=("lift_tests",)),
     ),
     import_implementation=_implementation,

@@ -1,16 +1,16 @@
-"""Charts of returns, plans and scenarios."""
+"""Charts of returns, which plans and scenarios use too."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from apportion.arrays import Floats
 from apportion.charts import style
 from apportion.charts.contributions import driver_colours
 from apportion.drivers import DriverResult
-from apportion.drivers.budget import BudgetResult, Projection, ReturnsResult
-from apportion.drivers.budget.measures import TARGET
 from apportion.wording import interval, money, number, percent
 
 _FIGURES = ",.4~r"
@@ -98,16 +98,21 @@ def paired_bars(
     return figure if shares else style.amounts(figure, x="money")
 
 
-def spend_curves(
-    returns: ReturnsResult, names: Sequence[str], planned: Mapping[str, float]
-) -> go.Figure:
-    traces, colours = [], driver_colours(returns.drivers)
-    for name, label in zip(names, style.short_names(names), strict=True):
-        channel, colour = returns.channels[name], colours[name]
-        marked = [channel.spend, *([planned[name]] if planned else [])]
-        spends, gains = returns.spend_curve(name, max(2 * channel.spend, *marked))
-        floor, ceiling = (factor * channel.spend for factor in channel.supported)
-        seen = np.unique(spends.clip(floor, ceiling))
+class SpendCurve(NamedTuple):
+    name: str
+    spends: Floats
+    gains: Floats
+    marked: Sequence[float]
+    """The spend as it is and, if there is a plan, in it."""
+    covered: tuple[float, float]
+    """The spends between which the data speak."""
+
+
+def spend_curves(drivers: DriverResult, curves: Sequence[SpendCurve], each: str) -> go.Figure:
+    traces, colours = [], driver_colours(drivers)
+    labels = style.short_names(curve.name for curve in curves)
+    for (name, spends, gains, marked, covered), label in zip(curves, labels, strict=True):
+        seen, colour = np.unique(spends.clip(*covered)), colours[name]
         common = {"name": label, "legendgroup": name}
         hover = {"hovertemplate": f"%{{x:{_FIGURES}}} brings %{{y:{_FIGURES}}}"}
         traces += [
@@ -137,55 +142,9 @@ def spend_curves(
                 **common | hover,
             ),
         ]
-    target = returns.drivers.settings.target
-    figure = style.figure(*traces, x=f"Spend {returns.each}", y=f"Added {target}", height=440)
-    return style.legend_beside(style.amounts(figure, x="money", y="outcome"), len(names))
-
-
-def frontier(result: BudgetResult) -> go.Figure:
-    returns, points = result.returns, result.frontier
-    now = result.row(TARGET, "expected_now").estimate
-    line = {"color": style.ACCENT, "width": 2.5}
-    traces = [go.Scatter(x=points["total"], y=points["expected"], name="Best split", line=line)]
-    if points["gain_lower"].notna().all():
-        lower, upper = (now + points[end] for end in ("gain_lower", "gain_upper"))
-        traces.insert(0, style.band(points["total"], lower, upper, style.ACCENT))
-    planned = result.row(TARGET, "expected_planned").estimate
-    for name, x, y, colour, symbol in (
-        ("Today", returns.spend, now, style.MUTED, "circle"),
-        ("This plan", result.total, planned, style.CONTRAST, "diamond"),
-    ):
-        marker = {"color": colour, "size": 14, "symbol": symbol}
-        traces.append(go.Scatter(x=[x], y=[y], name=name, mode="markers", marker=marker))
-    target = returns.drivers.settings.target
-    figure = style.figure(*traces, x=f"Total spend {returns.each}", y=f"Expected {target}")
-    style.amounts(figure, x="money", y="outcome")
-    return figure.update_layout(xaxis_hoverformat=_FIGURES, yaxis_hoverformat=_FIGURES)
-
-
-def projection(drivers: DriverResult, found: Projection, *, changed: bool) -> go.Figure:
-    settings, coming = drivers.settings, found.table
-    is_rate = drivers.records.kinds[settings.target] == "yes_no"
-    records = drivers.whole.records
-    by_date = records.table[settings.target].groupby(records.times)
-    past = by_date.agg("mean" if is_rate else "sum").tail(min(2 * len(coming), style.MOST_POINTS))
-    lines: list[tuple[str, object, object, object]] = [
-        ("Actual", past.index, past, {"color": style.MUTED, "width": 1.5})
-    ]
-    lines.append(("As things are", coming["date"], coming["expected_now"], {"color": style.ACCENT}))
-    if changed:
-        lines.append(
-            ("This scenario", coming["date"], coming["expected_changed"], {"color": style.CONTRAST})
-        )
-    traces = [
-        go.Scatter(x=x, y=y, name=name, mode="lines", line=look) for name, x, y, look in lines
-    ]
-    if coming["lower"].notna().all():
-        colour = style.CONTRAST if changed else style.ACCENT
-        traces.insert(0, style.band(coming["date"], coming["lower"], coming["upper"], colour))
-    figure = style.figure(*traces, y=settings.target + ", all groups" * bool(settings.group))
-    style.amounts(figure, y="outcome")
-    return figure.update_layout(hovermode="x unified", yaxis_hoverformat=_FIGURES)
+    added = f"Added {drivers.settings.target}"
+    figure = style.figure(*traces, x=f"Spend {each}", y=added, height=440)
+    return style.legend_beside(style.amounts(figure, x="money", y="outcome"), len(curves))
 
 
 def curves_compared(results: Mapping[str, DriverResult], name: str) -> go.Figure:

@@ -13,6 +13,7 @@ from apportion.projects.contents import UNTITLED
 from apportion.projects.datasets import Dataset
 from apportion.projects.project import Project
 from apportion.projects.refresh import refresh_of
+from apportion.projects.scenarios import Scenarios, has_scenarios
 from apportion.projects.words import words_of
 from apportion.report.blocks import Section
 from apportion.report.overview import DEFAULT_TITLE, Report
@@ -52,12 +53,40 @@ def project_report(
         else:
             if analysis.key in project.datasets:
                 notes += _provenance(analysis.title, project.datasets[analysis.key])
+    if "budget" in sections:
+        sections["budget"] = _with_scenarios(project, sections["budget"])
     if home := next((key for key in ("budget", "drivers") if key in sections), None):
         sections[home] = _with_refresh(project, sections[home])
     if not sections:
         raise InputError(" ".join(["There is no finished analysis to report.", *notes]))
     named = DEFAULT_TITLE if project.name == UNTITLED else project.name
     return Report(title.strip() or named, _comparable(project, sections), notes)
+
+
+def _with_scenarios(project: Project, section: Section) -> Section:
+    from apportion.drivers.budget import BudgetResult, ReturnsResult
+    from apportion.report import scenarios as shown
+
+    found = section.result
+    plan = found if isinstance(found, BudgetResult) else None
+    returns = plan.returns if plan else found
+    if not has_scenarios(project) or not isinstance(returns, ReturnsResult):
+        return section
+    kept, blocks, findings = Scenarios(project, returns), [*section.blocks], [*section.findings]
+    compared = {}
+    for name in kept.comparable(plan.reference) if plan else ():
+        assert plan
+        try:
+            compared[name] = kept.outcome(plan, name)
+        except InputError as error:
+            findings.append(f"The scenario “{name}” cannot be compared. {error}")
+    blocks += shown.comparison(plan, compared) if plan and compared else ()
+    if len(others := kept.for_other_periods(plan.reference if plan else None)):
+        blocks.append(shown.other_periods(others))
+    for name, actuals in kept.actuals():
+        blocks += shown.actuals(name, actuals)
+        findings.append(f"“{name}”: {getattr(actuals.summary, 'marked', actuals.summary)}")
+    return replace(section, blocks=tuple(blocks), findings=tuple(findings))
 
 
 def _with_refresh(project: Project, section: Section) -> Section:

@@ -1,43 +1,33 @@
-"""Returns and the plan as charts and tables, for their pages and their section of the report."""
+"""Returns as charts and tables, for their page and their section of the report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from math import isnan
 
-import numpy as np
 import pandas as pd
 
 from apportion.charts import budget as charts
 from apportion.drivers.budget import BudgetResult, ReturnsResult, ReturnsSettings
-from apportion.drivers.budget.limits import total_range
 from apportion.drivers.budget.measures import (
     CONTRIBUTION,
     COST_PER_OUTCOME,
     EFFECT_SHARE,
-    EXPECTED_NOW,
-    GAIN,
     MARGINAL_ROI,
-    MARGINAL_ROI_PLANNED,
     ROI,
     SPEND_NOW,
-    SPEND_PLANNED,
     SPEND_SHARE,
-    TARGET,
 )
 from apportion.drivers.budget.value import usual_value
 from apportion.drivers.change.by_period import PeriodsResult, by_period, grains_of
 from apportion.drivers.measures.subtotals import ALL_PAID
-from apportion.report import groups, next_test, roi_evidence, slide_titles
+from apportion.report import groups, roi_evidence, slide_titles
 from apportion.report.blocks import Chart, Format, Section, Table, titled
 from apportion.report.breakdown import USUAL, Breakdown, indented, label_of
 from apportion.report.paid_rows import figures_of, paid_rows
 from apportion.report.periods import roi_blocks
-from apportion.wording import MONEY_MARK, in_full, interval, listing, money, number, outcome
+from apportion.wording import MONEY_MARK, in_full, interval, listing, money, number
 
-TERMS = {
-    **{measure.title: measure.meaning for measure in BudgetResult.MEASURES if measure.meaning},
-    "Limit that binds": "What stops this spend from moving further.",
-}
-_MOST_CURVES = 12  # As many lines as can be told apart.
+TERMS = {measure.title: measure.meaning for measure in BudgetResult.MEASURES if measure.meaning}
+MOST_CURVES = 12  # As many lines as can be told apart.
 
 
 def by_roi(returns: ReturnsResult) -> list[str]:
@@ -146,92 +136,28 @@ def shares_chart(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Chart:
     return Chart("Share of spend against share of effect", figure, caption)
 
 
-def spend_curves(returns: ReturnsResult, planned: Mapping[str, float] | None = None) -> Chart:
+def spend_curves(returns: ReturnsResult) -> Chart:
     names = sorted(steerable(returns), key=lambda name: -returns.channels[name].spend)
-    caption = f"Rings mark today's spend{', and diamonds the plan' if planned else ''}. "
-    caption += "One driver moves at a time. A line is dotted outside the observed range."
-    if len(names) > _MOST_CURVES:
-        caption += f" The {_MOST_CURVES} largest spends are drawn."
-    highest_first = sorted(
-        names[:_MOST_CURVES], key=lambda name: -returns.row(name, CONTRIBUTION.key).estimate
-    )
-    figure = charts.spend_curves(returns, highest_first, planned or {})
+    curves = []
+    for name in names[:MOST_CURVES]:
+        spend, (floor, ceiling) = returns.channels[name].spend, returns.channels[name].supported
+        line = returns.spend_curve(name, 2 * spend)
+        curves.append(charts.SpendCurve(name, *line, [spend], (floor * spend, ceiling * spend)))
+    return curves_chart(returns, curves, returns.each, "Rings mark the mean spend.", len(names))
+
+
+def curves_chart(
+    returns: ReturnsResult, curves: list[charts.SpendCurve], each: str, marks: str, channels: int
+) -> Chart:
+    caption = f"{marks} One driver moves at a time. A line is dotted outside the observed range."
+    caption += f" The {len(curves)} largest spends are drawn." * (channels > len(curves))
+    highest_first = sorted(curves, key=lambda curve: -curve.gains[-1])
+    figure = charts.spend_curves(returns.drivers, highest_first, each)
     return Chart("What each level of spend brings", figure, caption)
 
 
-def plan_chart(result: BudgetResult) -> Chart:
-    plan = plan_table(result).frame.iloc[:-1]
-    series = {title: list(plan[title]) for title in ("Today", SPEND_PLANNED.title)}
-    figure = charts.paired_bars(list(plan["Driver"]), series, f"Spend {result.returns.each}")
-    return Chart("Today's spend and the plan", figure)
-
-
-def plan_table(result: BudgetResult) -> Table:
-    returns, limits = result.returns, result.limits
-    marginal_rois = result.measure(MARGINAL_ROI_PLANNED.key)["estimate"]
-    rows = [
-        (
-            name,
-            returns.channels[name].spend,
-            spend,
-            limits[name].low,
-            limits[name].high,
-            marginal_rois[name],
-            limits[name].binding(spend),
-        )
-        for name, spend in sorted(result.planned.items(), key=lambda item: -item[1])
-    ]
-    least, most = total_range(limits)
-    rows.append(("All drivers", returns.spend, result.total, least, most, np.nan, ""))
-    headers = [
-        "Driver",
-        "Today",
-        SPEND_PLANNED.title,
-        "Least",
-        "Most",
-        MARGINAL_ROI.title,
-        "Limit that binds",
-    ]
-    frame = pd.DataFrame(rows, columns=headers)
-    today = frame["Today"].where(frame["Today"] > 0)
-    frame.insert(3, "Change", frame[SPEND_PLANNED.title] / today - 1)
-    caption = f"Spend {returns.each}{returns.drivers.in_window}. "
-    caption += "Each driver keeps its own pattern over time."
-    terms = TERMS | {MARGINAL_ROI.title: MARGINAL_ROI_PLANNED.meaning}
-    formats = _in_money("Today", SPEND_PLANNED.title, "Least", "Most")
-    formats["Change"] = "percent"
-    return Table("The plan", frame, caption, formats, terms, len(frame))
-
-
-def frontier_chart(result: BudgetResult) -> Chart:
-    caption = "The best split of each total that the bounds allow."
-    if result.returns.drivers.model.has_intervals:
-        caption += f" Shading is the {result.returns.level:.0%} interval of the gain on today."
-    return Chart("The best outcome for each total", charts.frontier(result), caption)
-
-
-def frontier_table(result: BudgetResult) -> Table:
-    points = result.frontier
-    frame = pd.DataFrame(
-        {
-            "Total": points["total"],
-            "Expected": points["expected"],
-            GAIN.title: points["gain"],
-            "Interval": list(map(interval, points["gain_lower"], points["gain_upper"])),
-            **{f"On {name}": points[f"spend: {name}"] for name in result.planned},
-        }
-    )
-    formats = _in_money(*frame) | dict.fromkeys(("Expected", GAIN.title, "Interval"), "outcome")
-    caption = f"Amounts {result.returns.each}."
-    return Table("The best split of each total", without_blanks(frame), caption, formats)
-
-
-def has_frontier(result: BudgetResult) -> bool:
-    return any(limit.is_open for limit in result.limits.values())
-
-
 def returns_section(returns: ReturnsResult, settings: ReturnsSettings) -> Section:
-    """For a report in which there can be no plan."""
+    """The first part of a plan's section, or all of it where there can be no plan."""
     has_periods = bool(grains_of(returns.drivers.records))
     blocks = (
         titled(returns_table(returns), slide_titles.of_best_roi(returns)),
@@ -243,32 +169,6 @@ def returns_section(returns: ReturnsResult, settings: ReturnsSettings) -> Sectio
     )
     assumptions = tuple(_cost_assumptions(returns, settings))
     return Section("What each driver returned", returns, blocks, assumptions=assumptions)
-
-
-def section(result: BudgetResult) -> Section:
-    returns = result.returns
-    first = returns_section(returns, result.settings)
-    blocks = [
-        *first.blocks,
-        titled(plan_chart(result), slide_titles.of_plan(result), leads=True),
-        titled(plan_table(result), slide_titles.of_moves(result)),
-    ]
-    if has_frontier(result):
-        blocks.append(titled(frontier_chart(result), slide_titles.of_frontier(result)))
-    assumptions = (*first.assumptions, *_plan_assumptions(result))
-    tests, advice = next_test.for_a_plan(result)
-    findings = (returns.summary, *advice)
-    return Section("Where the money should go", result, (*blocks, *tests), findings, assumptions)
-
-
-def _plan_assumptions(result: BudgetResult) -> Iterator[str]:
-    yield (
-        "A plan scales each driver's own pattern over time, at today's unit costs. "
-        "Carry-over (adstock) is treated alike in today's spend and in the plan."
-    )
-    now, spend = result.row(TARGET, EXPECTED_NOW.key).estimate, result.returns.spend
-    records = f"the records{result.returns.drivers.in_window}"
-    yield f"Today is the mean of {records}: {outcome(now)} for {money(spend)} of spend."
 
 
 def _cost_assumptions(returns: ReturnsResult, settings: ReturnsSettings) -> Iterator[str]:

@@ -80,26 +80,25 @@ def of_shares(returns: ReturnsResult) -> str:
 
 def of_plan(result: BudgetResult) -> str:
     returns, gain = result.returns, result.row(TARGET, GAIN.key)
-    change = f"{outcome(gain.estimate, signed=True)} {returns.each}"
+    change = f"{outcome(gain.estimate, signed=True)} {result.reference.each}"
     doubt = ", which the data cannot tell from no change" * (gain.lower < 0 < gain.upper)
     return f"The plan changes {returns.drivers.settings.target} by {change}{doubt}"
 
 
 def of_moves(result: BudgetResult) -> str:
-    today = result.returns.channels
-    moves = pd.Series({name: spend - today[name].spend for name, spend in result.planned.items()})
-    moves = moves[moves.abs() > 1e-6 * result.returns.spend].sort_values()
+    moves = pd.Series(result.planned) - pd.Series(result.reference.amounts)
+    moves = moves[moves.abs() > 1e-6 * result.reference.total].sort_values()
     more = [f"{money(move)} more on {name}" for name, move in moves[moves > 0].tail(1).items()]
     less = [f"{money(-move)} less on {name}" for name, move in moves[moves < 0].head(1).items()]
     if not len(moves):
-        return "The plan keeps today's spend"
-    return f"The largest moves are {listing(more + less)}, {result.returns.each}"
+        return "The plan keeps each channel's total"
+    return f"The largest moves are {listing(more + less)}, {result.reference.each}"
 
 
 def of_frontier(result: BudgetResult) -> str:
     last = result.frontier.iloc[-1]
     gain = outcome(last["gain"], signed=True)
     return (
-        f"At the largest total, {money(last['total'])} {result.returns.each}, "
+        f"At the largest total, {money(last['total'])} {result.reference.each}, "
         f"{result.returns.drivers.settings.target} would change by {gain}"
     )

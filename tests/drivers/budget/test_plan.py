@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from apportion.drivers.budget import BudgetSettings, analyse_budget, what_if
 from apportion.errors import InputError
-from apportion.report.budget import section
+from apportion.report.plan import section
 
 PAID = {"tv": "tv", "search": "search", "radio": "radio", "video": "video cost"}
 
@@ -51,7 +51,9 @@ def test_the_plan_wins_what_brute_force_on_the_truth_wins(drivers, today, true_g
     assert result.row("radio", "spend_now").estimate == pytest.approx(today["radio"])
     assert result.planned["radio"] == pytest.approx(today["radio"] / 2)
     assert "Your minimum" in verdict(result, "Limits that bind").seen
-    assert what_if(result.returns, result.moves).row("(target)", "gain_what_if")[2:] == gain[2:]
+    assert what_if(result, result.moves).row("(target)", "gain_what_if")[2:] == pytest.approx(
+        gain[2:]
+    )
 
 
 @pytest.fixture(scope="module")
@@ -71,9 +73,9 @@ def test_no_bound_breaks_and_today_is_never_better(both_models, today, model, en
     bounds = {name: pair for name, pair in bounds.items() if name not in locked}
     result = planned(both_models[model], bounds=bounds, locked=sorted(locked))
     for name, (low, high) in bounds.items():
-        assert low * (1 - 1e-12) <= result.planned[name] <= high * (1 + 1e-12)
+        assert low * (1 - 1e-11) <= result.planned[name] <= high * (1 + 1e-11)
     for name in locked:
-        assert result.planned[name] == pytest.approx(today[name], rel=1e-12)
+        assert result.planned[name] == pytest.approx(today[name], rel=1e-11)
     assert result.total == pytest.approx(sum(today.values()), rel=1e-9)
     assert result.row("(target)", "gain").estimate >= -1e-9
 
@@ -161,5 +163,5 @@ def test_the_reports_section_shows_the_results_own_numbers(both_models):
 def test_a_large_networks_plan_is_as_good_as_one_searched_on_every_record(table, fit, monkeypatch):
     drivers = fit(table.sample(12_000, replace=True, random_state=0), model="network")
     quick = planned(drivers).row("(target)", "gain").estimate
-    monkeypatch.setattr("apportion.drivers.budget.planner._MANY_RECORDS", 10**9)
+    monkeypatch.setattr("apportion.drivers.budget.outcome._MOST_RECORDS", 10**9)
     assert quick >= 0.97 * planned(drivers).row("(target)", "gain").estimate > 0

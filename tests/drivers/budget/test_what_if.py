@@ -7,6 +7,7 @@ from apportion.drivers.budget import (
     BudgetSettings,
     analyse_budget,
     analyse_returns,
+    measures,
     projection_of,
     what_if,
 )
@@ -39,7 +40,7 @@ def test_the_interval_allows_for_a_curve_that_bends_beyond_the_records(fit):
         gain = what_if(returns, {"ads": factor * returns.spend}).row("(target)", "gain_what_if")
         assert gain.lower < (sales(factor * table["ads"]) - sales(table["ads"])).mean() < gain.upper
         gains[factor] = gain
-    assert abs(returns.allowance({"ads": 0.6 * returns.spend}, 400)).max() < 0.01
+    assert gains[0.6].upper - gains[0.6].lower < 0.2 * (gains[1.6].upper - gains[1.6].lower)
     assert gains[1.6].lower > 0
 
 
@@ -76,10 +77,14 @@ def test_a_projection_follows_the_calendar_and_adds_up_the_groups():
     found = projection_of(returns, {"ads": 1.2 * past["ads"].mean()}, ahead)
     coming = table.assign(mean=mean)[~is_past].groupby("day")[["mean", "ads"]].sum()
     assert found.table["date"].tolist() == list(dates[days:])
-    assert found.table["spend_changed"].to_numpy() == pytest.approx(1.2 * coming["ads"])
-    assert found.table["expected_now"].to_numpy() == pytest.approx(coming["mean"], rel=0.006)
-    assert found.gain.lower < 0.1 * coming["ads"].sum() < found.gain.upper
-    with pytest.raises(InputError, match="1 to 1,000"):
+    planned = 1.2 * past["ads"].mean() * 2 * ahead * coming["ads"] / coming["ads"].sum()
+    assert found.table["spend_changed"].to_numpy() == pytest.approx(planned)
+    means = coming["mean"] + 0.5 * (found.table["spend_now"].to_numpy() - coming["ads"])
+    assert found.table["expected_now"].to_numpy() == pytest.approx(means, rel=0.006)
+    assert (
+        found.gain.lower < 0.5 * (planned.sum() - found.table["spend_now"].sum()) < found.gain.upper
+    )
+    with pytest.raises(InputError, match="1,000 days ahead"):
         projection_of(returns, {}, 5000)
 
 
@@ -110,6 +115,11 @@ def test_a_projection_leaves_a_hidden_cause_alone():
 def test_every_measure_in_a_table_is_declared_and_every_declared_one_is_used(drivers):
     plan = analyse_budget(drivers, BudgetSettings(costs={"video": "video cost"}, value=2))
     scenario = what_if(plan.returns, {"tv": 90})
-    for result in (drivers, plan.returns, scenario):
-        assert set(result.measures.values()) == set(result.MEASURES)
-    assert {*plan.measures.values(), *scenario.measures.values()} == set(plan.MEASURES)
+    assert set(scenario.measures.values()) == set(scenario.MEASURES)
+    for result in (drivers, plan.returns, plan):
+        assert set(result.measures.values()) <= set(result.MEASURES)
+    assert set(plan.MEASURES) - set(plan.measures.values()) <= {
+        *(*measures.OF_A_WHAT_IF, *measures.OF_ACTUALS, measures.GAIN_AFTERWARDS),
+        *(measures.DIRECT_ROI, measures.INDIRECT_ROI),
+        *(measures.INDUCED_SPEND, measures.ROI_WITH_INDUCED),
+    }

@@ -1,36 +1,43 @@
-"""The Budget page's controls: the aim, the bounds and the locks."""
+"""The controls for a plan's aim, and for what may move."""
 
-from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from apportion.analyses import drivers
 from apportion.analyses.budget import ANALYSIS
 from apportion.dashboard.budget import costs
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import setting_links, show
-from apportion.dashboard.widgets.forms import Form, kept_as, typed_number
-from apportion.drivers.budget import BudgetSettings, ReturnsResult
-from apportion.projects.aside import Aside
-from apportion.report.budget import steerable
+from apportion.dashboard.widgets.forms import Form, kept_as
+from apportion.drivers.budget.outcome import Outcome
+from apportion.drivers.budget.reference import Reference
+from apportion.report.budget import roi_unit
 from apportion.wording import number
 
-_AIMS = {"total": "Split a total", "goal": "Reach a goal", "most_profit": "Most profit"}
+_AIMS = {
+    "total": "Split a total",
+    "goal": "Reach a goal",
+    "most_profit": "Most profit",
+    "least_marginal_roi": "Spend while it pays",
+}
 
 
-def aim(returns: ReturnsResult) -> None:
-    form, target = Form(ANALYSIS.key), show.literal(returns.drivers.settings.target)
-    choices, today = form.values, returns.drivers.contributions.factual
-    chosen = "most_profit" if choices.get("most_profit") else "total"
-    chosen = "goal" if choices.get("goal") is not None else chosen
-
-    usual_goal = float(f"{today:.4g}")
+def aim(reference: Reference) -> None:
+    form, returns = Form(ANALYSIS.key), reference.returns
+    choices, each = form.values, show.literal(reference.each)
+    given = (name for name in list(_AIMS)[1:] if choices.get(name) not in (None, False))
+    chosen = "goal" if choices.get("goal") is not None else next(given, "total")
+    if chosen != "total":
+        form.set_aside("total")
+    now = workspace.remembered("expected", reference, lambda: Outcome(reference).expected[0])
+    usual: dict[str, Any] = {"total": None, "goal": float(f"{now:.4g}"), "least_marginal_roi": 1.0}
 
     def switch(wanted: str) -> None:
-        form.set_aside("total", "goal")
+        form.set_aside(*usual)
         choices["most_profit"] = wanted == "most_profit"
-        if wanted != "most_profit":
-            form.bring_back(wanted, usual_goal if wanted == "goal" else None)
+        if wanted in usual:
+            form.bring_back(wanted, usual[wanted])
 
     left, right = st.columns([3, 2], vertical_alignment="bottom")
     bound = kept_as("budget:aim", chosen, switch)
@@ -39,63 +46,27 @@ def aim(returns: ReturnsResult) -> None:
     )
     with right:
         if chosen == "total":
-            hint = f"Today's {number(returns.spend)}"
-            label = f"Total spend {show.literal(returns.each)}"
-            form.number("total", label, None, min_value=0.0, placeholder=hint)
+            hint = f"{reference.label}: {number(reference.total)}"
+            form.number("total", f"Total spend {each}", None, min_value=0.0, placeholder=hint)
         elif chosen == "goal":
-            label = f"Goal for {target} {show.literal(returns.each)}"
-            form.number("goal", label, usual_goal, help=f"Today: {number(today)}.")
+            label = f"Goal for {show.literal(returns.drivers.settings.target)} {each}"
+            form.number("goal", label, usual["goal"], help=f"{reference.label}: {number(now)}.")
+        elif chosen == "least_marginal_roi":
+            about = show.literal(f"{roi_unit(returns)}. Spend stops where the next 1 brings less.")
+            form.number(chosen, "Least marginal ROI", usual[chosen], help=about)
         else:
             costs.value_input(returns.drivers)
-    setting_links.in_plain_view(ANALYSIS.key, "total", "goal", "value")
+    setting_links.in_plain_view(ANALYSIS.key, *usual, "value")
 
 
-def limits(returns: ReturnsResult) -> None:
-    choices = workspace.choices(ANALYSIS.key)
-    reach = max(round(100 * choices.get("reach", BudgetSettings().reach)), 5)
-    waiting = Aside(workspace.project().choices, ANALYSIS.key).waiting_entries(("bounds",))
-    st.slider(
-        "How far a driver may move by default",
-        5,
-        max(200, reach),
-        step=5,
-        format="±%d%%",
-        help="Default bounds also stop where the data do. Your own bounds may go further.",
-        **kept_as(
-            "budget:reach%", reach, lambda far: choices.update(reach=far / 100), {"value": reach}
-        ),
-    )
-    for name in steerable(returns):
-        channel, shown = returns.channels[name], show.literal(name)
-        is_locked = name in choices["locked"]
-        about, *ends, lock = st.columns([9, 3, 3, 2.4], vertical_alignment="center")
-        covered = " to ".join(number(factor * channel.spend) for factor in channel.supported)
-        about.markdown(
-            f"{shown}  \n:small[:gray[Today {number(channel.spend)}. The data cover {covered}.]]"
-        )
-        for end, (column, word) in enumerate(zip(ends, ("Least", "Most"), strict=True)):
-            with column:
-                typed_number(
-                    f"{word} for {shown}",
-                    f"bound:{end}:{name}",
-                    (waiting | choices["bounds"]).get(name, (None, None))[end],
-                    partial(_bound, choices, name, end),
-                    optional=True,
-                    min_value=0.0,
-                    placeholder=word,
-                    label_visibility="collapsed",
-                    disabled=is_locked,
-                )
-        save = partial(_lock, choices, name)
-        lock.toggle("Lock", **kept_as(f"lock:{name}", is_locked, save, {"value": is_locked}))
-
-
-def _bound(choices: dict[str, Any], name: str, end: int, value: float | None) -> None:
-    ends = list(choices["bounds"].pop(name, (None, None)))
-    ends[end] = value
-    if ends != [None, None]:
-        choices["bounds"][name] = ends
-
-
-def _lock(choices: dict[str, Any], name: str, is_locked: bool) -> None:
-    choices["locked"] = [other for other in choices["locked"] if other != name] + [name] * is_locked
+def freedoms(reference: Reference) -> None:
+    form = Form(ANALYSIS.key)
+    with st.container(horizontal=True, gap="medium"):
+        if reference.is_coming:
+            about = "Otherwise each channel keeps the reference's pattern over time."
+            form.toggle("move_weeks", f"Move money between {reference.week}s", help=about)
+        if group := reference.records.settings.group:
+            label = f"Move money between groups ({show.literal(group)})"
+            Form(drivers.ANALYSIS.key).toggle("by_group", label, help="National spend cannot move.")
+        about = "Gives up some of the expected gain for a lower chance of doing worse."
+        form.toggle("cautious", "Cautious", help=about)

@@ -1,6 +1,6 @@
 """What the money pages share: the returns, the plan, and their headline and truth."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
@@ -13,12 +13,11 @@ from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show
 from apportion.drivers import DriverResult
 from apportion.drivers.budget import BudgetResult, ReturnsResult, analyse_returns
-from apportion.drivers.budget.channels import OBSERVED_RANGE
-from apportion.drivers.budget.measures import CONTRIBUTION, ROI
+from apportion.drivers.budget.measures import CONTRIBUTION, GAIN, ROI, TARGET, measured
+from apportion.drivers.budget.spending import Spending
 from apportion.errors import InputError
 from apportion.projects.aside import Aside
-from apportion.report.budget import steerable
-from apportion.results import Result, Row
+from apportion.results import Check
 from apportion.wording import interval, money, number, outcome
 
 
@@ -34,9 +33,10 @@ def set_aside_former_drivers(found: DriverResult) -> None:
     if costs.unconfirmed(found):
         return
     with suppress(InputError):  # Without returns there is no plan to limit.
-        movable = steerable(returns_of(found))
+        movable = [name for name, each in returns_of(found).channels.items() if each.can_be_planned]
         locked = aside.keep_only(("locked",), movable, [])
-        aside.keep_only(("bounds",), set(movable) - set(locked), {})
+        for setting in ("bounds", "minimum_buys"):
+            aside.keep_only((setting,), set(movable) - set(locked), {})
 
 
 def returns_of(found: DriverResult) -> ReturnsResult:
@@ -60,29 +60,27 @@ def plan() -> BudgetResult:
         return workspace.project().result(ANALYSIS)
 
 
-def headline(returns: ReturnsResult, spend: float, gain: Row, kind: str) -> None:
+def headline(spending: Spending) -> None:
     """Spend, outcome and gain at a glance."""
-    extra = spend - returns.spend if abs(spend - returns.spend) > 1e-6 * returns.spend else 0.0
-    bounds = (
-        interval(gain.lower, gain.upper, partial(outcome, signed=True)) if gain.estimate else ""
-    )
+    returns, each = spending.reference.returns, spending.reference.each
+    gain = measured(TARGET, GAIN, spending.gain, returns.level)
+    bounds = gain.estimate and interval(gain.lower, gain.upper, partial(outcome, signed=True))
     left, right = st.columns([2, 3], border=True)
-    label = f"{kind} spend {show.literal(returns.each)}"
-    left.metric(label, show.literal(money(spend)), _delta(extra, money), delta_color="off")
+    label, total = show.literal(f"Planned spend {each}"), show.literal(money(spending.total))
+    left.metric(label, total, _delta(spending.extra, money), delta_color="off")
+    about = show.literal(f"{returns.level:.0%} interval {bounds}") if bounds else None
     right.metric(
-        show.literal(f"Expected {returns.drivers.settings.target} {returns.each}"),
-        show.literal(outcome(returns.drivers.contributions.factual + gain.estimate)),
+        show.literal(f"Expected {returns.drivers.settings.target} {each}"),
+        show.literal(outcome(spending.expected[0])),
         _delta(gain.estimate, outcome),
-        delta_description=show.literal(f"{returns.level:.0%} interval {bounds}")
-        if bounds
-        else None,
+        delta_description=about,
     )
 
 
-def warn_outside_range(found: Result) -> None:
-    for check in found.checks:
-        if check.name == OBSERVED_RANGE and check.verdict != "pass":
-            st.warning(show.literal(f"{check.seen} {check.next_step}"), icon=":material/warning:")
+def warn_of(checks: Iterable[Check]) -> None:
+    for check in (check for check in checks if check.verdict != "pass"):
+        advice = show.literal(check.next_step)
+        st.warning(f"{show.literal(check.seen)} {advice}", icon=":material/warning:")
 
 
 def true_returns(returns: ReturnsResult) -> None:
@@ -93,26 +91,23 @@ def true_returns(returns: ReturnsResult) -> None:
     show.blocks(*drivers.beside_truth(found, measures, estimates=returns))
 
 
-def true_gain(returns: ReturnsResult, amounts: Mapping[str, float]) -> None:
-    """On a sample, what these new amounts would really bring."""
-    sample, settings = workspace.project().datasets["drivers"].sample, returns.drivers.settings
-    if sample is None or not amounts:
+def true_gain(spending: Spending) -> None:
+    """On a sample, what new amounts per record would really bring. Its rule ends with its table."""
+    reference, sample = spending.reference, workspace.project().datasets["drivers"].sample
+    drivers, columns = reference.returns.drivers, spending.columns
+    if sample is None or not columns or reference.is_coming or drivers.asked.by_group:
         return
     simulation = workspace.simulation(sample)
     table, expected, simulated = simulation.table, simulation.expected, simulation.choices
-    if (
-        expected
-        and settings.target == simulated["target"]
-        and {*amounts} <= {*simulated["drivers"]}
-    ):
-        changed = {
-            n: table[n] * amount / returns.channels[n].amount for n, amount in amounts.items()
-        }
-        rows = returns.drivers.records.table.index
+    is_alike = drivers.settings.target == simulated["target"] and not drivers.settings.feeds
+    is_scaled = all(reference.table[name].any() for name in columns)
+    if expected and is_alike and is_scaled and {*columns} <= {*simulated["drivers"]}:
+        changed = {n: table[n] * columns[n].sum() / reference.table[n].sum() for n in columns}
+        rows = reference.records.table.index[reference.recorded]
         gain = float((expected(table.assign(**changed)) - expected(table))[rows].mean())
         st.caption(
             "This sample was made by a known rule, by which the true change is "
-            f"**{number(gain, signed=True)}** {returns.each}."
+            f"**{number(gain, signed=True)}** {reference.each}."
         )
 
 

@@ -12,17 +12,17 @@ from apportion.drivers.budget.costs import (
     scale_checks,
     spend_in,
 )
-from apportion.drivers.budget.observed_range import ObservedRange
+from apportion.drivers.budget.observed_range import supported_in_the_window
 from apportion.drivers.budget.settings import ReturnsSettings
 from apportion.drivers.data.costs import Costs, unit_cost
 from apportion.drivers.model import Scaled, Scenario
 from apportion.errors import InputError
 from apportion.results import Check, Guess
 from apportion.tables import find_column
-from apportion.wording import count, listing, number
+from apportion.wording import count, listing
 
-OBSERVED_RANGE = "Observed range"
 _UNKNOWN = "its effect is unknown"
+_OFF = "it was off in the window"
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,11 @@ class Channel:
     """The column's mean."""
     stuck: str = ""
     """Why its pattern cannot be scaled, if it cannot."""
-    observed: ObservedRange | None = None
-    """Where it can be scaled."""
+    supported: tuple[float, float] = (0.0, inf)
+    """The factors between which the data speak."""
     may_be_a_rival: bool = False
     """It clearly lowers the target, and only a guess says that it is the user's own money."""
+    cost: float | str = 0.0
 
     @property
     def amount(self) -> float:
@@ -52,13 +53,9 @@ class Channel:
         return self.stuck == _UNKNOWN
 
     @property
-    def supported(self) -> tuple[float, float]:
-        """The factors between which the data speak."""
-        return self.observed.supported if self.observed else (0.0, inf)
-
-    def strays(self, amount: float) -> bool:
-        floor, ceiling = self.supported
-        return not self.stuck and not floor - 1e-9 <= amount / self.amount <= ceiling + 1e-9
+    def can_be_planned(self) -> bool:
+        """Whether the model can follow a change in its spend, even if it has none in the window."""
+        return bool(self.cost) and (self.stuck == _OFF or (self.spend > 0 and not self.stuck))
 
 
 Channels = Mapping[str, Channel]
@@ -81,7 +78,7 @@ def channels_of(
     costs = {name: settled[name] for name in fitted} | unfitted
     refuse_double_counting(costs)
     checks = [check for cost in costs.values() for check in _blanks(drivers, cost)]
-    channels = {name: _channel(drivers, name, cost) for name, cost in costs.items()}
+    channels = {n: replace(_channel(drivers, n, cost), cost=cost) for n, cost in costs.items()}
     checks += scale_checks(settled.presumed, {name: c.spend for name, c in channels.items()})
     for name in settled.guessed:
         if drivers.whole.evidence.get(name) == "Lowers it" and channels[name].spend:
@@ -118,21 +115,6 @@ def whose_money(channels: Channels, target: str) -> Iterator[Guess]:
         yield Guess(sentence, ("costs", name), None, options)
 
 
-def range_check(channels: Channels, amounts: Mapping[str, float]) -> Check:
-    beyond = [
-        f"{channel.name} at {number(amounts[channel.name])} (the data cover "
-        f"{' to '.join(number(factor * channel.amount) for factor in channel.supported)})"
-        for channel in channels.values()
-        if channel.name in amounts and channel.strays(amounts[channel.name])
-    ]
-    if not beyond:
-        return Check(OBSERVED_RANGE, "pass", "Every driver stays where the data can speak.")
-    seen = f"Outside the observed range: {listing(beyond, most=10)}."
-    return Check(
-        OBSERVED_RANGE, "review", seen, "The curve is a guess there. Move in steps, and measure."
-    )
-
-
 def _channel(drivers: DriverResult, name: str, cost: float | str) -> Channel:
     records = drivers.records
     kind = records.kinds.get(name)
@@ -143,7 +125,8 @@ def _channel(drivers: DriverResult, name: str, cost: float | str) -> Channel:
     if kind is None and isinstance(cost, str):
         return Channel(name, _spend(cost, spend_in(drivers, name, cost).mean()), stuck=_UNKNOWN)
     if drivers.window and not values.any():
-        return Channel(name, level=level, stuck="it was off in the window")
+        stuck = _channel(drivers.whole, name, cost).stuck
+        return Channel(name, level=level, stuck=stuck or _OFF)
     price = unit_cost(values, cost, drivers.source, records.national)
     spend = _spend(name, price * level) if price else 0.0
     if kind is None or drivers.evidence[name] == "Left out":
@@ -157,7 +140,7 @@ def _channel(drivers: DriverResult, name: str, cost: float | str) -> Channel:
         return Channel(name, spend, above, level, "it is a yes/no column")
     if level <= 0 or (values < 0).mean() > 0.05:
         return Channel(name, spend, above, level, "it is often negative")
-    return Channel(name, spend, above, level, observed=ObservedRange.of(drivers, name))
+    return Channel(name, spend, above, level, supported=supported_in_the_window(drivers, name))
 
 
 def _category(drivers: DriverResult, name: str, cost: float | str) -> Channel:

@@ -1,87 +1,84 @@
 """What to say about a plan: how sure its gain is, and what holds it back."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from apportion.arrays import Floats
-from apportion.drivers.budget.limits import Limit
-from apportion.drivers.budget.roi import ReturnsResult
-from apportion.results import Check, Row, worst_verdict
-from apportion.wording import interval, listing, number, percent
+from apportion.drivers.budget.planner import Planner
+from apportion.drivers.budget.spending import Spending
+from apportion.results import Check, worst_verdict
+from apportion.wording import listing, money, outcome
 
+INDUCED_SPEND = "Induced spend"
 _LIKELY = 0.9  # A judgement: with a lower chance of a gain, a plan is worth testing first.
 _MUCH_OF_A_PLAN = 0.2  # A judgement too.
 
 
-def gain_sentence(returns: ReturnsResult, gain: Row) -> str:
-    """Such as "changes Sales by +120 per week (+3.1%; 95% interval +40 to +200)"."""
-    found = returns.drivers.contributions
-    notes = []
-    if found.shares_apply and found.factual > 0:
-        notes.append(percent(gain.estimate / found.factual, signed=True))
-    if bounds := interval(gain.lower, gain.upper, lambda end: number(end, signed=True)):
-        notes.append(f"{returns.level:.0%} interval {bounds}")
-    change = f"{number(gain.estimate, signed=True)} {returns.each}"
-    aside = f" ({'; '.join(notes)})" if notes else ""
-    return f"changes {returns.drivers.settings.target} by {change}{aside}"
-
-
 def plan_checks(
-    returns: ReturnsResult,
-    limits: Mapping[str, Limit],
-    planned: Mapping[str, float],
-    gains: Floats,
-    marginal_rois: Mapping[str, float],
+    spending: Spending, planner: Planner, marginal_rois: Mapping[str, Floats]
 ) -> Iterator[Check]:
-    """`gains` holds the estimate and its draws, and `marginal_rois` are those in the plan."""
-    yield from _certainty(returns, planned, gains)
-    yield _binding(limits, planned)
-    today = {name: returns.channels[name].spend for name in planned}
-    if forced := [n for n in planned if not limits[n].low <= today[n] <= limits[n].high]:
-        seen = f"Today's spend on {listing(forced)} lies outside the bounds, so it has to move."
-        yield Check("Today's plan", "review", seen, "The plan can then do worse than today's.")
-    if blind := [n for n in planned if returns.channels[n].is_unknown and planned[n] != today[n]]:
+    """`marginal_rois` are those in the plan."""
+    reference, limits, planned = spending.reference, planner.limits.named, spending.amounts
+    yield Check("Reference", "pass", reference.meaning)
+    yield from _certainty(spending)
+    if spending.optimism:
+        seen = (
+            "A search favours estimates that are high by chance, so "
+            f"{outcome(spending.optimism)} is taken off the model's own figure for the gain."
+        )
+        yield Check("Optimism", "pass", seen)
+    yield _binding(spending, planner)
+    if forced := [name for name, limit in limits.items() if not limit.allows(reference.spend)]:
+        seen = f"In the reference, {listing(forced)} lies outside the bounds, so it has to move."
+        yield Check(
+            "Forced moves", "review", seen, "The plan can then do worse than the reference."
+        )
+    unknown = (name for name in planned if reference.returns.channels[name].is_unknown)
+    if blind := [name for name in unknown if name in forced]:
         seen = f"Your bounds move the spend on {listing(blind)}, whose effect is unknown."
         yield Check("Unknown effect", "review", seen, "The gain counts that effect as nothing.")
-    harmful = (name for name in planned if marginal_rois[name] < 0)
+    harmful = (name for name in planned if marginal_rois.get(name, [0])[0] < 0)
     if wasted := [name for name in harmful if planned[name] > 1.001 * limits[name].low]:
         seen = f"To use up the total, the plan spends on {listing(wasted)} where more does harm."
         yield Check("More than is useful", "review", seen, "A smaller total would do better.")
-
-
-def pool_checks(pools: Sequence[Sequence[str]]) -> Iterator[Check]:
-    if tied := [listing(pool, most=20) for pool in pools if pool[1:]]:
+    links = reference.records.settings.feeds
+    if fed := [name for name in planned if any(name == target for _, target in links)]:
+        seen = (
+            f"Other channels feed {listing(fed)}. The amount planned for it includes what they "
+            "induce, so the total pays for that."
+        )
+        yield Check(INDUCED_SPEND, "pass", seen, "Manage its bids or caps to the planned amount.")
+    if tied := [listing(pool, most=20) for pool in planner.pools]:
         seen = f"The data cannot tell these apart, so they move as one: {'; '.join(tied)}."
         yield Check("Moved together", "review", seen, "Vary them apart to learn which pays more.")
 
 
-def _certainty(
-    returns: ReturnsResult, planned: Mapping[str, float], gains: Floats
-) -> Iterator[Check]:
-    name, extra = "Chance of a gain", sum(planned.values()) - returns.spend
-    if len(gains) == 1:
-        seen = "This model gives no interval, and its best plan tends to promise too much."
-        yield Check(name, "review", seen, "Use the smooth model to see how sure the gain is.")
-    elif gains[0] > 0 and extra > -1e-6 * returns.spend:
+def _certainty(spending: Spending) -> Iterator[Check]:
+    name, gains = "Chance of a gain", spending.gain
+    if len(gains) > 1 and gains[0] > 0 and spending.extra >= 0:
         chance = float((gains[1:] > 0).mean())
-        doubt, is_serious = _doubt(returns, planned)
+        doubt, is_serious = _doubt(spending)
         most = _LIKELY if doubt else 0.99
         written = f"over {most:.0%}" if chance > most else f"{chance:.0%}"
-        seen = f"The chance that the plan beats today's is {written}{doubt}."
+        title = spending.reference.title
+        seen = f"The chance that the plan does better than {title} is {written}{doubt}."
         if chance >= _LIKELY and not is_serious:
             yield Check(name, "pass", seen)
         else:
-            advice = "Move part of the way, or run a lift test on the drivers that move most."
+            advice = "Ask for a cautious plan, or run a lift test on the drivers that move most."
             yield Check(name, "review", seen, advice)
 
 
-def _doubt(returns: ReturnsResult, planned: Mapping[str, float]) -> tuple[str, bool]:
+def _doubt(spending: Spending) -> tuple[str, bool]:
     """What the chance takes for granted, as a clause, and whether much of the plan rests on it."""
-    if worst_verdict(returns.drivers.checks) == "fail":
+    reference, drivers = spending.reference, spending.reference.returns.drivers
+    if worst_verdict(drivers.checks) == "fail":
         return " if the model is right, but the model fails a check", True
-    moves = {name: abs(spend - returns.channels[name].spend) for name, spend in planned.items()}
-    updates = returns.drivers.roi_updates
-    unshown = [n for n in updates if updates[n].hardly_moved and moves[n] > 1e-6 * returns.spend]
+    moves = reference.by_channel(abs(spending.spend - reference.spend))
+    updates = drivers.roi_updates
+    unshown = [
+        n for n in updates if updates[n].hardly_moved and moves.get(n, 0) > 1e-6 * reference.total
+    ]
     if not unshown:
         return "", False
     share = sum(moves[name] for name in unshown) / sum(moves.values())
@@ -92,10 +89,10 @@ def _doubt(returns: ReturnsResult, planned: Mapping[str, float]) -> tuple[str, b
     return clause, share > _MUCH_OF_A_PLAN
 
 
-def _binding(limits: Mapping[str, Limit], planned: Mapping[str, float]) -> Check:
+def _binding(spending: Spending, planner: Planner) -> Check:
     by_reason = defaultdict(list)
-    for name, spend in planned.items():
-        if reason := limits[name].binding(spend):
-            by_reason[reason].append(f"{name} at {number(spend)}")
-    seen = " ".join(f"{reason}: {listing(names, most=20)}." for reason, names in by_reason.items())
+    for name, limit in planner.limits.named.items():
+        if reason := limit.binding(amount := limit.amount(spending.spend)):
+            by_reason[reason].append(f"{name} at {money(amount)}")
+    seen = " ".join(f"{reason}: {listing(names, most=10)}." for reason, names in by_reason.items())
     return Check("Limits that bind", "pass", seen or "None: every driver is inside its bounds.")

@@ -78,13 +78,26 @@ MARGINAL_ROI_PLANNED = Measure(
     "ratio",
     "What the next 1 would bring, once the plan is in place.",
 )
-EXPECTED_NOW = Measure("expected_now", "Expected today", "outcome")
+EXPECTED_NOW = Measure("expected_now", "Expected with the reference", "outcome")
 EXPECTED_PLANNED = Measure("expected_planned", "Expected with the plan", "outcome")
-GAIN = Measure("gain", "Gain on today", "outcome")
+GAIN = Measure(
+    "gain", "Gain", "outcome", "Against the reference, with what carries over afterwards."
+)
+GAIN_AFTERWARDS = Measure(
+    "gain_afterwards", "Gain after the period", "outcome", "The part of the gain that comes later."
+)
 PROFIT_GAIN = Measure(
     "profit_gain", "Gain in profit", "money", "The value of the gain, less any extra spend."
 )
-OF_A_PLAN = (SPEND_PLANNED, MARGINAL_ROI_PLANNED, EXPECTED_NOW, EXPECTED_PLANNED, GAIN, PROFIT_GAIN)
+OF_A_PLAN = (
+    SPEND_PLANNED,
+    MARGINAL_ROI_PLANNED,
+    EXPECTED_NOW,
+    EXPECTED_PLANNED,
+    GAIN,
+    GAIN_AFTERWARDS,
+    PROFIT_GAIN,
+)
 
 SPEND_WHAT_IF = Measure("spend_what_if", "Scenario's spend", "money")
 EXPECTED_WHAT_IF = Measure("expected_what_if", "Expected in the scenario", "outcome")
@@ -93,6 +106,18 @@ PROFIT_GAIN_WHAT_IF = Measure(
     "profit_gain_what_if", "Scenario's gain in profit", "money", PROFIT_GAIN.meaning
 )
 OF_A_WHAT_IF = (SPEND_WHAT_IF, EXPECTED_WHAT_IF, GAIN_WHAT_IF, PROFIT_GAIN_WHAT_IF)
+
+SPEND_SCHEDULED = Measure("spend_scheduled", "Planned then", "money")
+SPEND_ACTUAL = Measure("spend_actual", "Spent", "money")
+EXPECTED_THEN = Measure("expected_then", "Expected then", "outcome")
+OBSERVED = Measure("observed", "Actual", "outcome")
+DUE_TO_SPEND = Measure(
+    "due_to_spend",
+    "Due to departing from the plan",
+    "outcome",
+    "What the actual spend brought, less what the planned spend would have, by today's fit.",
+)
+OF_ACTUALS = (SPEND_SCHEDULED, SPEND_ACTUAL, EXPECTED_THEN, OBSERVED, DUE_TO_SPEND)
 
 
 def measured(item: str, measure: Measure, rows: Floats, level: float) -> Row:

@@ -108,8 +108,11 @@ def records_a_year(records: Records) -> float | None:
 
 def _room(plan: BudgetResult) -> tuple[dict[str, tuple[float, float]], dict[str, float]]:
     """The bounds and the planned spend of each channel that can move, as factors on today's."""
-    today = {name: channel.spend for name, channel in plan.returns.channels.items()}
-    moving = {name: limit for name, limit in plan.limits.items() if limit.is_open}
+    records = plan.reference.scale() * len(plan.reference.planned)  # That an amount is for.
+    today = {name: records * plan.returns.channels[name].spend for name in plan.planned}
+    moving = {
+        name: plan.limits[name] for name in today if today[name] and plan.limits[name].is_open
+    }
     ranges = {name: (at.low / today[name], at.high / today[name]) for name, at in moving.items()}
     return ranges, {name: plan.planned[name] / today[name] for name in moving}
 

@@ -1,7 +1,7 @@
-"""The budget plan: the best split of a total, the least spend for a goal, or the most profit."""
+"""The plan: the best split of a total, the least spend for a goal, or the most that pays."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,75 +9,100 @@ import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
-from apportion.drivers.budget.channels import range_check, scenario_of
-from apportion.drivers.budget.checks import gain_sentence, plan_checks, pool_checks
-from apportion.drivers.budget.limits import Limit, limits_of, total_range
-from apportion.drivers.budget.measures import (
-    EXPECTED_NOW,
-    EXPECTED_PLANNED,
-    GAIN,
-    MARGINAL_ROI_PLANNED,
-    OF_A_PLAN,
-    OF_A_WHAT_IF,
-    OF_RETURNS,
-    PROFIT_GAIN,
-    SPEND_PLANNED,
-    TARGET,
-    measured,
-)
+from apportion.drivers.budget import measures
+from apportion.drivers.budget.checks import plan_checks
+from apportion.drivers.budget.coming import reference_of
+from apportion.drivers.budget.limits import Limit, closely
+from apportion.drivers.budget.measures import TARGET, measured
+from apportion.drivers.budget.optimism import optimism
+from apportion.drivers.budget.outcome import Outcome
 from apportion.drivers.budget.planner import Planner
-from apportion.drivers.budget.roi import ReturnsResult, analyse_returns, marginal_effects
+from apportion.drivers.budget.reference import Reference
+from apportion.drivers.budget.roi import ReturnsResult, analyse_returns
+from apportion.drivers.budget.sentences import plan_summary, recommendation
 from apportion.drivers.budget.settings import BudgetSettings
+from apportion.drivers.budget.spending import Spending
 from apportion.drivers.threads import one_thread
+from apportion.errors import InputError
 from apportion.results import Progress, Result, Row, no_progress, tidy
-from apportion.wording import number
+from apportion.wording import Sentence
 
 _FRONTIER_TOTALS = 9  # Enough to show the bend; each one costs a search.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class BudgetResult(Result):
-    """A plan, and the returns that it starts from."""
+    """A plan, and the returns that it starts from. Amounts are as `reference.each` says."""
 
-    # The command adds a what-if's rows to the plan's.
-    MEASURES = (*OF_RETURNS, *OF_A_PLAN, *OF_A_WHAT_IF)
+    # The command adds the rows of a what-if, and of an earlier plan, to the plan's.
+    MEASURES = (
+        *measures.OF_RETURNS,
+        *measures.OF_A_PLAN,
+        *measures.OF_A_WHAT_IF,
+        *measures.OF_ACTUALS,
+    )
 
     returns: ReturnsResult
     settings: BudgetSettings
-    limits: Mapping[str, Limit]
-    planned: Mapping[str, float]
-    """The spend on each driver that is not free."""
+    planner: Planner
+    spending: Spending
+
+    @property
+    def reference(self) -> Reference:
+        return self.spending.reference
+
+    @property
+    def planned(self) -> Mapping[str, float]:
+        """The spend on each driver that is not free."""
+        return self.spending.amounts
 
     @property
     def total(self) -> float:
-        return sum(self.planned.values())
+        return self.spending.total
+
+    @property
+    def limits(self) -> Mapping[str, Limit]:
+        return self.planner.limits.named
 
     @property
     def moves(self) -> dict[str, float]:
         """The plan as a what-if: the new spends whose effect the model knows."""
-        channels = self.returns.channels
-        return {name: self.planned[name] for name in scenario_of(channels, self.planned)}
+        return {name: self.planned[name] for name in self.planned if name in self.spending.columns}
 
-    @cached_property
+    @property
+    def schedule(self) -> pd.DataFrame:
+        """Money, with the date, any group, and a column a channel. It adds up to the total."""
+        return self.spending.schedule
+
+    @property
+    def recommendation(self) -> str:
+        """The move, in one sentence."""
+        return Sentence(recommendation(self.spending))
+
+    @property
     def splits(self) -> list[Mapping[str, float]]:
         """The best plan at totals that run from the least to the most that the bounds allow."""
-        planner = Planner(self.returns, self.limits, thrifty=True)
-        least, most = total_range(self.limits)
-        totals = np.linspace(least, most, _FRONTIER_TOTALS)
-        others = totals[np.abs(totals - self.total) > 0.01 * (most - least) + 1e-9 * most]
-        with one_thread():
-            plans = [self.planned, *map(planner.split, others)]
-        return sorted(plans, key=lambda plan: sum(plan.values()))
+        return [each.amounts for each in self._at_other_totals]
 
     @cached_property
     def frontier(self) -> pd.DataFrame:
-        """For each of `splits`: its total, the expected target, and the gain on today."""
-        level, rows = self.returns.level, self.returns.expect([{}, *self.splits]).rows
-        gains = [measured(TARGET, GAIN, column - rows[:, 0], level)[2:] for column in rows.T[1:]]
+        """For each of `splits`: its total, the expected target, and the gain on the reference."""
+        found, level = self._at_other_totals, self.returns.level
+        gains = [measured(TARGET, measures.GAIN, each.gain, level)[2:] for each in found]
         frontier = pd.DataFrame(gains, columns=["gain", "gain_lower", "gain_upper"])
-        frontier.insert(0, "total", [sum(plan.values()) for plan in self.splits])
-        frontier.insert(1, "expected", rows[0, 1:])
+        frontier.insert(0, "total", [each.total for each in found])
+        frontier.insert(1, "expected", [each.expected[0] for each in found])
         return frontier.join(pd.DataFrame(self.splits).add_prefix("spend: "))
+
+    @cached_property
+    def _at_other_totals(self) -> list[Spending]:
+        least, most = self.planner.total_range or (self.total, self.total)
+        totals = np.linspace(least, most, _FRONTIER_TOTALS)
+        others = totals[np.abs(totals - self.total) > 0.01 * (most - least) + 1e-9 * most]
+        with one_thread():
+            plans = (plan for plan in map(self.planner.split, others) if plan is not None)
+            found = [self.spending, *(_judged(self.planner, plan) for plan in plans)]
+        return sorted(found, key=lambda each: each.total)
 
 
 @one_thread()
@@ -92,78 +117,117 @@ def analyse_budget(
     >>> from apportion.samples.budget import hidden_demand
     >>> sample = hidden_demand()
     >>> drivers = analyse_drivers(sample.table, DriverSettings(**sample.choices))
-    >>> round(analyse_budget(drivers, BudgetSettings(total=30_000)).total)
-    30000
+    >>> plan = analyse_budget(drivers, BudgetSettings(horizon="quarter", total=400_000))
+    >>> round(plan.total), plan.schedule.shape
+    (400000, (13, 4))
     """
     returns = analyse_returns(drivers, settings, lambda done, doing: progress(0.2 * done, doing))
-    limits = limits_of(returns, settings)
+    reference = reference_of(returns, settings)
     progress(0.2, "Searching for the best plan")
-    planner = Planner(returns, limits)
-    if settings.goal is not None:
-        planned = planner.reach(settings.goal)
-    elif settings.most_profit and settings.value:
-        planned = planner.most_profit(settings.value)
-    else:
-        planned = planner.split(returns.spend if settings.total is None else settings.total)
+    outcome = Outcome(reference, settings.move_weeks or bool(settings.minimum_buys))
+    planner, spending = _planned(outcome, settings)
 
     progress(0.9, "Working out the gain")
-    expected = returns.expect([{}, planned]).rows
-    rows = list(_rows(returns, planned, expected))
-    gain = measured(TARGET, GAIN, np.diff(expected), returns.level)
-    marginal_rois = {
-        row.item: row.estimate for row in rows if row.measure == MARGINAL_ROI_PLANNED.key
-    }
-    checks = (
-        *plan_checks(returns, limits, planned, np.diff(expected)[:, 0], marginal_rois),
-        *pool_checks(planner.pools),
-    )
+    marginal_rois = spending.marginal_rois(draws=False)
+    checks = (*plan_checks(spending, planner, marginal_rois), *reference.checks)
     return BudgetResult(
-        table=pd.concat([returns.table, tidy(rows)], ignore_index=True),
-        checks=(*checks, range_check(returns.channels, planned), *returns.checks),
-        summary=returns.drivers.about_window(_summary(returns, settings, planned, gain)),
+        table=pd.concat(
+            [_of_the_reference(outcome), tidy(_rows(spending, marginal_rois))], ignore_index=True
+        ),
+        checks=(*checks, spending.range_check(), *returns.checks),
+        summary=plan_summary(spending, settings),
         claim=returns.claim,
         guesses=returns.guesses,
         returns=returns,
         settings=settings,
-        limits=limits,
-        planned=planned,
+        planner=planner,
+        spending=spending,
     )
 
 
-def _rows(returns: ReturnsResult, planned: Mapping[str, float], expected: Floats) -> Iterator[Row]:
-    value, level = returns.value or 1.0, returns.level
-    effects = marginal_effects(returns.drivers, returns.channels, planned, draws=False)
-    for name in returns.channels:
-        yield SPEND_PLANNED.row(name, planned.get(name, 0.0))
-        yield MARGINAL_ROI_PLANNED.row(name, value * effects.get(name, [np.nan])[0])
-    yield measured(TARGET, EXPECTED_NOW, expected[:, 0], level)
-    yield measured(TARGET, EXPECTED_PLANNED, expected[:, 1], level)
-    yield measured(TARGET, GAIN, np.diff(expected), level)
-    if returns.value:
-        extra = sum(planned.values()) - returns.spend
-        yield measured(TARGET, PROFIT_GAIN, value * np.diff(expected) - extra, level)
-
-
-def _summary(
-    returns: ReturnsResult, settings: BudgetSettings, planned: Mapping[str, float], gain: Row
-) -> str:
-    moves = {name: spend - returns.channels[name].spend for name, spend in planned.items()}
-    total, each = sum(planned.values()), returns.each
-    if max(map(abs, moves.values())) <= 1e-6 * returns.spend:
-        return f"Within these bounds, no plan improves on today's {number(total)} {each}."
-    spend = f"{number(total)} {each}"
-    if abs(total - returns.spend) <= 1e-6 * returns.spend:
-        lead = f"The best split of today's {spend}"
-    else:
-        spend += f", against {number(returns.spend)} today"
-        lead = f"The best split of {spend},"
+def _planned(outcome: Outcome, settings: BudgetSettings) -> tuple[Planner, Spending]:
+    reference, value = outcome.reference, outcome.reference.returns.value or 1.0
+    floor = 1.0 if settings.most_profit else settings.least_marginal_roi
+    total = reference.total if settings.total is None else settings.total
+    for planner in Planner.ever_freer(outcome, settings):
         if settings.goal is not None:
-            lead = f"The least spend that reaches {number(settings.goal)} is {spend}. It"
-        elif settings.most_profit and settings.value:
-            profit = number(settings.value * gain.estimate - total + returns.spend, signed=True)
-            lead = f"Profit is greatest ({profit}) at a spend of {spend}. That"
-    most, least = max(moves, key=moves.__getitem__), min(moves, key=moves.__getitem__)
-    changes = [f"adds most to {most}"] * (moves[most] > 0)
-    changes += [f"takes most from {least}"] * (moves[least] < 0)
-    caveat = " The data cannot tell that from no change." * (gain.lower < 0 < gain.upper)
-    return f"{lead} {gain_sentence(returns, gain)}.{caveat} The plan {' and '.join(changes)}."
+            spend = _reaching(planner, settings.goal)
+        else:
+            spend = planner.split(total) if floor is None else planner.most_net_of(floor / value)
+        if spend is not None:
+            return planner, _judged(planner, spend)
+    raise planner.refusal(total if settings.goal is None and floor is None else None)
+
+
+def _reaching(planner: Planner, goal: float) -> Floats | None:
+    reference, now = planner.reference, planner.outcome.expected[0]
+    spend = planner.reach(goal - now, lambda plan: float(_judged(planner, plan).gain[0]))
+    if spend is not None and (most := _judged(planner, spend).expected[0]) < goal - 1e-9 * abs(
+        goal
+    ):
+        raise InputError(
+            f"The bounds cannot meet a goal of {closely(goal)}. The most that they allow is "
+            f"{closely(most)} in {reference.records.settings.target} {reference.each}. "
+            "Lower the goal, or widen the bounds.",
+            setting="goal",
+        )
+    return spend
+
+
+def _judged(planner: Planner, spend: Floats) -> Spending:
+    found = Spending(planner.outcome, spend)
+    unsearched = planner.unsearched(found.total)
+    plain = Spending(planner.outcome, spend if unsearched is None else unsearched)
+    return replace(found, optimism=optimism(found, plain))
+
+
+def _of_the_reference(outcome: Outcome) -> pd.DataFrame:
+    """The returns, with the spend and marginal ROI of the reference in place of the records'."""
+    reference, returns = outcome.reference, outcome.reference.returns
+    if not reference.is_coming and len(reference.recorded) == len(returns.drivers.records):
+        return returns.table
+    marginal_rois = Spending(outcome, reference.spend).marginal_rois(draws=True)
+    rows = [
+        measures.SPEND_NOW.row(*entry) for entry in _amounts(reference, reference.spend).items()
+    ]
+    rows += [
+        measured(
+            row.item,
+            measures.MARGINAL_ROI,
+            marginal_rois.get(row.item, np.array([np.nan])),
+            returns.level,
+        )
+        for row in rows
+    ]
+    dropped = {
+        measures.SPEND_NOW,
+        measures.MARGINAL_ROI,
+        measures.INDUCED_SPEND,
+        measures.SUBTOTAL_SPEND,
+        measures.SUBTOTAL_MARGINAL_ROI,
+    }
+    dropped |= {
+        each for each in measures.OF_RETURNS if reference.is_coming and each.unit == "outcome"
+    }
+    kept = returns.table[~returns.table["measure"].isin([each.key for each in dropped])]
+    return pd.concat([tidy(rows), kept], ignore_index=True)
+
+
+def _amounts(reference: Reference, spend: Floats) -> dict[str, float]:
+    """Of every driver, free or not, and by group if that was asked for."""
+    amounts = dict.fromkeys(reference.returns.channels, 0.0) | reference.by_channel(spend)
+    return amounts | (reference.by_group(spend) if reference.returns.drivers.asked.by_group else {})
+
+
+def _rows(spending: Spending, marginal_rois: Mapping[str, Floats]) -> Iterator[Row]:
+    reference, level = spending.reference, spending.reference.returns.level
+    for item, amount in _amounts(reference, spending.spend).items():
+        yield measures.SPEND_PLANNED.row(item, amount)
+        yield measures.MARGINAL_ROI_PLANNED.row(item, marginal_rois.get(item, [np.nan])[0])
+    yield measured(TARGET, measures.EXPECTED_NOW, spending.outcome.expected, level)
+    yield measured(TARGET, measures.EXPECTED_PLANNED, spending.expected, level)
+    yield measured(TARGET, measures.GAIN, spending.gain, level)
+    if reference.is_coming:
+        yield measures.GAIN_AFTERWARDS.row(TARGET, spending.gain_afterwards)
+    if reference.returns.value:
+        yield measured(TARGET, measures.PROFIT_GAIN, spending.profit_gain, level)

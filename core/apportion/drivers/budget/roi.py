@@ -1,6 +1,6 @@
 """ROI and marginal ROI: what each driver brought back for its cost, and what more would bring."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import nan
@@ -10,7 +10,6 @@ import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
-from apportion.drivers.budget import extrapolation
 from apportion.drivers.budget.channels import (
     Channel,
     Channels,
@@ -38,7 +37,6 @@ from apportion.drivers.budget.value import Valuation
 from apportion.drivers.checks.overall import model_check
 from apportion.drivers.checks.returns import ABOUT_RETURNS
 from apportion.drivers.measures.interval_widening import with_unknown_splits
-from apportion.drivers.model import Estimates
 from apportion.errors import DoesNotApplyError
 from apportion.results import (
     Check,
@@ -51,10 +49,10 @@ from apportion.results import (
 )
 from apportion.wording import interval, listing, number
 
-_CURVE_POINTS = 21  # Enough for a line that looks smooth.
+CURVE_SHARES = np.linspace(0, 1, 21) ** 1.5  # Enough for a line that looks smooth.
 # How far below and above a spend its slope is measured, as shares of today's spend. A model that
 # answers in steps is flat over a fine stride.
-_FINE_STRIDE, _WIDE_STRIDE = (0.0, 0.002), (0.1, 0.1)
+FINE_STRIDE, WIDE_STRIDE = (0.0, 0.002), (0.1, 0.1)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -96,24 +94,14 @@ class ReturnsResult(Result):
         """Like `table`, for the items "X @ GROUP". They are in it if `by_group` was asked for."""
         return tidy(group_rows(self.drivers, self.channels, self.valuation, self.level))
 
-    def expect(self, plans: Sequence[Mapping[str, float]], *, draws: bool = True) -> Estimates:
-        """The mean target under each plan of new amounts."""
-        scenarios = [scenario_of(self.channels, amounts) for amounts in plans]
-        rows = self.drivers.model.expect(scenarios, draws=draws).rows
-        if draws:
-            rows = rows + np.column_stack([self.allowance(plan, len(rows)) for plan in plans])
-        return Estimates(rows)
-
     def spend_curve(self, name: str, top: float) -> tuple[Floats, Floats]:
         """Spends on one driver from 0 to `top`, and what each adds with the others as today."""
         if (name, top) not in self._curves:
-            spends = top * np.linspace(0, 1, _CURVE_POINTS) ** 1.5
-            expected = self.expect([{name: spend} for spend in spends], draws=False).value
+            spends = top * CURVE_SHARES
+            scenarios = [scenario_of(self.channels, {name: spend}) for spend in spends]
+            expected = self.drivers.model.expect(scenarios, draws=False).value
             self._curves[name, top] = spends, expected - expected[0]
         return self._curves[name, top]
-
-    def allowance(self, amounts: Mapping[str, float], rows: int) -> Floats:
-        return extrapolation.allowance(self.drivers, self.channels, amounts, rows)
 
 
 def analyse_returns(
@@ -175,20 +163,17 @@ def analyse_returns(
     )
 
 
-def marginal_effects(
-    drivers: DriverResult, channels: Channels, at: Mapping[str, float], *, draws: bool = True
-) -> dict[str, Floats]:
-    """The change in the target for one more unit of spend on each driver, from the plan `at`."""
+def _marginal_effects(drivers: DriverResult, channels: Channels) -> dict[str, Floats]:
+    """The change in the target for one more unit of spend on each driver."""
     ends = {}
     for name, channel in channels.items():
         if channel.spend and not channel.stuck:
-            back, on = _FINE_STRIDE if drivers.model.steps(name) is None else _WIDE_STRIDE
-            now = at.get(name, channel.spend)
-            ends[name] = max(now - back * channel.spend, 0), now + on * channel.spend
-    plans = [{**at, name: end} for name in ends for end in ends[name]]
+            back, on = FINE_STRIDE if drivers.model.steps(name) is None else WIDE_STRIDE
+            ends[name] = (1 - back) * channel.spend, (1 + on) * channel.spend
+    plans = [{name: end} for name in ends for end in ends[name]]
     scenarios = [tuple(scenario_of(channels, plan).items()) for plan in plans]
     distinct = list(dict.fromkeys(scenarios))
-    answers = drivers.model.expect([dict(s) for s in distinct] or [{}], draws=draws).rows
+    answers = drivers.model.expect([dict(s) for s in distinct] or [{}]).rows
     answers = answers[:, [distinct.index(scenario) for scenario in scenarios]]
     return {
         name: (answers[:, 2 * j + 1] - answers[:, 2 * j]) / (high - low)
@@ -198,7 +183,7 @@ def marginal_effects(
 
 def _marginal_effects_today(drivers: DriverResult, channels: Channels) -> dict[str, Floats]:
     """Drivers that copy each other share out what a rise of them all in proportion would earn."""
-    found, names = marginal_effects(drivers, channels, {}), drivers.settings.drivers
+    found, names = _marginal_effects(drivers, channels), drivers.settings.drivers
     if not found:
         return found
     earned = np.broadcast_arrays(*(found.get(name, 0.0) * channels[name].spend for name in names))

@@ -11,6 +11,8 @@ from apportion.drivers.analysis import DriverResult
 from apportion.drivers.forecast.future import future_checks, future_rows, labels
 from apportion.drivers.model import Estimates
 from apportion.drivers.records import Records
+from apportion.drivers.window import selection_of
+from apportion.errors import InputError
 from apportion.results import Check, Measure, Result, tidy
 from apportion.wording import count, interval, number
 
@@ -43,9 +45,13 @@ def forecast(fitted: DriverResult, future: pd.DataFrame) -> ForecastResult:
     >>> list(forecast(fitted, world.table[-2:].drop(columns="sales")).measure("expected").index)
     ['2021-08-09', '2021-08-16']
     """
-    fitted = fitted.whole
+    chosen, fitted = fitted.in_all_periods[1], fitted.whole
     records, date = fitted.records, str(fitted.settings.date)
     rows = future_rows(records, future)
+    if where := selection_of(chosen, records):
+        rows = rows[rows[str(records.settings.group)].isin(chosen.groups)]
+        if rows.empty:
+            raise InputError(f"No future row is {where}.", setting="only")
     assert records.calendar
     _, starts = np.unique(records.calendar.periods(rows[date]), return_index=True)
     sums = Estimates(np.add.reduceat(fitted.model.simulate(rows).rows, starts, axis=1))
@@ -53,11 +59,11 @@ def forecast(fitted: DriverResult, future: pd.DataFrame) -> ForecastResult:
     items = labels(dates, records)
     return ForecastResult(
         table=tidy(sums.tabulate(EXPECTED, items, fitted.settings.level)),
-        checks=(*future_checks(records, rows), *_of_the_fit(fitted, dates)),
-        summary=_summary(records, items, sums),
+        checks=(*future_checks(chosen, rows), *_of_the_fit(fitted, dates)),
+        summary=(f"For the records {where}: " if where else "") + _summary(records, items, sums),
         claim="assumed",
         guesses=fitted.guesses,
-        records=records,
+        records=chosen,
         times=records.as_written(dates),
     )
 

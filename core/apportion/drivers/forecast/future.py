@@ -57,7 +57,7 @@ def future_rows(records: Records, table: pd.DataFrame) -> pd.DataFrame:
     if given.empty:
         raise InputError("There are no future rows.")
     try:
-        rows = pd.DataFrame({name: _typed(given[name], records) for name in others})
+        rows = pd.DataFrame({name: typed_like(given[name], records) for name in others})
         rows[date] = _dates(given[date], records)
     except InputError as error:
         raise InputError(f"In the future rows: {error}", setting=error.setting) from error
@@ -67,8 +67,23 @@ def future_rows(records: Records, table: pd.DataFrame) -> pd.DataFrame:
             "write 0 where nothing will be spent, and your best guess elsewhere."
         )
     keys = [date, *filter(None, [records.settings.group])]
-    _require_later_periods(rows[keys], records)
+    _require_later(rows[date], records)
+    _require_in_step(rows[keys], records)
     return rows.sort_values(keys, ignore_index=True)
+
+
+def dated_keys(records: Records, table: pd.DataFrame) -> pd.DataFrame:
+    """Each row's date, past or future, and its group if the table has that column."""
+    date, group = str(records.settings.date), records.settings.group
+    if table.empty:
+        raise InputError("There are no rows.")
+    keys = pd.DataFrame({date: _dates(table[find_column(table, date)], records)})
+    if group and matching(list(table.columns), group):
+        keys[group] = typed_like(table[find_column(table, group)].rename(group), records)
+    if blanks := [f"“{name}” in {count(n, 'row')}" for name, n in keys.isna().sum().items() if n]:
+        raise InputError(f"The rows lack {listing(blanks)}.")
+    _require_in_step(keys, records)
+    return keys
 
 
 def labels(dates: "pd.Series[pd.Timestamp]", records: Records) -> list[str]:
@@ -83,10 +98,10 @@ def future_checks(records: Records, rows: pd.DataFrame) -> Iterator[Check]:
     yield _gaps(records, rows)
     if group := records.settings.group:
         yield _groups(records, rows, group)
-    yield _ranges(records, rows)
+    yield range_check(records, rows)
 
 
-def _typed(column: "pd.Series[Any]", records: Records) -> "pd.Series[Any]":
+def typed_like(column: "pd.Series[Any]", records: Records) -> "pd.Series[Any]":
     name = str(column.name)
     if records.kinds[name] == "category":
         return _known_categories(column, records.table[name].cat.categories)
@@ -137,12 +152,21 @@ def _require_near(period: float, label: str, records: Records) -> None:
         raise InputError(f"The records are too short to forecast {label}. Is it a stray date?")
 
 
-def _require_later_periods(keys: pd.DataFrame, records: Records) -> None:
+def _require_later(dates: "pd.Series[pd.Timestamp]", records: Records) -> None:
+    last = records.table[str(records.settings.date)].nlargest(1)
+    if (early := dates <= last.iloc[0]).any():
+        raise InputError(
+            f"The future rows must come after the last record, {labels(last, records)[0]}. Found "
+            f"{count(int(early.sum()), 'row')} from {labels(dates.nsmallest(1), records)[0]} to "
+            "then: leave them out."
+        )
+
+
+def _require_in_step(keys: pd.DataFrame, records: Records) -> None:
     calendar, date, group = records.calendar, str(records.settings.date), records.settings.group
     assert calendar
     assert records.periods is not None
     dates, periods = keys[date], calendar.periods(keys[date])
-    (last,) = labels(records.table[date].nlargest(1), records)
 
     def first_of(wrong: Any) -> str:
         return labels(dates[wrong].nsmallest(1), records)[0]
@@ -151,22 +175,18 @@ def _require_later_periods(keys: pd.DataFrame, records: Records) -> None:
         days = (some - calendar.first) / pd.Timedelta(days=1)
         return (days - calendar.periods(some) * calendar.step_days).abs()
 
-    if (early := dates <= records.table[date].max()).any():
-        raise InputError(
-            f"The future rows must come after the last record, {last}. Found "
-            f"{count(int(early.sum()), 'row')} from {first_of(early)} to then: leave them out."
-        )
     _require_near(periods.max(), first_of(periods == periods.max()), records)
     slack = _MONTH_SLACK_DAYS if calendar.step_months else min(calendar.step_days, 1) / 4
     astray = days_off(dates) > days_off(records.table[date]).max() + slack
-    if (astray := astray | (periods <= records.periods.max())).any():
+    is_later = dates > records.table[date].max()
+    if (astray := astray | (is_later & (periods <= records.periods.max()))).any():
         (wanted,) = labels(calendar.following(records.table[date].max(), 1).to_series(), records)
         raise InputError(
             f"The future row for {first_of(astray)} is out of step with the records, whose next "
             f"{calendar.unit} is {wanted}. Give one row a {calendar.unit}, dated as they are."
         )
     if (repeated := keys.assign(**{date: periods}).duplicated()).any():
-        within = f" within one “{group}”" if group else ""
+        within = f" within one “{group}”" if group in keys else ""
         raise InputError(
             f"The future rows have {first_of(repeated)} more than once{within}. Keep one row a "
             f"{calendar.unit}."
@@ -197,7 +217,7 @@ def _gaps(records: Records, rows: pd.DataFrame) -> Check:
 
 def _groups(records: Records, rows: pd.DataFrame, group: str) -> Check:
     dates = rows[str(records.settings.date)].nunique()
-    lacking = dates - rows[group].value_counts(sort=False)
+    lacking = dates - rows[group].value_counts(sort=False)[list(records.groups)]
     if not lacking.any():
         return Check("Groups", "pass", f"Each date sums all {count(len(lacking), 'group')}.")
     cases = (f"{name} ({count(n, 'date')})" for name, n in lacking.items() if n)
@@ -205,7 +225,7 @@ def _groups(records: Records, rows: pd.DataFrame, group: str) -> Check:
     return Check("Groups", "review", seen, "Add their rows if the sums should be of all groups.")
 
 
-def _ranges(records: Records, rows: pd.DataFrame) -> Check:
+def range_check(records: Records, rows: pd.DataFrame) -> Check:
     settings, cases = records.settings, []
     groups, future_groups = (
         table[settings.group].cat.codes.to_numpy() if settings.group else np.zeros(len(table), int)

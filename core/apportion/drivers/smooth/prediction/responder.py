@@ -105,4 +105,4 @@ class FormResponder:
         """A cell can carry over only into the records that follow it, so it takes their group."""
         inputs, order = self._all, np.argsort(self._all.cells)
         following = np.searchsorted(inputs.cells[order], np.arange(len(inputs.series[0])))
-        return inputs.groups[order][following.clip(max=len(order) - 1)]
+        return inputs.groups[order].take(following, mode="clip")

@@ -1,0 +1,206 @@
+"""The controls for a plan's period, its reference, and what is known of the future."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from apportion.analyses.budget import ANALYSIS
+from apportion.dashboard.budget import costs
+from apportion.dashboard.data import later_rows
+from apportion.dashboard.shell import workspace
+from apportion.dashboard.widgets import setting_links, show
+from apportion.dashboard.widgets.forms import Form, kept_as, typed_number
+from apportion.drivers.budget import BudgetSettings, ReturnsResult
+from apportion.drivers.budget.coming import reference_of
+from apportion.drivers.budget.horizon import (
+    MOST_PERIODS,
+    SPAN_DAYS,
+    coming_dates,
+    has_a_year,
+    periods_in,
+)
+from apportion.drivers.budget.outcome import Outcome
+from apportion.drivers.budget.reference import Reference, has_window
+from apportion.drivers.budget.settings import stored_columns
+from apportion.drivers.budget.spending import Spending
+from apportion.drivers.records import Records
+from apportion.projects.scenarios import has_scenarios
+from apportion.tables.columns import quoted
+from apportion.wording import count
+
+_TYPICAL, _DATES = "typical", "dates"
+_AMOUNTS = ("total", "goal", "bounds", "limits", "start", "end")
+"""They mean something for one period only, so each period keeps its own."""
+_OF_A_PERIOD: dict[str, Any] = {
+    "reference": None,
+    "future": {},
+    "media_costs": {},
+    "minimum_buys": {},
+    "move_weeks": False,
+}
+
+
+def is_coming() -> bool:
+    return bool(_chosen() != _TYPICAL)
+
+
+def _chosen() -> Any:
+    choices = workspace.choices(ANALYSIS.key)
+    has_dates = (
+        choices.get("start") is not None or choices.get("end") is not None or choices.get("future")
+    )
+    return choices.get("horizon") or (_DATES if has_dates else _TYPICAL)
+
+
+def reference(returns: ReturnsResult) -> Reference:
+    """It rests on no amount, so a plan that cannot be met never stands in its way."""
+    choices = workspace.choices(ANALYSIS.key)
+    names = ("horizon", "start", "end", "reference", "future", "media_costs")
+    settings = BudgetSettings.parse({name: choices[name] for name in names if name in choices})
+    key = (returns, settings.model_dump_json())
+    return workspace.remembered("reference", key, lambda: reference_of(returns, settings), most=2)
+
+
+def control(returns: ReturnsResult) -> None:
+    records, waiting = returns.drivers.whole.records, workspace.choices("budget:periods")
+    if (calendar := records.calendar) is None:
+        if is_coming():
+            _switch(records, _TYPICAL)
+        return
+    choices = workspace.choices(ANALYSIS.key)
+    is_untouched = not any(map(choices.get, _AMOUNTS)) and not has_scenarios(workspace.project())
+    if not waiting and not is_coming() and is_untouched:
+        _switch(records, "quarter" if calendar.step_days < 100 else "year")
+    spans = (
+        span for span in ("month", "quarter", "year") if SPAN_DAYS[span] > calendar.step_days - 5
+    )
+    offers: dict[Any, str] = {
+        span: f"Next {span}"
+        + f" ({count(periods_in(span, calendar), calendar.unit)})" * (span != calendar.unit)
+        for span in spans
+    }
+    offers |= {_DATES: "Other dates", _TYPICAL: f"A typical {calendar.unit}"}
+    offers.setdefault(chosen := _chosen(), f"The next {chosen} {calendar.unit}s")
+    setting_links.in_plain_view(ANALYSIS.key, "horizon", "start", "end", "reference")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        bound = kept_as(
+            "budget:period",
+            chosen,
+            partial(_switch, records),
+            {"index": list(offers).index(chosen)},
+        )
+        st.selectbox("Plan for", list(offers), format_func=offers.__getitem__, width=240, **bound)
+        if chosen == _DATES:
+            for field, label in (("start", "From"), ("end", "To")):
+                moment(
+                    label,
+                    f"budget:{field}",
+                    _coming(records),
+                    choices.get(field),
+                    partial(choices.__setitem__, field),
+                )
+        if is_coming():
+            _reference_control(returns)
+
+
+def moment(label: str, key: str, offered: list[Any], value: Any, save: Any) -> None:
+    """One of some dates. One that the records have overtaken stays, and the plan says so."""
+    offered = offered if value in offered else [value, *offered]
+    bound = kept_as(key, value, save, {"index": offered.index(value)})
+    st.selectbox(label, offered, width=150, **bound)
+
+
+def moments(records: Records, dates: "pd.Series[pd.Timestamp]") -> list[Any]:
+    """As settings store them."""
+    written = records.as_written(dates)
+    return list(
+        dict.fromkeys(
+            written.astype(int).tolist() if records.numbering else written.dt.strftime("%Y-%m-%d")
+        )
+    )
+
+
+def _coming(records: Records) -> list[Any]:
+    assert records.calendar
+    return moments(
+        records, coming_dates(records, min(2 * periods_in("year", records.calendar), MOST_PERIODS))
+    )
+
+
+def _switch(records: Records, wanted: Any) -> None:
+    form, waiting = Form(ANALYSIS.key), workspace.choices("budget:periods")
+    choices, defaults = form.values, BudgetSettings().model_dump(mode="json")
+    waiting[str(_chosen())] = {name: choices.get(name, defaults[name]) for name in _AMOUNTS}
+    choices |= {name: defaults[name] for name in _AMOUNTS} | waiting.pop(str(wanted), {})
+    choices["horizon"] = None if wanted in (_TYPICAL, _DATES) else wanted
+    if wanted == _DATES and choices["end"] is None and records.calendar:
+        offered = _coming(records)
+        choices["start"], choices["end"] = (
+            offered[0],
+            offered[: periods_in("quarter", records.calendar)][-1],
+        )
+    form.set_aside(*_OF_A_PERIOD)
+    for name, default in _OF_A_PERIOD.items() if wanted != _TYPICAL else ():
+        form.bring_back(name, type(default)() if default is not None else None)
+
+
+def _reference_control(returns: ReturnsResult) -> None:
+    choices, records = workspace.choices(ANALYSIS.key), returns.drivers.whole.records
+    rate = "The run rate of the window" if has_window(returns) else "The recent run rate"
+    offers = {"last_year": "The same period last year"} if has_a_year(records) else {}
+    offers = {"run_rate": rate} | offers if has_window(returns) else offers | {"run_rate": rate}
+    if any(
+        (name in returns.channels and returns.channels[name].cost)
+        or name in {c.cost for c in returns.channels.values()}
+        for name in choices.get("future", ())
+    ):
+        offers = {"uploaded": "Your uploaded plan"} | offers
+    # The first on offer is the engine's default.
+    first, *others = offers
+    options: dict[str | None, str] = {None: offers[first]} | {key: offers[key] for key in others}
+    Form(ANALYSIS.key).pick("reference", "Compared with", options, width=260)
+
+
+def future_panel(returns: ReturnsResult, reference: Reference | None) -> None:
+    form, choices = Form(ANALYSIS.key), workspace.choices(ANALYSIS.key)
+    st.caption(
+        "Upload later rows with the date and any of your table's columns, such as prices, "
+        "promotions or costs. Spend in them becomes the plan to compare with."
+    )
+    if (given := later_rows.uploaded("plan:future", "Upload future rows")) is not None:
+        choices["future"], choices["reference"] = stored_columns(given[1]), None
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if future := choices.get("future"):
+            rows = count(len(next(iter(future.values()))), "row")
+            st.markdown(show.literal(f"In use: {rows} of {quoted(future, 8)}."), width="content")
+            st.button("Remove these rows", on_click=choices.update, args=({"future": {}},))
+        if reference:
+            assumed = Spending(Outcome(reference), reference.spend)
+            show.download_table(
+                "Download the rows that are assumed",
+                lambda: assumed.units,
+                "future.csv",
+                type="tertiary",
+            )
+    names = [name for name, channel in returns.channels.items() if channel.can_be_planned]
+    dearer = form.entries_for("media_costs", names)
+
+    def save(name: str, percent: float | None) -> None:
+        choices["media_costs"].pop(name, None)
+        choices["media_costs"] |= {name: 1 + percent / 100} if percent else {}
+
+    for name, cell in costs.grid(names):
+        with cell:
+            typed_number(
+                f"Change in the media cost of {show.literal(name)} (%)",
+                f"media cost:{name}",
+                round(100 * (dearer[name] - 1), 9) if name in dearer else None,
+                partial(save, name),
+                optional=True,
+                min_value=-99,
+                placeholder="0",
+            )
+    setting_links.in_plain_view(ANALYSIS.key, "future", "media_costs")

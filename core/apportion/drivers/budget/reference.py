@@ -1,0 +1,280 @@
+"""What a plan is compared with: the records that it is for, and the spend in them without it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from apportion.arrays import Flags, Floats, Ints
+from apportion.drivers.budget.activity import Activity
+from apportion.drivers.budget.channels import channel_named
+from apportion.drivers.budget.costs import in_records, spend_in
+from apportion.drivers.budget.horizon import periods_ahead, periods_in, timeline_of
+from apportion.drivers.budget.roi import ReturnsResult
+from apportion.drivers.forecast.future import labels
+from apportion.drivers.measures.by_group import item_name
+from apportion.drivers.records import Records
+from apportion.drivers.window import span_of
+from apportion.results import Check
+from apportion.wording import count, money
+
+_MOST_UNDATED = 20_000  # An even sample of this many puts a gain within about 1% of all records'.
+STOPPED_AND_NEW = "Stopped and new channels"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Reference:
+    """A plan is like `spend`: money, with a row a channel and a column a planned record."""
+
+    returns: ReturnsResult
+    title: str
+    """Such as "today" or "last year's spend"."""
+    meaning: str
+    """One sentence that says what it is."""
+    table: pd.DataFrame
+    """By group and date. A coming period has the rows before it, and those that it reaches."""
+    planned: Ints
+    """The rows of the table whose spend a plan sets."""
+    recorded: Ints
+    """The positions in the fit of the records that it stands for, or repeats."""
+    names: list[str]
+    spend: Floats
+    prices: Floats
+    """Of one unit of each driver that can be steered."""
+    is_coming: bool
+    """If so, amounts are totals. If not, they are means per record."""
+    stopped: frozenset[str] = frozenset()
+    checks: tuple[Check, ...] = ()
+
+    @property
+    def records(self) -> Records:
+        return self.returns.drivers.whole.records
+
+    @property
+    def label(self) -> str:
+        """For a column or a legend."""
+        return "Reference" if self.is_coming else "Today"
+
+    @cached_property
+    def steered(self) -> list[str]:
+        """The channels whose effect the model can follow."""
+        return [name for name in self.names if self.returns.channels[name].can_be_planned]
+
+    @cached_property
+    def group_codes(self) -> Ints:
+        group = self.records.settings.group
+        codes = self.table[group].cat.codes.to_numpy() if group else np.zeros(len(self.table))
+        return codes.astype(np.int64)[self.planned]
+
+    @cached_property
+    def groups(self) -> dict[str, Flags]:
+        """Whether each planned record is in each group."""
+        if (group := self.records.settings.group) is None:
+            return {}
+        names = self.table[group].cat.categories
+        return {str(names[code]): self.group_codes == code for code in np.unique(self.group_codes)}
+
+    @cached_property
+    def dates(self) -> "pd.Series[pd.Timestamp]":
+        return self.table[timeline_of(self.records)[1]].iloc[self.planned].reset_index(drop=True)
+
+    @cached_property
+    def weeks(self) -> Ints:
+        """Each planned record's week of the plan, or its period if that is longer."""
+        ahead = periods_ahead(self.records, self.dates)
+        weeks: Ints = (ahead - ahead.min()) // periods_in("week", timeline_of(self.records)[0])
+        return weeks
+
+    @property
+    def week(self) -> str:
+        calendar = timeline_of(self.records)[0]
+        return calendar.unit if calendar.step_days > 7 else "week"
+
+    @cached_property
+    def each(self) -> str:
+        """What an amount is for, as in "per week" or "over the 13 weeks from 2027-01-04"."""
+        if not self.is_coming:
+            return self.returns.each
+        (first,), unit = (
+            labels(self.dates.nsmallest(1), self.records),
+            timeline_of(self.records)[0].unit,
+        )
+        lead = f"{unit} " if self.records.numbering else ""
+        return f"over the {count(self.dates.nunique(), unit)} from {lead}{first}"
+
+    @cached_property
+    def amounts(self) -> dict[str, float]:
+        return self.by_channel(self.spend)
+
+    @property
+    def total(self) -> float:
+        return sum(self.amounts.values())
+
+    def scale(self, among: Flags | None = None) -> float:
+        """From a sum over some planned records to an amount."""
+        return (
+            1.0
+            if self.is_coming
+            else 1 / (len(self.planned) if among is None else int(among.sum()))
+        )
+
+    def by_channel(self, spend: Floats) -> dict[str, float]:
+        """To twelve digits, so that an amount at a bound is that bound."""
+        amounts = (float(f"{amount:.12g}") for amount in self.scale() * spend.sum(axis=1))
+        return dict(zip(self.names, amounts, strict=True))
+
+    def by_group(self, spend: Floats) -> dict[str, float]:
+        return {
+            item_name(name, group): self.scale(among) * float(row[among].sum())
+            for name, row in zip(self.names, spend, strict=True)
+            for group, among in self.groups.items()
+        }
+
+    def is_national(self, name: str) -> bool:
+        return name in self.records.national
+
+    def channel(self, name: str) -> str:
+        return channel_named(self.returns.drivers, self.returns.channels, name).name
+
+    @cached_property
+    def observed(self) -> Floats:
+        """The least and the most money that each cell's group has seen on its channel."""
+        ends = np.stack([self.spend, self.spend])
+        firsts = np.unique(self.records.group_codes, return_index=True)[1][self.group_codes]
+        for name in self.steered:
+            place = self.names.index(name)
+            units = np.array(self.records.group_ranges(name))[:, firsts].clip(0)
+            ends[:, place] = units * self.prices[place]
+        return ends
+
+    @cached_property
+    def usual(self) -> Floats:
+        """A pattern for money where the reference has none: steady, and by each group's size."""
+        sizes = self.records.sizes[self.group_codes].clip(1e-9 * self.records.sizes.max())
+        return np.tile(sizes, (len(self.names), 1))
+
+    def pattern(self, place: int, among: Flags | None = None) -> Floats:
+        """A channel's shares of its spend in some planned records."""
+        inside = True if among is None else among
+        own = self.spend[place] * inside
+        own = own if own.sum() > 0 else self.usual[place] * inside
+        shares: Floats = own / own.sum()
+        return shares
+
+    def units(self, name: str, spends: Floats) -> Floats:
+        """A driver's column of the table, for each row of spends on it."""
+        columns = np.tile(self._columns[name], (len(spends), 1))
+        columns[:, self.planned] = spends / self.prices[self.names.index(name)]
+        return columns
+
+    def with_spend(self, spend: Floats) -> "Reference":
+        columns = {n: self.units(n, spend[[self.names.index(n)]])[0] for n in self.steered}
+        return replace(self, table=self.table.assign(**columns), spend=spend)
+
+    def shared_by_size(self, spend: Floats) -> Floats:
+        """A national channel's money on each date, shared among the groups as it always is."""
+        places, sizes = pd.factorize(self.dates)[0], self.usual[0]
+        shared: Floats = sizes * (np.bincount(places, spend) / np.bincount(places, sizes))[places]
+        return shared
+
+    @cached_property
+    def _columns(self) -> dict[str, Floats]:
+        return {name: self.table[name].to_numpy(float) for name in self.steered}
+
+
+def paid_channels(returns: ReturnsResult) -> list[str]:
+    """In order of content, so that the user's order of drivers cannot change a plan."""
+    ranked, channels = returns.drivers.whole.records.ranked, returns.channels
+    paid = [
+        name
+        for name, each in channels.items()
+        if each.spend or each.can_be_planned or (each.cost and each.is_unknown)
+    ]
+    return sorted(paid, key=lambda name: ranked.index(name) if name in ranked else len(ranked))
+
+
+def recorded_spend(returns: ReturnsResult, name: str) -> Floats:
+    """In every record of the fit."""
+    return spend_in(returns.drivers.whole, name, returns.channels[name].cost).to_numpy(np.float64)
+
+
+def prices_by_group(returns: ReturnsResult, name: str, rows: Ints) -> Floats:
+    """A driver's unit price in these records or, where it bought nothing in them, in all."""
+    whole = returns.drivers.whole
+    codes, spend = whole.records.group_codes, recorded_spend(returns, name)
+    units = in_records(whole, name).to_numpy(float)
+    prices = np.full(codes.max() + 1, spend.sum() / (units.sum() or 1) or 1)
+    for some in (slice(None), rows):
+        paid, bought = (np.bincount(codes[some], of[some], len(prices)) for of in (spend, units))
+        np.divide(paid, bought, out=prices, where=(paid > 0) & (bought > 0))
+    return prices
+
+
+def has_window(returns: ReturnsResult) -> bool:
+    asked = returns.drivers.asked
+    return asked.window_from is not None or asked.window_to is not None
+
+
+def recent_rows(returns: ReturnsResult, span: str) -> Ints:
+    """Positions in the fit of the chosen records: the window's, or else the last `span`'s."""
+    records, chosen = returns.drivers.whole.records, returns.drivers.records
+    rows = np.flatnonzero(records.table.index.isin(chosen.table.index))
+    if records.calendar is None or has_window(returns):
+        return rows
+    when = timeline_of(records)[2][rows]
+    return rows.compress(when > when.max() - periods_in(span, records.calendar))
+
+
+def today_of(returns: ReturnsResult) -> Reference:
+    """The records of the last year, or of the window, as they were."""
+    records, names = returns.drivers.whole.records, paid_channels(returns)
+    every = rows = recent_rows(returns, "year")
+    if records.calendar is None and not records.groups and len(rows) > _MOST_UNDATED:
+        rows = rows[np.linspace(0, len(rows) - 1, _MOST_UNDATED).astype(int)]
+    table = records.table.iloc[rows].drop(columns=records.settings.target).reset_index(drop=True)
+    recorded = {name: recorded_spend(returns, name) for name in names}
+    spend, prices = np.empty((len(names), len(rows))), np.ones((len(names), len(rows)))
+    for place, name in enumerate(names):
+        spend[place] = recorded[name][rows]
+        if returns.channels[name].can_be_planned:
+            prices[place] = prices_by_group(returns, name, every)[records.group_codes[rows]]
+            spend[place] = prices[place] * table[name]
+        if spend[place].any():
+            # The mean is that of all today's records, sampled or not.
+            to_today = recorded[name][every].mean() / spend[place].mean()
+            spend[place], prices[place] = spend[place] * to_today, prices[place] * to_today
+    span = f" {span_of(records.subset(every))}" if records.calendar else ""
+    today = Reference(
+        returns=returns,
+        title="today",
+        meaning=f"Today is the mean of the records{span}.",
+        table=table,
+        planned=np.arange(len(rows)),
+        recorded=every,
+        names=names,
+        spend=spend,
+        prices=prices,
+        is_coming=False,
+    )
+    stopped = frozenset(_stopped(today, recorded))
+    return replace(today, stopped=stopped, checks=tuple(_stopped_checks(today, stopped)))
+
+
+def _stopped(today: Reference, recorded: Mapping[str, Floats]) -> Iterator[str]:
+    is_dated = today.records.calendar and not has_window(today.returns)
+    for name in today.steered:
+        has_ended = (
+            is_dated and Activity.of(today.records, recorded[name]).stopped[today.group_codes].all()
+        )
+        if has_ended or not today.amounts[name]:
+            yield name
+
+
+def _stopped_checks(today: Reference, stopped: frozenset[str]) -> Iterator[Check]:
+    if cases := [
+        f"{name} at {money(today.amounts[name])}" for name in today.names if name in stopped
+    ]:
+        seen = f"These have stopped, so a plan leaves them as they are today: {', '.join(cases)}."
+        yield Check(STOPPED_AND_NEW, "pass", seen, "To plan one, give it bounds.", setting="bounds")
