@@ -308,7 +308,7 @@ def _subtotals(
     model: DriverModel, records: Records, source: pd.DataFrame, found: Contributions
 ) -> pd.DataFrame:
     spends = spends_above_neutral(model, records, source)
-    return tidy(subtotal_rows(records.channel_groups, found, spends, records.settings.level))
+    return tidy(subtotal_rows(model, records, found, spends))
 
 
 def level_name(level: Level) -> str:

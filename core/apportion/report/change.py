@@ -14,7 +14,7 @@ from apportion.drivers.change import ChangeResult
 from apportion.drivers.change.analysis import Cause
 from apportion.drivers.change.measures import DUE_TO_EFFECTIVENESS, DUE_TO_SPEND
 from apportion.drivers.channel_groups import OutlineRow
-from apportion.drivers.measures.subtotals import per_spend, with_all_paid
+from apportion.drivers.measures.subtotals import with_all_paid
 from apportion.drivers.model import Estimates
 from apportion.report.blocks import Chart, Format, Section, Table
 from apportion.report.breakdown import USUAL, Breakdown, indented, with_few_confounders
@@ -128,7 +128,7 @@ def _split_table(result: ChangeResult, rows: list[OutlineRow], finding: str) -> 
             "money",
         )
     for when, side in sides.items():
-        columns[f"ROI {when}"] = per_spend(groups, rows, side.answers.type1[0], side.answers.spends)
+        columns[f"ROI {when}"] = side.answers.rois(rows)[0]
     terms = {_SPENDING: DUE_TO_SPEND.meaning, _WORKING: DUE_TO_EFFECTIVENESS.meaning}
     caption = (
         f"In {_unit(result)}. With diminishing returns, spending more lowers an ROI by itself."

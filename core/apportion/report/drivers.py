@@ -135,6 +135,8 @@ def full_report(
             frame.insert(list(frame).index(place) + 1, f"{title} interval", [*texts, ""])
     unit = f"In {result.settings.target}, {breakdown.scope(result)}."
     caption = "As shares of the predicted target." if as_share else unit
+    if groups.subtotals and result.settings.feeds:
+        caption += " Subtotals are plain sums, so Type 1 counts twice what runs through a member."
     if len(bases) > 1:
         caption += (
             " The data basis uses each record's values; the model basis, their distributions."

@@ -13,7 +13,7 @@ from apportion.drivers.budget.value import Valuation
 from apportion.drivers.change import PeriodsResult
 from apportion.drivers.change.by_period import LENGTHS, PeriodTotals
 from apportion.drivers.channel_groups import OutlineRow
-from apportion.drivers.measures.subtotals import per_spend, with_all_paid
+from apportion.drivers.measures.subtotals import with_all_paid
 from apportion.drivers.model import Estimates
 from apportion.report.blocks import Chart, Format, Section, Table
 from apportion.report.breakdown import USUAL, Breakdown, indented, label_of
@@ -62,8 +62,11 @@ def roi_blocks(
         return ()
 
     def rois(shown: Sequence[OutlineRow], period: PeriodTotals) -> Floats:
-        values = [valuation.of_drivers([name], period.positions) for name in groups.drivers]
-        found = Estimates(per_spend(groups, shown, period.type1 * values, period.spends))
+        unknown = np.full(len(period.predicted), np.nan)
+        values = [valuation.of_drivers(list(row.drivers), period.positions) for row in shown]
+        found = Estimates(
+            np.column_stack([period.rois.get(r.name, unknown) for r in shown]) * values
+        )
         return np.column_stack([found.value, *found.interval(level)])
 
     drifting = set(drivers.model.drifting)

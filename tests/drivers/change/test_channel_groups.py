@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from apportion import DriverSettings, InputError, analyse_returns, by_period
+from apportion import DriverSettings, InputError, analyse_drivers, analyse_returns, by_period
 from apportion.drivers.channel_groups import ChannelGroups
 from apportion.report import budget, drivers
 from apportion.report.breakdown import USUAL, Breakdown, with_subtotals
 from apportion.report.contribution_charts import waterfall
 from apportion.report.periods import period_blocks
+from apportion.samples.funnel import search_funnel
 
 
 def test_a_subtotal_is_the_sum_and_its_interval_is_narrower_than_the_sum_of_intervals(shop, fit):
@@ -108,3 +109,17 @@ def test_periods_keep_to_the_window_and_say_which_are_cut_short(shop, fit):
     )
     assert june[["Media (subtotal)", "Base", "Residual"]].sum() == pytest.approx(june["Actual"])
     assert "from 4 to 5 weeks" in months.checks[-1].seen
+
+
+def test_what_one_member_brings_through_another_counts_once():
+    sample = search_funnel(weeks=60)
+    nesting = {"channel_groups": {"Funnel": ["TV", "Search"]}}
+    fit = analyse_drivers(sample.table, DriverSettings(**sample.choices | nesting))
+    lost = -np.diff(fit.model.expect([{}, {"TV": 0.0, "Search": 0.0}]).value)[0]
+    assert lost < 0.95 * fit.measure("type1_data")["estimate"][["TV", "Search"]].sum()
+    spend = sample.table[["TV", "Search"]].sum(axis=1).mean()
+    for result in (fit, analyse_returns(fit)):
+        assert result.row("Funnel", "subtotal_type1").estimate == pytest.approx(lost)
+        assert result.row("Funnel", "subtotal_roi").estimate == pytest.approx(lost / spend)
+    year = fit.within("2023-01-01", "2023-12-31").row("Funnel", "subtotal_roi")
+    assert by_period(fit, "year").row("Funnel in 2023", "period_roi")[2:] == pytest.approx(year[2:])

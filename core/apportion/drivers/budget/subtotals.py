@@ -8,8 +8,9 @@ from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget.channels import Channels
 from apportion.drivers.budget.measures import SUBTOTAL_MARGINAL_ROI, SUBTOTAL_SPEND
+from apportion.drivers.funnel.paths import counted_twice
 from apportion.drivers.measures.catalogue import SUBTOTAL_ROI, SUBTOTAL_TYPE1
-from apportion.drivers.measures.subtotals import per_spend, with_all_paid
+from apportion.drivers.measures.subtotals import joint_rois, joint_type1, with_all_paid
 from apportion.drivers.model import Estimates
 from apportion.results import Row
 
@@ -23,7 +24,7 @@ def subtotal_returns(
 ) -> Iterator[Row]:
     """A free driver in a group counts in none of these, or it would flatter the group's ROI."""
     groups, type1 = drivers.channel_groups, drivers.contributions.bases["data"].type1
-    fitted = [channels[name] for name in groups.drivers]
+    model, fitted = drivers.model, [channels[name] for name in groups.drivers]
     spends = np.array([channel.spend or np.nan for channel in fitted])
     rows = with_all_paid(groups, groups.subtotals, spends)
     names = [row.name for row in rows]
@@ -32,9 +33,13 @@ def subtotal_returns(
     above_neutral = np.array([channel.above_neutral for channel in fitted])
     movable = np.where([name in marginal for name in groups.drivers], spends, np.nan)
     slopes = np.column_stack([marginal.get(name, np.zeros(len(type1))) for name in groups.drivers])
+    moved = groups.summed(np.nan_to_num(movable), rows)
+    gained = groups.summed(values * slopes * np.nan_to_num(movable), rows)
+    # The slopes of a driver and of one that it feeds overlap, so they have no sum.
+    are_apart = np.array([not np.any(counted_twice(model, row.drivers)) for row in rows], bool)
     for measure, figures in (
-        (SUBTOTAL_TYPE1, groups.summed(np.where(np.isnan(spends), 0, type1), rows)),
-        (SUBTOTAL_ROI, per_spend(groups, rows, values * type1, above_neutral)),
-        (SUBTOTAL_MARGINAL_ROI, per_spend(groups, rows, values * slopes * movable, movable)),
+        (SUBTOTAL_TYPE1, joint_type1(model, groups, rows, type1, np.sign(spends))),
+        (SUBTOTAL_ROI, joint_rois(model, groups, rows, type1, above_neutral, values)),
+        (SUBTOTAL_MARGINAL_ROI, gained / np.where(are_apart & (moved > 0), moved, np.nan)),
     ):
         yield from Estimates(figures).tabulate(measure, names, level)

@@ -18,7 +18,7 @@ from apportion.drivers.change.measures import (
 from apportion.drivers.change.period_answers import PeriodAnswers
 from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.checks.overall import model_check
-from apportion.drivers.measures.subtotals import per_spend, with_all_paid
+from apportion.drivers.measures.subtotals import with_all_paid
 from apportion.drivers.model import Estimates
 from apportion.drivers.records import BASE, Records
 from apportion.errors import DoesNotApplyError
@@ -46,8 +46,9 @@ class PeriodTotals(NamedTuple):
     actual: float
     predicted: Floats
     contributions: Floats
-    type1: Floats
     spends: Floats
+    rois: dict[str, Floats]
+    """By driver or channel group, in the target's unit."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -128,13 +129,14 @@ def _codes(records: Records, grain: Grain, steps_on: int = 0) -> Ints:
 
 
 def _totals(drivers: DriverResult, grain: Grain) -> Iterator[PeriodTotals]:
-    records = drivers.records
+    records, groups = drivers.records, drivers.channel_groups
     codes = _codes(records, grain)
     earlier, later = _codes(records, grain, -1), _codes(records, grain, 1)
     for code in np.unique(codes):
         positions = np.flatnonzero(codes == code)
         answers, size = PeriodAnswers.of(drivers, positions), len(positions)
         times = records.times.iloc[positions]
+        paid = with_all_paid(groups, groups.outline(), answers.spends)
         yield PeriodTotals(
             f"{times.min()} to {times.max()}" if records.numbering else _label(times.min(), grain),
             bool((earlier[positions] == code).all() or (later[positions] == code).all()),
@@ -143,8 +145,8 @@ def _totals(drivers: DriverResult, grain: Grain) -> Iterator[PeriodTotals]:
             float(answers.records.target.sum()),
             size * answers.predicted,
             size * answers.contributions,
-            size * answers.type1,
             size * answers.spends,
+            {row.name: roi for row, roi in zip(paid, answers.rois(paid).T, strict=True)},
         )
 
 
@@ -168,8 +170,9 @@ def _rows(drivers: DriverResult, period: PeriodTotals) -> Iterator[Row]:
     )
     paid = with_all_paid(groups, known, period.spends)
     yield from map(PERIOD_SPEND.row, items(paid), groups.summed(np.nan_to_num(period.spends), paid))
-    rois = Estimates(per_spend(groups, paid, period.type1, period.spends))
-    yield from rois.tabulate(PERIOD_ROI, items(paid), level)
+    for row in paid:
+        roi = Estimates(period.rois[row.name][:, None])
+        yield from roi.tabulate(PERIOD_ROI, items([row]), level)
 
 
 def _length_checks(

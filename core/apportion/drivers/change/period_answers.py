@@ -1,6 +1,6 @@
 """What the drivers cost and contributed in one period."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,9 +8,11 @@ import numpy as np
 
 from apportion.arrays import Floats, Ints
 from apportion.drivers.analysis import DriverResult
+from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.contributions import Decomposition, keeping, main_coalitions
 from apportion.drivers.measures.interval_widening import with_unknown_splits
 from apportion.drivers.measures.roi_draws import spends_above_neutral
+from apportion.drivers.measures.subtotals import joint_rois
 from apportion.drivers.model import DriverModel, Scaled
 from apportion.drivers.records import Records
 
@@ -35,9 +37,8 @@ class PeriodAnswers:
     def predicted(self) -> Floats:
         return self._parts.factual
 
-    @property
-    def type1(self) -> Floats:
-        return self._parts.type1
+    def rois(self, rows: Sequence[OutlineRow]) -> Floats:
+        return joint_rois(self.model, self.fit.channel_groups, rows, self._parts.type1, self.spends)
 
     @cached_property
     def spends(self) -> Floats:

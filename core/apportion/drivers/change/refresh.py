@@ -17,7 +17,7 @@ from apportion.drivers.change.measures import (
 )
 from apportion.drivers.change.period_answers import PeriodAnswers
 from apportion.drivers.measures.catalogue import ROI, SUBTOTAL_ROI
-from apportion.drivers.measures.subtotals import ALL_PAID, per_spend, with_all_paid
+from apportion.drivers.measures.subtotals import ALL_PAID, with_all_paid
 from apportion.drivers.model import Estimates
 from apportion.drivers.records import Records
 from apportion.drivers.settings import SELECTION, DriverSettings, Moment
@@ -142,7 +142,7 @@ def _of_the_fit(asked: DriverSettings) -> dict[str, Any]:
 def _rois(answers: PeriodAnswers, level: float) -> dict[str, Row]:
     groups = answers.fit.channel_groups
     rows = with_all_paid(groups, groups.outline(), answers.spends)
-    found = Estimates(per_spend(groups, rows, answers.type1, answers.spends))
+    found = Estimates(answers.rois(rows))
     return {row.item: row for row in found.tabulate(ROI, [row.name for row in rows], level)}
 
 
