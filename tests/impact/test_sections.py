@@ -4,10 +4,10 @@ import pytest
 from apportion import analyses
 from apportion.report.blocks import Chart
 from apportion.results import no_progress
-from apportion.samples import cohort, experiment, instrument, programmes, shocks, survey
+from apportion.samples import cohort, experiment, geo, instrument, programmes, shocks, survey
 
 MODULES = (cohort, experiment, instrument, programmes, shocks, survey)
-SAMPLES = [sample for module in MODULES for sample in module.SAMPLES]
+SAMPLES = [*(sample for module in MODULES for sample in module.SAMPLES), geo.SAMPLES[0]]
 
 
 def marked_up(choice, names):
