@@ -30,7 +30,7 @@ def lift_by_period(result: GeoTestResult) -> go.Figure:
     curves = _recent(result)
     lift, margin = curves["actual"] - curves["baseline"], curves["margin"]
     bounded = pd.DataFrame({"estimate": lift, "lower": lift - margin, "upper": lift + margin})
-    return _lift(result, bounded, f"Lift a {result.period_name}")
+    return _lift(result, bounded, f"Lift each {result.period_name}")
 
 
 def running_total(result: GeoTestResult) -> go.Figure:

@@ -14,7 +14,7 @@ from apportion.report.blocks import Chart, Section, Table
 
 def headline(result: GeoTestResult) -> tuple[Chart | Table, ...]:
     caption = "The synthetic control is what the treated regions would have done without the test."
-    caption += " The cool-down is shaded." * (result.span[1] != result.span[2])
+    caption += "" if result.span[1] == result.span[2] else " The cool-down is shaded."
     figure = charts.against_control(result)
     chart = Chart("Against the synthetic control", figure, caption, _finding(result), leads=True)
     figures = impact.figures("The figures", result, result.settings.level, finding=_size(result))

@@ -112,7 +112,8 @@ class _Sheet:
         self.part(table.title, [f"{table.caption} {cut}".strip()])
         units = [table.units.get(column, "") for column in frame.columns]
         styles = [
-            (formats.get(name, "text"), unit) for name, unit in zip(frame.columns, units, strict=True)
+            (formats.get(name, "text"), unit)
+            for name, unit in zip(frame.columns, units, strict=True)
         ]
         self._widen(table)
         headers = [

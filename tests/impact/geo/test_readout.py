@@ -55,6 +55,7 @@ def plain():
 
 def test_weights_are_those_of_a_ridge_regression_solved_directly(monkeypatch):
     monkeypatch.setattr("apportion.impact.geo.synthetic_control._PENALTIES", np.array([2.0]))
+    monkeypatch.setattr("apportion.impact.geo.synthetic_control._SLOW_STRESS", 0.0)
     values = 1 + 0.1 * np.random.default_rng(0).normal(size=(9, 33))
     fit = SyntheticControls(values, np.arange(30), np.arange(30, 33), 1)
     found = fit.weights(RegionSets(np.array([[0, 1]]), np.array([[0.7, 0.3]])))[0]
@@ -195,3 +196,12 @@ def test_cohort_shares_the_estimator_and_heeds_an_end(plain):
     assert "Actual against the baseline" in result.charts()
     forecast = analyse_cohort(TABLE, settings.model_copy(update={"forecaster": "growth"}))
     assert holds(forecast, 0.1, "relative_impact", "(treatment)")
+
+
+def test_numbered_periods_have_charts_but_cannot_reach_the_mix_model():
+    years = TABLE.assign(date=1950 + (TABLE["date"] - TABLE["date"].min()).dt.days)
+    result = read(years, treated_at="on", cooldown=2, spend_change=100)
+    assert "over 14 years from 1992" in result.summary
+    assert "The lift by year" in result.charts()
+    with pytest.raises(InputError, match="needs dates"):
+        result.lift_test("TV")

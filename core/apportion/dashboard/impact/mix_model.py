@@ -51,7 +51,8 @@ def _offer(result: GeoTestResult) -> None:
     likely = [name for name in names if plain(records.costs.money_column(name)) == spent]
     first, second, third = st.columns(3, vertical_alignment="bottom")
     with first:
-        driver = form.select("driver", "Channel that was tested", names, next(iter(likely), None))
+        label, guess = "Channel that was tested", next(iter(likely), None)
+        driver = form.select(("driver", spent), label, names, guess)
     change = result.row(TEST, "spend_change").estimate if "roi" in result.measures else None
     if driver and (change is None or not _is_in_money(records, driver)):
         with second:

@@ -96,7 +96,7 @@ def analyse_geo_design(
         f"Test in {wording.listing(best['regions'])}, with {wording.percent(best['share'])} of "
         f"{settings.metric}. In {span}, a lift of {wording.percent(best['detectable_lift'])} is "
         f"found {settings.power:.0%} of the time. At an ROI of {settings.expected_roi:g}, that "
-        f"takes {wording.money(best['spend_needed'])} more or less spend."
+        f"means adding or cutting {wording.money(best['spend_needed'])} of spend."
     )
     checks += _design_checks(pretend, best["detectable_lift"], len(names) - len(chosen), study)
     return GeoDesignResult(

@@ -65,7 +65,9 @@ def is_spend(name: str) -> bool:
 def _holds_money(name: str, column: "pd.Series[float]") -> bool:
     """“Sales” in whole numbers may be a count."""
     is_takings = says(name, f"{SALES}|{AMOUNT}") and not says(name, "units?|volume|count")
-    return is_spend(name) or (is_takings and (not says(name, "sales") or bool((column % 1 > 0).any())))
+    return is_spend(name) or (
+        is_takings and (not says(name, "sales") or bool((column % 1 > 0).any()))
+    )
 
 
 def _unit(heading: str, in_cells: str) -> str:
