@@ -26,7 +26,7 @@ _STYLE = """<style>
   [data-testid="stSidebarHeader"] { height: 3rem; margin-bottom: 0; }
   [data-testid="stSidebarNavLink"], [data-testid="stNavSectionHeader"] { margin-block: 0; }
   [data-testid="stNavSectionHeader"] { margin-top: 0.4rem; }
-  [data-testid="stSidebarNav"] :is(a, header, p) { line-height: calc((100vh - 11.5rem) / 27); }
+  [data-testid="stSidebarNav"] :is(a, header, p) { line-height: calc((100vh - 11.5rem) / 28); }
 }
 @media (max-height: 680px) {
   [data-testid="stSidebarNav"] :is(a, header, p) { line-height: 1.25rem; }
