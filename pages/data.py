@@ -61,7 +61,7 @@ else:
 groups.size_control(table)
 
 records = drivers.records()
-with st.expander("Currency, units and names"):
+with st.expander("Currency, units and names", icon=":material/label:"):
     words.editor(ANALYSIS.key)
 settings = records.settings
 named = listing(settings.drivers)

@@ -83,9 +83,9 @@ with title_column:
     title = form.text("title", "Title", placeholder="The project's name", max_chars=200)
 with sections_column:
     keys = form.several("keys", "Sections", list(titles), format_func=titles.get, placeholder="All")
-with st.expander("Currency, units and names"):
+with st.expander("Currency, units and names", icon=":material/label:"):
     show_words()
-with st.expander("Your own slide template"):
+with st.expander("Your own slide template", icon=":material/slideshow:"):
     template = own_template()
 with st.spinner("Gathering the results"):
     report = project_report(project, title=title, keys=keys or titles)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from apportion.projects import Project
     from apportion.report.blocks import Section
     from apportion.report.overview import Report
+    from apportion.report.words import Words
+    from apportion.results import Result
 
 
 def add_report_options(parser: argparse.ArgumentParser) -> None:
@@ -62,18 +64,24 @@ def save_report(report: "Report", args: argparse.Namespace) -> None:
 def save_file_report(sections: Sequence["Section"], args: argparse.Namespace, *notes: str) -> None:
     """The report of a command that read a file, and not a project."""
     from apportion.report.overview import DEFAULT_TITLE, Report
+
+    words = file_words(sections[0].result, args)
+    worded = [replace(section, words=words) for section in sections]
+    notes = (*notes, *(args.reading.notes if args.reading else ()))
+    save_report(Report(args.title or DEFAULT_TITLE, worded, notes), args)
+
+
+def file_words(result: "Result", args: argparse.Namespace) -> "Words":
+    """What the options say, and otherwise what the file that was read does."""
     from apportion.report.words import chosen_words
     from apportion.tables.kinds.units import FileUnits, file_units
 
     columns, found, read = [], FileUnits({}), args.reading
     if read:
         columns, found = list(read.table.columns), file_units([read.table], read.currencies)
-        notes = (*notes, *read.notes)
-    settings = getattr(sections[0].result, "settings", None)
+    settings = getattr(result, "settings", None)
     named = vars(args) | (settings.model_dump() if settings else {})
-    words = chosen_words(columns, found, _chosen(args, columns, {}), named)
-    worded = [replace(section, words=words) for section in sections]
-    save_report(Report(args.title or DEFAULT_TITLE, worded, notes), args)
+    return chosen_words(columns, found, _chosen(args, columns, {}), named)
 
 
 def choose_words(project: "Project", args: argparse.Namespace, keys: Collection[str]) -> None:

@@ -12,7 +12,7 @@ from apportion.drivers.budget import BudgetResult, WhatIfResult
 from apportion.drivers.budget.schedule import calendar_of_spending
 from apportion.drivers.budget.supplied import TOTAL
 from apportion.report.words import Words
-from apportion.report.workbook import _style as cell_style
+from apportion.report.workbook import cell_style
 
 _WIDTH, _PROSE_WIDTH = 20, 110  # In letters.
 

@@ -45,7 +45,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 def workbook(report: Report) -> bytes:
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True, "remove_timezone": True}) as book:
-        styles = cache(lambda name, unit: book.add_format(_style(name, unit)))
+        styles = cache(lambda name, unit: book.add_format(cell_style(name, unit)))
         summary = _Sheet(book, styles, "Summary")
         summary.lines([report.title], "title")
         summary.lines([report.imprint])
@@ -150,7 +150,7 @@ class _Sheet:
         self._row += 1
 
 
-def _style(name: str, unit: str) -> dict[str, Any]:
+def cell_style(name: str, unit: str) -> dict[str, Any]:
     """A currency is in the cell's format, so that the amount stays a number."""
     if name in _STYLES:
         return _STYLES[name]

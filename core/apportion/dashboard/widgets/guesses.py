@@ -86,7 +86,7 @@ def _changed() -> Iterator[_Row]:
 
 def _draw_row(row: _Row, choices: Choices) -> None:
     about, control = st.columns([5, 2], vertical_alignment="center")
-    sentence = literal(row.sentence)
+    sentence = literal(visit.current().words.text(row.sentence))
     if row.chosen == row.taken:
         about.markdown(f":orange-badge[Guess] {sentence}")
     else:

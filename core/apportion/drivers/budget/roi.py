@@ -47,7 +47,7 @@ from apportion.results import (
     no_progress,
     tidy,
 )
-from apportion.wording import interval, listing, number
+from apportion.wording import interval, listing, money, outcome
 
 CURVE_SHARES = np.linspace(0, 1, 21) ** 1.5  # Enough for a line that looks smooth.
 # How far below and above a spend its slope is measured, as shares of today's spend. A model that
@@ -230,7 +230,7 @@ def _basis_checks(drivers: DriverResult, channels: Channels) -> Iterator[Check]:
     yield Check("What ROI rests on", "pass", ROI.meaning)
     paid = [channel for channel in channels.values() if channel.spend]
     if partly := [c for c in paid if c.above_neutral < 0.995 * c.spend]:
-        parts = (f"{c.name} ({number(c.above_neutral)} of {number(c.spend)})" for c in partly)
+        parts = (f"{c.name} ({money(c.above_neutral)} of {money(c.spend)})" for c in partly)
         seen = f"ROI covers only the spend above the neutral level for {listing(parts, most=10)}."
         advice = "For the ROI of all of it, set the neutral level to 0."
         yield Check("Neutral spend", "review", seen, advice, setting="neutral")
@@ -251,23 +251,24 @@ def _summary(rows: Sequence[Row], drivers: DriverResult, value: float | None) ->
     if not average:
         return "No driver has both a known effect and spend above its neutral level."
     unit = f"{'' if value else f' in {drivers.settings.target}'} for each 1 spent"
+    write = money if value else outcome
     unshown = {name for name, update in drivers.roi_updates.items() if update.hardly_moved}
     # An ROI that rests on the prior tops the list by chance, so it is no finding.
     shown = [row for row in average if row.item not in unshown]
     if not shown:
-        low, high = number(average[-1].estimate), number(average[0].estimate)
+        low, high = write(average[-1].estimate), write(average[0].estimate)
         figures = high if low == high else f"{low} to {high}"
         return f"The data hardly show any ROI. Mostly from the prior, it is {figures}{unit}."
     best = shown[0]
-    bounds = f" ({text})" if (text := interval(best.lower, best.upper)) else ""
-    lead = f"{best.item} returns{' the most:' if shown[1:] else ''} {number(best.estimate)}"
+    bounds = f" ({text})" if (text := interval(best.lower, best.upper, write)) else ""
+    lead = f"{best.item} returns{' the most:' if shown[1:] else ''} {write(best.estimate)}"
     sentence = f"{lead}{unit}{bounds}."
     if rest := [row.item for row in average if row.item in unshown]:
         sentence = f"The data hardly show the ROI of {listing(rest, most=4)}. Otherwise, {sentence}"
     marginal = [row for row in marginal if row.item not in unshown]
     if marginal[1:]:
         first, last = (
-            f"{row.item} ({number(row.estimate)})" for row in (marginal[0], marginal[-1])
+            f"{row.item} ({write(row.estimate)})" for row in (marginal[0], marginal[-1])
         )
         sentence += f" The next 1 earns most in {first} and least in {last}."
     return sentence

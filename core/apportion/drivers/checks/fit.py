@@ -11,7 +11,7 @@ from apportion.drivers.measures.contributions import Contributions
 from apportion.drivers.model import DriverModel, Estimates
 from apportion.drivers.records import Records
 from apportion.results import Check
-from apportion.wording import interval, listing, number, percent
+from apportion.wording import interval, listing, number, outcome, percent
 
 Evidence: TypeAlias = Literal[
     "Raises it",
@@ -100,8 +100,8 @@ def _copies(model: DriverModel, records: Records) -> Check:
             rows = model.expect([{}, {name: model.neutral[name] for name in names}]).rows
             joint = Estimates(rows[:, :1] - rows[:, 1:])
             (lower,), (upper,) = joint.interval(records.settings.level)
-            bounds = f" ({text})" if (text := interval(lower, upper)) else ""
-            seen += f" Their joint effect is {number(joint.value[0])} a record{bounds}."
+            bounds = f" ({text})" if (text := interval(lower, upper, outcome)) else ""
+            seen += f" Their joint effect is {outcome(joint.value[0])} a record{bounds}."
         sentences.append(seen)
     if not sentences:
         return Check("Drivers that copy each other", "pass", "No two drivers move as one.")
@@ -111,7 +111,7 @@ def _copies(model: DriverModel, records: Records) -> Check:
 
 def _negative_base(records: Records, found: Contributions) -> Check:
     base = min(found.final.value[-1], found.bases["data"].base[0, 0])
-    seen = f"With every driver neutral, the model expects {number(base)} a record."
+    seen = f"With every driver neutral, the model expects {outcome(base)} a record."
     if base >= -1e-6 * abs(found.factual) or records.target.min() < 0:
         return Check("Base", "pass", seen)
     advice = "The drivers get too much credit. Look for a missing confounder or an unseen neutral."
@@ -125,7 +125,7 @@ def _type1_against_type2(records: Records, found: Contributions) -> Check:
     if not len(far):
         return Check("Type 1 and Type 2", "pass", "Drivers do much the same alone and together.")
     drivers = records.settings.drivers
-    cases = (f"{drivers[j]} ({number(type1[j])} against {number(type2[j])})" for j in far)
+    cases = (f"{drivers[j]} ({outcome(type1[j])} against {outcome(type2[j])})" for j in far)
     seen = f"What is lost without it differs from what it does alone for {listing(cases)}."
     advice = "Their credit depends on the other drivers: read the synergies before cutting one."
     return Check("Type 1 and Type 2", "review", seen, advice)

@@ -12,7 +12,7 @@ from apportion.drivers.model import DriverModel, Estimates
 from apportion.drivers.records import Records
 from apportion.results import Check, Verdict
 from apportion.tables.kinds.quantities import quantity_named
-from apportion.wording import interval, listing, number, percent
+from apportion.wording import interval, listing, number, outcome, percent
 
 ABOUT_RETURNS = (
     "Media share",
@@ -92,7 +92,7 @@ def _plausible_roi(model: DriverModel, records: Records, source: pd.DataFrame) -
         for name, roi in zip(paid, rois.rows.T, strict=True)
         if roi[0] > max(most, records.roi_ranges.get(name, (0, 0))[1])
     }
-    seen = f"All paid drivers return {number(usual)} in {target} for each 1 spent"
+    seen = f"All paid drivers return {outcome(usual)} in {target} for each 1 spent"
     if not doubts:
         return Check("Plausible ROI", "pass", f"{seen}, and none is far above that.")
     seen += f". Over {number(most)} is hard to believe: {listing(doubts, most=10)}."
