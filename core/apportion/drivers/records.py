@@ -276,7 +276,7 @@ def by_content(table: pd.DataFrame, target: str, names: Iterable[str]) -> list[s
 
 
 def _group_codes(kept: pd.DataFrame, group: str | None) -> Ints:
-    return kept[group].cat.codes.to_numpy(np.int64) if group else np.zeros(len(kept), np.int64)
+    return np.asarray(kept[group].cat.codes if group else np.zeros(len(kept)), np.int64)
 
 
 def _ordered(kept: pd.DataFrame, settings: DriverSettings) -> pd.DataFrame:
