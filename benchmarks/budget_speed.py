@@ -1,49 +1,56 @@
-"""A plan for 10 drivers, beside the fit that it rests on, and one what-if.
+"""Plans for a year, beside the fit that they rest on, and one edit.
 
-    python benchmarks/budget_speed.py
+    python benchmarks/budget_speed.py [--cpu] [--case NAME]...
 
-The fit is the model's alone, without the held-out trial and the contributions. Each plan is the
-first on its model, so nothing is cached for it. It includes the returns and the gain's interval.
+The fit is the model's alone, without its checks and the contributions. A plan includes the returns
+and the gain's interval.
 """
 
 import argparse
 import time
 
-from apportion.drivers import DriverSettings, analyse_drivers
-from apportion.drivers.budget import analyse_budget, what_if
+from apportion import BudgetSettings, DriverSettings, analyse_budget, analyse_drivers, what_if
 from apportion.drivers.model_choice import fit
 from apportion.samples.mix_worlds import Mix, mix
 
 CASES = {
-    "weekly, adding": (Mix(channels=10, periods=208), "smooth"),
-    "weekly, multiplying": (Mix(channels=10, periods=208, multiply=True, noise=0.01), "smooth"),
-    "daily, free-form": (Mix(channels=10, periods=1100, step="D", curves="free"), "smooth"),
-    "panel of 12": (Mix(channels=10, periods=104, regions=12), "smooth"),
-    "daily, network": (Mix(channels=10, periods=1100, step="D"), "network"),
+    "weekly": (Mix(channels=10, periods=208), "smooth"),
+    "multiplying": (Mix(channels=10, periods=208, multiply=True, noise=0.01), "smooth"),
+    "daily": (Mix(channels=10, periods=1100, step="D", curves="free"), "smooth"),
+    "50 regions": (Mix(channels=5, periods=104, regions=50), "smooth"),
+    "network": (Mix(channels=10, periods=208), "network"),
 }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
-    clock = time.process_time if parser.parse_args().cpu else time.perf_counter
+    parser.add_argument("--case", action="append", choices=list(CASES))
+    args = parser.parse_args()
+    clock = time.process_time if args.cpu else time.perf_counter
 
     def timed(work, *arguments):
         start = clock()
         return work(*arguments), clock() - start
 
-    for name, (recipe, model) in CASES.items():
+    for name in args.case or CASES:
+        recipe, model = CASES[name]
         world = mix(0, recipe)
-        settings = DriverSettings(**world.roles, model=model)
+        costs = {channel: channel for channel in world.drivers}
+        settings = DriverSettings(**world.roles, model=model, costs=costs)
         drivers, analysing = timed(analyse_drivers, world.table, settings)
         _, fitting = timed(fit, drivers.records, model)
-        plan, planning = timed(analyse_budget, drivers)
-        _, asking = timed(what_if, plan.returns, {"channel_1": 300, "channel_2": 900})
-        _, tracing = timed(getattr, plan, "frontier")
+        year = BudgetSettings(horizon="year")
+        plan, planning = timed(analyse_budget, drivers, year)
+        if recipe.regions > 1:
+            freer = "between regions", timed(analyse_budget, drivers.within(by_group=True), year)[1]
+        else:
+            weekly = BudgetSettings(horizon="year", move_weeks=True)
+            freer = "between weeks", timed(analyse_budget, drivers, weekly)[1]
+        _, editing = timed(what_if, plan, {"channel_1": 0.8 * plan.planned["channel_1"]})
         print(
-            f"{name}: plan {planning:.2f} s, fit {fitting:.2f} s ({fitting / planning:.2f}× the "
-            f"plan), whole analysis {analysing:.2f} s, what-if {asking:.3f} s, "
-            f"frontier {tracing:.2f} s"
+            f"{name}: fit {fitting:.2f} s, whole analysis {analysing:.2f} s, plan {planning:.2f} s, "
+            f"{freer[0]} {freer[1]:.2f} s, edit {editing:.3f} s"
         )
 
 

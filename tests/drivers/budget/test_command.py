@@ -41,3 +41,20 @@ def test_bad_input_gets_its_cause_and_status_two(command, file, options, message
     done = command("budget", file, *ROLES, *options)
     assert (done.status, done.out) == (2, "")
     assert message in done.err
+
+
+def test_a_horizon_gives_totals_and_a_schedule_that_reads_back(command, file, tmp_path):
+    dated = file.head(60).assign(week=pd.date_range("2024-01-01", periods=60, freq="7D"))
+    pd.DataFrame({"week": ["2025-02-24"], "weather": [30]}).to_csv(tmp_path / "f.csv", index=False)
+    options = [*ROLES, "--date", "week", "--horizon", "4", "--total", "500"]
+    options += ["--future", tmp_path / "f.csv", "--dark", "2025-03-03", "2025-03-03", "video"]
+    options += ["--weekly-bounds", "(all)=:200", "--bounds", "a=b:c=250:"]
+    saved = ["--schedule", tmp_path / "s.csv", "--calendar", tmp_path / "c.xlsx"]
+    found = command("budget", dated, *options, *saved).table["estimate"]
+    schedule = pd.read_csv(tmp_path / "s.csv", index_col="week")
+    assert schedule.sum().to_dict() == pytest.approx(found["spend_planned"].to_dict())
+    assert schedule.sum(axis=None) == pytest.approx(500)
+    assert schedule.loc["2025-03-03", "video"] == 0
+    assert schedule.sum(axis=1).max() <= 200 + 1e-6
+    again = command("budget", dated, *options, "--scenario", tmp_path / "c.xlsx").table["estimate"]
+    assert again["gain_what_if", "(target)"] == pytest.approx(found["gain", "(target)"])
