@@ -49,8 +49,8 @@ def main():
             freer = "between weeks", timed(analyse_budget, drivers, weekly)[1]
         _, editing = timed(what_if, plan, {"channel_1": 0.8 * plan.planned["channel_1"]})
         print(
-            f"{name}: fit {fitting:.2f} s, whole analysis {analysing:.2f} s, plan {planning:.2f} s, "
-            f"{freer[0]} {freer[1]:.2f} s, edit {editing:.3f} s"
+            f"{name}: fit {fitting:.2f} s, whole analysis {analysing:.2f} s, "
+            f"plan {planning:.2f} s, {freer[0]} {freer[1]:.2f} s, edit {editing:.3f} s"
         )
 
 

@@ -30,7 +30,7 @@ STOPWATCH = """() => {
     new MutationObserver(changes => changes.some(change => change.target.closest(drawn))
         && stamp("drawn")()).observe(app, {childList: true, subtree: true});
 }"""
-PAGES = ("Response curves", "Synergy", "Model", "States", "Data", "Returns", "Budget", "What if")
+PAGES = ("Response curves", "Synergy", "Model", "States", "Data", "Returns", "Budget")
 
 
 def timed(visitor, name, action, *arguments):
@@ -72,9 +72,11 @@ def pages(browser, address):
         ("Response curves", "0 to 100", main.get_by_role("radio", name="0 to 100").click),
         ("Response curves", "Monitors", visitor.tab, "Monitors"),
         ("Returns", "Spend curves", visitor.tab, "Spend curves"),
+        ("Budget", "a typical day", visitor.choose, "Plan for", "A typical day"),
         ("Budget", "a new total", visitor.fill, "Total spend per day", 6000),
         ("Budget", "Other totals", visitor.tab, "Other totals"),
-        ("What if", "a new spend", visitor.fill, "TV spend", 2500),
+        ("Budget", "Scenarios", visitor.tab, "Scenarios"),
+        ("Budget", "a new spend", visitor.fill, "TV spend", 2500),
     ):
         visitor.go(title)
         timed(visitor, f"{title}, {name}", action, *arguments)

@@ -19,52 +19,41 @@ def test_pages_opened_too_early_say_what_to_do_first(visitor):
         visitor.sees("First upload a table")
 
 
-def test_from_returns_to_a_plan_and_kept_scenarios(visitor):
+def test_from_a_total_to_a_calendar_and_an_edited_copy(visitor, tmp_path):
+    total = "Total spend over the 13 weeks from 2025-12-29"
     visitor.open()
     visitor.click(SAMPLE)
     visitor.go("Budget")
-    visitor.fill("Total spend per week", 9_000_000)
+    visitor.fill(total, 90_000_000)
     visitor.sees("The feasible range is")
-
-    visitor.go("Returns")
-    plain = visitor.table(0)
-    visitor.unfold("Costs and value")
-    visitor.choose("Cost of TV", "A price per unit")
-    visitor.fill("Price of one unit of TV", 2)
-    priced = visitor.table(0)
-    assert priced.loc["TV", "Spend"] == pytest.approx(2 * plain.loc["TV", "Spend"])
-    assert priced.loc["TV", "ROI"] == pytest.approx(plain.loc["TV", "ROI"] / 2, rel=0.03)
-
-    visitor.go("Budget")
-    visitor.fill("Total spend per week", 35_000)
+    visitor.fill(total, "380,000")
     visitor.unfold("Bounds and locks")
-    visitor.fill("Most for Social", 5000)
+    visitor.fill("Most for Social", 60_000)
     visitor.main.get_by_text("Lock", exact=True).first.click()
     visitor.settle()
     plan = visitor.table(0)
     assert plan["Planned"][["All drivers", "Social", "TV"]].tolist() == pytest.approx(
-        [35_000, 5000, priced.loc["TV", "Spend"]]
+        [380_000, 60_000, plan.loc["TV", "Reference"]]
     )
     assert plan["Limit that binds"][["Social", "TV"]].tolist() == ["Your maximum", "Locked"]
-    gain = re.search(r"changes Sales by \S+", visitor.answer()).group()
-    visitor.tab("Other totals")
-    assert visitor.table(0)["On TV"].nunique() == 1
 
-    visitor.go("Budget")
+    visitor.tab("Calendar")
+    workbook = io.BytesIO(visitor.download("Download the calendar"))
+    calendar = pd.read_excel(workbook, engine="calamine")[:-1]
+    assert calendar[["TV", "Search", "Social"]].sum(axis=None) == pytest.approx(380_000)
+    calendar.assign(Search=9 * calendar["Search"]).to_csv(tmp_path / "<b>more.csv", index=False)
     visitor.tab("Scenarios")
-    visitor.click("Start from the best plan")
-    assert gain in visitor.answer()
-    visitor.sees("the true change is")
-    visitor.fill("Scenario name", "<b>plan</b>")
-    visitor.click("Keep this scenario")
-    visitor.fill("Search spend", 90_000)
+    uploader = visitor.main.get_by_test_id("stFileUploader").filter(has_text="edited calendar")
+    uploader.locator("input[type=file]").set_input_files(tmp_path / "<b>more.csv")
     visitor.sees("Outside the observed range: Search")
-    visitor.sees("Over 13 weeks")
-    visitor.open("what_if")
-    assert visitor.table(0)["Range"].to_dict() == {
-        "(being edited)": "Outside",
-        "<b>plan</b>": "Observed",
-    }
+    visitor.click("Start from the plan")
+    compared = visitor.table(0)
+    assert compared["Gain"]["(being edited)"] == pytest.approx(compared["Gain"]["(the plan)"])
+    assert compared["To review"]["<b>more"] == "Observed range"
+
+    visitor.choose("Plan for", "A typical week")
+    visitor.sees("Kept for other periods")
+    visitor.sees("the true change is")
 
 
 def test_earlier_results_a_range_and_a_window_reach_every_page(visitor, tmp_path):

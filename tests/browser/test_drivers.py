@@ -41,8 +41,9 @@ def test_the_retail_file_from_upload_to_a_budget_and_a_report(visitor, shared, t
 
     visitor.go("Budget")
     plan, answer = visitor.table(0), visitor.answer()
-    weekly = retail.filter(like="mdsp_").mean().sum()
-    assert plan.loc["All drivers", ["Today", "Planned"]].tolist() == pytest.approx([weekly] * 2)
+    spent = retail.filter(like="mdsp_")[-52:-39].sum(axis=None)
+    totals = plan.loc["All drivers", ["Reference", "Planned"]]
+    assert totals.tolist() == pytest.approx([spent] * 2)
     sections = visitor.read_report(tmp_path)
     expect(sections).to_have_count(2)
     expect(sections.last).to_contain_text(answer)

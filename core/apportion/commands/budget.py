@@ -12,7 +12,7 @@ from apportion.commands._later_rows import LaterRows, add_future
 from apportion.commands._output import add_output, print_progress, print_result
 from apportion.commands._pairs import amount, bounds, number, once_each
 from apportion.commands._paths import OutputPath, save_file
-from apportion.commands._report import save_file_report, wants_report
+from apportion.commands._report import file_words, save_file_report, wants_report
 from apportion.errors import InputError
 
 if TYPE_CHECKING:
@@ -212,9 +212,8 @@ def _save_tables(
         save_file(args.schedule, csv_bytes(result.schedule))
     if args.calendar:
         from apportion.report.calendar_workbook import calendar_workbook
-        from apportion.report.words import Words
 
-        words = Words(args.currency or "")
+        words = file_words(result.returns.drivers, args)
         save_file(args.calendar, calendar_workbook(result, words))
     if args.frontier:
         save_file(args.frontier, csv_bytes(result.frontier))
