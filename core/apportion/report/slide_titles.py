@@ -8,13 +8,15 @@ import pandas as pd
 from apportion.drivers import DriverResult
 from apportion.drivers.budget import BudgetResult, ReturnsResult
 from apportion.drivers.budget.measures import EFFECT_SHARE, GAIN, ROI, SPEND_SHARE, TARGET
-from apportion.report.breakdown import label_of
+from apportion.report.breakdown import USUAL, label_of
 from apportion.report.paid_rows import figures_of, paid_rows
 from apportion.wording import count, interval, listing, money, outcome, percent
 
 
 def of_contributions(result: DriverResult) -> str:
     found, drivers, target = result.contributions, result.settings.drivers, result.settings.target
+    if len(drivers) == 1:
+        return ""  # The result's own sentence says it.
     parts = found.final.value[:-1]
     top = drivers[int(np.abs(parts).argmax())]
     whole = f"change {target} by {outcome(parts.sum(), signed=True)} {result.records.each}"
@@ -22,7 +24,7 @@ def of_contributions(result: DriverResult) -> str:
         whole = f"account for {percent(parts.sum() / found.factual)} of {target}"
     is_unclear = result.evidence[top] == "The data cannot tell"
     largest = "seems to matter most, but is uncertain" if is_unclear else "matters most"
-    return f"The drivers {whole}" + f". {top} {largest}" * (len(drivers) > 1)
+    return f"The drivers {whole}. {top} {largest}"
 
 
 def of_evidence(result: DriverResult) -> str:
@@ -34,18 +36,21 @@ def of_evidence(result: DriverResult) -> str:
 
 def of_layers(result: DriverResult) -> str:
     spreads = result.layers.parts("final")[:, 1:].std(axis=0)
-    return f"The contribution of {result.settings.drivers[int(spreads.argmax())]} varies most"
+    top = result.settings.drivers[int(spreads.argmax())]
+    return f"The contribution of {top} varies most" * (len(spreads) > 1)
 
 
 def of_curves(result: DriverResult, names: list[str]) -> str:
     reach = {name: float(np.ptp(result.curve(name).change.value)) for name in names}
-    top = max(reach, key=reach.__getitem__)
-    return f"Over its range, {top} moves {result.settings.target} most: by {outcome(reach[top])}"
+    top, most = max(reach, key=reach.__getitem__), " most:" * (len(names) > 1)
+    return f"Over its range, {top} moves {result.settings.target}{most} by {outcome(reach[top])}"
 
 
 def of_measures(result: DriverResult) -> str:
     found = result.contributions.bases["data"]
-    last, alone = outcome(found.type1[0].sum()), outcome(found.type2[0].sum())
+    last, alone = (
+        outcome(USUAL.factor(result) * each[0].sum()) for each in (found.type1, found.type2)
+    )
     return f"Removed one at a time, the drivers add up to {last}; each added alone, to {alone}"
 
 

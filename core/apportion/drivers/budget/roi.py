@@ -267,8 +267,6 @@ def _summary(rows: Sequence[Row], drivers: DriverResult, value: float | None) ->
         sentence = f"The data hardly show the ROI of {listing(rest, most=4)}. Otherwise, {sentence}"
     marginal = [row for row in marginal if row.item not in unshown]
     if marginal[1:]:
-        first, last = (
-            f"{row.item} ({write(row.estimate)})" for row in (marginal[0], marginal[-1])
-        )
+        first, last = (f"{row.item} ({write(row.estimate)})" for row in (marginal[0], marginal[-1]))
         sentence += f" The next 1 earns most in {first} and least in {last}."
     return sentence

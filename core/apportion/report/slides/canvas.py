@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 from unicodedata import east_asian_width
 
@@ -20,7 +21,6 @@ LINE_HEIGHT = 1.2
 INK, QUIET, FAINT = "ink", "quiet", "faint"
 """Three strengths of the theme's text colour, so that they show on a light or a dark slide."""
 DASHES = {"dot": "sysDot", "dash": "dash", "longdash": "lgDash", "dashdot": "dashDot"}
-_LETTER_WIDTH = 0.54  # Of the font's size: Arial's mean, with a little to spare for wider fonts.
 _THEME_COLOURS = {
     **{colour: (f"accent{n}", 1.0) for n, colour in enumerate(style.PALETTE[:6], 1)},
     **{INK: ("tx1", 1.0), QUIET: ("tx1", 0.7), FAINT: ("tx1", 0.14)},
@@ -56,8 +56,15 @@ def printable(text: object) -> str:
 
 def text_width(text: str, size: float) -> float:
     """An estimate: the fonts are on the reader's machine."""
-    letters = (sum(1 + (east_asian_width(c) in "WF") for c in line) for line in text.split("\n"))
-    return _LETTER_WIDTH * size * max(letters)
+    return size * max(sum(map(_letter_width, line)) for line in text.split("\n"))
+
+
+@cache
+def _letter_width(letter: str) -> float:
+    """As a share of the font's size: near Arial's, with a little to spare for wider fonts."""
+    if east_asian_width(letter) in "WF" or letter in "mwMW%@\u2003":
+        return 1.0
+    return 0.34 if letter in " iljtfrI.,:;'()-" else 0.74 if letter.isupper() else 0.6
 
 
 def text_height(text: str, size: float, width: float) -> float:

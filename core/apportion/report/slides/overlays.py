@@ -44,7 +44,10 @@ def draw_traces(slide: Canvas, plot: Plot) -> None:
         if trace.draws("lines"):
             has_heads = "arrow" in trace.marker("symbol")
             for run in _runs(points):
-                slide.line(run, *trace.line, arrow=has_heads)
+                short = _POINTS_A_PIXEL * trace.marker("standoff", 0)[0] * has_heads
+                step = np.subtract(run[-1], run[-2])  # An arrow stops short of what it points at.
+                x, y = run[-1] - step * short / (np.hypot(*step) or 1)
+                slide.line([*run[:-1], (x, y)], *trace.line, arrow=has_heads)
         if reach := trace.whiskers(plot.panel.measured_letter):
             for point, at, value, below, above in zip(
                 points, trace.at, trace.value, *reach, strict=True

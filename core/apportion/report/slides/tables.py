@@ -122,10 +122,10 @@ def evenly_cut(heights: Sequence[float], room: float) -> list[list[int]]:
 
 
 def _least_width(column: Sequence[str], size: float) -> float:
-    """A header wraps between its words, and so does a long text."""
+    """A header wraps between its words, and so does a long text. An interval may go below."""
     header, *texts = column
     words = [1.1 * text_width(word, size) for word in header.split()]
-    body = max((text_width(text, size) for text in texts), default=0)
+    body = max((text_width(text.replace(" (", "\n("), size) for text in texts), default=0)
     return max(
         *words, text_width(header, size) / 2.5, min(body, text_width("0" * _WRAPPED_PAST, size))
     )
