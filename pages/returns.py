@@ -53,7 +53,7 @@ with show.open_tab(
             show.blocks(*blocks.roi_by_period(returns, totals, view))
     elif refresh and tab == "Since the last data":
         show.answer(refresh)
-        show.blocks(*refresh_blocks(refresh, returns.value))
+        show.blocks(*refresh_blocks(refresh, returns.value, view))
     elif tab == "Shares":
         show.chart(blocks.shares_chart(returns, view))
     elif blocks.steerable(returns):

@@ -6,16 +6,18 @@ from apportion.charts.budget import dots
 from apportion.drivers.change import RefreshResult
 from apportion.drivers.change.measures import BEYOND_INTERVAL, ROI_AFTER, ROI_BEFORE, ROI_RESTATED
 from apportion.drivers.measures.roi_draws import spends_above_neutral
-from apportion.drivers.measures.subtotals import with_all_paid
+from apportion.drivers.measures.subtotals import ALL_PAID, with_all_paid
 from apportion.report.blocks import Chart, Section, Table
-from apportion.report.breakdown import indented, label_of
+from apportion.report.breakdown import USUAL, Breakdown, indented, label_of
 from apportion.report.budget import unit_of_roi
 from apportion.wording import interval
 
 _MOVES = {0.0: "Within its interval", 1.0: "Beyond its interval"}
 
 
-def refresh_blocks(result: RefreshResult, value: float | None = None) -> tuple[Chart, Table]:
+def refresh_blocks(
+    result: RefreshResult, value: float | None = None, breakdown: Breakdown = USUAL
+) -> tuple[Chart, Table]:
     """Both sides have today's `value` of the target, so that only the data differ."""
     unit = unit_of_roi(result.drivers.settings.target, value)
     drivers, groups = result.drivers, result.drivers.channel_groups
@@ -39,10 +41,13 @@ def refresh_blocks(result: RefreshResult, value: float | None = None) -> tuple[C
     earlier = result.earlier
     dates = " over the same dates, {} to {}".format(*earlier.ends) if earlier.ends else ""
     caption = f"What {earlier.source} gave, beside what the new fit gives{dates}."
-    series = {ROI_RESTATED.title: restated, ROI_BEFORE.title: before}
+    wanted = {ALL_PAID, *result.moved, *(row.name for row in breakdown.rows(groups))}
+    drawn = [row for row in rows if row.name in wanted] or rows
+    shown = [row.name for row in drawn]
+    series = {ROI_RESTATED.title: restated.loc[shown], ROI_BEFORE.title: before.loc[shown]}
     beyond = len(result.moved)
     finding = f"Newer data moved {beyond or 'none'} of the ROIs beyond their earlier intervals"
-    figure = dots(list(map(label_of, rows)), series, unit)
+    figure = dots(list(map(label_of, drawn)), series, unit)
     terms = {side.title: side.meaning for side in sides}
     return (
         Chart("ROI before and after the refresh", figure, caption, finding),

@@ -166,10 +166,16 @@ def _summary(drivers: DriverResult, due_to: DueTo, level: float, *, per_record: 
     causes = _causes(drivers, due_to, each)
     up, down = (pick(causes, key=lambda cause: cause.rows[0]) for pick in (max, min))
     leading = [("lift", up, up.rows[0] > 0), ("drag", down, down.rows[0] < 0)]
+    unsure = []
     for word, cause, exists in leading if total >= 0 else reversed(leading):
-        if exists:
+        amount = outcome(cause.rows[0], signed=True)
+        if exists and cause is causes[-1]:
+            sentence += f" The largest {word}, {amount}, is unexplained."
+        elif exists:
             (lower,), (upper,) = Estimates(cause.rows[:, None]).interval(level)
             bounds = f" ({text})" if (text := interval(lower, upper, outcome)) else ""
-            amount = outcome(cause.rows[0], signed=True)
             sentence += f" The largest {word} is {cause.label}, {amount}{bounds}."
+            unsure += [cause.label] * bool(lower <= 0 <= upper)
+    if unsure:
+        sentence += f" The data cannot tell the part of {listing(unsure)} from none."
     return sentence
