@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from apportion.drivers.change import by_period as by_period
     from apportion.drivers.change import compare_refresh as compare_refresh
     from apportion.drivers.forecast import forecast as forecast
+    from apportion.drivers.network.given_structure import with_structure as with_structure
     from apportion.errors import InputError as InputError
     from apportion.impact import AssignmentSettings as AssignmentSettings
     from apportion.impact import CohortSettings as CohortSettings
@@ -80,6 +81,7 @@ _NAMES_IN = {
     "drivers.budget.next_test": ["next_test"],
     "drivers.change": ["ChangeSettings", "analyse_change", "by_period", "compare_refresh"],
     "drivers.forecast": ["forecast"],
+    "drivers.network.given_structure": ["with_structure"],
     "errors": ["InputError"],
     "impact": [
         "AssignmentSettings",

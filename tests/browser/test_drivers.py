@@ -95,6 +95,12 @@ def test_choices_survive_a_page_switch_and_change_the_result(visitor, tmp_path):
     visitor.fill("Cuts", "2, six")
     visitor.sees("“six” is not a number")
     visitor.fill("Cuts", "2 6")
+    visitor.sees("The network uses")
+    visitor.sees("Contribution with these states")
+    visitor.click("Cut other variables like this")
+    visitor.page.get_by_role("button", name="Apply").click()
+    visitor.settle()
+    assert visitor.table(1)["States"].max() <= 4
     visitor.go("Contributions")
     assert visitor.answer() != before
     visitor.go("States")
@@ -109,6 +115,11 @@ def test_choices_survive_a_page_switch_and_change_the_result(visitor, tmp_path):
     visitor.click("Require")
     visitor.sees("required: US$5k-US$9k → =1+1.5")
     assert visitor.download("Download XMLBIF").count(b"<GIVEN>US_5k_US_9k</GIVEN>") == 1
+    exported = visitor.download("Download XMLBIF")
+    visitor.click("Bring your own structure")
+    file = {"name": "mine.xmlbif", "mimeType": "text/xml", "buffer": exported}
+    visitor.page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(file)
+    visitor.sees("required: =1+1.5 →")
     visitor.go("Response curves")
     visitor.tab("Synergy")
     visitor.sees("__brand__ <b>x</b> and US$5k-US$9k together")

@@ -14,7 +14,7 @@ MODEL_NAMES = {"smooth": "Smooth model", "network": "Network"}
 def network_graph(result: DriverResult) -> go.Figure:
     """The target in the middle of a ring. Its own arcs are faint, so that the others show."""
     network, settings = result.network, result.settings
-    ring = [name for name in settings.columns[1:] if name in network.kept]
+    ring = [name for name in (*settings.columns[1:], network.time) if name and name in network.kept]
     turn = np.exp(1j * (np.pi / 2 - 2 * np.pi * np.arange(len(ring)) / max(len(ring), 1)))
     place = {settings.target: 0j} | dict(zip(ring, turn, strict=True))
     traces = []
@@ -36,7 +36,7 @@ def network_graph(result: DriverResult) -> go.Figure:
     roles = {
         "Target": ([settings.target], "star"),
         "Driver": (settings.drivers, "circle"),
-        "Confounder": ([*settings.confounders, settings.group], "square"),
+        "Confounder": ([*settings.confounders, settings.group, network.time], "square"),
         "Non-confounder": (settings.non_confounders, "diamond"),
     }
     labels = dict(zip(place, style.short_names(place, 30), strict=True))

@@ -66,6 +66,14 @@ def test_a_structure_that_does_not_fit_is_refused(source, reason):
         with_structure(SETTINGS, source)
 
 
+def test_the_command_takes_a_structure(command, table, tmp_path):
+    (path := tmp_path / "mine.bif").write_text(BIF)
+    roles = ["--target", SETTINGS.target, "--driver", "TV spend", "--driver", "Radio"]
+    done = command("contributions", table, *roles, "--model", "network", "--structure", str(path))
+    assert done.table.loc[("type1_data", "TV spend"), "lower"] > 0
+    assert "does not link Radio" in done.err
+
+
 def test_the_tree_is_the_one_that_pgmpy_learns(table):
     settings = DriverSettings.parse(
         SETTINGS.model_dump() | {"network": {"learner": "tree_augmented"}}

@@ -96,3 +96,13 @@ def test_cuts_are_read_as_a_files_numbers(text, cuts):
 def test_cuts_that_are_not_plainly_numbers_are_refused(text):
     with pytest.raises(InputError):
         read_cuts(text)
+
+
+@pytest.mark.parametrize("method", [*METHODS, "manual"])
+@pytest.mark.parametrize("lowest", [-1, -6, -15])
+def test_no_state_reaches_across_the_state_of_zero(method, lowest):
+    values = np.r_[lowest, 0, np.random.default_rng(4).integers(lowest + 1, 20, 300)].astype(float)
+    states = discretize(values, StateOptions(method=method, count=4, cuts=(5,)), values)
+    assert len(states.values) <= 4
+    assert states.values[states.zero] == 0
+    assert (np.diff(states.codes(np.sort(values))) >= 0).all()

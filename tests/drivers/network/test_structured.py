@@ -1,5 +1,7 @@
 """The default learner, against simulated truth and against pgmpy."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,10 +11,13 @@ from scipy.signal import lfilter
 from apportion.drivers import DriverSettings
 from apportion.drivers.checks.against_smooth import against_smooth, lost_without
 from apportion.drivers.model import PerRecord, Scaled
+from apportion.drivers.model_choice import hold_contest
+from apportion.drivers.network import fit as fit_module
 from apportion.drivers.network import fit_network, written_out
 from apportion.drivers.network.export import to_pgmpy
 from apportion.drivers.records import prepare
 from apportion.errors import InputError
+from apportion.projects.sealing import sealed, unsealed
 
 PUBLISHED = ["naive", "tree_augmented", "augmented_naive", "markov_blanket"]
 
@@ -72,6 +77,8 @@ def test_every_way_of_asking_gives_one_answer(weeks, learner):
     assert answers.shape == (101, 1, len(late))
     assert answers[0, 0] == pytest.approx(scaled[late])
     assert answers[1:].mean(axis=2).std() > 0
+    saved = unsealed(sealed(model, "fit", weeks), "fit", weeks)
+    assert saved.predict([{"tv": PerRecord(more)}])[0] == pytest.approx(scaled)
 
 
 def test_without_its_time_the_base_is_flat(dated):
@@ -178,6 +185,19 @@ def test_a_learner_that_is_far_from_the_smooth_model_says_so(weeks, dated):
     assert near.verdict == "pass"
     assert far.verdict != "pass"
     assert "tv" in far.seen
+
+
+def test_the_rival_learns_carry_over_once_and_loses_to_the_smooth_model(dated, monkeypatch):
+    searches, search = [], fit_module.with_carry_over
+    monkeypatch.setattr(
+        fit_module, "with_carry_over", lambda *given: searches.append(given) or search(*given)
+    )
+    records = dated.records
+    settings = records.settings.model_copy(update={"model": "auto"})
+    contest, _ = hold_contest(replace(records, settings=settings))
+    assert (len(searches), contest.chosen) == (1, "smooth")
+    assert len(contest.folds) > 1
+    assert contest.error("smooth") < contest.error("network") < contest.error(None)
 
 
 def test_the_structured_learner_obeys_arcs_or_says_why_not(pairs):

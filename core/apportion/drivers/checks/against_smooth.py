@@ -10,7 +10,7 @@ from apportion.results import Check, Verdict
 from apportion.wording import listing, outcome, percent
 
 NAME = "Beside the smooth model"
-_MOST_RECORDS = 4000  # Chosen for speed. With fewer, the smooth model's interval is only wider.
+_MOST_RECORDS = 3000  # Chosen for speed. With fewer, the smooth model's interval is only wider.
 _FAR, _VERY_FAR = 0.1, 0.3
 """Judgements: the share of all the effect that lies outside the smooth model's intervals."""
 

@@ -19,6 +19,7 @@ _DECAYS = ndtri(np.array([0.25, 0.45, 0.6, 0.73, 0.84, 0.92, 0.97]))
 _DELAYS = {0.0: 0.85, 1.4: 0.1, 1.9: 0.05}  # Latents with their chances, as in that prior.
 _AS_GOOD_AS_NONE = 0.85
 """Of the effect, in its own period. So little carry-over would only blur the state of zero."""
+_TAIL = 0.005  # Of the effect. Without it, a driver that has long been off is exactly zero.
 _SWEEPS = 2
 
 
@@ -62,13 +63,19 @@ def learn_carry_over(
             errors[name] = float(spread * fit.link.slope(fit.sums).mean())
             found.pop(name, None)
             if chances[0] < 0.5 and chances @ kernels[:, 0] < _AS_GOOD_AS_NONE:
-                found[name] = chances @ kernels
+                found[name] = _without_tail(chances @ kernels)
                 term = curve_of(name, timeline.carried(name, found[name])[rows])
             features[:, own] = term.basis * sizes * roots
             design[name] = term, each
             gram[:, own] = features.T @ features[:, own]
             gram[own] = gram[:, own].T
     return replace(timeline, carry_over=found, carry_over_errors=errors)
+
+
+def _without_tail(weights: Floats) -> Floats:
+    kept = weights[: np.searchsorted(weights.cumsum(), 1 - _TAIL) + 1]
+    scaled: Floats = kept / kept.sum()
+    return scaled
 
 
 def _candidates(adstock: Adstock) -> tuple[Floats, Floats]:

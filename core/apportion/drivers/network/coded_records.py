@@ -1,14 +1,15 @@
 """Records as states of the network, as they are or under a change."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 
 from apportion.arrays import Floats, Ints
 from apportion.drivers.model import Averaging, Change, PerRecord, Scaled
 from apportion.drivers.network.states import Categories, States
-from apportion.drivers.network.timeline import NetworkTimeline, Uncut
+from apportion.drivers.network.timeline import Carrier, NetworkTimeline, Uncut
 from apportion.errors import InputError
 
 
@@ -19,7 +20,10 @@ class CodedRecords:
     uncut: Uncut
     positions: Ints
     """Among the fitted records."""
-    _carriers: dict[str, Callable[[Floats], Floats]] = field(default_factory=dict)
+
+    @cached_property
+    def _carrier(self) -> Callable[[str], Carrier]:
+        return cache(self.timeline.carrier(None, lasting=True))
 
     def take(self, rows: Ints) -> "CodedRecords":
         return replace(self, uncut=self.uncut.take(rows), positions=self.positions[rows])
@@ -35,10 +39,8 @@ class CodedRecords:
         if change is None or isinstance(change, Scaled):
             return self.of_numbers(name, column.to_numpy(float) * (change.factor if change else 1))
         if isinstance(change, PerRecord):
-            if name not in self._carriers:
-                self._carriers[name] = self.timeline.carrier(None, lasting=True)(name)
             return self.of_numbers(
-                name, self._carriers[name](change.values[None])[0, self.positions]
+                name, self._carrier(name)(change.values[None])[0, self.positions]
             )
         level = change.level if isinstance(change, Averaging) else float(change)
         values = np.array([level])
@@ -62,6 +64,7 @@ class CodedRecords:
     def shares(self, name: str, change: Change | None = None) -> Floats:
         """Of each state, with a record counting by its group's size."""
         sizes, count = self.uncut.sizes, len(self.states[name].labels)
-        codes = np.broadcast_to(self.codes(name, change), len(sizes))
-        shares: Floats = np.bincount(codes, sizes, count) / sizes.sum()
+        codes = self.codes(name, change)
+        weights = sizes / sizes.sum() if len(codes) > 1 else np.ones(1)
+        shares: Floats = np.bincount(codes, weights, count).astype(float)
         return shares

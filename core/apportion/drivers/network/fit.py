@@ -1,8 +1,8 @@
 """From records to a network: carry-over, then states, then the tables."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -53,7 +53,7 @@ def fit_network(
         time = TIME + " (from the dates)" * (TIME in settings.columns)
         uncut, states[time], table = _with_time(timeline, uncut, table, time)
     coded = CodedRecords(timeline, states, uncut, np.arange(len(records)))
-    families = cache(lambda: _families(coded, table, is_structured=is_structured))
+    families = _FamilyLearner(coded, table, is_structured)
     kind = BayesianNetwork if is_structured else CountedNetwork
     return kind(records, coded, table, families, time)
 
@@ -114,6 +114,22 @@ def _with_time(
     by_state = replace(term, basis=weights @ term.basis / weights.sum(axis=1, keepdims=True))
     table = replace(table.with_term(by_state), sizes=[*table.sizes[:-1], len(states.labels)])
     return replace(uncut, table=uncut.table.assign(**{name: added})), states, table
+
+
+@dataclass(frozen=True, eq=False)
+class _FamilyLearner:
+    """Learns them at the first call, for a network and all its windows."""
+
+    coded: CodedRecords
+    table: TargetTable
+    is_structured: bool
+
+    def __call__(self) -> list[ProbabilityTable]:
+        return self._learned
+
+    @cached_property
+    def _learned(self) -> list[ProbabilityTable]:
+        return _families(self.coded, self.table, is_structured=self.is_structured)
 
 
 def _families(

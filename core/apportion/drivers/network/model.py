@@ -283,9 +283,14 @@ class BayesianNetwork:
         wanted = {}
         for name, v in held.items():
             changes = [scenario.get(name) for scenario in scenarios]
-            shares = {change: self.coded.shares(name, change) for change in set(changes)}
+            shares = {change: self.coded.shares(name, change) for change in set(changes) - {None}}
+            shares[None] = self._factual_shares[name]
             wanted[v] = np.array([shares[change] for change in changes])
         return wanted
+
+    @cached_property
+    def _factual_shares(self) -> dict[str, Floats]:
+        return {name: self.coded.shares(name) for name in self.kept}
 
     def _note(self, scenarios: Sequence[Scenario], converged: Sequence[bool]) -> None:
         failed = (s for s, done in zip(scenarios, converged, strict=True) if not done)

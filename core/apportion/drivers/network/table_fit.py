@@ -20,7 +20,7 @@ from apportion.drivers.smooth.model.links import Link, LinkKind, family_of
 from apportion.drivers.trials import trial_positions
 
 DRAWS = 400  # As many as the smooth model has.
-_MOST_FOR_CARRY_OVER, _MOST_FOR_FORM = 3000, 20_000  # Records; chosen for speed.
+_MOST_FOR_CARRY_OVER, _MOST_FOR_LINK = 3000, 4000  # Records; chosen for speed.
 _FULL_CELL = 30  # Records in every combination of states, with which frequencies need no help.
 _MOST_FULL_CELLS = 200
 _FALSE_PAIRS = 0.05  # The chance that a round tries any pair where none interacts.
@@ -77,7 +77,7 @@ def fit_table(
     if timeline.patterns:
         design.append(timeline.time_term(len(names), uncut.periods))
         sizes.append(len(design[-1][0].basis))
-    rows = trial_positions(records, _MOST_FOR_FORM)
+    rows = trial_positions(records, _MOST_FOR_LINK)
     some, sampled = [(t, cells[rows]) for t, cells in design], {v: codes[v][rows] for v in parents}
     starts = _starts(records, target[rows])
     tried = [start for start in starts if start.link.kind == link] or starts
@@ -87,7 +87,8 @@ def fit_table(
     )
     design += [(term, cells_of(term, sizes, codes)) for term in pairs]
     if len(rows) < len(target):
-        fit = fit.moved_to(design, target).fitted(design)
+        fit, pairs = _with_pairs(fit.moved_to(design, target), design, shapes, sizes, codes)
+        design += [(term, cells_of(term, sizes, codes)) for term in pairs]
     errors = {names.index(n): error for n, error in timeline.carry_over_errors.items()}
     return _drawn(_with_errors(fit, design, errors), design, sizes)
 
@@ -148,7 +149,7 @@ def _with_pairs(
     """Add the pairs that the residuals point to, for as long as the evidence rises."""
     fit, pairs = start.fitted(design), list[TableTerm]()
     for _ in range(_ROUNDS_OF_PAIRS):
-        known = {term.variables for term in pairs}
+        known = {term.variables for term in (*pairs, *(term for term, _ in design))}
         likely = [pair for pair in _likely_pairs(fit, shapes, codes) if pair not in known]
         new = [terms.pair((a, b), shapes[a], shapes[b]) for a, b in likely[:_PAIRS_A_ROUND]]
         if not new:
