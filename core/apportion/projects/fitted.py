@@ -29,8 +29,8 @@ class Fitted:
         return cls(path.read_bytes, saved={path: 0})
 
     def content(self) -> bytes:
-        # Another tab may add to a result while it is being sealed, which is a RuntimeError.
-        with suppress(OSError, RuntimeError):
+        # Saving the user's work must not fail with it, as when another tab adds to the result.
+        with suppress(Exception):
             if len(content := self.read()) <= MOST_BYTES:
                 return content
         return b""
