@@ -68,6 +68,8 @@ class Records:
     national: National = field(default_factory=National)
     noticed: tuple[Feed, ...] = ()
     """The links in `settings.feeds` that the data suggested, and the user has not confirmed."""
+    followers: frozenset[str] = frozenset()
+    """In the records of a funnel's target, which have no links: the drivers that are fed."""
 
     def __len__(self) -> int:
         return len(self.table)

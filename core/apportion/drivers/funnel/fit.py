@@ -65,6 +65,7 @@ def _target_records(records: Records, equations: list[Equation]) -> Records:
         table=records.table.assign(**parts),
         settings=settings.model_copy(update=update),
         kinds={**records.kinds, **dict.fromkeys(parts, "numeric")},
+        followers=frozenset(e.name for e in equations if e.name not in parts),
     )
 
 

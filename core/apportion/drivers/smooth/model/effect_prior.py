@@ -72,8 +72,11 @@ class EffectPrior:
     @classmethod
     def of(cls, drivers: Sequence[Variable], usual_size: float, usual_roi: float) -> "EffectPrior":
         paid = np.array([bool(driver.cost) for driver in drivers])
-        pooled = np.array([not d.roi_range if d.cost else not d.is_yes_no for d in drivers])
-        fields = map(np.array, zip(*map(_own_distribution, drivers), strict=True))
+        pooled = np.array(
+            [not (d.roi_range or d.is_fed if d.cost else d.is_yes_no) for d in drivers]
+        )
+        own = (_own_distribution(driver, usual_roi) for driver in drivers)
+        fields = map(np.array, zip(*own, strict=True))
         return cls(usual_size, usual_roi, paid, pooled, EffectDistribution(*fields))
 
     def given(self, hyperparameters: Floats) -> EffectDistribution:
@@ -84,7 +87,9 @@ class EffectPrior:
         )
         centres = self.paid * priors.log_roi_centre(centre, self.usual_roi)
         return self.fixed._replace(
-            chance_idle=self.pooled * priors.chance_idle(idle, self.paid),
+            chance_idle=np.where(
+                self.pooled, priors.chance_idle(idle, self.paid), self.fixed.chance_idle
+            ),
             centre=np.where(self.pooled, centres, self.fixed.centre),
             spread=np.where(self.pooled, spreads, self.fixed.spread),
         )
@@ -96,7 +101,12 @@ class EffectPrior:
         return density
 
 
-def _own_distribution(driver: Variable) -> tuple[float, float, bool, float, float]:
+def _own_distribution(
+    driver: Variable, usual_roi: float
+) -> tuple[float, float, bool, float, float]:
+    if driver.roi_range is None and driver.cost and driver.is_fed:
+        idle = float(priors.chance_idle(np.zeros(()), np.ones((), bool)))
+        return idle, driver.chance_positive, True, log(usual_roi), priors.LONE_LOG_ROI_SPREAD
     if driver.roi_range is None:
         return 0.0, driver.chance_positive, bool(driver.cost), 0.0, priors.YES_NO_SPREAD
     low, high = driver.roi_range

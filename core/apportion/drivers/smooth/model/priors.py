@@ -126,6 +126,10 @@ def log_roi_spread(latent: Floats) -> Floats:
     return 0.6 * np.exp(0.45 * latent)
 
 
+LONE_LOG_ROI_SPREAD = 1.05
+"""Of a channel that learns nothing from the others: the doubts of that centre and spread in one."""
+
+
 def size_variance(scale: float, square: float) -> float:
     """Of the normal that stands in for a size's prior in the search for the mode."""
     return (TAILS * scale + square) / (TAILS + 1)

@@ -40,10 +40,16 @@ class Variable:
     """Of a paid driver, in the mean record. Its prior is then on its ROI."""
     roi_range: tuple[float, float] | None = None
     """Where the user is 90% sure that the ROI lies, in the target's unit."""
+    is_fed: bool = False
+    """It harvests demand that other drivers make, so it learns nothing from how they work."""
 
     @property
     def saturates(self) -> bool:
         return self.response is not None and self.response.curve == "saturating"
+
+    @property
+    def shares_saturation(self) -> bool:
+        return self.saturates and not self.is_fed
 
     @property
     def lags(self) -> int:
@@ -156,6 +162,7 @@ def _number(records: Records, name: str, groups: Ints, by_group: Floats, waves: 
         is_yes_no=is_yes_no,
         cost=cost,
         roi_range=records.roi_ranges.get(name) if cost else None,
+        is_fed=name in records.followers,
     )
 
 
