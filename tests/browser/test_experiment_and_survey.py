@@ -42,7 +42,7 @@ def test_a_test_is_asked_about_costed_and_outlasts_the_next_assignment(visitor, 
     expected = written.assign(note="'" + written["note"])
     pd.testing.assert_frame_equal(assigned.drop(columns="arm"), expected)
     expect(visitor.read_report(tmp_path)).to_have_count(1)
-    expect(visitor.page.get_by_text("Red returned −2 times its cost").first).to_be_visible()
+    expect(visitor.page.get_by_text("Red has an ROI of −2 times its cost").first).to_be_visible()
 
 
 def test_a_surveys_words_are_ordered_and_marked_on_the_page(visitor, tmp_path):

@@ -18,7 +18,7 @@ def test_a_test_is_designed_read_and_sent_to_the_mix_model(visitor, tmp_path):
     visitor.sees("is found 80% of the time")
     region = visitor.answer().removeprefix("Test in ").partition(",")[0]
 
-    table.loc[during & (table["region"] == region), ["sales", "Search spend"]] *= (1.3, 2.0)
+    table.loc[during & (table["region"] == region), ["sales", "Search spend"]] *= [1.3, 2.0]
     table.to_csv(tmp_path / "test.csv", index=False)
     visitor.go("Data")
     visitor.upload(tmp_path / "test.csv")

@@ -51,7 +51,7 @@ def against_untreated(result: CohortResult, event_study: pd.DataFrame) -> go.Fig
     traces = bounded_line(event_study.combine_first(reference), "Difference")
     figure = _since_treatment(result, *traces).add_hline(0, line={"color": style.MUTED, "width": 1})
     title = style.literal(f"Difference in {result.settings.metric}")
-    return figure.update_layout(showlegend=False, yaxis_title=title)
+    return style.amounts(figure, y="outcome").update_layout(showlegend=False, yaxis_title=title)
 
 
 def _well_seen(curves: pd.DataFrame) -> pd.DataFrame:

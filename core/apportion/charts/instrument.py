@@ -13,7 +13,7 @@ from apportion.impact import InstrumentResult
 
 def diagram(result: InstrumentResult) -> go.Figure:
     settings = result.settings
-    effect = wording.number(result.row(settings.treatment, "effect").estimate, signed=True)
+    effect = wording.outcome(result.row(settings.treatment, "effect").estimate, signed=True)
     figure = style.figure(height=340)
     nodes = [
         (0, 0, wording.listing(settings.instruments, most=3), style.CONTRAST),
@@ -76,4 +76,5 @@ def leaks(result: InstrumentResult) -> go.Figure:
     if leak := result.row(result.settings.treatment, "tolerable_leak").estimate:
         label = f" No longer clear past {wording.percent(leak)}"
         figure.add_vline(leak, line={"color": style.CONTRAST, "dash": "dot"}, annotation_text=label)
+    style.amounts(figure, y="outcome")
     return figure.update_layout(showlegend=False, xaxis_tickformat=".0%")

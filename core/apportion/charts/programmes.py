@@ -26,5 +26,5 @@ def layers(result: ProgrammesResult) -> go.Figure:
         x=f"{result.period_name.capitalize()}s since the first programme",
         y=f"Gain in {result.settings.metric} a unit",
     )
-    style.legend_beside(figure, len(bars))
+    style.legend_beside(style.amounts(figure, y="outcome"), len(bars))
     return mark_start(figure.update_layout(barmode="relative"), -0.5, "First programme ")

@@ -23,7 +23,10 @@ def spread(result: CohortResult) -> tuple[Chart, ...]:
         "of it, so units that join or leave do not bend the curves."
     )
     several = result.curves["units"].max() > 1
-    return (Chart("The spread of units", charts.spread(result), caption),) if several else ()
+    finding = f"The answer rests on as many as {result.curves['units'].max():,.0f} units a period"
+    return (
+        (Chart("The spread of units", charts.spread(result), caption, finding),) if several else ()
+    )
 
 
 def contest(result: CohortResult) -> tuple[Table, ...]:
@@ -40,6 +43,7 @@ def candidates(result: CohortResult) -> tuple[Table, ...]:
         "At the right date a gap opens at once. The ramp-up is over where the gap stops growing.",
         terms=impact.interval_terms(result.settings.level)
         | {"Ramp-up": "Periods after the date that are left out while the treatment takes hold."},
+        formats=dict.fromkeys(headers[2:], "outcome"),
     )
     return (table,)
 
@@ -52,7 +56,12 @@ def against_untreated(result: CohortResult) -> tuple[Chart, ...]:
         "treated. It can be trusted only if it is flat before treatment."
     )
     figure = charts.against_untreated(result, result.event_study)
-    return (Chart("Against the never treated", figure, caption),)
+    row = result.row(TREATMENT, "impact_vs_untreated")
+    size = wording.outcome(row.estimate, signed=True) + bounds_text(
+        row, result.settings.level, wording.outcome
+    )
+    finding = f"Against the never treated, the impact is {size} a unit and period"
+    return (Chart("Against the never treated", figure, caption, finding),)
 
 
 def details(result: CohortResult) -> dict[str, tuple[Chart | Table, ...]]:
@@ -73,7 +82,7 @@ def section(result: CohortResult) -> Section:
     if "roi" in found:
         row = result.row(TREATMENT, "roi")
         size = wording.number(row.estimate)
-        findings.append(f"The treatment returned {size} times its cost{bounds_text(row, level)}.")
+        findings.append(f"The treatment's ROI is {size} times its cost{bounds_text(row, level)}.")
     assumed = (
         "Untreated, the treated units would have moved like the never treated."
         if result.contest is None

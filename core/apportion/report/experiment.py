@@ -4,6 +4,7 @@ import pandas as pd
 
 from apportion import wording
 from apportion.charts import experiment as charts
+from apportion.charts import style
 from apportion.charts.impact import intervals
 from apportion.impact import ExperimentResult
 from apportion.impact.estimates import bounds_text
@@ -11,7 +12,7 @@ from apportion.impact.experiment import measures
 from apportion.impact.experiment.analysis import cost_of
 from apportion.impact.experiment.comparisons import TEST_NAMES
 from apportion.report import impact
-from apportion.report.blocks import Chart, Section, Table
+from apportion.report.blocks import Chart, Format, Section, Table
 from apportion.results import Measure
 
 _MOST_METRICS_DRAWN = 4
@@ -27,6 +28,11 @@ def _estimates(result: ExperimentResult, *shown: Measure) -> pd.DataFrame:
     return frame.rename_axis(columns=None).rename(columns=impact.titles(shown))
 
 
+def _amounts(result: ExperimentResult, *columns: str) -> dict[str, Format]:
+    """Several metrics in one column have no one unit."""
+    return dict.fromkeys(columns if len(result.settings.metrics) == 1 else (), "outcome")
+
+
 def lifts(result: ExperimentResult, metric: str) -> Chart:
     arms = {item: arm for (arm, each), item in result.items.items() if each == metric}
     frame = result.measure("lift").loc[list(arms)].rename(index=arms)
@@ -34,10 +40,16 @@ def lifts(result: ExperimentResult, metric: str) -> Chart:
     axis = (
         f"{'Percentage points' if is_rate else 'Difference in the mean'} against {result.control}"
     )
+    figure = intervals({"Lift": frame * (100 if is_rate else 1)}, axis)
+    is_primary, clear = metric == result.settings.metrics[0], frame["lower"] * frame["upper"] > 0
+    who = wording.listing(frame.index[clear]) or "no arm"
     return Chart(
         f"Lift in {result.labels[metric]}",
-        intervals({"Lift": frame * (100 if is_rate else 1)}, axis),
+        style.amounts(figure, x="outcome") if is_primary and not is_rate else figure,
         "A line that does not cross zero is a clear difference, before any correction.",
+        ""
+        if is_primary
+        else f"Before any correction, {who} clearly changed {result.labels[metric]}",
     )
 
 
@@ -60,7 +72,10 @@ def comparisons(result: ExperimentResult) -> Table:
         frame[name] = ["< 0.001" if p < 0.001 else wording.number(p) for p in frame[name]]
     frame["Test"] = [TEST_NAMES[result.tests[metric]] for _, metric in result.items]
     return Table(
-        "Every comparison", frame, formats=impact.formats(shown), terms=impact.terms(shown)
+        "Every comparison",
+        frame,
+        formats=impact.formats(shown) | _amounts(result, measures.LIFT.title, "Interval"),
+        terms=impact.terms(shown),
     )
 
 
@@ -74,7 +89,7 @@ def chances(result: ExperimentResult) -> Table:
         "The Bayesian reading",
         frame,
         f"With no prior opinion about the arms. {better} counts as better.",
-        formats=impact.formats(shown),
+        formats=impact.formats(shown) | _amounts(result, loss),
         terms=impact.terms(shown),
     )
 
@@ -87,14 +102,23 @@ def returns(result: ExperimentResult) -> Table:
             frame[name], frame[f"{name}: interval"] = found["estimate"], impact.intervals(found)
     free = list(dict.fromkeys(a for a, _ in result.items if cost_of(a, result.settings) == 0))
     caption = f"With a cost of 0, there is no ROI for {wording.listing(free)}." if free else ""
-    return Table("What each arm added", frame, caption, terms=impact.terms(shown))
+    amounts = (each.title + end for each in shown[:2] for end in ("", ": interval"))
+    return Table(
+        "What each arm added", frame, caption, _amounts(result, *amounts), impact.terms(shown)
+    )
 
 
 def arms(result: ExperimentResult) -> Table:
     frame = result.arms.set_axis(["Metric", "Arm", "Units", "Mean", "From", "To"], axis=1)
     frame["Metric"] = frame["Metric"].map(result.labels)
     frame = frame if len(result.settings.metrics) > 1 else frame.drop(columns="Metric")
-    return Table("The arms", frame, terms=impact.interval_terms(result.settings.level))
+    return Table(
+        "The arms",
+        frame,
+        "",
+        _amounts(result, "Mean", "From", "To"),
+        impact.interval_terms(result.settings.level),
+    )
 
 
 def balance(result: ExperimentResult) -> tuple[Table, ...]:
@@ -111,7 +135,8 @@ def section(result: ExperimentResult) -> Section:
     metrics, level = result.settings.metrics, result.settings.level
     drawn = [chart for each in metrics[:_MOST_METRICS_DRAWN] for chart in pictures(result, each)]
     findings = [
-        f"{arm} returned {wording.number(row.estimate)} times its cost{bounds_text(row, level)}."
+        f"{arm} has an ROI of {wording.number(row.estimate)} times its cost"
+        f"{bounds_text(row, level)}."
         for (arm, _), item in result.items.items()
         if item in result.measure("roi").index and (row := result.row(item, "roi"))
     ]

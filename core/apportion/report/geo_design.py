@@ -17,7 +17,8 @@ _FORMATS: dict[str, Format] = impact.formats(measures.DESIGN) | {
 
 
 def headline(result: GeoDesignResult) -> tuple[Chart | Table, ...]:
-    figures, unit = result.by_length.loc[result.periods], result.period_name
+    figures = {key: result.row(measures.TEST, key).estimate for key in result.by_length.columns}
+    unit = result.period_name
     span, lift = wording.count(result.periods, unit), wording.percent(figures["detectable_lift"])
     lengths = result.by_length.rename(columns=impact.titles(measures.DESIGN))
     return (

@@ -58,7 +58,7 @@ def over_time(result: GeoTestResult) -> tuple[Chart | Table, ...]:
         Table(
             f"The figures by {unit}",
             pd.DataFrame(amounts).reset_index(names=unit.capitalize()),
-            formats={unit.capitalize(): "plain"} | dict.fromkeys(amounts, "outcome"),
+            formats={unit.capitalize(): "plain", **dict.fromkeys(amounts, "outcome")},
             terms=impact.interval_terms(result.settings.level),
             finding=each,
         ),

@@ -50,10 +50,13 @@ def figures(title: str, result: Result, level: float, finding: str = "") -> Tabl
     names = titles(measure for measure in result.MEASURES if measure.unit != "share")
     rows = result.table.set_index("measure").drop(columns="item")
     rows = rows.loc[[measure for measure in names if measure in rows.index]]
+    kinds = {measure.title: measure.unit for measure in result.MEASURES}
     open_ended = np.where(np.isinf(rows["upper"]), " (no bounds)", "")
-    rows.index = rows.index.map(names) + open_ended
+    titled = rows.index.map(names)
+    rows.index = titled + open_ended
     frame = with_bounds(rows, "Estimate").reset_index(names="Figure")
-    return Table(title, frame, terms=interval_terms(level), finding=finding)
+    amounts = [place for place, name in enumerate(titled) if kinds[name] == "outcome"]
+    return Table(title, frame, terms=interval_terms(level), finding=finding, outcome_rows=amounts)
 
 
 def contest(scores: pd.DataFrame) -> Table:
@@ -69,4 +72,5 @@ def contest(scores: pd.DataFrame) -> Table:
             "SMAPE": "Symmetric mean absolute percentage error of the mean curve. Lower is better.",
             "Plausibility": "The weight it gets in the interval, which allows for a wrong winner.",
         },
+        finding=f"On held-out periods, the least error was that of {frame.iloc[0, 0]!s}",
     )

@@ -4,6 +4,7 @@ import pandas as pd
 
 from apportion import wording
 from apportion.charts import instrument as charts
+from apportion.charts import style
 from apportion.charts.impact import intervals
 from apportion.impact import InstrumentResult
 from apportion.impact.instrument.analysis import WEAK_F
@@ -19,7 +20,11 @@ def effects(result: InstrumentResult) -> Chart:
     caption = (
         "The plain slope includes what hidden causes do to both. The instrument leaves that out."
     )
-    return Chart("Plain against instrumented", intervals({"Effect": frame}, axis), caption)
+    return Chart(
+        "Plain against instrumented",
+        style.amounts(intervals({"Effect": frame}, axis), x="outcome"),
+        caption,
+    )
 
 
 def diagram(result: InstrumentResult) -> Chart:
@@ -27,7 +32,9 @@ def diagram(result: InstrumentResult) -> Chart:
         "The instrument must move the treatment, be unrelated to the hidden causes, and reach the "
         "outcome by no other path. The last is the exclusion restriction."
     )
-    return Chart("The causal diagram", charts.diagram(result), caption)
+    settings = result.settings
+    finding = f"The answer holds if {settings.outcome} is reached only through {settings.treatment}"
+    return Chart("The causal diagram", charts.diagram(result), caption, finding)
 
 
 def slopes(result: InstrumentResult) -> Chart:
@@ -38,7 +45,7 @@ def slopes(result: InstrumentResult) -> Chart:
 def leaks(result: InstrumentResult) -> Chart:
     caption = "The effect and its interval if the exclusion restriction fails by so much."
     caption += _if_weak(result)
-    return Chart("How far the restriction may fail", charts.leaks(result), caption)
+    return Chart("How far the restriction may fail", charts.leaks(result), caption, _room(result))
 
 
 def tables(result: InstrumentResult) -> tuple[Table, Table]:
@@ -49,6 +56,7 @@ def tables(result: InstrumentResult) -> tuple[Table, Table]:
         kinds.rename(columns={"standard_error": "Standard error"}).reset_index(names="Errors"),
         "Robust errors let the noise differ between rows; clustered ones let groups share it."
         + _if_weak(result),
+        dict.fromkeys(("Effect", "From", "To", "Standard error"), "outcome"),
         terms=impact.interval_terms(level),
     )
     return impact.figures("The figures", result, level), errors
@@ -59,18 +67,22 @@ def _if_weak(result: InstrumentResult) -> str:
     return " With an instrument this weak, these intervals are too narrow." if weak else ""
 
 
-def section(result: InstrumentResult) -> Section:
+def _room(result: InstrumentResult) -> str:
     settings = result.settings
     leak = result.row(settings.treatment, "tolerable_leak").estimate
-    room = (
+    return (
         f"The conclusion holds unless over {wording.percent(leak)} of the instruments' link with "
         f"{settings.outcome} takes another path."
-    )
+    ) * bool(leak)
+
+
+def section(result: InstrumentResult) -> Section:
+    settings, room = result.settings, _room(result)
     return Section(
         "Instrument",
         result,
         (effects(result), diagram(result), slopes(result), leaks(result), *tables(result)),
-        (room,) if leak else (),
+        (room,) if room else (),
         (
             f"{wording.listing(settings.instruments)}: as good as random given the controls, "
             f"and reaching {settings.outcome} only through {settings.treatment}.",

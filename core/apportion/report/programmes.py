@@ -3,6 +3,7 @@
 import pandas as pd
 
 from apportion.charts import programmes as charts
+from apportion.charts import style
 from apportion.charts.impact import intervals
 from apportion.impact import ProgrammesResult
 from apportion.impact.programmes.measures import MARKOV, SHAPLEY
@@ -16,7 +17,9 @@ def parts(result: ProgrammesResult) -> Chart:
     series = {measure.title: result.measure(measure.key) for measure in (SHAPLEY, MARKOV)}
     return Chart(
         "Each programme's part of the gain",
-        intervals(series, f"Total gain in {result.settings.metric}", bars=True),
+        style.amounts(
+            intervals(series, f"Total gain in {result.settings.metric}", bars=True), x="outcome"
+        ),
         "Shapley credits what a programme adds when it joins the others: decide on this one. "
         "Markov credits being on the path to a gain, so it also rewards merely being present.",
     )
@@ -37,6 +40,8 @@ def split(result: ProgrammesResult) -> Table:
         "The split",
         frame.reset_index(names="Programme"),
         "Shapley and Markov each add up to the area. One at a time, shared gains count twice.",
+        dict.fromkeys(frame.columns, "outcome"),
+        finding=f"By Shapley's split, {frame[SHAPLEY.title].idxmax()} added the most",
         terms={
             "One at a time": "All the gain seen while the programme ran, whatever else ran too."
         },
@@ -57,6 +62,7 @@ def overlap(result: ProgrammesResult) -> Table:
         frame.reset_index(names="Programme"),
         "Of the units in each programme, the share that is in another too.",
         formats=dict.fromkeys(shares.columns, "percent"),
+        finding=f"{result.reach['in_any_other'].idxmax()} overlaps most with the other programmes",
     )
 
 
@@ -66,7 +72,7 @@ def combinations(result: ProgrammesResult) -> Table:
     caption = (
         "What each set of programmes is worth, a unit and period, while exactly that set runs."
     )
-    return Table("Combinations", frame.set_axis(headers, axis=1), caption)
+    return Table("Combinations", frame.set_axis(headers, axis=1), caption, {"Mean gain": "outcome"})
 
 
 def units(result: ProgrammesResult) -> Table:
@@ -74,7 +80,12 @@ def units(result: ProgrammesResult) -> Table:
         ["Unit", "Actual", "Baseline", "Periods", "Gain"], axis=1
     )
     caption = "Totals since each unit's first programme. One unit's gain is mostly noise."
-    return Table("Each unit's baseline", frame, caption, formats={"Unit": "plain"})
+    return Table(
+        "Each unit's baseline",
+        frame,
+        caption,
+        formats={"Unit": "plain", "Actual": "outcome", "Baseline": "outcome", "Gain": "outcome"},
+    )
 
 
 def section(result: ProgrammesResult) -> Section:

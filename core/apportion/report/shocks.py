@@ -51,7 +51,11 @@ def found(result: ShocksResult) -> Table:
         "Rate": "Extra referred visits ÷ extra visits.",
     }
     return Table(
-        "Every shock", frame.rename(columns=names), formats={"Rate": "percent"}, terms=terms
+        "Every shock",
+        frame.rename(columns=names),
+        formats={"Rate": "percent"},
+        terms=terms,
+        finding=f"{(frame['verdict'] == VALID).sum():,} of {len(frame):,} shocks are valid",
     )
 
 

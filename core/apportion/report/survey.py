@@ -33,6 +33,7 @@ def scorers(result: SurveyResult) -> Chart:
         "High against low scorers",
         intervals({"Gap": gaps.loc[_ranked(result).index]}, axis),
         f"High scorers gave {result.high_from:g} or more; low scorers, {result.low_to:g} or less.",
+        f"High and low scorers differ most in {gaps['estimate'].abs().idxmax()}",
     )
 
 

@@ -100,7 +100,7 @@ def _applies(panel: Panel) -> bool:
     if start < _SHORTEST_HISTORY or lives_differ(panel):
         return False
     past, tested = panel.values[:, :start], panel.seen[:, start:stop]
-    is_open = panel.before.any(axis=0)[:start] & (np.nansum(past, axis=0) > 0)
+    is_open = np.nansum(past, axis=0) > 0
     is_known = (
         min((past[:, is_open] > 0).mean() if is_open.any() else 0, tested.mean()) >= _COMPLETE
     )

@@ -28,9 +28,8 @@ def headline(
     def amount(arm: int) -> str:
         row = Row("", "", *np.multiply(found.lifts[arm].figures, 100 if found.is_rate else 1))
         unit = " percentage points" if found.is_rate else ""
-        return (
-            f"{wording.number(row.estimate, signed=True)}{unit}{bounds_text(row, settings.level)}"
-        )
+        write = wording.number if found.is_rate else wording.outcome
+        return f"{write(row.estimate, signed=True)}{unit}{bounds_text(row, settings.level, write)}"
 
     name, control, p_value = design.arms[best], design.arms[design.control], p_text(p_values[best])
     if not clear:

@@ -156,11 +156,10 @@ def usable_regions(
     treated: Panel, regions: pd.DataFrame
 ) -> tuple["pd.Index[str]", Floats, list[Check]]:
     """Those of these regions that can be controls, their series without blanks, and word of it."""
-    past = regions.loc[:, treated.before.any(axis=0)]
-    still, checks = past.nunique(axis=1).eq(1) | past.fillna(0).eq(0).all(axis=1), []
-    still &= past.notna().any(axis=1)
-    if still.all() and past.fillna(0).ne(0).any(axis=None):
-        still = past.fillna(0).eq(0).all(axis=1)
+    past, checks = regions.iloc[:, np.flatnonzero(treated.before.any(axis=0))], []
+    still = past.nunique(axis=1).eq(1)
+    if still.all():  # A constant control is better than none, unless it is all zeros.
+        still = past.sum(axis=1).eq(0)
     if still.any():
         seen = f"Left out {quoted(regions.index[still])}: the same in every period of the history."
         checks.append(Check("Control regions", "pass", seen))
@@ -183,7 +182,7 @@ def _treated_total(treated: Panel, used: Flags) -> tuple[Floats, list[Check]]:
         return total, []
     said = (
         f"Estimated {wording.count(int(blank.sum()), 'blank')} in "
-        f"{quoted(treated.units[blank.any(axis=1)])} from the other treated regions."
+        f"{quoted(treated.units[np.flatnonzero(blank.any(axis=1))])} from the other treated regions."
     )
     return total, [Check("Treated regions", "review", said, "Fill them in if you can.")]
 

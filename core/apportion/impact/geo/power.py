@@ -37,7 +37,8 @@ class PowerStudy:
         """Each region's metric in a recent period, on average."""
         market = self.market
         last = market.history[-max(self.length, min(_RECENT, len(market.history) // 4)) :]
-        return market.sizes * (np.abs(market.relative) * market.level)[:, last].mean(axis=1)
+        levels = np.abs(market.relative[:, last]) * market.level[last]
+        return np.asarray(market.sizes * levels.mean(axis=1))
 
     def errors(self, members: Ints, lengths: list[int]) -> dict[int, list[Estimate]]:
         """By length, for each group: a relative lift of 0 with the error that a test would have."""

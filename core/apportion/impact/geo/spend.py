@@ -23,7 +23,7 @@ def spend_change(panel: Panel, spend: Floats, stop: int, counted: Flags) -> Esti
     past, treated = np.arange(len(counted)) < panel.start.min(), panel.treated
     if np.isnan(spend[treated][:, counted]).all(axis=1).any():
         raise InputError("A treated region's spend is blank throughout the test.", setting="spend")
-    had_spent = np.nan_to_num(spend[:, past]).any(axis=1)
+    had_spent = np.asarray(np.nan_to_num(spend[:, past]).any(axis=1))
     if had_spent[treated].any() and had_spent[~treated].any():
         return compare(replace(panel, values=spend), stop).total(counted)
     during = _means(spend, counted)

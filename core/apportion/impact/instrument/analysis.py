@@ -255,8 +255,9 @@ def _summary(
     ruled_out: tuple[float, float] | None,
     settings: InstrumentSettings,
 ) -> str:
-    amount = wording.number(effect.estimate, signed=True) + bounds_text(effect, settings.level)
-    plain = f"the plain slope is {wording.number(naive.value, signed=True)}"
+    bounds = bounds_text(effect, settings.level, wording.outcome)
+    amount = wording.outcome(effect.estimate, signed=True) + bounds
+    plain = f"the plain slope is {wording.outcome(naive.value, signed=True)}"
     if excludes_zero(effect):
         return (
             f"One more unit of {settings.treatment} changes {settings.outcome} by {amount}; "

@@ -207,11 +207,12 @@ def _separation_checks(members: np.ndarray, names: list[str]) -> list[Check]:
 
 def _summary(found: list[Row], settings: ProgrammesSettings) -> str:
     area, level = found[-1], settings.level
-    amount = f"{wording.number(area.estimate, signed=True)}{bounds_text(area, level)}"
+    amount = wording.outcome(area.estimate, signed=True) + bounds_text(area, level, wording.outcome)
     if not excludes_zero(area):
         return f"Together the programmes made no clear change to {settings.metric}: {amount}."
     top = max((row for row in found if row.measure == "shapley"), key=lambda row: abs(row.estimate))
     return (
         f"Together the programmes changed {settings.metric} by {amount}; the largest part is "
-        f"{top.item}, with {wording.number(top.estimate, signed=True)}{bounds_text(top, level)}."
+        f"{top.item}, with {wording.outcome(top.estimate, signed=True)}"
+        f"{bounds_text(top, level, wording.outcome)}."
     )
