@@ -180,9 +180,10 @@ def _treated_total(treated: Panel, used: Flags) -> tuple[Floats, list[Check]]:
     blank = ~treated.seen & kept
     if not blank.any():
         return total, []
+    names = quoted(treated.units[np.flatnonzero(blank.any(axis=1))])
     said = (
         f"Estimated {wording.count(int(blank.sum()), 'blank')} in "
-        f"{quoted(treated.units[np.flatnonzero(blank.any(axis=1))])} from the other treated regions."
+        f"{names} from the other treated regions."
     )
     return total, [Check("Treated regions", "review", said, "Fill them in if you can.")]
 

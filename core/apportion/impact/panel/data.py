@@ -283,8 +283,8 @@ class LongTable:
         ended = np.logical_or.accumulate(begun & (treated == 0), axis=1)
         if (again := (ended & (treated == 1)).any(axis=1)).any():
             raise InputError(
-                f"“{name}” goes back to no for “{self.units[int(again.argmax())]}”, and then to yes "
-                "again. Keep the rows up to the second treatment, or give each unit's start."
+                f"“{name}” goes back to no for “{self.units[int(again.argmax())]}”, and then to "
+                "yes again. Keep the rows up to the second treatment, or give each unit's start."
             )
         if ended.any() and not may_end:
             raise InputError(
