@@ -105,6 +105,8 @@ def test_a_sentence_is_plain_until_it_is_shown_and_is_worded_once():
     shown = WORDS.text(result.summary)
     assert shown == "A spend of €1,200 on tv spots, not tv spend, adds 40\u00a0orders (2)."
     assert WORDS.text(shown) == shown
+    assert WORDS.text(wording.interval(1, 2, wording.outcome)) == "1 to 2\u00a0orders"
+    assert WORDS.text("ROI is for each 1 spent.") == "ROI is for each €1 spent."
 
 
 def test_a_table_gets_units_and_names_and_keeps_its_numbers():

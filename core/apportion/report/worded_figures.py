@@ -36,10 +36,8 @@ def _give_unit(axis: dict[str, Any], unit: str, words: Words) -> None:
     title = axis.get("title", {}).get("text", "")
     if is_currency(unit):
         axis["tickprefix"], axis["ticksuffix"] = map(style.literal, affixes(unit))
-    elif unit and unit.casefold() not in words.text(plain_text(title)).casefold():
-        named = _label(title, words)
-        text = f"{named} ({style.literal(unit)})" if named else style.literal(unit)
-        axis["title"] = axis.get("title", {}) | {"text": text}
+    elif title and unit and unit.casefold() not in words.text(plain_text(title)).casefold():
+        axis["title"]["text"] = f"{_label(title, words)} ({style.literal(unit)})"
 
 
 def _worded(part: Any, words: Words, *, is_text: bool = False) -> Any:

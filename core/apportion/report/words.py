@@ -73,10 +73,14 @@ class Words:
 
         def written(found: re.Match[str]) -> str:
             unit = self.unit(_MARKS[found[1]])
-            is_said = not is_currency(unit) and re.search(
-                rf"(?<!\w){re.escape(unit.casefold())}(?!\w)", said
-            )
-            return with_unit(found[2] or "", "" if is_said else unit)
+            if unit and not is_currency(unit):  # A unit in words is said once: "1 to 2 orders".
+                rest = found.string[found.end() :]
+                is_said = re.search(rf"(?<!\w){re.escape(unit.casefold())}(?!\w)", said)
+                if is_said or rest.startswith(f" to {found[1]}"):
+                    unit = ""
+                elif rest.startswith(f" {self.name(self.outcome)}"):
+                    unit += " of"
+            return with_unit(found[2] or "", unit)
 
         return _MARKED.sub(written, _ONE_SPENT.sub(wording.MONEY_MARK, text))
 
