@@ -46,8 +46,7 @@ def families(design: TouchDesign, *, has_silences: bool) -> list[EffectFamily]:
     """The columns are the touches', and then those of the time since the last touch."""
     starts = design.starts[:-1].tolist()
     detailed, plain = starts[: design.detailed], starts[design.detailed :]
-    # A hazard shows decays so clearly that two from a coarse list would have to stand in for one.
-    decays, decay_chances = _decays(design.fine_knots, design.typical_age, 3 if has_silences else 1)
+    decays, decay_chances = _decays(design.fine_knots, design.typical_age, design.per_doubling)
     wears, wear_chances = _wear_outs()
     shapes = np.einsum("da,wr->dwra", decays, wears).reshape(len(decays) * len(wears), -1)
     coarse, coarse_chances = _decays(design.coarse_knots, design.typical_age, 1)

@@ -26,6 +26,9 @@ PAIR_COLUMNS = 3
 """Of one channel after another: whether at all, how many more times, and how recently."""
 _DOUBLINGS = np.append(0, 2.0 ** np.arange(-4, 4))
 """The knots of a touch's age at a moment, in typical ages."""
+_MANY_CONVERSIONS = 20_000
+"""So many show a hazard's decay too clearly for a coarse list: two entries must stand in for one,
+and the sampler swaps such pairs slowly. It mixed well with 7,000, and not with 80,000."""
 
 
 class TouchColumns(NamedTuple):
@@ -44,6 +47,8 @@ class TouchDesign:
     coarse_knots: Floats
     typical_age: float
     contrasts: int
+    per_doubling: int
+    """Exponential decays in the priors' list, to each doubling of the half-life."""
 
     @classmethod
     def learn(cls, journeys: Journeys, contrasts: int) -> Self:
@@ -58,12 +63,15 @@ class TouchDesign:
         marks = (0.08, 0.22, 0.42, 0.65, 0.85, 0.98)
         at = np.quantile(ages, marks, weights=weights, method="inverted_cdf")
         fine, coarse, typical = np.unique([0.0, *at]), np.unique([0.0, at[2], at[5]]), at[2]
+        per_doubling = 1
         if journeys.traits is not None and SILENCE in journeys.traits:
+            per_doubling = 3 if journeys.conversions.sum() > _MANY_CONVERSIONS else 1
             # Most touches are long past at most moments, and effects fade well before that.
             latest = journeys.recency[journeys.offsets[1:][journeys.lengths > 0] - 1]
             typical = np.sqrt(typical * np.median(latest[latest > 0]))
             fine, coarse = typical * _DOUBLINGS, typical * _DOUBLINGS[[0, 3, 5, 7]]
-        return cls(np.minimum(rank, MOST_SEPARATE), fine, coarse, float(typical), contrasts)
+        rank = np.minimum(rank, MOST_SEPARATE)
+        return cls(rank, fine, coarse, float(typical), contrasts, per_doubling)
 
     @cached_property
     def detailed(self) -> int:
