@@ -1,5 +1,6 @@
 """The pieces that pages, the HTML report and the workbook are all built from."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -113,6 +114,11 @@ Block = TypeVar("Block", Chart, Table)
 def titled(block: Block, finding: str, *, leads: bool = False) -> Block:
     """With the title of its slide, which only a report needs worked out."""
     return replace(block, finding=finding, leads=leads)
+
+
+def first_sentence(text: str) -> str:
+    """With the marks of its amounts."""
+    return re.split(r"(?<=[^\s.]{2}\.) (?![a-z(])", wording.Sentence(text).marked)[0]
 
 
 def _texts(block: Chart | Table, words: Words) -> dict[str, Any]:

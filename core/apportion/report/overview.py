@@ -87,4 +87,6 @@ class Report:
             "Each figure is a share of all that the method credits to its own channels. "
             "Where they disagree, act on a causal method. * If its assumptions hold."
         )
-        return Table("Methods side by side", frame.reset_index(names="Channel"), caption, formats)
+        finding = f"The methods disagree most on {(frame.max(axis=1) - frame.min(axis=1)).idxmax()}"
+        listed = frame.reset_index(names="Channel")
+        return Table("Methods side by side", listed, caption, formats, finding=finding)

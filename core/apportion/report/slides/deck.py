@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from pptx.enum.text import PP_ALIGN
 
-from apportion.report.blocks import Chart, Section, Table
+from apportion.report.blocks import Chart, Section, Table, first_sentence
 from apportion.report.overview import VERDICTS, Report
 from apportion.report.slides.canvas import LINE_HEIGHT, QUIET, printable, text_height
 from apportion.report.slides.figures import drawings
@@ -43,10 +43,6 @@ def leading_blocks(section: Section) -> list[Chart | Table]:
     if marked := [block for block in section.blocks if block.leads]:
         return marked
     return sorted(section.blocks, key=lambda block: isinstance(block, Table))[:1]
-
-
-def first_sentence(text: str) -> str:
-    return re.split(r"(?<=[^\s.]{2}\.) (?![a-z(])", text)[0]
 
 
 class _Deck:
