@@ -124,8 +124,7 @@ def _codes(records: Records, grain: Grain, steps_on: int = 0) -> Ints:
     step = pd.Timedelta(days=calendar.step_days * steps_on)
     by_months = pd.DateOffset(months=calendar.step_months * steps_on)
     dates = (records.times + (by_months if calendar.step_months else step)).dt
-    codes: Ints = (12 * dates.year + dates.month - 1).to_numpy(np.int64) // months
-    return codes
+    return np.asarray((12 * dates.year + dates.month - 1) // months, np.int64)
 
 
 def _totals(drivers: DriverResult, grain: Grain) -> Iterator[PeriodTotals]:

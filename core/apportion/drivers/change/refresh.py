@@ -63,7 +63,7 @@ class EarlierRois(Options):
             ends=ends_of(records) if records.calendar else None,
             only=asked.only,
             settings=_of_the_fit(asked),
-            rois={item: figures for item, *figures in rows.itertuples(index=False)},
+            rois={row[0]: row[1:] for row in rows.itertuples(index=False, name=None)},
             drivers_in={n: tuple(d for d in held if d in paid) for n, held in subtotals.items()},
         )
 

@@ -50,7 +50,8 @@ class DatedRecords:
     def dates(self) -> "pd.Series[pd.Timestamp]":
         """Of the records, and then of the rows that were left out."""
         date = str(self.records.settings.date)
-        return pd.concat([self.records.table[date], self.left_out[date]])
+        dates: pd.Series[pd.Timestamp] = pd.concat([self.records.table[date], self.left_out[date]])
+        return dates
 
     @cached_property
     def periods(self) -> Ints:
