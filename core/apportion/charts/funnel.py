@@ -33,9 +33,10 @@ def causal_diagram(settings: DriverSettings, proposed: Collection[Feed] = ()) ->
     members = {role: _marks(role, names, linked) for role, (names, *_) in roles.items()}
     rows = sorted(linked, key=depths.__getitem__)
     rows += [name for names in members.values() for name in names if name not in linked]
+    # The links step down. Other variables start below the last, so no arrow runs through a mark.
     last = max(depths.values(), default=0) + 1
-    places = {name: complex(depths.get(name, 0), -row) for row, name in enumerate(rows)}
-    places[settings.target] = complex(last + 0.3, -(len(rows) - 1) / 2)
+    places = {name: complex(depths.get(name, last - 1), -row) for row, name in enumerate(rows)}
+    places[settings.target] = complex(last + 0.3, -(len(linked or rows) - 1) / 2)
 
     causes = [(name, settings.target) for name in (*members["Driver"], *members["Confounder"])]
     said = [link for link in settings.feeds if link not in proposed]
@@ -49,7 +50,7 @@ def causal_diagram(settings: DriverSettings, proposed: Collection[Feed] = ()) ->
     marks["Target"] = ([settings.target], "star", style.PALETTE[2])
     for role, (names, symbol, colour) in marks.items():
         spots = np.array([places[name] for name in names], complex)
-        sides = ["middle right" if role == "Target" else "middle left"] * len(names)
+        side = "middle right" if role == "Target" else "middle left"
         traces.append(
             go.Scatter(
                 x=spots.real,
@@ -58,7 +59,7 @@ def causal_diagram(settings: DriverSettings, proposed: Collection[Feed] = ()) ->
                 mode="markers+text",
                 marker={"symbol": symbol, "color": colour, "size": 18},
                 text=[labels[name] for name in names],
-                textposition=np.where(spots.real == 0, sides, "bottom center").tolist(),
+                textposition=["bottom left" if depths.get(name) else side for name in names],
                 hovertext=[style.literal(name) for name in names],
                 hoverinfo="text",
             )

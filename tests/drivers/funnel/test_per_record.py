@@ -10,7 +10,7 @@ from apportion.drivers.records import prepare
 from apportion.samples.mix_worlds import Mix, mix
 
 
-@pytest.mark.parametrize("name", ["smooth"])
+@pytest.mark.parametrize("name", ["smooth", "network"])
 def test_own_values_agree_with_a_factor_in_a_window_too(name):
     world = mix(0, Mix(channels=2, noise=0.01))
     records = prepare(world.table.drop(index=[30, 31]), DriverSettings(**world.roles))

@@ -25,7 +25,8 @@ def funnel_checks(
     if records.noticed:
         yield _proposal(model, records)
     cases = [
-        f"When {driver} moves, {listing(followers)} {'follow' if followers[1:] else 'follows'}."
+        f"{driver} moves {listing(followers)}, with {listing(graph.held_for(driver)) or 'nothing'}"
+        " held."
         for driver in settings.drivers
         if (followers := graph.followers(driver))
     ]

@@ -1,8 +1,7 @@
 """How one variable follows its feeders: a model like the target's, fitted to that variable."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -90,7 +89,11 @@ class Equation:
 
     def change(self, feeders: Scenario) -> Floats:
         """By how much more of it is expected in each record."""
-        return self._change(tuple(feeders.items()))
+        if (change := self._changes.get(key := tuple(feeders.items()))) is None:
+            if len(self._changes) >= _REMEMBERED:
+                self._changes.clear()
+            change = self._changes[key] = self.model.predict([feeders])[0] - self.expected
+        return change
 
     def followed(self, values: Floats, before: Floats, change: Floats, groups: Ints) -> Floats:
         """The values, once what is expected of them has changed. The last axis is the records.
@@ -119,9 +122,8 @@ class Equation:
         return doubt
 
     @cached_property
-    def _change(self) -> Callable[[tuple[tuple[str, Change], ...]], Floats]:
-        model, expected = self.model, self.expected
-        return lru_cache(_REMEMBERED)(lambda items: model.predict([dict(items)])[0] - expected)
+    def _changes(self) -> dict[tuple[tuple[str, Change], ...], Floats]:
+        return {}
 
     def _is_number(self, name: str) -> bool:
         return self.records.kinds[name] == "numeric"
