@@ -22,7 +22,7 @@ form = Form("drivers")
 choice, level = st.columns([3, 2])
 with choice:
     meaning = (
-        "The smooth model has continuous curves, and takes account of costs, holidays and lift "
+        "The smooth model has continuous curves, and takes account of ROI, holidays and lift "
         "tests. The network works on states. Automatic tries both on records that they have "
         "not seen."
     )

@@ -101,8 +101,8 @@ class JunctionTree:
         for _, clique in self._walk:
             for v in (v for v in clique if v not in codes):
                 known = [u for u in clique if u in codes]
-                axes = [clique.index(u) for u in (*known, v)]
-                joint = np.einsum(beliefs[clique], range(len(clique)), axes).reshape(
+                joint = _marginal(beliefs[clique][None], clique, (*known, v))[0]
+                joint = np.moveaxis(joint, sum(u < v for u in known), -1).reshape(
                     -1, self._sizes[v]
                 )
                 chances, rows = _ratio(joint, joint.sum(axis=1, keepdims=True)), np.zeros(1, int)

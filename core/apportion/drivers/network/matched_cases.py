@@ -84,7 +84,7 @@ def matched_marginals(
             chances = families[v].chances[tuple(codes[u] for u in families[v].variables[:-1])]
         codes, weights = _extended(codes, weights, v, chances)
     weights, has_held = _raked(codes, weights, wanted)
-    marginals = {v: np.bincount(codes[v], weights, table.sizes[v]) for v in codes}
+    marginals = {v: np.bincount(codes[v], weights, table.sizes[v]).astype(float) for v in codes}
     return marginals, converged and has_held
 
 
@@ -97,7 +97,7 @@ def _extended(
     if chances.size > _MOST_MONITORED_CASES:
         luck = np.random.default_rng(variable).random(len(weights))
         return {**codes, variable: drawn_states(chances, np.arange(len(luck)), luck)}, weights
-    repeated = {v: each.astype(np.int16).repeat(states) for v, each in codes.items()}
+    repeated = {v: each.repeat(states) for v, each in codes.items()}
     own = np.tile(np.arange(states), len(weights))
     return {**repeated, variable: own}, (weights[:, None] * chances).ravel()
 

@@ -38,6 +38,11 @@ class TableTerm:
     origin: Floats | None = None
     """For a curve, the basis where it starts to rise."""
 
+    def scaled(self, factor: float) -> "TableTerm":
+        """With a prior that is so many times as large."""
+        blocks = tuple(PriorBlock(columns, size * factor) for columns, size in self.blocks)
+        return replace(self, blocks=blocks)
+
     @property
     def usual_sizes(self) -> Floats:
         """By coefficient."""

@@ -30,12 +30,13 @@ _ROUNDS_OF_PAIRS, _PAIRS_A_ROUND = 3, 6
 def with_carry_over(timeline: NetworkTimeline, parents: Sequence[str]) -> NetworkTimeline:
     if not timeline.adstocks:
         return timeline
-    records = timeline.records
+    records, scopes = timeline.records, _scopes(timeline.records)
     rows = trial_positions(records, _MOST_FOR_CARRY_OVER)
     uncut, each = timeline.read().take(rows), np.arange(len(rows))
 
     def curve_of(name: str, values: Floats) -> TableTerm:
-        return terms.curve(0, values, values, saturates=_saturates(records, name))
+        curve = terms.curve(0, values, values, saturates=_saturates(records, name))
+        return curve.scaled(scopes.get(name, 1.0))
 
     design = {}
     for name in parents:
@@ -72,7 +73,10 @@ def fit_table(
         return _drawn(start.fitted(full), full, sizes)
 
     design = [(terms.CONSTANT, np.zeros(len(target), np.int64))]
-    design += [(_single(records, uncut, v, names[v], states[names[v]]), codes[v]) for v in parents]
+    scopes = _scopes(records)
+    for v in parents:
+        term = _single(records, uncut, v, names[v], states[names[v]])
+        design.append((term.scaled(scopes.get(names[v], 1.0)), codes[v]))
     shapes = {term.variables[0]: terms.shapes_of(term, cells) for term, cells in design[1:]}
     if timeline.patterns:
         design.append(timeline.time_term(len(names), uncut.periods))
@@ -104,6 +108,13 @@ def _with_errors(fit: Regression, design: Design, errors: Mapping[int, float]) -
             tilts.append(tilt * errors[term.variables[0]] / slope / ((usual - rise.min()) or 1))
         first += term.basis.shape[1]
     return replace(fit, covariance_root=np.column_stack([fit.covariance_root, *tilts]))
+
+
+def _scopes(records: Records) -> dict[str, float]:
+    """Little spend can do little, so a channel with less than the mean has a narrower prior."""
+    spends = {n: price * records.table[n].mean() for n, price in records.unit_costs.items()}
+    usual = sum(spends.values()) / max(len(spends), 1)
+    return {name: min(spend / usual, 1.0) for name, spend in spends.items() if spend > 0}
 
 
 def _saturates(records: Records, name: str) -> bool:

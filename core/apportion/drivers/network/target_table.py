@@ -84,13 +84,15 @@ class TargetTable:
             return usual * features
         excess = weights * (slopes - usual)
         parts = (mean_features(t, c, excess) for t, c in zip(self.terms, cells, strict=True))
-        return usual * features + np.concatenate(list(parts))
+        gradient: Floats = usual * features + np.concatenate(list(parts))
+        return gradient
 
     def with_draws(self, estimates: Floats, gradients: Sequence[Floats]) -> Floats:
         """A mean over many records is near enough linear in the coefficients."""
         if not gradients:
             return estimates[None]
-        return estimates + (self.coefficients - self.coefficients[0]) @ np.transpose(gradients)
+        errors: Floats = (self.coefficients - self.coefficients[0]) @ np.transpose(gradients)
+        return estimates + errors
 
 
 def cells_of(term: TableTerm, sizes: Sequence[int], codes: Mapping[int, Ints]) -> Ints:

@@ -74,7 +74,8 @@ def shapes_of(term: TableTerm, codes: Ints) -> StateShapes:
 
     def standardized(columns: Floats) -> Floats:
         orthogonal: Floats = np.linalg.qr(roots * np.column_stack([np.ones(states), columns]))[0]
-        return orthogonal[:, 1:] / roots
+        shapes: Floats = orthogonal[:, 1:] / roots
+        return shapes
 
     if len(term.blocks) == 1:
         return StateShapes(*[standardized(term.basis[:, : states - 1])] * 3)
