@@ -1,5 +1,7 @@
 """The network's steps over the smooth model's curve."""
 
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -15,7 +17,7 @@ def steps_over_curve(
     """`records` hold the values that were cut. Each step is as wide as its state."""
     name, level = steps.name, records.settings.level
     colour = style.colours(records.settings.drivers).get(name, style.ACCENT)
-    titles = {"x": name, "y": f"Change in {records.settings.target}", "height": 340}
+    titles: dict[str, Any] = {"x": name, "y": f"Change in {records.settings.target}", "height": 340}
     if not isinstance(states, Intervals):
         dots = [
             go.Scatter(

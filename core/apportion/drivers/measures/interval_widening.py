@@ -60,5 +60,5 @@ def _effect(model: DriverModel, records: Records, name: str, predicted: Floats) 
     if effect.std() <= 1e-9 * records.target.std():
         column, neutral = records.table[name], model.neutral[name]
         effect = np.asarray(column != neutral if isinstance(neutral, str) else column - neutral)
-    scaled: Floats = effect / effect.std()
+    scaled: Floats = effect / (effect.std() or 1)
     return scaled

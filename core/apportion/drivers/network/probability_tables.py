@@ -41,5 +41,5 @@ def estimate(
 def drawn_states(chances: Floats, rows: Ints, luck: Floats) -> Ints:
     """A state for each case, from its row of the chances and its luck between 0 and 1."""
     bounds = (chances.cumsum(axis=1).clip(max=1) + np.arange(len(chances))[:, None]).ravel()
-    states = np.searchsorted(bounds, rows + luck) - rows * chances.shape[1]
+    states: Ints = np.searchsorted(bounds, rows + luck) - rows * chances.shape[1]
     return states.clip(0, chances.shape[1] - 1)

@@ -38,7 +38,7 @@ def with_carry_over(timeline: NetworkTimeline, parents: Sequence[str]) -> Networ
         curve = terms.curve(0, values, values, saturates=_saturates(records, name))
         return curve.scaled(scopes.get(name, 1.0))
 
-    design = {}
+    design: dict[str, tuple[TableTerm, Ints]] = {}
     for name in parents:
         if records.kinds[name] == "category":
             levels = uncut.table[name].cat

@@ -133,7 +133,8 @@ class NetworkTimeline:
         variances = (walk**2).mean(axis=1, keepdims=True) * seasonality.walk_step_variance()
         ahead, places = np.unique((periods - seasonality.last).clip(0), return_inverse=True)
         steps = rng.normal(0, np.sqrt(variances * np.diff(ahead, prepend=0)))
-        return steps.cumsum(axis=1)[:, places]
+        walked: Floats = steps.cumsum(axis=1)[:, places]
+        return walked
 
     @cached_property
     def patterns(self) -> list[Pattern]:
