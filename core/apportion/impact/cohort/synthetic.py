@@ -65,10 +65,10 @@ class SyntheticBaseline:
     def checks(self) -> list[Check]:
         seen = (
             "The units differ greatly in size and share one start, so the baseline is a synthetic "
-            "control, as in a geo test."
+            "control, as in a geo test. It follows the seasons and shocks of the untreated."
         )
         found = comparison_checks(self.comparison, self.panel.timeline, self.since(0))
-        return [Check("Forecast", "pass", seen), *found]
+        return [Check("Outside events", "pass", seen), *found]
 
     def curves(self, level: float) -> pd.DataFrame:
         curves, totals = aligned_curves(self.panel), self.comparison.curves(level) / self.units
