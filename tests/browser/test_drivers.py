@@ -114,8 +114,8 @@ def test_choices_survive_a_page_switch_and_change_the_result(visitor, tmp_path):
     visitor.choose("To", "=1+1.5")
     visitor.click("Require")
     visitor.sees("required: US$5k-US$9k → =1+1.5")
-    assert visitor.download("Download XMLBIF").count(b"<GIVEN>US_5k_US_9k</GIVEN>") == 1
     exported = visitor.download("Download XMLBIF")
+    assert exported.count(b"<GIVEN>US_5k_US_9k</GIVEN>") == 2  # That arc, and one to the target.
     visitor.click("Bring your own structure")
     file = {"name": "mine.xmlbif", "mimeType": "text/xml", "buffer": exported}
     visitor.page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(file)

@@ -41,10 +41,10 @@ class StatesPreview:
     def contributions(self, name: str) -> list[tuple[str, str]]:
         """The network's and the smooth model's, each with its interval."""
         j, level = list(self.smooth.neutral).index(name), self.records.settings.level
-        found = [
-            (outcome(lost.value[j]), interval(*(end[j] for end in lost.interval(level)), outcome))
-            for lost in self._lost
-        ]
+        found = []
+        for lost in self._lost:
+            lower, upper = lost.interval(level)
+            found.append((outcome(lost.value[j]), interval(lower[j], upper[j], outcome)))
         return [("Left out", ""), found[1]] if name in self.stepped.left_out else found
 
     def chart(self, name: str) -> Chart:

@@ -44,7 +44,7 @@ def with_carry_over(timeline: NetworkTimeline, parents: Sequence[str]) -> Networ
             levels = uncut.table[name].cat
             design[name] = (
                 terms.unordered_states(0, len(levels.categories)),
-                levels.codes.to_numpy(),
+                np.asarray(levels.codes, np.int64),
             )
         else:
             design[name] = curve_of(name, uncut.table[name].to_numpy(float)), each
