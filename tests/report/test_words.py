@@ -178,4 +178,5 @@ def test_the_workbook_keeps_an_amount_a_number_in_a_currency_format():
     book = workbook(Report("Review", [Section("Part", result, (table,), words=WORDS)]))
     rows = pd.read_excel(io.BytesIO(book), "Part", header=None, engine="calamine")
     assert ["tv spots", 1234.5, "€1 to €2"] in rows.iloc[:, :3].to_numpy().tolist()
-    assert "&quot;€&quot;#,##0" in zipfile.ZipFile(io.BytesIO(book)).read("xl/styles.xml").decode()
+    styles = zipfile.ZipFile(io.BytesIO(book)).read("xl/styles.xml").decode().replace("&quot;", "")
+    assert 'formatCode="€#,##0;-€#,##0"' in styles

@@ -45,7 +45,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 def workbook(report: Report) -> bytes:
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True, "remove_timezone": True}) as book:
-        styles = cache(lambda name, unit: book.add_format(cell_style(name, unit)))
+        styles = cache(lambda *look: book.add_format(cell_style(*look)))
         summary = _Sheet(book, styles, "Summary")
         summary.lines([report.title], "title")
         summary.lines([report.imprint])
@@ -78,7 +78,7 @@ def workbook(report: Report) -> bytes:
 class _Sheet:
     """Writes downward. Text is only ever written as text, so no name becomes a formula."""
 
-    def __init__(self, book: Any, styles: Callable[[str, str], Any], title: str) -> None:
+    def __init__(self, book: Any, styles: Callable[[str, str, str], Any], title: str) -> None:
         name = re.sub(r"[\[\]:*?/\\']", "", title)[:28]
         taken = {sheet.name.casefold() for sheet in book.worksheets()}
         self._sheet = book.add_worksheet(
@@ -140,7 +140,7 @@ class _Sheet:
         for column, (value, (style, unit)) in enumerate(zip(values, styles, strict=True)):
             if pd.isna(value):
                 continue
-            look = self._styles("date" if isinstance(value, date) else style, unit)
+            look = self._styles("date" if isinstance(value, date) else style, unit, _digits(value))
             if isinstance(value, date):
                 self._sheet.write_datetime(self._row, column, value, look)
             elif isinstance(value, Real) and math.isfinite(value):
@@ -150,11 +150,15 @@ class _Sheet:
         self._row += 1
 
 
-def cell_style(name: str, unit: str) -> dict[str, Any]:
+def _digits(value: Any) -> str:
+    """Chosen for each cell: in a format with conditions, LibreOffice drops a minus sign."""
+    is_small = isinstance(value, float) and abs(value) < 100 and not value.is_integer()
+    return "0.00##" if is_small else "#,##0"
+
+
+def cell_style(name: str, unit: str, digits: str = "#,##0.00") -> dict[str, Any]:
     """A currency is in the cell's format, so that the amount stays a number."""
     if name in _STYLES:
         return _STYLES[name]
     before, after = map(quoted_in_format, affixes(unit if is_currency(unit) else ""))
-    fraction = "0.00##" if before or after else "0.000#"
-    whole, small = (f"{before}{digits}{after}" for digits in ("#,##0", fraction))
-    return {"num_format": f"[>=100]{whole};[<=-100]-{whole};{small}"}
+    return {"num_format": f"{before}{digits}{after};-{before}{digits}{after}"}
