@@ -77,7 +77,17 @@ def leaderboard(result: SequenceResult) -> Table:
         "PR AUC say how well a model tells converters from the rest; AURE says how well a method "
         "ranks channels. Higher is better."
     )
-    return Table("Leaderboard", pd.DataFrame(rows), caption, terms=_TERMS)
+    return Table("Leaderboard", pd.DataFrame(rows), caption, terms=_TERMS, finding=_best_at(result))
+
+
+def _best_at(result: SequenceResult) -> str:
+    name, ranking = max(result.rankings.items(), key=lambda pair: pair[1].auc)
+    return f"{TITLES[name]} has the highest AUC on held-out users: {ranking.auc:.3f}"
+
+
+def _most_credited(result: SequenceResult) -> str:
+    shares = result.shares()[result.best].fillna(0)
+    return f"{TITLES[result.best]} gives the most credit to {shares.idxmax()}"
 
 
 def _against_plain(entrant: Entrant) -> str:
@@ -93,7 +103,7 @@ def credit_bars(result: SequenceResult) -> Chart:
     )
     if len(result.held_out.channels) > charts.MOST_CHANNELS:
         caption += f" These are the {charts.MOST_CHANNELS} largest channels."
-    return Chart("Credit side by side", charts.credit_bars(result), caption)
+    return Chart("Credit side by side", charts.credit_bars(result), caption, _most_credited(result))
 
 
 def credit_intervals(result: SequenceResult) -> Table:
@@ -111,7 +121,7 @@ def credit_intervals(result: SequenceResult) -> Table:
         caption += " The credit of tested channels is weighed with their holdout tests."
     if doubted := [TITLES[kind] for kind, each in result.entrants.items() if each.doubt]:
         caption += f" The credit of {listing(doubted)} cannot be believed: see the checks."
-    return Table("How sure each network is", frame, caption)
+    return Table("How sure each network is", frame, caption, finding=_most_credited(result))
 
 
 def credit_table(result: SequenceResult, *, as_share: bool = False) -> Table:
@@ -128,7 +138,13 @@ def credit_table(result: SequenceResult, *, as_share: bool = False) -> Table:
         "Markov, Shapley and last touch share out every conversion. The others leave a base that "
         "would have come with no touch. Gradients are integrated from a journey of empty touches."
     )
-    return Table("Credit by every method", frame.reset_index(names="Channel"), caption, formats)
+    return Table(
+        "Credit by every method",
+        frame.reset_index(names="Channel"),
+        caption,
+        formats,
+        finding=_most_credited(result),
+    )
 
 
 def beside_truth(result: SequenceResult, truth: Mapping[str, float]) -> Table:
@@ -156,12 +172,17 @@ def removal_curves(result: SequenceResult) -> Chart:
 
 def roc_curves(result: SequenceResult) -> Chart:
     caption = "Held-out journeys, picked from the likeliest down. AUC is the area under a curve."
-    return Chart("ROC curves", charts.roc_curves(result), caption)
+    return Chart(
+        "ROC curves",
+        charts.roc_curves(result),
+        caption,
+        _best_at(result) * result.has_usable_credit,
+    )
 
 
 def precision_curves(result: SequenceResult) -> Chart:
     caption = "How many of those picked did convert. PR AUC is the area under a curve."
-    return Chart("Precision and recall", charts.precision_curves(result), caption)
+    return Chart("Precision and recall", charts.precision_curves(result), caption, _best_at(result))
 
 
 def curves_of(result: SequenceResult) -> dict[Kind, LearningCurve]:
