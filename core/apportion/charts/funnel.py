@@ -1,6 +1,6 @@
 """Pictures of what feeds what: the causal diagram, and the flow of the effects."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
@@ -77,7 +77,7 @@ def flow(result: DriverResult, paths: EffectPaths) -> go.Figure:
     drivers, target = result.settings.drivers, result.settings.target
     linked, sizes = {name for link in result.settings.feeds for name in link}, paths.direct[0]
     ranked = sorted(range(len(drivers)), key=lambda j: (drivers[j] not in linked, -abs(sizes[j])))
-    ribbons = Counter[tuple[str, str, str]]()
+    ribbons = defaultdict[tuple[str, str, str], float](float)
     for j in ranked[: max(_MOST_STREAMS, len(linked))]:
         ribbons[drivers[j], drivers[j], target] += sizes[j]
     for (driver, cause), amount in paths.through.items():

@@ -83,7 +83,7 @@ def path_blocks(returns: ReturnsResult, unit: str) -> tuple[Chart | Table, ...]:
     if returns.measure(INDUCED_SPEND.key)["estimate"].any():
         parts |= {each.title: each for each in (INDUCED_SPEND, ROI_WITH_INDUCED)}
     frame, terms = _with_intervals(returns, names, parts), {t: m.meaning for t, m in parts.items()}
-    formats: dict[str, Format] = {c: "money" for c in frame if c.startswith(INDUCED_SPEND.title)}
+    formats: dict[str, Format] = {c: "money" for c in frame.columns if INDUCED_SPEND.title in c}
     return chart, Table("ROI by path", frame, caption, formats, terms, finding=finding)
 
 

@@ -30,10 +30,12 @@ def search_funnel(seed: int = 0, weeks: int = 156) -> Simulation:
     table["Social"] = bursts(12_000, 0.7, 2).round()
 
     def awareness(spent: pd.DataFrame) -> Floats:
-        return np.tanh(np.convolve(spent["TV"], 0.6 * 0.4 ** np.arange(20))[:weeks] / 60_000)
+        carried: Floats = np.convolve(spent["TV"], 0.6 * 0.4 ** np.arange(20))[:weeks]
+        return np.tanh(carried / 60_000)
 
     def queries(spent: pd.DataFrame) -> Floats:
-        return 50_000 * demand + 60_000 * awareness(spent)
+        asked: Floats = 50_000 * demand + 60_000 * awareness(spent)
+        return asked
 
     table["Queries"] = np.round(queries(table))
     table["Search"] = np.round(queries(table) * bursts(0.25, 0.9, 1))

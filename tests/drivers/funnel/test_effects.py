@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from apportion import DriverSettings, LiftTest, analyse_returns, forecast
+from apportion.drivers.funnel.checks import funnel_checks
 from apportion.drivers.funnel.paths import counted_twice, held_answer
 from apportion.drivers.measures.contributions import contributions
 from apportion.drivers.model import Scaled
@@ -124,3 +125,10 @@ def test_a_lift_test_speaks_of_the_total_effect():
     model, _ = fitted(made, lift_tests=[test])
     lost = -np.diff(model.expect([{}, {"TV": 0.0}]).value)[0]
     assert lost == pytest.approx(made.truth["TV", "type1_data"], rel=0.1)
+
+
+def test_a_sign_of_demand_that_is_credited_as_a_driver_is_doubted(sample):
+    drivers = [*sample.choices["drivers"], "Queries"]
+    model, records = fitted(sample, drivers=drivers, confounders=[], feeds=[("TV", "Queries")])
+    checks = funnel_checks(model, records, contributions(model, records).paths)
+    assert [c.name for c in checks if c.verdict == "review"] == ["Stands for demand"]

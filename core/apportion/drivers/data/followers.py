@@ -144,7 +144,7 @@ def _candidates(moves: _Movements) -> list[tuple[str, list[str]]]:
     )
     found = []
     for name in names:
-        others = fits.loc[name].drop(name, errors="ignore").sort_values(ascending=False)
+        others = fits.T[name].drop(name, errors="ignore").sort_values(ascending=False)
         if others.max() > _LEAST_FIT / 2:
             found.append((others.max(), name, list(others.index[others > _LEAST_FIT / 4])))
     return [(name, rivals) for _, name, rivals in sorted(found, reverse=True)]
@@ -176,7 +176,8 @@ def _movements(
         return means
 
     def news(values: Floats, shift: int = 0) -> Floats:
-        return values[rows + shift] - _MEMORY * values[rows + shift - 1]
+        changes: Floats = values[rows + shift] - _MEMORY * values[rows + shift - 1]
+        return changes
 
     amounts, values = table[list(leaders)].to_numpy(float), table[list(followers)].to_numpy(float)
     is_on = (amounts > 0).astype(float)

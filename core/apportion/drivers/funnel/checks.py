@@ -41,6 +41,18 @@ def funnel_checks(
             f"{drivers}."
         )
         yield Check(_PROXY, "pass", seen)
+    _, most_direct = Estimates(paths.direct).interval(0.95)
+    for driver, most, indirect in zip(
+        settings.drivers, most_direct, paths.indirect[0], strict=True
+    ):
+        fed = listing(name for name in graph.followers(driver) if name in settings.drivers)
+        if fed and settings.kinds.get(driver) == "activity" and most < 0 < indirect:
+            seen = (
+                f"The direct part of {driver} is clearly negative. So {fed} may stand for demand "
+                "too, and take its credit."
+            )
+            advice = "Make what is not your own doing a confounder, and keep the links."
+            yield Check(_PROXY, "review", seen, advice, setting="confounders")
     weak = []
     for (driver, name), rows in paths.induced.items():
         (lower,), (upper,) = Estimates(rows[:, None]).interval(settings.level)

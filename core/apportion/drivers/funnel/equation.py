@@ -144,7 +144,7 @@ class Equation:
 
 def groups_of(table: pd.DataFrame, records: Records) -> Ints:
     group = records.settings.group
-    return table[group].cat.codes.to_numpy(np.int64) if group else np.zeros(len(table), np.int64)
+    return np.asarray(table[group].cat.codes if group else np.zeros(len(table)), np.int64)
 
 
 def _usual(records: Records, name: str) -> Level:

@@ -15,7 +15,8 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
-from apportion.drivers.funnel.equation import Equation, groups_of
+from apportion.drivers.funnel.equation import Equation
+from apportion.drivers.funnel.following import FollowingRows
 from apportion.drivers.model import (
     Averaging,
     Basis,
@@ -150,7 +151,7 @@ class FunnelModel:
         # A confounder changes the estimate only by way of a driver that it feeds.
         if not draws_every and not any(map(self._is_driver, free)):
             return respond
-        follow = _Follower(self, free, table, draws_every, lasting)
+        follow = FollowingRows(self.fitted, free, table, draws_every, lasting)
 
         def responder(values: Mapping[str, Floats]) -> Floats:
             moved, changes = follow(values)
@@ -295,44 +296,6 @@ class FunnelModel:
         return slopes
 
 
-class _Follower:
-    """Some fed variables in other records, as their feeders change. Arrays are cases × records."""
-
-    def __init__(
-        self,
-        funnel: FunnelModel,
-        equations: Sequence[Equation],
-        table: pd.DataFrame,
-        draws_every: int = 0,
-        lasting: bool = False,
-    ) -> None:
-        rows = np.arange(len(table))
-        self._groups, self._drivers = groups_of(table, funnel.fitted), funnel.fitted.neutral
-        self._facts = {e.name: table[e.name].to_numpy(float)[None] for e in equations}
-        self._responders = {
-            e: e.model.responder(table, rows, draws_every=draws_every, lasting=lasting)
-            for e in equations
-        }
-        self._before = {e: respond({}) for e, respond in self._responders.items()}
-
-    def __call__(self, values: Mapping[str, Floats]) -> tuple[dict[str, Floats], dict[str, Floats]]:
-        """All that has moved; and the change that was expected in each follower, with its draws."""
-        moved, changes = dict(values), {}
-        for equation, respond in self._responders.items():
-            name, before = equation.name, self._before[equation]
-            if upstream := {
-                feeder: moved[feeder] for feeder in equation.feeders if feeder in moved
-            }:
-                changes[name] = change = respond(upstream) - before
-                own = values.get(name, self._facts[name])
-                moved[name] = (
-                    equation.followed(own, before[0], change[0], self._groups)
-                    if name in self._drivers
-                    else own + change[0]
-                )
-        return moved, changes
-
-
 def with_induced(model: DriverModel, table: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
     """`table`, with each fed paid driver moved as its feeders have moved from `baseline`."""
     if not isinstance(model, FunnelModel):
@@ -342,5 +305,5 @@ def with_induced(model: DriverModel, table: pd.DataFrame, baseline: pd.DataFrame
         for name in model.fitted.neutral
         if model.fitted.kinds[name] != "category" and not table[name].equals(baseline[name])
     }
-    moved, _ = _Follower(model, model.equations, baseline)(changed)
+    moved, _ = FollowingRows(model.fitted, model.equations, baseline)(changed)
     return table.assign(**{n: moved[n][0] for n in moved if n in model.fitted.unit_costs})

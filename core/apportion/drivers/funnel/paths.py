@@ -33,7 +33,7 @@ class EffectPaths:
         if not isinstance(model, FunnelModel):
             return None
         graph = CausalGraph.of(model.fitted.settings)
-        indirect, through, induced = np.zeros_like(type1), {}, {}
+        indirect, through, induced = np.zeros_like(type1), {}, dict[Feed, Floats]()
         for j, driver in enumerate(graph.settings.drivers):
             if not (followers := graph.followers(driver)):
                 continue
