@@ -1,4 +1,5 @@
 from math import ceil, floor
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
@@ -11,6 +12,7 @@ from apportion.dashboard.widgets.forms import Form
 from apportion.drivers import DriverResult
 from apportion.drivers.measures.catalogue import (
     BASE_VALUE,
+    CONTRIBUTION,
     DIRECT_PART,
     FINAL,
     INDIRECT_PART,
@@ -26,15 +28,19 @@ from apportion.report.contribution_charts import stacked, waterfall
 from apportion.report.funnel import flow_blocks
 from apportion.report.periods import period_blocks
 
-LAYERS: dict[Layer, str] = {"final": FINAL.title, "type1": TYPE1.title, "type2": TYPE2.title}
+LAYERS: dict[Layer | Literal[""], str] = {
+    "": CONTRIBUTION.title,
+    "final": FINAL.title,
+    "type1": f"{TYPE1.title}, normalized",
+    "type2": f"{TYPE2.title}, normalized",
+}
 
 
 def over_time(result: DriverResult, shown: Breakdown) -> None:
     settings, records, form = result.settings, result.records, Form("contributions")
     picture = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        meaning = " ".join(f"{each.title}: {each.meaning}" for each in (TYPE1, TYPE2))
-        kind = form.pick("kind", "Contribution", LAYERS, row=True, help=meaning)
+        kind = form.pick("layer", "Measure", LAYERS, width=220)
         names = []
         if len(settings.drivers) > MOST_DRAWN:
             names = form.several("layers", "Drivers", settings.drivers, placeholder="The largest")
@@ -49,7 +55,12 @@ def over_time(result: DriverResult, shown: Breakdown) -> None:
     with picture:
         show.chart(
             stacked(
-                result, kind, Window(start, end), breakdown=shown, names=names, with_base=with_base
+                result,
+                kind or None,
+                Window(start, end),
+                breakdown=shown,
+                names=names,
+                with_base=with_base,
             )
         )
     show.download_table(
@@ -64,10 +75,10 @@ show.answer(result)
 links.proposal(result.records)
 shown = breakdown.controls(result, base=True)
 show.blocks(waterfall(result, shown), blocks.contribution_table(result, shown))
-show.blocks(*flow_blocks(result))
+show.blocks(*flow_blocks(result, shown))
 if groups.has_groups(result):
     st.divider()
-    show.blocks(*groups.contribution_blocks(result))
+    show.blocks(*groups.contribution_blocks(result, shown))
 
 if result.records.calendar:
     with show.open_tab("Over time", "By period") as tab:
@@ -79,10 +90,10 @@ else:
     st.divider()
     over_time(result, shown)
 
-st.divider()
-as_share = result.contributions.shares_apply and Form("contributions").toggle(
-    "as_share", "Show as shares"
-)
-show.table(blocks.full_report(result, shown, as_share=as_share))
-compared = [on_basis(TYPE1), DIRECT_PART, INDIRECT_PART, on_basis(BASE_VALUE)]
+with st.expander("Other ways to share the credit: Type 2, normalized and Shapley"):
+    as_share = result.contributions.shares_apply and Form("contributions").toggle(
+        "as_share", "Show as shares"
+    )
+    show.table(blocks.full_report(result, shown, as_share=as_share))
+compared = [CONTRIBUTION, DIRECT_PART, INDIRECT_PART, on_basis(BASE_VALUE)]
 show.blocks(*drivers.beside_truth(result, compared))

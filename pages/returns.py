@@ -43,7 +43,7 @@ with show.open_tab(
         show.blocks(*path_blocks(returns, blocks.roi_unit(returns)))
         budget.true_returns(returns)
     elif tab == "By group":
-        show.blocks(*blocks.by_group(returns))
+        show.blocks(*blocks.by_group(returns, view))
     elif tab == "Prior and data":
         show.blocks(*(shown := blocks.prior_and_posterior(returns)))
         if not shown:

@@ -87,10 +87,12 @@ def test_earlier_results_a_range_and_a_window_reach_every_page(visitor, tmp_path
 
     visitor.choose("Window", "2025")
     returns = visitor.table(0)
-    assert list(returns["ROI"]) == pytest.approx(list(0.5 * returns["Type 1"] / returns["Spend"]))
+    assert list(returns["ROI"]) == pytest.approx(
+        list(0.5 * returns["Contribution"] / returns["Spend"])
+    )
     visitor.go("Contributions")
     assert visitor.answer().startswith("For the records from 2025-01-06")
-    assert visitor.table(1).loc["TV spend", "Type 1"] == returns.loc["TV spend", "Type 1"]
+    assert visitor.table(0).loc["TV spend", "Total"] == returns.loc["TV spend", "Contribution"]
     for page in ("Response curves", "Budget"):
         visitor.go(page)
         expect(visitor.field("Window")).to_have_value("2025")

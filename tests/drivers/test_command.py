@@ -17,11 +17,13 @@ def table():
 
 def test_the_csv_holds_each_item_and_measure_once_with_names_verbatim(command, table):
     done = command("contributions", table, *ROLES, "--level", "0.9")
-    each = "type1_data type1_model type2_data type2_model shapley final_share"
+    each = "type1_data type1_model type2_data type2_model shapley final_share contribution_share"
     expected = {
         (m, d) for m in f"{each} direct_effect total_effect".split() for d in ("X2", "=a,b")
     }
     expected |= {(measure, "(base)") for measure in ("base_data", "base_model", "final_share")}
+    expected |= {("contribution_share", item) for item in ("(base)", "(overlap)")}
+    expected |= {("overlap", "(overlap)")}
     expected |= {(f"synergy_{basis}", "X2 × =a,b") for basis in ("data", "model")}
     assert sorted(done.table.index) == sorted(expected)
     assert done.out.startswith("item,measure,estimate,lower,upper\n")

@@ -29,10 +29,14 @@ def result(request):
 
 def test_the_per_record_table_adds_up_to_the_page(result):
     each, page = result.per_record(), blocks.contribution_table(result).frame.set_index("Driver")
+    shown = each.filter(regex="^[^ ]+: type1$").set_axis([*"abc", "Overlap", "Base"], axis=1)
+    totals = page["Total"].reindex(shown.columns).fillna(0)
+    assert shown.sum().to_dict() == pytest.approx(totals.to_dict(), abs=1e-6)
     final = each.filter(regex=": final$").set_axis(["Base", *"abc"], axis=1)
-    assert final.sum().to_dict() == pytest.approx(page["Total"].to_dict())
-    assert (final.sum(axis=1) + each["residual"]).tolist() == pytest.approx(result.source["y"])
-    assert not final["c"][result.source["c"] == 0].abs().gt(1e-9).any()
+    for parts in (shown, final):
+        assert (parts.sum(axis=1) + each["residual"]).tolist() == pytest.approx(result.source["y"])
+        assert not parts["c"][result.source["c"] == 0].abs().gt(1e-9).any()
+    assert final.mean().tolist() == pytest.approx(np.roll(result.contributions.final.value, 1))
     for kind in ("type1", "type2"):
         means = [each[f"{name}: {kind}"].mean() for name in "abc"]
         assert means == pytest.approx(result.measure(f"{kind}_data")["estimate"].tolist())
@@ -40,7 +44,7 @@ def test_the_per_record_table_adds_up_to_the_page(result):
 
 @pytest.mark.parametrize("result", [(0, "smooth")], indirect=True)
 def test_a_verdict_follows_the_interval_beside_it_on_every_page(result):
-    shares = result.measure("final_share")
+    shares = result.measure("contribution_share")
     for name, verdict in result.evidence.items():
         assert (verdict == "Raises it") == (shares.loc[name, "lower"] > 0)
     learned = next(driver_model.summary_tables(result, result.model.fit_summary)).frame

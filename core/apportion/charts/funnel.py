@@ -72,7 +72,7 @@ def causal_diagram(settings: DriverSettings, proposed: Collection[Feed] = ()) ->
     )
 
 
-def flow(result: DriverResult, paths: EffectPaths) -> go.Figure:
+def flow(result: DriverResult, paths: EffectPaths, factor: int) -> go.Figure:
     """What passes through a driver leaves it as part of that driver's own, so it counts once."""
     drivers, target = result.settings.drivers, result.settings.target
     linked, sizes = {name for link in result.settings.feeds for name in link}, paths.direct[0]
@@ -100,7 +100,7 @@ def flow(result: DriverResult, paths: EffectPaths) -> go.Figure:
         link={
             "source": [nodes.index(start) for _, start, _, _ in drawn],
             "target": [nodes.index(end) for _, _, end, _ in drawn],
-            "value": [abs(amount) for *_, amount in drawn],
+            "value": [factor * abs(amount) for *_, amount in drawn],
             "label": [f"{'From' if a > 0 else 'Lost to'} {style.literal(d)}" for d, *_, a in drawn],
             "color": [
                 style.translucent(colours[driver] if amount > 0 else style.MUTED, 0.35)

@@ -20,6 +20,7 @@ from apportion.drivers.measures.by_group import GroupContributions
 from apportion.drivers.measures.catalogue import IN_THE_TABLE, ROI, SUBTOTALS, pair_name, table_rows
 from apportion.drivers.measures.contributions import Contributions, contributions
 from apportion.drivers.measures.effects import ResponseCurve, direct_effect, response_curve
+from apportion.drivers.measures.increments import Increments
 from apportion.drivers.measures.per_record import Layers, per_record
 from apportion.drivers.measures.roi_draws import (
     Update,
@@ -126,7 +127,7 @@ class DriverResult(Result):
         settings = whole.settings.model_copy(update={"channel_groups": asked.channel_groups})
         records = replace(whole.records, settings=settings)
         stays = ~whole.table["measure"].isin([each.key for each in (ROI, *SUBTOTALS)])
-        sums = _subtotals(whole.model, records, whole.source, whole.contributions)
+        sums = _subtotals(Increments(whole.model, records), whole.source, whole.contributions)
         checks = (check for check in whole.checks if check.setting != "channel_groups")
         regrouped = replace(
             whole,
@@ -191,6 +192,15 @@ class DriverResult(Result):
         return whole.model.within(positions), whole.records.subset(positions)
 
     @cached_property
+    def increments(self) -> Increments:
+        """The contributions that pages show: of any set of drivers, with the base and overlap."""
+        return Increments(self.model, self.records)
+
+    @cached_property
+    def increments_by_record(self) -> Increments:
+        return Increments(self.model, self.records, by_record=True)
+
+    @cached_property
     def layers(self) -> Layers:
         return Layers.of(self.model, self.records, self.contributions)
 
@@ -222,8 +232,8 @@ def analyse_drivers(
     >>> from apportion.samples.drivers import synergy
     >>> settings = DriverSettings(target="Y", drivers=["X1", "X2", "X3"])
     >>> result = analyse_drivers(synergy(rows=2000).table, settings)
-    >>> result.measure("final_share")["estimate"].round(2).to_dict()
-    {'X1': 0.2, 'X2': 0.17, 'X3': 0.15, '(base)': 0.48}
+    >>> result.measure("contribution_share")["estimate"].round(2).to_dict()
+    {'X1': 0.33, 'X2': 0.3, 'X3': 0.15, '(overlap)': -0.26, '(base)': 0.48}
     """
     progress(0.0, "Checking the data")
     records = with_tests_located(prepare(table, settings))
@@ -285,30 +295,29 @@ def _answers(
     found = contributions(model, records)
     drivers = records.settings.drivers
     direct = {name: direct_effect(model, records, name) for name in drivers}
-    rows = tidy(table_rows(model, records, found, direct))
+    increments = Increments(model, records)
+    rows = tidy(table_rows(increments, found, direct))
     left_out = model.left_out
     unknown = {*left_out, *(pair_name(pair) for pair in found.pairs if set(pair) & set(left_out))}
     rows.loc[rows["item"].isin(unknown), "estimate"] = np.nan
     evidence: dict[str, Evidence] = {}
     for j, name in enumerate(drivers):
         spread = 0.5 if records.kinds[name] == "category" else records.table[name].std()
-        final = Estimates(found.final.rows[:, [j]])
+        lost = Estimates(increments.each[:, [j]])
         swing = Estimates(direct[name].rows * spread)
         evidence[name] = (
-            "Left out" if name in left_out else evidence_for(name, final, swing, records)
+            "Left out" if name in left_out else evidence_for(name, lost, swing, records)
         )
         # A channel that is too small to measure is small beside the target, but may still pay well.
         if evidence[name] == "No effect" and name in moves and moves[name].hardly_moved:
             evidence[name] = "The data cannot tell"
-    sums = _subtotals(model, records, source, found)
+    sums = _subtotals(increments, source, found)
     return pd.concat([rows, sums], ignore_index=True), found, evidence
 
 
-def _subtotals(
-    model: DriverModel, records: Records, source: pd.DataFrame, found: Contributions
-) -> pd.DataFrame:
-    spends = spends_above_neutral(model, records, source)
-    return tidy(subtotal_rows(model, records, found, spends))
+def _subtotals(increments: Increments, source: pd.DataFrame, found: Contributions) -> pd.DataFrame:
+    spends = spends_above_neutral(increments.model, increments.records, source)
+    return tidy(subtotal_rows(increments, spends, shares_apply=found.shares_apply))
 
 
 def level_name(level: Level) -> str:
@@ -327,10 +336,12 @@ def _neutral_used(model: DriverModel, records: Records) -> Check:
 def _summary(records: Records, found: Contributions) -> str:
     settings = records.settings
     in_shares = found.shares_apply and found.factual > 0
-    parts = (found.final_shares if in_shares else found.final).rows[:, :-1]
+    data = found.bases["data"]
+    whole = data.factual if in_shares else np.ones_like(data.factual)
+    parts = data.type1 / whole
     write = percent if in_shares else outcome
     top = int(np.abs(parts[0]).argmax())
-    together = float(parts[0].sum())
+    together = float(((data.factual - data.base) / whole)[0, 0])
     (lower,), (upper,) = Estimates(parts[:, [top]]).interval(settings.level)
     bounds = f" ({text})" if (text := interval(lower, upper, write)) else ""
     caveat = " The data cannot tell that from no effect." if lower <= 0 <= upper else ""
@@ -341,7 +352,7 @@ def _summary(records: Records, found: Contributions) -> str:
         if len(settings.drivers) == 1:
             return f"{leader} accounts {effect}{base}.{caveat}"
         lead = f"{leader} matters most, accounting {effect}.{caveat}"
-        return f"{lead} All drivers make {write(together)}{base}."
+        return f"{lead} Together the drivers make {write(together)}{base}."
     effect = f"{leader} changes {settings.target} by {amount} a record{bounds}"
     others = f", the most of any driver.{caveat} Together they change it by {write(together)}."
     return effect + (f".{caveat}" if len(settings.drivers) == 1 else others)

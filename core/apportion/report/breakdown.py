@@ -1,8 +1,9 @@
 """How finely a chart or table shows the drivers, and whether as totals or as means."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pandas as pd
 from apportion.arrays import Floats
 from apportion.drivers import DriverResult
 from apportion.drivers.channel_groups import ChannelGroups, OutlineRow
+from apportion.drivers.measures.increments import OVERLAP, ROUNDING
 from apportion.drivers.measures.subtotals import ALL_PAID
 from apportion.drivers.window import span_of
 from apportion.wording import count
@@ -18,6 +20,21 @@ MOST_DRAWN = 12
 """As many drivers as can be told apart in one chart."""
 _MOST_CONFOUNDERS = 5
 _INDENT = "\u2003"  # An em space, which neither a page nor a spreadsheet collapses.
+
+
+_LABELS = {ALL_PAID: "All paid drivers", OVERLAP: "Overlap"}
+ABOUT_OVERLAP = (
+    "What two drivers bring only together is lost without either, so it is in the contribution "
+    "of both. The overlap counts it once, so that the parts add up."
+)
+
+JointAmounts: TypeAlias = Callable[[Sequence[OutlineRow]], Floats]
+"""A column for each row: the amount of all its drivers together, which need not be their sum."""
+
+
+class Portion(NamedTuple):
+    row: OutlineRow
+    amounts: Floats
 
 
 @dataclass(frozen=True)
@@ -56,6 +73,12 @@ class Breakdown:
         rest = tuple(name for row in rows if row not in shown for name in row.drivers)
         return [*shown, OutlineRow(count(len(rest), "other driver"), 0, rest)] if rest else shown
 
+    def portions(
+        self, groups: ChannelGroups, sizes: Floats, amounts_of: JointAmounts
+    ) -> list[Portion]:
+        """The rows that are drawn, and any overlap. They add up to all the drivers together."""
+        return gathered(self.rows(groups), self.drawn(groups, sizes), amounts_of)
+
     def in_totals(self, result: DriverResult) -> bool:
         records = result.records
         if self.per_record is None:
@@ -79,7 +102,52 @@ USUAL = Breakdown()
 
 
 def label_of(row: OutlineRow) -> str:
-    return "All paid drivers" if row.name == ALL_PAID else row.name
+    return _LABELS.get(row.name, row.name)
+
+
+def gathered(
+    rows: Sequence[OutlineRow], drawn: Sequence[OutlineRow], amounts_of: JointAmounts
+) -> list[Portion]:
+    """Each drawn row is the sum of the `rows` in it, so that the overlap is that of a table."""
+    amounts = amounts_of(rows)
+    portions = [
+        Portion(shown, amounts[:, [{*row.drivers} <= {*shown.drivers} for row in rows]].sum(axis=1))
+        for shown in drawn
+    ]
+    return [*portions, *_overlap(amounts_of([_everybody(rows)])[:, 0], amounts, 0)]
+
+
+def itemised(outline: Sequence[OutlineRow], amounts_of: JointAmounts) -> list[Portion]:
+    """The rows of a table. Any overlap follows the members of a group, and then all the rows."""
+    amounts = amounts_of(outline)
+
+    def beneath(group: OutlineRow, whole: Floats) -> Iterator[Portion]:
+        depth, held = group.depth + 1, set(group.drivers)
+        places = [
+            j for j, row in enumerate(outline) if row.depth == depth and row.drivers[0] in held
+        ]
+        for j in places:
+            yield Portion(outline[j], amounts[:, j])
+            yield from beneath(outline[j], amounts[:, j]) if outline[j].is_group else ()
+        yield from _overlap(whole, amounts[:, places], depth)
+
+    everybody = _everybody(outline)
+    return list(beneath(everybody, amounts_of([everybody])[:, 0]))
+
+
+def about_overlap(portions: Sequence[Portion]) -> str:
+    """For the end of a caption."""
+    return f" {ABOUT_OVERLAP}" * any(portion.row.name == OVERLAP for portion in portions)
+
+
+def _everybody(rows: Sequence[OutlineRow]) -> OutlineRow:
+    return OutlineRow("", -1, tuple(dict.fromkeys(name for row in rows for name in row.drivers)))
+
+
+def _overlap(whole: Floats, parts: Floats, depth: int) -> list[Portion]:
+    rest = whole - parts.sum(axis=1)
+    is_real = np.abs(rest).max() > ROUNDING * np.abs(parts).max()
+    return [Portion(OutlineRow(OVERLAP, depth, (OVERLAP,)), rest)] * bool(is_real)
 
 
 def indented(row: OutlineRow) -> str:

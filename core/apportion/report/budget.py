@@ -1,8 +1,9 @@
 """Returns as charts and tables, for their page and their section of the report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import isnan
 
+import numpy as np
 import pandas as pd
 
 from apportion.charts import budget as charts
@@ -18,13 +19,14 @@ from apportion.drivers.budget.measures import (
 )
 from apportion.drivers.budget.value import usual_value
 from apportion.drivers.change.by_period import PeriodsResult, by_period, grains_of
+from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.subtotals import ALL_PAID
 from apportion.report import groups, roi_evidence, slide_titles
 from apportion.report.blocks import Chart, Format, Section, Table, titled
-from apportion.report.breakdown import USUAL, Breakdown, indented, label_of
+from apportion.report.breakdown import ABOUT_OVERLAP, USUAL, Breakdown, indented, label_of
 from apportion.report.paid_rows import figures_of, paid_rows
 from apportion.report.periods import roi_blocks
-from apportion.wording import MONEY_MARK, in_full, interval, listing, money, number
+from apportion.wording import MONEY_MARK, in_full, interval, listing, money, number, outcome
 
 TERMS = {measure.title: measure.meaning for measure in BudgetResult.MEASURES if measure.meaning}
 MOST_CURVES = 12  # As many lines as can be told apart.
@@ -59,8 +61,8 @@ def roi_by_period(
     return roi_blocks(totals, returns.valuation, returns.level, roi_unit(returns), breakdown)
 
 
-def by_group(returns: ReturnsResult) -> tuple[Chart | Table, ...]:
-    return groups.roi_blocks(returns, by_roi(returns), roi_unit(returns))
+def by_group(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> tuple[Chart | Table, ...]:
+    return groups.roi_blocks(returns, by_roi(returns), roi_unit(returns), breakdown)
 
 
 def intervals(frame: pd.DataFrame) -> list[str]:
@@ -110,8 +112,9 @@ def returns_table(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Table
         columns[measure.title] = factor * found["estimate"].to_numpy()
         columns |= {bounds: intervals(found)} if bounds else {}
     caption = (
-        f"Spend and Type 1 are {breakdown.scope(drivers)}. Type 1 is what would be lost without "
-        f"the driver, and ROI is {'its value' if returns.value else 'that'} for each 1 spent."
+        f"Spend and contribution are {breakdown.scope(drivers)}. The contribution is what would be "
+        f"lost without the driver, and ROI is {'its value' if returns.value else 'that'} for each "
+        "1 spent." + "".join(_reconciled(returns, rows, breakdown.factor(drivers)))
     )
     if free := [name for name in returns.channels if name not in returns.paid]:
         caption += f" Without a cost: {listing(free, most=10)}."
@@ -121,6 +124,26 @@ def returns_table(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Table
     formats = _in_money(SPEND_NOW.title, COST_PER_OUTCOME.title, "Cost interval")
     formats[CONTRIBUTION.title] = "outcome"
     return Table("Each driver's ROI", frame, caption, formats, TERMS, len(frame))
+
+
+def _reconciled(returns: ReturnsResult, rows: Sequence[OutlineRow], factor: int) -> Iterator[str]:
+    """Why a row is not the sum of those above it, or its ROI not its contribution ÷ its spend."""
+    drivers, channels = returns.drivers, returns.channels
+    if returns.value:
+        varies = " on average" * isinstance(returns.valuation.values, np.ndarray)
+        yield f" One unit of {drivers.settings.target} is worth {money(returns.value)}{varies}."
+    if partly := [
+        f"{money(factor * channels[name].above_neutral)} of {name}"
+        for name in returns.paid
+        if channels[name].above_neutral < 0.995 * channels[name].spend
+    ]:
+        yield f" Only spend above the neutral level counts in ROI: {listing(partly, most=10)}."
+    paid = [name for name in returns.paid if name in drivers.settings.drivers]
+    if overlap := drivers.increments.overlap_within(paid)[0]:
+        amount = outcome(factor * overlap, signed=True)
+        yield f" The row for all paid drivers holds an overlap of {amount}. {ABOUT_OVERLAP}"
+    if mixed := [row.name for row in rows if row.is_group and not {*row.drivers} <= {*paid}]:
+        yield f" Here only the paid drivers of {listing(mixed)} count."
 
 
 def shares_chart(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Chart:

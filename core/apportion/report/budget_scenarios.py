@@ -12,18 +12,19 @@ from apportion.drivers.budget.measures import (
 )
 from apportion.drivers.records import Records
 from apportion.report.blocks import Chart, Table
+from apportion.report.breakdown import USUAL
 from apportion.report.budget import intervals, without_blanks
-from apportion.wording import listing, number
+from apportion.wording import listing, outcome
 
 
 def calibration_sentence(before: DriverResult, after: DriverResult) -> str:
-    moves = [
-        f"{name} from {number(before.row(name, CONTRIBUTION.key).estimate)} to "
-        f"{number(after.row(name, CONTRIBUTION.key).estimate)}"
-        for name in tested(after.records)
-    ]
+    def moved(name: str) -> str:
+        lost = (each.row(name, CONTRIBUTION.key).estimate for each in (before, after))
+        return f"{name} from " + " to ".join(outcome(USUAL.factor(after) * size) for size in lost)
+
+    moves = map(moved, tested(after.records))
     tests = "lift test moves" if len(after.settings.lift_tests) == 1 else "lift tests move"
-    each = f"{after.settings.target} {after.records.each}"
+    each = f"{after.settings.target} {USUAL.scope(after)}"
     return f"The {tests} the contribution of {listing(moves)}, in {each}."
 
 
@@ -35,12 +36,12 @@ def tested(records: Records) -> list[str]:
 def contributions_compared(before: DriverResult, after: DriverResult) -> Chart:
     names = list(after.settings.drivers)
     series = {
-        "Records alone": before.measure(CONTRIBUTION.key).loc[names],
-        "With lift tests": after.measure(CONTRIBUTION.key).loc[names],
+        "Records alone": USUAL.factor(after) * before.measure(CONTRIBUTION.key).loc[names],
+        "With lift tests": USUAL.factor(after) * after.measure(CONTRIBUTION.key).loc[names],
     }
     level = after.settings.level
-    axis = f"{CONTRIBUTION.title} contribution, in {after.settings.target} {after.records.each}"
-    caption = f"{CONTRIBUTION.title}: {CONTRIBUTION.meaning} Lines are {level:.0%} intervals."
+    axis = f"{after.settings.target} {USUAL.scope(after)}"
+    caption = f"What would be lost without each driver. Lines are {level:.0%} intervals."
     return Chart("Contributions before and after", charts.dots(names, series, axis), caption)
 
 

@@ -14,10 +14,18 @@ from apportion.drivers.change import ChangeResult
 from apportion.drivers.change.analysis import Cause
 from apportion.drivers.change.measures import DUE_TO_EFFECTIVENESS, DUE_TO_SPEND
 from apportion.drivers.channel_groups import OutlineRow
-from apportion.drivers.measures.subtotals import with_all_paid
+from apportion.drivers.measures.subtotals import ALL_PAID, with_all_paid
 from apportion.drivers.model import Estimates
 from apportion.report.blocks import Chart, Format, Section, Table
-from apportion.report.breakdown import USUAL, Breakdown, indented, with_few_confounders
+from apportion.report.breakdown import (
+    USUAL,
+    Breakdown,
+    about_overlap,
+    indented,
+    itemised,
+    label_of,
+    with_few_confounders,
+)
 from apportion.wording import interval, number, outcome, percent
 
 _RISE, _FALL = style.DIVERGING[-1][1], style.DIVERGING[0][1]
@@ -27,7 +35,8 @@ _SPENDING, _WORKING = "Spending more", "Working better"
 
 def change_waterfall(result: ChangeResult, breakdown: Breakdown = USUAL) -> Chart:
     due_to, groups = result.due_to, result.drivers.channel_groups
-    causes = result.causes(breakdown.drawn(groups, due_to.drivers[0]))
+    portions = breakdown.portions(groups, due_to.drivers[0], due_to.of)
+    causes = result.causes((label_of(row), part) for row, part in portions)
 
     def step(cause: Cause) -> WaterfallStep:
         (lower,), (upper,) = Estimates(cause.rows[:, None]).interval(result.level)
@@ -41,6 +50,7 @@ def change_waterfall(result: ChangeResult, breakdown: Breakdown = USUAL) -> Char
     steps = [first, *map(step, _with_few_confounders(causes)), last]
     figure = waterfall_of(steps, _unit(result), from_zero=False)
     caption = "Both ends are actual. Blue steps raised the result, and orange ones lowered it."
+    caption += about_overlap(portions)
     if len(due_to.drivers) > 1:
         caption += f" Lines are {result.level:.0%} intervals."
     if figure.layout.xaxis.range[0] > 0:
@@ -52,7 +62,7 @@ def headline(result: ChangeResult) -> str:
     due_to, target = result.due_to, result.drivers.settings.target
     total, before = due_to.total, due_to.versus.actual
     moved = percent(abs(total) / before) if before > 0 else outcome(abs(total))
-    each = Breakdown(every_driver=True).rows(result.drivers.channel_groups)
+    each = zip(result.drivers.settings.drivers, due_to.drivers.T, strict=True)
     top = max(result.causes(each), key=lambda cause: np.sign(total) * cause.rows[0])
     return (
         f"{target} {'rose' if total >= 0 else 'fell'} {moved}. "
@@ -62,14 +72,14 @@ def headline(result: ChangeResult) -> str:
 
 def change_table(result: ChangeResult) -> Table:
     due_to, groups = result.due_to, result.drivers.channel_groups
-    outline = groups.outline(due_to.drivers[0])
-    causes = result.causes(outline)
+    outline = itemised(groups.outline(due_to.drivers[0]), due_to.of)
+    causes = result.causes((indented(row), part) for row, part in outline)
     others = causes[len(outline) :]
     held = sorted((c for c in others if c.kind == "confounder"), key=lambda c: -c.rows[0])
     causes = [*causes[: len(outline)], *held, *others[len(held) :]]
     parts = np.column_stack([cause.rows for cause in causes])
     changes, before = np.append(parts[0], due_to.total), due_to.versus.actual
-    labels = [*map(indented, outline), *(cause.label for cause in causes[len(outline) :])]
+    labels = [cause.label for cause in causes]
     bounds = f"{result.level:.0%} interval"
     frame = pd.DataFrame(
         {
@@ -82,6 +92,7 @@ def change_table(result: ChangeResult) -> Table:
     terms = {"Growth": "The change, as a share of the actual result that it is compared with."}
     formats: dict[str, Format] = {"Change": "outcome", bounds: "outcome", "Growth": "percent"}
     caption = f"In {_unit(result)}, {due_to.period.span.label} against {due_to.versus.span.label}."
+    caption += about_overlap(outline)
     finding = f"The causes add up to the actual change of {outcome(due_to.total, signed=True)}"
     return Table("Every cause", _filled(frame), caption, formats, terms, len(frame), finding)
 
@@ -92,10 +103,10 @@ def split_blocks(result: ChangeResult, breakdown: Breakdown = USUAL) -> tuple[Ch
     if not due_to.are_split.any():
         return ()
     split = {name for name, is_so in zip(groups.drivers, due_to.are_split, strict=True) if is_so}
-    parts = {_SPENDING: due_to.spending, _WORKING: due_to.effectiveness}
     drawn = [row for row in breakdown.drawn(groups, due_to.drivers[0]) if split & {*row.drivers}]
-    series = {title: groups.summed(part[0], drawn) for title, part in parts.items()}
-    more, better = (outcome(part[0].sum(), signed=True) for part in parts.values())
+    series = {title: part[0] for title, part in _split(result, drawn).items()}
+    whole = _split(result, [OutlineRow("", 0, tuple(groups.drivers))])
+    more, better = (outcome(part[0, 0], signed=True) for part in whole.values())
     finding = f"Changes in spend brought {more}, and changes in how well it worked {better}"
     caption = (
         "Spending more follows the response curve, so it allows for diminishing returns. Working "
@@ -108,12 +119,22 @@ def split_blocks(result: ChangeResult, breakdown: Breakdown = USUAL) -> tuple[Ch
     return chart, _split_table(result, rows, finding)
 
 
+def _split(result: ChangeResult, rows: Sequence[OutlineRow]) -> dict[str, Floats]:
+    """A change in the overlap within a channel group counts as its spending more."""
+    due_to, groups = result.due_to, result.drivers.channel_groups
+    spending = groups.summed(due_to.spending, rows)
+    split = {name for name, is_so in zip(groups.drivers, due_to.are_split, strict=True) if is_so}
+    for j, row in enumerate(rows):
+        if row.name in ("", ALL_PAID, *groups.nesting):
+            spending[:, j] += due_to.overlap_within([name for name in row.drivers if name in split])
+    return {_SPENDING: spending, _WORKING: groups.summed(due_to.effectiveness, rows)}
+
+
 def _split_table(result: ChangeResult, rows: list[OutlineRow], finding: str) -> Table:
     due_to, groups = result.due_to, result.drivers.channel_groups
     rows += with_all_paid(groups, [], due_to.period.spends)
     columns: dict[str, object] = {"Driver": list(map(indented, rows))}
-    for title, part in ((_SPENDING, due_to.spending), (_WORKING, due_to.effectiveness)):
-        summed = groups.summed(part, rows)
+    for title, summed in _split(result, rows).items():
         columns |= {
             title: summed[0],
             f"{title.split()[0]} interval": _intervals(summed, result.level),
@@ -133,6 +154,8 @@ def _split_table(result: ChangeResult, rows: list[OutlineRow], finding: str) -> 
     caption = (
         f"In {_unit(result)}. With diminishing returns, spending more lowers an ROI by itself."
     )
+    if any(due_to.overlap_within(row.drivers)[0] for row in rows):
+        caption += " A row of several drivers counts any change in their overlap as spending more."
     frame = _filled(pd.DataFrame(columns))
     return Table("Each channel's change", frame, caption, formats, terms, len(frame), finding)
 

@@ -1,6 +1,7 @@
 """The waterfall and the stacked curves of contributions, with the base shut or opened."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,11 +12,18 @@ from apportion.charts.waterfall import WaterfallStep, waterfall_of
 from apportion.drivers import DriverResult
 from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.base_parts import TIME_LABELS
-from apportion.drivers.measures.catalogue import CONTRIBUTION_KINDS
+from apportion.drivers.measures.catalogue import CONTRIBUTION_KINDS, FINAL
 from apportion.drivers.measures.per_record import Layer
 from apportion.drivers.model import Estimates
 from apportion.report.blocks import Chart
-from apportion.report.breakdown import USUAL, Breakdown, with_few_confounders
+from apportion.report.breakdown import (
+    USUAL,
+    Breakdown,
+    about_overlap,
+    gathered,
+    label_of,
+    with_few_confounders,
+)
 from apportion.wording import count, percent
 
 _OPENED = (
@@ -27,8 +35,8 @@ _SHADES = ("#55606e", "#8a7a6a", "#6a8a86", "#b09aa8", "#8c96b8", "#b8ae8c", "#7
 
 
 def base_rows(result: DriverResult, *, opened: bool) -> list[tuple[str, Floats]]:
-    """The final base, or its level and parts, each as an estimate and its draws."""
-    base = result.contributions.final.rows[:, -1]
+    """The base, or its level and parts, each as an estimate and its draws."""
+    base = result.increments.base
     if not opened:
         return [("Base", base)]
     return _opened(result, base, result.base_parts, result.base_parts[0])
@@ -37,7 +45,7 @@ def base_rows(result: DriverResult, *, opened: bool) -> list[tuple[str, Floats]]
 def waterfall(result: DriverResult, breakdown: Breakdown = USUAL) -> Chart:
     """From the base, through each driver and the residual, to the actual result."""
     found, groups, factor = result.contributions, result.channel_groups, breakdown.factor(result)
-    final, colours = found.final.rows[:, :-1], charts.driver_colours(result)
+    increments, colours = result.increments, charts.driver_colours(result)
 
     def step(label: str, rows: Floats, colour: str, *, is_total: bool = False) -> WaterfallStep:
         (lower,), (upper,) = Estimates(factor * rows[:, None]).interval(result.settings.level)
@@ -45,16 +53,17 @@ def waterfall(result: DriverResult, breakdown: Breakdown = USUAL) -> Chart:
         return WaterfallStep(label, factor * rows[0], colour, lower, upper, is_total, share)
 
     (first, level), *parts = base_rows(result, opened=breakdown.base_opened)
-    drawn, actual = breakdown.drawn(groups, final[0]), float(result.records.target.mean())
-    summed = zip(drawn, groups.summed(final, drawn).T, strict=True)
+    portions = breakdown.portions(groups, increments.each[0], increments.of)
+    actual = float(result.records.target.mean())
     steps = [
         step(first, level, style.BASE, is_total=True),
         *(step(label, rows, style.BASE) for label, rows in parts),
-        *(step(row.name, rows, colours.get(row.name, style.MUTED)) for row, rows in summed),
+        *(step(label_of(row), rows, colours.get(row.name, style.MUTED)) for row, rows in portions),
         WaterfallStep("Residual", factor * (actual - found.factual), style.BASE),
         WaterfallStep("Actual", factor * actual, style.MUTED, is_total=True),
     ]
-    caption = "The base is what is expected with every driver neutral. "
+    caption = f"A driver's step is what would be lost without it.{about_overlap(portions)} "
+    caption += "The base is what is expected with every driver neutral. "
     caption += f"{_OPENED} " * bool(parts) + "The residual is what the model does not explain."
     if result.model.has_intervals:
         caption += f" Lines are {result.settings.level:.0%} intervals."
@@ -64,39 +73,52 @@ def waterfall(result: DriverResult, breakdown: Breakdown = USUAL) -> Chart:
 
 def stacked(
     result: DriverResult,
-    layer: Layer = "final",
+    layer: Layer | None = None,
     window: charts.Window | None = None,
     *,
     breakdown: Breakdown = USUAL,
     names: Sequence[str] = (),
     with_base: bool = True,
 ) -> Chart:
-    """With `names`, those drivers are drawn, and all others share one layer."""
+    """With `names`, those drivers are drawn, and all others share one layer.
+
+    A `layer` is one of the normalized measures, to draw in place of the contributions.
+    """
     groups, colours = result.channel_groups, charts.driver_colours(result)
-    drawn = breakdown.drawn(groups, result.contributions.final.value[:-1])
+    rows, drawn = breakdown.rows(groups), breakdown.drawn(groups, result.increments.each[0])
     if names:
+        rows = [OutlineRow(name, 0, (name,)) for name in groups.drivers]
         rest = tuple(name for name in groups.drivers if name not in names)
-        drawn = [OutlineRow(name, 0, (name,)) for name in groups.drivers if name in names]
+        drawn = [row for row in rows if row.name in names]
         drawn += [OutlineRow(count(len(rest), "other driver"), 0, rest)] * bool(rest)
-    each = result.layers.parts(layer)
-    base = [("Base", each[:, 0])]
+    if layer:
+        each = result.layers.parts(layer)
+        level, portions = each[:, 0], gathered(rows, drawn, partial(groups.summed, each[:, 1:]))
+    else:
+        increments = result.increments_by_record
+        level, portions = increments.base, gathered(rows, drawn, increments.of)
+    base = [("Base", level)]
     if breakdown.base_opened:
         parts = result.base_parts_by_record
-        base = _opened(result, each[:, 0], parts, np.abs(parts).mean(axis=0))
+        base = _opened(result, level, parts, np.abs(parts).mean(axis=0))
     tints = (style.translucent(style.BASE, 0.55), *_SHADES)
     layers = [(name, tint) for (name, _), tint in zip(base, tints, strict=False)]
     # Without its level, an opened base still shows how it moves.
     start = 0 if with_base else 1
-    layers = layers[start:] + [(row.name, colours.get(row.name, style.MUTED)) for row in drawn]
-    columns = [*(part for _, part in base[start:]), groups.summed(each[:, 1:], drawn)]
+    layers = layers[start:]
+    layers += [(label_of(row), colours.get(row.name, style.MUTED)) for row, _ in portions]
+    columns = [part for _, part in (*base[start:], *portions)]
     columns += [result.records.target] * with_base
     values, step = charts.over_time(result, np.column_stack(columns), window or charts.Window())
 
     calendar = result.records.calendar
     caption = "Layers above zero add to the target, and layers below zero take from it."
-    if layer != "final":
-        kind = CONTRIBUTION_KINDS[layer].title
-        caption += f" They are {kind} contributions, normalized to fit the prediction."
+    if layer:
+        kind = (FINAL if layer == "final" else CONTRIBUTION_KINDS[layer]).title
+        caption += (
+            f" They show the measure {kind}, normalized to leave no overlap, so they differ from "
+            "the contributions above."
+        )
     if calendar and len(result.records.groups) > 1:
         caption += " The groups are combined."
     if step > 1:

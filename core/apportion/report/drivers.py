@@ -16,10 +16,10 @@ from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.countries import countries
 from apportion.drivers.measures.catalogue import (
     CONTRIBUTION_KINDS,
+    CONTRIBUTION_SHARE,
     DIRECT_EFFECT,
     ELASTICITY,
     FINAL,
-    FINAL_SHARE,
     IN_THE_TABLE,
     NORMALIZED,
     SHAPLEY,
@@ -35,7 +35,7 @@ from apportion.drivers.model import Estimates
 from apportion.report import slide_titles
 from apportion.report.backtest import backtest_blocks
 from apportion.report.blocks import ChannelShare, Chart, Format, Section, Table, titled
-from apportion.report.breakdown import USUAL, Breakdown, indented
+from apportion.report.breakdown import USUAL, Breakdown, about_overlap, indented, itemised
 from apportion.report.contribution_charts import base_rows, stacked, waterfall
 from apportion.report.funnel import diagram, flow_blocks
 from apportion.report.groups import contribution_blocks
@@ -49,7 +49,7 @@ _CURVES_A_PAGE = 12  # As many panels as fit on a printed page.
 _ROUNDING = 1e-12  # Relative error of floating-point sums, which must not print as a bound.
 TERMS = {
     "Neutral": "What the driver would have been had nobody acted. It is credited against this.",
-    "Evidence": "Whether the final contribution's interval shows an effect, rules one out, or "
+    "Evidence": "Whether the contribution's interval shows an effect, rules one out, or "
     "allows both.",
     **{
         measure.title: measure.meaning
@@ -67,12 +67,13 @@ TERMS = {
 
 def contribution_table(result: DriverResult, breakdown: Breakdown = USUAL) -> Table:
     found, records, groups = result.contributions, result.records, result.channel_groups
-    final, each = found.final.rows, records.each.capitalize()
-    outline = groups.outline(final[0, :-1])
+    increments, each = result.increments, records.each.capitalize()
+    portions = itemised(groups.outline(increments.each[0]), increments.of)
+    outline = [row for row, _ in portions]
     base = base_rows(result, opened=True) if breakdown.base_opened else []
     labels = [indented(OutlineRow(name, 1, (name,))) for name, _ in base]
     parts = np.column_stack(
-        [groups.summed(final[:, :-1], outline), final[:, -1], *(part for _, part in base)]
+        [*(part for _, part in portions), increments.base, *(part for _, part in base)]
     )
     shares = parts / (found.bases["data"].factual if found.shares_apply else np.nan)
     amounts = {"Total": parts[0] * len(records), each: parts[0]}
@@ -85,7 +86,7 @@ def contribution_table(result: DriverResult, breakdown: Breakdown = USUAL) -> Ta
             "Driver": [*map(indented, outline), "Base", *labels],
             first: amounts[first],
             **bounds,
-            FINAL_SHARE.title: shares[0],
+            CONTRIBUTION_SHARE.title: shares[0],
             **_intervals(result, Estimates(shares), percent, "Share interval"),
             second: amounts[second],
             "Neutral": [*(neutral.get(row.name, "") for row in outline), *blanks],
@@ -94,11 +95,14 @@ def contribution_table(result: DriverResult, breakdown: Breakdown = USUAL) -> Ta
     )
     has_total = records.adds_up or breakdown.in_totals(result)
     frame = _blank_left_out(result, frame, outline).drop(
-        columns=[FINAL_SHARE.title] * (not found.shares_apply) + ["Total"] * (not has_total)
+        columns=[CONTRIBUTION_SHARE.title] * (not found.shares_apply) + ["Total"] * (not has_total)
     )
-    caption = f"For the records {result.window}." if result.window else ""
+    caption = f"For the records {result.window}. " * bool(result.window)
+    caption += "A contribution is what would be lost without the driver"
+    caption += ", or without all of a group" * bool(groups.subtotals) + "."
+    caption += about_overlap(portions)
     formats: dict[str, Format] = dict.fromkeys((*amounts, *bounds), "outcome")
-    formats[FINAL_SHARE.title] = "percent"
+    formats[CONTRIBUTION_SHARE.title] = "percent"
     return Table("Contributions", frame, caption, formats, TERMS, len(frame))
 
 
@@ -135,8 +139,12 @@ def full_report(
             frame.insert(list(frame).index(place) + 1, f"{title} interval", [*texts, ""])
     unit = f"In {result.settings.target}, {breakdown.scope(result)}."
     caption = "As shares of the predicted target." if as_share else unit
-    if groups.subtotals and result.settings.feeds:
-        caption += " Subtotals are plain sums, so Type 1 counts twice what runs through a member."
+    lead = "Type 1" + " on the data basis" * (len(bases) > 1)
+    caption += (
+        f" {lead} is the contribution on every other page. The others share out in other ways "
+        "what drivers bring only together."
+    )
+    caption += " Subtotals here are plain sums, with no overlap taken off." * bool(groups.subtotals)
     if len(bases) > 1:
         caption += (
             " The data basis uses each record's values; the model basis, their distributions."

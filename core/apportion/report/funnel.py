@@ -17,9 +17,10 @@ from apportion.drivers.budget.measures import (
     ROI_WITH_INDUCED,
 )
 from apportion.drivers.funnel.paths import EffectPaths
-from apportion.drivers.measures.catalogue import DIRECT_PART, INDIRECT_PART, TYPE1, on_basis
+from apportion.drivers.measures.catalogue import CONTRIBUTION, DIRECT_PART, INDIRECT_PART
 from apportion.drivers.records import Records
 from apportion.report.blocks import Chart, Format, Table
+from apportion.report.breakdown import USUAL, Breakdown
 from apportion.results import Measure, Result
 from apportion.wording import interval, listing, money, number, outcome, percent
 
@@ -35,25 +36,27 @@ def diagram(records: Records) -> Chart:
     return Chart("Causal diagram", figure, caption, links or "No variable feeds another")
 
 
-def flow_blocks(result: DriverResult) -> tuple[Chart | Table, ...]:
+def flow_blocks(result: DriverResult, breakdown: Breakdown = USUAL) -> tuple[Chart | Table, ...]:
     """Nothing where no driver feeds anything."""
     paths = result.contributions.paths
     if paths is None or not (feeding := _feeding(paths)):
         return ()
-    unit = f"In {result.settings.target} {result.records.each}{result.in_window}"
+    unit, factor = (
+        f"In {result.settings.target} {breakdown.scope(result)}",
+        breakdown.factor(result),
+    )
     caption = f"{unit}. Each effect reaches {result.settings.target} once."
     if min([*paths.direct[0], *paths.through.values()]) < 0:
         caption += " Grey ribbons take from it."
-    finding = _flow_finding(result, paths)
-    chart = Chart("How the effects flow", charts.flow(result, paths), caption, finding, leads=True)
+    finding, figure = _flow_finding(result, paths, factor), charts.flow(result, paths, factor)
+    chart = Chart("How the effects flow", figure, caption, finding, leads=True)
 
-    total = on_basis(TYPE1)
-    parts = {DIRECT_PART.title: DIRECT_PART, INDIRECT_PART.title: INDIRECT_PART, "Total": total}
-    frame = _with_intervals(result, feeding, parts)
+    parts = {each.title: each for each in (DIRECT_PART, INDIRECT_PART, CONTRIBUTION)}
+    frame = _with_intervals(result, feeding, parts, factor)
     frame["Through"] = [listing(b for a, b in paths.through if a == name) for name in feeding]
     caption = (
-        f"{unit}. The total is {total.title}: what would be lost without the driver. What one "
-        "driver brings through another needs both, so the shares above give each half of it."
+        f"{unit}. What one driver brings through another needs both, so it is in the contribution "
+        "of both. The overlap takes it off once."
     )
     formats: dict[str, Format] = dict.fromkeys(frame.columns[1:-1], "outcome")
     terms = {title: measure.meaning for title, measure in parts.items()}
@@ -92,19 +95,20 @@ def _feeding(paths: EffectPaths) -> list[str]:
 
 
 def _with_intervals(
-    result: Result, names: Sequence[str], measures: dict[str, Measure]
+    result: Result, names: Sequence[str], measures: dict[str, Measure], factor: int = 1
 ) -> pd.DataFrame:
     columns: dict[str, object] = {"Driver": names}
     for title, measure in measures.items():
-        found = result.measure(measure.key).loc[list(names)]
+        found = factor * result.measure(measure.key).loc[list(names)]
         columns[title] = found["estimate"].to_numpy()
         columns[f"{title} interval"] = list(map(interval, found["lower"], found["upper"]))
     return pd.DataFrame(columns)
 
 
-def _flow_finding(result: DriverResult, paths: EffectPaths) -> str:
+def _flow_finding(result: DriverResult, paths: EffectPaths, factor: int) -> str:
     j = int(np.abs(paths.indirect[0]).argmax())
-    name, direct, indirect = result.settings.drivers[j], paths.direct[0, j], paths.indirect[0, j]
+    name = result.settings.drivers[j]
+    direct, indirect = factor * paths.direct[0, j], factor * paths.indirect[0, j]
     if not (causes := listing((b for a, b in paths.through if a == name), most=3)):
         return "No part of an effect can be traced through what its driver feeds"
     if direct * indirect > 0:

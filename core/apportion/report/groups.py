@@ -10,9 +10,10 @@ from apportion.drivers import DriverResult
 from apportion.drivers.budget import ReturnsResult
 from apportion.drivers.budget.measures import CONTRIBUTION, MARGINAL_ROI, ROI, SPEND_NOW
 from apportion.drivers.measures.by_group import item_name
-from apportion.drivers.measures.catalogue import FINAL_SHARE
+from apportion.drivers.measures.catalogue import CONTRIBUTION_SHARE
 from apportion.drivers.records import Records
 from apportion.report.blocks import Chart, Format, Table
+from apportion.report.breakdown import USUAL, Breakdown
 from apportion.results import Measure, tidy
 from apportion.wording import interval, listing, number, percent
 
@@ -24,21 +25,25 @@ def has_groups(result: DriverResult) -> bool:
     return len(result.records.groups) > 1
 
 
-def contribution_blocks(result: DriverResult) -> tuple[Chart | Table, ...]:
+def contribution_blocks(
+    result: DriverResult, breakdown: Breakdown = USUAL
+) -> tuple[Chart | Table, ...]:
     if not has_groups(result):
         return ()
     found, settings, records = result.contributions, result.settings, result.records
-    drivers = [settings.drivers[j] for j in np.argsort(-found.final.value[:-1], kind="stable")]
+    drivers = [settings.drivers[j] for j in np.argsort(-result.increments.each[0], kind="stable")]
     table = tidy(result.by_group.rows)
-    shares, type1 = (_cells(table, each, records, drivers) for each in (FINAL_SHARE, CONTRIBUTION))
+    shares, type1 = (
+        _cells(table, each, records, drivers) for each in (CONTRIBUTION_SHARE, CONTRIBUTION)
+    )
+    type1 = _as_shown(type1, result, breakdown)
     frame = pd.DataFrame(
         {
             "Group": type1["group"],
             "Driver": type1["driver"],
             CONTRIBUTION.title: type1["estimate"],
-            "Type 1 interval": _intervals(type1, number),
-            "Total": type1["estimate"] * [len(records.groups[name]) for name in type1["group"]],
-            FINAL_SHARE.title: shares["estimate"],
+            "Interval": _intervals(type1, number),
+            CONTRIBUTION_SHARE.title: shares["estimate"],
             "Share interval": _intervals(shares, percent),
         }
     )
@@ -47,15 +52,14 @@ def contribution_blocks(result: DriverResult) -> tuple[Chart | Table, ...]:
     caption = f"Each driver's {what}{result.in_window}. {_about(result)}"
     finding = _widest_spread(shown, write)
     figure = heat_map(_largest(shown), write, 0.0)
-    formats: dict[str, Format] = {FINAL_SHARE.title: "percent"}
-    formats |= dict.fromkeys((CONTRIBUTION.title, "Type 1 interval", "Total"), "outcome")
+    formats: dict[str, Format] = {CONTRIBUTION_SHARE.title: "percent"}
+    formats |= dict.fromkeys((CONTRIBUTION.title, "Interval"), "outcome")
     return (
         Chart(f"Contributions by {settings.group}", figure, caption, finding),
         Table(
             f"Contributions in each {settings.group}",
             frame if found.shares_apply else frame.iloc[:, :-2],
-            f"Type 1 is in {settings.target} {records.each}{result.in_window}, and the total is "
-            "over the group's records.",
+            f"In {settings.target} {breakdown.scope(result)}.",
             formats,
             {CONTRIBUTION.title: CONTRIBUTION.meaning},
             finding=finding,
@@ -63,7 +67,9 @@ def contribution_blocks(result: DriverResult) -> tuple[Chart | Table, ...]:
     )
 
 
-def roi_blocks(returns: ReturnsResult, names: list[str], unit: str) -> tuple[Chart | Table, ...]:
+def roi_blocks(
+    returns: ReturnsResult, names: list[str], unit: str, breakdown: Breakdown = USUAL
+) -> tuple[Chart | Table, ...]:
     drivers, records = returns.drivers, returns.drivers.records
     names = [name for name in names if name in drivers.settings.drivers]
     if not has_groups(drivers) or not names:
@@ -72,6 +78,7 @@ def roi_blocks(returns: ReturnsResult, names: list[str], unit: str) -> tuple[Cha
         _cells(returns.by_group, each, records, names)
         for each in (SPEND_NOW, CONTRIBUTION, ROI, MARGINAL_ROI)
     )
+    spend, type1 = (_as_shown(cells, drivers, breakdown) for cells in (spend, type1))
     frame = pd.DataFrame(
         {
             "Group": roi["group"],
@@ -89,7 +96,7 @@ def roi_blocks(returns: ReturnsResult, names: list[str], unit: str) -> tuple[Cha
         f"In {unit}{drivers.in_window}. Blue is above the average of {number(usual)}, and orange "
         f"below it. {_about(drivers)}"
     )
-    note = f"Spend and Type 1 are {returns.each}{drivers.in_window}."
+    note = f"Spend and contribution are {breakdown.scope(drivers)}."
     if national := [n for n in names if records.costs.money_column(n) in records.national]:
         note += f" The national spend on {listing(national)} is shared out by size."
     group, finding = drivers.settings.group, _best_and_worst(roi)
@@ -115,6 +122,14 @@ def _cells(
     found = table[table["measure"] == measure.key].set_index("item")
     found = found.loc[[item_name(name, group) for group, name in pairs]].reset_index(drop=True)
     return pd.DataFrame(pairs, columns=["group", "driver"]).join(found)
+
+
+def _as_shown(cells: pd.DataFrame, result: DriverResult, breakdown: Breakdown) -> pd.DataFrame:
+    """From means per record to each group's totals, where the page shows totals."""
+    if not breakdown.in_totals(result):
+        return cells
+    sizes = [len(result.records.groups[name]) for name in cells["group"]]
+    return cells.assign(**{end: cells[end] * sizes for end in ("estimate", "lower", "upper")})
 
 
 def _largest(cells: pd.DataFrame) -> pd.DataFrame:

@@ -16,35 +16,40 @@ from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.subtotals import with_all_paid
 from apportion.drivers.model import Estimates
 from apportion.report.blocks import Chart, Format, Section, Table
-from apportion.report.breakdown import USUAL, Breakdown, indented, label_of
+from apportion.report.breakdown import USUAL, Breakdown, about_overlap, indented, itemised, label_of
 from apportion.wording import interval, number, outcome
 
 
 def period_blocks(result: PeriodsResult, breakdown: Breakdown = USUAL) -> tuple[Chart, Table]:
     drivers, periods = result.drivers, result.periods
     groups, in_totals = drivers.channel_groups, breakdown.in_totals(drivers)
-    sizes = np.array([1 if in_totals else len(period.positions) for period in periods])
-    parts = np.array([period.contributions[0] for period in periods]) / sizes[:, None]
+    records = np.array([len(period.positions) for period in periods])
+    factors = records if in_totals else np.ones_like(records)
+
+    def amounts_of(rows: Sequence[OutlineRow]) -> Floats:
+        return factors[:, None] * np.array([period.increments.of(rows)[0] for period in periods])
+
+    sizes = drivers.increments.each[0]
+    together = factors * [period.increments.together[0] for period in periods]
     labels, title = _labels(result), f"Contributions by {result.grain}"
     unit = drivers.settings.target + f" {drivers.records.each}" * (not in_totals)
 
-    drawn = breakdown.drawn(groups, parts.sum(axis=0))
-    series = dict(zip((row.name for row in drawn), groups.summed(parts, drawn).T, strict=True))
-    best = int(parts.sum(axis=1).argmax())
-    finding = f"The drivers brought most in {labels[best]}: {outcome(parts[best].sum())} {unit}"
+    series = {label_of(row): part for row, part in breakdown.portions(groups, sizes, amounts_of)}
+    best = int(together.argmax())
+    finding = f"The drivers brought most in {labels[best]}: {outcome(together[best])} {unit}"
     figure = stacked_bars(labels, series, driver_colours(drivers), unit)
     chart = Chart(title, figure, f"Without the base. {_lengths(result)}".rstrip(), finding)
 
-    outline = groups.outline(parts.sum(axis=0))
-    summed = groups.summed(parts, outline)
-    summed[:, [row.name in drivers.model.left_out for row in outline]] = np.nan
-    predicted = np.array([period.predicted[0, 0] for period in periods]) / sizes
-    actual = np.array([period.actual for period in periods]) / sizes
-    cells = np.column_stack([summed, predicted - parts.sum(axis=1), actual - predicted, actual])
+    portions = itemised(groups.outline(sizes), amounts_of)
+    outline, parts = [row for row, _ in portions], np.column_stack([part for _, part in portions])
+    parts[:, [row.name in drivers.model.left_out for row in outline]] = np.nan
+    base = factors * [period.increments.base[0] for period in periods]
+    actual = factors / records * [period.actual for period in periods]
+    cells = np.column_stack([parts, base, actual - base - together, actual])
     names = [*map(indented, outline), "Base", "Residual", "Actual"]
     frame = pd.DataFrame({"Driver": names, **dict(zip(labels, cells, strict=True))})
     formats: dict[str, Format] = dict.fromkeys(labels, "outcome")
-    caption = f"In {unit}{drivers.in_window}. {_lengths(result)}".rstrip()
+    caption = f"In {unit}{drivers.in_window}.{about_overlap(portions)} {_lengths(result)}".rstrip()
     return chart, Table(f"Each {result.grain}", frame, caption, formats, {}, len(frame), finding)
 
 
@@ -62,7 +67,7 @@ def roi_blocks(
         return ()
 
     def rois(shown: Sequence[OutlineRow], period: PeriodTotals) -> Floats:
-        unknown = np.full(len(period.predicted), np.nan)
+        unknown = np.full(len(period.increments.base), np.nan)
         values = [valuation.of_drivers(list(row.drivers), period.positions) for row in shown]
         found = Estimates(
             np.column_stack([period.rois.get(r.name, unknown) for r in shown]) * values

@@ -17,11 +17,11 @@ def of_contributions(result: DriverResult) -> str:
     found, drivers, target = result.contributions, result.settings.drivers, result.settings.target
     if len(drivers) == 1:
         return ""  # The result's own sentence says it.
-    parts = found.final.value[:-1]
+    parts, together = result.increments.each[0], result.increments.together[0]
     top = drivers[int(np.abs(parts).argmax())]
-    whole = f"change {target} by {outcome(parts.sum(), signed=True)} {result.records.each}"
+    whole = f"change {target} by {outcome(together, signed=True)} {result.records.each}"
     if found.shares_apply and found.factual > 0:
-        whole = f"account for {percent(parts.sum() / found.factual)} of {target}"
+        whole = f"account for {percent(together / found.factual)} of {target}"
     is_unclear = result.evidence[top] == "The data cannot tell"
     largest = "seems to matter most, but is uncertain" if is_unclear else "matters most"
     return f"The drivers {whole}. {top} {largest}"
@@ -35,7 +35,7 @@ def of_evidence(result: DriverResult) -> str:
 
 
 def of_layers(result: DriverResult) -> str:
-    spreads = result.layers.parts("final")[:, 1:].std(axis=0)
+    spreads = result.increments_by_record.each.std(axis=0)
     top = result.settings.drivers[int(spreads.argmax())]
     return f"The contribution of {top} varies most" * (len(spreads) > 1)
 

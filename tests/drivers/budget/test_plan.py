@@ -155,7 +155,8 @@ def test_the_reports_section_shows_the_results_own_numbers(both_models):
         blocks = {block.title: block for block in section(result).blocks}
         channels = blocks["Each driver's ROI"].frame.set_index("Driver")
         assert (
-            channels.loc["tv", "Type 1"] == result.returns.drivers.row("tv", "type1_data").estimate
+            channels.loc["tv", "Contribution"]
+            == result.returns.drivers.row("tv", "type1_data").estimate
         )
         assert blocks["The plan"].frame["Planned"].iloc[-1] == result.total
 

@@ -15,7 +15,9 @@ def test_change_gives_every_part_and_they_add_up(command, shop):
     actual = sales["2025-07-07":"2025-09-29"].sum() - sales["2024-07-08":"2024-09-30"].sum()
     assert [parts.drop("(total)").sum(), parts["(total)"]] == pytest.approx([actual, actual])
     assert done.table.loc[("subtotal_due_to", "Brand"), "estimate"] == pytest.approx(
-        parts["TV"] + parts["Social"]
+        parts["TV"]
+        + parts["Social"]
+        + done.table.loc[("due_to_overlap", "(unexplained)"), "estimate"]
     )
 
 

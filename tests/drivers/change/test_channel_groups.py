@@ -34,7 +34,7 @@ def test_other_groups_need_no_fit_and_a_stray_member_is_named(fit):
     other = window.regrouped({"Brand": ["tv ", "Cinema"]})
     assert (other.whole.model, other.window) == (fit.model, window.window)
     assert other.measure("subtotal_share")["estimate"].to_dict() == {
-        "Brand": window.row("TV", "final_share").estimate
+        "Brand": window.row("TV", "contribution_share").estimate
     }
     assert any("“Cinema”" in check.seen for check in other.checks if check.verdict == "review")
 

@@ -60,7 +60,10 @@ def test_more_spend_is_told_from_dearer_media(shop, fit):
 def test_a_drivers_part_is_the_difference_of_two_windows(fit):
     ends = ("2025-01-01", "2025-06-30", "2023-03-01", "2023-12-31")
     now, then = fit.within(*ends[:2]), fit.within(*ends[2:])
-    shown = [len(each.records) * each.contributions.final.value[:-1] for each in (now, then)]
+    shown = [
+        len(each.records) * each.measure("type1_data")["estimate"].to_numpy()
+        for each in (now, then)
+    ]
     assert due_to(fit, *ends)[1][:3].tolist() == pytest.approx(shown[0] - shown[1])
 
 
@@ -87,7 +90,7 @@ def test_the_opened_base_is_the_base(shop, fit):
     rows = shop.between("2025-10-01", "2025-12-31")
     window = fit.within("2025-10-01", "2025-12-31")
     parts = dict(base_rows(window, opened=True))
-    assert sum(parts.values()) == pytest.approx(window.contributions.final.rows[:, -1])
+    assert sum(parts.values()) == pytest.approx(window.contributions.bases["data"].base[:, 0])
     for name, true in (("Season", "(season)"), ("Holidays", "(holidays)")):
         assert parts[name][0] == pytest.approx(shop.parts[true][rows].mean(), rel=0.2)
     *layers, _ = stacked(fit, breakdown=Breakdown(base_opened=True)).figure.data

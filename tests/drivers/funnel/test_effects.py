@@ -5,7 +5,7 @@ import pytest
 
 from apportion import DriverSettings, LiftTest, analyse_returns, forecast
 from apportion.drivers.funnel.checks import funnel_checks
-from apportion.drivers.funnel.paths import counted_twice, held_answer
+from apportion.drivers.funnel.paths import held_answer
 from apportion.drivers.measures.contributions import contributions
 from apportion.drivers.model import Scaled
 from apportion.drivers.model_choice import fit
@@ -46,9 +46,10 @@ def test_the_parts_add_up_and_nothing_counts_twice(result, start):
     )
     assert (direct + indirect).to_numpy() == pytest.approx(total.to_numpy())
     everything = found.contributions.factual - found.row("(base)", "base_data").estimate
-    twice = counted_twice(found.model, total.index)[0]
+    twice = -found.increments.overlap_within(["TV", "Search"])[0]
     assert twice == pytest.approx(indirect["TV"], rel=0.15)
     assert total.sum() - twice == pytest.approx(everything, rel=0.02)
+    assert total.sum() + found.row("(overlap)", "overlap").estimate == pytest.approx(everything)
     assert found.contributions.final.value[:-1].sum() == pytest.approx(everything, rel=0.01)
     assert found.per_record()["TV: type1"].mean() == pytest.approx(total["TV"])
 

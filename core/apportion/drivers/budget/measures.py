@@ -4,8 +4,9 @@ To add one, declare it here, list it with its result, and yield its rows where t
 """
 
 from apportion.arrays import Floats
+from apportion.drivers.measures.catalogue import CONTRIBUTION as CONTRIBUTION
 from apportion.drivers.measures.catalogue import ROI as ROI
-from apportion.drivers.measures.catalogue import SUBTOTAL_ROI, SUBTOTAL_TYPE1, TYPE1, on_basis
+from apportion.drivers.measures.catalogue import SUBTOTAL_ROI, SUBTOTAL_TYPE1
 from apportion.drivers.model import Estimates
 from apportion.results import Measure, Row
 
@@ -13,7 +14,6 @@ TARGET = "(target)"
 """The item that stands for the target in results."""
 
 SPEND_NOW = Measure("spend_now", "Spend", "money")
-CONTRIBUTION = on_basis(TYPE1)
 MARGINAL_ROI = Measure(
     "marginal_roi", "Marginal ROI", "ratio", "What the next 1 of spend would bring."
 )
@@ -21,14 +21,14 @@ COST_PER_OUTCOME = Measure(
     "cost_per_outcome",
     "Cost per outcome",
     "money",
-    "The spend for each unit of Type 1.",
+    "The spend for each unit of the contribution.",
 )
 SPEND_SHARE = Measure("spend_share", "Share of spend", "share")
 EFFECT_SHARE = Measure(
     "effect_share",
     "Share of effect",
     "share",
-    "Of the Type 1 contributions of the drivers that cost something.",
+    "Of the contributions of the drivers that cost something.",
 )
 SUBTOTAL_SPEND = Measure("subtotal_spend", "Spend of several drivers", "money")
 SUBTOTAL_MARGINAL_ROI = Measure(

@@ -1,6 +1,6 @@
 """Why the target changed between two periods."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -15,6 +15,7 @@ from apportion.drivers.change.measures import (
     ACTUAL_VERSUS,
     DUE_TO,
     DUE_TO_EFFECTIVENESS,
+    DUE_TO_OVERLAP,
     DUE_TO_SPEND,
     OF_A_CHANGE,
     RECORDS,
@@ -24,7 +25,6 @@ from apportion.drivers.change.measures import (
 )
 from apportion.drivers.change.settings import ChangeSettings
 from apportion.drivers.change.spans import DatedRecords, compared_spans
-from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.base_parts import TIME_ITEMS, TIME_LABELS, BaseParts
 from apportion.drivers.measures.by_group import item_name
 from apportion.drivers.model import Estimates
@@ -53,9 +53,9 @@ class ChangeResult(Result):
     per_record: bool
     level: float
 
-    def causes(self, rows: Sequence[OutlineRow]) -> list[Cause]:
-        """All the parts, with the drivers summed to these rows."""
-        return _causes(self.drivers, self.due_to, rows)
+    def causes(self, portions: Iterable[tuple[str, Floats]]) -> list[Cause]:
+        """All the parts, given those of the drivers and their overlap, each under its label."""
+        return _causes(self.drivers, self.due_to, portions)
 
 
 def analyse_change(
@@ -114,11 +114,13 @@ def _rows(drivers: DriverResult, due_to: DueTo, level: float) -> Iterator[Row]:
     yield from rows(DUE_TO, TIME_ITEMS, times)
     if not due_to.is_like_for_like:
         yield from rows(DUE_TO, [RECORDS], due_to.records)
-    yield from rows(DUE_TO, [UNEXPLAINED], due_to.unexplained)
+    # Scripts add up a fixed list of items, which has none for the overlap.
+    yield from rows(DUE_TO, [UNEXPLAINED], due_to.unexplained + due_to.overlap)
+    yield from rows(DUE_TO_OVERLAP, [UNEXPLAINED], due_to.overlap)
     yield DUE_TO.row(TOTAL, due_to.total)
     subtotals = groups.subtotals
     names = [row.name for row in subtotals]
-    yield from rows(SUBTOTAL_DUE_TO, names, groups.summed(due_to.drivers, subtotals))
+    yield from rows(SUBTOTAL_DUE_TO, names, due_to.of(subtotals))
     split = [name for name, is_so in zip(groups.drivers, due_to.are_split, strict=True) if is_so]
     yield from rows(DUE_TO_SPEND, split, due_to.spending[:, due_to.are_split])
     yield from rows(DUE_TO_EFFECTIVENESS, split, due_to.effectiveness[:, due_to.are_split])
@@ -128,9 +130,10 @@ def _rows(drivers: DriverResult, due_to: DueTo, level: float) -> Iterator[Row]:
     yield ACTUAL.row(TOTAL, due_to.period.actual)
 
 
-def _causes(drivers: DriverResult, due_to: DueTo, rows: Sequence[OutlineRow]) -> list[Cause]:
-    summed = drivers.channel_groups.summed(due_to.drivers, rows)
-    causes = [Cause(row.name, "driver", part) for row, part in zip(rows, summed.T, strict=True)]
+def _causes(
+    drivers: DriverResult, due_to: DueTo, portions: Iterable[tuple[str, Floats]]
+) -> list[Cause]:
+    causes = [Cause(label, "driver", part) for label, part in portions]
     times, confounders = np.split(due_to.base_parts.T, [len(TIME_ITEMS)])
     held = zip(drivers.settings.confounders, confounders, strict=True)
     causes += [Cause(name, "confounder", part) for name, part in held]
@@ -162,8 +165,7 @@ def _summary(drivers: DriverResult, due_to: DueTo, level: float, *, per_record: 
         f"In {period.span.label}, {subject} came to {outcome(period.actual)}, which is "
         f"{moved if total else 'the same as'} in {versus.span.label}."
     )
-    each = [row for row in drivers.channel_groups.outline() if not row.is_group]
-    causes = _causes(drivers, due_to, each)
+    causes = _causes(drivers, due_to, zip(drivers.settings.drivers, due_to.drivers.T, strict=True))
     up, down = (pick(causes, key=lambda cause: cause.rows[0]) for pick in (max, min))
     leading = [("lift", up, up.rows[0] > 0), ("drag", down, down.rows[0] < 0)]
     unsure = []

@@ -18,6 +18,7 @@ from apportion.drivers.change.measures import (
 from apportion.drivers.change.period_answers import PeriodAnswers
 from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.checks.overall import model_check
+from apportion.drivers.measures.increments import OVERLAP, Increments
 from apportion.drivers.measures.subtotals import with_all_paid
 from apportion.drivers.model import Estimates
 from apportion.drivers.records import BASE, Records
@@ -44,11 +45,14 @@ class PeriodTotals(NamedTuple):
     positions: Ints
     """Of its records among those that the answers are about."""
     actual: float
-    predicted: Floats
-    contributions: Floats
+    increments: Increments
+    """Of its records. These are means."""
     spends: Floats
     rois: dict[str, Floats]
     """By driver or channel group, in the target's unit."""
+
+    def contributions(self, rows: Sequence[OutlineRow]) -> Floats:
+        return len(self.positions) * self.increments.of(rows)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -142,8 +146,7 @@ def _totals(drivers: DriverResult, grain: Grain) -> Iterator[PeriodTotals]:
             times.nunique(),
             positions,
             float(answers.records.target.sum()),
-            size * answers.predicted,
-            size * answers.contributions,
+            answers.increments,
             size * answers.spends,
             {row.name: roi for row, roi in zip(paid, answers.rois(paid).T, strict=True)},
         )
@@ -162,11 +165,10 @@ def _rows(drivers: DriverResult, period: PeriodTotals) -> Iterator[Row]:
         return [f"{row.name} in {period.label}" for row in rows]
 
     known = [row for row in groups.outline() if row.name not in drivers.model.left_out]
-    base = period.predicted - period.contributions.sum(axis=1, keepdims=True)
-    parts = Estimates(np.hstack([groups.summed(period.contributions, known), base]))
-    yield from parts.tabulate(
-        PERIOD_CONTRIBUTION, [*items(known), f"{BASE} in {period.label}"], level
-    )
+    rest = np.column_stack([period.increments.overlap, period.increments.base])
+    parts = Estimates(np.hstack([period.contributions(known), len(period.positions) * rest]))
+    names = [*items(known), *(f"{name} in {period.label}" for name in (OVERLAP, BASE))]
+    yield from parts.tabulate(PERIOD_CONTRIBUTION, names, level)
     paid = with_all_paid(groups, known, period.spends)
     yield from map(PERIOD_SPEND.row, items(paid), groups.summed(np.nan_to_num(period.spends), paid))
     for row in paid:

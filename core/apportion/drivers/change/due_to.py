@@ -1,5 +1,6 @@
 """The parts of a change, which add up to it in every draw."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from apportion.arrays import Flags, Floats
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.change.period_answers import PeriodAnswers
 from apportion.drivers.change.spans import Span
+from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.base_parts import BaseParts
 from apportion.drivers.measures.by_group import GroupContributions
 
@@ -35,7 +37,7 @@ class Side:
 
     @property
     def contributions(self) -> Floats:
-        return self.weight * self.answers.contributions
+        return self.weight * self.answers.increments.each
 
     @property
     def spends(self) -> Floats:
@@ -63,10 +65,7 @@ class Side:
         records = self.answers.records
         found = GroupContributions.of(self.answers.model, records, shares_apply=False)
         return {
-            group: np.nan_to_num(found.final(group).rows[:, :-1])
-            * self.weight
-            * len(at)
-            / len(records)
+            group: np.nan_to_num(found.parts[group].type1) * self.weight * len(at) / len(records)
             for group, at in records.groups.items()
         }
 
@@ -90,6 +89,24 @@ class DueTo:
     @cached_property
     def drivers(self) -> Floats:
         return self.period.contributions - self.versus.contributions
+
+    def of(self, rows: Sequence[OutlineRow]) -> Floats:
+        """As `drivers`, for all the drivers of each row together."""
+        before, after = (
+            s.weight * s.answers.increments.of(rows) for s in (self.versus, self.period)
+        )
+        return after - before
+
+    def overlap_within(self, names: Sequence[str]) -> Floats:
+        before, after = (
+            side.weight * side.answers.increments.overlap_within(names)
+            for side in (self.versus, self.period)
+        )
+        return after - before
+
+    @property
+    def overlap(self) -> Floats:
+        return self.overlap_within(self.period.answers.records.settings.drivers)[:, None]
 
     def by_group(self) -> dict[str, Floats]:
         """`drivers` in each group that has records in either period."""
@@ -126,7 +143,7 @@ class DueTo:
 
     @property
     def unexplained(self) -> Floats:
-        explained = np.hstack([self.drivers, self.base_parts, self.records])
+        explained = np.hstack([self.drivers, self.overlap, self.base_parts, self.records])
         rest: Floats = self.total - explained.sum(axis=1, keepdims=True)
         return rest
 
@@ -158,7 +175,7 @@ class DueTo:
             is_less = lower <= higher if sign > 0 else lower < higher
             cut = self.are_split & is_less & (lower > 0)
             factors = dict(zip(names[cut], lower[cut] / higher[cut], strict=True))
-            gap = less.answers.contributions - more.answers.contributions_at(factors)
+            gap = less.answers.increments.each - more.answers.contributions_at(factors)
             found[:, cut] = sign * less.weight * gap[:, cut]
         return found
 

@@ -9,6 +9,12 @@ DUE_TO = Measure(
     "due_to", "Change due to it", "outcome", "The parts add up to the actual change, the total."
 )
 SUBTOTAL_DUE_TO = Measure("subtotal_due_to", "Change due to the channel group", "outcome")
+DUE_TO_OVERLAP = Measure(
+    "due_to_overlap",
+    "Of which overlap",
+    "outcome",
+    "The part of what no one cause explains that is a change in the drivers' overlap.",
+)
 DUE_TO_SPEND = Measure(
     "due_to_spend",
     "From spending more",
@@ -24,13 +30,23 @@ DUE_TO_EFFECTIVENESS = Measure(
 )
 ACTUAL = Measure("actual", "Actual", "outcome", "The target in the period, as the table has it.")
 ACTUAL_VERSUS = Measure("actual_versus", "Actual, compared with", "outcome")
-OF_A_CHANGE = (DUE_TO, SUBTOTAL_DUE_TO, DUE_TO_SPEND, DUE_TO_EFFECTIVENESS, ACTUAL_VERSUS, ACTUAL)
+OF_A_CHANGE = (
+    DUE_TO,
+    DUE_TO_OVERLAP,
+    SUBTOTAL_DUE_TO,
+    DUE_TO_SPEND,
+    DUE_TO_EFFECTIVENESS,
+    ACTUAL_VERSUS,
+    ACTUAL,
+)
 
 PERIOD_CONTRIBUTION = Measure(
-    "period_contribution", "Contribution", "outcome", "The final contribution, as a total."
+    "period_contribution", "Contribution", "outcome", "What would be lost without it, as a total."
 )
 PERIOD_SPEND = Measure("period_spend", "Spend", "money", "The total above the neutral level.")
-PERIOD_ROI = Measure("period_roi", "ROI", "ratio", "The period's Type 1 for each 1 of its spend.")
+PERIOD_ROI = Measure(
+    "period_roi", "ROI", "ratio", "The period's contribution for each 1 of its spend."
+)
 OF_PERIODS = (PERIOD_CONTRIBUTION, PERIOD_SPEND, PERIOD_ROI)
 
 ROI_BEFORE = Measure("roi_before", "Before", "ratio", "The ROI that the earlier data gave.")

@@ -28,7 +28,7 @@ def evidence_for(
 ) -> Evidence:
     """The one verdict on a driver, which every page repeats.
 
-    It rests on the final contribution, whose interval is shown beside it, and on the driver's
+    It rests on the contribution, whose interval is shown beside it, and on the driver's
     effect over one standard deviation.
     """
     level = records.settings.level
@@ -75,8 +75,8 @@ def evidence_check(evidence: dict[str, Evidence], found: Contributions) -> Check
     nothing = f" The data rule out any sizeable effect of {listing(idle)}." if idle else ""
     if unsure:
         seen = f"The data cannot tell whether there is an effect of {listing(unsure)}."
-        share = float(found.final_shares.value[:-1] @ [name in unsure for name in evidence])
-        if share > 0.1:
+        lost = float(found.bases["data"].type1[0] @ [name in unsure for name in evidence])
+        if found.shares_apply and (share := lost / found.factual) > 0.1:
             seen += f" Their {percent(share)} of the target rests largely on the model's priors."
         advice = "That is not proof of no effect. Vary these more, add data, or run a lift test."
         return Check("Evidence", "review", seen + nothing, advice)
@@ -110,7 +110,7 @@ def _copies(model: DriverModel, records: Records) -> Check:
 
 
 def _negative_base(records: Records, found: Contributions) -> Check:
-    base = min(found.final.value[-1], found.bases["data"].base[0, 0])
+    base = found.bases["data"].base[0, 0]
     seen = f"With every driver neutral, the model expects {outcome(base)} a record."
     if base >= -1e-6 * abs(found.factual) or records.target.min() < 0:
         return Check("Base", "pass", seen)
@@ -126,6 +126,8 @@ def _type1_against_type2(records: Records, found: Contributions) -> Check:
         return Check("Type 1 and Type 2", "pass", "Drivers do much the same alone and together.")
     drivers = records.settings.drivers
     cases = (f"{drivers[j]} ({outcome(type1[j])} against {outcome(type2[j])})" for j in far)
-    seen = f"What is lost without it differs from what it does alone for {listing(cases)}."
+    seen = (
+        f"Per record, what is lost without it differs from what it does alone for {listing(cases)}."
+    )
     advice = "Their credit depends on the other drivers: read the synergies before cutting one."
     return Check("Type 1 and Type 2", "review", seen, advice)

@@ -67,20 +67,6 @@ def proxies_in(model: FunnelModel) -> frozenset[str]:
     return frozenset(found)
 
 
-def counted_twice(model: DriverModel, drivers: Collection[str]) -> Floats | float:
-    """What a sum of these drivers' Type 1 has twice, as one of them brings it through another."""
-    if not isinstance(model, FunnelModel):
-        return 0.0
-    graph = CausalGraph.of(model.fitted.settings)
-    links = [(name, fed) for name in drivers for fed in graph.followers(name) if fed in drivers]
-    if not (linked := {name: model.neutral[name] for link in links for name in link}):
-        return 0.0
-    rows = model.expect([{}, linked, *({name: linked[name]} for name in linked)]).rows
-    lost = rows[:, :1] - rows[:, 1:]
-    twice: Floats = lost[:, 1:].sum(axis=1) - lost[:, 0]
-    return twice
-
-
 def held_answer(model: FunnelModel, driver: str) -> float:
     """The Type 1 that a driver would seem to have if all that it feeds were held."""
     return float(_lost(model, driver, [e.name for e in model.equations], draws=False)[0])

@@ -8,7 +8,14 @@ from typing import Protocol, cast, runtime_checkable
 import numpy as np
 
 from apportion.arrays import Floats
-from apportion.drivers.measures.catalogue import BASE_VALUE, FINAL_SHARE, TYPE1, TYPE2, on_basis
+from apportion.drivers.measures.catalogue import (
+    BASE_VALUE,
+    CONTRIBUTION_SHARE,
+    FINAL_SHARE,
+    TYPE1,
+    TYPE2,
+    on_basis,
+)
 from apportion.drivers.measures.contributions import Decomposition, keeping, main_coalitions
 from apportion.drivers.measures.interval_widening import with_unknown_splits
 from apportion.drivers.model import BASES, DriverModel, Estimates, Scenario
@@ -75,6 +82,8 @@ class GroupContributions:
     def _rows(self, group: str) -> Iterator[Row]:
         settings, each = self.records.settings, self.parts[group]
         *drivers, base = items = [item_name(name, group) for name in (*settings.drivers, BASE)]
+        shares = Estimates(each.type1 / np.where(self.shares_apply, each.factual, np.nan))
+        yield from shares.tabulate(CONTRIBUTION_SHARE, drivers, settings.level)
         yield from self.final_shares(group).tabulate(FINAL_SHARE, items, settings.level)
         for measure, named, draws in (
             (TYPE1, drivers, each.type1),

@@ -7,10 +7,13 @@ it in `IN_THE_TABLE`, and yield it from `table_rows`. Measures of money are in `
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from apportion.drivers.measures.contributions import ContributionKind, Contributions
 from apportion.drivers.measures.effects import total_effect
-from apportion.drivers.model import BASES, Basis, DriverModel, Estimates
-from apportion.drivers.records import BASE, Records
+from apportion.drivers.measures.increments import OVERLAP, Increments
+from apportion.drivers.model import BASES, Basis, Estimates
+from apportion.drivers.records import BASE
 from apportion.results import Measure, Row
 
 TYPE1 = Measure(
@@ -29,9 +32,21 @@ NORMALIZED = Measure(
     "outcome",
     "The mean of Type 1 and Type 2, scaled down if the parts overshoot the whole.",
 )
-FINAL = Measure("final", "Final", "outcome", "The figure that the other charts and tables show.")
+FINAL = Measure(
+    "final", "Final", "outcome", "The normalized mean, averaged over the bases. It has no overlap."
+)
+CONTRIBUTION = Measure("type1_data", "Contribution", "outcome", f"{TYPE1.meaning} This is Type 1.")
+CONTRIBUTION_SHARE = Measure(
+    "contribution_share", "Share", "share", "The contribution, as a share of the predicted target."
+)
+OVERLAP_VALUE = Measure(
+    "overlap",
+    "Overlap",
+    "outcome",
+    "What the drivers bring together, less the sum of their contributions.",
+)
 FINAL_SHARE = Measure(
-    "final_share", "Share", "share", "The final contribution, as a share of the predicted target."
+    "final_share", "Final share", "share", "The final measure, as a share of the predicted target."
 )
 BASE_VALUE = Measure("base", "Base", "outcome", "What is expected with every driver neutral.")
 SHAPLEY = Measure(
@@ -41,10 +56,10 @@ SHAPLEY = Measure(
     "What the driver adds, averaged over every order of adding the drivers.",
 )
 DIRECT_PART = Measure(
-    "direct_part", "Direct", "outcome", "The part of Type 1 that remains with what it feeds held."
+    "direct_part", "Direct", "outcome", "What remains of it with all that it feeds held."
 )
 INDIRECT_PART = Measure(
-    "indirect_part", "Indirect", "outcome", "The part of Type 1 that comes through what it feeds."
+    "indirect_part", "Indirect", "outcome", "The part that comes through what it feeds."
 )
 SYNERGY = Measure(
     "synergy", "Synergy", "outcome", "What the pair does together, less what each does alone."
@@ -74,19 +89,20 @@ ROI = Measure(
     "roi",
     "ROI",
     "ratio",
-    "Return on investment: what would be lost without the driver (Type 1), for each 1 spent.",
+    "Return on investment: what would be lost without the driver, for each 1 spent.",
 )
-SUBTOTAL_SHARE = Measure(
-    "subtotal_share", "Share of a channel group", "share", "The sum of its drivers' shares."
-)
+SUBTOTAL_SHARE = Measure("subtotal_share", "Share of a channel group", "share")
 SUBTOTAL_TYPE1 = Measure(
-    "subtotal_type1", "Type 1 of a channel group", "outcome", "The sum of its drivers' Type 1."
+    "subtotal_type1",
+    "Contribution of several drivers",
+    "outcome",
+    "What would be lost without them all.",
 )
 SUBTOTAL_ROI = Measure(
     "subtotal_roi",
     "ROI of several drivers",
     "ratio",
-    "The sum of their Type 1 contributions, for each 1 that they spent together.",
+    "What would be lost without them all, for each 1 that they spent.",
 )
 SUBTOTALS = (SUBTOTAL_SHARE, SUBTOTAL_TYPE1, SUBTOTAL_ROI)
 
@@ -97,9 +113,15 @@ def on_basis(measure: Measure, basis: Basis = "data") -> Measure:
     return replace(measure, key=f"{measure.key}_{basis}", title=title)
 
 
+_ON_EACH_BASIS = (
+    on_basis(each, basis) for basis in BASES for each in (TYPE1, TYPE2, BASE_VALUE, SYNERGY)
+)
 IN_THE_TABLE = (
+    CONTRIBUTION_SHARE,
+    CONTRIBUTION,
+    OVERLAP_VALUE,
     FINAL_SHARE,
-    *(on_basis(each, basis) for basis in BASES for each in (TYPE1, TYPE2, BASE_VALUE, SYNERGY)),
+    *(measure for measure in _ON_EACH_BASIS if measure.key != CONTRIBUTION.key),
     SHAPLEY,
     DIRECT_PART,
     INDIRECT_PART,
@@ -116,21 +138,25 @@ def pair_name(pair: tuple[str, str]) -> str:
 
 
 def table_rows(
-    model: DriverModel,
-    records: Records,
+    increments: Increments,
     found: Contributions,
     direct: Mapping[str, Estimates],
 ) -> Iterator[Row]:
+    model, records = increments.model, increments.records
     drivers, pairs = records.settings.drivers, list(map(pair_name, found.pairs))
 
     def rows(measure: Measure, items: Sequence[str], estimates: Estimates) -> list[Row]:
         return estimates.tabulate(measure, items, records.settings.level)
 
-    yield from rows(FINAL_SHARE, [*drivers, BASE], found.final_shares)
+    amounts = np.column_stack([increments.each, increments.overlap, increments.base])
+    shares = amounts / (increments.factual[:, None] if found.shares_apply else np.nan)
+    yield from rows(CONTRIBUTION_SHARE, [*drivers, OVERLAP, BASE], Estimates(shares))
+    yield from rows(OVERLAP_VALUE, [OVERLAP], Estimates(increments.overlap[:, None]))
     for basis, parts in found.bases.items():
         yield from rows(on_basis(TYPE1, basis), drivers, Estimates(parts.type1))
         yield from rows(on_basis(TYPE2, basis), drivers, Estimates(parts.type2))
         yield from rows(on_basis(BASE_VALUE, basis), [BASE], Estimates(parts.base))
+    yield from rows(FINAL_SHARE, [*drivers, BASE], found.final_shares)
     yield from rows(SHAPLEY, drivers, Estimates(found.shapley))
     if found.paths:
         yield from rows(DIRECT_PART, drivers, Estimates(found.paths.direct))

@@ -14,6 +14,7 @@ from apportion.drivers.measures.contributions import (
     keeping,
     main_coalitions,
 )
+from apportion.drivers.measures.increments import OVERLAP
 from apportion.drivers.model import DriverModel
 from apportion.drivers.records import BASE, Records
 
@@ -79,6 +80,9 @@ def per_record(layers: Layers, records: Records) -> pd.DataFrame:
     for kind, raw in (("type1", layers.each.type1), ("type2", layers.each.type2)):
         named = zip(settings.drivers, raw.T[:, order], strict=True)
         columns |= {f"{name}: {kind}": part for name, part in named}
+    base = layers.each.base[:, 0]
+    columns[f"{OVERLAP}: type1"] = (prediction - base - layers.each.type1.sum(axis=1))[order]
+    columns[f"{BASE}: type1"] = base[order]
     return pd.DataFrame(columns, copy=False)
 
 
