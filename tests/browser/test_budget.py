@@ -92,7 +92,8 @@ def test_earlier_results_a_range_and_a_window_reach_every_page(visitor, tmp_path
     )
     visitor.go("Contributions")
     assert visitor.answer().startswith("For the records from 2025-01-06")
-    assert visitor.table(0).loc["TV spend", "Total"] == returns.loc["TV spend", "Contribution"]
+    shown = visitor.table(0).loc["TV spend", "Total"]
+    assert shown == pytest.approx(returns.loc["TV spend", "Contribution"])
     for page in ("Response curves", "Budget"):
         visitor.go(page)
         expect(visitor.field("Window")).to_have_value("2025")

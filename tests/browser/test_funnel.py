@@ -25,7 +25,7 @@ def test_a_proposed_link_is_confirmed_and_then_shows_on_every_page(visitor, tmp_
     visitor.click("Confirm roles")
     visitor.sees("How the effects flow")
     parts = visitor.table(1).loc["TV"]
-    assert 0 < parts["Indirect"] < parts["Direct"] < parts["Total"]
+    assert 0 < parts["Indirect"] < parts["Direct"] < parts["Contribution"]
     assert parts["Through"] == "Search"
     visitor.go("Returns")
     visitor.click("All are money")

@@ -58,9 +58,10 @@ def test_the_parts_add_up_and_nothing_counts_twice(result, start):
     ribbons = dict(
         zip(zip(names[[*link.source]], names[[*link.target]], strict=True), link.value, strict=True)
     )
-    assert ribbons["TV", "Queries"] == ribbons["Queries", "Search"] == indirect["TV"]
+    weeks = len(found.records)
+    assert ribbons["TV", "Queries"] == ribbons["Queries", "Search"] == weeks * indirect["TV"]
     arriving = sum(size for (_, end), size in ribbons.items() if end == "Sales")
-    assert arriving == pytest.approx(total.sum() - indirect["TV"])
+    assert arriving == pytest.approx(weeks * (total.sum() - indirect["TV"]))
 
 
 def test_doubt_about_the_queries_that_tv_brings_reaches_its_interval(result):
