@@ -48,7 +48,7 @@ class GeoWorld:
         own += self.trend * rng.normal(size=(self.regions, 1)) * time / periods
         sizes = self.typical * rng.lognormal(0, 1, (self.regions, 1))
         felt = rng.normal(1, 0.4, (self.regions, len(shared))) @ np.array(shared)
-        return rng.poisson(sizes * np.exp(felt + own)).astype(float)
+        return np.asarray(rng.poisson(sizes * np.exp(felt + own)), dtype=np.float64)
 
 
 def long_table(sales: Floats, every: str = "D") -> pd.DataFrame:

@@ -56,7 +56,7 @@ class RegionSearch:
         wanted, rng = self.count - len(fixed), np.random.default_rng(0)
         starts = [free[:wanted], free[len(free) - wanted :]]
         starts += [rng.choice(free, wanted, replace=False) for _ in range(_RESTARTS)]
-        costs = {} if wanted else {tuple(fixed): 0.0}
+        costs: dict[tuple[int, ...], float] = {} if wanted else {tuple(fixed): 0.0}
         for start in starts:
             costs |= self._climb(np.concatenate([start, fixed]), wanted, free)
         low, high = self.share_range
@@ -66,7 +66,7 @@ class RegionSearch:
 
     def _climb(self, members: Ints, movable: int, free: Ints) -> dict[tuple[int, ...], float]:
         """The cost of each group on the way, and of its nearest rival."""
-        found = {}
+        found: dict[tuple[int, ...], float] = {}
         for _ in range(_MOST_SWEEPS):
             before = members.copy()
             for place in range(movable):

@@ -287,8 +287,9 @@ class LongTable:
                 "yes again. Keep the rows up to the second treatment, or give each unit's start."
             )
         if ended.any() and not may_end:
+            unit = self.units[int(ended[:, -1].argmax())]
             raise InputError(
-                f"“{name}” goes back to no for “{self.units[ended[:, -1].argmax()]}”, and here a "
+                f"“{name}” goes back to no for “{unit}”, and here a "
                 "treatment must last to the end. Keep the rows up to its end, or use Cohort."
             )
         start, ever = np.asarray((~begun).sum(axis=1), dtype=np.int64), begun[:, -1]
