@@ -136,7 +136,7 @@ def _plain_guess(records: Records, fold: Fold) -> Floats:
     if settings.group is None:
         return np.full(len(fold.held_out), training.target.mean())
     means = training.table.groupby(settings.group, observed=False)[settings.target].mean()
-    groups = records.table[settings.group].cat.codes.to_numpy()[fold.held_out]
+    groups = records.group_codes[fold.held_out]
     return means.fillna(training.target.mean()).to_numpy(float)[groups]
 
 
@@ -164,10 +164,7 @@ def _choose(records: Records, held_out: Ints, errors: dict[str, Floats]) -> tupl
 def _network_clearly_wins(records: Records, held_out: Ints, errors: dict[str, Floats]) -> bool:
     smooth, network = errors["smooth"], errors["network"]
     if records.periods is not None:
-        group = records.settings.group
-        groups = records.table[group].cat.codes.iloc[held_out] if group else 0 * held_out
-        codes = np.asarray(groups, np.int64)
-        times = records.periods[held_out]
+        times, codes = records.periods[held_out], records.group_codes[held_out]
         smooth, network = (_without_drift(e, times, codes) for e in (smooth, network))
     gains = smooth**2 - network**2
     if records.periods is not None:

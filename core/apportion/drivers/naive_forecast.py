@@ -24,10 +24,9 @@ class NaiveForecast(NamedTuple):
 
 def naive_forecast(records: Records, folds: Sequence[Fold]) -> NaiveForecast:
     """Last year's value; failing that the last week's, or the recent average. It fills any gaps."""
-    calendar, periods, group = records.calendar, records.periods, records.settings.group
+    calendar, periods, groups = records.calendar, records.periods, records.group_codes
     assert calendar
     assert periods is not None
-    groups = np.asarray(records.table[group].cat.codes, np.int64) if group else 0 * periods
     known = pd.Series(records.target, [groups, periods])
 
     def a_cycle_earlier(fold: Fold, cycle: int) -> Floats:

@@ -85,7 +85,7 @@ class Records:
 
     @cached_property
     def group_codes(self) -> Ints:
-        return _group_codes(self.table, self.settings.group)
+        return self.group_codes_in(self.table)
 
     @cached_property
     def groups(self) -> dict[str, Ints]:
@@ -132,6 +132,10 @@ class Records:
     @property
     def channel_groups(self) -> ChannelGroups:
         return ChannelGroups(self.settings.channel_groups, self.settings.drivers)
+
+    def group_codes_in(self, table: pd.DataFrame) -> Ints:
+        """Of rows that are typed like these records. Without a group column, all are 0."""
+        return _group_codes(table, self.settings.group)
 
     def as_written(self, dates: "pd.Series[pd.Timestamp]") -> "pd.Series[Any]":
         """Dates as the user knows them, which is as numbers if the periods are numbered."""

@@ -39,7 +39,7 @@ def trial_positions(records: Records, most: int = MOST_TRIAL_RECORDS) -> Ints:
     everything = np.arange(len(records))
     step = -(-len(records) // most)
     if records.settings.group and records.calendar:
-        groups = records.table[records.settings.group].cat.codes.to_numpy()
+        groups = records.group_codes
         return everything[np.isin(groups, np.unique(groups)[::step])]
     return everything[-most:] if records.calendar else everything[::step]
 
@@ -95,7 +95,7 @@ def the_last(periods: int, unit: str) -> str:
 
 
 def periods_a_quarter(calendar: Calendar) -> int:
-    return max(round(13 * 7 / calendar.step_days), 1)
+    return calendar.periods_in("quarter")
 
 
 def still_drivers(records: Records) -> list[str]:
@@ -106,12 +106,11 @@ def still_drivers(records: Records) -> list[str]:
 def _rolling(records: Records, trial: Ints) -> list[Fold]:
     """The earliest fold comes first."""
     assert records.periods is not None
-    periods, group = records.periods[trial], records.settings.group
+    periods, groups = records.periods[trial], records.group_codes[trial]
     distinct = np.unique(periods)
     horizon = _horizon(records, distinct)
     most = _FEWEST_ORIGINS if is_costly(records) else _MOST_ORIGINS
     origins = int(np.clip(round(HELD_OUT_SHARE * len(distinct) / horizon), _FEWEST_ORIGINS, most))
-    groups = records.table[group].cat.codes.to_numpy()[trial] if group else 0 * trial
     found = []
     for back in range(origins, 0, -1):
         ahead = distinct[-back * horizon :][:horizon]
@@ -125,6 +124,6 @@ def _rolling(records: Records, trial: Ints) -> list[Fold]:
 def _horizon(records: Records, distinct: Ints) -> int:
     """How many periods with a record the last quarter has, or fewer in a short table."""
     assert records.calendar
-    quarter = periods_a_quarter(records.calendar)
+    quarter = records.calendar.periods_in("quarter")
     in_quarter = int((distinct > distinct[-1] - quarter).sum())
     return max(min(in_quarter, int(_LONGEST_HORIZON * len(distinct))), 1)

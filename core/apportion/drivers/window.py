@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from apportion.arrays import Ints
+from apportion.arrays import Flags, Ints
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Moment
 from apportion.errors import InputError
+from apportion.tables.periods.calendar import DAYS_A_YEAR
 from apportion.wording import listing
 
 _LEAST_PERIODS = 8  # In fewer, much of a contribution is carried over from earlier spend.
@@ -60,22 +61,33 @@ def _dated(records: Records, start: Moment | None, end: Moment | None) -> Ints:
     setting = "window_from" if start is not None else "window_to"
     if records.calendar is None:
         raise InputError("A window needs a date column.", setting=setting)
-    first, last = ends_of(records)
-    if any(type(given) is not type(first) for given in (start, end) if given is not None):
-        like = "period's number" if records.numbering else "date"
-        raise InputError(
-            f"Give each end of the window as a {like}, such as {first}.", setting=setting
-        )
-    times = records.times if records.numbering else records.times.dt.normalize()
-    low, high = first if start is None else start, last if end is None else end
-    since, until = (pd.Timestamp(at) if isinstance(at, dt.date) else at for at in (low, high))
-    inside = times.between(since, until)
+    inside = dated_between(records, records.table[str(records.settings.date)], start, end, setting)
     if not inside.any():
+        first, last = ends_of(records)
+        low, high = first if start is None else start, last if end is None else end
         raise InputError(
             f"No record lies in the window from {low} to {high}. They run from {first} to {last}.",
             setting=setting,
         )
     return np.flatnonzero(inside)
+
+
+def dated_between(
+    records: Records,
+    dates: "pd.Series[pd.Timestamp]",
+    start: Moment | None,
+    end: Moment | None,
+    setting: str,
+) -> Flags:
+    """Whether each of these dates lies from `start` to `end`. An end that is None is open."""
+    first, _ = ends_of(records)
+    if any(type(given) is not type(first) for given in (start, end) if given is not None):
+        like = "period's number" if records.numbering else "date"
+        raise InputError(f"Give each end as a {like}, such as {first}.", setting=setting)
+    times = records.as_written(dates) if records.numbering else dates.dt.normalize()
+    since, until = (pd.Timestamp(at) if isinstance(at, dt.date) else at for at in (start, end))
+    low, high = times.min() if since is None else since, times.max() if until is None else until
+    return times.between(low, high).to_numpy(bool)
 
 
 def stretches(records: Records) -> Iterator[tuple[str, Ints]]:
@@ -86,7 +98,7 @@ def stretches(records: Records) -> Iterator[tuple[str, Ints]]:
     if records.numbering:
         parts = times.groupby(4 * (periods - periods.min()) // (np.ptp(periods) + 1))
         labels = parts.transform("min").astype(str) + " to " + parts.transform("max").astype(str)
-    elif np.ptp(periods) * records.calendar.step_days > 1.5 * 365:
+    elif np.ptp(periods) * records.calendar.step_days > 1.5 * DAYS_A_YEAR:
         labels = times.dt.year.astype(str)
     else:
         labels = times.dt.year.astype(str) + " Q" + times.dt.quarter.astype(str)
@@ -96,9 +108,12 @@ def stretches(records: Records) -> Iterator[tuple[str, Ints]]:
             yield label, positions
 
 
-def ends_of(records: Records) -> tuple[Moment, Moment]:
-    """The first and the last date, or period's number."""
-    first, last = records.times.min(), records.times.max()
+def ends_of(
+    records: Records, dates: "pd.Series[pd.Timestamp] | None" = None
+) -> tuple[Moment, Moment]:
+    """The first and the last date, or period's number: of the records, or of other `dates`."""
+    times = records.times if dates is None else records.as_written(dates)
+    first, last = times.min(), times.max()
     return (int(first), int(last)) if records.numbering else (first.date(), last.date())
 
 

@@ -103,8 +103,7 @@ def _offers(records: Records) -> dict[str, _Ends]:
     assert records.calendar
     assert records.periods is not None
     offers: dict[str, _Ends] = {"All records": (None, None)}
-    for days in (365.25, 91.3):
-        periods = round(days / records.calendar.step_days)
+    for periods in map(records.calendar.periods_in, ("year", "quarter")):
         is_recent = records.periods > records.periods.max() - periods
         if periods > 1 and not is_recent.all():
             first, _ = ends_of(records.subset(is_recent.nonzero()[0]))

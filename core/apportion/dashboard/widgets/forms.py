@@ -155,11 +155,6 @@ class Form:
         entries: dict[str, Any] = self._aside.keep_only(_place(field), names, {})
         return entries
 
-    def items_among(self, field: Field, names: Collection[str]) -> list[str]:
-        """A setting that lists names, with other names set aside."""
-        items: list[str] = self._aside.keep_only(_place(field), names, [])
-        return items
-
     def _settle(
         self, field: Field, default: Any, fit: Callable[[Any], Any] = lambda choice: choice
     ) -> Any:

@@ -1,6 +1,5 @@
 """The two stretches of time that a change lies between."""
 
-import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,11 +11,10 @@ from apportion.arrays import Ints
 from apportion.drivers.change.settings import ChangeSettings
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Moment
-from apportion.drivers.window import window_positions
+from apportion.drivers.window import dated_between, ends_of, window_positions
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.tables.periods.calendar import Calendar
 
-_DAYS_A_YEAR = 365.25
 # Judgements: how much of the year earlier may be lacking, and how little is worth comparing.
 _MOST_BEFORE_THE_DATA = 0.1
 _LEAST_OF_A_YEAR = 0.25
@@ -68,20 +66,14 @@ class DatedRecords:
             window_positions(self.records, start, end)
         except InputError as error:
             raise InputError(str(error), setting=setting) from error
-        times = self.records.as_written(self.dates)
-        times = times if self.records.numbering else times.dt.normalize()
-        since, until = (
-            edge if at is None else pd.Timestamp(at) if isinstance(at, dt.date) else at
-            for at, edge in ((start, times.min()), (end, times.max()))
-        )
-        inside = self.periods[times.between(since, until).to_numpy()]
+        inside = self.periods[dated_between(self.records, self.dates, start, end, setting)]
         return Span(self, int(inside.min()), int(inside.max()))
 
     def years_from(self, period: int, years: int) -> int:
         """Days go by the calendar. Weeks go by 52, so that two years have as many."""
         calendar = self.calendar
         if calendar.step_days > 1 or self.records.numbering:
-            return period + years * max(round(_DAYS_A_YEAR / calendar.step_days), 1)
+            return period + years * calendar.periods_in("year")
         date = calendar.first + pd.Timedelta(days=period * calendar.step_days)
         return int(calendar.periods(pd.Series([date + pd.DateOffset(years=years)]))[0])
 
@@ -120,10 +112,7 @@ class Span:
     @property
     def ends(self) -> tuple[Moment, Moment]:
         """The first and the last date that it has a row for, or their periods' numbers."""
-        records = self.dated.records
-        times = records.as_written(self.dated.dates.iloc[self._rows])
-        first, last = times.min(), times.max()
-        return (int(first), int(last)) if records.numbering else (first.date(), last.date())
+        return ends_of(self.dated.records, self.dated.dates.iloc[self._rows])
 
     @property
     def label(self) -> str:

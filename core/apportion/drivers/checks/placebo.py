@@ -69,10 +69,9 @@ def with_placebo(records: Records, copied: str, placebo: str) -> Records:
 
 
 def _out_of_step(records: Records) -> Ints:
-    rows, group = np.arange(len(records)), records.settings.group
-    if group:
-        groups = records.table[group].cat.codes.to_numpy()
-        return np.lexsort([np.random.default_rng(0).random(len(rows)), groups])
+    rows = np.arange(len(records))
+    if records.settings.group:
+        return np.lexsort([np.random.default_rng(0).random(len(rows)), records.group_codes])
     if records.calendar:
         # Running time backwards keeps the bursts and drift that can fool a model.
         return np.roll(rows[::-1], len(rows) // 3)

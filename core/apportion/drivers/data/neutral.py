@@ -14,6 +14,7 @@ from apportion.results import Guess
 from apportion.tables import as_numbers
 from apportion.tables.kinds.quantities import names_a_condition, quantity_named
 from apportion.tables.parse.numbers import read_lone_number
+from apportion.tables.periods.calendar import DAYS_A_YEAR
 from apportion.wording import listing, number
 
 KINDS: dict[DriverKind, str] = {"activity": "Activity", "condition": "Condition"}
@@ -103,7 +104,7 @@ def _is_seasonal(values: "pd.Series[float]", dates: "pd.Series[pd.Timestamp]") -
     # Within one year, a mere trend would pass for a season.
     if dates.max() - dates.min() < pd.Timedelta(days=360):
         return False
-    angles = 2 * np.pi * dates.dt.day_of_year.to_numpy() / 365.25
+    angles = 2 * np.pi * dates.dt.day_of_year.to_numpy() / DAYS_A_YEAR
     cycle = np.column_stack([np.ones(len(angles)), np.sin(angles), np.cos(angles)])
     return bool(np.var(cycle @ np.linalg.lstsq(cycle, values)[0]) > _SEASONAL * values.var())
 

@@ -7,7 +7,10 @@ import pandas as pd
 
 from apportion.arrays import Ints
 
-DAYS_A_MONTH = 365.25 / 12
+DAYS_A_YEAR = 365.25
+DAYS_A_MONTH = DAYS_A_YEAR / 12
+SPAN_DAYS = {"week": 7.0, "month": DAYS_A_MONTH, "quarter": 91.0, "year": 365.0}
+"""A quarter is 13 whole weeks, and a year whole days."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,10 @@ class Calendar:
         days = ((dates - self.first) / pd.Timedelta(days=1)).to_numpy(float)
         periods: Ints = np.rint(days / self.step_days).astype(np.int64)
         return periods
+
+    def periods_in(self, span: str) -> int:
+        """How many make one of `SPAN_DAYS`, and at least one."""
+        return max(round(SPAN_DAYS[span] / self.step_days), 1)
 
     def following(self, last: pd.Timestamp, periods: int) -> pd.DatetimeIndex:
         """The dates of the periods after `last`."""

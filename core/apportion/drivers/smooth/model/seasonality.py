@@ -9,6 +9,7 @@ from apportion.arrays import Floats
 from apportion.drivers.smooth.model.basis import indicators, waves
 from apportion.drivers.smooth.model.events import Event, years_of
 from apportion.drivers.smooth.model.period_days import PeriodDays
+from apportion.tables.periods.calendar import DAYS_A_YEAR
 
 Pattern = Literal[
     "trend",
@@ -24,12 +25,12 @@ Pattern = Literal[
     "day",
 ]
 
-_YEAR = 365.25
+
 CYCLES: dict[Pattern, tuple[float, int, int]] = {
-    "year": (_YEAR, 1, 1),
-    "year_shape": (_YEAR, 2, 3),
-    "year_detail": (_YEAR, 4, 20),
-    "month": (_YEAR / 12, 1, 3),
+    "year": (DAYS_A_YEAR, 1, 1),
+    "year_shape": (DAYS_A_YEAR, 2, 3),
+    "year_detail": (DAYS_A_YEAR, 4, 20),
+    "month": (DAYS_A_YEAR / 12, 1, 3),
     "week": (7.0, 1, 3),
     "day": (1.0, 1, 6),
 }
