@@ -70,9 +70,15 @@ class Records:
     """The links in `settings.feeds` that the data suggested, and the user has not confirmed."""
     followers: frozenset[str] = frozenset()
     """In the records of a funnel's target, which have no links: the drivers that are fed."""
+    _whole: "Records | None" = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.table)
+
+    @property
+    def whole(self) -> "Records":
+        """All the records, of which these may be a `subset`."""
+        return self._whole or self
 
     @cached_property
     def target(self) -> Floats:
@@ -173,7 +179,8 @@ class Records:
             for name, level in self.neutral.items()
             if level and name in self.sized
         }
-        return replace(self, table=self.table.iloc[positions], neutral={**self.neutral, **neutral})
+        table = self.table.iloc[positions]
+        return replace(self, table=table, neutral={**self.neutral, **neutral}, _whole=self.whole)
 
 
 def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:

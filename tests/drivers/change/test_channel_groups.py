@@ -99,6 +99,15 @@ def test_each_period_is_a_window_and_near_the_truth(shop, fit):
     assert not any(period.is_part for period in quarters.periods)
 
 
+def test_drivers_that_look_alike_in_a_short_window_are_still_told_apart(shop, fit):
+    alike = shop.table["Search"].rolling(3).corr(shop.table["Social"]).abs().idxmax()
+    weeks = shop.table["Week"].dt.date[alike - 2 : alike + 1]
+    for name, truth in (("Search", 3.0), ("Social", 1.5)):
+        found = fit.within(weeks.min(), weeks.max()).row(name, "type1_data")
+        lost = truth * shop.table[name][weeks.index].mean()
+        assert (found.lower, found.upper) == pytest.approx((lost, lost), rel=0.25)
+
+
 def test_periods_keep_to_the_window_and_say_which_are_cut_short(shop, fit):
     months = by_period(fit.within("2025-03-15", "2025-06-30"), "month")
     table = period_blocks(months)[1].frame.set_index("Driver")

@@ -28,8 +28,7 @@ class PeriodAnswers:
 
     @cached_property
     def increments(self) -> Increments:
-        # What the data cannot tell apart is a matter of all the records.
-        return Increments(self.model, self.fit.whole.records)
+        return Increments(self.model, self.records)
 
     def rois(self, rows: Sequence[OutlineRow]) -> Floats:
         return joint_rois(self.increments, rows, self.spends)

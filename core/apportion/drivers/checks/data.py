@@ -35,7 +35,11 @@ def wild_above(values: Floats) -> float:
 
 
 def inseparable(records: Records) -> list[list[str]]:
-    """Sets of drivers so alike that only a few records' worth of data tell them apart."""
+    """Sets of drivers so alike that only a few records' worth of data tell them apart.
+
+    That is a matter of all the records: in a short window, any two may look alike by chance.
+    """
+    records = records.whole
     above = max(COPY_CORRELATION, np.sqrt(max(1 - _FEW_TELLING_RECORDS / len(records), 0)))
     drivers = [name for name in records.ranked if name in records.settings.drivers]
     sets = ([name for name in drivers if name in found] for found in copies(records, above))
