@@ -90,8 +90,8 @@ def _columns(form: ColumnForm) -> tuple[dict[str, str | None], list[str]]:
         region = form.column("region", "Region", impact_roles.units(form))
     with third:
         metric = form.metric()
-    names = region_names(columns.identifiers(form.table, region)[1]) if region else []
-    return {"region": region, "period": period, "metric": metric}, list(names)
+    names = list(region_names(columns.identifiers(form.table, region)[1])) if region else []
+    return {"region": region, "period": period, "metric": metric}, names
 
 
 def _returns(form: ColumnForm) -> None:
