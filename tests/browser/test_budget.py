@@ -52,6 +52,7 @@ def test_from_a_total_to_a_calendar_and_an_edited_copy(visitor, tmp_path):
     assert compared["To review"]["<b>more"] == "Observed range"
 
     visitor.choose("Plan for", "A typical week")
+    visitor.tab("Scenarios")
     visitor.sees("Kept for other periods")
     visitor.sees("the true change is")
 

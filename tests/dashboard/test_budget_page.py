@@ -57,6 +57,9 @@ def test_a_plan_is_made_kept_and_later_set_against_the_records(table, monkeypatc
     assert run(labelled(app.text_input, "Total spend").set_value("30,000")).total == pytest.approx(
         30_000
     )
+    assert labelled(app.selectbox, "Compared with").value == "last_year"
+    rate = run(labelled(app.selectbox, "Compared with").set_value("run_rate")).reference
+    assert rate.amounts["tv_spend"] == pytest.approx(table["tv_spend"][51:64].sum())
     typical = run(labelled(app.selectbox, "Plan for").set_value("typical"))
     assert typical.total == pytest.approx(table[12:64][roles["drivers"]].sum(axis=1).mean())
     assert run(labelled(app.selectbox, "Plan for").set_value("dates")).schedule.shape == (13, 3)

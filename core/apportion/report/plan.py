@@ -16,6 +16,7 @@ from apportion.drivers.budget.measures import (
     SPEND_PLANNED,
 )
 from apportion.drivers.budget.observed_range import supported_factors
+from apportion.drivers.budget.roi import CURVE_SHARES
 from apportion.drivers.budget.schedule import calendar_of_spending, computed_columns
 from apportion.drivers.budget.spending import Spending
 from apportion.drivers.measures.by_group import item_name
@@ -92,7 +93,7 @@ def calendar_table(spending: Spending) -> Table:
     formats: dict[str, Format] = dict.fromkeys((*spending.amounts, total), "money")
     formats |= {expected: "outcome", str(frame.columns[0]): "plain"}
     later = outcome(spending.gain_afterwards, signed=True)
-    caption = f"What carries over past the last date adds {later} more to the gain."
+    caption = f"What carries over past the last date adds {later} to the gain."
     finding = f"What to spend on each channel {spending.reference.each}"
     return Table("Spend by date", frame, caption, formats, most_printed=53, finding=finding)
 
@@ -120,8 +121,9 @@ def spend_curves(result: BudgetResult) -> Chart:
         place, marked = reference.names.index(name), [reference.amounts[name], result.planned[name]]
         low, high = supported_factors(reference.pattern(place), *reference.observed[:, place])
         covered = low * reference.scale(), high * reference.scale()
-        line = unchanged.curve(name, max(2 * marked[0], marked[1]))
-        curves.append(budget_charts.SpendCurve(name, *line, marked, covered))
+        spends = max(2 * marked[0], marked[1]) * CURVE_SHARES
+        (gains,) = unchanged.gains_at(name, spends)
+        curves.append(budget_charts.SpendCurve(name, spends, gains - gains[0], marked, covered))
     marks = f"Rings mark {reference.title}, and diamonds the plan."
     return curves_chart(result.returns, curves, reference.each, marks, len(names))
 

@@ -1,6 +1,7 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -73,11 +74,26 @@ def test_no_bound_breaks_and_today_is_never_better(both_models, today, model, en
     bounds = {name: pair for name, pair in bounds.items() if name not in locked}
     result = planned(both_models[model], bounds=bounds, locked=sorted(locked))
     for name, (low, high) in bounds.items():
-        assert low * (1 - 1e-11) <= result.planned[name] <= high * (1 + 1e-11)
+        assert low * (1 - 1e-12) <= result.planned[name] <= high * (1 + 1e-12)
     for name in locked:
-        assert result.planned[name] == pytest.approx(today[name], rel=1e-11)
+        assert result.planned[name] == pytest.approx(today[name], rel=1e-12)
     assert result.total == pytest.approx(sum(today.values()), rel=1e-9)
     assert result.row("(target)", "gain").estimate >= -1e-9
+
+
+def test_a_model_without_priors_does_not_promise_the_luck_of_useless_channels(fit):
+    promised, modelled = [], []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        table = pd.DataFrame(rng.gamma(3, 30, (150, 5)), columns=list("abcde"))
+        table["sales"] = 500 + table.sum(axis=1) + rng.normal(0, 60, 150)
+        roles = {"drivers": tuple("abcde"), "confounders": (), "plain_names_are_money": True}
+        drivers = fit(table, model="network", **roles)
+        plan = analyse_budget(drivers)  # Every 1 brings 1, so no split truly gains.
+        promised.append(plan.row("(target)", "gain").estimate)
+        modelled.append(plan.spending.modelled_gain[0])
+        assert what_if(plan, plan.moves).spending.gain[0] == pytest.approx(promised[-1])
+    assert 0 <= np.mean(promised) < 0.5 * np.mean(modelled)
 
 
 def test_default_bounds_stay_where_the_data_speak_and_given_ones_warn(drivers, table, today):

@@ -47,7 +47,7 @@ def _channel(reference: Reference, choices: dict[str, Any], name: str) -> None:
     widths = [6, 3, 3, 3.6, 2.4] if reference.is_coming else [9, 3, 3, 2.4]
     about, *fields, lock = st.columns(widths, vertical_alignment="center")
     now = f"{reference.label}: {money(reference.amounts[name])}."
-    now += " It has stopped: give a most to restart it." * (name in reference.stopped)
+    now += " Give a most to plan it." * (name in reference.stopped or not reference.amounts[name])
     about.markdown(f"{shown}  \n:small[:gray[{show.literal(now)}]]")
     ends = (waiting | choices["bounds"]).get(name, (None, None))
     buys = choices.get("minimum_buys", {})

@@ -27,7 +27,7 @@ from apportion.drivers.budget.settings import stored_columns
 from apportion.drivers.budget.spending import Spending
 from apportion.drivers.records import Records
 from apportion.projects.scenarios import has_scenarios
-from apportion.tables.columns import quoted
+from apportion.tables.columns import matching, quoted
 from apportion.wording import count
 
 _TYPICAL, _DATES = "typical", "dates"
@@ -151,16 +151,19 @@ def _reference_control(returns: ReturnsResult) -> None:
     rate = "The run rate of the window" if has_window(returns) else "The recent run rate"
     offers = {"last_year": "The same period last year"} if has_a_year(records) else {}
     offers = {"run_rate": rate} | offers if has_window(returns) else offers | {"run_rate": rate}
-    if any(
-        (name in returns.channels and returns.channels[name].cost)
-        or name in {c.cost for c in returns.channels.values()}
-        for name in choices.get("future", ())
-    ):
+    paid = [(name, channel.cost) for name, channel in returns.channels.items() if channel.cost]
+    columns = [column for pair in paid for column in pair if isinstance(column, str)]
+    if any(matching(list(choices.get("future", ())), column) for column in columns):
         offers = {"uploaded": "Your uploaded plan"} | offers
-    # The first on offer is the engine's default.
-    first, *others = offers
-    options: dict[str | None, str] = {None: offers[first]} | {key: offers[key] for key in others}
-    Form(ANALYSIS.key).pick("reference", "Compared with", options, width=260)
+    usual = next(iter(offers))  # As in the engine.
+    choices["reference"] = choices.get("reference") if choices.get("reference") in offers else None
+    chosen = choices["reference"] or usual
+
+    def save(wanted: str) -> None:
+        choices["reference"] = None if wanted == usual else wanted
+
+    bound = kept_as("budget:reference", chosen, save, {"index": list(offers).index(chosen)})
+    st.selectbox("Compared with", list(offers), format_func=offers.__getitem__, width=260, **bound)
 
 
 def future_panel(returns: ReturnsResult, reference: Reference | None) -> None:

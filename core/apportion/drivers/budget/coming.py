@@ -12,6 +12,7 @@ from apportion.drivers.budget.channels import channel_named
 from apportion.drivers.budget.horizon import (
     coming_rows,
     cycle_of,
+    growth,
     has_a_year,
     horizon_of,
     periods_ahead,
@@ -35,10 +36,13 @@ from apportion.drivers.forecast.future import range_check
 from apportion.drivers.records import Records
 from apportion.drivers.window import span_of
 from apportion.errors import InputError
-from apportion.results import Check
+from apportion.results import Check, Verdict
+from apportion.tables.columns import matching
 from apportion.wording import count, listing, percent
 
 THE_FUTURE = "The future"
+# Judgements. A flighted channel's quarters differ by chance, and a steady one's by less than this.
+_ALWAYS_ON, _MUCH_GROWTH = 0.8, 0.25
 _LEAST_TAIL, _MOST_TAIL = 6, 120  # Half a year, within these bounds, outlasts any model's adstock.
 
 
@@ -121,7 +125,11 @@ class _Coming:
                 for n in steered
                 if not spend[self.names.index(n), self.inside].any() and self.stopped[n].all()
             ),
-            checks=(*self._activity_checks(), *self._future_checks(conditions)),
+            checks=(
+                *self._activity_checks(),
+                *self._growth_checks(steered),
+                *self._future_checks(conditions),
+            ),
         )
 
     def _cost_column(self, name: str) -> str:
@@ -229,6 +237,22 @@ class _Coming:
         if seen:
             advice = "To restart a channel, give it bounds." if stopped else ""
             yield Check(STOPPED_AND_NEW, "pass", " ".join(seen), advice, setting="bounds")
+
+    def _growth_checks(self, steered: list[str]) -> Iterator[Check]:
+        """Last year's spend is a poor guide to a channel that has since grown or shrunk."""
+        changes = {}
+        for name in steered if self.is_last_year else ():
+            recorded = recorded_spend(self.returns, name)
+            is_usual = name not in self.uploaded and not (self.stopped[name] | self.new[name]).all()
+            if is_usual and (recorded > 0).mean() > _ALWAYS_ON:
+                changes[name] = growth(self.records, recorded) - 1
+        if moved := [name for name in changes if abs(changes[name]) > _MUCH_GROWTH]:
+            cases = listing((f"{n} {percent(changes[n], signed=True)}" for n in moved), most=20)
+            seen = f"In the last quarter, spend differed from a year earlier: {cases}."
+            advice = "Locks and bounds follow the reference. The run rate has today's levels."
+            is_locked = any(matching(moved, name) for name in self.settings.locked)
+            verdict: Verdict = "review" if is_locked else "pass"
+            yield Check("Since last year", verdict, seen, advice, setting="reference")
 
     def _future_checks(self, conditions: list[str]) -> Iterator[Check]:
         unit, inside = timeline_of(self.records)[0].unit, self.table[self.inside]

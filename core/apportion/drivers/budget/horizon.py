@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from apportion.arrays import Flags, Ints
+from apportion.arrays import Flags, Floats, Ints
 from apportion.drivers.budget.settings import BudgetSettings
 from apportion.drivers.forecast.future import labels
 from apportion.drivers.records import Records
@@ -149,7 +149,7 @@ def coming_rows(records: Records, chosen: Records, periods: int) -> tuple[pd.Dat
         ):
             future[name] = ruled.astype(past[name].dtype).fillna(future[name])
         elif records.kinds[name] == "numeric" and past[name].min() > 0:
-            future[name] *= _growth(records, name)
+            future[name] *= growth(records, past[name].to_numpy())  # A price that rose stays up.
     # Weekdays without any record, such as weekends, stay without one.
     is_open = future[date].dt.day_of_week.isin(past[date].dt.day_of_week.unique()).to_numpy()
     is_open = is_open | (calendar.unit != "day")
@@ -168,14 +168,14 @@ def has_a_year(records: Records) -> bool:
     return records.calendar is not None and cycle_of(records) * records.calendar.step_days > 360
 
 
-def _growth(records: Records, name: str) -> float:
-    """The last quarter against the same one a cycle earlier: a price that has risen stays up."""
+def growth(records: Records, values: Floats) -> float:
+    """The last quarter against the same one a cycle earlier, or 1 where that is unknown."""
     calendar, _, when = timeline_of(records)
-    quarter, cycle, column = periods_in("quarter", calendar), cycle_of(records), records.table[name]
+    quarter, cycle = periods_in("quarter", calendar), cycle_of(records)
     earlier = (-cycle - quarter < when) & (when <= -cycle)
-    if len(np.unique(when[earlier])) < quarter / 2:
+    if len(np.unique(when[earlier])) < quarter / 2 or values[earlier].mean() <= 0:
         return 1.0
-    return float(column[when > -quarter].mean() / column[earlier].mean())
+    return float(values[when > -quarter].mean() / values[earlier].mean())
 
 
 def _by_calendar(

@@ -75,12 +75,13 @@ def limits_of(
     )
     if widened:
         return _around(reference, settings, given, held, 0, inf)
-    if settings.total is None:
+    if not settings.splits_a_total:
         return usual
+    total = reference.total if settings.total is None else settings.total
     ends = [(usual.named[name], now) for name, now in reference.amounts.items()]
     fixed = sum(limit.low for limit, _ in ends if not limit.is_open)
     moving = sum(now for limit, now in ends if limit.is_open)
-    growth = max(settings.total - fixed, 0) / moving if moving else 1.0
+    growth = max(total - fixed, 0) / moving if moving else 1.0
     floor, ceiling = min(growth, 1) * (1 - settings.reach), max(growth, 1) * (1 + settings.reach)
     return _around(reference, settings, given, held, max(floor, 0), ceiling)
 

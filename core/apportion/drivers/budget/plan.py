@@ -156,7 +156,7 @@ def _planned(outcome: Outcome, settings: BudgetSettings) -> tuple[Planner, Spend
             spend = planner.split(total) if floor is None else planner.most_net_of(floor / value)
         if spend is not None:
             return planner, _judged(planner, spend)
-    raise planner.refusal(total if settings.goal is None and floor is None else None)
+    raise planner.refusal(total if settings.splits_a_total else None)
 
 
 def _reaching(planner: Planner, goal: float) -> Floats | None:
@@ -175,10 +175,12 @@ def _reaching(planner: Planner, goal: float) -> Floats | None:
 
 
 def _judged(planner: Planner, spend: Floats) -> Spending:
-    found = Spending(planner.outcome, spend)
+    found, model = Spending(planner.outcome, spend), planner.outcome.model
+    if model.roi_priors or not model.has_intervals:
+        return found
     unsearched = planner.unsearched(found.total)
     plain = Spending(planner.outcome, spend if unsearched is None else unsearched)
-    return replace(found, optimism=optimism(found, plain))
+    return replace(found, optimism=optimism(found, plain, planner.limits.named))
 
 
 def _of_the_reference(outcome: Outcome) -> pd.DataFrame:

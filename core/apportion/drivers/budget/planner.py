@@ -114,9 +114,8 @@ class Planner:
         broken = [name for name in own if limits.named[name].breaks_the_users(spend)]
         for name, least in self._minimum_buys.items():
             weekly = np.bincount(reference.weeks, spend[reference.names.index(name)]) / least
-            broken += [f"the minimum buy of {name}"] * bool(
-                ((weekly > 1e-6) & (weekly < 1 - 1e-6)).any()
-            )
+            if ((weekly > 1e-6) & (weekly < 1 - 1e-6)).any():
+                broken.append(f"the minimum buy of {name}")
         return broken
 
     def _without(self, name: str) -> "Planner":
@@ -162,7 +161,17 @@ class Planner:
                 fixed = self._flighted(search.constraints, minimums, amounts, total)
                 amounts = fixed and stage(replace(search, constraints=fixed[0]), slots, fixed[1])
             spend = None if amounts is None else slots.plan(amounts)
-        return spend
+        return None if spend is None else self._without_rounding(spend)
+
+    def _without_rounding(self, spend: Floats) -> Floats:
+        """The solver meets a bound to about nine digits. This meets each channel's exactly."""
+        reference, exact = self.reference, spend.clip(min=np.minimum(self.reference.spend, 0))
+        for place, name in enumerate(reference.names):
+            limit, amount = self.limits.named[name], reference.scale() * exact[place].sum()
+            if (inside := min(max(amount, limit.low), limit.high)) != amount:
+                pattern = exact[place] / exact[place].sum() if amount else reference.pattern(place)
+                exact[place] = inside / reference.scale() * pattern
+        return exact
 
     def _flighted(
         self, constraints: Constraints, minimums: MinimumSums, amounts: Floats, total: float | None
@@ -224,21 +233,11 @@ class Planner:
         for pool in self.pools:
             pools[np.isin(names, pool)] = names.index(pool[0])
         is_local = ~np.array(list(map(reference.is_national, names)))
-        is_steered = np.isin(names, reference.steered)
-        apart = [
+        is_steered, apart = np.isin(names, reference.steered), []
+        for each, among in zip(self.given, records, strict=True):
             # A locked channel gives way to a limit on itself, and to no other.
-            np.outer(
-                np.isin(
-                    pools,
-                    pools[
-                        each.channels & (self._is_free | (is_steered & (each.channels.sum() == 1)))
-                    ],
-                ),
-                among,
-            )
-            for each, among in zip(self.given, records, strict=True)
-            if not among.all()
-        ]
+            yielding = each.channels & (is_steered if each.channels.sum() == 1 else self._is_free)
+            apart += [] if among.all() else [np.outer(np.isin(pools, pools[yielding]), among)]
         by_group = self._is_free & is_local & reference.returns.drivers.asked.by_group
         for pool in self.pools:
             by_group[np.isin(names, pool)] = by_group[np.isin(names, pool)].all()

@@ -121,8 +121,8 @@ class Reference:
         )
 
     def by_channel(self, spend: Floats) -> dict[str, float]:
-        """To twelve digits, so that an amount at a bound is that bound."""
-        amounts = (float(f"{amount:.12g}") for amount in self.scale() * spend.sum(axis=1))
+        """To thirteen digits, so that an amount at a bound is that bound."""
+        amounts = (float(f"{amount:.13g}") for amount in self.scale() * spend.sum(axis=1))
         return dict(zip(self.names, amounts, strict=True))
 
     def by_group(self, spend: Floats) -> dict[str, float]:
@@ -165,8 +165,11 @@ class Reference:
 
     def units(self, name: str, spends: Floats) -> Floats:
         """A driver's column of the table, for each row of spends on it."""
-        columns = np.tile(self._columns[name], (len(spends), 1))
-        columns[:, self.planned] = spends / self.prices[self.names.index(name)]
+        place, columns = self.names.index(name), np.tile(self._columns[name], (len(spends), 1))
+        now, units = self.spend[place], columns[0, self.planned]
+        # A value on the edge of a network's state must not be moved over it by rounding error.
+        scaled = units * (spends / np.where(now > 0, now, 1)).round(10)
+        columns[:, self.planned] = np.where(now > 0, scaled, spends / self.prices[place])
         return columns
 
     def with_spend(self, spend: Floats) -> "Reference":

@@ -42,7 +42,8 @@ def plan_summary(spending: Spending, settings: BudgetSettings) -> str:
         if reference.is_coming:
             lead = f"Against {reference.title}, the best split of {spend}"
     else:
-        before = f"{money(reference.total)} {'in ' * reference.is_coming}{reference.title}"
+        now = money(reference.total)
+        before = f"{reference.title} of {now}" if reference.is_coming else f"{now} today"
         spend += f", against {before}"
         lead = f"The best split of {spend},"
     if settings.goal is not None:

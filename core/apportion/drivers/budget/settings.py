@@ -117,6 +117,10 @@ class BudgetSettings(ReturnsSettings):
     def is_coming(self) -> bool:
         return bool(self.future) or (self.horizon, self.start, self.end) != (None, None, None)
 
+    @property
+    def splits_a_total(self) -> bool:
+        return self.goal is None and not self.most_profit and self.least_marginal_roi is None
+
     @field_validator("future", mode="before")
     @classmethod
     def _table_as_columns(cls, given: Any) -> Any:

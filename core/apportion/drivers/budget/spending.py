@@ -13,7 +13,7 @@ from apportion.drivers.budget.horizon import timeline_of
 from apportion.drivers.budget.observed_range import STRAYS, supported_factors
 from apportion.drivers.budget.outcome import Columns, Outcome
 from apportion.drivers.budget.reference import Reference
-from apportion.drivers.budget.roi import CURVE_SHARES, FINE_STRIDE, WIDE_STRIDE
+from apportion.drivers.budget.roi import FINE_STRIDE, WIDE_STRIDE
 from apportion.drivers.measures.by_group import item_name
 from apportion.drivers.measures.interval_widening import with_unknown_splits
 from apportion.drivers.model import Estimates
@@ -129,13 +129,12 @@ class Spending:
             found |= {name: shared[:, names.index(name)] / spent[name] for name in earned}
         return found
 
-    def curve(self, name: str, top: float) -> tuple[Floats, Floats]:
-        """Spends on one channel from 0 to `top`, and what each adds with the others as they are."""
-        reference, spends = self.reference, top * CURVE_SHARES
-        cases = np.outer(spends / reference.scale(), reference.pattern(reference.names.index(name)))
-        moved = {**self.columns, name: reference.units(name, cases)}
-        gains = self.outcome.sketch(draws=False).gains(moved)[0]
-        return spends, gains - gains[0]
+    def gains_at(self, name: str, amounts: Floats, *, draws: bool = False) -> Floats:
+        """Draws × amounts: the gain as one channel's amount changes, with the others as here."""
+        reference, own = self.reference, self.spend[self.reference.names.index(name)]
+        pattern = own / own.sum() if own.any() else reference.pattern(reference.names.index(name))
+        cases = reference.units(name, np.outer(amounts / reference.scale(), pattern))
+        return self.outcome.sketch(draws=draws).gains({**self.columns, name: cases})
 
     def range_check(self) -> Check:
         if not (beyond := list(self._outside_the_records())):
