@@ -101,9 +101,10 @@ def test_a_forecast_reads_future_queries_as_the_fit_did(result):
         (lambda: trials(1, rows=2000), "smooth"),
         (lambda: trials(1, rows=2000), "network"),
         (lambda: visits(1, regions=3), "network"),
+        (search_funnel, "network"),
     ],
 )
-def test_a_real_cause_carries_the_indirect_part(made, model):
+def test_a_cause_carries_the_indirect_part(made, model):
     made = made()
     found = contributions(*fitted(made, model))
     total, direct = (made.truth["TV", measure] for measure in ("type1_data", "direct_part"))

@@ -44,6 +44,8 @@ class _Followed(NamedTuple):
     """For each variable whose mean is left to its equation, the changes in its feeders."""
     values: dict[str, Floats]
     """Of the fed variables that moved, in every record of the fit."""
+    shifts: dict[str, float]
+    """Mean changes in inputs, to be answered by their slopes as they reach past a model's steps."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,6 +112,9 @@ class FunnelModel:
         followed = [self._followed(scenario, held) for scenario in scenarios]
         inputs = [each.inputs for each in followed]
         rows = self.target_model.expect(inputs, basis=basis, draws=draws).rows
+        for name in {name for each in followed for name in each.shifts}:
+            shifts = [each.shifts.get(name, 0.0) for each in followed]
+            rows = rows + np.outer(self._slopes[name][: len(rows)], shifts)
         if len(rows) > 1:
             doubts = self._doubts(followed, len(rows))
             rows = rows + sum(self._slopes[name][:, None] * doubts[name] for name in doubts)
@@ -177,7 +182,7 @@ class FunnelModel:
         return table.assign(**{e.name: e.unexplained_in(table) for e in self._of_confounders})
 
     def _followed(self, scenario: Scenario, held: Collection[str] = ()) -> _Followed:
-        found, changes = _Followed(dict(scenario), {}, {}), dict(scenario)
+        found, changes = _Followed(dict(scenario), {}, {}, {}), dict(scenario)
         for equation in self.equations:
             name, own = equation.name, scenario.get(equation.name)
             upstream = {feeder: changes[feeder] for feeder in equation.feeders if feeder in changes}
@@ -187,9 +192,11 @@ class FunnelModel:
                 values = self._driver_values(equation, upstream, own)
                 found.inputs[name] = PerRecord(values)
             elif name in held:
-                if upstream:
+                if upstream and self.target_model.steps(name) is None:
                     change = self._change(equation, upstream)
                     found.inputs[name] = PerRecord(equation.unexplained - change)
+                elif upstream:
+                    found.shifts[name] = -self._change(equation, upstream)[self.window].mean()
                 continue
             elif upstream or own is not None:
                 values = self._confounder_values(equation, upstream, own)
