@@ -84,7 +84,8 @@ def path_blocks(returns: ReturnsResult, unit: str) -> tuple[Chart | Table, ...]:
     if induced := returns.row(top, INDUCED_SPEND.key).estimate:
         caption += f" {top} also brings {money(induced)} of spend on other drivers {returns.each}."
     if returns.measure(INDUCED_SPEND.key)["estimate"].any():
-        parts |= {each.title: each for each in (INDUCED_SPEND, ROI_WITH_INDUCED)}
+        shown = (DIRECT_ROI, INDIRECT_ROI, INDUCED_SPEND, ROI_WITH_INDUCED)
+        parts = {each.title: each for each in shown}
     frame, terms = _with_intervals(returns, names, parts), {t: m.meaning for t, m in parts.items()}
     formats: dict[str, Format] = {c: "money" for c in frame.columns if INDUCED_SPEND.title in c}
     return chart, Table("ROI by path", frame, caption, formats, terms, finding=finding)
