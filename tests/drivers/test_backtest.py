@@ -96,6 +96,24 @@ def test_later_records_do_not_inform_a_refit(sound):
     assert foreseen.value == pytest.approx(sound.contest.predicted["smooth"][-13:])
 
 
+def test_a_resumed_refit_estimates_from_its_own_records():
+    world = mix(0, Mix(periods=156, channels=21))
+    settings = DriverSettings(**world.roles)
+    model = model_choice.fit(prepare(world.table, settings), "smooth", quick=True)
+    assert model.refit_options["start"]
+    # In the earlier records alone, the first channel is made to add 8% of sales.
+    table, name = world.table.copy(), world.drivers[0]
+    added = 0.08 * table["sales"].mean()
+    table["sales"] += added * table[name] / table[name][:130].mean()
+    table.loc[130:, "sales"] *= 5
+
+    def worth(table):
+        earlier = known_by_then(prepare(table, settings), np.arange(130))
+        return -np.diff(model_choice.refit(model, earlier).expect([{}, {name: 0}]).value)[0]
+
+    assert worth(table) - worth(world.table) == pytest.approx(added, rel=0.35)
+
+
 def test_refits_are_shared_and_the_network_is_spared(monkeypatch):
     sizes, refit = [], model_choice.refit
     monkeypatch.setattr(

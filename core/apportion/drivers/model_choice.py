@@ -13,7 +13,8 @@ from apportion.drivers.model import DriverModel
 from apportion.drivers.naive_forecast import NaiveForecast, naive_forecast
 from apportion.drivers.network import BayesianNetwork, fit_network
 from apportion.drivers.records import Records
-from apportion.drivers.trials import Fold, folds, known_by_then, still_drivers
+from apportion.drivers.threads import each_of
+from apportion.drivers.trials import Fold, folds, is_costly, known_by_then, still_drivers
 from apportion.results import Progress, no_progress
 from apportion.wording import listing, number
 
@@ -89,7 +90,8 @@ def hold_contest(records: Records, progress: Progress = no_progress) -> tuple[Co
     leader = fit(records, favourite, lambda done, doing: progress(0.7 * done, doing))
     progress(0.7, "Predicting held-out records")
     refits, (trials, described) = Refits(leader, records), folds(records)
-    models = {leader.name: [refits.on(fold.fitted) for fold in trials]}
+    earlier = each_of(refits.on, [fold.fitted for fold in trials], in_parallel=is_costly(records))
+    models = {leader.name: list(earlier)}
     if settings.model == "auto" and not only_for_smooth(records):
         # The earliest trial lends its carry-over to the rest, which keeps the rival cheap.
         first = fit(known_by_then(records, trials[0].fitted), "network")
