@@ -69,6 +69,11 @@ def interval(lower: float, upper: float, write: Callable[[float], str] = number)
     return " to ".join(write(0.0 if abs(end) < dust else end) for end in (lower, upper))
 
 
+def bracketed(lower: float, upper: float, write: Callable[[float], str] = number) -> str:
+    """' (1.2 to 3.4)', to follow an estimate, or nothing where there is no interval."""
+    return f" ({text})" if (text := interval(lower, upper, write)) else ""
+
+
 def count(amount: int, noun: str, plural: str | None = None) -> str:
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
 

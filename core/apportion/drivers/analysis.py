@@ -5,29 +5,27 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
+from apportion.drivers.answers import answers_of, subtotals_of, summary_of
 from apportion.drivers.channel_groups import ChannelGroups, Nesting
 from apportion.drivers.checks.data import data_checks
-from apportion.drivers.checks.fit import Evidence, evidence_check, evidence_for, fit_checks
+from apportion.drivers.checks.fit import Evidence, evidence_check, fit_checks
 from apportion.drivers.checks.held_out import held_out_check, stability_check
 from apportion.drivers.checks.returns import return_checks
 from apportion.drivers.funnel.checks import bad_control_checks, funnel_checks
 from apportion.drivers.measures.base_parts import BaseParts
 from apportion.drivers.measures.by_group import GroupContributions
-from apportion.drivers.measures.catalogue import IN_THE_TABLE, ROI, SUBTOTALS, pair_name, table_rows
-from apportion.drivers.measures.contributions import Contributions, contributions
-from apportion.drivers.measures.effects import ResponseCurve, direct_effect, response_curve
+from apportion.drivers.measures.catalogue import IN_THE_TABLE, ROI, SUBTOTALS
+from apportion.drivers.measures.contributions import Contributions
+from apportion.drivers.measures.effects import ResponseCurve, response_curve
 from apportion.drivers.measures.increments import Increments
 from apportion.drivers.measures.per_record import Layers, per_record
 from apportion.drivers.measures.roi_draws import (
     Update,
-    spends_above_neutral,
     updates,
 )
-from apportion.drivers.measures.subtotals import subtotal_rows
 from apportion.drivers.model import DriverModel, Estimates
 from apportion.drivers.model_choice import Contest, hold_contest, network_of
 from apportion.drivers.network import BayesianNetwork
@@ -39,7 +37,7 @@ from apportion.drivers.tested_groups import with_tests_located
 from apportion.drivers.window import selection_of, window_positions
 from apportion.errors import InputError
 from apportion.results import Check, Progress, Result, no_progress, tidy
-from apportion.wording import count, interval, listing, number, outcome, percent
+from apportion.wording import count, listing, number
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -127,7 +125,7 @@ class DriverResult(Result):
         settings = whole.settings.model_copy(update={"channel_groups": asked.channel_groups})
         records = replace(whole.records, settings=settings)
         stays = ~whole.table["measure"].isin([each.key for each in (ROI, *SUBTOTALS)])
-        sums = _subtotals(Increments(whole.model, records), whole.source, whole.contributions)
+        sums = subtotals_of(Increments(whole.model, records), whole.source, whole.contributions)
         checks = (check for check in whole.checks if check.setting != "channel_groups")
         regrouped = replace(
             whole,
@@ -142,7 +140,7 @@ class DriverResult(Result):
     def _part(self, positions: Ints, asked: DriverSettings) -> "DriverResult":
         whole = self.whole
         records, model = whole.records.subset(positions), whole.model.within(positions)
-        rows, found, evidence = _answers(model, records, whole.source, whole.roi_updates)
+        rows, found, evidence = answers_of(model, records, whole.source, whole.roi_updates)
         verdicts = evidence_check(evidence, found)
         seen = (
             f"The answers are about the {count(len(records), 'record')} "
@@ -163,7 +161,7 @@ class DriverResult(Result):
             _groups=[],
             _curves={},
         )
-        return replace(part, summary=part.about_window(_summary(records, found)))
+        return replace(part, summary=part.about_window(summary_of(records, found)))
 
     @cached_property
     def network(self) -> BayesianNetwork:
@@ -243,7 +241,7 @@ def analyse_drivers(
     contest, refits = hold_contest(records, lambda done, doing: progress(0.05 + 0.65 * done, doing))
     model = refits.model
     progress(0.7, "Working out contributions")
-    rows, found, evidence = _answers(model, records, table, moves := updates(model, records))
+    rows, found, evidence = answers_of(model, records, table, moves := updates(model, records))
     progress(0.85, "Running the checks")
     steadiness = stability(refits) if records.calendar else None
     checks = (
@@ -261,7 +259,7 @@ def analyse_drivers(
     whole = DriverResult(
         table=rows,
         checks=checks,
-        summary=_summary(records, found),
+        summary=summary_of(records, found),
         claim="assumed",
         guesses=records.guesses,
         source=table,
@@ -289,37 +287,6 @@ def _selected(records: Records, settings: DriverSettings) -> Ints:
     return window_positions(records, settings.window_from, settings.window_to, settings.only)
 
 
-def _answers(
-    model: DriverModel, records: Records, source: pd.DataFrame, moves: dict[str, Update]
-) -> tuple[pd.DataFrame, Contributions, dict[str, Evidence]]:
-    found = contributions(model, records)
-    drivers = records.settings.drivers
-    direct = {name: direct_effect(model, records, name) for name in drivers}
-    increments = Increments(model, records)
-    rows = tidy(table_rows(increments, found, direct))
-    left_out = model.left_out
-    unknown = {*left_out, *(pair_name(pair) for pair in found.pairs if set(pair) & set(left_out))}
-    rows.loc[rows["item"].isin(unknown), "estimate"] = np.nan
-    evidence: dict[str, Evidence] = {}
-    for j, name in enumerate(drivers):
-        spread = 0.5 if records.kinds[name] == "category" else records.table[name].std()
-        lost = Estimates(increments.each[:, [j]])
-        swing = Estimates(direct[name].rows * spread)
-        evidence[name] = (
-            "Left out" if name in left_out else evidence_for(name, lost, swing, records)
-        )
-        # A channel that is too small to measure is small beside the target, but may still pay well.
-        if evidence[name] == "No effect" and name in moves and moves[name].hardly_moved:
-            evidence[name] = "The data cannot tell"
-    sums = _subtotals(increments, source, found)
-    return pd.concat([rows, sums], ignore_index=True), found, evidence
-
-
-def _subtotals(increments: Increments, source: pd.DataFrame, found: Contributions) -> pd.DataFrame:
-    spends = spends_above_neutral(increments.model, increments.records, source)
-    return tidy(subtotal_rows(increments, spends, shares_apply=found.shares_apply))
-
-
 def level_name(level: Level) -> str:
     return level if isinstance(level, str) else number(level)
 
@@ -331,28 +298,3 @@ def _neutral_used(model: DriverModel, records: Records) -> Check:
         for name, level in model.neutral.items()
     )
     return Check("Compared with", "pass", f"{listing(levels, most=len(model.neutral) + 1)}.")
-
-
-def _summary(records: Records, found: Contributions) -> str:
-    settings = records.settings
-    in_shares = found.shares_apply and found.factual > 0
-    data = found.bases["data"]
-    whole = data.factual if in_shares else np.ones_like(data.factual)
-    parts = data.type1 / whole
-    write = percent if in_shares else outcome
-    top = int(np.abs(parts[0]).argmax())
-    together = float(((data.factual - data.base) / whole)[0, 0])
-    (lower,), (upper,) = Estimates(parts[:, [top]]).interval(settings.level)
-    bounds = f" ({text})" if (text := interval(lower, upper, write)) else ""
-    caveat = " The data cannot tell that from no effect." if lower <= 0 <= upper else ""
-    leader, amount = settings.drivers[top], write(parts[0, top])
-    if in_shares:
-        base = f"; the other {percent(1 - together)} is base" if 0 <= together <= 1 else ""
-        effect = f"for {amount} of {settings.target}{bounds}"
-        if len(settings.drivers) == 1:
-            return f"{leader} accounts {effect}{base}.{caveat}"
-        lead = f"{leader} matters most, accounting {effect}.{caveat}"
-        return f"{lead} Together the drivers make {write(together)}{base}."
-    effect = f"{leader} changes {settings.target} by {amount} a record{bounds}"
-    others = f", the most of any driver.{caveat} Together they change it by {write(together)}."
-    return effect + (f".{caveat}" if len(settings.drivers) == 1 else others)

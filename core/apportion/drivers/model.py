@@ -1,7 +1,7 @@
 """The one counterfactual interface. Curves, contributions and budgets are written against it."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -92,6 +92,12 @@ class Estimates:
         """One row of a result for each quantity."""
         figures = np.column_stack([self.value, *self.interval(level)]).tolist()
         return [measure.row(item, *row) for item, row in zip(items, figures, strict=True)]
+
+
+def interval_of(rows: Floats, level: float) -> tuple[float, float]:
+    """Of one quantity, from its estimate and its draws."""
+    (lower,), (upper,) = Estimates(rows.reshape(-1, 1)).interval(level)
+    return float(lower), float(upper)
 
 
 def standard_errors(rows: int) -> Floats:
@@ -218,3 +224,9 @@ class DriverModel(Protocol):
         answers are for its `answered` rows, and hold the estimate and any `draws_every`th draw.
         If a change is `lasting`, each group's earlier records change in the same proportion.
         """
+
+
+def lost_in(model: DriverModel, scenarios: Iterable[Scenario]) -> Floats:
+    """How far the mean target falls in each scenario. Rows are as in `Estimates`."""
+    rows = model.expect([{}, *scenarios]).rows
+    return rows[:, :1] - rows[:, 1:]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from apportion.arrays import Flags, Floats
-from apportion.drivers.model import DriverModel, Estimates
+from apportion.drivers.model import DriverModel, Estimates, lost_in
 from apportion.drivers.model_choice import Refits
 from apportion.drivers.records import Records
 from apportion.drivers.trials import known_by_then, shortened, still_drivers
@@ -74,10 +74,10 @@ def stability(refits: Refits) -> Stability:
 
 
 def _answers(model: DriverModel, records: Records, drivers: Sequence[str]) -> Estimates:
-    rows = model.expect([{}, *({name: model.neutral[name]} for name in drivers)]).rows
+    lost = lost_in(model, ({name: model.neutral[name]} for name in drivers))
     weights = _weights(records, drivers)
     unknown = np.isin(drivers, [*still_drivers(records), *model.left_out]) | (weights <= 0)
-    return Estimates((rows[:, :1] - rows[:, 1:]) / np.where(unknown, np.nan, weights))
+    return Estimates(lost / np.where(unknown, np.nan, weights))
 
 
 def _weights(records: Records, drivers: Sequence[str]) -> Floats:
@@ -88,8 +88,6 @@ def _weights(records: Records, drivers: Sequence[str]) -> Floats:
 
 def _differs(earlier: Estimates, later: Estimates) -> Flags:
     """Hausman's test: new records move a sound estimate by the variance that they take from it."""
-    if len(earlier.rows) == 1:
-        return np.ones(len(earlier.value), bool)
     before, after = earlier.rows[1:].var(axis=0), later.rows[1:].var(axis=0)
     variance = (before - after).clip(0) + _QUICK_FIT_ERROR**2 * np.maximum(before, after)
     differs: Flags = (earlier.value - later.value) ** 2 > _BEYOND_CHANCE**2 * variance

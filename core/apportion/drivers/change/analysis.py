@@ -27,10 +27,10 @@ from apportion.drivers.change.settings import ChangeSettings
 from apportion.drivers.change.spans import DatedRecords, compared_spans
 from apportion.drivers.measures.base_parts import TIME_ITEMS, TIME_LABELS, BaseParts
 from apportion.drivers.measures.by_group import item_name
-from apportion.drivers.model import Estimates
+from apportion.drivers.model import Estimates, interval_of
 from apportion.errors import InputError
 from apportion.results import Guess, Measure, Progress, Result, Row, no_progress, tidy
-from apportion.wording import count, interval, listing, outcome, percent
+from apportion.wording import bracketed, count, listing, outcome, percent
 
 
 class Cause(NamedTuple):
@@ -174,8 +174,8 @@ def _summary(drivers: DriverResult, due_to: DueTo, level: float, *, per_record: 
         if exists and cause is causes[-1]:
             sentence += f" The largest {word}, {amount}, is unexplained."
         elif exists:
-            (lower,), (upper,) = Estimates(cause.rows[:, None]).interval(level)
-            bounds = f" ({text})" if (text := interval(lower, upper, outcome)) else ""
+            lower, upper = interval_of(cause.rows, level)
+            bounds = bracketed(lower, upper, outcome)
             sentence += f" The largest {word} is {cause.label}, {amount}{bounds}."
             unsure += [cause.label] * bool(lower <= 0 <= upper)
     if unsure:

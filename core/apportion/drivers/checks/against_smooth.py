@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from apportion.drivers.model import DriverModel, Estimates
+from apportion.drivers.model import DriverModel, Estimates, lost_in
 from apportion.drivers.model_choice import fit
 from apportion.drivers.records import Records
 from apportion.drivers.trials import trial_positions
@@ -17,8 +17,7 @@ _FAR, _VERY_FAR = 0.1, 0.3
 
 def lost_without(model: DriverModel) -> Estimates:
     """Each driver's Type 1 contribution on the data basis, in the order of `model.neutral`."""
-    rows = model.expect([{}, *({name: level} for name, level in model.neutral.items())]).rows
-    return Estimates(rows[:, :1] - rows[:, 1:])
+    return Estimates(lost_in(model, ({name: level} for name, level in model.neutral.items())))
 
 
 def against_smooth(model: DriverModel, records: Records) -> list[Check]:

@@ -8,10 +8,10 @@ from apportion.drivers.checks.against_smooth import against_smooth
 from apportion.drivers.checks.data import copies
 from apportion.drivers.checks.placebo import placebo_check
 from apportion.drivers.measures.contributions import Contributions
-from apportion.drivers.model import DriverModel, Estimates
+from apportion.drivers.model import DriverModel, Estimates, interval_of, lost_in
 from apportion.drivers.records import Records
 from apportion.results import Check
-from apportion.wording import interval, listing, number, outcome, percent
+from apportion.wording import bracketed, listing, number, outcome, percent
 
 Evidence: TypeAlias = Literal[
     "Raises it",
@@ -97,11 +97,9 @@ def _copies(model: DriverModel, records: Records) -> Check:
     for names in copies(records):
         seen = f"{listing(names)} nearly copy each other, so the split between them is unknown."
         if set(names) <= set(model.neutral):
-            rows = model.expect([{}, {name: model.neutral[name] for name in names}]).rows
-            joint = Estimates(rows[:, :1] - rows[:, 1:])
-            (lower,), (upper,) = joint.interval(records.settings.level)
-            bounds = f" ({text})" if (text := interval(lower, upper, outcome)) else ""
-            seen += f" Their joint effect is {outcome(joint.value[0])} a record{bounds}."
+            joint = lost_in(model, [{name: model.neutral[name] for name in names}])[:, 0]
+            bounds = bracketed(*interval_of(joint, records.settings.level), outcome)
+            seen += f" Their joint effect is {outcome(joint[0])} a record{bounds}."
         sentences.append(seen)
     if not sentences:
         return Check("Drivers that copy each other", "pass", "No two drivers move as one.")

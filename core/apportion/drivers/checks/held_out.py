@@ -63,9 +63,8 @@ def stability_check(found: Stability, records: Records) -> Check:
     )
     seen += f" {the_last(found.dropped[worst], unit).capitalize()} changed {listing(cases)}."
     advice = "Look there for a data error, a leap in a driver, or an event that needs a confounder."
-    # A model without intervals cannot tell a real move from chance.
-    is_sure = real[worst].sum() >= _LARGE_MOVE and np.isfinite(found.lower).any()
-    return Check("Stability", "fail" if is_sure else "review", seen, advice)
+    is_large = real[worst].sum() >= _LARGE_MOVE
+    return Check("Stability", "fail" if is_large else "review", seen, advice)
 
 
 def _against_average(records: Records, contest: Contest) -> Check:

@@ -12,7 +12,7 @@ from apportion.drivers.model import DriverModel, Estimates
 from apportion.drivers.records import Records
 from apportion.results import Check, Verdict
 from apportion.tables.kinds.quantities import quantity_named
-from apportion.wording import interval, listing, number, outcome, percent
+from apportion.wording import bracketed, listing, number, outcome, percent
 
 ABOUT_RETURNS = (
     "Media share",
@@ -66,7 +66,7 @@ def _media_share(model: DriverModel, records: Records, paid: list[str]) -> Check
     rows = model.expect([{}, {name: model.neutral[name] for name in paid}]).rows
     share = Estimates(1 - rows[:, 1:] / rows[:, :1])
     (lower,), (upper,) = share.interval(records.settings.level)
-    bounds = f" ({text})" if (text := interval(lower, upper, percent)) else ""
+    bounds = bracketed(lower, upper, percent)
     lost = f"{percent(share.value[0])} of {records.settings.target}"
     seen = f"Without the paid drivers, {lost} would go{bounds}."
     if share.value[0] <= _MOST_MEDIA_SHARE:

@@ -18,7 +18,7 @@ def with_unseen_synergy(
 
     A model drops an interaction that the data do not show, and then is certain of it.
     """
-    if len(synergy) == 1 or not len(pairs):
+    if not len(pairs):
         return synergy
     some = slice(None, None, -(-len(records) // _MOST_RECORDS))
     predicted = model.predict([{}])[0]

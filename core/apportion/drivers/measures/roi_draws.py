@@ -8,7 +8,7 @@ import pandas as pd
 
 from apportion.arrays import Floats
 from apportion.drivers.measures.interval_widening import with_unknown_splits
-from apportion.drivers.model import DriverModel, Estimates
+from apportion.drivers.model import DriverModel, Estimates, lost_in
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
 from apportion.drivers.window import stretches
@@ -74,8 +74,8 @@ def roi_by_period(
 def _lost(model: DriverModel, records: Records, levels: Mapping[str, Level]) -> Floats:
     """What goes with each paid driver at its level."""
     drivers = records.settings.drivers
-    rows = model.expect([{}, *({n: levels.get(n, model.neutral[n])} for n in drivers)]).rows
-    lost = with_unknown_splits(rows[:, :1] - rows[:, 1:], records)
+    lost = lost_in(model, ({n: levels.get(n, model.neutral[n])} for n in drivers))
+    lost = with_unknown_splits(lost, records)
     return lost[:, [drivers.index(name) for name in records.unit_costs]]
 
 
