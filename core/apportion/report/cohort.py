@@ -6,11 +6,12 @@ from apportion.impact import CohortResult
 from apportion.impact.cohort.analysis import TREATMENT
 from apportion.impact.estimates import bounds_text
 from apportion.report import impact
-from apportion.report.blocks import Chart, Section, Table
+from apportion.report.blocks import Chart, Section, Table, first_sentence, titled
 
 
 def headline(result: CohortResult) -> tuple[Chart | Table, ...]:
     figures = impact.figures("The figures", result, result.settings.level)
+    figures = titled(figures, first_sentence(result.summary))
     if not result.has_baseline:
         return *against_untreated(result), figures
     caption = "The baseline is what would have happened anyway. The area between is the impact."
@@ -37,6 +38,8 @@ def candidates(result: CohortResult) -> tuple[Table, ...]:
     if result.candidates is None:
         return ()
     headers = ["Event date", "Ramp-up", "Impact", "From", "To", "Gap in its first period"]
+    impacts = result.candidates.iloc[:, headers.index("Impact")]
+    span = wording.interval(impacts.min(), impacts.max(), wording.outcome)
     table = Table(
         "Other dates and ramp-ups",
         result.candidates.set_axis(headers, axis=1),
@@ -44,6 +47,7 @@ def candidates(result: CohortResult) -> tuple[Table, ...]:
         terms=impact.interval_terms(result.settings.level)
         | {"Ramp-up": "Periods after the date that are left out while the treatment takes hold."},
         formats=dict.fromkeys(headers[2:], "outcome"),
+        finding=f"With other dates and ramp-ups, the impact runs from {span}",
     )
     return (table,)
 

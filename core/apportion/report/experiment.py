@@ -12,7 +12,7 @@ from apportion.impact.experiment import measures
 from apportion.impact.experiment.analysis import cost_of
 from apportion.impact.experiment.comparisons import TEST_NAMES
 from apportion.report import impact
-from apportion.report.blocks import Chart, Format, Section, Table
+from apportion.report.blocks import Chart, Format, Section, Table, first_sentence, titled
 from apportion.results import Measure
 
 _MOST_METRICS_DRAWN = 4
@@ -124,11 +124,25 @@ def arms(result: ExperimentResult) -> Table:
 def balance(result: ExperimentResult) -> tuple[Table, ...]:
     frame = result.balance.set_axis(["Trait", "Arm", "Difference", "p"], axis=1)
     caption = "Differences from the control, in standard deviations. Under 0.1 is well balanced."
-    return (Table("Balance before the test", frame, caption),) if len(frame) else ()
+    most = wording.number(frame["Difference"].abs().max() if len(frame) else 0)
+    finding = f"Before the test, the arms differed by at most {most} standard deviations"
+    return (
+        (Table("Balance before the test", frame, caption, finding=finding),) if len(frame) else ()
+    )
 
 
 def pictures(result: ExperimentResult, metric: str) -> tuple[Chart, ...]:
     return lifts(result, metric), *([over_time(result, metric)] if result.curves else [])
+
+
+def _likeliest(result: ExperimentResult) -> str:
+    first = result.settings.metrics[0]
+    arms = {item: arm for (arm, metric), item in result.items.items() if metric == first}
+    chances = result.measure(measures.CHANCE_TO_WIN.key)["estimate"].reindex(list(arms)).dropna()
+    if chances.empty:
+        return ""
+    best, chance = arms[str(chances.idxmax())], wording.percent(chances.max())
+    return f"The chance that {best} beats {result.control} in {result.labels[first]} is {chance}"
 
 
 def section(result: ExperimentResult) -> Section:
@@ -140,7 +154,13 @@ def section(result: ExperimentResult) -> Section:
         for (arm, _), item in result.items.items()
         if item in result.measure("roi").index and (row := result.row(item, "roi"))
     ]
-    tables = comparisons(result), chances(result), returns(result), arms(result), *balance(result)
+    tables = (
+        titled(comparisons(result), first_sentence(result.summary)),
+        titled(chances(result), _likeliest(result)),
+        titled(returns(result), next(iter(findings), "")),
+        arms(result),
+        *balance(result),
+    )
     return Section(
         "Experiment",
         result,

@@ -10,7 +10,7 @@ from apportion.impact import InstrumentResult
 from apportion.impact.instrument.analysis import WEAK_F
 from apportion.impact.instrument.measures import EFFECT, NAIVE_EFFECT
 from apportion.report import impact
-from apportion.report.blocks import Chart, Section, Table
+from apportion.report.blocks import Chart, Section, Table, first_sentence, titled
 
 
 def effects(result: InstrumentResult) -> Chart:
@@ -39,7 +39,12 @@ def diagram(result: InstrumentResult) -> Chart:
 
 def slopes(result: InstrumentResult) -> Chart:
     caption = "The points differ only by the instruments, so the line through them is the effect."
-    return Chart("Where the effect comes from", charts.slopes(result), caption)
+    return Chart(
+        "Where the effect comes from",
+        charts.slopes(result),
+        caption,
+        first_sentence(result.summary),
+    )
 
 
 def leaks(result: InstrumentResult) -> Chart:
@@ -59,7 +64,8 @@ def tables(result: InstrumentResult) -> tuple[Table, Table]:
         dict.fromkeys(("Effect", "From", "To", "Standard error"), "outcome"),
         terms=impact.interval_terms(level),
     )
-    return impact.figures("The figures", result, level), errors
+    finding = first_sentence(result.summary)
+    return titled(impact.figures("The figures", result, level), finding), titled(errors, finding)
 
 
 def _if_weak(result: InstrumentResult) -> str:

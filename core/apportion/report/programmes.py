@@ -8,7 +8,7 @@ from apportion.charts.impact import intervals
 from apportion.impact import ProgrammesResult
 from apportion.impact.programmes.measures import MARKOV, SHAPLEY
 from apportion.report import impact
-from apportion.report.blocks import Chart, Section, Table
+from apportion.report.blocks import Chart, Section, Table, first_sentence
 
 _MOST_HEADER_LETTERS = 60
 
@@ -27,7 +27,9 @@ def parts(result: ProgrammesResult) -> Chart:
 
 def layers(result: ProgrammesResult) -> Chart:
     caption = "Actual less baseline, in Shapley's parts. Before the start it should be flat."
-    return Chart("The gain over time", charts.layers(result), caption)
+    return Chart(
+        "The gain over time", charts.layers(result), caption, first_sentence(result.summary)
+    )
 
 
 def split(result: ProgrammesResult) -> Table:
@@ -72,7 +74,13 @@ def combinations(result: ProgrammesResult) -> Table:
     caption = (
         "What each set of programmes is worth, a unit and period, while exactly that set runs."
     )
-    return Table("Combinations", frame.set_axis(headers, axis=1), caption, {"Mean gain": "outcome"})
+    return Table(
+        "Combinations",
+        frame.set_axis(headers, axis=1),
+        caption,
+        {"Mean gain": "outcome"},
+        finding=f"The mean gain is highest with {frame.iloc[:, 0][frame.iloc[:, -1].idxmax()]}",
+    )
 
 
 def units(result: ProgrammesResult) -> Table:

@@ -28,9 +28,10 @@ def rates(result: ShocksResult) -> Chart:
 
 def examples(result: ShocksResult) -> tuple[Chart, ...]:
     return tuple(
-        Chart(title, charts.window(rows), caption.format(*rows[["product", "recommended"]].iloc[0]))
+        Chart(title, charts.window(rows), seen, seen)
         for verdict, (title, caption) in _EXAMPLES.items()
         if (rows := result.examples.get(verdict)) is not None
+        for seen in [caption.format(*rows[["product", "recommended"]].iloc[0])]
     )
 
 

@@ -44,8 +44,15 @@ def priorities(result: SurveyResult) -> Chart:
     )
     if len(result.scorers) > charts.MOST_LABELS:
         caption += f" The {charts.MOST_LABELS} most important are named; point at the others."
+    importance = _ranked(result)["estimate"]
+    performance = result.measure(PERFORMANCE.key)["estimate"][importance.index]
+    first = importance.index[(importance > importance.mean()) & (performance < performance.mean())]
+    finding = f"Important, and weak today: {wording.listing(first, most=3) or 'no driver'}"
     return Chart(
-        "Importance against performance", charts.importance_and_performance(result), caption
+        "Importance against performance",
+        charts.importance_and_performance(result),
+        caption,
+        finding,
     )
 
 
@@ -65,6 +72,7 @@ def figures(result: SurveyResult) -> Table:
         "Every driver",
         pd.DataFrame(columns, ranked.index).reset_index(names="Driver"),
         formats=impact.formats([R2_SHARE, PERFORMANCE]),
+        finding=f"{ranked.index[0]} goes most with {result.settings.outcome}",
         terms={
             **impact.terms([R2_SHARE, PERFORMANCE]),
             "High scorers": "The driver's mean among them.",
