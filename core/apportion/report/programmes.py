@@ -79,7 +79,7 @@ def combinations(result: ProgrammesResult) -> Table:
         frame.set_axis(headers, axis=1),
         caption,
         {"Mean gain": "outcome"},
-        finding=f"The mean gain is highest with {frame.iloc[int(frame.iloc[:, -1].argmax()), 0]}",
+        finding=f"The mean gain is highest with {result.combinations.iloc[:, -1].idxmax()}",
     )
 
 
