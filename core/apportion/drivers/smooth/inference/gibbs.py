@@ -107,7 +107,7 @@ class _Chains:
                 for units, place in zip(self.unit_curves, self.places, strict=True)
             ]
         )
-        self.saturates = [state.problem.encoder.variables[j].saturates for j in proposals]
+        self.saturates = [state.problem.encoder.variables[j].shares_saturation for j in proposals]
         self.saturations = np.zeros((len(proposals), count, SATURATION_LATENTS))
         for i, proposal in compress(enumerate(proposals.values()), self.saturates):
             self.saturations[i] = proposal.candidates[:, -SATURATION_LATENTS:]
