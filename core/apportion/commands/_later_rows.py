@@ -57,7 +57,7 @@ class LaterRows:
         from apportion.projects.datasets import refuse_ambiguous
 
         refuse_ambiguous(
-            self.reading.questions, list(self.reading.table if needed is None else needed)
+            self.reading.questions, list(self.reading.table.columns if needed is None else needed)
         )
         print_notes(self.notes)
         return self.reading.table

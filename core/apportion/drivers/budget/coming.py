@@ -204,7 +204,7 @@ class _Coming:
             return levels
         flights = recorded[self.sources].clip(0)
         means = _group_means(flights, self.codes, np.flatnonzero(self.inside))[self.codes]
-        return levels * np.divide(flights, means, out=np.ones(len(levels)), where=means > 0)
+        return np.where(means > 0, levels * flights / means.clip(1e-300), levels)
 
     def _wording(self) -> tuple[str, str]:
         if self.is_last_year:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from apportion.arrays import Flags, Floats
+from apportion.arrays import Flags, Floats, Ints
 
 ROUNDING = 1e-9
 """Relative; well above the error of floating-point sums."""
@@ -135,7 +135,8 @@ class _Segments:
         is_real = self.widths > 0
         slopes = self.rises / np.where(is_real, self.widths, 1)
         flattest = np.minimum.accumulate(np.where(is_real, slopes, np.inf), axis=1)
-        return np.any(is_real & (slopes > flattest + _WHOLE * np.abs(slopes)), axis=1)
+        bent: Flags = np.any(is_real & (slopes > flattest + _WHOLE * np.abs(slopes)), axis=1)
+        return bent
 
     def solve(self, ordered: Flags) -> Floats | None:
         """The variables are the filled shares, then a gate after each share of a bent curve but its
@@ -149,7 +150,7 @@ class _Segments:
         )
         size = shares.size + len(gates) + len(switches)
 
-        def picked(variables: Floats, factors: Floats | float = 1.0) -> sparse.csr_array:
+        def picked(variables: Ints, factors: Floats | float = 1.0) -> sparse.csr_array:
             places = np.arange(len(variables)), variables
             return sparse.csr_array(
                 (factors * np.ones(len(variables)), places), (len(variables), size)

@@ -74,7 +74,7 @@ class Outcome:
         if group is None or not returns.value:
             return np.ones(len(self.reference.table))
         values = self.reference.table[group].astype(str).map(returns.group_values)
-        return (values / returns.value).to_numpy(np.float64)
+        return np.asarray(values / returns.value, np.float64)
 
     def columns(self, spend: Floats) -> dict[str, Floats]:
         """Those that a plan changes."""

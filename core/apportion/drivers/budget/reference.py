@@ -200,7 +200,8 @@ def paid_channels(returns: ReturnsResult) -> list[str]:
 
 def recorded_spend(returns: ReturnsResult, name: str) -> Floats:
     """In every record of the fit."""
-    return spend_in(returns.drivers.whole, name, returns.channels[name].cost).to_numpy(np.float64)
+    spend = spend_in(returns.drivers.whole, name, returns.channels[name].cost)
+    return np.asarray(spend, np.float64)
 
 
 def prices_by_group(returns: ReturnsResult, name: str, rows: Ints) -> Floats:

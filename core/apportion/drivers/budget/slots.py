@@ -48,7 +48,7 @@ class SpendSlots:
             parts = pd.factorize(2 * parts + some.ravel())[0]
         keys = {"pool": pools.repeat(spend.shape[1]), "lane": lanes.ravel(), "week": weeks.ravel()}
         cells = pd.DataFrame(keys | {"part": parts})
-        owners = cells.groupby(list(cells)).ngroup().to_numpy(np.int64).reshape(spend.shape)
+        owners: Ints = np.asarray(cells.groupby(list(cells)).ngroup()).reshape(spend.shape)
         slots = cells.iloc[np.unique(owners, return_index=True)[1]]
         ranks = slots.groupby(list(keys)).cumcount().to_numpy(np.int64)
         turns = ranks * _WEEKS_APART + slots["week"].to_numpy(np.int64) % _WEEKS_APART

@@ -1,5 +1,6 @@
 """A user's dated rows, which may give any of the columns for any of a plan's records."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -34,6 +35,8 @@ class SuppliedRows:
         date = timeline_of(records)[1]
         if not len(table.columns):
             return cls(records, table, records.table[[date]][:0], setting)
+        # A saved CSV has an apostrophe before a name that a spreadsheet would run as a formula.
+        table = table.rename(columns=lambda name: re.sub(r"^'(?=[=+\-@])", "", str(name)))
         if not matching(list(table.columns), date):
             raise InputError(
                 f"The rows lack the date column “{date}”. They have {quoted(table.columns, 30)}.",
@@ -51,7 +54,7 @@ class SuppliedRows:
         return periods_ahead(self.records, self.keys.iloc[:, 0])
 
     def has(self, name: str) -> bool:
-        return bool(matching(list(self.given.columns), name)) and self._column(name).notna().any()
+        return bool(matching(list(self.given.columns), name) and self._column(name).notna().any())
 
     def places(self, table: pd.DataFrame) -> Ints:
         """For each record of a table, the row that is about it, or -1."""
@@ -94,7 +97,7 @@ class SuppliedRows:
         numbers, places = as_numbers(self._column(name)), self.places(table)
         if not np.isfinite(numbers.dropna()).all() or (numbers < least).any():
             raise InputError(f"“{name}” must be 0 or more in every row.", setting=self.setting)
-        given = numbers.reindex(places).to_numpy(float)
+        given: Floats = np.asarray(numbers.reindex(places), np.float64)
         if repeats:
             if (numbers.groupby(self.ahead).nunique() > 1).any():
                 raise InputError(
@@ -127,4 +130,4 @@ class SuppliedRows:
 
 def _codes(records: Records, table: pd.DataFrame) -> Ints:
     group = records.settings.group
-    return table[group].cat.codes.to_numpy(np.int64) if group else np.zeros(len(table), np.int64)
+    return np.asarray(table[group].cat.codes if group else np.zeros(len(table)), np.int64)
