@@ -211,7 +211,7 @@ def test_a_total_beside_its_parts_is_left_out():
     assert "sum of TV and Search" in check(drivers, "Set aside").seen
     for costs in ({}, {"Total spend": "Total spend"}):
         plan = analyse_budget(drivers, BudgetSettings(costs=costs))
-        assert plan.total == pytest.approx(table["Total spend"].tail(52).mean())
+        assert plan.total == pytest.approx(table["Total spend"].mean())
 
 
 def test_spend_that_clearly_lowers_the_target_is_held_until_its_owner_is_known():

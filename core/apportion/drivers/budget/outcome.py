@@ -17,6 +17,9 @@ Columns: TypeAlias = Mapping[str, Floats]
 
 # A search, and the draws, rest on a sample of the records where there are more than these.
 _MOST_RECORDS, _MOST_A_GROUP, _MOST_A_WEEK = 1500, 150, 30
+_DOUBT_OF_TIMING = 0.25
+"""A judgement. Such a gain comes from the bend of a curve and the form of its adstock, which the
+model assumes more than it learns. benchmarks/budget_plans.py scores the intervals."""
 _DRAWS_TO_SEARCH = 4  # Every fourth draw gives a standard deviation to within a tenth.
 
 
@@ -89,7 +92,8 @@ class Outcome:
         """The estimate and its draws."""
         drawn = self.drawn.gains(columns)[:, 0]
         gain: Floats = drawn - drawn[0] + self.exact.gains(columns)[0, 0]
-        return gain + self._beyond_the_records(columns) * standard_errors(len(gain))
+        error = np.hypot(self._beyond_the_records(columns), self._of_the_timing(columns))
+        return gain + float(error) * standard_errors(len(gain))
 
     @cached_property
     def is_planned(self) -> Flags:
@@ -129,6 +133,22 @@ class Outcome:
                 gains = self.sketch(draws=False).gains({**columns, name: cases})[0]
                 effects.append(np.abs(np.diff(gains)).max())
         return float(np.linalg.norm(effects))
+
+    def _of_the_timing(self, columns: Columns) -> float:
+        """The standard error of what a new pattern over time brings, beyond the draws' own."""
+        reference, retimed = self.reference, {}
+        codes, rows = reference.group_codes, reference.planned
+        for name in (name for name in columns if name in reference.steered):
+            usual = reference.table[name].to_numpy(float, copy=True)
+            now, then = (np.bincount(codes, of[rows])[codes] for of in (usual, columns[name][0]))
+            scaled = usual[rows] * then / np.where(now > 0, now, 1)
+            usual[rows] = np.where(now > 0, scaled, columns[name][0, rows])
+            if not np.allclose(usual, columns[name], rtol=1e-6):
+                retimed[name] = usual[None]
+        if not retimed:
+            return 0.0
+        gains = self.sketch(draws=False).gains
+        return _DOUBT_OF_TIMING * abs(float((gains(columns) - gains({**columns, **retimed}))[0, 0]))
 
     def _responses(self, sampled: bool, draws_every: int) -> Responses:
         reference, (rows, weights) = self.reference, self._sample if sampled else self._all
