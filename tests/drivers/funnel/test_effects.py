@@ -1,6 +1,7 @@
 """Total, direct and indirect effects, against simulations."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from apportion import DriverSettings, LiftTest, analyse_returns, forecast
@@ -135,3 +136,31 @@ def test_a_sign_of_demand_that_is_credited_as_a_driver_is_doubted(sample):
     model, records = fitted(sample, drivers=drivers, confounders=[], feeds=[("TV", "Queries")])
     checks = funnel_checks(model, records, contributions(model, records).paths)
     assert [c.name for c in checks if c.verdict == "review"] == ["Stands for demand"]
+
+
+def test_a_lift_test_of_a_national_feeder_leaves_the_fed_channel_its_part():
+    """Each 1 on TV brings 1 by itself, and 0.4 of Search, which brings 3 for each 1."""
+    rng, weeks, shares = np.random.default_rng(0), 60, {"North": 0.2, "East": 0.3, "West": 0.5}
+    national = pd.DataFrame({"Week": pd.date_range("2024-01-01", periods=weeks, freq="7D")})
+    national["TV"] = (rng.random(weeks) < 0.6) * rng.lognormal(8, 0.4, weeks)
+    table = pd.DataFrame({"Region": list(shares)}).merge(national, how="cross")
+    share, noise = table["Region"].map(shares), rng.normal(size=(2, len(table)))
+    table["Search"] = share * (2000 + 0.4 * table["TV"] + 400 * noise[0])
+    table["Sales"] = share * (80_000 + table["TV"] + 600 * noise[1]) + 3 * table["Search"]
+    spent = national["TV"][:26].sum()
+    test = LiftTest(
+        driver="TV",
+        start="2024-01-01",
+        end="2024-06-30",
+        spend_change=spent,
+        groups=list(shares),
+        **{"lift": 2.2 * spent, "lower": 2.19 * spent, "upper": 2.21 * spent},
+    )
+    roles = {"target": "Sales", "drivers": ["TV", "Search"], "date": "Week", "group": "Region"}
+    settings = DriverSettings(**roles, feeds=[("TV", "Search")], lift_tests=[test])
+    model = fit(prepare(table, settings), "smooth")
+    total, direct = (
+        -np.diff(model.expect([{}, {"TV": 0.0}], held=held).value)[0] * len(shares)
+        for held in ([], ["Search"])
+    )
+    assert np.array([total, direct]) / national["TV"].mean() == pytest.approx([2.2, 1], rel=0.1)

@@ -38,11 +38,13 @@ def fit_funnel(
 
     def holding(chain: list[Equation]) -> FunnelModel:
         held = _target_records(records, chain)
-        target = fit(held, progress=progress, **options)
+        feeders = _with_known_totals(held, graph)
+        target = fit(_without_totals(held, feeders), progress=progress, **options)
         funnel = FunnelModel(target, tuple(chain), records, np.arange(len(records)))
-        if (direct := _less_what_flows_on(held, funnel)) is not held:
-            return replace(funnel, target_model=fit(direct, progress=progress, **options))
-        return funnel
+        if not feeders:
+            return funnel
+        direct = _less_what_flows_on(held, funnel, feeders)
+        return replace(funnel, target_model=fit(direct, progress=progress, **options))
 
     needed = [equation for equation in fitted if equation.name not in settings.non_confounders]
     funnel, opened = holding(needed), holding(fitted) if needed != fitted else None
@@ -69,33 +71,59 @@ def _target_records(records: Records, equations: list[Equation]) -> Records:
     )
 
 
-def _less_what_flows_on(held: Records, funnel: FunnelModel) -> Records:
-    """A lift test or a range for ROI speaks of a total effect, and the target's model does not.
+def _with_known_totals(held: Records, graph: CausalGraph) -> list[str]:
+    """The drivers that feed another, and that have a lift test or a range for ROI.
 
-    So what a unit of the driver brings by way of other drivers is taken off them first.
+    Those speak of a total effect, and the target's model does not. So it is fitted without them
+    first, to learn what flows on through the other drivers.
     """
-    settings, per_unit = held.settings, {}
-    fed = [equation.name for equation in funnel.equations if equation.name in settings.drivers]
-    for name in {*held.roi_ranges, *(test.driver for test in settings.lift_tests)}:
-        if held.kinds.get(name) != "category" and (mean := held.table[name].mean()):
-            without = [{name: 0.0}]
-            direct, total = (funnel.expect(without, draws=False, held=h).value for h in (fed, ()))
-            per_unit[name] = float((direct - total)[0] / mean)
-    if not any(per_unit.values()):
-        return held
+    known = {*held.roi_ranges, *(test.driver for test in held.settings.lift_tests)}
+    return [
+        name
+        for name in held.settings.drivers
+        if name in known and held.kinds[name] != "category" and held.table[name].mean()
+        if held.followers.intersection(graph.followers(name))
+    ]
+
+
+def _without_totals(held: Records, feeders: list[str]) -> Records:
+    tests = tuple(test for test in held.settings.lift_tests if test.driver not in feeders)
+    ranges = {name: ends for name, ends in held.roi_ranges.items() if name not in feeders}
+    return _knowing(held, tests, ranges)
+
+
+def _less_what_flows_on(held: Records, funnel: FunnelModel, feeders: list[str]) -> Records:
+    """What each feeder brings by way of other drivers is taken off its tests and range."""
+
+    def per_record(name: str) -> float:
+        without = [{name: 0.0}]
+        direct, total = (
+            funnel.expect(without, draws=False, held=names).value[0]
+            for names in (held.followers, ())
+        )
+        return float(direct - total)
+
+    flows = {name: per_record(name) for name in feeders}
 
     def direct_test(test: LiftTest) -> LiftTest:
-        flows = per_unit.get(test.driver, 0.0) * test.spend_change
-        ends = {end: getattr(test, end) - flows for end in ("lift", "lower", "upper")}
+        if test.driver not in flows:
+            return test
+        # A test counts a national amount once, though each group's record repeats it.
+        usual = held.national.counted(held.table[test.driver]).mean()
+        indirect = flows[test.driver] * test.spend_change / usual
+        ends = {end: getattr(test, end) - indirect for end in ("lift", "lower", "upper")}
         return test.model_copy(update=ends)
 
     def direct_range(name: str, low: float, high: float) -> tuple[float, float]:
-        flows = per_unit.get(name, 0.0) / held.unit_costs[name]
-        return max(low - flows, 0.0), max(high - flows, _LEAST_RANGE * (high - low))
+        indirect = flows.get(name, 0.0) / (held.unit_costs[name] * held.table[name].mean())
+        return max(low - indirect, 0.0), max(high - indirect, _LEAST_RANGE * (high - low))
 
-    tests = tuple(map(direct_test, settings.lift_tests))
-    return replace(
-        held,
-        settings=settings.model_copy(update={"lift_tests": tests}),
-        roi_ranges={name: direct_range(name, *ends) for name, ends in held.roi_ranges.items()},
-    )
+    ranges = {name: direct_range(name, *ends) for name, ends in held.roi_ranges.items()}
+    return _knowing(held, tuple(map(direct_test, held.settings.lift_tests)), ranges)
+
+
+def _knowing(
+    held: Records, tests: tuple[LiftTest, ...], ranges: Mapping[str, tuple[float, float]]
+) -> Records:
+    settings = held.settings.model_copy(update={"lift_tests": tests})
+    return replace(held, settings=settings, roi_ranges=ranges)
