@@ -34,7 +34,7 @@ def test_a_change_in_later_records_is_a_forecast_draw_by_draw(fitted):
     burst = table.assign(**{driver: table[driver] + table[driver].mean() * (np.arange(30) == 3)})
     cases = np.stack([table[driver], burst[driver]])
     found = model.responder(table, np.arange(30), draws_every=4)({driver: cases})
-    gains = model.forecast(burst, unsteered=table).value - model.forecast(table).value
+    gains = model.forecast(burst).value - model.forecast(table).value
     assert found[0, 1] - found[0, 0] == pytest.approx(gains, abs=1e-6 * records.target.mean())
     every = model.responder(table, np.arange(30), draws_every=1)({driver: cases})
     assert found == pytest.approx(every[::4])

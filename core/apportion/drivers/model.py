@@ -203,13 +203,10 @@ class DriverModel(Protocol):
     def predict(self, scenarios: Sequence[Scenario]) -> Floats:
         """The target in each scenario and record. Its mean over records is `expect`'s estimate."""
 
-    def forecast(
-        self, table: pd.DataFrame, *, draws: bool = True, unsteered: pd.DataFrame | None = None
-    ) -> Estimates:
+    def forecast(self, table: pd.DataFrame, *, draws: bool = True) -> Estimates:
         """The expected target in new records, typed like `Records.table` but without a target.
 
-        With dates, they come after the fitted records, whose drivers carry over into them. Where
-        the records follow a plan, `unsteered` holds them as they would be without it.
+        With dates, they come after the fitted records, whose drivers carry over into them.
         """
 
     def simulate(self, table: pd.DataFrame) -> Estimates:

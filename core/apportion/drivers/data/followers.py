@@ -17,7 +17,7 @@ from apportion.drivers.data.causal_graph import Feed, are_linked
 from apportion.drivers.data.column_types import Kind
 from apportion.drivers.settings import DriverSettings
 from apportion.results import Guess
-from apportion.tables.periods.calendar import Calendar
+from apportion.tables.periods.calendar import DAYS_A_YEAR, Calendar
 from apportion.wording import listing
 
 _MOST_ROWS = 4000  # Chosen for speed: a clear link needs far fewer.
@@ -216,7 +216,7 @@ def _bursts(is_off: Flags) -> bool:
 
 def _calendar_terms(dates: "pd.Series[pd.Timestamp]", calendar: Calendar) -> Floats:
     """A trend, the seasons, and whatever comes back each day, week, month or year."""
-    years = ((dates - dates.min()) / pd.Timedelta(days=365.25)).to_numpy(float)
+    years = ((dates - dates.min()) / pd.Timedelta(days=DAYS_A_YEAR)).to_numpy(float)
     angles = 2 * np.pi * years[:, None] * [1, 2]
     step, days = calendar.step_days, dates.dt
     places = [days.hour, days.day_of_week, days.day] if step < 7 else [days.day // 8]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from apportion.drivers.data.causal_graph import are_linked
 from apportion.drivers.funnel.model import FunnelModel
 from apportion.drivers.funnel.paths import EffectPaths, held_answer
-from apportion.drivers.model import DriverModel, Estimates
+from apportion.drivers.model import DriverModel, Estimates, interval_of
 from apportion.drivers.records import Records
 from apportion.results import Check
 from apportion.wording import listing, outcome
@@ -55,7 +55,7 @@ def funnel_checks(
             yield Check(_PROXY, "review", seen, advice, setting="confounders")
     weak = []
     for (driver, name), rows in paths.induced.items():
-        (lower,), (upper,) = Estimates(rows[:, None]).interval(settings.level)
+        lower, upper = interval_of(rows, settings.level)
         is_activity = settings.kinds.get(driver, "activity") == "activity"
         if is_activity and (driver, name) in settings.feeds and lower <= 0 <= upper:
             weak.append(f"{driver} moves {name}")

@@ -138,13 +138,8 @@ class Equation:
 
     def _usual_in(self, rows: pd.DataFrame, name: str) -> "Floats | Level":
         if self._is_number(name) and self.records.table[name].min() >= 0:
-            return self._group_means(name)[groups_of(rows, self.records)]
+            return self._group_means(name)[self.records.group_codes_in(rows)]
         return _usual(self.records, name)
-
-
-def groups_of(table: pd.DataFrame, records: Records) -> Ints:
-    group = records.settings.group
-    return np.asarray(table[group].cat.codes if group else np.zeros(len(table)), np.int64)
 
 
 def _usual(records: Records, name: str) -> Level:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
-from apportion.drivers.funnel.equation import Equation, groups_of
+from apportion.drivers.funnel.equation import Equation
 from apportion.drivers.records import Records
 
 
@@ -22,7 +22,7 @@ class FollowingRows:
         lasting: bool = False,
     ) -> None:
         rows = np.arange(len(table))
-        self._groups, self._drivers = groups_of(table, records), records.neutral
+        self._groups, self._drivers = records.group_codes_in(table), records.neutral
         self._facts = {e.name: table[e.name].to_numpy(float)[None] for e in equations}
         self._responders = {
             e: e.model.responder(table, rows, draws_every=draws_every, lasting=lasting)

@@ -133,14 +133,8 @@ class FunnelModel:
             for name, values in followed.values.items()
         }
 
-    def forecast(
-        self, table: pd.DataFrame, *, draws: bool = True, unsteered: pd.DataFrame | None = None
-    ) -> Estimates:
-        if unsteered is None:
-            return self.target_model.forecast(self._as_held(table), draws=draws)
-        baseline = self._as_held(unsteered)
-        table = table.assign(**{e.name: baseline[e.name].array for e in self._of_confounders})
-        return self.target_model.forecast(table, draws=draws, unsteered=baseline)
+    def forecast(self, table: pd.DataFrame, *, draws: bool = True) -> Estimates:
+        return self.target_model.forecast(self._as_held(table), draws=draws)
 
     def simulate(self, table: pd.DataFrame) -> Estimates:
         return self.target_model.simulate(self._as_held(table))

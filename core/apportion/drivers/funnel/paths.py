@@ -8,7 +8,7 @@ import numpy as np
 from apportion.arrays import Floats
 from apportion.drivers.data.causal_graph import CausalGraph, Feed
 from apportion.drivers.funnel.model import FunnelModel
-from apportion.drivers.model import DriverModel, Estimates
+from apportion.drivers.model import DriverModel, interval_of
 
 _CLEAR_HARM = 0.25
 """Of a driver's effect. A judgement: a misjudged curve can take a true zero some way below it."""
@@ -60,7 +60,7 @@ def proxies_in(model: FunnelModel) -> frozenset[str]:
         credited = [name for name in followers if name in settings.drivers]
         for name in (name for name in followers if name not in credited):
             free, held = (_lost(model, driver, names) for names in (credited, [*credited, name]))
-            _, (upper,) = Estimates(held[:, None]).interval(0.95)
+            _, upper = interval_of(held, 0.95)
             size = _CLEAR_HARM * abs(free[0])
             if not upper >= 0 and held[0] < min(free[0], 0) - size:
                 found.add(name)

@@ -168,9 +168,7 @@ class BayesianNetwork:
             row[:] = self._on_records.predict(scenario)
         return predictions
 
-    def forecast(
-        self, table: pd.DataFrame, *, draws: bool = True, unsteered: pd.DataFrame | None = None
-    ) -> Estimates:
+    def forecast(self, table: pd.DataFrame, *, draws: bool = True) -> Estimates:
         answer = self.responder(table, np.arange(len(table)), draws_every=int(draws))
         return Estimates(answer({})[:, 0])
 

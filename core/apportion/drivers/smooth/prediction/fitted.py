@@ -93,10 +93,8 @@ class SmoothModel:
                 row += counterfactuals.posterior.weight * counterfactuals.predict(blends)
         return predictions
 
-    def forecast(
-        self, table: pd.DataFrame, *, draws: bool = True, unsteered: pd.DataFrame | None = None
-    ) -> Estimates:
-        return self._mixed([form.forecast(table, draws, unsteered) for form in self.posteriors])
+    def forecast(self, table: pd.DataFrame, *, draws: bool = True) -> Estimates:
+        return self._mixed([form.forecast(table, draws) for form in self.posteriors])
 
     def simulate(self, table: pd.DataFrame) -> Estimates:
         """As `forecast`, but each draw is what might be observed: it has its noise too."""

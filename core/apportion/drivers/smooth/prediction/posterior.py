@@ -123,11 +123,8 @@ class FormPosterior:
         departures: Floats = (own.take(groups, axis=1, mode="clip") - usual) * is_seen
         return departures
 
-    def forecast(self, table: pd.DataFrame, draws: bool, unsteered: pd.DataFrame | None) -> Floats:
+    def forecast(self, table: pd.DataFrame, draws: bool) -> Floats:
         inputs = self.encoder.read(table, from_zero=self.form.from_zero)
-        if unsteered is not None:
-            usual = self.encoder.read(unsteered, from_zero=self.form.from_zero)
-            inputs = replace(inputs, unsteered=dict(enumerate(usual.series)))
         return self._expected(inputs, draws)
 
     def simulate(self, table: pd.DataFrame) -> Floats:
