@@ -7,9 +7,10 @@ from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.drivers import window
 from apportion.dashboard.widgets import guesses, show
-from apportion.drivers.measures.catalogue import TYPE1, on_basis
+from apportion.drivers.measures.catalogue import CONTRIBUTION
 from apportion.errors import InputError
 from apportion.report import budget_scenarios as blocks
+from apportion.report.breakdown import USUAL
 
 drivers.heading("Lift tests", "Did an experiment measure a driver? Let it correct the model.")
 window.control()
@@ -49,5 +50,6 @@ if not costs.unconfirmed(after):
     with suppress(InputError):  # Without costs there are no returns, and the rest still holds.
         show.table(blocks.returns_compared(budget.returns_of(before), budget.returns_of(after)))
 lift_tests.what_to_test(after)
-show.blocks(*(blocks.curve_compared(before, after, name) for name in blocks.tested(records)))
-show.blocks(*drivers.beside_truth(after, [on_basis(TYPE1)]))
+truth = drivers.true_curves(after)
+show.blocks(*(blocks.curve_compared(before, after, name, truth) for name in blocks.tested(records)))
+show.blocks(*drivers.beside_truth(after, [CONTRIBUTION], shown=USUAL))

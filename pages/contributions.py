@@ -16,6 +16,7 @@ from apportion.drivers.measures.catalogue import (
     DIRECT_PART,
     FINAL,
     INDIRECT_PART,
+    OVERLAP_VALUE,
     TYPE1,
     TYPE2,
     on_basis,
@@ -95,5 +96,5 @@ with st.expander("Other ways to share the credit: Type 2, normalized and Shapley
         "as_share", "Show as shares"
     )
     show.table(blocks.full_report(result, shown, as_share=as_share))
-compared = [CONTRIBUTION, DIRECT_PART, INDIRECT_PART, on_basis(BASE_VALUE)]
-show.blocks(*drivers.beside_truth(result, compared))
+compared = [CONTRIBUTION, DIRECT_PART, INDIRECT_PART, OVERLAP_VALUE, on_basis(BASE_VALUE)]
+show.blocks(*drivers.beside_truth(result, compared, shown=shown))

@@ -1,35 +1,44 @@
+from dataclasses import replace
+
 import streamlit as st
 
-from apportion.charts import curves
 from apportion.dashboard.drivers import monitors, window
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers import DriverResult
+from apportion.drivers.budget.measures import MARGINAL_ROI
 from apportion.drivers.measures.catalogue import DIRECT_EFFECT, SYNERGY, TOTAL_EFFECT, on_basis
 from apportion.report import drivers as blocks
-from apportion.report.blocks import Chart
+from apportion.report.slopes import EFFECTS_TITLE, Slopes
+from apportion.results import tidy
 
 BASES: dict[blocks.SynergyBasis, str] = {"mean": "Mean of both", "data": "Data", "model": "Model"}
 
 
 def curves_tab(result: DriverResult) -> None:
-    form, offered = Form("curves"), blocks.with_curves(result)
-    show.answer(result, blocks.effects_sentence(result))
+    form, offered, slopes = Form("curves"), blocks.with_curves(result), Slopes(result)
+    show.answer(result, slopes.sentence())
     with st.container(horizontal=True):
         names = form.several("names", "Variables", offered, placeholder="All drivers")
         common = form.pick("scale", "Scale", {"own": "Original", "common": "0 to 100"}, row=True)
         change = form.pick("height", "Show", {"change": "Change", "mean": "Expected"}, row=True)
     names = names or [name for name in offered if name in result.settings.drivers]
-    if common == "common":
-        ranged = [name for name in names if result.records.kinds[name] != "category"]
-        caption = "Dotted where few records lie. Categories have no place on this scale."
-        figure = curves.overlaid(result, ranged, change=change == "change")
-        show.chart(Chart("Response curves", figure, caption))
-    elif names:
-        show.chart(blocks.curve_panels(result, names, change=change == "change"))
-    show.table(blocks.effects_table(result))
-    show.blocks(*drivers.beside_truth(result, [DIRECT_EFFECT, TOTAL_EFFECT]))
+    draw = blocks.curves_overlaid if common == "common" else blocks.curve_panels
+    if names:
+        show.chart(
+            draw(result, names, change=change == "change", truth=drivers.true_curves(result))
+        )
+    leading, *others = slopes.tables()
+    show.table(leading)
+    if others:
+        with st.expander(EFFECTS_TITLE):
+            show.blocks(*others)
+    marginal = replace(result, table=tidy(slopes.marginal.values()))
+    show.blocks(
+        *drivers.beside_truth(result, [MARGINAL_ROI], marginal)
+        or drivers.beside_truth(result, [DIRECT_EFFECT, TOTAL_EFFECT])
+    )
 
 
 def synergy_tab(result: DriverResult) -> None:

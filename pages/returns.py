@@ -41,7 +41,7 @@ with show.open_tab(
     if tab == "Returns":
         show.blocks(blocks.returns_chart(returns, view), blocks.returns_table(returns, view))
         show.blocks(*path_blocks(returns, blocks.roi_unit(returns)))
-        budget.true_returns(returns)
+        budget.true_returns(returns, view)
     elif tab == "By group":
         show.blocks(*blocks.by_group(returns, view))
     elif tab == "Prior and data":
@@ -57,6 +57,6 @@ with show.open_tab(
     elif tab == "Shares":
         show.chart(blocks.shares_chart(returns, view))
     elif blocks.steerable(returns):
-        show.chart(blocks.spend_curves(returns))
+        show.chart(blocks.spend_curves(returns, drivers.true_curves(returns.drivers)))
     else:
         st.info("No driver's spend can be scaled, so there is no curve to draw.")

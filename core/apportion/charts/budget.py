@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from apportion.arrays import Floats
 from apportion.charts import style
 from apportion.charts.contributions import driver_colours
+from apportion.charts.curves import true_line, unobserved
 from apportion.drivers import DriverResult
 from apportion.wording import interval, money, number, percent
 
@@ -106,12 +107,13 @@ class SpendCurve(NamedTuple):
     """The spend as it is and, if there is a plan, in it."""
     covered: tuple[float, float]
     """The spends between which the data speak."""
+    truth: Floats | None = None
 
 
 def spend_curves(drivers: DriverResult, curves: Sequence[SpendCurve], each: str) -> go.Figure:
     traces, colours = [], driver_colours(drivers)
     labels = style.short_names(curve.name for curve in curves)
-    for (name, spends, gains, marked, covered), label in zip(curves, labels, strict=True):
+    for (name, spends, gains, marked, covered, truth), label in zip(curves, labels, strict=True):
         seen, colour = np.unique(spends.clip(*covered)), colours[name]
         common = {"name": label, "legendgroup": name}
         hover = {"hovertemplate": f"%{{x:{_FIGURES}}} brings %{{y:{_FIGURES}}}"}
@@ -142,12 +144,16 @@ def spend_curves(drivers: DriverResult, curves: Sequence[SpendCurve], each: str)
                 **common | hover,
             ),
         ]
+        if truth is not None:
+            traces.append(true_line(spends, truth, colour).update(legendgroup=name))
     added = f"Added {drivers.settings.target}"
     figure = style.figure(*traces, x=f"Spend {each}", y=added, height=440)
     return style.legend_beside(style.amounts(figure, x="money", y="outcome"), len(curves))
 
 
-def curves_compared(results: Mapping[str, DriverResult], name: str) -> go.Figure:
+def curves_compared(
+    results: Mapping[str, DriverResult], name: str, truth: Floats | None = None
+) -> go.Figure:
     """One driver's response curve in each of two analyses."""
     traces = []
     for (label, result), colour in zip(results.items(), style.PALETTE, strict=False):
@@ -156,9 +162,11 @@ def curves_compared(results: Mapping[str, DriverResult], name: str) -> go.Figure
         if not np.isnan(lower).all():
             traces.append(style.band(curve.levels, lower, upper, colour))
         line = {"color": colour, "width": 2.5}
-        traces.append(
-            go.Scatter(x=curve.levels, y=curve.change.value, name=label, mode="lines", line=line)
-        )
+        x, y = np.array(curve.levels)[curve.observed], curve.change.value[curve.observed]
+        traces.append(go.Scatter(x=x, y=y, name=label, mode="lines", line=line))
+        traces += unobserved(curve, curve.change.value, colour)
+    if truth is not None:
+        traces.append(true_line(curve.levels, truth).update(showlegend=True))
     figure = style.figure(*traces, x=name, y=f"Change in {result.settings.target}")
     style.amounts(figure, y="outcome")
     return figure.update_layout(hovermode="x unified", yaxis_hoverformat=_FIGURES)

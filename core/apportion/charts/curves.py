@@ -1,6 +1,6 @@
 """Response curves, and the states behind them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from apportion.arrays import Floats, Ints
 from apportion.charts import style
 from apportion.charts.contributions import driver_colours
 from apportion.drivers import DriverResult
+from apportion.drivers.measures.effects import ResponseCurve
 from apportion.drivers.network.states import Intervals, States
 from apportion.drivers.records import Records
 
@@ -17,9 +18,12 @@ _COLUMNS = 3
 _MOST_BANDS = 8
 
 
-def panels(result: DriverResult, names: Sequence[str], *, change: bool) -> go.Figure:
+def panels(
+    result: DriverResult, names: Sequence[str], truths: Mapping[str, Floats], *, change: bool
+) -> go.Figure:
     """One panel a variable, on its own scale, above a histogram of its records."""
-    heights = np.concatenate([part for name in names for part in _heights(result, name, change)])
+    estimated = [part for name in names for part in _heights(result, name, change)]
+    heights = np.concatenate([*estimated, *truths.values()])
     low, high = np.nanmin(heights), np.nanmax(heights)
     span = (high - low) or 1.0
     columns = min(_COLUMNS, len(names))
@@ -32,6 +36,8 @@ def panels(result: DriverResult, names: Sequence[str], *, change: bool) -> go.Fi
         drawn, layout[f"xaxis{suffix}"] = _panel(
             result, name, change, low - 0.2 * span, 0.16 * span
         )
+        if name in truths:
+            drawn.append(true_line(result.curve(name).levels, truths[name]).to_plotly_json())
         traces += [trace | {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"} for trace in drawn]
         layout[f"yaxis{suffix}"] = {
             "range": [low - 0.2 * span, high + 0.05 * span],
@@ -58,10 +64,13 @@ def _panel(
     if kind == "numeric":
         counts, edges = np.histogram(seen, bins=30)
         at, width = (edges[1:] + edges[:-1]) / 2, (edges[1] - edges[0]) * 0.9
-        mode = "lines" if len(levels) > 10 else "lines+markers"
-        line |= {"x": levels, "mode": mode, "line": {"color": colour, "width": 2.5}}
+        observed = result.curve(name).observed
+        mode = "lines" if observed.sum() > 10 else "lines+markers"
+        line |= {"x": np.array(levels)[observed], "y": value[observed], "mode": mode}
+        line["line"] = {"color": colour, "width": 2.5}
         if not np.isnan(lower).all():
             bands.append(style.band(levels, lower, upper, colour).to_plotly_json())
+        bands += [each.to_plotly_json() for each in unobserved(result.curve(name), value, colour)]
         axis: dict[str, Any] = {"zeroline": False}
     else:
         counts = seen.value_counts().reindex(levels, fill_value=0).to_numpy()
@@ -83,14 +92,46 @@ def _panel(
     return [bars, *bands, line], axis
 
 
-def overlaid(result: DriverResult, names: Sequence[str], *, change: bool) -> go.Figure:
+def unobserved(curve: ResponseCurve, heights: Floats, colour: str) -> list[go.Scatter]:
+    """The dotted line from the neutral level to the records, if they never reach it."""
+    if curve.observed.all():
+        return []
+    drawn = np.convolve(~curve.observed, np.ones(3), "same") > 0
+    return [
+        go.Scatter(
+            x=np.array(curve.levels)[drawn],
+            y=heights[drawn],
+            mode="lines",
+            line={"color": colour, "width": 2, "dash": "dot"},
+            showlegend=False,
+            hovertemplate="%{x:,.4~r}: %{y:,.4~r}<extra>never observed</extra>",
+        )
+    ]
+
+
+def true_line(x: Any, y: Floats, colour: str = style.MUTED) -> go.Scatter:
+    return go.Scatter(
+        x=x,
+        y=y,
+        name="Truth",
+        mode="lines",
+        line={"color": colour, "width": 1.5, "dash": "longdash"},
+        showlegend=False,
+        hovertemplate="%{x:,.4~r}: %{y:,.4~r}<extra>the truth</extra>",
+    )
+
+
+def overlaid(
+    result: DriverResult, names: Sequence[str], truths: Mapping[str, Floats], *, change: bool
+) -> go.Figure:
     """Numeric variables on one scale. A line is dotted beyond the middle 90% of the records."""
     names = sorted(names, key=lambda name: -_heights(result, name, change)[0][-1])
     traces = []
     for name, label in zip(names, style.short_names(names), strict=True):
         value, lower, upper = _heights(result, name, change)
         seen, levels = result.curve(name).seen, np.array(result.curve(name).levels, float)
-        x = 100 * (levels - seen.min()) / (seen.max() - seen.min())
+        low, high = min(seen.min(), levels[0]), max(seen.max(), levels[-1])
+        x = 100 * (levels - low) / (high - low)
         usual = (levels >= seen.quantile(0.05)) & (levels <= seen.quantile(0.95))
         colour = driver_colours(result).get(name, style.MUTED)
         common = {"mode": "lines", "name": label, "legendgroup": name}
@@ -102,7 +143,9 @@ def overlaid(result: DriverResult, names: Sequence[str], *, change: bool) -> go.
             go.Scatter(x=x, y=value, line=thin, showlegend=False, **hover, **common),
             go.Scatter(x=x[usual], y=value[usual], line=thick, hoverinfo="skip", **common),
         ]
-    axis = "From each variable's lowest value (0) to its highest (100)"
+        if name in truths:
+            traces.append(true_line(x, truths[name], colour).update(legendgroup=name))
+    axis = "From each variable's lowest level (0) to its highest (100)"
     height = int(np.clip(100 + 20 * len(names), 480, 800))
     figure = style.figure(*traces, x=axis, y=_title(result, change), height=height)
     return style.legend_beside(style.amounts(figure, y="outcome"), len(names))

@@ -24,8 +24,10 @@ from apportion.drivers.measures.subtotals import ALL_PAID
 from apportion.report import groups, roi_evidence, slide_titles
 from apportion.report.blocks import Chart, Format, Section, Table, titled
 from apportion.report.breakdown import ABOUT_OVERLAP, USUAL, Breakdown, indented, label_of
+from apportion.report.funnel import path_blocks
 from apportion.report.paid_rows import figures_of, paid_rows
 from apportion.report.periods import roi_blocks
+from apportion.samples.true_curves import TrueCurves
 from apportion.wording import MONEY_MARK, in_full, interval, listing, money, number, outcome
 
 TERMS = {measure.title: measure.meaning for measure in BudgetResult.MEASURES if measure.meaning}
@@ -159,14 +161,18 @@ def shares_chart(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Chart:
     return Chart("Share of spend against share of effect", figure, caption)
 
 
-def spend_curves(returns: ReturnsResult) -> Chart:
+def spend_curves(returns: ReturnsResult, truth: TrueCurves | None = None) -> Chart:
     names = sorted(steerable(returns), key=lambda name: -returns.channels[name].spend)
     curves = []
     for name in names[:MOST_CURVES]:
         spend, (floor, ceiling) = returns.channels[name].spend, returns.channels[name].supported
         line = returns.spend_curve(name, 2 * spend)
-        curves.append(charts.SpendCurve(name, *line, [spend], (floor * spend, ceiling * spend)))
-    return curves_chart(returns, curves, returns.each, "Rings mark the mean spend.", len(names))
+        true = truth.of_spend(name, line[0] / spend) if truth and truth.knows(name) else None
+        covered = (floor * spend, ceiling * spend)
+        curves.append(charts.SpendCurve(name, *line, [spend], covered, true))
+    marks = f"Rings mark the mean spend, and its contribution {returns.each}."
+    marks += " Dashed lines are the sample's truth." * bool(truth)
+    return curves_chart(returns, curves, returns.each, marks, len(names))
 
 
 def curves_chart(
@@ -185,6 +191,7 @@ def returns_section(returns: ReturnsResult, settings: ReturnsSettings) -> Sectio
     blocks = (
         titled(returns_table(returns), slide_titles.of_best_roi(returns)),
         titled(returns_chart(returns), slide_titles.of_roi(returns), leads=True),
+        *path_blocks(returns, roi_unit(returns)),
         *by_group(returns),
         *prior_and_posterior(returns)[:1],
         *(roi_by_period(returns, by_period(returns.drivers)) if has_periods else ()),

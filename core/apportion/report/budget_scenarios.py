@@ -14,6 +14,7 @@ from apportion.drivers.records import Records
 from apportion.report.blocks import Chart, Table
 from apportion.report.breakdown import USUAL
 from apportion.report.budget import intervals, without_blanks
+from apportion.samples.true_curves import TrueCurves
 from apportion.wording import listing, outcome
 
 
@@ -45,9 +46,13 @@ def contributions_compared(before: DriverResult, after: DriverResult) -> Chart:
     return Chart("Contributions before and after", charts.dots(names, series, axis), caption)
 
 
-def curve_compared(before: DriverResult, after: DriverResult, name: str) -> Chart:
-    figure = charts.curves_compared({"Records alone": before, "With lift tests": after}, name)
-    return Chart(f"The response curve of {name}, before and after", figure)
+def curve_compared(
+    before: DriverResult, after: DriverResult, name: str, truth: TrueCurves | None = None
+) -> Chart:
+    true = truth.response(name, change=True) if truth and truth.knows(name) else None
+    figure = charts.curves_compared({"Records alone": before, "With lift tests": after}, name, true)
+    caption = "Dotted where no record lies." * (not after.curve(name).observed.all())
+    return Chart(f"The response curve of {name}, before and after", figure, caption)
 
 
 def returns_compared(before: ReturnsResult, after: ReturnsResult) -> Table:

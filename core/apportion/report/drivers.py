@@ -17,15 +17,11 @@ from apportion.drivers.countries import countries
 from apportion.drivers.measures.catalogue import (
     CONTRIBUTION_KINDS,
     CONTRIBUTION_SHARE,
-    DIRECT_EFFECT,
-    ELASTICITY,
     FINAL,
     IN_THE_TABLE,
     NORMALIZED,
     SHAPLEY,
-    STANDARDIZED,
     SYNERGY,
-    TOTAL_EFFECT,
     TYPE1,
     TYPE2,
     on_basis,
@@ -40,11 +36,14 @@ from apportion.report.contribution_charts import base_rows, stacked, waterfall
 from apportion.report.funnel import diagram, flow_blocks
 from apportion.report.groups import contribution_blocks
 from apportion.report.periods import period_blocks
+from apportion.report.slopes import Slopes
+from apportion.samples.true_curves import TrueCurves
 from apportion.wording import count, interval, listing, number, outcome, percent
 
 SynergyBasis: TypeAlias = Literal["mean", "data", "model"]
 
 _NO_SYNERGY = "The data show no pair of drivers doing more, or less, together than apart."
+_DASHED = " Dashed lines are the sample's truth."
 _CURVES_A_PAGE = 12  # As many panels as fit on a printed page.
 _ROUNDING = 1e-12  # Relative error of floating-point sums, which must not print as a bound.
 TERMS = {
@@ -58,8 +57,6 @@ TERMS = {
             *CONTRIBUTION_KINDS.values(),
             NORMALIZED,
             FINAL,
-            STANDARDIZED,
-            ELASTICITY,
         )
     },
 }
@@ -173,7 +170,12 @@ def with_curves(result: DriverResult) -> list[str]:
 
 
 def curve_panels(
-    result: DriverResult, names: Sequence[str], *, change: bool, title: str = "Response curves"
+    result: DriverResult,
+    names: Sequence[str],
+    *,
+    change: bool,
+    title: str = "Response curves",
+    truth: TrueCurves | None = None,
 ) -> Chart:
     caption = "One variable moves while the others are held. Grey bars show where the records lie."
     if result.settings.feeds:
@@ -182,51 +184,35 @@ def curve_panels(
         caption += f" Shading is the {result.settings.level:.0%} interval."
     if result.model.has_adstock and result.settings.date:
         caption += " A level is kept up, so carry-over (adstock) is included."
+    caption += " Real levels vary, so a contribution is not the curve's height at the mean."
     if any(is_averaged(result.model, result.whole.records, name) for name in names):
         caption += " A level is a mean over the groups, each of which gets its usual share."
-    return Chart(title, curves.panels(result, names, change=change), caption)
+    if unseen := [name for name in names if not result.curve(name).observed.all()]:
+        caption += (
+            f" No record of {listing(unseen)} reaches the neutral level that it is compared with, "
+            "so that stretch is dotted."
+        )
+    truths = _true_responses(truth, names, change=change)
+    caption += _DASHED * bool(truths)
+    return Chart(title, curves.panels(result, names, truths, change=change), caption)
 
 
-def effects_table(result: DriverResult) -> Table:
-    records, drivers = result.records, list(result.settings.drivers)
-    numbers = records.table[drivers].select_dtypes("number").reindex(columns=drivers)
-    direct, total = result.measure(DIRECT_EFFECT.key), result.measure(TOTAL_EFFECT.key)
-    mean = records.target.mean() if result.contributions.shares_apply else np.nan
-    frame = pd.DataFrame(
-        {
-            "Driver": drivers,
-            DIRECT_EFFECT.title: direct["estimate"],
-            "Direct interval": list(map(interval, direct["lower"], direct["upper"])),
-            STANDARDIZED.title: direct["estimate"] * numbers.std(ddof=0) / records.target.std(),
-            ELASTICITY.title: direct["estimate"] * numbers.mean() / mean,
-            TOTAL_EFFECT.title: total["estimate"],
-            "Total interval": list(map(interval, total["lower"], total["upper"])),
-        },
-        index=drivers,
-    )
-    if not result.model.has_intervals:
-        frame = frame.drop(columns=["Direct interval", "Total interval"])
-    caption = "Slopes at each driver's mean. A driver with three or more categories has none."
-    slopes = DIRECT_EFFECT.title, "Direct interval", TOTAL_EFFECT.title, "Total interval"
-    formats: dict[str, Format] = dict.fromkeys(slopes, "outcome")
-    return Table("Direct and total effects", frame, caption, formats, TERMS, len(frame))
+def curves_overlaid(
+    result: DriverResult, names: Sequence[str], *, change: bool, truth: TrueCurves | None = None
+) -> Chart:
+    ranged = [name for name in names if result.records.kinds[name] != "category"]
+    truths = _true_responses(truth, ranged, change=change)
+    caption = "Dotted where few records lie. Categories have no place on this scale."
+    figure = curves.overlaid(result, ranged, truths, change=change)
+    return Chart("Response curves", figure, caption + _DASHED * bool(truths))
 
 
-def effects_sentence(result: DriverResult) -> str:
-    effects = effects_table(result).frame.dropna(subset=DIRECT_EFFECT.title)
-    if effects.empty:
-        return "No driver has a slope: compare the levels in the curves."
-    top = effects.iloc[int(effects[STANDARDIZED.title].abs().fillna(0).argmax())]
-    direct, total = (
-        outcome(top[each.title], signed=True) for each in (DIRECT_EFFECT, TOTAL_EFFECT)
-    )
-    is_switch = result.records.kinds[top["Driver"]] != "numeric"
-    name = top["Driver"]
-    change = f"Switching {name}" if is_switch else f"Around its mean, one more unit of {name}"
-    return result.about_window(
-        f"{change} changes {result.settings.target} by {direct}, with the other variables held. "
-        f"With nothing held, the change seems to be {total}."
-    )
+def _true_responses(
+    truth: TrueCurves | None, names: Sequence[str], *, change: bool
+) -> dict[str, Floats]:
+    if truth is None:
+        return {}
+    return {name: truth.response(name, change=change) for name in filter(truth.knows, names)}
 
 
 def synergy_pairs(result: DriverResult, basis: SynergyBasis = "mean") -> Table:
@@ -299,7 +285,12 @@ def section(result: DriverResult) -> Section:
         names = drawn[start : start + _CURVES_A_PAGE]
         panels = curve_panels(result, names, change=True, title=title)
         blocks.append(titled(panels, slide_titles.of_curves(result, names)))
-    blocks.append(titled(effects_table(result), effects_sentence(result)))
+    slopes = Slopes(result)
+    leading, *others = slopes.tables()
+    blocks.append(titled(leading, slopes.sentence()))
+    blocks += [
+        titled(each, "Slopes at the mean describe the curves, not the budget") for each in others
+    ]
     sentences = []
     if result.contributions.pairs:
         sentences.append(together := synergy_sentence(result))
@@ -323,7 +314,7 @@ def section(result: DriverResult) -> Section:
             *backtest_blocks(result),
             titled(full_report(result), slide_titles.of_measures(result)),
         ),
-        tuple(sorted([*sentences, effects_sentence(result)], key=_NO_SYNERGY.__eq__)),
+        tuple(sorted([*sentences, slopes.sentence()], key=_NO_SYNERGY.__eq__)),
         tuple(_assumptions(result)),
         tuple(ChannelShare(str(name), method, share, result.claim) for name, share in shares),
     )

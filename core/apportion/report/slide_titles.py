@@ -8,6 +8,7 @@ import pandas as pd
 from apportion.drivers import DriverResult
 from apportion.drivers.budget import BudgetResult, ReturnsResult
 from apportion.drivers.budget.measures import EFFECT_SHARE, GAIN, ROI, SPEND_SHARE, TARGET
+from apportion.drivers.model import Estimates
 from apportion.report.breakdown import USUAL, label_of
 from apportion.report.paid_rows import figures_of, paid_rows
 from apportion.wording import count, interval, listing, money, outcome, percent
@@ -21,7 +22,10 @@ def of_contributions(result: DriverResult) -> str:
     top = drivers[int(np.abs(parts).argmax())]
     whole = f"change {target} by {outcome(together, signed=True)} {result.records.each}"
     if found.shares_apply and found.factual > 0:
-        whole = f"account for {percent(together / found.factual)} of {target}"
+        share = Estimates((result.increments.together / result.increments.factual)[:, None])
+        (lower,), (upper,) = share.interval(result.settings.level)
+        bounds = f" ({text})" if (text := interval(lower, upper, percent)) else ""
+        whole = f"account for {percent(share.value[0])} of {target}{bounds}"
     is_unclear = result.evidence[top] == "The data cannot tell"
     largest = "seems to matter most, but is uncertain" if is_unclear else "matters most"
     return f"The drivers {whole}. {top} {largest}"

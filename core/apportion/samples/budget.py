@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
-from apportion.samples.drivers import true_contributions
+from apportion.samples.drivers import true_returns
 from apportion.samples.sample import Sample, Simulation
 
 _TEST_WEEKS = slice(120, 128)
@@ -51,8 +51,7 @@ def hidden_demand(seed: int = 0, weeks: int = 156) -> Simulation:
         "upper": round(lift + 1.96 * error),
     }
     drivers = ["TV", "Search", "Social"]
-    truth = true_contributions(table, expected, dict.fromkeys(drivers, 0))
-    truth |= {(name, "roi"): truth[name, "type1_data"] / table[name].mean() for name in drivers}
+    truth = true_returns(table, expected, dict(table[drivers].mean()))
     choices = {
         "target": "Sales",
         "drivers": drivers,
@@ -105,8 +104,7 @@ def unequal_budgets(seed: int = 0, weeks: int = 208) -> Simulation:
         sales: Floats = base + sum(size * response(name, spent) for name, size in sizes.items())
         return sales
 
-    truth = true_contributions(table, expected, dict.fromkeys(channels, 0))
-    truth |= {(name, "roi"): channel[3] for name, channel in channels.items()}
+    truth = true_returns(table, expected, dict(table[list(channels)].mean()))
     choices = {
         "target": "Sales",
         "drivers": list(channels),

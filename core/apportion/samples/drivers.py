@@ -9,6 +9,8 @@ import pandas as pd
 from apportion.arrays import Floats
 from apportion.samples.sample import Sample, Simulation
 
+_A_LITTLE = 1e-4  # More spend, over which a true curve is straight.
+
 
 def marketing_mix(seed: int = 0, days: int = 1095) -> Simulation:
     """Daily sales. Spend follows the calendar, as demand does, and visits lie in between."""
@@ -60,7 +62,7 @@ def marketing_mix(seed: int = 0, days: int = 1095) -> Simulation:
         "date": "Date",
         "costs": {name: name for name in drivers},
     }
-    truth = true_contributions(table, expected, dict.fromkeys(drivers, 0))
+    truth = true_returns(table, expected, dict(table[drivers].mean()))
     return Simulation(table, choices, truth, expected)
 
 
@@ -111,9 +113,24 @@ def true_contributions(
     for name in neutral:
         truth[name, "type1_data"] = worth(neutral) - worth(set(neutral) - {name})
         truth[name, "type2_data"] = worth([name]) - worth([])
+    apart = sum(truth[name, "type1_data"] for name in neutral)
+    truth["(overlap)", "overlap"] = worth(neutral) - worth([]) - apart
     for a, b in combinations(neutral, 2):
         truth[f"{a} × {b}", "synergy_data"] = worth([a, b]) - worth([a]) - worth([b]) + worth([])
     return {key: round(value, 9) for key, value in truth.items()}
+
+
+def true_returns(
+    table: pd.DataFrame, expected: Callable[[pd.DataFrame], Floats], spends: Mapping[str, float]
+) -> dict[tuple[str, str], float]:
+    """With the contributions, where every driver is paid. `spends` are means per record."""
+    truth, today = true_contributions(table, expected, dict.fromkeys(spends, 0)), expected(table)
+    for name, spend in spends.items():
+        more = expected(table.assign(**{name: (1 + _A_LITTLE) * table[name]}))
+        truth[name, "roi"] = truth[name, "type1_data"] / spend
+        truth[name, "marginal_roi"] = float((more - today).mean() / (_A_LITTLE * spend))
+    together = today.mean() - truth["(base)", "base_data"]
+    return truth | {("(all paid)", "subtotal_roi"): float(together / sum(spends.values()))}
 
 
 SAMPLES = (

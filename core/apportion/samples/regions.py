@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from apportion.arrays import Floats
-from apportion.samples.drivers import true_contributions
+from apportion.samples.drivers import true_returns
 from apportion.samples.sample import Sample, Simulation
 
 _MILLIONS = {
@@ -92,9 +92,8 @@ def regional_mix(seed: int = 0, weeks: int = 104) -> Simulation:
         "upper": round(lift + 1.96 * error),
         "groups": list(_TESTED),
     }
-    truth = true_contributions(table, expected, dict.fromkeys(_CHANNELS, 0))
+    truth = true_returns(table, expected, {name: spent(table, name).mean() for name in _CHANNELS})
     for name in _CHANNELS:
-        truth[name, "roi"] = truth[name, "type1_data"] / spent(table, name).mean()
         for region, roi, spend in zip(_MILLIONS, rois[name], spent(table, name), strict=True):
             truth[f"{name} @ {region}", "roi"] = roi
             truth[f"{name} @ {region}", "type1_data"] = roi * spend.mean()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -13,10 +14,19 @@ from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import show
 from apportion.drivers import DriverResult
 from apportion.drivers.budget import BudgetResult, ReturnsResult, analyse_returns
-from apportion.drivers.budget.measures import CONTRIBUTION, GAIN, ROI, TARGET, measured
+from apportion.drivers.budget.measures import (
+    CONTRIBUTION,
+    GAIN,
+    MARGINAL_ROI,
+    ROI,
+    TARGET,
+    measured,
+)
 from apportion.drivers.budget.spending import Spending
+from apportion.drivers.measures.catalogue import SUBTOTAL_ROI
 from apportion.errors import InputError
 from apportion.projects.aside import Aside
+from apportion.report.breakdown import Breakdown
 from apportion.results import Check
 from apportion.wording import interval, money, number, outcome
 
@@ -83,12 +93,13 @@ def warn_of(checks: Iterable[Check]) -> None:
         st.warning(f"{show.literal(check.seen)} {advice}", icon=":material/warning:")
 
 
-def true_returns(returns: ReturnsResult) -> None:
+def true_returns(returns: ReturnsResult, shown: Breakdown) -> None:
     """A sample's true returns hold only for its own costs."""
     found = returns.drivers
     repriced = any(found.records.costs[name] != name for name in returns.paid)
-    measures = [CONTRIBUTION] if repriced or returns.value else [CONTRIBUTION, ROI]
-    show.blocks(*drivers.beside_truth(found, measures, estimates=returns))
+    rois = [ROI, MARGINAL_ROI, replace(SUBTOTAL_ROI, title=ROI.title)]
+    measures = [CONTRIBUTION, *([] if repriced or returns.value else rois)]
+    show.blocks(*drivers.beside_truth(found, measures, returns, shown))
 
 
 def true_gain(spending: Spending) -> None:

@@ -1,6 +1,6 @@
 """What the driver pages share: their records, their result, and a sample's truth."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -14,7 +14,10 @@ from apportion.drivers.records import Records, prepare
 from apportion.errors import InputError
 from apportion.projects.aside import UNFIT, Aside
 from apportion.report.blocks import Table
+from apportion.report.breakdown import Breakdown
 from apportion.results import Measure, Result
+from apportion.samples.sample import Simulation
+from apportion.samples.true_curves import TrueCurves
 
 
 def heading(title: str, question: str) -> None:
@@ -74,17 +77,38 @@ def result() -> DriverResult:
 
 
 def beside_truth(
-    found: DriverResult, measures: Iterable[Measure], estimates: Result | None = None
+    found: DriverResult,
+    measures: Sequence[Measure],
+    estimates: Result | None = None,
+    shown: Breakdown | None = None,
 ) -> tuple[Table, ...]:
     """A sample's truth holds for its own drivers, each against its own neutral level.
 
-    The `estimates` are those of `found`, unless a result that builds on it is given.
+    The `estimates` are those of `found`, unless a result that builds on it is given. Amounts are
+    per record, or as `shown`.
     """
-    sample = workspace.project().datasets[ANALYSIS.key].sample
-    if sample is None or found.window or found.records.neutral != _neutral_levels(sample):
+    if found.window or not _simulation_behind(found):
         return ()
     titles = {measure.key: measure.title for measure in measures}
-    return truth.beside(ANALYSIS, estimates or found, "target", measures=titles)
+    shown = shown or Breakdown(per_record=True)
+    factors = {each.key: shown.factor(found) for each in measures if each.unit == "outcome"}
+    note = f" Amounts are {shown.scope(found)}." * bool(factors and found.records.calendar)
+    return truth.beside(ANALYSIS, estimates or found, measures=titles, factors=factors, note=note)
+
+
+def true_curves(found: DriverResult) -> TrueCurves | None:
+    simulation = _simulation_behind(found)
+    return TrueCurves(simulation, found) if simulation and simulation.expected else None
+
+
+def _simulation_behind(found: DriverResult) -> Simulation | None:
+    """The sample, while its rows, its target and its drivers' neutral levels are as simulated."""
+    sample = workspace.project().datasets[ANALYSIS.key].sample
+    if sample is None or found.records.neutral != _neutral_levels(sample):
+        return None
+    simulation = workspace.simulation(sample)
+    is_alike = found.settings.target == simulation.choices["target"]
+    return simulation if is_alike and len(found.source) == len(simulation.table) else None
 
 
 @cache

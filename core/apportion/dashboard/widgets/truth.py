@@ -17,10 +17,13 @@ def beside(
     result: Result,
     *same: str,
     measures: Mapping[str, str] | None = None,
+    factors: Mapping[str, float] | None = None,
+    note: str = "",
 ) -> tuple[Table, ...]:
     """One table, on a sample whose settings called `same` are as simulated; otherwise none.
 
     `measures` gives the ones to show, with their titles. By default it is all that are known.
+    `factors` turn some of them into the amounts that the page shows, which a `note` names.
     """
     project = workspace.project()
     sample = project.datasets[analysis.key].sample
@@ -32,13 +35,16 @@ def beside(
         return ()
     known = simulation.truth
     titles = measures or {key: measure.title for key, measure in result.measures.items()}
-    rows = [
-        (_named(item), titles[measure], known[item, measure], estimate, interval(*bounds))
-        for item, measure, estimate, *bounds in result.table.itertuples(index=False)
-        if (item, measure) in known and measure in titles
-    ]
+    rows = []
+    for item, measure, *found in result.table.itertuples(index=False):
+        if (item, measure) in known and measure in titles:
+            factor = (factors or {}).get(measure, 1)
+            true, estimate, lower, upper = (
+                factor * each for each in (known[item, measure], *found)
+            )
+            rows.append((_named(item), titles[measure], true, estimate, interval(lower, upper)))
     frame = pd.DataFrame(rows, columns=["Item", "Measure", "Truth", "Estimate", "Interval"])
-    caption = "This sample was made by a known rule, so the right answers are known."
+    caption = f"This sample was made by a known rule, so the right answers are known.{note}"
     return (Table("The estimates beside the truth", frame, caption),) if rows else ()
 
 

@@ -109,7 +109,7 @@ def analyse_returns(
     settings: ReturnsSettings = ReturnsSettings(),  # noqa: B008 (it is frozen)
     progress: Progress = no_progress,
 ) -> ReturnsResult:
-    """Set each driver's Type 1 contribution, on the data basis, against its cost.
+    """Set each driver's contribution against its cost.
 
     If the fit had other costs, it is done again with these. The result's `drivers` is that fit.
 
@@ -163,8 +163,7 @@ def analyse_returns(
     )
 
 
-def _marginal_effects(drivers: DriverResult, channels: Channels) -> dict[str, Floats]:
-    """The change in the target for one more unit of spend on each driver."""
+def _slopes(drivers: DriverResult, channels: Channels) -> dict[str, Floats]:
     ends = {}
     for name, channel in channels.items():
         if channel.spend and not channel.stuck:
@@ -181,9 +180,12 @@ def _marginal_effects(drivers: DriverResult, channels: Channels) -> dict[str, Fl
     }
 
 
-def _marginal_effects_today(drivers: DriverResult, channels: Channels) -> dict[str, Floats]:
-    """Drivers that copy each other share out what a rise of them all in proportion would earn."""
-    found, names = _marginal_effects(drivers, channels), drivers.settings.drivers
+def marginal_effects(drivers: DriverResult, channels: Channels) -> dict[str, Floats]:
+    """The change in the target for one more unit of spend on each driver that can be scaled.
+
+    Drivers that copy each other share out what a rise of them all in proportion would earn.
+    """
+    found, names = _slopes(drivers, channels), drivers.settings.drivers
     if not found:
         return found
     earned = np.broadcast_arrays(*(found.get(name, 0.0) * channels[name].spend for name in names))
@@ -198,7 +200,7 @@ def _rows(
         zip(drivers.settings.drivers, drivers.contributions.bases["data"].type1.T, strict=True)
     )
     type1 = {name: rows for name, rows in type1.items() if drivers.evidence[name] != "Left out"}
-    marginal, unknown = _marginal_effects_today(drivers, channels), np.array([nan])
+    marginal, unknown = marginal_effects(drivers, channels), np.array([nan])
     total = sum(channel.spend for channel in channels.values())
     priced = [name for name in type1 if channels[name].spend]
     # Sizes are added up, so that a harmful driver cannot push the others' shares past 100%.

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from apportion.arrays import Floats
+from apportion.arrays import Flags, Floats
 from apportion.drivers.model import Averaging, DriverModel, Estimates, Scenario, standard_errors
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level
 
 _CURVE_POINTS = 25  # Enough for a line that looks smooth.
+_UNSEEN_POINTS = 6  # For the stretch between the neutral level and the records.
 _FEW_LEVELS = 10  # As many as a rating scale has.
 _DRAWS = 400  # Puts ten draws in each tail of a 95% interval.
 
@@ -28,14 +29,20 @@ class ResponseCurve:
     """From the neutral level for a driver, and from the factual mean for a confounder."""
     seen: "pd.Series[Any]"
     """The records' values, on the scale of `levels`."""
+    observed: Flags
+    """Which levels lie within the records' range. The others lead to the neutral level."""
 
 
 def response_curve(model: DriverModel, records: Records, name: str) -> ResponseCurve:
-    levels = _levels(model, records, name)
+    within = _levels(model, records, name)
+    levels = _reaching_neutral(model, records, name, within)
     reference = {name: model.neutral[name]} if name in model.neutral else {}
     rows = model.expect([reference, *at_levels(model, records, name, levels)], basis="model").rows
     expected, change = Estimates(rows[:, 1:]), Estimates(rows[:, 1:] - rows[:, :1])
-    return ResponseCurve(name, levels, expected, change, seen_values(model, records, name))
+    observed = np.array([level in within for level in levels])
+    return ResponseCurve(
+        name, levels, expected, change, seen_values(model, records, name), observed
+    )
 
 
 def at_levels(
@@ -99,6 +106,18 @@ def _levels(model: DriverModel, records: Records, name: str) -> list[Level]:
         even = np.linspace(distinct[0], distinct[-1], _CURVE_POINTS - 8)
         distinct = np.union1d(even, np.quantile(distinct, np.linspace(0.05, 0.9, 8)))
     return list(distinct.tolist())
+
+
+def _reaching_neutral(
+    model: DriverModel, records: Records, name: str, levels: list[Level]
+) -> list[Level]:
+    """A spend that never stopped is still compared with zero, so its curve starts there."""
+    if name not in model.neutral or records.kinds[name] != "numeric" or model.steps(name):
+        return levels
+    neutral = float(model.neutral[name])
+    nearest = float(np.clip(neutral, float(levels[0]), float(levels[-1])))
+    unseen = np.linspace(neutral, nearest, _UNSEEN_POINTS, endpoint=False)
+    return levels if nearest == neutral else list(np.union1d(levels, unseen).tolist())
 
 
 def _slope_ends(model: DriverModel, records: Records, name: str) -> tuple[Level, Level] | None:
