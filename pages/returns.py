@@ -1,6 +1,6 @@
 import streamlit as st
 
-from apportion.dashboard.budget import costs, priors
+from apportion.dashboard.budget import costs, priors, triangulation
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import breakdown, links, periods, window
 from apportion.dashboard.drivers import results as drivers
@@ -32,16 +32,20 @@ with answer, show.refusals():
     refresh = refresh_of(workspace.project(), returns.drivers)
     if refresh and refresh.moved:
         st.warning(show.literal(refresh.summary), icon=":material/difference:")
+    triangulation.warn_of_conflicts(returns)
 
 view = breakdown.controls(returns.drivers)
 by_group, renewed = ["By group"] * has_groups(fitted), ["Since the last data"] * bool(refresh)
+more = [*renewed, *triangulation.tabs(returns), *by_group]
 with show.open_tab(
-    "Returns", *renewed, *by_group, "By period", "Prior and data", "Shares", "Spend curves"
+    "Returns", *more, "By period", "Prior and data", "Shares", "Spend curves"
 ) as tab:
     if tab == "Returns":
         show.blocks(blocks.returns_chart(returns, view), blocks.returns_table(returns, view))
         show.blocks(*path_blocks(returns, blocks.roi_unit(returns)))
         budget.true_returns(returns, view)
+    elif tab == triangulation.TAB:
+        triangulation.tab(returns)
     elif tab == "By group":
         show.blocks(*blocks.by_group(returns, view))
     elif tab == "Prior and data":

@@ -10,7 +10,7 @@ LAYERS = [
     {"arrays", "column_fields", "errors", "results", "settings", "stats", "wording", "writing"},
     {"tables"},
     {"drivers", "impact", "journeys"},
-    {"samples"},
+    {"samples", "triangulation"},
     {"charts"},
     {"report"},
     {"analyses"},

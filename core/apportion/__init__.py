@@ -63,6 +63,8 @@ if TYPE_CHECKING:
     from apportion.results import Result as Result
     from apportion.tables import ReadOptions as ReadOptions
     from apportion.tables import read_table as read_table
+    from apportion.triangulation import TriangulationSettings as TriangulationSettings
+    from apportion.triangulation import triangulate as triangulate
 
     __version__: str
 
@@ -110,6 +112,7 @@ _NAMES_IN = {
     "projects": ["Project"],
     "results": ["Result"],
     "tables": ["ReadOptions", "read_table"],
+    "triangulation": ["TriangulationSettings", "triangulate"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_IN.items() for name in names}
 

@@ -11,20 +11,9 @@ from streamlit.testing.v1 import AppTest
 from apportion.analyses.budget import ANALYSIS
 from apportion.projects import Project
 from apportion.projects.reporting import project_report
+from support.pages import run_page
 
 PAGE = Path(__file__).parents[2] / "pages" / "budget.py"
-
-
-def page(path):
-    import runpy
-
-    from apportion.dashboard.shell import visit, workspace
-
-    token = visit.running.set(visit.Visit(workspace.project()))
-    try:
-        runpy.run_path(path)
-    finally:
-        visit.running.reset(token)
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +34,7 @@ def test_a_plan_is_made_kept_and_later_set_against_the_records(table, monkeypatc
     roles = {"target": "sales", "drivers": ["tv_spend", "web_spend"], "date": "week"}
     project = Project(choices={"drivers": roles | {"model": "smooth"}})
     project.load("drivers", table[:64])
-    app = AppTest.from_function(page, args=(str(PAGE),), default_timeout=120)
+    app = AppTest.from_function(run_page, args=(str(PAGE),), default_timeout=120)
     app.session_state["project"] = project
 
     def run(widget=app, tab="The plan"):

@@ -34,9 +34,10 @@ def returns_for(fitted: "DriverResult", choices: Mapping[str, Any]) -> "ReturnsR
 def _implementation() -> "Implementation[BudgetSettings, BudgetResult]":
     from apportion.drivers.budget import BudgetResult, BudgetSettings, ReturnsResult, analyse_budget
     from apportion.drivers.budget.next_test import NextTestResult
-    from apportion.report import next_test
+    from apportion.report import next_test, triangulation
     from apportion.report.budget import returns_section
     from apportion.report.plan import section
+    from apportion.triangulation import TriangulationResult
 
     return Implementation(
         BudgetSettings,
@@ -49,6 +50,7 @@ def _implementation() -> "Implementation[BudgetSettings, BudgetResult]":
         other_sections={
             ReturnsResult: lambda found: returns_section(found, returns_settings({})),
             NextTestResult: next_test.section,
+            TriangulationResult: triangulation.section,
         },
     )
 

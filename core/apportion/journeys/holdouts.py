@@ -51,6 +51,14 @@ def calibrated(
     return Calibrated(Credit(after, value), float(base), checks)
 
 
+def tested_conversions(
+    prepared: PreparedJourneys, settings: JourneySettings
+) -> dict[str, tuple[float, float]]:
+    """By channel, the conversions that its tests alone imply, and their standard error."""
+    pooled = _pooled_tests(prepared, settings) if settings.holdouts else ()
+    return {prepared.paths.channels[code]: (test.mean, test.variance**0.5) for code, test in pooled}
+
+
 class _Normal(NamedTuple):
     mean: float
     variance: float

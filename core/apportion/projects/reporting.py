@@ -14,6 +14,7 @@ from apportion.projects.datasets import Dataset
 from apportion.projects.project import Project
 from apportion.projects.refresh import refresh_of
 from apportion.projects.scenarios import Scenarios, has_scenarios
+from apportion.projects.triangulation import other_sources, triangulation_of
 from apportion.projects.words import words_of
 from apportion.report.blocks import Section
 from apportion.report.overview import DEFAULT_TITLE, Report
@@ -55,6 +56,7 @@ def project_report(
                 notes += _provenance(analysis.title, project.datasets[analysis.key])
     if "budget" in sections:
         sections["budget"] = _with_scenarios(project, sections["budget"])
+        sections["budget"] = _with_other_rois(project, sections["budget"], sections)
     if home := next((key for key in ("budget", "drivers") if key in sections), None):
         sections[home] = _with_refresh(project, sections[home])
     if not sections:
@@ -87,6 +89,26 @@ def _with_scenarios(project: Project, section: Section) -> Section:
         blocks += shown.actuals(name, actuals)
         findings.append(f"“{name}”: {getattr(actuals.summary, 'marked', actuals.summary)}")
     return replace(section, blocks=tuple(blocks), findings=tuple(findings))
+
+
+def _with_other_rois(project: Project, section: Section, reported: Collection[str]) -> Section:
+    """They follow the mix model's own ROIs, and their checks count in the report's verdict."""
+    from apportion.drivers.budget import BudgetResult, ReturnsResult
+    from apportion.report.triangulation import triangulation_blocks
+
+    returns = section.result.returns if isinstance(section.result, BudgetResult) else section.result
+    assert isinstance(returns, ReturnsResult)
+    sources = [analysis for analysis in other_sources(project) if analysis.key in reported]
+    if not (found := triangulation_of(project, returns, sources)):
+        return section
+    after = next((j + 1 for j, block in enumerate(section.blocks) if block.leads), 0)
+    blocks = (*section.blocks[:after], *triangulation_blocks(found), *section.blocks[after:])
+    return replace(
+        section,
+        result=replace(section.result, checks=(*section.result.checks, *found.checks)),
+        blocks=blocks,
+        findings=(found.summary,) * bool(found.channels) + section.findings,
+    )
 
 
 def _with_refresh(project: Project, section: Section) -> Section:

@@ -27,7 +27,8 @@ def period_blocks(result: PeriodsResult, breakdown: Breakdown = USUAL) -> tuple[
     factors = records if in_totals else np.ones_like(records)
 
     def amounts_of(rows: Sequence[OutlineRow]) -> Floats:
-        return factors[:, None] * np.array([period.increments.of(rows)[0] for period in periods])
+        means = [period.increments.of(rows)[0] for period in periods]
+        return np.array(factors[:, None] * means, float)
 
     sizes = drivers.increments.each[0]
     together = factors * [period.increments.together[0] for period in periods]

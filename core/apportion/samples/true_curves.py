@@ -29,13 +29,13 @@ class TrueCurves:
             shares[whole.table.index] = whole.usual_shares(name)
         levels = [whole.neutral[name], *self.result.curve(name).levels]
         expected = self._means(name, (float(level) * shares for level in levels))
-        return expected[1:] - expected[0] * change
+        return expected[1:] - float(expected[0]) * change
 
     def of_spend(self, name: str, factors: Floats) -> Floats:
         """What the driver adds with its own pattern scaled by each factor."""
         column = self.simulation.table[name].to_numpy(float)
         expected = self._means(name, (factor * column for factor in (0, *factors)))
-        return expected[1:] - expected[0]
+        return expected[1:] - float(expected[0])
 
     def _means(self, name: str, columns: Iterable[Floats]) -> Floats:
         table, expected = self.simulation.table, self.simulation.expected

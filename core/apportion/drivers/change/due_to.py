@@ -14,6 +14,7 @@ from apportion.drivers.change.spans import Span
 from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.base_parts import BaseParts
 from apportion.drivers.measures.by_group import GroupContributions
+from apportion.drivers.measures.increments import ROUNDING
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +121,8 @@ class DueTo:
         (before, after), weights = self._base_means, (self.versus.weight, self.period.weight)
         totals = weights[1] * after - weights[0] * before
         steady = np.mean(weights) * (after - before)
-        return np.where(self.base.are_events, totals[:, :-1], steady[:, :-1])
+        parts = np.where(self.base.are_events, totals[:, :-1], steady[:, :-1])
+        return np.where(np.abs(parts) > ROUNDING * abs(self.period.actual), parts, 0.0)
 
     @property
     def is_like_for_like(self) -> bool:
