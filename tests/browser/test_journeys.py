@@ -18,7 +18,7 @@ def test_the_sample_shows_credit_and_paths_and_its_download_adds_up(visitor):
     credit = pd.read_csv(io.BytesIO(visitor.download("Download each journey's credit")))
     converters = credit.loc[credit["conversions"] > 0, "user"].nunique()
     assert round(credit["linear"].sum()) == round(credit["shapley"].sum()) == converters
-    visitor.go("Paths")
+    visitor.tab("Paths")
     visitor.sees("A conversion takes")
     visitor.tab("Transitions")
     visitor.sees("Removal effects")
@@ -52,12 +52,13 @@ def test_an_upload_of_paths_keeps_its_names_and_choices_and_never_shows_an_old_r
     visitor.sees("50 journeys through 2 channels")
     visitor.go("Credit")
     visitor.sees("The data hold converters only")
-    visitor.go("Paths")
+    visitor.tab("Paths")
     visitor.sees("A conversion takes 3.4 touches")
     expect(visitor.main.locator(".sankey").get_by_text("<b>x</b>").first).to_be_visible()
     visitor.go("Journey data")
     visitor.choose("When a channel repeats", "Count a run as one touch")
-    visitor.go("Paths")
+    visitor.go("Credit")
+    visitor.tab("Paths")
     visitor.sees("A conversion takes 1.8 touches")
 
 
@@ -116,7 +117,7 @@ def test_costs_are_typed_as_in_a_file_and_outlast_another_channel_column(visitor
     visitor.go("Credit")
     visitor.sees("Direct visits were merged into “Typed in”")
     assert visitor.table(1)["Cost"].to_dict() == {"Search": 45_000, "Email": 900, "Video": 1200.5}
-    visitor.go("Paths")
+    visitor.tab("Paths")
     visitor.sees("These repeats were left out")
 
 
@@ -127,7 +128,8 @@ def test_first_guesses_pass_over_what_describes_the_user(visitor, tmp_path):
     )
     visitor.open("journey_data")
     visitor.upload(file)
-    visitor.go("Paths")
+    visitor.go("Credit")
+    visitor.tab("Paths")
     visitor.sees("Half come within 3.0 days")
 
 
@@ -146,7 +148,7 @@ def test_google_analytics_exports_from_upload_to_a_report(visitor, shared, tmp_p
     assert credit.loc["Paid Search", "Linear"] == pytest.approx(40 / 3)
     camera = visitor.main.get_by_label("Download plot").first
     assert visitor.download(camera).startswith(b"\x89PNG")
-    visitor.follow("Next: Paths")
+    visitor.tab("Paths")
     visitor.sees("A conversion takes 2.2 touches")
     expect(visitor.read_report(tmp_path)).to_have_count(1)
     expect(visitor.page.get_by_text(answer).first).to_be_visible()

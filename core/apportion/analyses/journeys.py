@@ -26,10 +26,8 @@ ANALYSIS = Analysis(
             "journey_credit",
             "Credit",
             "pie_chart",
-            leads_to="journey_paths",
             settings=("methods", "order", "half_life", "middle_share", "direct", "holdouts"),
         ),
-        Page("journey_paths", "Paths", "account_tree"),
     ),
     import_implementation=_implementation,
 )
