@@ -46,8 +46,10 @@ def test_drawing_changes_no_choice_and_names_stay_text(browser, tmp_path):
         visitor.click("Run again")
         assert choices() == before
 
-        assert visitor.main.locator(".answer").bounding_box()["y"] < 500
+        assert visitor.main.locator(".answer").bounding_box()["y"] < 250
+        visitor.sees("Likewise “Price_1”")
+        visitor.click("Check 20 guesses")
         for option, kinds in (("Activity", {"Price_12": "activity"}), ("Condition", {})):
-            visitor.choose(visitor.main.get_by_role("combobox", name="“Price_12”"), option)
+            visitor.choose(visitor.page.get_by_role("combobox", name="“Price_12”"), option)
             assert choices()["drivers"]["kinds"] == kinds
         visitor.page.context.close()

@@ -1,6 +1,7 @@
 """The guesses behind an answer, each with the control that changes it."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,10 +15,11 @@ from apportion.dashboard.widgets.fields import kept_as
 from apportion.dashboard.widgets.markdown import field_label, literal
 from apportion.projects.aside import Choices, parent_of
 from apportion.results import Guess
-from apportion.wording import count
+from apportion.wording import count, listing
 
 _UNSCROLLED = 3
 _SCROLLED_HEIGHT = 200  # Three rows and part of a fourth, which shows that there are more.
+_PARTICULARS = re.compile(r"“[^”]*”|\S*\d\S*")  # Names and numbers.
 
 
 class _Row(NamedTuple):
@@ -35,31 +37,54 @@ class _Row(NamedTuple):
     def name(self) -> str:
         return json.dumps(self.setting)
 
+    @property
+    def kind(self) -> tuple[str, ...]:
+        """Guesses of one kind say the same thing, each about its own column."""
+        if len(self.setting) < 2:
+            return self.analysis, self.name, self.sentence
+        return self.analysis, *self.setting[:-1], _PARTICULARS.sub("", self.sentence)
+
 
 def draw(guesses: Sequence[Guess] = ()) -> None:
-    """These guesses, and those that the user has changed in the page's analyses. Once a page."""
-    visiting = visit.current()
-    if visiting.has_drawn_guesses:
+    """A row for each kind of these guesses, and of those that the user has changed. Once a page."""
+    if visit.current().has_drawn_guesses:
         return
-    visiting.has_drawn_guesses = True
-    made = [_row(guess) for guess in guesses]
-    by_setting = {(row.analysis, row.name): row for row in (*made, *_changed())}
+    kinds = _by_kind(guesses)
+    # Drawn even when empty: were the rest of the page to move, its open panels would shut.
+    place = st.container(gap="xxsmall")
+    if not kinds:
+        return
+    is_long = len(kinds) > _UNSCROLLED
+    with place:
+        if is_long:
+            total = count(sum(map(len, kinds)), "guess", "guesses")
+            st.caption(f"This answer rests on {total}. Check each.")
+        height: Any = _SCROLLED_HEIGHT if is_long else "content"
+        with st.container(height=height, border=is_long, gap="xsmall", key="guesses"):
+            for rows in kinds:
+                _draw_kind(rows)
+
+
+def draw_in_one_row(guesses: Sequence[Guess], *, with_controls: bool) -> None:
+    """For a page that must fit the screen. What the row has no room for is in its panel."""
+    if kinds := _by_kind(guesses):
+        rows = [row for alike in kinds for row in alike]
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="guesses"):
+            st.markdown(" ".join(map(_said, kinds)))
+            if with_controls:
+                _panel(rows)
+
+
+def _by_kind(guesses: Sequence[Guess]) -> list[list[_Row]]:
+    visit.current().has_drawn_guesses = True
+    by_setting = {(row.analysis, row.name): row for row in (*map(_row, guesses), *_changed())}
     # A row stays in its place when it is changed, under the hand that changed it.
     order = st.session_state.setdefault("guesses:order", {})
     ranks = {key: order.setdefault(key, len(order)) for key in by_setting}
-    rows = [by_setting[key] for key in sorted(by_setting, key=ranks.__getitem__)]
-    # Drawn even when empty: were the rest of the page to move, its open panels would shut.
-    place = st.container(gap="xxsmall")
-    if not rows:
-        return
-    is_long = len(rows) > _UNSCROLLED
-    with place:
-        if is_long:
-            st.caption(f"This answer rests on {count(len(rows), 'guess', 'guesses')}. Check each.")
-        height: Any = _SCROLLED_HEIGHT if is_long else "content"
-        with st.container(height=height, border=is_long, gap="xsmall", key="guesses"):
-            for row in rows:
-                _draw_row(row, visiting.project.choices)
+    kinds: dict[tuple[str, ...], list[_Row]] = {}
+    for key in sorted(by_setting, key=ranks.__getitem__):
+        kinds.setdefault(by_setting[key].kind, []).append(by_setting[key])
+    return list(kinds.values())
 
 
 def _row(guess: Guess) -> _Row:
@@ -84,24 +109,51 @@ def _changed() -> Iterator[_Row]:
                 yield row._replace(chosen=row.values.index(held))
 
 
-def _draw_row(row: _Row, choices: Choices) -> None:
+def _draw_kind(rows: Sequence[_Row]) -> None:
     about, control = st.columns([5, 2], vertical_alignment="center")
-    sentence = literal(visit.current().words.text(row.sentence))
-    if row.chosen == row.taken:
-        about.markdown(f":orange-badge[Guess] {sentence}")
-    else:
-        about.markdown(f":blue-badge[Changed] :gray[The guess was: {sentence}]")
+    about.markdown(_said(rows))
     with control:
-        if row.analysis and len(row.values) > 1:
-            places = range(len(row.values))
-            # The key has the labels, since Streamlit knows the chosen option by its label.
-            key = f"guess:{row.analysis}:{row.name}:{hash(tuple(row.labels))}"
-            bound = kept_as(key, row.chosen, partial(_change, row, choices), {"index": row.chosen})
-            shown = row.labels.__getitem__
-            label = field_label(sentence)
-            st.selectbox(label, places, format_func=shown, label_visibility="collapsed", **bound)
-        elif row.setting:
-            setting_links.lead_to(row.setting[0])
+        _panel(rows) if rows[1:] else _control(rows[0])
+
+
+def _panel(rows: Sequence[_Row]) -> None:
+    with st.popover(f"Check {count(len(rows), 'guess', 'guesses')}"):
+        for row in rows:
+            _draw_kind([row])
+
+
+def _said(rows: Sequence[_Row]) -> str:
+    """The first one's sentence, and the names of the others. Changed ones are told apart."""
+    standing = [row for row in rows if row.chosen == row.taken]
+    changed = [row for row in rows if row.chosen != row.taken]
+    parts = [f":orange-badge[Guess] {_sentence(standing)}"] if standing else []
+    if changed:
+        parts.append(f":blue-badge[Changed] :gray[The guess was: {_sentence(changed)}]")
+    return " ".join(parts)
+
+
+def _sentence(rows: Sequence[_Row]) -> str:
+    first, *others = rows
+    names = listing(f"“{row.setting[-1]}”" for row in others)
+    return literal(
+        visit.current().words.text(first.sentence + f" Likewise {names}." * bool(others))
+    )
+
+
+def _control(row: _Row) -> None:
+    if row.analysis and len(row.values) > 1:
+        # The key has the labels, since Streamlit knows the chosen option by its label.
+        key = f"guess:{row.analysis}:{row.name}:{hash(tuple(row.labels))}"
+        change = partial(_change, row, visit.current().project.choices)
+        st.selectbox(
+            field_label(_sentence([row])),
+            range(len(row.values)),
+            format_func=row.labels.__getitem__,
+            label_visibility="collapsed",
+            **kept_as(key, row.chosen, change, {"index": row.chosen}),
+        )
+    elif row.setting:
+        setting_links.lead_to(row.setting[0])
 
 
 def _change(row: _Row, choices: Choices, chosen: int) -> None:
