@@ -134,6 +134,7 @@ class DriverResult(Result):
             asked=asked,
             records=records,
             refits={},
+            _groups=[],
         )
         return selected(regrouped, self.asked)
 

@@ -9,11 +9,13 @@ from apportion.charts.groups import heat_map
 from apportion.drivers import DriverResult
 from apportion.drivers.budget import ReturnsResult
 from apportion.drivers.budget.measures import CONTRIBUTION, MARGINAL_ROI, ROI, SPEND_NOW
+from apportion.drivers.channel_groups import ChannelGroups
 from apportion.drivers.measures.by_group import item_name
 from apportion.drivers.measures.catalogue import CONTRIBUTION_SHARE
 from apportion.drivers.records import Records
 from apportion.report.blocks import Chart, Format, Table
-from apportion.report.breakdown import USUAL, Breakdown
+from apportion.report.breakdown import USUAL, Breakdown, indented
+from apportion.report.paid_rows import SUBTOTAL_OF
 from apportion.results import Measure, tidy
 from apportion.wording import interval, listing, number, percent
 
@@ -34,13 +36,14 @@ def contribution_blocks(
     drivers = [settings.drivers[j] for j in np.argsort(-result.increments.each[0], kind="stable")]
     table = tidy(result.by_group.rows)
     shares, type1 = (
-        _cells(table, each, records, drivers) for each in (CONTRIBUTION_SHARE, CONTRIBUTION)
+        _cells(table, each, records, drivers, breakdown)
+        for each in (CONTRIBUTION_SHARE, CONTRIBUTION)
     )
     type1 = _as_shown(type1, result, breakdown)
     frame = pd.DataFrame(
         {
             "Group": type1["group"],
-            "Driver": type1["driver"],
+            "Driver": type1["label"],
             CONTRIBUTION.title: type1["estimate"],
             "Interval": _intervals(type1, number),
             CONTRIBUTION_SHARE.title: shares["estimate"],
@@ -50,7 +53,7 @@ def contribution_blocks(
     shown, write = (shares, percent) if found.shares_apply else (type1, number)
     what = f"share of the group's {settings.target}" if found.shares_apply else "contribution"
     caption = f"Each driver's {what}{result.in_window}. {_about(result)}"
-    finding = _widest_spread(shown, write)
+    finding = _widest_spread(shown[shown["is_drawn"]], write)
     figure = heat_map(_largest(shown), write, 0.0)
     formats: dict[str, Format] = {CONTRIBUTION_SHARE.title: "percent"}
     formats |= dict.fromkeys((CONTRIBUTION.title, "Interval"), "outcome")
@@ -75,14 +78,14 @@ def roi_blocks(
     if not has_groups(drivers) or not names:
         return ()
     spend, type1, roi, marginal = (
-        _cells(returns.by_group, each, records, names)
+        _cells(returns.by_group, each, records, names, breakdown)
         for each in (SPEND_NOW, CONTRIBUTION, ROI, MARGINAL_ROI)
     )
     spend, type1 = (_as_shown(cells, drivers, breakdown) for cells in (spend, type1))
     frame = pd.DataFrame(
         {
             "Group": roi["group"],
-            "Driver": roi["driver"],
+            "Driver": roi["label"],
             SPEND_NOW.title: spend["estimate"],
             CONTRIBUTION.title: type1["estimate"],
             ROI.title: roi["estimate"],
@@ -91,7 +94,8 @@ def roi_blocks(
             "Marginal interval": _intervals(marginal, number),
         }
     )
-    usual = float((roi["estimate"] * spend["estimate"]).sum() / spend["estimate"].sum())
+    spent = spend["estimate"][spend["is_drawn"]]
+    usual = float((roi["estimate"] * spent).sum() / spent.sum())
     caption = (
         f"In {unit}{drivers.in_window}. Blue is above the average of {number(usual)}, and orange "
         f"below it. {_about(drivers)}"
@@ -99,7 +103,7 @@ def roi_blocks(
     note = f"Spend and contribution are {breakdown.scope(drivers)}."
     if national := [n for n in names if records.costs.money_column(n) in records.national]:
         note += f" The national spend on {listing(national)} is shared out by size."
-    group, finding = drivers.settings.group, _best_and_worst(roi)
+    group, finding = drivers.settings.group, _best_and_worst(roi[roi["is_drawn"]])
     return (
         Chart(f"ROI by {group}", heat_map(_largest(roi), number, usual), caption, finding, True),
         Table(
@@ -114,14 +118,21 @@ def roi_blocks(
 
 
 def _cells(
-    table: pd.DataFrame, measure: Measure, records: Records, drivers: Sequence[str]
+    table: pd.DataFrame,
+    measure: Measure,
+    records: Records,
+    drivers: Sequence[str],
+    breakdown: Breakdown,
 ) -> pd.DataFrame:
-    """One row for each group and driver, the largest group first."""
+    """One row for each group, the largest first, and each driver or channel group."""
     sizes = {name: records.sizes[records.group_codes[at[0]]] for name, at in records.groups.items()}
-    pairs = [(group, name) for group in sorted(sizes, key=lambda g: -sizes[g]) for name in drivers]
-    found = table[table["measure"] == measure.key].set_index("item")
-    found = found.loc[[item_name(name, group) for group, name in pairs]].reset_index(drop=True)
-    return pd.DataFrame(pairs, columns=["group", "driver"]).join(found)
+    channels = ChannelGroups(records.settings.channel_groups, drivers)
+    outline, drawn = channels.outline(), breakdown.rows(channels)
+    pairs = [(group, row) for group in sorted(sizes, key=lambda g: -sizes[g]) for row in outline]
+    found = table[table["measure"].isin([measure.key, SUBTOTAL_OF[measure].key])].set_index("item")
+    found = found.loc[[item_name(row.name, group) for group, row in pairs]].reset_index(drop=True)
+    cells = [(group, row.name, indented(row), row in drawn) for group, row in pairs]
+    return pd.DataFrame(cells, columns=["group", "driver", "label", "is_drawn"]).join(found)
 
 
 def _as_shown(cells: pd.DataFrame, result: DriverResult, breakdown: Breakdown) -> pd.DataFrame:
@@ -133,7 +144,7 @@ def _as_shown(cells: pd.DataFrame, result: DriverResult, breakdown: Breakdown) -
 
 
 def _largest(cells: pd.DataFrame) -> pd.DataFrame:
-    return cells[cells["group"].isin(cells["group"].unique()[:_MOST_DRAWN])]
+    return cells[cells["is_drawn"] & cells["group"].isin(cells["group"].unique()[:_MOST_DRAWN])]
 
 
 def _intervals(cells: pd.DataFrame, write: Callable[[float], str]) -> list[str]:

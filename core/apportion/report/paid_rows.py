@@ -15,12 +15,18 @@ from apportion.drivers.budget.measures import (
     SUBTOTAL_SPEND,
 )
 from apportion.drivers.channel_groups import OutlineRow
-from apportion.drivers.measures.catalogue import SUBTOTAL_ROI, SUBTOTAL_TYPE1
+from apportion.drivers.measures.catalogue import (
+    CONTRIBUTION_SHARE,
+    SUBTOTAL_ROI,
+    SUBTOTAL_SHARE,
+    SUBTOTAL_TYPE1,
+)
 from apportion.drivers.measures.subtotals import with_all_paid
 from apportion.report.breakdown import Breakdown
 from apportion.results import Measure
 
-_SUBTOTAL_OF = {
+SUBTOTAL_OF = {
+    CONTRIBUTION_SHARE: SUBTOTAL_SHARE,
     SPEND_NOW: SUBTOTAL_SPEND,
     CONTRIBUTION: SUBTOTAL_TYPE1,
     ROI: SUBTOTAL_ROI,
@@ -45,5 +51,5 @@ def figures_of(
     returns: ReturnsResult, measure: Measure, rows: Sequence[OutlineRow]
 ) -> pd.DataFrame:
     """Estimate, lower and upper for each row."""
-    found = [returns.measure(each.key) for each in (measure, _SUBTOTAL_OF.get(measure)) if each]
+    found = [returns.measure(each.key) for each in (measure, SUBTOTAL_OF.get(measure)) if each]
     return pd.concat(found).reindex([row.name for row in rows])

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from apportion import ChangeSettings, DriverSettings, InputError, analyse_change, analyse_drivers
+from apportion.drivers.budget import analyse_returns
+from apportion.report import budget, groups
 from apportion.report.breakdown import Breakdown
 from apportion.report.change import change_waterfall, section
 from apportion.report.contribution_charts import base_rows, stacked
@@ -121,7 +123,9 @@ def panel():
     largest = table.groupby("region")["sales"].sum().idxmax()
     table = table[(table["region"] != largest) | (table["date"] >= table["date"][20])].copy()
     table.loc[table.index[table["region"] != largest][80], "channel_1"] = np.nan
-    return analyse_drivers(table, DriverSettings(**world.roles)), largest
+    return analyse_drivers(
+        table, DriverSettings(**world.roles, costs={d: d for d in world.drivers})
+    ), largest
 
 
 def test_missing_records_of_a_panel_are_put_down_to_no_cause(panel):
@@ -144,6 +148,19 @@ def test_the_regions_changes_add_up_to_the_panels(panel):
     by_group = analyse_change(fit.within(by_group=True)).measure("due_to")["estimate"]
     found = [by_group[f"channel_1 @ {name}"] for name in fit.records.groups]
     assert found == pytest.approx([parts["channel_1"] for parts in each])
+
+
+def test_each_region_has_the_subtotals_of_a_window_on_it(panel):
+    fit, region = panel[0].regrouped({"Both": ["channel_1", "channel_2"]}), panel[1]
+    alone = analyse_returns(fit.within(only=[region]))
+    tables = groups.contribution_blocks(fit)[1], budget.by_group(analyse_returns(fit))[1]
+    shares, rois = (
+        t.frame.set_index(["Group", "Driver"]).loc[region, "Both (subtotal)"] for t in tables
+    )
+    assert shares["Share"] == pytest.approx(alone.drivers.row("Both", "subtotal_share").estimate)
+    assert rois["ROI"] == pytest.approx(alone.row("Both", "subtotal_roi").estimate)
+    marginal = alone.row("Both", "subtotal_marginal_roi").estimate
+    assert rois["Marginal ROI"] == pytest.approx(marginal, rel=0.02)
 
 
 def test_the_network_answers_too(shop):

@@ -9,6 +9,7 @@ from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget.channels import Channels
 from apportion.drivers.budget.costs import spend_in
 from apportion.drivers.budget.measures import CONTRIBUTION, MARGINAL_ROI, ROI, SPEND_NOW
+from apportion.drivers.budget.subtotals import DriverMoney, joint_returns
 from apportion.drivers.budget.value import Valuation
 from apportion.drivers.measures.by_group import expect_in_groups, item_name
 from apportion.drivers.measures.interval_widening import with_unknown_splits
@@ -30,6 +31,12 @@ def group_rows(
     spends = np.column_stack([spend_in(drivers, name, records.costs[name]) for name in paid])
     above = spends * np.column_stack([_share_above_neutral(drivers, channels, n) for n in paid])
     rises = _rises(drivers, channels)[..., places]
+
+    def by_driver(of_paid: Floats) -> Floats:
+        columns = np.full((*of_paid.shape[:-1], len(names)), np.nan)
+        columns[..., places] = of_paid
+        return columns
+
     for (group, at), rise in zip(records.groups.items(), rises, strict=True):
         items = [item_name(name, group) for name in paid]
         values = np.array([valuation.of_drivers([name], at) for name in paid])
@@ -42,6 +49,11 @@ def group_rows(
             (MARGINAL_ROI, values * rise / np.where(spend > 0, spend, np.nan)),
         ):
             yield from Estimates(draws).tabulate(measure, items, level)
+        if rows := [row for row in drivers.channel_groups.subtotals if {*row.drivers} & {*paid}]:
+            slopes = rise / np.where(spend > 0, spend, np.nan)
+            money = DriverMoney(*map(by_driver, (spend, bought, values, slopes)))
+            for row in joint_returns(drivers.by_group.increments[group], rows, money, level):
+                yield row._replace(item=item_name(row.item, group))
 
 
 def _share_above_neutral(drivers: DriverResult, channels: Channels, name: str) -> Floats:

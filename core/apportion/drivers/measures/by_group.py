@@ -17,7 +17,9 @@ from apportion.drivers.measures.catalogue import (
     on_basis,
 )
 from apportion.drivers.measures.contributions import Decomposition, keeping, main_coalitions
+from apportion.drivers.measures.increments import Increments
 from apportion.drivers.measures.interval_widening import with_unknown_splits
+from apportion.drivers.measures.subtotals import joint_contributions
 from apportion.drivers.model import BASES, DriverModel, Estimates, Scenario
 from apportion.drivers.records import BASE, Records
 from apportion.results import Row
@@ -48,6 +50,7 @@ class GroupContributions:
     parts: dict[str, Decomposition]
     """By group, on the data basis."""
     shares_apply: bool
+    model: DriverModel
 
     @classmethod
     def of(cls, model: DriverModel, records: Records, shares_apply: bool) -> "GroupContributions":
@@ -61,7 +64,7 @@ class GroupContributions:
             group: Decomposition(each.factual.copy(), each.base.copy(), *pair)
             for group, each, pair in zip(records.groups, found, raw, strict=True)
         }
-        return cls(records, parts, shares_apply)
+        return cls(records, parts, shares_apply, model)
 
     def final(self, group: str) -> Estimates:
         """As `Contributions.final`: each driver, and then the base."""
@@ -76,6 +79,14 @@ class GroupContributions:
         return Estimates(self.final(group).rows / np.where(self.shares_apply, whole, np.nan))
 
     @cached_property
+    def increments(self) -> dict[str, Increments]:
+        """By group. Only the subtotals of channel groups ask."""
+        return {
+            group: Increments(self.model.within(at), self.records.subset(at))
+            for group, at in self.records.groups.items()
+        }
+
+    @cached_property
     def rows(self) -> list[Row]:
         return [row for group in self.parts for row in self._rows(group)]
 
@@ -85,6 +96,9 @@ class GroupContributions:
         shares = Estimates(each.type1 / np.where(self.shares_apply, each.factual, np.nan))
         yield from shares.tabulate(CONTRIBUTION_SHARE, drivers, settings.level)
         yield from self.final_shares(group).tabulate(FINAL_SHARE, items, settings.level)
+        if self.records.channel_groups.subtotals:
+            for row in joint_contributions(self.increments[group], shares_apply=self.shares_apply):
+                yield row._replace(item=item_name(row.item, group))
         for measure, named, draws in (
             (TYPE1, drivers, each.type1),
             (TYPE2, drivers, each.type2),

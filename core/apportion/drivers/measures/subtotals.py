@@ -47,13 +47,18 @@ def joint_rois(
     return earned / np.where(spent > 0, spent, np.nan)
 
 
-def subtotal_rows(increments: Increments, spends: Floats, *, shares_apply: bool) -> Iterator[Row]:
-    """For the driver analysis's table: each group's contribution, and every ROI."""
+def joint_contributions(increments: Increments, *, shares_apply: bool) -> Iterator[Row]:
     groups, level = increments.records.channel_groups, increments.records.settings.level
     lost, names = increments.of(groups.subtotals), [row.name for row in groups.subtotals]
     shares = lost / (increments.factual[:, None] if shares_apply else np.nan)
     yield from Estimates(shares).tabulate(SUBTOTAL_SHARE, names, level)
     yield from Estimates(lost).tabulate(SUBTOTAL_TYPE1, names, level)
+
+
+def subtotal_rows(increments: Increments, spends: Floats, *, shares_apply: bool) -> Iterator[Row]:
+    """For the driver analysis's table: each group's contribution, and every ROI."""
+    groups, level = increments.records.channel_groups, increments.records.settings.level
+    yield from joint_contributions(increments, shares_apply=shares_apply)
     for row in with_all_paid(groups, groups.outline(), spends):
         roi = Estimates(joint_rois(increments, [row], spends))
         yield from roi.tabulate(SUBTOTAL_ROI if row.is_group else ROI, [row.name], level)
