@@ -1,6 +1,6 @@
 """How finely a chart or table shows the drivers, and whether as totals or as means."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import NamedTuple, TypeAlias
@@ -46,6 +46,7 @@ class Breakdown:
     every_driver: bool = False
     per_record: bool | None = None
     base_opened: bool = False
+    most_drawn: int = MOST_DRAWN
 
     def rows(self, groups: ChannelGroups, sizes: Floats | None = None) -> list[OutlineRow]:
         """Rows that hold each driver once, in the order of the outline."""
@@ -64,11 +65,16 @@ class Breakdown:
                 rows.append(row)
         return rows
 
+    def among(self, groups: ChannelGroups, amounts: Mapping[str, float]) -> list[OutlineRow]:
+        """Rows that hold just the drivers with these amounts, the largest first."""
+        rows = self.rows(ChannelGroups(groups.nesting, list(amounts)))
+        return sorted(rows, key=lambda row: -sum(amounts[name] for name in row.drivers))
+
     def drawn(self, groups: ChannelGroups, sizes: Floats) -> list[OutlineRow]:
         """The largest first. Where there are too many, the smallest share the last row."""
         rows = self.rows(groups)
         summed = groups.summed(sizes, rows)
-        kept = _largest(summed, len(rows) if self.every_driver else MOST_DRAWN)
+        kept = _largest(summed, len(rows) if self.every_driver else self.most_drawn)
         shown = [rows[j] for j in sorted(kept, key=lambda j: -summed[j])]
         rest = tuple(name for row in rows if row not in shown for name in row.drivers)
         return [*shown, OutlineRow(count(len(rest), "other driver"), 0, rest)] if rest else shown

@@ -33,7 +33,9 @@ _NEGLIGIBLE = 1e-3  # Of an interval's width. "−23 to +162M" would be read as 
 _SPENDING, _WORKING = "Spending more", "Working better"
 
 
-def change_waterfall(result: ChangeResult, breakdown: Breakdown = USUAL) -> Chart:
+def change_waterfall(
+    result: ChangeResult, breakdown: Breakdown = USUAL, most_causes: int | None = None
+) -> Chart:
     due_to, groups = result.due_to, result.drivers.channel_groups
     portions = breakdown.portions(groups, due_to.drivers[0], due_to.of)
     causes = result.causes((label_of(row), part) for row, part in portions)
@@ -47,7 +49,8 @@ def change_waterfall(result: ChangeResult, breakdown: Breakdown = USUAL) -> Char
         WaterfallStep(side.span.label, side.actual, style.MUTED, is_total=True)
         for side in (due_to.versus, due_to.period)
     )
-    steps = [first, *map(step, _with_few_confounders(causes)), last]
+    drawn = _largest_of(causes, most_causes) if most_causes else _with_few_confounders(causes)
+    steps = [first, *map(step, drawn), last]
     figure = waterfall_of(steps, _unit(result), from_zero=False)
     caption = "Both ends are actual. Blue steps raised the result, and orange ones lowered it."
     caption += about_overlap(portions)
@@ -180,6 +183,17 @@ def _with_few_confounders(causes: Sequence[Cause]) -> list[Cause]:
     start = next(place for place, cause in enumerate(causes) if cause is held[0])
     fewer = [Cause(label, "confounder", rows) for label, rows in few]
     return [*causes[:start], *fewer, *causes[start + len(held) :]]
+
+
+def _largest_of(causes: Sequence[Cause], most: int) -> list[Cause]:
+    """The smallest share one step. The last cause, the unexplained, always has its own."""
+    if len(causes) <= most:
+        return list(causes)
+    *known, unexplained = causes
+    ranked = sorted(range(len(known)), key=lambda j: -abs(known[j].rows[0]))
+    rest = np.sum([known[j].rows for j in ranked[most - 2 :]], axis=0)
+    kept = [known[j] for j in sorted(ranked[: most - 2])]
+    return [*kept, Cause("Other causes", "confounder", rest), unexplained]
 
 
 def _unit(result: ChangeResult) -> str:

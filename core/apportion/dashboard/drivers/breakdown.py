@@ -35,3 +35,9 @@ def controls(result: DriverResult, *, amounts: bool = True, base: bool = False) 
             with st.popover("Group the channels", icon=":material/account_tree:", type="tertiary"):
                 channel_groups.editor()
     return Breakdown(opened, opened == _EVERY_DRIVER, per_record, base_opened)
+
+
+def usual() -> Breakdown:
+    """For a page without these controls: the outermost groups, in the amounts that were chosen."""
+    amounts = Form("breakdown").values.get("amounts")
+    return Breakdown(per_record=amounts == "means" if amounts else None)

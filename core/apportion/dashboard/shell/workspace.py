@@ -102,6 +102,12 @@ def switch_to(opened: Project) -> None:
     forget_widgets()
 
 
+def has_overview() -> bool:
+    """Whether the open project holds a finished driver analysis of its present data."""
+    data, record = project().datasets.get("drivers"), project().records.get("drivers")
+    return bool(data and record and record.digest == data.digest)
+
+
 def forget_widgets() -> None:
     """Drop what widgets remember of other data."""
     for key in list(st.session_state):
@@ -208,6 +214,7 @@ def _way_back() -> None:
         own = own_project() if holds_only_samples(project()) else None
         if own and st.button(
             f"These are samples. Back to {show.literal(own.name)}",
+            key="way-back",
             icon=":material/arrow_back:",
             type="tertiary",
         ):
