@@ -214,7 +214,7 @@ def test_no_click_and_no_newer_file_loses_work(visitor, tmp_path):
     assert kept["tv_spend"] == 17_000
     assert kept["Channel4_spend"] == pytest.approx(table["Channel4_spend"].head(90).mean())
     visitor.sees("“print_spend” are left out")
-    visitor.go("Budget")
+    visitor.tab("The plan")
     expect(visitor.field(total)).to_have_value("32,000")
     visitor.fill(total, "24,000")
     visitor.main.get_by_role("button", name="Download CSV").focus()
