@@ -32,7 +32,6 @@ with answer, show.refusals():
     refresh = refresh_of(workspace.project(), returns.drivers)
     if refresh and refresh.moved:
         st.warning(show.literal(refresh.summary), icon=":material/difference:")
-    triangulation.warn_of_conflicts(returns)
 
 view = breakdown.controls(returns.drivers)
 by_group, renewed = ["By group"] * has_groups(fitted), ["Since the last data"] * bool(refresh)
@@ -64,3 +63,5 @@ with show.open_tab(
         show.chart(blocks.spend_curves(returns, drivers.true_curves(returns.drivers)))
     else:
         st.info("No driver's spend can be scaled, so there is no curve to draw.")
+with answer:  # Last, as another analysis may have to be run again.
+    triangulation.warn_of_conflicts(returns)

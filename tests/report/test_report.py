@@ -72,7 +72,8 @@ def test_the_page_lists_every_driver_however_many():
     page = BeautifulSoup(
         html_report(Report("", [replace(section("A"), blocks=(many,))])), "html.parser"
     )
-    assert {row.td.text for row in page.select("figure tbody tr")} == {*settings.drivers, "Base"}
+    listed = {row.td.text for row in page.select("figure tbody tr")}
+    assert listed == {*settings.drivers, "Overlap", "Base"}
 
 
 def test_the_workbook_has_exact_numbers_and_no_formula(report, result):
@@ -124,6 +125,7 @@ def test_many_drivers_share_a_layer_and_the_layers_still_add_up(result):
         "Base",
         "=1+1",
         "2 other drivers",
+        "Overlap",
     ]
     assert sum(trace.y for trace in layers) == pytest.approx(result.per_record()["prediction"])
 

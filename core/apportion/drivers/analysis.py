@@ -232,7 +232,7 @@ def analyse_drivers(
     >>> settings = DriverSettings(target="Y", drivers=["X1", "X2", "X3"])
     >>> result = analyse_drivers(synergy(rows=2000).table, settings)
     >>> result.measure("contribution_share")["estimate"].round(2).to_dict()
-    {'X1': 0.33, 'X2': 0.3, 'X3': 0.15, '(overlap)': -0.26, '(base)': 0.48}
+    {'X1': 0.34, 'X2': 0.3, 'X3': 0.15, '(overlap)': -0.26, '(base)': 0.48}
     """
     progress(0.0, "Checking the data")
     records = with_tests_located(prepare(table, settings))

@@ -107,7 +107,7 @@ def _with_other_rois(project: Project, section: Section, reported: Collection[st
         section,
         result=replace(section.result, checks=(*section.result.checks, *found.checks)),
         blocks=blocks,
-        findings=(found.summary,) * bool(found.channels) + section.findings,
+        findings=section.findings + (found.summary,) * bool(found.channels),
     )
 
 

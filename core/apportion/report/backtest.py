@@ -32,19 +32,22 @@ def backtest_blocks(result: DriverResult) -> tuple[Chart | Table, ...]:
         f"The model's forecasts missed by {outcome(contest.error(contest.chosen))}, and "
         f"{contest.naive.name} by {outcome(contest.error_of(contest.naive.values))}"
     )
+    apart = " These are quick fits, over all their records and "
+    apart += "in the target's own unit" if found.is_roi else records.each
+    apart += ": compare them with each other, and take the figure itself from the main pages."
     frame.insert(0, "Driver", found.drivers)
     return (
         Chart("Backtest", forecast.backtest(result), how, missed),
         Chart(
             f"{what} as the last periods are dropped",
             stability.as_periods_are_dropped(found, records),
-            why + sample,
+            why + apart + sample,
             moved,
         ),
         Table(
             f"{what} in each fit",
             frame,
-            "A dash means that the fit knows nothing of it." * blanks,
+            apart.lstrip() + " A dash means that the fit knows nothing of it." * blanks,
             dict.fromkeys(() if found.is_roi else frame.columns[1:], "outcome"),
             finding=moved,
         ),

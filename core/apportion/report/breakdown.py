@@ -115,12 +115,12 @@ def gathered(
     rows: Sequence[OutlineRow], drawn: Sequence[OutlineRow], amounts_of: JointAmounts
 ) -> list[Portion]:
     """Each drawn row is the sum of the `rows` in it, so that the overlap is that of a table."""
-    amounts = amounts_of(rows)
+    amounts, everybody = amounts_of(rows), _everybody(rows)
     portions = [
         Portion(shown, amounts[:, [{*row.drivers} <= {*shown.drivers} for row in rows]].sum(axis=1))
         for shown in drawn
     ]
-    return [*portions, *_overlap(amounts_of([_everybody(rows)])[:, 0], amounts, 0)]
+    return [*portions, *_overlap(everybody, amounts_of([everybody])[:, 0], amounts)]
 
 
 def itemised(outline: Sequence[OutlineRow], amounts_of: JointAmounts) -> list[Portion]:
@@ -135,7 +135,7 @@ def itemised(outline: Sequence[OutlineRow], amounts_of: JointAmounts) -> list[Po
         for j in places:
             yield Portion(outline[j], amounts[:, j])
             yield from beneath(outline[j], amounts[:, j]) if outline[j].is_group else ()
-        yield from _overlap(whole, amounts[:, places], depth)
+        yield from _overlap(group, whole, amounts[:, places])
 
     everybody = _everybody(outline)
     return list(beneath(everybody, amounts_of([everybody])[:, 0]))
@@ -143,22 +143,23 @@ def itemised(outline: Sequence[OutlineRow], amounts_of: JointAmounts) -> list[Po
 
 def about_overlap(portions: Sequence[Portion]) -> str:
     """For the end of a caption."""
-    return f" {ABOUT_OVERLAP}" * any(portion.row.name == OVERLAP for portion in portions)
+    return f" {ABOUT_OVERLAP}" * any(portion.row.drivers == (OVERLAP,) for portion in portions)
 
 
 def _everybody(rows: Sequence[OutlineRow]) -> OutlineRow:
     return OutlineRow("", -1, tuple(dict.fromkeys(name for row in rows for name in row.drivers)))
 
 
-def _overlap(whole: Floats, parts: Floats, depth: int) -> list[Portion]:
+def _overlap(group: OutlineRow, whole: Floats, parts: Floats) -> list[Portion]:
     rest = whole - parts.sum(axis=1)
     is_real = np.abs(rest).max() > ROUNDING * np.abs(parts).max()
-    return [Portion(OutlineRow(OVERLAP, depth, (OVERLAP,)), rest)] * bool(is_real)
+    name = f"Overlap in {group.name}" if group.name else OVERLAP
+    return [Portion(OutlineRow(name, group.depth + 1, (OVERLAP,)), rest)] * bool(is_real)
 
 
 def indented(row: OutlineRow) -> str:
     """A row's label in a table that has both groups and their members."""
-    is_subtotal = row.is_group and row.name != ALL_PAID
+    is_subtotal = row.is_group and row.name != ALL_PAID and row.drivers != (OVERLAP,)
     return _INDENT * row.depth + label_of(row) + " (subtotal)" * is_subtotal
 
 

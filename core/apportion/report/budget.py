@@ -156,6 +156,8 @@ def shares_chart(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Chart:
         series[measure.title] = [shares[list(row.drivers)].sum(min_count=1) for row in rows]
     caption = (
         "A driver whose share of the effect beats its share of spend does better than the average."
+        " These are shares of what the paid drivers bring, where Contributions has shares of the"
+        " whole target."
     )
     figure = charts.paired_bars([row.name for row in rows], series, "", shares=True)
     return Chart("Share of spend against share of effect", figure, caption)
@@ -170,7 +172,10 @@ def spend_curves(returns: ReturnsResult, truth: TrueCurves | None = None) -> Cha
         true = truth.of_spend(name, line[0] / spend) if truth and truth.knows(name) else None
         covered = (floor * spend, ceiling * spend)
         curves.append(charts.SpendCurve(name, *line, [spend], covered, true))
-    marks = f"Rings mark the mean spend, and its contribution {returns.each}."
+    marks = (
+        "Spend keeps its real pattern here, where a response curve holds it level. Rings mark the "
+        f"mean spend, and the contribution {returns.each}."
+    )
     marks += " Dashed lines are the sample's truth." * bool(truth)
     return curves_chart(returns, curves, returns.each, marks, len(names))
 

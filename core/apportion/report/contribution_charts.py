@@ -113,6 +113,9 @@ def stacked(
 
     calendar = result.records.calendar
     caption = "Layers above zero add to the target, and layers below zero take from it."
+    caption += " The overlap takes off what is in two drivers' layers." * bool(
+        about_overlap(portions)
+    )
     if layer:
         kind = (FINAL if layer == "final" else CONTRIBUTION_KINDS[layer]).title
         caption += (

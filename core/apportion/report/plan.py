@@ -11,7 +11,6 @@ from apportion.drivers.budget import BudgetResult, Projection
 from apportion.drivers.budget.coming import THE_FUTURE
 from apportion.drivers.budget.measures import (
     GAIN,
-    MARGINAL_ROI,
     MARGINAL_ROI_PLANNED,
     SPEND_PLANNED,
 )
@@ -35,7 +34,6 @@ from apportion.wording import interval, money, outcome
 _BINDS = "Limit that binds"
 _TERMS = TERMS | {
     _BINDS: "What stops this spend from moving further.",
-    MARGINAL_ROI.title: MARGINAL_ROI_PLANNED.meaning,
 }
 
 
@@ -76,7 +74,7 @@ def other_limits(result: BudgetResult) -> tuple[Table, ...]:
         tables.append(_with_change("The plan by group", frame, f"Spend {each}.", finding))
     given = dict.fromkeys(each.name for each in result.planner.given)
     if others := [name for name in given if name not in (*result.planned, *parts)]:
-        frame = _limited(result, others, "On").drop(columns=MARGINAL_ROI.title)
+        frame = _limited(result, others, "On").drop(columns=MARGINAL_ROI_PLANNED.title)
         tables.append(_with_change("Your other limits", frame, "", "The plan meets every limit"))
     return tuple(tables)
 
@@ -189,7 +187,7 @@ def _limited(result: BudgetResult, items: list[str], header: str) -> pd.DataFram
             (item, now, planned, nan, *ends, marginal_rois.get(item, nan), limit.binding(planned))
         )
     amounts = [reference.label, SPEND_PLANNED.title, "Change", "Least", "Most"]
-    return pd.DataFrame(rows, columns=[header, *amounts, MARGINAL_ROI.title, _BINDS])
+    return pd.DataFrame(rows, columns=[header, *amounts, MARGINAL_ROI_PLANNED.title, _BINDS])
 
 
 def _with_change(title: str, frame: pd.DataFrame, caption: str, finding: str) -> Table:

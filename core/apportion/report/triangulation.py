@@ -24,9 +24,10 @@ def triangulation_blocks(result: TriangulationResult) -> tuple[Chart | Table, ..
     ).update_traces(y=np.arange(len(rois)))
     first = result.channels[0]
     best, _ = first.choice()
-    finding = f"For {first.driver}, act on an ROI of {number(best.estimate)} ({best.source})"
-    if first.conflicts:
-        finding += ", though the methods disagree"
+    finding = "The methods disagree on" if first.conflicts else "For"
+    finding += (
+        f" {first.driver}: act on the ROI of {number(best.estimate)} from {best.in_a_sentence}"
+    )
     caption = (
         f"Each is what some spend brought, on one scale. Lines are {returns.level:.0%} intervals."
     )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
-from apportion.samples.drivers import true_contributions
+from apportion.samples.drivers import true_returns
 from apportion.samples.sample import Sample, Simulation
 
 
@@ -54,8 +54,7 @@ def search_funnel(seed: int = 0, weeks: int = 156) -> Simulation:
         return sales(spent, search(spent))
 
     drivers, without_tv = ["TV", "Search", "Social"], table.assign(TV=0.0)
-    truth = true_contributions(table, expected, dict.fromkeys(drivers, 0))
-    truth |= {(name, "roi"): truth[name, "type1_data"] / table[name].mean() for name in drivers}
+    truth = true_returns(table, expected, dict(table[drivers].mean()))
     direct = float((expected(table) - sales(without_tv, search(table))).mean())
     truth["TV", "direct_part"] = direct
     truth["TV", "indirect_part"] = truth["TV", "type1_data"] - direct

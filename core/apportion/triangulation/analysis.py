@@ -154,11 +154,8 @@ def _rows(channel: ChannelEvidence) -> Iterator[Row]:
 def advice(channel: ChannelEvidence) -> str:
     best, reason = channel.choice()
     bounds = f" ({text})" if (text := interval(best.lower, best.upper)) else ""
-    source = best.source[0].lower() + best.source[1:]
-    return (
-        f"For {channel.driver}, act on the ROI of {number(best.estimate)}{bounds} from the "
-        f"{source}: {reason}."
-    )
+    roi = f"the ROI of {number(best.estimate)}{bounds}"
+    return f"For {channel.driver}, act on {roi} from {best.in_a_sentence}: {reason}."
 
 
 def _agreement(channel: ChannelEvidence) -> Check:
@@ -186,9 +183,7 @@ def _left_out(
         seen = f"Nothing says what one unit of {quoted(unvalued)} is worth, so it is not compared."
         yield Check("No value", "review", seen, "Give its value.")
     if strays:
-        seen = (
-            f"No driver has a name like {quoted(dict.fromkeys(strays), 10)}, so it is not compared."
-        )
+        seen = f"Not compared, as no driver has a like name: {quoted(dict.fromkeys(strays), 10)}."
         yield Check("No match", "review", seen, "Choose its driver, or say that it has none.")
 
 

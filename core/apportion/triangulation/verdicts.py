@@ -38,6 +38,10 @@ class MeasuredRoi(NamedTuple):
     is_calibrated: bool = False
 
     @property
+    def in_a_sentence(self) -> str:
+        return f"the {self.source[0].lower()}{self.source[1:]}"
+
+    @property
     def width(self) -> float:
         return self.upper - self.lower
 

@@ -25,9 +25,10 @@ def test_tv_gets_its_total_effect_where_holding_queries_makes_it_harmful(sample,
     returns = analyse_returns(result)
     for (item, measure), truth in sample.truth.items():
         if item in ("TV", "Search", "Social"):
-            row = (returns if measure == "induced_spend" else result).row(item, measure)
+            row = (returns if measure in returns.measures else result).row(item, measure)
             assert row.lower < truth < row.upper, row
-            assert row.estimate == pytest.approx(truth, rel=0.2), row
+            if measure != "marginal_roi":  # A slope is less sure than a height.
+                assert row.estimate == pytest.approx(truth, rel=0.2), row
     assert held_answer(result.model, "TV") < -sample.truth["TV", "type1_data"]
     direct, indirect, total, on_all = (
         returns.row("TV", key).estimate

@@ -22,13 +22,17 @@ def tabs(returns: ReturnsResult) -> list[str]:
 
 
 def warn_of_conflicts(returns: ReturnsResult) -> None:
-    """From the results that are there: the mix model's answer does not wait for another fit."""
+    """Only of the analyses that have been run before."""
     project = workspace.project()
-    found = triangulation_of(
-        project, returns, [*filter(project.is_current, other_sources(project))]
-    )
-    if said := [advice(each) for each in (found.channels if found else ()) if each.conflicts]:
-        st.warning(show.literal(f"{' '.join(said)} See “{TAB}”."), icon=":material/balance:")
+    sources = [each for each in other_sources(project) if each.key in project.records]
+    if not (found := triangulation_of(project, returns, sources)):
+        return
+    if said := [advice(channel) for channel in found.channels if channel.conflicts]:
+        see = (
+            f"Plans follow the mix model. See “{TAB}” on Returns"
+            + ", and check its guesses" * bool(found.guesses)
+        )
+        st.warning(show.literal(f"{' '.join(said)} {see}."), icon=":material/balance:")
 
 
 def tab(returns: ReturnsResult) -> None:
@@ -56,16 +60,24 @@ def _matching(found: TriangulationResult) -> None:
     if not found.likely_drivers:
         return
     form, returns = Form(CHOICES), found.returns
-    drivers = {name: name for name in returns.measure("roi")["estimate"].dropna().index}
+    drivers = [*returns.measure("roi")["estimate"].dropna().index, ""]
     unit = "in money" if returns.value else f"in {returns.drivers.settings.target}"
     with (
         st.expander("Match channels and values", not found.channels, icon=":material/link:"),
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
         for name, likely in found.likely_drivers.items():
-            options = {None: f"By its name: {likely or 'none'}", **drivers, "": NO_DRIVER}
-            form.pick(("channels", name), show.literal(f"“{name}” is"), options, width=240)
+            form.select(
+                ("channels", name),
+                show.literal(f"“{name}” is"),
+                drivers,
+                format_func=lambda driver: show.text(driver) if driver else NO_DRIVER,
+                placeholder=f"By its name: {show.text(likely or 'none')}",
+                width=240,
+            )
         for name, worth in found.likely_worths.items():
+            if worth.amount and not worth.is_guess:  # It is the target itself.
+                continue
             label = show.literal(f"Worth of one “{name}”, {unit}")
             usual = f"{worth.amount:g}" if worth.amount else ""
             form.number(("values", name), label, None, min_value=0, placeholder=usual, width=240)

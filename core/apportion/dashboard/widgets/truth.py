@@ -35,8 +35,9 @@ def beside(
         return ()
     known = simulation.truth
     titles = measures or {key: measure.title for key, measure in result.measures.items()}
-    rows = []
-    for item, measure, *found in result.table.itertuples(index=False):
+    rows, places = [], {key: place for place, key in enumerate(titles)}
+    in_order = result.table.sort_values("measure", key=lambda keys: keys.map(places), kind="stable")
+    for item, measure, *found in in_order.itertuples(index=False):
         if (item, measure) in known and measure in titles:
             factor = (factors or {}).get(measure, 1)
             true, estimate, lower, upper = (

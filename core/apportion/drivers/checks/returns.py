@@ -92,7 +92,10 @@ def _plausible_roi(model: DriverModel, records: Records, source: pd.DataFrame) -
         for name, roi in zip(paid, rois.rows.T, strict=True)
         if roi[0] > max(most, records.roi_ranges.get(name, (0, 0))[1])
     }
-    seen = f"All paid drivers return {outcome(usual)} in {target} for each 1 spent"
+    seen = (
+        f"Before any overlap, the drivers' own ROIs average {outcome(usual)} in {target} for each "
+        "1 spent"
+    )
     if not doubts:
         return Check("Plausible ROI", "pass", f"{seen}, and none is far above that.")
     seen += f". Over {number(most)} is hard to believe: {listing(doubts, most=10)}."
