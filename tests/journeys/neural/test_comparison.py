@@ -59,12 +59,18 @@ def test_a_network_nears_the_true_chances_and_credit(contest, simulation, source
     assert contest.credits[kind].sum() == pytest.approx(truth.sum(), rel=0.2)
 
 
-def test_intervals_hold_the_truth_and_narrow_with_more_users(contest, simulation, small, analyse):
+def test_intervals_hold_the_truth_and_narrow_with_more_users(
+    contest, simulation, source, small, analyse, monkeypatch
+):
     truth = pd.Series(simulation.effects)
     credit = pd.concat([contest.measure(kind).assign(truth=truth) for kind in NETWORKS])
     assert credit["truth"].between(credit["lower"], credit["upper"]).mean() >= 0.8
-    tenth = analyse_sequences(analyse(small), BRIEF)
-    many, few = (each.measure("lstm").eval("upper - lower").mean() for each in (contest, tenth))
+    # What chance adds follows the root of the users. A network's distance from the peak does not.
+    monkeypatch.setattr(
+        "apportion.journeys.neural.credit.step_to_peak", lambda _, matrix, *rest: 0 * matrix[0]
+    )
+    whole, tenth = (analyse_sequences(each, BRIEF) for each in (source, analyse(small)))
+    many, few = (each.measure("lstm").eval("upper - lower").mean() for each in (whole, tenth))
     assert many / few == pytest.approx(10**0.5, rel=0.3)
 
 
@@ -126,7 +132,7 @@ def test_touches_too_far_back_get_no_credit_and_a_check_says_so(small, analyse):
 def test_the_two_downloads_join_and_add_up_to_the_page(small, analyse):
     log = small.assign(user=small["user"] % 1500).astype({"channel": object})
     log.loc[log.index[log["converted"] == 1][::4], "channel"] = None
-    result = analyse_sequences(analyse(log), BRIEF)
+    result = analyse_sequences(analyse(log, model="whole_journey"), BRIEF)
     journeys, touches = result.by_journey(), result.by_touch("lstm")
     keys = ["user", "journey", "channel"]
     touched = journeys[journeys["converted"] & (journeys["channel"] != "(no touch)")]
