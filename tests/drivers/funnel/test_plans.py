@@ -1,9 +1,20 @@
 """Plans and what-ifs use total effects, and pay for the spend that they induce."""
 
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
 import pytest
 
-from apportion import BudgetSettings, analyse_budget, analyse_returns
+from apportion import (
+    BudgetSettings,
+    DriverSettings,
+    analyse_budget,
+    analyse_drivers,
+    analyse_returns,
+)
 from apportion.drivers.budget import what_if
+from apportion.drivers.budget.next_test import gain_curve
 
 
 @pytest.fixture(scope="module")
@@ -41,3 +52,29 @@ def test_tv_is_worth_its_total_effect_in_a_coming_period(result):
     dark = what_if(plan, {"TV": 0})
     assert dark.row("Search", "spend_what_if").estimate < 0.9 * search
     assert 1 < -dark.row("(target)", "gain_what_if").estimate / tv < 1.7
+
+
+def test_a_test_of_tv_is_weighed_with_search_at_its_planned_amount(result):
+    """Otherwise TV would bring Search's sales without Search's cost."""
+    plan = analyse_budget(result.within("2024-12-30"))
+    curve = gain_curve(plan.returns, "TV", 0.5, 1.0)
+    held = {"TV": curve.spends[0], "Search": plan.reference.amounts["Search"]}
+    lost = -what_if(plan.returns, held).row("(target)", "gain_what_if").estimate
+    assert curve.gains[0, -1] == pytest.approx(lost, rel=0.15)
+
+
+def test_spend_that_is_held_passes_nothing_on():
+    rng, weeks = np.random.default_rng(0), 60
+    table = pd.DataFrame({"Week": pd.date_range("2024-01-01", periods=weeks, freq="7D")})
+    table["TV"] = (rng.random(weeks) < 0.6) * rng.lognormal(7, 0.4, weeks)
+    table["Search"] = 0.5 * table["TV"] + rng.normal(800, 100, weeks)
+    table["Retargeting"] = 0.5 * table["Search"] + rng.normal(300, 40, weeks)
+    chain = ["TV", "Search", "Retargeting"]
+    table["Sales"] = 2 * table[chain].sum(axis=1) + rng.normal(20_000, 100, weeks)
+    roles = {"target": "Sales", "drivers": chain, "date": "Week", "feeds": list(pairwise(chain))}
+    settings = DriverSettings(**roles, model="network", plain_names_are_money=True)
+    returns = analyse_returns(analyse_drivers(table, settings))
+    now = what_if(returns).spending.amounts
+    assert what_if(returns, {"TV": 0}).spending.amounts["Retargeting"] < 0.9 * now["Retargeting"]
+    held = what_if(returns, {"TV": 0, "Search": now["Search"]})
+    assert held.spending.amounts == pytest.approx(now | {"TV": 0})

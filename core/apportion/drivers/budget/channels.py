@@ -21,6 +21,9 @@ from apportion.results import Check, Guess
 from apportion.tables import find_column
 from apportion.wording import count, listing
 
+FINE_STRIDE, WIDE_STRIDE = (0.0, 0.002), (0.1, 0.1)
+"""How far below and above a spend its slope is measured, as shares of today's spend. A model that
+answers in steps is flat over a fine stride."""
 _UNKNOWN = "its effect is unknown"
 _OFF = "it was off in the window"
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
-from apportion.drivers.budget.channels import Channels
+from apportion.drivers.budget.channels import WIDE_STRIDE, Channels
 from apportion.drivers.budget.costs import spend_in
 from apportion.drivers.budget.measures import CONTRIBUTION, MARGINAL_ROI, ROI, SPEND_NOW
 from apportion.drivers.budget.subtotals import DriverMoney, joint_returns
@@ -71,11 +71,13 @@ def _rises(drivers: DriverResult, channels: Channels) -> Floats:
     """Groups × rows × drivers: the slope of the target along the factor on each driver's spend."""
     names = drivers.settings.drivers
     moves = np.array([bool(channels[name].spend) and not channels[name].stuck for name in names])
+    wide = 1 - WIDE_STRIDE[0], 1 + WIDE_STRIDE[1]
+    strides = [_STRIDE if drivers.model.steps(name) is None else wide for name in names]
     scenarios = [
         {name: Scaled(factor)} if moving else {}
-        for name, moving in zip(names, moves, strict=True)
-        for factor in _STRIDE
+        for name, moving, stride in zip(names, moves, strides, strict=True)
+        for factor in stride
     ]
     expected = expect_in_groups(drivers.model, drivers.records, scenarios)
-    slopes = (expected[..., 1::2] - expected[..., ::2]) / np.diff(_STRIDE)
+    slopes = (expected[..., 1::2] - expected[..., ::2]) / np.diff(strides)[:, 0]
     return np.where(moves, with_unknown_splits(slopes, drivers.whole.records), np.nan)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from apportion.arrays import Floats
-from apportion.drivers.budget.channels import scenario_of
 from apportion.drivers.budget.measures import ROI, SPEND_NOW
 from apportion.drivers.budget.plan import BudgetResult
 from apportion.drivers.budget.roi import ReturnsResult
@@ -64,7 +63,7 @@ def next_test(plan: BudgetResult) -> NextTestResult:
     ranges, planned = _room(plan)
     if not drivers.model.has_intervals or not ranges:
         raise DoesNotApplyError("Choosing a test needs intervals, and a spend that can move.")
-    curves = {name: _curve(returns, name, *ends) for name, ends in ranges.items()}
+    curves = {name: gain_curve(returns, name, *ends) for name, ends in ranges.items()}
     spare = sum(
         planned[name] * returns.channels[name].spend - curves[name][0][0] for name in ranges
     )
@@ -117,12 +116,14 @@ def _room(plan: BudgetResult) -> tuple[dict[str, tuple[float, float]], dict[str,
     return ranges, {name: plan.planned[name] / today[name] for name in moving}
 
 
-def _curve(returns: ReturnsResult, name: str, low: float, high: float) -> _SpendCurve:
+def gain_curve(returns: ReturnsResult, name: str, low: float, high: float) -> _SpendCurve:
     from scipy.interpolate import CubicSpline
 
     asked = np.unique([quick_factor(factor) for factor in np.linspace(low, high, _ASKED)])
     asked = asked if len(asked) > 1 else np.array([low, high])
-    others = scenario_of(returns.channels, {})
+    # A plan pays for the spend that a channel induces, so that spend does not follow for nothing.
+    fed = {fed for _, fed in returns.drivers.settings.feeds}
+    others = {n: Scaled(1.0) for n in returns.paid if n in fed and not returns.channels[n].stuck}
     rows = returns.drivers.model.expect([{**others, name: Scaled(at)} for at in asked]).rows
     factors = np.linspace(low, high, _POINTS)
     expected = CubicSpline(asked, rows, axis=1)(factors)

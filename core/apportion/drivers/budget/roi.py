@@ -11,6 +11,8 @@ import pandas as pd
 from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget.channels import (
+    FINE_STRIDE,
+    WIDE_STRIDE,
     Channel,
     Channels,
     channels_of,
@@ -50,9 +52,6 @@ from apportion.results import (
 from apportion.wording import interval, listing, money, outcome
 
 CURVE_SHARES = np.linspace(0, 1, 21) ** 1.5  # Enough for a line that looks smooth.
-# How far below and above a spend its slope is measured, as shares of today's spend. A model that
-# answers in steps is flat over a fine stride.
-FINE_STRIDE, WIDE_STRIDE = (0.0, 0.002), (0.1, 0.1)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
+from apportion.drivers.budget.channels import FINE_STRIDE, WIDE_STRIDE
 from apportion.drivers.budget.horizon import timeline_of
 from apportion.drivers.budget.observed_range import STRAYS, supported_factors
 from apportion.drivers.budget.outcome import Columns, Outcome

@@ -135,10 +135,9 @@ def _induce(asked: Outcome, spend: Floats, conditions: Columns, named: set[str])
     """Spend that others feed follows them in `spend`, unless the scenario sets it."""
     reference, changed = asked.reference, {**asked.columns(spend), **conditions}
     table = reference.table.assign(**{name: row[0] for name, row in changed.items()})
-    followed, extras = with_induced(asked.model, table, reference.table), []
-    for name in (
-        n for n in reference.steered if n not in named and not followed[n].equals(table[n])
-    ):
+    held = named.intersection(reference.names)
+    followed, extras = with_induced(asked.model, table, reference.table, held), []
+    for name in (n for n in reference.steered if not followed[n].equals(table[n])):
         place = reference.names.index(name)
         spend[place] = followed[name].to_numpy(float)[reference.planned] * reference.prices[place]
         extra = reference.by_channel(spend)[name] - reference.amounts[name]

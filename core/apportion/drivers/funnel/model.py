@@ -297,8 +297,13 @@ class FunnelModel:
         return slopes
 
 
-def with_induced(model: DriverModel, table: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
-    """`table`, with each fed paid driver moved as its feeders have moved from `baseline`."""
+def with_induced(
+    model: DriverModel, table: pd.DataFrame, baseline: pd.DataFrame, held: Collection[str]
+) -> pd.DataFrame:
+    """`table`, with each fed paid driver moved as its feeders have moved from `baseline`.
+
+    Those in `held` stay as `table` has them.
+    """
     if not isinstance(model, FunnelModel):
         return table
     changed = {
@@ -306,5 +311,6 @@ def with_induced(model: DriverModel, table: pd.DataFrame, baseline: pd.DataFrame
         for name in model.fitted.neutral
         if model.fitted.kinds[name] != "category" and not table[name].equals(baseline[name])
     }
-    moved, _ = FollowingRows(model.fitted, model.equations, baseline)(changed)
+    following = [equation for equation in model.equations if equation.name not in held]
+    moved, _ = FollowingRows(model.fitted, following, baseline)(changed)
     return table.assign(**{n: moved[n][0] for n in moved if n in model.fitted.unit_costs})
