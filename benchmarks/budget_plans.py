@@ -15,7 +15,6 @@ import pandas as pd
 from scipy.optimize import minimize
 
 from apportion import BudgetSettings, DriverSettings, analyse_budget, analyse_drivers
-from apportion.drivers.budget.horizon import periods_in
 from apportion.samples.mix_worlds import WORLDS
 from apportion.tables.periods.calendar import calendar_of
 
@@ -27,7 +26,7 @@ PLANS = {"channels": {}, "cautious": {"cautious": True}, "weeks too": {"move_wee
 
 def scores(world, model):
     table, dates = world.table, world.table["date"].drop_duplicates().sort_values()
-    quarter = periods_in("quarter", calendar_of(dates))
+    quarter = calendar_of(dates).periods_in("quarter")
     is_later = table["date"] >= dates.iloc[-2 * quarter]
     is_planned = is_later & (table["date"] < dates.iloc[-quarter])
     names = [name for name in world.drivers if name not in world.conditions]

@@ -7,7 +7,6 @@ import pandas as pd
 
 from apportion.arrays import Ints
 from apportion.drivers.records import Records
-from apportion.tables.periods.calendar import Calendar
 from apportion.wording import count, listing
 
 HELD_OUT_SHARE = 0.2  # The customary fifth.
@@ -92,10 +91,6 @@ def known_by_then(records: Records, positions: Ints) -> Records:
 
 def the_last(periods: int, unit: str) -> str:
     return f"the last {unit if periods == 1 else count(periods, unit)}"
-
-
-def periods_a_quarter(calendar: Calendar) -> int:
-    return calendar.periods_in("quarter")
 
 
 def still_drivers(records: Records) -> list[str]:

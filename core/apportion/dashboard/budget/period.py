@@ -16,10 +16,8 @@ from apportion.drivers.budget import BudgetSettings, ReturnsResult
 from apportion.drivers.budget.coming import reference_of
 from apportion.drivers.budget.horizon import (
     MOST_PERIODS,
-    SPAN_DAYS,
     coming_dates,
     has_a_year,
-    periods_in,
 )
 from apportion.drivers.budget.outcome import Outcome
 from apportion.drivers.budget.reference import Reference, has_window
@@ -28,6 +26,7 @@ from apportion.drivers.budget.spending import Spending
 from apportion.drivers.records import Records
 from apportion.projects.scenarios import has_scenarios
 from apportion.tables.columns import matching, quoted
+from apportion.tables.periods.calendar import SPAN_DAYS
 from apportion.wording import count
 
 _TYPICAL, _DATES = "typical", "dates"
@@ -78,7 +77,7 @@ def control(returns: ReturnsResult) -> None:
     )
     offers: dict[Any, str] = {
         span: f"Next {span}"
-        + f" ({count(periods_in(span, calendar), calendar.unit)})" * (span != calendar.unit)
+        + f" ({count(calendar.periods_in(span), calendar.unit)})" * (span != calendar.unit)
         for span in spans
     }
     offers |= {_DATES: "Other dates", _TYPICAL: f"A typical {calendar.unit}"}
@@ -125,7 +124,7 @@ def moments(records: Records, dates: "pd.Series[pd.Timestamp]") -> list[Any]:
 def _coming(records: Records) -> list[Any]:
     assert records.calendar
     return moments(
-        records, coming_dates(records, min(2 * periods_in("year", records.calendar), MOST_PERIODS))
+        records, coming_dates(records, min(2 * records.calendar.periods_in("year"), MOST_PERIODS))
     )
 
 
@@ -139,7 +138,7 @@ def _switch(records: Records, wanted: Any) -> None:
         offered = _coming(records)
         choices["start"], choices["end"] = (
             offered[0],
-            offered[: periods_in("quarter", records.calendar)][-1],
+            offered[: records.calendar.periods_in("quarter")][-1],
         )
     form.set_aside(*_OF_A_PERIOD)
     for name, default in _OF_A_PERIOD.items() if wanted != _TYPICAL else ():

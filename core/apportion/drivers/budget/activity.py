@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from apportion.arrays import Flags, Floats
-from apportion.drivers.budget.horizon import periods_in, timeline_of
+from apportion.drivers.budget.horizon import timeline_of
 from apportion.drivers.records import Records
 
 # A judgement. A flighted or seasonal channel has pauses, and seldom one twice its longest so far.
@@ -24,7 +24,7 @@ class Activity(NamedTuple):
         calendar, _, when = timeline_of(records)
         count, codes = records.group_codes.max() + 1, records.group_codes
         stopped, began = np.ones(count, bool), np.full(count, -np.inf)
-        year, month = periods_in("year", calendar), periods_in("month", calendar)
+        year, month = calendar.periods_in("year"), calendar.periods_in("month")
         for rows in records.groups.values() or [np.arange(len(records))]:
             if not len(on := when[rows][spend[rows] > 0]):
                 continue

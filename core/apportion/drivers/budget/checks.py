@@ -55,7 +55,7 @@ def plan_checks(
 
 def _certainty(spending: Spending) -> Iterator[Check]:
     name, gains = "Chance of a gain", spending.gain
-    if len(gains) > 1 and gains[0] > 0 and spending.extra >= 0:
+    if gains[0] > 0 and spending.extra >= 0:
         chance = float((gains[1:] > 0).mean())
         doubt, is_serious = _doubt(spending)
         most = _LIKELY if doubt else 0.99

@@ -16,7 +16,6 @@ from apportion.drivers.budget.horizon import (
     has_a_year,
     horizon_of,
     periods_ahead,
-    periods_in,
     timeline_of,
 )
 from apportion.drivers.budget.reference import (
@@ -27,11 +26,11 @@ from apportion.drivers.budget.reference import (
     prices_by_group,
     recent_rows,
     recorded_spend,
-    today_of,
 )
 from apportion.drivers.budget.roi import ReturnsResult
 from apportion.drivers.budget.settings import BudgetSettings
 from apportion.drivers.budget.supplied import SuppliedRows
+from apportion.drivers.budget.today import today_of
 from apportion.drivers.forecast.future import range_check
 from apportion.drivers.records import Records
 from apportion.drivers.window import span_of
@@ -65,7 +64,7 @@ class _Coming:
         self.names = paid_channels(self.returns)
         self.supplied = SuppliedRows.of(self.records, pd.DataFrame(settings.future), "future")
         self.horizon = horizon_of(self.records, settings, self.supplied.ahead)
-        tail = np.clip(2 * periods_in("quarter", calendar), _LEAST_TAIL, _MOST_TAIL)
+        tail = np.clip(2 * calendar.periods_in("quarter"), _LEAST_TAIL, _MOST_TAIL)
         periods = self.horizon.last + int(tail) * drivers.model.has_adstock
         self.table, self.sources = coming_rows(self.records, drivers.records, periods)
         self.codes = self.records.group_codes[self.sources]
@@ -185,7 +184,7 @@ class _Coming:
         if has_window(self.returns) and not self.is_last_year:
             return self._at_the_windows_level(recorded, recent)
         if has_window(self.returns):
-            recent = np.flatnonzero(when > -periods_in("quarter", timeline_of(self.records)[0]))
+            recent = np.flatnonzero(when > -timeline_of(self.records)[0].periods_in("quarter"))
         # A channel that began within the quarter is at the level that it has had since.
         running = recent[when[recent] >= activity.began[codes[recent]]]
         present = _group_means(recorded, codes, running)[self.codes]

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from apportion.arrays import Flags
-from apportion.drivers.budget.horizon import dated_between
 from apportion.drivers.budget.reference import Reference
 from apportion.drivers.budget.settings import ALL, BudgetSettings, SpendLimit
 from apportion.drivers.forecast.future import labels
 from apportion.drivers.measures.by_group import item_name
+from apportion.drivers.window import dated_between
 from apportion.errors import InputError
 from apportion.tables.columns import matching, quoted
 

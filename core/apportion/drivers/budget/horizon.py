@@ -1,26 +1,24 @@
 """The coming periods that a plan is for, and their records as they would be without one."""
 
-import datetime as dt
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from apportion.arrays import Flags, Floats, Ints
+from apportion.arrays import Floats, Ints
 from apportion.drivers.budget.settings import BudgetSettings
 from apportion.drivers.forecast.future import labels
 from apportion.drivers.records import Records
-from apportion.drivers.settings import Moment
-from apportion.drivers.window import ends_of
+from apportion.drivers.window import dated_between, ends_of
 from apportion.errors import DoesNotApplyError, InputError
-from apportion.tables.periods.calendar import DAYS_A_MONTH, Calendar
+from apportion.tables.periods.calendar import DAYS_A_YEAR, Calendar
 from apportion.wording import count
 
 # Chosen limits on memory: a forecast holds every draw for every record.
 MOST_PERIODS = 1000
 MOST_RECORDS = 100_000
-SPAN_DAYS = {"week": 7.0, "month": DAYS_A_MONTH, "quarter": 91.0, "year": 365.0}
+
 _CALENDAR_RULES: tuple[Callable[[Any], Any], ...] = (
     lambda when: when.day_of_week,
     lambda when: when.month,
@@ -35,10 +33,6 @@ class Horizon(NamedTuple):
 
     first: int
     last: int
-
-
-def periods_in(span: str, calendar: Calendar) -> int:
-    return max(round(SPAN_DAYS[span] / calendar.step_days), 1)
 
 
 def timeline_of(records: Records) -> tuple[Calendar, str, Ints]:
@@ -59,24 +53,6 @@ def coming_dates(records: Records, periods: int) -> "pd.Series[pd.Timestamp]":
     return pd.Series(calendar.following(records.table[date].max(), periods))
 
 
-def dated_between(
-    records: Records,
-    dates: "pd.Series[Any]",
-    start: Moment | None,
-    end: Moment | None,
-    setting: str,
-) -> Flags:
-    """Whether the period on each of these dates is dated from `start` to `end`."""
-    first, _ = ends_of(records)
-    if any(type(given) is not type(first) for given in (start, end) if given is not None):
-        like = "period's number" if records.numbering else "date"
-        raise InputError(f"Give each end as a {like}, such as {first}.", setting=setting)
-    times = records.as_written(dates) if records.numbering else dates.dt.normalize()
-    since, until = (pd.Timestamp(at) if isinstance(at, dt.date) else at for at in (start, end))
-    low, high = times.min() if since is None else since, times.max() if until is None else until
-    return times.between(low, high).to_numpy(bool)
-
-
 def horizon_of(records: Records, settings: BudgetSettings, supplied: Ints) -> Horizon:
     """`supplied` holds the periods of the user's future rows, which count if nothing else does."""
     calendar, date, _ = timeline_of(records)
@@ -93,13 +69,13 @@ def horizon_of(records: Records, settings: BudgetSettings, supplied: Ints) -> Ho
     ahead = 1 + np.flatnonzero(dated_between(records, dates, settings.start, settings.end, "end"))
     if settings.horizon is not None:
         length = settings.horizon
-        length = length if isinstance(length, int) else periods_in(length, calendar)
+        length = length if isinstance(length, int) else calendar.periods_in(length)
         ahead = np.append(ahead[:1], ahead[:1] + min(length, MOST_PERIODS + 1) - 1)
     elif settings.end is None:
         ahead = (
             np.intersect1d(ahead, supplied)
             if len(supplied)
-            else ahead[: periods_in("quarter", calendar)]
+            else ahead[: calendar.periods_in("quarter")]
         )
     if not len(ahead):
         raise InputError(
@@ -121,7 +97,7 @@ def coming_rows(records: Records, chosen: Records, periods: int) -> tuple[pd.Dat
     positions of the records that they repeat."""
     calendar, date, when = timeline_of(records)
     past, codes = records.table.drop(columns=records.settings.target), records.group_codes
-    is_recent = when > -max(periods_in("month", calendar), 4)
+    is_recent = when > -max(calendar.periods_in("month"), 4)
     running = np.intersect1d(codes[is_recent], chosen.group_codes)
     if not len(running):
         raise InputError("The chosen groups have no recent records to plan from.", setting="only")
@@ -159,8 +135,8 @@ def coming_rows(records: Records, chosen: Records, periods: int) -> tuple[pd.Dat
 def cycle_of(records: Records) -> int:
     """A year or, where less is recorded, all of it; in whole weeks, so that weekdays line up."""
     calendar, _, when = timeline_of(records)
-    year = max(round((365.25 if calendar.step_months else 364) / calendar.step_days), 1)
-    week, recorded = periods_in("week", calendar), 1 - int(when.min())
+    year = max(round((DAYS_A_YEAR if calendar.step_months else 364) / calendar.step_days), 1)
+    week, recorded = calendar.periods_in("week"), 1 - int(when.min())
     return year if year <= recorded else recorded // week * week or recorded
 
 
@@ -171,7 +147,7 @@ def has_a_year(records: Records) -> bool:
 def growth(records: Records, values: Floats) -> float:
     """The last quarter against the same one a cycle earlier, or 1 where that is unknown."""
     calendar, _, when = timeline_of(records)
-    quarter, cycle = periods_in("quarter", calendar), cycle_of(records)
+    quarter, cycle = calendar.periods_in("quarter"), cycle_of(records)
     earlier = (-cycle - quarter < when) & (when <= -cycle)
     if len(np.unique(when[earlier])) < quarter / 2 or values[earlier].mean() <= 0:
         return 1.0

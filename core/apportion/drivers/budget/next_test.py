@@ -18,7 +18,8 @@ from apportion.drivers.model import Scaled, quick_factor
 from apportion.drivers.records import Records
 from apportion.errors import DoesNotApplyError
 from apportion.results import Check, Measure, Result, tidy
-from apportion.wording import interval, listing, outcome
+from apportion.tables.periods.calendar import DAYS_A_YEAR
+from apportion.wording import bracketed, listing, outcome
 
 TEST_VALUE = Measure(
     "test_value",
@@ -61,8 +62,8 @@ def next_test(plan: BudgetResult) -> NextTestResult:
     """
     returns, drivers = plan.returns, plan.returns.drivers
     ranges, planned = _room(plan)
-    if not drivers.model.has_intervals or not ranges:
-        raise DoesNotApplyError("Choosing a test needs intervals, and a spend that can move.")
+    if not ranges:
+        raise DoesNotApplyError("Choosing a test needs a spend that can move.")
     curves = {name: gain_curve(returns, name, *ends) for name, ends in ranges.items()}
     spare = sum(
         planned[name] * returns.channels[name].spend - curves[name][0][0] for name in ranges
@@ -102,7 +103,7 @@ def records_a_year(records: Records) -> float | None:
     """A test's cost is set against what it brings over a year, in all the groups."""
     if records.calendar is None or records.periods is None or records.numbering:
         return None
-    return len(records) / len(np.unique(records.periods)) * 365.25 / records.calendar.step_days
+    return len(records) / len(np.unique(records.periods)) * DAYS_A_YEAR / records.calendar.step_days
 
 
 def _room(plan: BudgetResult) -> tuple[dict[str, tuple[float, float]], dict[str, float]]:
@@ -156,7 +157,7 @@ def _summary(returns: ReturnsResult, ranked: list[str], worth: Mapping[str, floa
     records, span = 1.0, returns.each
     if per_year := records_a_year(returns.drivers.records):
         records, span = per_year, "a year"
-    doubt = f" ({bounds})" if (bounds := interval(roi.lower, roi.upper)) else ""
+    doubt = bracketed(roi.lower, roi.upper)
     sentence = (
         f"Test {first} next. Not knowing its ROI{doubt} costs the plan about "
         f"{outcome(records * worth[first])} in {returns.drivers.settings.target} {span}"

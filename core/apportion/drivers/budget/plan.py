@@ -176,7 +176,7 @@ def _reaching(planner: Planner, goal: float) -> Floats | None:
 
 def _judged(planner: Planner, spend: Floats) -> Spending:
     found, model = Spending(planner.outcome, spend), planner.outcome.model
-    if model.roi_priors or not model.has_intervals:
+    if model.roi_priors:
         return found
     unsearched = planner.unsearched(found.total)
     plain = Spending(planner.outcome, spend if unsearched is None else unsearched)

@@ -10,10 +10,10 @@ from apportion.drivers.budget.coming import THE_FUTURE, reference_of
 from apportion.drivers.budget.horizon import timeline_of
 from apportion.drivers.budget.measures import GAIN, measured
 from apportion.drivers.budget.outcome import Outcome
-from apportion.drivers.budget.reference import today_of
 from apportion.drivers.budget.roi import ReturnsResult
 from apportion.drivers.budget.settings import BudgetSettings
 from apportion.drivers.budget.spending import Spending
+from apportion.drivers.budget.today import today_of
 from apportion.drivers.budget.what_if import spending_of
 from apportion.results import Row
 

@@ -49,7 +49,7 @@ from apportion.results import (
     no_progress,
     tidy,
 )
-from apportion.wording import interval, listing, money, outcome
+from apportion.wording import bracketed, listing, money, outcome
 
 CURVE_SHARES = np.linspace(0, 1, 21) ** 1.5  # Enough for a line that looks smooth.
 
@@ -261,7 +261,7 @@ def _summary(rows: Sequence[Row], drivers: DriverResult, value: float | None) ->
         figures = high if low == high else f"{low} to {high}"
         return f"The data hardly show any ROI. Mostly from the prior, it is {figures}{unit}."
     best = shown[0]
-    bounds = f" ({text})" if (text := interval(best.lower, best.upper, write)) else ""
+    bounds = bracketed(best.lower, best.upper, write)
     lead = f"{best.item} returns{' the most:' if shown[1:] else ''} {write(best.estimate)}"
     sentence = f"{lead}{unit}{bounds}."
     if rest := [row.item for row in average if row.item in unshown]:

@@ -105,7 +105,7 @@ class SuppliedRows:
                     setting=self.setting,
                 )
             return given
-        sizes = self.records.sizes[_codes(self.records, table)].clip(1e-12)
+        sizes = self.records.sizes[self.records.group_codes_in(table)].clip(1e-12)
         weights = np.where(np.bincount(places + 1, like)[places + 1] > 0, like, sizes)
         shared: Floats = given * (weights / np.bincount(places + 1, weights)[places + 1])
         return shared
@@ -126,8 +126,3 @@ class SuppliedRows:
 
     def _column(self, name: str) -> "pd.Series[Any]":
         return self.given[find_column(self.given, name)]
-
-
-def _codes(records: Records, table: pd.DataFrame) -> Ints:
-    group = records.settings.group
-    return np.asarray(table[group].cat.codes if group else np.zeros(len(table)), np.int64)

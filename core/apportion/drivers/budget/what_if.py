@@ -14,12 +14,13 @@ from apportion.drivers.budget.measures import TARGET, measured
 from apportion.drivers.budget.optimism import shared_optimism
 from apportion.drivers.budget.outcome import Columns, Outcome
 from apportion.drivers.budget.plan import BudgetResult
-from apportion.drivers.budget.reference import Reference, today_of
+from apportion.drivers.budget.reference import Reference
 from apportion.drivers.budget.roi import ReturnsResult
 from apportion.drivers.budget.schedule import computed_columns
 from apportion.drivers.budget.sentences import about_selection, gain_sentence
 from apportion.drivers.budget.spending import Spending
 from apportion.drivers.budget.supplied import SuppliedRows
+from apportion.drivers.budget.today import today_of
 from apportion.drivers.funnel import with_induced
 from apportion.drivers.measures.by_group import item_name
 from apportion.errors import InputError

@@ -14,7 +14,7 @@ from apportion.drivers.records import Records
 from apportion.drivers.window import selection_of
 from apportion.errors import InputError
 from apportion.results import Check, Measure, Result, tidy
-from apportion.wording import count, interval, number
+from apportion.wording import bracketed, count, number
 
 EXPECTED = Measure(
     "expected",
@@ -91,7 +91,7 @@ def _summary(records: Records, items: list[str], sums: Estimates) -> str:
     assert records.calendar
     settings, unit = records.settings, records.calendar.unit
     (lower, *_), (upper, *_) = sums.interval(settings.level)
-    bounds = f" ({text})" if (text := interval(lower, upper)) else ""
+    bounds = bracketed(lower, upper)
     when = f"{unit} {items[0]}" if records.numbering else items[0]
     first = f"The forecast of {settings.target} is {number(sums.value[0])}{bounds} for {when}"
     if len(items) == 1:

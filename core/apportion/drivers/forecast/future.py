@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from apportion.drivers.records import Records
-from apportion.drivers.trials import periods_a_quarter
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.results import Check
 from apportion.tables import as_numbers, as_yes_no, find_column
@@ -36,7 +35,7 @@ def rows_to_fill(records: Records) -> pd.DataFrame:
     """The next quarter's dates for each group, with the other columns blank."""
     date, *_ = needed = future_columns(records)
     assert records.calendar
-    ahead = periods_a_quarter(records.calendar)
+    ahead = records.calendar.periods_in("quarter")
     dates = records.calendar.following(records.table[date].max(), ahead).to_series()
     rows = pd.DataFrame({date: labels(dates, records)})
     if group := records.settings.group:
@@ -227,10 +226,7 @@ def _groups(records: Records, rows: pd.DataFrame, group: str) -> Check:
 
 def range_check(records: Records, rows: pd.DataFrame) -> Check:
     settings, cases = records.settings, []
-    groups, future_groups = (
-        table[settings.group].cat.codes.to_numpy() if settings.group else np.zeros(len(table), int)
-        for table in (records.table, rows)
-    )
+    groups, future_groups = records.group_codes, records.group_codes_in(rows)
     for name in (*settings.drivers, *settings.confounders):
         if records.kinds[name] == "category":
             continue
