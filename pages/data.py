@@ -77,8 +77,7 @@ show.checks(data_checks(records))
 confirmed = roles.are_confirmed(table)
 if not confirmed:
     st.caption("These roles are first guesses. The data cannot settle them, so please check each.")
-if st.button(
-    "See contributions" if confirmed else "Confirm roles and see contributions", type="primary"
-):
+label = "See the overview" if confirmed else "Confirm roles and see the overview"
+if st.button(label, type="primary"):
     roles.current().confirm(list(table.columns))
-    st.switch_page("pages/contributions.py")
+    st.switch_page("pages/overview.py")

@@ -6,6 +6,10 @@ from apportion.dashboard.widgets import show
 from apportion.samples.catalogue import all_samples
 
 show.heading("What caused this result?", "And how much of it? Start from your question.")
+if workspace.has_overview():
+    show.onward(
+        "pages/overview.py", f"Back to the overview of {show.literal(workspace.source('drivers'))}"
+    )
 samples = all_samples().values()
 for topic, pages in pages_by_topic().items():
     with st.container(border=True):

@@ -20,6 +20,11 @@ def rename(name: str) -> None:
     project.name = name.strip() or UNTITLED
 
 
+def reopen(opened: Project) -> None:
+    workspace.switch_to(opened)
+    st.session_state["reopened"] = True
+
+
 @st.dialog("Delete this project?")
 def confirm_deletion(entry: Entry) -> None:
     st.markdown(
@@ -40,12 +45,14 @@ def list_entry(entry: Entry) -> None:
             holds = entry.problem or listing(entry.sources, most=4) or "No data yet"
             st.caption(show.literal(f"{holds} · saved {saved.day} {saved:%b %Y, %H:%M}"))
         if not (is_open or entry.problem) and st.button("Open", key=f"open:{entry.id}"):
-            workspace.switch_to(library.open(entry.id))
+            reopen(library.open(entry.id))
             st.rerun()
         if st.button("Delete", key=f"delete:{entry.id}", type="tertiary", icon=":material/delete:"):
             confirm_deletion(entry)
 
 
+if st.session_state.pop("reopened", False) and workspace.has_overview():
+    st.switch_page("pages/overview.py")
 show.heading("Projects", "Your data, choices and results are saved as you work. Only you see them.")
 if visitors.lasting_identity() is None:
     st.warning(
@@ -88,7 +95,7 @@ if entries := library.entries():
 st.subheader("Open a project file", anchor=False)
 with files.uploaded("project file", f"A file that ends in {SUFFIX}") as given:
     for _, content in given:
-        workspace.switch_to(Project.open(content))
+        reopen(Project.open(content))
 files.show_refusal()
 if st.user.get("is_logged_in"):
     st.button("Log out", on_click=st.logout, type="tertiary")

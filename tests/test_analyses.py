@@ -29,6 +29,7 @@ def test_every_page_is_in_the_navigation_and_leads_somewhere():
     pages = [page for group in analyses.pages_by_topic().values() for page in group]
     names = sorted(["home", "projects", "report", *(page.name for page in pages)])
     assert names == sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
+    assert len(names) <= 23, "All that a laptop's sidebar shows. Merge pages to make room."
     assert {page.leads_to for page in pages} <= {*names, None}
     assert {sample.page for sample in all_samples().values()} <= {page.path for page in pages}
 

@@ -207,7 +207,7 @@ def test_no_click_and_no_newer_file_loses_work(visitor, tmp_path):
     visitor.go("Data")
     visitor.upload(tmp_path / "june.csv")
     visitor.sees("lacks “print_spend”, now left out of these choices: drivers, bounds and scen")
-    visitor.click(re.compile("see contributions", re.IGNORECASE))
+    visitor.click(re.compile("see the overview", re.IGNORECASE))
     visitor.go("Budget")
     visitor.tab("Scenarios")
     kept = visitor.table(1)["“More TV”"]

@@ -17,6 +17,7 @@ def test_groups_a_change_and_a_refresh(visitor, tmp_path):
     visitor.fill("New group", "<b>Digital</b>")
     visitor.choose("<b>Digital</b>", "Search spend", "Social spend")
     visitor.click("Confirm roles")
+    visitor.go("Contributions")
     visitor.tab("By period")
     assert visitor.table(1).loc["Actual"].sum() == pytest.approx(table["sales"][:70].sum())
 

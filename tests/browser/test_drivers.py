@@ -28,6 +28,7 @@ def test_the_retail_file_from_upload_to_a_budget_and_a_report(visitor, shared, t
     visitor.click("Confirm roles")
 
     visitor.sees("matters most")
+    visitor.go("Contributions")
     visitor.sees("Contributions over time")
     each = pd.read_csv(io.BytesIO(visitor.download("Download every record")))
     parts = each.filter(regex=": final$")
@@ -81,6 +82,7 @@ def test_choices_survive_a_page_switch_and_change_the_result(visitor, tmp_path):
     visitor.go("Data")
     visitor.click("Confirm roles")
     visitor.sees("__brand__ <b>x</b> matters most")
+    visitor.go("Contributions")
     expect(visitor.main.locator(".ytick", has_text="__brand__ <b>x</b>")).to_have_count(1)
     before = visitor.answer()
     assert "'=1+1.5" in visitor.table(0).index

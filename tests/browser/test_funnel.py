@@ -23,6 +23,7 @@ def test_a_proposed_link_is_confirmed_and_then_shows_on_every_page(visitor, tmp_
     visitor.sees("Causal diagram")
 
     visitor.click("Confirm roles")
+    visitor.go("Contributions")
     visitor.sees("How the effects flow")
     parts = visitor.table(1).loc["TV"]
     assert 0 < parts["Indirect"] < parts["Direct"] < parts["Contribution"]

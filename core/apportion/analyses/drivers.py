@@ -65,6 +65,7 @@ ANALYSIS = Analysis(
     topic=WHAT_DROVE_IT,
     pages=(
         Page("data", "Data", "table", leads_to=None),
+        Page("overview", "Overview", "dashboard", leads_to=None),
         Page(
             "contributions",
             "Contributions",

@@ -35,13 +35,13 @@ class Topic:
 
 WHAT_DROVE_IT = Topic(
     "What drove the result?",
-    "From a table of sales and spend: each driver's contribution, its response curve, "
-    "and the pairs that help each other.",
+    "From a table of sales and spend: one overview, each driver's contribution and response "
+    "curve, and why the result changed on last year.",
     "Upload a table",
 )
 WHERE_TO_SPEND = Topic(
     "Where should the money go?",
-    "From the same table: each driver's return, and a better split of the budget.",
+    "From the same table: each channel's ROI, and a plan for the next month, quarter or year.",
     "See the returns",
 )
 WHICH_TOUCH = Topic(
@@ -52,7 +52,7 @@ WHICH_TOUCH = Topic(
 )
 DID_IT_WORK = Topic(
     "Did it work?",
-    "From an experiment, a rollout or a survey: the impact, its interval, "
+    "From an experiment, a geo test, a rollout or a survey: the impact, its interval, "
     "and whether it is a cause or only a correlation.",
     "Find the right method",
     guides=(Page("impact_guide", "Which method?", "signpost", leads_to=None),),

@@ -139,7 +139,7 @@ SAMPLES = (
         "Marketing mix",
         "Three years of daily sales and six channels, one of which does nothing.",
         "drivers",
-        "pages/contributions.py",
+        "pages/overview.py",
         marketing_mix,
     ),
     Sample(
@@ -147,7 +147,7 @@ SAMPLES = (
         "Three drivers and a synergy",
         "Two of the drivers do far more together than apart.",
         "drivers",
-        "pages/contributions.py",
+        "pages/overview.py",
         synergy,
     ),
     Sample(

@@ -77,7 +77,7 @@ SAMPLES = (
         "TV makes people search",
         "TV feeds queries, and search spend follows them. With queries held, TV seems harmful.",
         "drivers",
-        "pages/contributions.py",
+        "pages/overview.py",
         search_funnel,
     ),
 )

@@ -62,16 +62,23 @@ def reference(returns: ReturnsResult) -> Reference:
     return workspace.remembered("reference", key, lambda: reference_of(returns, settings), most=2)
 
 
-def control(returns: ReturnsResult) -> None:
+def begin(returns: ReturnsResult) -> None:
+    """A first plan is for the next quarter, where the records have dates."""
     records, waiting = returns.drivers.whole.records, workspace.choices("budget:periods")
-    if (calendar := records.calendar) is None:
-        if is_coming():
-            _switch(records, _TYPICAL)
-        return
     choices = workspace.choices(ANALYSIS.key)
     is_untouched = not any(map(choices.get, _AMOUNTS)) and not has_scenarios(workspace.project())
-    if not waiting and not is_coming() and is_untouched:
-        _switch(records, "quarter" if calendar.step_days < 100 else "year")
+    if records.calendar is None:
+        if is_coming():
+            _switch(records, _TYPICAL)
+    elif not waiting and not is_coming() and is_untouched:
+        _switch(records, "quarter" if records.calendar.step_days < 100 else "year")
+
+
+def control(returns: ReturnsResult) -> None:
+    begin(returns)
+    records, choices = returns.drivers.whole.records, workspace.choices(ANALYSIS.key)
+    if (calendar := records.calendar) is None:
+        return
     spans = (
         span for span in ("month", "quarter", "year") if SPAN_DAYS[span] > calendar.step_days - 5
     )

@@ -134,7 +134,7 @@ def _said(rows: Sequence[_Row]) -> str:
 
 def _sentence(rows: Sequence[_Row]) -> str:
     first, *others = rows
-    names = listing(f"“{row.setting[-1]}”" for row in others)
+    names = listing((f"“{row.setting[-1]}”" for row in others), most=3)
     return literal(
         visit.current().words.text(first.sentence + f" Likewise {names}." * bool(others))
     )
