@@ -9,7 +9,7 @@ from apportion.dashboard.drivers import window
 from apportion.dashboard.widgets import guesses, show
 from apportion.drivers.measures.catalogue import CONTRIBUTION
 from apportion.errors import InputError
-from apportion.report import budget_scenarios as blocks
+from apportion.report import calibration as blocks
 from apportion.report.breakdown import USUAL
 
 drivers.heading("Lift tests", "Did an experiment measure a driver? Let it correct the model.")

@@ -14,8 +14,6 @@ from apportion.charts.curves import true_line, unobserved
 from apportion.drivers import DriverResult
 from apportion.wording import interval, money, number, percent
 
-_FIGURES = ",.4~r"
-
 
 def dots(
     names: Sequence[str], series: Mapping[str, pd.DataFrame], x: str, *, mark: float | None = None
@@ -63,7 +61,7 @@ def by_period(
                 line={"color": colours.get(name, style.MUTED), "width": 2},
                 marker={"size": 9},
                 error_y=bars,
-                hovertemplate=f"%{{y:{_FIGURES}}}",
+                hovertemplate=f"%{{y:{style.HOVER_DIGITS}}}",
             )
         )
     figure = style.figure(*traces, y=y).update_yaxes(rangemode="tozero")
@@ -116,7 +114,7 @@ def spend_curves(drivers: DriverResult, curves: Sequence[SpendCurve], each: str)
     for (name, spends, gains, marked, covered, truth), label in zip(curves, labels, strict=True):
         seen, colour = np.unique(spends.clip(*covered)), colours[name]
         common = {"name": label, "legendgroup": name}
-        hover = {"hovertemplate": f"%{{x:{_FIGURES}}} brings %{{y:{_FIGURES}}}"}
+        hover = {"hovertemplate": f"%{{x:{style.HOVER_DIGITS}}} brings %{{y:{style.HOVER_DIGITS}}}"}
         traces += [
             go.Scatter(
                 x=spends,
@@ -169,7 +167,7 @@ def curves_compared(
         traces.append(true_line(curve.levels, truth).update(showlegend=True))
     figure = style.figure(*traces, x=name, y=f"Change in {result.settings.target}")
     style.amounts(figure, y="outcome")
-    return figure.update_layout(hovermode="x unified", yaxis_hoverformat=_FIGURES)
+    return figure.update_layout(hovermode="x unified", yaxis_hoverformat=style.HOVER_DIGITS)
 
 
 def _rows(names: Sequence[str], traces: Sequence[object], x: str) -> go.Figure:

@@ -81,7 +81,7 @@ def stacked(
     x = "" if values.index.dtype.kind == "M" else result.settings.date or "Row"
     figure = style.figure(*traces, x=x, y=result.settings.target, height=460)
     figure.update_layout(
-        hovermode="x unified", legend_traceorder="normal", yaxis_hoverformat=",.4~r"
+        hovermode="x unified", legend_traceorder="normal", yaxis_hoverformat=style.HOVER_DIGITS
     )
     return style.legend_beside(figure, len(layers), order="reversed")
 

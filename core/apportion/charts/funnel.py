@@ -88,7 +88,7 @@ def flow(result: DriverResult, paths: EffectPaths, factor: int) -> go.Figure:
     nodes = list(dict.fromkeys(name for _, start, end, _ in drawn for name in (start, end)))
     colours = driver_colours(result)
     trace = go.Sankey(
-        valueformat=",.4~r",
+        valueformat=style.HOVER_DIGITS,
         textfont={"shadow": "none", "size": 13},
         node={
             "label": style.short_names(nodes, 28),

@@ -9,8 +9,6 @@ from apportion.charts.contributions import driver_colours
 from apportion.drivers.budget import ActualsResult, BudgetResult, Projection
 from apportion.drivers.budget.spending import Spending
 
-_FIGURES = ",.4~r"
-
 
 def calendar(spending: Spending) -> go.Figure:
     """A bar a week, in a layer for each channel, and a line for the reference's total."""
@@ -33,7 +31,9 @@ def calendar(spending: Spending) -> go.Figure:
     before = np.bincount(weeks, reference.spend.sum(axis=0))
     traces.append(go.Scatter(x=starts, y=before, name="Reference", mode="lines", line=line))
     figure = style.figure(*traces, y=f"Spend per {reference.week}", height=420)
-    figure.update_layout(barmode="stack", hovermode="x unified", yaxis_hoverformat=_FIGURES)
+    figure.update_layout(
+        barmode="stack", hovermode="x unified", yaxis_hoverformat=style.HOVER_DIGITS
+    )
     return style.legend_beside(style.amounts(figure, y="money"), len(traces), "reversed")
 
 
@@ -59,19 +59,17 @@ def outlook(spending: Spending, found: Projection, label: str) -> go.Figure:
     traces = [
         go.Scatter(x=x, y=y, name=name, mode="lines", line=look) for name, x, y, look in lines
     ]
-    if coming["lower"].notna().all():
-        traces.insert(0, style.band(coming["date"], coming["lower"], coming["upper"], style.ACCENT))
+    traces.insert(0, style.band(coming["date"], coming["lower"], coming["upper"], style.ACCENT))
     figure = style.amounts(style.figure(*traces, y=target), y="outcome")
-    return figure.update_layout(hovermode="x unified", yaxis_hoverformat=_FIGURES)
+    return figure.update_layout(hovermode="x unified", yaxis_hoverformat=style.HOVER_DIGITS)
 
 
 def frontier(result: BudgetResult) -> go.Figure:
     reference, points, now = result.reference, result.frontier, result.spending.outcome.expected[0]
     line = {"color": style.ACCENT, "width": 2.5}
     traces = [go.Scatter(x=points["total"], y=points["expected"], name="Best split", line=line)]
-    if points["gain_lower"].notna().all():
-        lower, upper = (now + points[end] for end in ("gain_lower", "gain_upper"))
-        traces.insert(0, style.band(points["total"], lower, upper, style.ACCENT))
+    lower, upper = (now + points[end] for end in ("gain_lower", "gain_upper"))
+    traces.insert(0, style.band(points["total"], lower, upper, style.ACCENT))
     for name, x, y, colour, symbol in (
         (reference.label, reference.total, now, style.MUTED, "circle"),
         ("This plan", result.total, result.spending.expected[0], style.CONTRAST, "diamond"),
@@ -80,7 +78,7 @@ def frontier(result: BudgetResult) -> go.Figure:
         traces.append(go.Scatter(x=[x], y=[y], name=name, mode="markers", marker=marker))
     target = reference.records.settings.target
     figure = style.figure(*traces, x=f"Total spend {reference.each}", y=f"Expected {target}")
-    figure.update_layout(xaxis_hoverformat=_FIGURES, yaxis_hoverformat=_FIGURES)
+    figure.update_layout(xaxis_hoverformat=style.HOVER_DIGITS, yaxis_hoverformat=style.HOVER_DIGITS)
     return style.amounts(figure, x="money", y="outcome")
 
 
@@ -96,4 +94,4 @@ def actuals(found: ActualsResult) -> go.Figure:
     figure = style.amounts(
         style.figure(*traces, y=found.returns.drivers.settings.target), y="outcome"
     )
-    return figure.update_layout(hovermode="x unified", yaxis_hoverformat=_FIGURES)
+    return figure.update_layout(hovermode="x unified", yaxis_hoverformat=style.HOVER_DIGITS)

@@ -25,6 +25,8 @@ MUTED = "#7b8794"
 DIVERGING = ((0.0, "#d55e00"), (0.5, "#e4e7eb"), (1.0, "#0072b2"))
 MOST_POINTS = 2000
 """More points than this in one trace cannot be told apart, and slow the browser."""
+HOVER_DIGITS = ",.4~r"
+"""Four significant digits, as Plotly spells that."""
 _MOST_ENTRIES_ABOVE = 8
 _WORD = re.compile(r"[^\W_]+")
 

@@ -1,7 +1,6 @@
 """Returns as charts and tables, for their page and their section of the report."""
 
 from collections.abc import Iterator, Sequence
-from math import isnan
 
 import numpy as np
 import pandas as pd
@@ -24,11 +23,12 @@ from apportion.drivers.measures.subtotals import ALL_PAID
 from apportion.report import groups, roi_evidence, slide_titles
 from apportion.report.blocks import Chart, Format, Section, Table, titled
 from apportion.report.breakdown import ABOUT_OVERLAP, USUAL, Breakdown, indented, label_of
+from apportion.report.columns import without_blanks, written_intervals
 from apportion.report.funnel import path_blocks
 from apportion.report.paid_rows import figures_of, paid_rows
 from apportion.report.periods import roi_blocks
 from apportion.samples.true_curves import TrueCurves
-from apportion.wording import MONEY_MARK, in_full, interval, listing, money, number, outcome
+from apportion.wording import MONEY_MARK, in_full, interval, listing, money, outcome
 
 TERMS = {measure.title: measure.meaning for measure in BudgetResult.MEASURES if measure.meaning}
 MOST_CURVES = 12  # As many lines as can be told apart.
@@ -67,18 +67,6 @@ def by_group(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> tuple[Char
     return groups.roi_blocks(returns, by_roi(returns), roi_unit(returns), breakdown)
 
 
-def intervals(frame: pd.DataFrame) -> list[str]:
-    return [
-        f"{number(lower)} or more" if isnan(upper) and not isnan(lower) else interval(lower, upper)
-        for lower, upper in zip(frame["lower"], frame["upper"], strict=True)
-    ]
-
-
-def without_blanks(frame: pd.DataFrame) -> pd.DataFrame:
-    """Less the columns that say nothing, such as a network's intervals."""
-    return frame.loc[:, (frame != "").any()]
-
-
 def _in_money(*columns: str) -> dict[str, Format]:
     return dict.fromkeys(columns, "money")
 
@@ -91,8 +79,7 @@ def returns_chart(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Chart
         "ROI, the return on investment, is what the spend so far brought. Marginal ROI is what "
         "the next 1 would bring, so it shows where money should go."
     )
-    if returns.drivers.model.has_intervals:
-        caption += f" Lines are {returns.level:.0%} intervals."
+    caption += f" Lines are {returns.level:.0%} intervals."
     figure = charts.dots(
         names, series, f"ROI: {roi_unit(returns)}", mark=1 if returns.value else None
     )
@@ -112,7 +99,7 @@ def returns_table(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Table
         found = figures_of(returns, measure, rows)
         factor = breakdown.factor(drivers) if measure in (SPEND_NOW, CONTRIBUTION) else 1
         columns[measure.title] = factor * found["estimate"].to_numpy()
-        columns |= {bounds: intervals(found)} if bounds else {}
+        columns |= {bounds: written_intervals(found)} if bounds else {}
     caption = (
         f"Spend and contribution are {breakdown.scope(drivers)}. The contribution is what would be "
         f"lost without the driver, and ROI is {'its value' if returns.value else 'that'} for each "

@@ -15,7 +15,7 @@ from apportion.drivers.change.analysis import Cause
 from apportion.drivers.change.measures import DUE_TO_EFFECTIVENESS, DUE_TO_SPEND
 from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.subtotals import ALL_PAID, with_all_paid
-from apportion.drivers.model import Estimates
+from apportion.drivers.model import Estimates, interval_of
 from apportion.report.blocks import Chart, Format, Section, Table
 from apportion.report.breakdown import (
     USUAL,
@@ -41,7 +41,7 @@ def change_waterfall(
     causes = result.causes((label_of(row), part) for row, part in portions)
 
     def step(cause: Cause) -> WaterfallStep:
-        (lower,), (upper,) = Estimates(cause.rows[:, None]).interval(result.level)
+        lower, upper = interval_of(cause.rows, result.level)
         colour = style.BASE if cause.kind == "rest" else _RISE if cause.rows[0] > 0 else _FALL
         return WaterfallStep(cause.label, cause.rows[0], style.under_whiskers(colour), lower, upper)
 
@@ -54,8 +54,7 @@ def change_waterfall(
     figure = waterfall_of(steps, _unit(result), from_zero=False)
     caption = "Both ends are actual. Blue steps raised the result, and orange ones lowered it."
     caption += about_overlap(portions)
-    if len(due_to.drivers) > 1:
-        caption += f" Lines are {result.level:.0%} intervals."
+    caption += f" Lines are {result.level:.0%} intervals."
     if figure.layout.xaxis.range[0] > 0:
         caption += " The axis does not start at zero."
     return Chart("From one period to the other", figure, caption, headline(result), leads=True)
@@ -97,7 +96,9 @@ def change_table(result: ChangeResult) -> Table:
     caption = f"In {_unit(result)}, {due_to.period.span.label} against {due_to.versus.span.label}."
     caption += about_overlap(outline)
     finding = f"The causes add up to the actual change of {outcome(due_to.total, signed=True)}"
-    return Table("Every cause", _filled(frame), caption, formats, terms, len(frame), finding)
+    return Table(
+        "Every cause", frame.dropna(axis=1, how="all"), caption, formats, terms, len(frame), finding
+    )
 
 
 def split_blocks(result: ChangeResult, breakdown: Breakdown = USUAL) -> tuple[Chart | Table, ...]:
@@ -159,7 +160,7 @@ def _split_table(result: ChangeResult, rows: list[OutlineRow], finding: str) -> 
     )
     if any(due_to.overlap_within(row.drivers)[0] for row in rows):
         caption += " A row of several drivers counts any change in their overlap as spending more."
-    frame = _filled(pd.DataFrame(columns))
+    frame = pd.DataFrame(columns).dropna(axis=1, how="all")
     return Table("Each channel's change", frame, caption, formats, terms, len(frame), finding)
 
 
@@ -205,8 +206,3 @@ def _intervals(parts: Floats, level: float) -> list[str]:
     ends = np.array(Estimates(parts).interval(level))
     ends[np.abs(ends) < _NEGLIGIBLE * (ends[1] - ends[0])] = 0
     return list(map(partial(interval, write=partial(number, signed=True)), *ends))
-
-
-def _filled(frame: pd.DataFrame) -> pd.DataFrame:
-    """Less the columns that say nothing."""
-    return frame.loc[:, (frame.notna() & (frame != "")).any()]

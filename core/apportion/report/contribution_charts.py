@@ -14,7 +14,7 @@ from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.base_parts import TIME_LABELS
 from apportion.drivers.measures.catalogue import CONTRIBUTION_KINDS, FINAL
 from apportion.drivers.measures.per_record import Layer
-from apportion.drivers.model import Estimates
+from apportion.drivers.model import interval_of
 from apportion.report.blocks import Chart
 from apportion.report.breakdown import (
     USUAL,
@@ -48,7 +48,7 @@ def waterfall(result: DriverResult, breakdown: Breakdown = USUAL) -> Chart:
     increments, colours = result.increments, charts.driver_colours(result)
 
     def step(label: str, rows: Floats, colour: str, *, is_total: bool = False) -> WaterfallStep:
-        (lower,), (upper,) = Estimates(factor * rows[:, None]).interval(result.settings.level)
+        lower, upper = interval_of(factor * rows, result.settings.level)
         share = percent(rows[0] / found.factual) if found.shares_apply else ""
         return WaterfallStep(label, factor * rows[0], colour, lower, upper, is_total, share)
 
@@ -65,8 +65,7 @@ def waterfall(result: DriverResult, breakdown: Breakdown = USUAL) -> Chart:
     caption = f"A driver's step is what would be lost without it.{about_overlap(portions)} "
     caption += "The base is what is expected with every driver neutral. "
     caption += f"{_OPENED} " * bool(parts) + "The residual is what the model does not explain."
-    if result.model.has_intervals:
-        caption += f" Lines are {result.settings.level:.0%} intervals."
+    caption += f" Lines are {result.settings.level:.0%} intervals."
     figure = waterfall_of(steps, f"{result.settings.target} {breakdown.scope(result)}")
     return Chart("From the base to the actual result", figure, caption)
 

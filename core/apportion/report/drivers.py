@@ -126,14 +126,13 @@ def full_report(
     columns[FINAL.title] = column(found.final.value[:-1], found.final.value[-1]) / whole
     columns[SHAPLEY.title] = column(found.shapley[0], data.base[0, 0]) / whole
     frame = pd.DataFrame({"Driver": [*map(indented, outline), "Base"], **columns})
-    if result.model.has_intervals:
-        for measure, draws in ((TYPE1, data.type1), (TYPE2, data.type2), (SHAPLEY, found.shapley)):
-            title, summed = measure.title, Estimates(groups.summed(draws, outline))
-            bounds = np.column_stack(summed.interval(result.settings.level))
-            bounds = np.where(np.abs(bounds) < _ROUNDING * abs(found.factual), 0, bounds) / whole
-            texts = [interval(min(e), max(e), percent if as_share else number) for e in bounds]
-            place = title if title in frame else f"{title}, data"
-            frame.insert(list(frame).index(place) + 1, f"{title} interval", [*texts, ""])
+    for measure, draws in ((TYPE1, data.type1), (TYPE2, data.type2), (SHAPLEY, found.shapley)):
+        title, summed = measure.title, Estimates(groups.summed(draws, outline))
+        bounds = np.column_stack(summed.interval(result.settings.level))
+        bounds = np.where(np.abs(bounds) < _ROUNDING * abs(found.factual), 0, bounds) / whole
+        texts = [interval(min(e), max(e), percent if as_share else number) for e in bounds]
+        place = title if title in frame else f"{title}, data"
+        frame.insert(list(frame).index(place) + 1, f"{title} interval", [*texts, ""])
     unit = f"In {result.settings.target}, {breakdown.scope(result)}."
     caption = "As shares of the predicted target." if as_share else unit
     lead = "Type 1" + " on the data basis" * (len(bases) > 1)
@@ -180,8 +179,7 @@ def curve_panels(
     caption = "One variable moves while the others are held. Grey bars show where the records lie."
     if result.settings.feeds:
         caption += " Whatever it feeds follows it."
-    if result.model.has_intervals:
-        caption += f" Shading is the {result.settings.level:.0%} interval."
+    caption += f" Shading is the {result.settings.level:.0%} interval."
     if result.model.has_adstock and result.settings.date:
         caption += " A level is kept up, so carry-over (adstock) is included."
     caption += " Real levels vary, so a contribution is not the curve's height at the mean."

@@ -13,6 +13,7 @@ from apportion.impact.experiment.analysis import cost_of
 from apportion.impact.experiment.comparisons import TEST_NAMES
 from apportion.report import impact
 from apportion.report.blocks import Chart, Format, Section, Table, first_sentence, titled
+from apportion.report.columns import written_intervals
 from apportion.results import Measure
 
 _MOST_METRICS_DRAWN = 4
@@ -66,7 +67,7 @@ def comparisons(result: ExperimentResult) -> Table:
     p_values = measures.P_VALUE, measures.P_CORRECTED
     shown = measures.LIFT, measures.RELATIVE_LIFT, *p_values
     frame = _estimates(result, *shown)
-    bounds = impact.intervals(result.measure(measures.LIFT.key).loc[frame.index])
+    bounds = written_intervals(result.measure(measures.LIFT.key).loc[frame.index])
     frame.insert(list(frame).index(measures.LIFT.title) + 1, "Interval", bounds)
     for name in impact.titles(p_values).values():
         frame[name] = ["< 0.001" if p < 0.001 else wording.number(p) for p in frame[name]]
@@ -99,7 +100,7 @@ def returns(result: ExperimentResult) -> Table:
     for key, name in impact.titles(shown).items():
         if len(found := result.measure(key)):
             found = found.reindex(frame.index)
-            frame[name], frame[f"{name}: interval"] = found["estimate"], impact.intervals(found)
+            frame[name], frame[f"{name}: interval"] = found["estimate"], written_intervals(found)
     free = list(dict.fromkeys(a for a, _ in result.items if cost_of(a, result.settings) == 0))
     caption = f"With a cost of 0, there is no ROI for {wording.listing(free)}." if free else ""
     amounts = (each.title + end for each in shown[:2] for end in ("", ": interval"))

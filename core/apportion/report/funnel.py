@@ -21,8 +21,9 @@ from apportion.drivers.measures.catalogue import CONTRIBUTION, DIRECT_PART, INDI
 from apportion.drivers.records import Records
 from apportion.report.blocks import Chart, Format, Table
 from apportion.report.breakdown import USUAL, Breakdown
+from apportion.report.columns import written_intervals
 from apportion.results import Measure, Result
-from apportion.wording import interval, listing, money, number, outcome, percent
+from apportion.wording import listing, money, number, outcome, percent
 
 
 def diagram(records: Records) -> Chart:
@@ -102,7 +103,7 @@ def _with_intervals(
     for title, measure in measures.items():
         found = factor * result.measure(measure.key).loc[list(names)]
         columns[title] = found["estimate"].to_numpy()
-        columns[f"{title} interval"] = list(map(interval, found["lower"], found["upper"]))
+        columns[f"{title} interval"] = written_intervals(found)
     return pd.DataFrame(columns)
 
 

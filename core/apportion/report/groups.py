@@ -15,9 +15,10 @@ from apportion.drivers.measures.catalogue import CONTRIBUTION_SHARE
 from apportion.drivers.records import Records
 from apportion.report.blocks import Chart, Format, Table
 from apportion.report.breakdown import USUAL, Breakdown, indented
+from apportion.report.columns import written_intervals
 from apportion.report.paid_rows import SUBTOTAL_OF
 from apportion.results import Measure, tidy
-from apportion.wording import interval, listing, number, percent
+from apportion.wording import listing, number, percent
 
 _MOST_DRAWN = 25  # Groups: as many rows as fit on a printed page.
 _POOLED = "Groups are pooled: one whose records say little stays near the common effect."
@@ -45,9 +46,9 @@ def contribution_blocks(
             "Group": type1["group"],
             "Driver": type1["label"],
             CONTRIBUTION.title: type1["estimate"],
-            "Interval": _intervals(type1, number),
+            "Interval": written_intervals(type1),
             CONTRIBUTION_SHARE.title: shares["estimate"],
-            "Share interval": _intervals(shares, percent),
+            "Share interval": written_intervals(shares, percent),
         }
     )
     shown, write = (shares, percent) if found.shares_apply else (type1, number)
@@ -89,9 +90,9 @@ def roi_blocks(
             SPEND_NOW.title: spend["estimate"],
             CONTRIBUTION.title: type1["estimate"],
             ROI.title: roi["estimate"],
-            "ROI interval": _intervals(roi, number),
+            "ROI interval": written_intervals(roi),
             MARGINAL_ROI.title: marginal["estimate"],
-            "Marginal interval": _intervals(marginal, number),
+            "Marginal interval": written_intervals(marginal),
         }
     )
     spent = spend["estimate"][spend["is_drawn"]]
@@ -145,10 +146,6 @@ def _as_shown(cells: pd.DataFrame, result: DriverResult, breakdown: Breakdown) -
 
 def _largest(cells: pd.DataFrame) -> pd.DataFrame:
     return cells[cells["is_drawn"] & cells["group"].isin(cells["group"].unique()[:_MOST_DRAWN])]
-
-
-def _intervals(cells: pd.DataFrame, write: Callable[[float], str]) -> list[str]:
-    return [interval(*ends, write) for ends in zip(cells["lower"], cells["upper"], strict=True)]
 
 
 def _about(result: DriverResult) -> str:

@@ -1,11 +1,10 @@
 """Blocks that several impact analyses share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from apportion import wording
 from apportion.report.blocks import Format, Table
 from apportion.results import Measure, Result
 
@@ -20,11 +19,6 @@ def interval_terms(level: float) -> dict[str, str]:
         "From": f"The lower end of the {level * 100:g}% interval.",
         "To": f"The upper end of the {level * 100:g}% interval.",
     }
-
-
-def intervals(frame: pd.DataFrame, write: Callable[[float], str] = wording.number) -> list[str]:
-    bounds: Iterable[tuple[float, float]] = zip(frame["lower"], frame["upper"], strict=True)
-    return [wording.interval(lower, upper, write) for lower, upper in bounds]
 
 
 def titles(measures: Iterable[Measure]) -> dict[str, str]:

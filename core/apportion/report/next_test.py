@@ -7,7 +7,7 @@ from apportion.drivers.budget.measures import ROI, SPEND_NOW
 from apportion.drivers.budget.next_test import TEST_VALUE, NextTestResult, next_test, records_a_year
 from apportion.errors import DoesNotApplyError
 from apportion.report.blocks import Section, Table
-from apportion.wording import interval
+from apportion.report.columns import written_intervals
 
 TITLE = "Which channel to test next"
 
@@ -20,7 +20,7 @@ def ranking(found: NextTestResult) -> Table:
             TEST_VALUE.title: found.measure(TEST_VALUE.key)["estimate"].to_numpy(),
             SPEND_NOW.title: found.measure(SPEND_NOW.key)["estimate"].to_numpy(),
             ROI.title: rois["estimate"].to_numpy(),
-            "ROI interval": list(map(interval, rois["lower"], rois["upper"])),
+            "ROI interval": written_intervals(rois),
         }
     )
     if per_year := records_a_year(returns.drivers.records):

@@ -17,7 +17,7 @@ from apportion.drivers.measures.subtotals import with_all_paid
 from apportion.drivers.model import Estimates
 from apportion.report.blocks import Chart, Format, Section, Table
 from apportion.report.breakdown import USUAL, Breakdown, about_overlap, indented, itemised, label_of
-from apportion.wording import interval, number, outcome
+from apportion.wording import bracketed, number, outcome
 
 
 def period_blocks(result: PeriodsResult, breakdown: Breakdown = USUAL) -> tuple[Chart, Table]:
@@ -101,7 +101,7 @@ def roi_blocks(
         for label, period in zip(labels, periods, strict=True)
     }
     figure = budget_charts.by_period(drivers, names, frames, unit)
-    caption = f"Lines are {level:.0%} intervals." if drivers.model.has_intervals else ""
+    caption = f"Lines are {level:.0%} intervals."
     caption += " Every channel whose effect changes is drawn." * bool(drifting)
     return Chart("ROI over time", figure, caption, finding), table
 
@@ -125,4 +125,4 @@ def _lengths(result: PeriodsResult) -> str:
 
 
 def _written(estimate: float, lower: float, upper: float) -> str:
-    return number(estimate) + (f" ({bounds})" if (bounds := interval(lower, upper)) else "")
+    return number(estimate) + bracketed(lower, upper)

@@ -27,8 +27,8 @@ from apportion.report.budget import (
     TERMS,
     curves_chart,
     returns_section,
-    without_blanks,
 )
+from apportion.report.columns import without_blanks
 from apportion.wording import interval, money, outcome
 
 _BINDS = "Limit that binds"
@@ -98,9 +98,8 @@ def calendar_table(spending: Spending) -> Table:
 
 def outlook_chart(spending: Spending, label: str = "The plan") -> Chart:
     returns, found = spending.reference.returns, Projection.of(spending)
-    caption = found.assumption
-    if returns.drivers.model.has_intervals:
-        caption = f"Shading is the {returns.level:.0%} interval of what will be observed. {caption}"
+    caption = f"Shading is the {returns.level:.0%} interval of what will be observed. "
+    caption += found.assumption
     target = returns.drivers.settings.target
     finding = f"{label} should bring {outcome(spending.expected[0])} in {target}"
     return Chart(
@@ -132,8 +131,7 @@ def has_frontier(result: BudgetResult) -> bool:
 
 def frontier_chart(result: BudgetResult) -> Chart:
     caption = "The best split of each total that the bounds allow."
-    if result.returns.drivers.model.has_intervals:
-        caption += f" Shading is the {result.returns.level:.0%} interval of the gain."
+    caption += f" Shading is the {result.returns.level:.0%} interval of the gain."
     title, finding = "The best outcome for each total", slide_titles.of_frontier(result)
     return Chart(title, charts.frontier(result), caption, finding=finding)
 

@@ -9,6 +9,7 @@ from apportion.impact import ProgrammesResult
 from apportion.impact.programmes.measures import MARKOV, SHAPLEY
 from apportion.report import impact
 from apportion.report.blocks import Chart, Section, Table, first_sentence
+from apportion.report.columns import written_intervals
 
 _MOST_HEADER_LETTERS = 60
 
@@ -36,7 +37,7 @@ def split(result: ProgrammesResult) -> Table:
     frame = pd.DataFrame(index=result.reach.index)
     for measure in (SHAPLEY, MARKOV):
         found, name = result.measure(measure.key), measure.title
-        frame[name], frame[f"{name} interval"] = found["estimate"], impact.intervals(found)
+        frame[name], frame[f"{name} interval"] = found["estimate"], written_intervals(found)
     frame["One at a time"] = result.reach["one_at_a_time"]
     return Table(
         "The split",

@@ -10,7 +10,7 @@ from apportion.drivers.measures.subtotals import ALL_PAID, with_all_paid
 from apportion.report.blocks import Chart, Section, Table
 from apportion.report.breakdown import USUAL, Breakdown, indented, label_of
 from apportion.report.budget import unit_of_roi
-from apportion.wording import interval
+from apportion.report.columns import written_intervals
 
 _MOVES = {0.0: "Within its interval", 1.0: "Beyond its interval"}
 
@@ -31,11 +31,11 @@ def refresh_blocks(
         {
             "Driver": list(map(indented, rows)),
             ROI_BEFORE.title: before["estimate"].to_numpy(),
-            "Its interval": list(map(interval, before["lower"], before["upper"])),
+            "Its interval": written_intervals(before),
             ROI_RESTATED.title: restated["estimate"].to_numpy(),
             "The move": [_MOVES.get(moves[name], "Not known") for name in names],
             ROI_AFTER.title: now["estimate"].to_numpy(),
-            "Interval now": list(map(interval, now["lower"], now["upper"])),
+            "Interval now": written_intervals(now),
         }
     )
     earlier = result.earlier

@@ -10,7 +10,8 @@ from apportion.drivers.measures.roi_draws import spends_above_neutral
 from apportion.drivers.measures.subtotals import joint_rois
 from apportion.report.blocks import Chart, Table
 from apportion.report.breakdown import USUAL, Breakdown, indented
-from apportion.wording import count, interval, listing
+from apportion.report.columns import written_intervals
+from apportion.wording import count, listing
 
 
 def prior_blocks(
@@ -65,8 +66,8 @@ def prior_blocks(
         {
             "Driver": list(map(indented, rows)),
             "Prior from": [sources.get(row.name, "") for row in rows],
-            "Prior interval": list(map(interval, prior["lower"], prior["upper"])),
-            "Posterior interval": list(map(interval, posterior["lower"], posterior["upper"])),
+            "Prior interval": written_intervals(prior),
+            "Posterior interval": written_intervals(posterior),
             "The data": [moves.get(row.name, "") for row in rows],
         }
     )

@@ -10,7 +10,7 @@ from apportion.drivers.budget import ActualsResult, BudgetResult, WhatIfResult, 
 from apportion.drivers.budget.measures import GAIN, TARGET, measured
 from apportion.drivers.budget.what_if import present_amounts
 from apportion.report.blocks import Chart, Format, Table
-from apportion.report.budget import intervals, without_blanks
+from apportion.report.columns import without_blanks, written_intervals
 from apportion.wording import money, outcome
 
 THE_PLAN = "(the plan)"
@@ -32,7 +32,7 @@ def comparison(
             "Total spend": [each.total for each in compared.values()],
             "Expected": [each.expected[0] for each in compared.values()],
             GAIN.title: gains["estimate"],
-            "Interval": intervals(gains),
+            "Interval": written_intervals(gains),
             "To review": [*map(", ".join, notes), ""],
         }
     )

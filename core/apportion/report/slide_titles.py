@@ -11,7 +11,7 @@ from apportion.drivers.budget.measures import EFFECT_SHARE, GAIN, ROI, SPEND_SHA
 from apportion.drivers.model import Estimates
 from apportion.report.breakdown import USUAL, label_of
 from apportion.report.paid_rows import figures_of, paid_rows
-from apportion.wording import count, interval, listing, money, outcome, percent
+from apportion.wording import bracketed, count, listing, money, outcome, percent
 
 
 def of_contributions(result: DriverResult) -> str:
@@ -24,7 +24,7 @@ def of_contributions(result: DriverResult) -> str:
     if found.shares_apply and found.factual > 0:
         share = Estimates((result.increments.together / result.increments.factual)[:, None])
         (lower,), (upper,) = share.interval(result.settings.level)
-        bounds = f" ({text})" if (text := interval(lower, upper, percent)) else ""
+        bounds = bracketed(lower, upper, percent)
         whole = f"account for {percent(share.value[0])} of {target}{bounds}"
     is_unclear = result.evidence[top] == "The data cannot tell"
     largest = "seems to matter most, but is uncertain" if is_unclear else "matters most"
@@ -34,8 +34,7 @@ def of_contributions(result: DriverResult) -> str:
 def of_evidence(result: DriverResult) -> str:
     unclear = ("The data cannot tell", "No effect", "Left out")
     clear = sum(reading not in unclear for reading in result.evidence.values())
-    shown = f"The data show an effect for {clear} of {count(len(result.evidence), 'driver')}"
-    return shown if result.model.has_intervals else of_contributions(result)
+    return f"The data show an effect for {clear} of {count(len(result.evidence), 'driver')}"
 
 
 def of_layers(result: DriverResult) -> str:
@@ -68,7 +67,7 @@ def of_roi(returns: ReturnsResult) -> str:
     if not whole or isnan(estimate):
         return ""
     write = money if returns.value else outcome
-    bounds = f" ({text})" if (text := interval(lower, upper, write)) else ""
+    bounds = bracketed(lower, upper, write)
     unit = "" if returns.value else f" in {returns.drivers.settings.target}"
     return f"{label_of(whole)}: an ROI of {write(estimate)}{unit} for each 1 spent{bounds}"
 

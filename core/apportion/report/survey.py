@@ -9,6 +9,7 @@ from apportion.impact import SurveyResult
 from apportion.impact.survey.measures import CORRELATION, PERFORMANCE, R2_SHARE
 from apportion.report import impact
 from apportion.report.blocks import Chart, Section, Table
+from apportion.report.columns import written_intervals
 
 
 def _ranked(result: SurveyResult) -> pd.DataFrame:
@@ -61,11 +62,11 @@ def figures(result: SurveyResult) -> Table:
     gaps = result.measure("high_minus_low").loc[ranked.index]
     columns = {
         R2_SHARE.title: ranked["estimate"],
-        "Interval": impact.intervals(ranked, wording.percent),
+        "Interval": written_intervals(ranked, wording.percent),
         CORRELATION.title: result.measure(CORRELATION.key)["estimate"],
         "High scorers": result.scorers["high"],
         "Low scorers": result.scorers["low"],
-        "Interval of the gap": impact.intervals(gaps),
+        "Interval of the gap": written_intervals(gaps),
         PERFORMANCE.title: result.measure(PERFORMANCE.key)["estimate"],
     }
     return Table(

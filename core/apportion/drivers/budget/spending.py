@@ -14,7 +14,6 @@ from apportion.drivers.budget.horizon import timeline_of
 from apportion.drivers.budget.observed_range import STRAYS, supported_factors
 from apportion.drivers.budget.outcome import Columns, Outcome
 from apportion.drivers.budget.reference import Reference
-from apportion.drivers.budget.roi import FINE_STRIDE, WIDE_STRIDE
 from apportion.drivers.measures.by_group import item_name
 from apportion.drivers.measures.interval_widening import with_unknown_splits
 from apportion.drivers.model import Estimates

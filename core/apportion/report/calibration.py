@@ -13,7 +13,7 @@ from apportion.drivers.budget.measures import (
 from apportion.drivers.records import Records
 from apportion.report.blocks import Chart, Table
 from apportion.report.breakdown import USUAL
-from apportion.report.budget import intervals, without_blanks
+from apportion.report.columns import without_blanks, written_intervals
 from apportion.samples.true_curves import TrueCurves
 from apportion.wording import listing, outcome
 
@@ -63,6 +63,6 @@ def returns_compared(before: ReturnsResult, after: ReturnsResult) -> Table:
             found = result.measure(measure.key).loc[names]
             frame[f"{measure.title} {when}"] = found["estimate"].to_numpy()
             if measure is ROI:
-                frame[f"Interval {when}"] = intervals(found)
+                frame[f"Interval {when}"] = written_intervals(found)
     terms = {f"{each.title} before": each.meaning for each in (ROI, MARGINAL_ROI)}
     return Table("ROI before and after", without_blanks(frame), terms=terms)
