@@ -114,7 +114,8 @@ def _chances(
 
     def density(mean: Floats, spread: Floats | float) -> Floats:
         near = _normal(levels - mean, noise * mean**2 + spread**2 + _LEAST_NOISE**2)
-        return (1 - chance_off) * near + chance_off * is_off * _normal(0.0, _LEAST_NOISE**2)
+        off: Floats = chance_off * is_off * _normal(0.0, _LEAST_NOISE**2)
+        return (1 - chance_off) * near + off
 
     if_not = density(rest, swing * (normals[1] - normals[0]) / 2 * usual)
     if_so = density(tested, _MISSTATED * np.minimum(np.abs(shifts), np.abs(tested)))

@@ -68,16 +68,18 @@ def value_input(found: DriverResult) -> None:
     offered = [name for name in spare if name not in found.settings.drivers]
     with st.container(horizontal=True):
         typed = st.container(width=420)
-        column = bool(offered) and form.select(
-            "value_column",
-            "Or each record's value from",
-            offered,
-            placeholder="No column",
-            width=320,
-            help="Such as revenue per conversion, where it differs by date or group.",
-        )
-    if not offered:
-        form.set_aside("value_column")
+        column = None
+        if offered:
+            column = form.select(
+                "value_column",
+                "Or each record's value from",
+                offered,
+                placeholder="No column",
+                width=320,
+                help="Such as revenue per conversion, where it differs by date or group.",
+            )
+        else:
+            form.set_aside("value_column")
     if column:
         form.set_aside("value")
         typed.caption(show.literal(f"One unit of {target} is worth that record's {column}."))
