@@ -111,10 +111,13 @@ class DriverResult(Result):
         positions = _selected(self.whole.records, asked)
         is_whole = len(positions) == len(self.whole.records)
         part = self.whole if is_whole else self.whole._part(positions, asked)
+        if any(getattr(asked, name) != getattr(part.asked, name) for name in SELECTION):
+            # A window of all dates is still the period of a plan or a change.
+            part = replace(part, asked=asked, _whole=self.whole)
         if not asked.by_group:
             return part
         rows = pd.concat([part.table, tidy(part.by_group.rows)], ignore_index=True)
-        return replace(part, table=rows, asked=asked, _whole=self.whole)
+        return replace(part, table=rows)
 
     def regrouped(self, channel_groups: Nesting) -> "DriverResult":
         """The same fit and selection, with the subtotals of these channel groups."""

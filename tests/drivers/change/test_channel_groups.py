@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from apportion import DriverSettings, InputError, analyse_drivers, analyse_returns, by_period
+from apportion.drivers.budget import what_if
 from apportion.drivers.channel_groups import ChannelGroups
 from apportion.report import budget, drivers
 from apportion.report.breakdown import USUAL, Breakdown, with_subtotals
@@ -106,6 +107,11 @@ def test_drivers_that_look_alike_in_a_short_window_are_still_told_apart(shop, fi
         found = fit.within(weeks.min(), weeks.max()).row(name, "type1_data")
         lost = truth * shop.table[name][weeks.index].mean()
         assert (found.lower, found.upper) == pytest.approx((lost, lost), rel=0.25)
+
+
+def test_a_window_of_all_dates_is_what_a_scenario_starts_from(shop, fit):
+    returns = analyse_returns(fit.within(shop.table["Week"].min().date()))
+    assert what_if(returns).spending.amounts["TV"] == pytest.approx(shop.table["TV"].mean())
 
 
 def test_periods_keep_to_the_window_and_say_which_are_cut_short(shop, fit):
