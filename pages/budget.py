@@ -1,6 +1,6 @@
 import streamlit as st
 
-from apportion.dashboard.budget import limits, period, scenarios
+from apportion.dashboard.budget import limits, period, scenarios, triangulation
 from apportion.dashboard.budget import plan as controls
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import results as drivers
@@ -64,3 +64,5 @@ with show.open_tab(*tabs, *["Spend curves", "Other totals"] * blocks.has_frontie
         with st.spinner("Planning other totals"):
             frontier = blocks.frontier_chart(result), blocks.frontier_table(result)
         show.blocks(*frontier)
+with answer:  # Last, as another analysis may have to be run again.
+    triangulation.warn_of_conflicts(returns)
