@@ -18,10 +18,11 @@ from apportion.drivers.budget.observed_range import supported_factors
 from apportion.drivers.budget.roi import CURVE_SHARES
 from apportion.drivers.budget.schedule import calendar_of_spending, computed_columns
 from apportion.drivers.budget.spending import Spending
+from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.by_group import item_name
 from apportion.report import next_test, slide_titles
 from apportion.report.blocks import Chart, Format, Section, Table
-from apportion.report.breakdown import with_subtotals
+from apportion.report.breakdown import USUAL, Breakdown, with_subtotals
 from apportion.report.budget import (
     MOST_CURVES,
     TERMS,
@@ -37,13 +38,19 @@ _TERMS = TERMS | {
 }
 
 
-def plan_chart(result: BudgetResult) -> Chart:
-    reference, names = result.reference, _largest_first(result)
+def plan_chart(result: BudgetResult, breakdown: Breakdown = USUAL) -> Chart:
+    reference = result.reference
+    rows = breakdown.among(result.returns.drivers.channel_groups, result.planned)
     series = {
-        reference.label: [reference.amounts[name] for name in names],
-        SPEND_PLANNED.title: [result.planned[name] for name in names],
+        label: [sum(amounts[name] for name in row.drivers) for row in rows]
+        for label, amounts in (
+            (reference.label, reference.amounts),
+            (SPEND_PLANNED.title, result.planned),
+        )
     }
-    figure = budget_charts.paired_bars(names, series, f"Spend {reference.each}")
+    figure = budget_charts.paired_bars(
+        [row.name for row in rows], series, f"Spend {reference.each}"
+    )
     title = "The reference and the plan" if reference.is_coming else "Today's spend and the plan"
     return Chart(title, figure, reference.meaning, finding=slide_titles.of_plan(result), leads=True)
 
@@ -107,22 +114,39 @@ def outlook_chart(spending: Spending, label: str = "The plan") -> Chart:
     )
 
 
-def spend_curves(result: BudgetResult) -> Chart:
-    reference, unchanged = (
-        result.reference,
-        Spending(result.spending.outcome, result.reference.spend),
-    )
-    names = [name for name in _largest_first(result) if name in reference.steered]
-    names, curves = [name for name in names if reference.amounts[name] or result.planned[name]], []
-    for name in names[:MOST_CURVES]:
-        place, marked = reference.names.index(name), [reference.amounts[name], result.planned[name]]
-        low, high = supported_factors(reference.pattern(place), *reference.observed[:, place])
-        covered = low * reference.scale(), high * reference.scale()
-        spends = max(2 * marked[0], marked[1]) * CURVE_SHARES
-        (gains,) = unchanged.gains_at(name, spends)
-        curves.append(budget_charts.SpendCurve(name, spends, gains - gains[0], marked, covered))
+def spend_curves(result: BudgetResult, breakdown: Breakdown = USUAL) -> Chart:
+    reference = result.reference
+    planned = {
+        name: amount
+        for name, amount in result.planned.items()
+        if name in reference.steered and (amount or reference.amounts[name])
+    }
+    rows = breakdown.among(result.returns.drivers.channel_groups, planned)
+    curves = [_spend_curve(result, row) for row in rows[:MOST_CURVES]]
     marks = f"Rings mark {reference.title}, and diamonds the plan."
-    return curves_chart(result.returns, curves, reference.each, marks, len(names))
+    return curves_chart(result.returns, curves, reference.each, marks, len(rows))
+
+
+def _spend_curve(result: BudgetResult, row: OutlineRow) -> budget_charts.SpendCurve:
+    """A channel group's spend is split as in the reference or, if that has none, as in the plan."""
+    reference = result.reference
+    now, planned = (
+        {n: each[n] for n in row.drivers} for each in (reference.amounts, result.planned)
+    )
+    split = now if any(now.values()) else planned
+    shares = {name: amount / sum(split.values()) for name, amount in split.items() if amount}
+    marked = [sum(now.values()), sum(planned.values())]
+    spends = max(2 * marked[0], marked[1]) * CURVE_SHARES
+    unchanged = Spending(result.spending.outcome, reference.spend)
+    (gains,) = unchanged.gains_at({name: share * spends for name, share in shares.items()})
+    lows, highs = [], []
+    for name, share in shares.items():
+        place = reference.names.index(name)
+        low, high = supported_factors(reference.pattern(place), *reference.observed[:, place])
+        lows.append(low * reference.scale() / share)
+        highs.append(high * reference.scale() / share)
+    covered = max(lows), min(highs)
+    return budget_charts.SpendCurve(row.name, spends, gains - gains[0], marked, covered)
 
 
 def has_frontier(result: BudgetResult) -> bool:

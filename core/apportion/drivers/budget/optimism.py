@@ -25,7 +25,7 @@ def optimism(planned: Spending, unsearched: Spending, limits: Mapping[str, Limit
         return 0.0
     ends = np.array([(limits[n].low, min(limits[n].high, planned.total)) for n in names])
     nodes = np.linspace(ends[:, 0], ends[:, 1], _NODES, axis=1)
-    curves = [planned.gains_at(n, at, draws=True) for n, at in zip(names, nodes, strict=True)]
+    curves = [planned.gains_at({n: at}, draws=True) for n, at in zip(names, nodes, strict=True)]
     gains = np.stack(curves, axis=1)
     picks = _best_nodes(gains, nodes, sum(planned.amounts[name] for name in names))
     errors, channels = gains[1:] - gains[0], np.arange(len(names))

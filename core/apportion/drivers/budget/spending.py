@@ -1,6 +1,6 @@
 """Some spend in the records of a reference: a plan, or a scenario of the user's own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import nan
@@ -129,12 +129,14 @@ class Spending:
             found |= {name: shared[:, names.index(name)] / spent[name] for name in earned}
         return found
 
-    def gains_at(self, name: str, amounts: Floats, *, draws: bool = False) -> Floats:
-        """Draws × amounts: the gain as one channel's amount changes, with the others as here."""
-        reference, own = self.reference, self.spend[self.reference.names.index(name)]
-        pattern = own / own.sum() if own.any() else reference.pattern(reference.names.index(name))
-        cases = reference.units(name, np.outer(amounts / reference.scale(), pattern))
-        return self.outcome.sketch(draws=draws).gains({**self.columns, name: cases})
+    def gains_at(self, amounts: Mapping[str, Floats], *, draws: bool = False) -> Floats:
+        """Draws × cases: the gain with some channels at these amounts, and the others as here."""
+        reference, columns = self.reference, dict(self.columns)
+        for name, cases in amounts.items():
+            own = self.spend[place := reference.names.index(name)]
+            pattern = own / own.sum() if own.any() else reference.pattern(place)
+            columns[name] = reference.units(name, np.outer(cases / reference.scale(), pattern))
+        return self.outcome.sketch(draws=draws).gains(columns)
 
     def range_check(self) -> Check:
         if not (beyond := list(self._outside_the_records())):
