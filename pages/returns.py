@@ -48,7 +48,7 @@ with show.open_tab(
     elif tab == "By group":
         show.blocks(*blocks.by_group(returns, view))
     elif tab == "Prior and data":
-        show.blocks(*(shown := blocks.prior_and_posterior(returns)))
+        show.blocks(*(shown := blocks.prior_and_posterior(returns, view)))
         if not shown:
             st.info("Only the smooth model has a prior, and only for spend that it can scale.")
     elif tab == "By period":
@@ -60,7 +60,7 @@ with show.open_tab(
     elif tab == "Shares":
         show.chart(blocks.shares_chart(returns, view))
     elif blocks.steerable(returns):
-        show.chart(blocks.spend_curves(returns, drivers.true_curves(returns.drivers)))
+        show.chart(blocks.spend_curves(returns, drivers.true_curves(returns.drivers), view))
     else:
         st.info("No driver's spend can be scaled, so there is no curve to draw.")
 with answer:  # Last, as another analysis may have to be run again.

@@ -53,8 +53,10 @@ def roi_unit(returns: ReturnsResult) -> str:
     return unit_of_roi(returns.drivers.settings.target, returns.value)
 
 
-def prior_and_posterior(returns: ReturnsResult) -> tuple[Chart | Table, ...]:
-    return roi_evidence.prior_blocks(returns, by_roi(returns), roi_unit(returns))
+def prior_and_posterior(
+    returns: ReturnsResult, breakdown: Breakdown = USUAL
+) -> tuple[Chart | Table, ...]:
+    return roi_evidence.prior_blocks(returns, by_roi(returns), roi_unit(returns), breakdown)
 
 
 def roi_by_period(
@@ -150,21 +152,23 @@ def shares_chart(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Chart:
     return Chart("Share of spend against share of effect", figure, caption)
 
 
-def spend_curves(returns: ReturnsResult, truth: TrueCurves | None = None) -> Chart:
-    names = sorted(steerable(returns), key=lambda name: -returns.channels[name].spend)
-    curves = []
-    for name in names[:MOST_CURVES]:
-        spend, (floor, ceiling) = returns.channels[name].spend, returns.channels[name].supported
-        line = returns.spend_curve(name, 2 * spend)
+def spend_curves(
+    returns: ReturnsResult, truth: TrueCurves | None = None, breakdown: Breakdown = USUAL
+) -> Chart:
+    spends = {name: returns.channels[name].spend for name in steerable(returns)}
+    rows, curves = breakdown.among(returns.drivers.channel_groups, spends), []
+    for name, _, members in rows[:MOST_CURVES]:
+        spend, line = sum(map(spends.__getitem__, members)), returns.spend_curve(members)
+        floors, ceilings = zip(*(returns.channels[each].supported for each in members), strict=True)
         true = truth.of_spend(name, line[0] / spend) if truth and truth.knows(name) else None
-        covered = (floor * spend, ceiling * spend)
+        covered = (max(floors) * spend, min(ceilings) * spend)
         curves.append(charts.SpendCurve(name, *line, [spend], covered, true))
     marks = (
         "Spend keeps its real pattern here, where a response curve holds it level. Rings mark the "
         f"mean spend, and the contribution {returns.each}."
     )
     marks += " Dashed lines are the sample's truth." * bool(truth)
-    return curves_chart(returns, curves, returns.each, marks, len(names))
+    return curves_chart(returns, curves, returns.each, marks, len(rows))
 
 
 def curves_chart(
@@ -172,6 +176,8 @@ def curves_chart(
 ) -> Chart:
     caption = f"{marks} One driver moves at a time. A line is dotted outside the observed range."
     caption += f" The {len(curves)} largest spends are drawn." * (channels > len(curves))
+    if any(curve.name in returns.drivers.settings.channel_groups for curve in curves):
+        caption += " The drivers of a channel group move together, in fixed proportions."
     highest_first = sorted(curves, key=lambda curve: -curve.gains[-1])
     figure = charts.spend_curves(returns.drivers, highest_first, each)
     return Chart("What each level of spend brings", figure, caption)

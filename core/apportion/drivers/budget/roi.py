@@ -66,9 +66,7 @@ class ReturnsResult(Result):
     """Of one unit of the target. From a column, the mean value of what the paid drivers brought."""
     valuation: Valuation
     level: float
-    _curves: dict[tuple[str, float], tuple[Floats, Floats]] = field(
-        default_factory=dict, repr=False
-    )
+    _curves: dict[tuple[str, ...], tuple[Floats, Floats]] = field(default_factory=dict, repr=False)
 
     @property
     def paid(self) -> list[str]:
@@ -93,14 +91,18 @@ class ReturnsResult(Result):
         """Like `table`, for the items "X @ GROUP". They are in it if `by_group` was asked for."""
         return tidy(group_rows(self.drivers, self.channels, self.valuation, self.level))
 
-    def spend_curve(self, name: str, top: float) -> tuple[Floats, Floats]:
-        """Spends on one driver from 0 to `top`, and what each adds with the others as today."""
-        if (name, top) not in self._curves:
-            spends = top * CURVE_SHARES
-            scenarios = [scenario_of(self.channels, {name: spend}) for spend in spends]
+    def spend_curve(self, names: tuple[str, ...]) -> tuple[Floats, Floats]:
+        """Spends on these drivers, in today's proportions, from 0 to twice today's.
+
+        With them comes what each spend adds, with the other drivers as today.
+        """
+        if names not in self._curves:
+            factors, spends = 2 * CURVE_SHARES, {n: self.channels[n].spend for n in names}
+            plans = ({n: factor * spend for n, spend in spends.items()} for factor in factors)
+            scenarios = [scenario_of(self.channels, plan) for plan in plans]
             expected = self.drivers.model.expect(scenarios, draws=False).value
-            self._curves[name, top] = spends, expected - expected[0]
-        return self._curves[name, top]
+            self._curves[names] = factors * sum(spends.values()), expected - expected[0]
+        return self._curves[names]
 
 
 def analyse_returns(
