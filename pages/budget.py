@@ -3,8 +3,8 @@ import streamlit as st
 from apportion.dashboard.budget import limits, period, scenarios, triangulation
 from apportion.dashboard.budget import plan as controls
 from apportion.dashboard.budget import results as budget
+from apportion.dashboard.drivers import breakdown, window
 from apportion.dashboard.drivers import results as drivers
-from apportion.dashboard.drivers import window
 from apportion.dashboard.widgets import setting_links, show
 from apportion.drivers.budget.spending import OBSERVED_RANGE
 from apportion.errors import InputError
@@ -43,12 +43,13 @@ with answer:
     budget.true_gain(result.spending)
     budget.warn_of([check for check in result.checks if check.name == OBSERVED_RANGE])
 
+view = breakdown.controls(returns.drivers, amounts=False)
 tabs = ["The plan", *["Calendar"] * result.reference.is_coming, "Scenarios"]
 tabs += ["Plan and actual"] * bool(actuals := scenarios.actuals(kept))
 with show.open_tab(*tabs, *["Spend curves", "Other totals"] * blocks.has_frontier(result)) as tab:
     if tab == "The plan":
         show.blocks(
-            blocks.plan_chart(result), blocks.plan_table(result), *blocks.other_limits(result)
+            blocks.plan_chart(result, view), blocks.plan_table(result), *blocks.other_limits(result)
         )
     elif tab == "Calendar":
         show.chart(blocks.calendar_chart(result.spending))
@@ -59,7 +60,7 @@ with show.open_tab(*tabs, *["Spend curves", "Other totals"] * blocks.has_frontie
     elif tab == "Plan and actual":
         scenarios.show_actuals(actuals)
     elif tab == "Spend curves":
-        show.chart(blocks.spend_curves(result))
+        show.chart(blocks.spend_curves(result, view))
     else:
         with st.spinner("Planning other totals"):
             frontier = blocks.frontier_chart(result), blocks.frontier_table(result)
