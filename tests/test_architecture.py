@@ -7,7 +7,17 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "core" / "apportion"
 LAYERS = [
-    {"arrays", "column_fields", "errors", "results", "settings", "stats", "wording", "writing"},
+    {
+        "arrays",
+        "caching",
+        "column_fields",
+        "errors",
+        "results",
+        "settings",
+        "stats",
+        "wording",
+        "writing",
+    },
     {"tables"},
     {"drivers", "impact", "journeys"},
     {"samples", "triangulation"},

@@ -6,11 +6,11 @@ record imports its engine at first use, so that listing them all costs nothing.
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from importlib import import_module
 from typing import Any, Generic, TypeVar
 
 from apportion.analyses.navigation import Page, Topic
+from apportion.caching import cached_property
 from apportion.report.blocks import Section
 from apportion.results import Result
 from apportion.settings import Settings

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.answers import answers_of, subtotals_of, summary_of
 from apportion.drivers.channel_groups import ChannelGroups, Nesting
 from apportion.drivers.checks.data import data_checks

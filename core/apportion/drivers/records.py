@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.channel_groups import ChannelGroups
 from apportion.drivers.data.blanks import blank_checks, blank_guesses, why_so_few, with_zeros
 from apportion.drivers.data.causal_graph import Feed, link_checks, with_links_settled

@@ -6,10 +6,9 @@ More threads there only slow down small matrices, and change their rounding.
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, nullcontext
-from functools import cached_property
+from contextlib import ExitStack, contextmanager
 from threading import Lock
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -46,11 +45,3 @@ def each_of(work: Callable[[T], R], items: Iterable[T], *, in_parallel: bool) ->
         return
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS)) as pool:
         yield from pool.map(work, items)
-
-
-class unlocked_property(cached_property[R]):  # noqa: N801
-    """A cached property without Python 3.11's lock, which all objects of a class would share."""
-
-    def __init__(self, func: Callable[[Any], R]) -> None:
-        super().__init__(func)
-        self.lock = nullcontext()

@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
+from apportion.caching import cached_property
 from apportion.errors import InputError
 from apportion.tables.columns import plain, quoted
 from apportion.tables.kinds.units import FileUnits, file_units

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from apportion import wording
+from apportion.caching import cached_property
 from apportion.report.worded_figures import worded_figure
 from apportion.report.words import Words, with_currency
 from apportion.results import Check, Claim, Result

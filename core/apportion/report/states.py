@@ -1,10 +1,10 @@
 """What the states and neutral levels come to: the network beside the smooth model."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import pandas as pd
 
+from apportion.caching import cached_property
 from apportion.charts.states import steps_over_curve
 from apportion.drivers.analysis import level_name
 from apportion.drivers.checks.against_smooth import gap_check, lost_without

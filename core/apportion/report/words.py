@@ -6,10 +6,10 @@ They change how a result is written, and never the result, so no fit depends on 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 from apportion import wording
+from apportion.caching import cached_property
 from apportion.errors import InputError
 from apportion.tables.columns import matching
 from apportion.tables.kinds.units import FileUnits, is_currency, is_spend

@@ -1,12 +1,12 @@
 """The controls for each choice of a recipe. One can be drawn again beside a guess or a refusal."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from apportion.caching import cached_property
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets.forms import kept_as
 from apportion.errors import InputError

@@ -1,7 +1,6 @@
 """Linear constraints on some spends, and the best spends on curves that add up, by HiGHS."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from apportion.arrays import Flags, Floats, Ints
+from apportion.caching import cached_property
 
 ROUNDING = 1e-9
 """Relative; well above the error of floating-point sums."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from apportion.arrays import Flags, Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.budget.given_limits import GivenLimit, given_limits, paid_channel
 from apportion.drivers.budget.limits import LOCKED, Limits, closely, limits_of
 from apportion.drivers.budget.linear_programme import Constraints, MinimumSums

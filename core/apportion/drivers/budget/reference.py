@@ -1,12 +1,12 @@
 """What a plan is compared with: the records that it is for, and the spend in them without it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Flags, Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.budget.channels import channel_named
 from apportion.drivers.budget.costs import in_records, spend_in
 from apportion.drivers.budget.horizon import periods_ahead, timeline_of

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Flags, Floats
+from apportion.caching import cached_property
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.change.period_answers import PeriodAnswers
 from apportion.drivers.change.spans import Span

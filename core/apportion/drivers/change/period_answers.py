@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.increments import Increments

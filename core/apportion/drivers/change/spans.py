@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Ints
+from apportion.caching import cached_property
 from apportion.drivers.change.settings import ChangeSettings
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Moment

@@ -1,12 +1,12 @@
 """How one variable follows its feeders: a model like the target's, fitted to that variable."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.model import Averaging, Change, DriverModel, Scenario
 from apportion.drivers.records import Records
 from apportion.drivers.settings import Level, NetworkOptions

@@ -8,13 +8,13 @@ stands for, is never taken for a cause.
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.funnel.equation import Equation
 from apportion.drivers.funnel.following import FollowingRows
 from apportion.drivers.model import (

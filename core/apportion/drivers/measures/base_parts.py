@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from apportion.arrays import Flags, Floats
+from apportion.caching import cached_property
 from apportion.drivers.model import TIME_PARTS, Averaging, Change, DriverModel, Scenario
 from apportion.drivers.records import Records
 from apportion.stats import shapley

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol, cast, runtime_checkable
 
 import numpy as np
 
 from apportion.arrays import Floats
+from apportion.caching import cached_property
 from apportion.drivers.measures.catalogue import (
     BASE_VALUE,
     CONTRIBUTION_SHARE,

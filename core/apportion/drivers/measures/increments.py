@@ -6,11 +6,11 @@ each other, their contributions do not add up to what they bring together. The r
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from apportion.arrays import Floats
+from apportion.caching import cached_property
 from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.interval_widening import with_unknown_splits
 from apportion.drivers.model import DriverModel, Scenario

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.model import Averaging, Change, PerRecord, Scaled
 from apportion.drivers.network.states import Categories, States
 from apportion.drivers.network.timeline import Carrier, NetworkTimeline, Uncut

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.model import Basis, Change, Estimates, Scenario
 from apportion.drivers.network.model import BayesianNetwork
 from apportion.drivers.network.posterior import Posterior

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from apportion.arrays import Ints
+from apportion.caching import cached_property
 from apportion.drivers.network.coded_records import CodedRecords
 from apportion.drivers.network.counted import CountedNetwork
 from apportion.drivers.network.model import BayesianNetwork

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.model import BASES, Basis, Change, Estimates, Responder, Scenario, TimePart
 from apportion.drivers.network.coded_records import CodedRecords
 from apportion.drivers.network.probability_tables import TARGET, ProbabilityTable

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from math import prod
 
 import numpy as np
 from scipy import sparse
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.network.probability_tables import TARGET, ProbabilityTable
 
 _CELLS_A_BLOCK = 2**20  # These three trade memory against speed, and change no answer.

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.ndimage import convolve1d
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.model import TimePart
 from apportion.drivers.network.regression import PriorBlock, TableTerm
 from apportion.drivers.records import Records

@@ -1,13 +1,13 @@
 """One forecaster's baseline for every treated unit, and the error of any sum of its gaps."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Flags, Floats, Ints
+from apportion.caching import cached_property
 from apportion.impact.baselines import gaussian_process
 from apportion.impact.baselines.matched_controls import (
     MatchedBias,

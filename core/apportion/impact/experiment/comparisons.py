@@ -1,13 +1,13 @@
 """One metric in two arms: the lift, its interval and its test."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.errors import InputError
 from apportion.impact.estimates import Estimate, mean_of, sums_by, weighted_mean
 from apportion.impact.experiment.settings import Test

@@ -1,7 +1,6 @@
 """Who was in which arm, and which rows belong together."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 
 from apportion import wording
 from apportion.arrays import Flags, Floats, Ints
+from apportion.caching import cached_property
 from apportion.errors import InputError
 from apportion.impact import columns
 from apportion.impact.estimates import sums_by

@@ -1,11 +1,10 @@
 """The lift that a group of regions could detect, measured by pretend tests on their history."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy.special import stdtrit
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.impact.estimates import Estimate
 from apportion.impact.geo import placebos
 from apportion.impact.geo.market import RegionalMarket

@@ -8,7 +8,6 @@ One decomposition serves every group, since to hold a group's shares fixed is to
 weights of all regions on them. That makes hundreds of placebo tests as cheap as one.
 """
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.special import logsumexp, softmax
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.impact.geo.noise import covariances
 
 _PENALTIES = np.logspace(-3.5, 3, 14)

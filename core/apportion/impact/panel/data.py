@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Flags, Floats, Ints
+from apportion.caching import cached_property
 from apportion.errors import InputError
 from apportion.impact import columns
 from apportion.impact.columns import Labels

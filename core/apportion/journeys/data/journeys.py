@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from apportion.arrays import Flags, Floats, Ints
+from apportion.caching import cached_property
 from apportion.errors import DoesNotApplyError
 from apportion.stats.markov import Paths
 

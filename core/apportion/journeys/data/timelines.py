@@ -1,12 +1,12 @@
 """Journeys on the log's own clock, each watched until it converts or the log ends."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from apportion.arrays import Floats
+from apportion.caching import cached_property
 from apportion.journeys.data.journeys import Journeys
 
 _MINUTE = 1 / 1440

@@ -5,13 +5,13 @@ other entries stay. So one matrix gives the effect of deleting each channel from
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.journeys.data.journeys import Journeys, offsets_of
 from apportion.journeys.hazard.moments import SILENCE
 from apportion.journeys.incremental.basis import SparseBuilder, between_knots

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.smooth.inference.normal_equations import (
     CrossProducts,
     NormalEquations,
@@ -21,12 +22,11 @@ from apportion.drivers.smooth.model.links import Link
 from apportion.drivers.smooth.model.parameters import Parameters, Problem
 from apportion.drivers.smooth.model.sparse_features import IndexedFeatures, SparseDesign
 from apportion.drivers.smooth.model.terms import Term, plain_terms, time_terms
-from apportion.drivers.threads import unlocked_property
 
 
 @dataclass(frozen=True, eq=False)
 class ChunkedProblem(Problem):
-    @unlocked_property
+    @cached_property
     def runs(self) -> list[RecordRun]:
         follows = self.follows
         return [
@@ -39,7 +39,7 @@ class ChunkedProblem(Problem):
 class State(Parameters):
     problem: ChunkedProblem
 
-    @unlocked_property
+    @cached_property
     def cross_products(self) -> CrossProducts:
         runs, weights, residuals = self.problem.runs, self.weights, self.residuals
 

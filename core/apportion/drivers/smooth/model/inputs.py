@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.records import Records
 from apportion.drivers.smooth.model.basis import Extent, NumberBasis
 from apportion.drivers.smooth.model.lag_grid import LagGrid

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from apportion.arrays import Flags, Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.smooth.model import priors
 from apportion.drivers.smooth.model.clusters import price_clusters
 from apportion.drivers.smooth.model.effect_prior import EffectPrior
@@ -16,7 +17,7 @@ from apportion.drivers.smooth.model.lift_tests import PlacedTest
 from apportion.drivers.smooth.model.likelihood import Noise
 from apportion.drivers.smooth.model.links import Link
 from apportion.drivers.smooth.model.terms import Term
-from apportion.drivers.threads import each_of, unlocked_property
+from apportion.drivers.threads import each_of
 
 R = TypeVar("R")
 
@@ -34,7 +35,7 @@ class Problem:
     """The prior of each group's level."""
     tests: tuple[PlacedTest, ...] = ()
 
-    @unlocked_property
+    @cached_property
     def effect_prior(self) -> EffectPrior:
         """Of the drivers that have a curve, in their order."""
         link, variables = self.link, self.encoder.variables
@@ -47,7 +48,7 @@ class Problem:
             roi = priors.usual_roi(mean, sum(costs), len(costs))
         return EffectPrior.of([variable for variable in variables if variable.response], size, roi)
 
-    @unlocked_property
+    @cached_property
     def usual_sizes(self) -> dict[int, float]:
         """Of each driver's curve, in units. A paid driver's is that which gives the usual ROI."""
         prior, inputs, sizes = self.effect_prior, self.inputs, {}
@@ -69,11 +70,11 @@ class Problem:
         paid = (self.usual_sizes[j] for j in variables if self.encoder.variables[j].cost)
         return min([1.0, *(size / priors.USUAL_SIZE for size in paid)])
 
-    @unlocked_property
+    @cached_property
     def clusters(self) -> Ints | None:
         return price_clusters(self.encoder, self.inputs)
 
-    @unlocked_property
+    @cached_property
     def follows(self) -> Flags:
         """Whether a record's noise may be correlated with that of the record before it."""
         inputs = self.inputs
@@ -99,34 +100,34 @@ class Parameters:
     known: Features | None = None
     """Features kept from an earlier state, where all records fit in one chunk."""
 
-    @unlocked_property
+    @cached_property
     def terms(self) -> list[Term]:
         return list(self.coefficients)
 
-    @unlocked_property
+    @cached_property
     def places(self) -> dict[Term, slice]:
         ends = np.cumsum([len(values) for values in self.coefficients.values()]).tolist()
         return dict(zip(self.terms, map(slice, [0, *ends], ends), strict=False))
 
-    @unlocked_property
+    @cached_property
     def vector(self) -> Floats:
         return np.concatenate(list(self.coefficients.values()))
 
-    @unlocked_property
+    @cached_property
     def prior_precisions(self) -> Floats:
         sizes = [len(values) for values in self.coefficients.values()]
         return np.repeat([1 / self.variances[term] for term in self.terms], sizes)
 
-    @unlocked_property
+    @cached_property
     def total(self) -> Floats:
         """The sum of the terms in each record."""
         return np.concatenate([*self.by_chunk(lambda _, features: self._total(features))])
 
-    @unlocked_property
+    @cached_property
     def mean(self) -> Floats:
         return self.problem.inputs.sizes * self.problem.link.mean(self.total)
 
-    @unlocked_property
+    @cached_property
     def event_effects(self) -> Floats:
         """What holidays and peaks add to each record, in the target's unit."""
         events = [term for term in self.terms if term.event]
@@ -137,20 +138,20 @@ class Parameters:
         slopes = self.problem.inputs.sizes * self.problem.link.slope(self.total)
         return np.concatenate(effects) * slopes
 
-    @unlocked_property
+    @cached_property
     def spreads(self) -> Floats:
         return self.noise.spreads(self.mean, self.problem.inputs.groups)
 
-    @unlocked_property
+    @cached_property
     def weights(self) -> Floats:
         """How far a unit of the terms moves each record, against its noise."""
         return self.problem.inputs.sizes * self.problem.link.slope(self.total) / self.spreads
 
-    @unlocked_property
+    @cached_property
     def residuals(self) -> Floats:
         return (self.problem.target - self.mean) / self.spreads
 
-    @unlocked_property
+    @cached_property
     def tested(self) -> Floats:
         """One row a lift test: its slopes and its residual, in units of its error."""
         rows = np.empty((len(self.problem.tests), len(self.vector) + 1))
@@ -231,7 +232,7 @@ class Parameters:
         kept = {term: values for term, values in self.coefficients.items() if term not in terms}
         return self.but(coefficients=kept)
 
-    @unlocked_property
+    @cached_property
     def _features(self) -> Features | None:
         if self.problem.is_chunked:
             return None

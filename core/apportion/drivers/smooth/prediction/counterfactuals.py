@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import product
 from math import prod
 from typing import Any, TypeAlias, cast
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.smooth.model.features import Features
 from apportion.drivers.smooth.model.inputs import CHUNK, Inputs
 from apportion.drivers.smooth.model.terms import Term

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats, Ints
+from apportion.caching import cached_property
 from apportion.drivers.smooth.model.sparse_features import one_a_record
 from apportion.drivers.smooth.model.terms import Term
 from apportion.drivers.smooth.prediction.posterior import FormPosterior
