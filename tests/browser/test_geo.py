@@ -7,6 +7,7 @@ def test_a_test_is_designed_read_and_sent_to_the_mix_model(visitor, tmp_path):
     rng = np.random.default_rng(0)
     table = long_table(GeoWorld(8).sales(60, rng), "7D")
     table["Search spend"] = table.groupby("region")["sales"].transform("mean") / 10
+    table["Radio spend"] = table["Search spend"] * rng.lognormal(0, 0.3, len(table))
     table["Search spend"] *= rng.lognormal(0, 0.1, len(table))
     during = table["date"] >= "2027-01-04"
     table[~during].to_csv(tmp_path / "history.csv", index=False)
@@ -31,8 +32,13 @@ def test_a_test_is_designed_read_and_sent_to_the_mix_model(visitor, tmp_path):
     visitor.choose("Start", "2027-01-04")
     visitor.choose("Spend", "Search spend")
     visitor.sees(f"In {region} over 8 weeks from 2027-01-04, the test changed sales by")
+    visitor.choose("Channel that was tested", "Radio spend")
+    visitor.sees("would go to the wrong channel")
     visitor.click("Send to the mix model")
-    visitor.sees("Sent.")
+    visitor.choose("Channel that was tested", "Search spend")
+    visitor.click("Send to the mix model")
+    visitor.sees("in place of the one that was sent for Radio spend")
     visitor.follow("See the lift tests")
+    visitor.sees("The lift test moves")
     visitor.sees("2027-01-04 to 2027-02-28")
     visitor.sees(region)

@@ -18,6 +18,7 @@ from apportion.errors import InputError
 from apportion.impact import GeoTestResult
 from apportion.impact.geo.measures import TEST
 from apportion.tables.columns import plain
+from apportion.wording import listing
 
 
 def send(fields: Mapping[str, Any]) -> None:
@@ -25,8 +26,11 @@ def send(fields: Mapping[str, Any]) -> None:
     with show.refusals():
         test = LiftTest.parse(fields).model_dump(mode="json")
     sent = lift_tests.stored()
-    sent[:] = [*(other for other in sent if not _is_same(test, other)), test]
-    st.success("Sent. The driver model will use it.")
+    earlier = [other for other in sent if _is_same(test, other)]
+    sent[:] = [*(other for other in sent if other not in earlier), test]
+    replaced = listing(dict.fromkeys(other["driver"] for other in earlier))
+    instead = f", in place of the one that was sent for {replaced}" * bool(earlier)
+    st.success(show.literal(f"Sent. The mix model will use it for {test['driver']}{instead}."))
     st.page_link("pages/calibration.py", label="See the lift tests")
 
 
@@ -58,6 +62,9 @@ def _offer(result: GeoTestResult) -> None:
         with second:
             about = "In the unit of the driver's column, over the whole test. A cut is negative."
             change = form.number(("change", driver), "Change in the driver", None, help=about)
+    if likely and driver and driver not in likely:
+        said = f"The test measured a change in {settings.spend}, and not in {driver}."
+        st.warning(show.literal(f"{said} Its lift would go to the wrong channel."))
     if plain(records.settings.target) != plain(settings.metric):
         said = f"The model explains {records.settings.target}, and the test {settings.metric}."
         st.warning(
@@ -79,8 +86,13 @@ def _is_in_money(records: Records, driver: str) -> bool:
 
 
 def _is_same(test: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    """The channel may differ, since a test can be sent to the wrong one."""
     if not test["groups"]:  # Two arms of one experiment share their driver and their dates.
-        return all(other.get(key) == test[key] for key in ("driver", "start", "spend_change"))
+        return any(
+            all(other.get(key) == test[key] for key in keys)
+            for keys in (("driver", "start", "spend_change"), ("start", "lift"))
+        )
     overlaps = other["start"] <= test["end"] and test["start"] <= other["end"]
     is_there = set(other.get("groups", ())) == set(test["groups"])
-    return bool(other["driver"] == test["driver"] and is_there and overlaps)
+    is_then = all(other[key] == test[key] for key in ("start", "end"))
+    return bool(is_there and (is_then or (overlaps and other["driver"] == test["driver"])))
