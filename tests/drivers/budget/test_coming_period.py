@@ -293,3 +293,37 @@ def test_without_a_period_today_is_the_last_year_and_a_projection_spends_the_tot
 def test_what_cannot_be_planned_gets_its_cause(fitted, choices, message):
     with pytest.raises(InputError, match=message):
         plan(fitted, **choices)
+
+
+def test_a_limit_on_a_group_waits_while_others_are_chosen(fitted):
+    limits = [{"on": on, "high": 1} for on in ("north", "search @ South")]
+    chosen = fitted.within(only=["Isle"])
+    free, limited = (
+        analyse_budget(chosen, BudgetSettings.parse({"horizon": AHEAD, "limits": each}))
+        for each in ([], limits)
+    )
+    assert limited.schedule.equals(free.schedule)
+    assert "Limits elsewhere" in {check.name for check in limited.checks}
+    with pytest.raises(InputError, match="no paid channel"):
+        analyse_budget(chosen, BudgetSettings.parse({"limits": [{"on": "Nort", "high": 1}]}))
+
+
+def test_the_reference_does_not_repeat_a_lift_test(market, fitted):
+    past, weeks = market[market["week"] < COMING[0]], COMING - pd.Timedelta(weeks=52)
+    tests = []
+    # The records show the first test. The second held out users, and spend stayed as it was.
+    for region, kept in (("North", 0), ("South", 1)):
+        during = (past["region"] == region) & past["week"].isin(weeks)
+        dark = past.assign(search=past["search"].mask(during, 0))
+        lift, cut = (sales(dark) - sales(past)).sum(), past["search"][during].sum()
+        dates = {"start": weeks[0].date(), "end": (weeks[-1] + pd.Timedelta(days=6)).date()}
+        found = {"spend_change": -cut, "lift": lift, "lower": 1.2 * lift, "upper": 0.8 * lift}
+        tests.append({"driver": "search", "groups": [region], **dates, **found})
+        past = past if kept else dark.assign(sales=past["sales"] + sales(dark) - sales(past))
+    settings = DriverSettings.parse(fitted.settings.model_dump() | {"lift_tests": tests})
+    result = plan(analyse_drivers(past, settings), locked=["search"])
+    planned = result.schedule.pivot(index="week", columns="region", values="search")
+    assert planned["North"].to_numpy() == pytest.approx(150 * SIZES["North"], rel=0.3)
+    year_ago = past[(past["region"] == "South") & past["week"].isin(weeks)]
+    assert planned["South"].to_numpy() == pytest.approx(year_ago["search"].to_numpy())
+    assert "Past tests" in {check.name for check in result.checks}

@@ -4,7 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from apportion.arrays import Floats
+from apportion.drivers.budget.given_limits import limits_elsewhere
 from apportion.drivers.budget.planner import Planner
+from apportion.drivers.budget.reference import Reference
+from apportion.drivers.budget.settings import BudgetSettings
 from apportion.drivers.budget.spending import Spending
 from apportion.results import Check, worst_verdict
 from apportion.wording import listing, money, outcome
@@ -29,7 +32,7 @@ def plan_checks(
         yield Check("Optimism", "pass", seen)
     yield _binding(spending, planner)
     if forced := [name for name, limit in limits.items() if not limit.allows(reference.spend)]:
-        seen = f"In the reference, {listing(forced)} lies outside the bounds, so it has to move."
+        seen = f"The reference is outside the bounds for {listing(forced)}, so money has to move."
         yield Check(
             "Forced moves", "review", seen, "The plan can then do worse than the reference."
         )
@@ -51,6 +54,12 @@ def plan_checks(
     if tied := [listing(pool, most=20) for pool in planner.pools]:
         seen = f"The data cannot tell these apart, so they move as one: {'; '.join(tied)}."
         yield Check("Moved together", "review", seen, "Vary them apart to learn which pays more.")
+
+
+def unused_limits(reference: Reference, settings: BudgetSettings) -> Iterator[Check]:
+    if names := dict.fromkeys(limit.on for limit in limits_elsewhere(reference, settings)):
+        seen = f"This plan leaves out {listing(names, most=20)}, so no limit there applies."
+        yield Check("Limits elsewhere", "pass", seen)
 
 
 def _certainty(spending: Spending) -> Iterator[Check]:

@@ -31,6 +31,7 @@ from apportion.drivers.budget.roi import ReturnsResult
 from apportion.drivers.budget.settings import BudgetSettings
 from apportion.drivers.budget.supplied import SuppliedRows
 from apportion.drivers.budget.today import today_of
+from apportion.drivers.budget.untested import ALWAYS_ON, without_tests
 from apportion.drivers.forecast.future import range_check
 from apportion.drivers.records import Records
 from apportion.drivers.window import span_of
@@ -40,8 +41,7 @@ from apportion.tables.columns import matching
 from apportion.wording import count, listing, percent
 
 THE_FUTURE = "The future"
-# Judgements. A flighted channel's quarters differ by chance, and a steady one's by less than this.
-_ALWAYS_ON, _MUCH_GROWTH = 0.8, 0.25
+_MUCH_GROWTH = 0.25  # A judgement: a steady channel's quarters differ by less than this.
 _LEAST_TAIL, _MOST_TAIL = 6, 120  # Half a year, within these bounds, outlasts any model's adstock.
 
 
@@ -56,6 +56,8 @@ class _Coming:
     stopped: dict[str, Flags] = field(default_factory=dict)
     new: dict[str, Flags] = field(default_factory=dict)
     """By channel: the rows in which it has stopped, or is new."""
+    undone: list[str] = field(default_factory=list)
+    """The lift tests that the reference would otherwise repeat."""
 
     def __post_init__(self) -> None:
         drivers, settings = self.returns.drivers, self.settings
@@ -126,6 +128,7 @@ class _Coming:
             ),
             checks=(
                 *self._activity_checks(),
+                *self._test_checks(),
                 *self._growth_checks(steered),
                 *self._future_checks(conditions),
             ),
@@ -144,7 +147,7 @@ class _Coming:
         prices = prices_by_group(self.returns, name, recent_rows(self.returns, "year"))[self.codes]
         if name in self.table and not channel.can_be_planned and not channel.is_unknown:
             return np.stack([self._money(name, prices * self.table[name].to_numpy(float)), prices])
-        spend = self._usual_spend(name, recorded)
+        spend = self._usual_spend(name, self._untested(name, recorded))
         prices = prices * self.media_costs.get(name, 1.0)
         if not self._is_supplied(name):
             return np.stack([spend, prices])
@@ -176,6 +179,17 @@ class _Coming:
         shares = records.national.shares[records.table.index]
         by_group = _group_means(shares, records.group_codes, recent_rows(self.returns, "year"))
         return by_group.take(self.codes)
+
+    def _untested(self, name: str, recorded: Floats) -> Floats:
+        if has_window(self.returns) and not self.is_last_year:
+            return recorded
+        spend, tests = without_tests(self.records, name, recorded)
+        used = (
+            self.sources[self.inside] if self.is_last_year else recent_rows(self.returns, "quarter")
+        )
+        if name not in self.uploaded and (spend != recorded)[used].any():
+            self.undone += [f"{name} from {test.start}" for test in tests]
+        return spend
 
     def _usual_spend(self, name: str, recorded: Floats) -> Floats:
         when, codes = timeline_of(self.records)[2], self.records.group_codes
@@ -237,13 +251,21 @@ class _Coming:
             advice = "To restart a channel, give it bounds." if stopped else ""
             yield Check(STOPPED_AND_NEW, "pass", " ".join(seen), advice, setting="bounds")
 
+    def _test_checks(self) -> Iterator[Check]:
+        if self.undone:
+            seen = (
+                f"The reference does not repeat a lift test: {listing(self.undone, most=20)}. "
+                "It has the usual spend on those dates."
+            )
+            yield Check("Past tests", "pass", seen)
+
     def _growth_checks(self, steered: list[str]) -> Iterator[Check]:
         """Last year's spend is a poor guide to a channel that has since grown or shrunk."""
         changes = {}
         for name in steered if self.is_last_year else ():
-            recorded = recorded_spend(self.returns, name)
+            recorded = without_tests(self.records, name, recorded_spend(self.returns, name))[0]
             is_usual = name not in self.uploaded and not (self.stopped[name] | self.new[name]).all()
-            if is_usual and (recorded > 0).mean() > _ALWAYS_ON:
+            if is_usual and (recorded > 0).mean() > ALWAYS_ON:
                 changes[name] = growth(self.records, recorded) - 1
         if moved := [name for name in changes if abs(changes[name]) > _MUCH_GROWTH]:
             cases = listing((f"{n} {percent(changes[n], signed=True)}" for n in moved), most=20)

@@ -52,8 +52,21 @@ def given_limits(reference: Reference, settings: BudgetSettings) -> list[GivenLi
     for name, (low, high) in settings.bounds.items():
         if (low, high) != (None, None):
             found.append(SpendLimit(on=paid_channel(reference, name, "bounds"), low=low, high=high))
+    waiting = limits_elsewhere(reference, settings)
+    found += [limit for limit in settings.limits if limit not in waiting]
+    return [each for limit in found for each in _placed(reference, limit, known)]
+
+
+def limits_elsewhere(reference: Reference, settings: BudgetSettings) -> list[SpendLimit]:
+    """Those on groups that the records have and this plan has not, as when others are chosen."""
+    known = subjects(reference)
+    others = [group for group in reference.records.groups if group not in reference.groups]
+    sets = [name for name, (_, group) in known.items() if not group]
+    names = [*others, *(item_name(name, group) for name in sets for group in others)]
     return [
-        each for limit in (*found, *settings.limits) for each in _placed(reference, limit, known)
+        limit
+        for limit in settings.limits
+        if matching(names, limit.on) and not matching(list(known), limit.on)
     ]
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from apportion.arrays import Floats
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget import measures
-from apportion.drivers.budget.checks import plan_checks
+from apportion.drivers.budget.checks import plan_checks, unused_limits
 from apportion.drivers.budget.coming import reference_of
 from apportion.drivers.budget.limits import Limit, closely
 from apportion.drivers.budget.measures import TARGET, measured
@@ -129,7 +129,11 @@ def analyse_budget(
 
     progress(0.9, "Working out the gain")
     marginal_rois = spending.marginal_rois(draws=False)
-    checks = (*plan_checks(spending, planner, marginal_rois), *reference.checks)
+    checks = (
+        *plan_checks(spending, planner, marginal_rois),
+        *unused_limits(reference, settings),
+        *reference.checks,
+    )
     return BudgetResult(
         table=pd.concat(
             [_of_the_reference(outcome), tidy(_rows(spending, marginal_rois))], ignore_index=True
