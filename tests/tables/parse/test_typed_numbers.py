@@ -38,3 +38,17 @@ def test_anything_else_is_refused(text: str) -> None:
 def test_a_point_that_may_mark_thousands_is_asked_about(text: str, ways: str) -> None:
     with pytest.raises(InputError, match=f"could mean {ways}"):
         read_lone_number(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    {"£7m": 7e6, "6.45M": 6_450_000, "1,5 M €": 1.5e6, "−45k": -45_000, "$1.1bn": 1.1e9}.items(),
+)
+def test_an_amount_may_be_shortened_as_the_pages_shorten_it(text: str, value: float) -> None:
+    assert read_lone_number(text) == value
+
+
+@pytest.mark.parametrize("text", ["M", "7mm", "7k%", "1,2,3k", "6 months", "B2B"])
+def test_other_letters_are_refused(text: str) -> None:
+    with pytest.raises(InputError, match=f"{text}” is not a number"):
+        read_lone_number(text)

@@ -6,6 +6,7 @@ the cells are then converted in bulk.
 
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ from apportion.tables.kinds.vocabulary import CURRENCY
 from apportion.tables.options import DecimalMark
 from apportion.tables.read.cells import GAPS, Cells, cell_bytes, empty, sample, to_array
 
+_SHORTENED = {"k": 1e3, "m": 1e6, "b": 1e9}
 MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
 EXACT_IN_A_FLOAT = 2**53
 _NINES = bytes.maketrans(b"012345678", b"999999999")
@@ -165,7 +167,12 @@ def read_lone_number(text: str) -> float:
     """As `read_number`, where no other number can show the decimal mark.
 
     45.000 and 1.500 are refused: people type those zeros for thousands, and seldom for decimals.
+    An amount may be shortened as the pages shorten it: 45k, £6.45M or 1.2bn.
     """
+    if short := re.fullmatch(r"(?i)(.*\d)\s?(k|mn?|bn?)(\s*[^\w%]*)", text.strip()):
+        with suppress(InputError):  # The whole entry is refused below.
+            digits = read_number(short[1] + short[3])
+            return float(f"{digits * _SHORTENED[short[2][0].lower()]:.15g}")
     value = read_number(text)
     if re.fullmatch(r"[^\d.,%]*[1-9]\d{0,2}\.\d\d0[^\d%]*", text):
         raise InputError(
