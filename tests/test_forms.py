@@ -174,5 +174,6 @@ def test_a_settings_error_is_in_our_words_and_names_its_setting(choices, message
 def test_a_plain_name_needs_no_escapes_and_a_number_no_power():
     for name in ("Channel4_spend", "TV - brand (net), 5%", "R&D / Q1.5"):
         assert literal(name) == name
+    assert literal("−£5 to +€6") == "−\u2060£5 to +\u2060€6"  # No line ends after a sign.
     assert literal("_a_ *b* [c](d) $e$") == r"\_a\_ \*b\* \[c\](d) \$e\$"
     assert [in_full(v) for v in (1e-5, -0.1 - 0.2, 1e15)] == ["0.00001", "−0.3", f"{10**15:,}"]

@@ -3,7 +3,8 @@
 import re
 
 # Links, emoji and arrows are found after escapes are read, so a word joiner breaks them up.
-_JOINED = re.compile(r"(?i)(:(?=[a-z/+_-])|www(?=\.)|@|[-<](?=[->])|[<>~](?==))")
+# It also keeps a line from ending between a sign and a currency, where a loss would read as a gain.
+_JOINED = re.compile(r"(?i)(:(?=[a-z/+_-])|www(?=\.)|@|[-<](?=[->])|[<>~](?==)|[+−](?=[$¢-¥₠-₿]))")
 # Only what could be markup is escaped, here or beside other text.
 _MARKUP = re.compile(
     r"[\\`*\[\]{}<~$|#:]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[-+=>(]|(?<=\d)[.)](?= |$)"
