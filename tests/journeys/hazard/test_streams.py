@@ -1,6 +1,7 @@
 """Incremental credit on logs that stop at the conversion, against the simulated truth."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from apportion.errors import InputError
@@ -150,3 +151,20 @@ def test_more_cannot_be_lost_than_exists_but_one_channel_may_do_harm(result):
     assert "at stake" in doubt(1.1, 0, 0).seen
     assert "2 of the 3 channels harmful" in doubt(0.3, -0.1, -0.1).seen
     assert doubt(0.7, 0.6, -0.1) is None
+
+
+def test_a_lift_that_follows_every_touch_alike_is_credited_or_else_owned_up_to():
+    rng, users = np.random.default_rng(0), 6000
+    user = np.repeat(np.arange(users), 1 + rng.poisson(2, users))
+    day = rng.uniform(0, 40, users)[user] + rng.uniform(0, 10, len(user))
+    channel = rng.choice(list("ABCD"), len(user))
+    touches = pd.DataFrame({"user": user, "day": day, "channel": channel, "won": False})
+    caused = touches.sample(frac=0.03, random_state=0)
+    caused["day"] += rng.exponential(1, len(caused))
+    anyway = pd.DataFrame({"user": rng.choice(users, 200), "day": rng.uniform(0, 52, 200)})
+    log = pd.concat([touches, pd.concat([caused, anyway]).assign(channel=None, won=True)])
+    log["time"] = pd.Timestamp("2026-01-01") + pd.to_timedelta(log["day"], unit="D")
+    columns = {"user": "user", "time": "time", "channel": "channel", "converted": "won"}
+    result = analyse_journeys(log, JourneySettings(**columns, methods=["incremental"]))
+    is_credited = result.credit("incremental").sum() > 0.8 * len(caused)
+    assert is_credited != ("After any touch" in {check.name for check in result.checks})

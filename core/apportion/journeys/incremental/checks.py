@@ -9,6 +9,8 @@ from apportion.results import Check
 from apportion.stats.diagnostics import sampler_check
 from apportion.wording import listing, number
 
+_MUCH_OF_THE_CREDIT = 0.5  # A judgement: a doubt of this size is beyond the usual intervals.
+
 
 def incremental_checks(fit: IncrementalCredit, journeys: Journeys) -> list[Check]:
     auc, error = fit.held_out.auc, fit.held_out.auc_error
@@ -34,6 +36,14 @@ def incremental_checks(fit: IncrementalCredit, journeys: Journeys) -> list[Check
                 "In a touch log, add traits that were known before the first touch.",
             )
         )
+    if fit.base_after_touches > _MUCH_OF_THE_CREDIT * abs(fit.credit.conversions.estimate.sum()):
+        seen = (
+            "Conversions fall off in the same way after any touch. That is read as users leaving, "
+            f"so about {number(fit.base_after_touches)} of them go to no channel. If it is the "
+            "touches' effect that fades, the credit is too low by up to that many."
+        )
+        advice = "The log cannot tell which. A holdout test can."
+        checks.append(Check("After any touch", "review", seen, advice))
     if (converted := journeys.conversions.sum()) < 500:
         seen = f"{number(converted)} conversions are few, so effects lean toward zero."
         checks.append(Check("Conversions", "review", seen, "Read the intervals, or add data."))

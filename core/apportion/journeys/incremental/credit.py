@@ -10,7 +10,8 @@ from apportion.journeys import scores
 from apportion.journeys.data.journeys import Journeys, require_both_outcomes, sums
 from apportion.journeys.data.prepared import ChannelEstimates, Credit, PreparedJourneys
 from apportion.journeys.hazard.loss import base_conversions, shares_of_conversions
-from apportion.journeys.hazard.moments import Moments, sample_moments
+from apportion.journeys.hazard.moments import SILENCE, Moments, sample_moments
+from apportion.journeys.incremental.clocks import SILENCES
 from apportion.journeys.incremental.fitting import fit_incremental, refit
 from apportion.journeys.incremental.model import IncrementalModel
 from apportion.journeys.incremental.removal import remove_each, remove_from_moments
@@ -39,6 +40,8 @@ class IncrementalCredit(NamedTuple):
     """The credit of each exposure: in conversions under "", and in value under "_value"."""
     diagnostics: Diagnostics
     """Of each channel's credit."""
+    base_after_touches: float = 0.0
+    """The part of the base that is a rise after any touch, which no channel gets."""
 
     def moved_to(
         self, credit: Credit, base: float, prepared: PreparedJourneys
@@ -63,6 +66,7 @@ class _Losses(NamedTuple):
     """The same, for each exposure."""
     base: float
     slopes: sparse.csr_array
+    base_after_touches: float = 0.0
 
 
 def incremental_credit(prepared: PreparedJourneys, progress: Progress) -> IncrementalCredit:
@@ -96,6 +100,7 @@ def incremental_credit(prepared: PreparedJourneys, progress: Progress) -> Increm
         aure,
         dict(zip(("", "_value"), losses.by_exposure, strict=False)),
         diagnose((losses.slopes @ model.draws.T).T[None]),
+        scale * losses.base_after_touches,
     )
 
 
@@ -120,7 +125,19 @@ def _of_moments(
         for total, outcome in zip(removal.totals, outcomes, strict=True)
     ]
     base = base_conversions(moments, removal.odds, removal.odds_untouched)
-    return _Losses(removal.totals, by_exposure, base, removal.slopes)
+    settled = removal.odds_untouched / _rise_after_touches(model, moments.rows)
+    after_touches = base - base_conversions(moments, removal.odds, settled)
+    return _Losses(removal.totals, by_exposure, base, removal.slopes, after_touches)
+
+
+def _rise_after_touches(model: IncrementalModel, moments: Journeys) -> Floats:
+    """Each moment's base hazard over what it is at the median silence, if that is lower."""
+    if moments.traits is None or SILENCE not in moments.traits:
+        return np.ones(len(moments))
+    silences, curve = moments.traits[SILENCE].to_numpy(), model.mean[model.traits.silence_columns]
+    median = np.quantile(silences, 0.5, weights=moments.nulls, method="inverted_cdf")
+    rise = np.interp(silences, SILENCES, curve) - np.interp(median, SILENCES, curve)
+    return np.asarray(np.exp(rise.clip(0)))
 
 
 def adding_up_to(totals: Floats, parts: Floats, channel: Ints) -> Floats:
