@@ -62,8 +62,10 @@ def disagreement(result: JourneyResult, suffix: str = "") -> str:
         return said
     # The gap that misleads a budget is where another method flatters a channel.
     flattered = str((shares.max(axis=1) - shares["incremental"]).idxmax())
-    if flattered != widest or shares.T[widest].idxmin() != "incremental":
+    if flattered != widest:
         said += f" Against Incremental, the most flattered is {_beside(shares, flattered)}"
+    elif shares.T[widest].idxmin() != "incremental":
+        said += f" Incremental gives it {percent(shares['incremental'][widest])}."
     is_harmful = shares["incremental"][flattered] <= -0.02
     outcome = "may well gain conversions" if is_harmful else "would lose less than that"
     return f"{said} It is often present, but deleting its touches {outcome}."

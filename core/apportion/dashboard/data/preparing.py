@@ -76,7 +76,7 @@ def _suggest(key: str, data: Dataset) -> None:
             label, recipe = "Make one column a channel", Recipe(files=(guess,))
         else:
             st.markdown(
-                "Dates repeat. Give a column of regions or stores the group role below, or:"
+                "Dates repeat, as they should if regions or stores have the group role. If not:"
             )
             label, recipe = "Roll up to one row a date", Recipe(files=(guess,), period=period)
         st.button(label, on_click=follow, args=(key, data.files, recipe))

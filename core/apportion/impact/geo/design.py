@@ -163,8 +163,8 @@ def _search(
     count = settings.count or max(fewest, min(round(len(shares) / 10), most))
     if not fewest <= count <= most:
         raise InputError(
-            f"The test cannot have {wording.count(count, 'region')}: it must include {fewest:,}, "
-            f"and with a control to spare it can have {most:,}.",
+            f"The test cannot have {wording.count(count, 'region')}: it needs at least {fewest:,}, "
+            f"and with a control to spare it can have at most {most:,}.",
             setting="count",
         )
     free, wanted = np.sort(shares[allowed & ~included]), count - included.sum()
