@@ -32,7 +32,7 @@ class Formula:
         return np.array([self.function(self.records.table.assign(**s)) for s in scenarios])
 
     def expect(self, scenarios, **_):
-        return Estimates(self.predict(scenarios).mean(axis=1)[None])
+        return Estimates(np.tile(self.predict(scenarios).mean(axis=1), (3, 1)))
 
 
 def by_formula(function):
