@@ -144,7 +144,8 @@ class DriverResult(Result):
     def _part(self, positions: Ints, asked: DriverSettings) -> "DriverResult":
         whole = self.whole
         records, model = whole.records.subset(positions), whole.model.within(positions)
-        rows, found, evidence = answers_of(model, records, whole.source, whole.roi_updates)
+        known = whole.source, whole.roi_updates, whole._in_groups(asked.only)
+        rows, found, evidence = answers_of(model, records, *known)
         verdicts = evidence_check(evidence, found)
         seen = (
             f"The answers are about the {count(len(records), 'record')} "
@@ -187,10 +188,13 @@ class DriverResult(Result):
     @cached_property
     def in_all_periods(self) -> tuple[DriverModel, Records]:
         """The model and the records for the chosen groups, over all dates."""
+        return self._in_groups(self.asked.only)
+
+    def _in_groups(self, only: Sequence[str]) -> tuple[DriverModel, Records]:
         whole = self.whole
-        if not self.asked.only:
+        if not only:
             return whole.model, whole.records
-        positions = window_positions(whole.records, None, None, self.asked.only)
+        positions = window_positions(whole.records, None, None, only)
         return whole.model.within(positions), whole.records.subset(positions)
 
     @cached_property

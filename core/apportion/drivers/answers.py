@@ -6,7 +6,7 @@ import pandas as pd
 from apportion.drivers.checks.fit import Evidence, evidence_for
 from apportion.drivers.measures.catalogue import pair_name, table_rows
 from apportion.drivers.measures.contributions import Contributions, contributions
-from apportion.drivers.measures.effects import direct_effect
+from apportion.drivers.measures.effects import direct_effect, total_effect
 from apportion.drivers.measures.increments import Increments
 from apportion.drivers.measures.roi_draws import (
     Update,
@@ -20,13 +20,20 @@ from apportion.wording import bracketed, outcome, percent
 
 
 def answers_of(
-    model: DriverModel, records: Records, source: pd.DataFrame, moves: dict[str, Update]
+    model: DriverModel,
+    records: Records,
+    source: pd.DataFrame,
+    moves: dict[str, Update],
+    all_dates: tuple[DriverModel, Records] | None = None,
 ) -> tuple[pd.DataFrame, Contributions, dict[str, Evidence]]:
-    found = contributions(model, records)
+    """What comes from a plain regression uses `all_dates`: a window may hold too few records."""
+    all_dates = all_dates or (model, records)
+    found = contributions(model, records, all_dates)
     drivers = records.settings.drivers
     direct = {name: direct_effect(model, records, name) for name in drivers}
+    total = {name: total_effect(*all_dates, name) for name in drivers}
     increments = Increments(model, records)
-    rows = tidy(table_rows(increments, found, direct))
+    rows = tidy(table_rows(increments, found, direct, total))
     left_out = model.left_out
     unknown = {*left_out, *(pair_name(pair) for pair in found.pairs if set(pair) & set(left_out))}
     rows.loc[rows["item"].isin(unknown), "estimate"] = np.nan

@@ -90,7 +90,7 @@ def dated_between(
     return times.between(low, high).to_numpy(bool)
 
 
-def stretches(records: Records) -> Iterator[tuple[str, Ints]]:
+def stretches(records: Records, *, quarters: bool = False) -> Iterator[tuple[str, Ints]]:
     """Calendar years, or quarters in a short history. Numbered periods fall into four parts."""
     if records.calendar is None or records.periods is None:
         return
@@ -98,7 +98,7 @@ def stretches(records: Records) -> Iterator[tuple[str, Ints]]:
     if records.numbering:
         parts = times.groupby(4 * (periods - periods.min()) // (np.ptp(periods) + 1))
         labels = parts.transform("min").astype(str) + " to " + parts.transform("max").astype(str)
-    elif np.ptp(periods) * records.calendar.step_days > 1.5 * DAYS_A_YEAR:
+    elif not quarters and np.ptp(periods) * records.calendar.step_days > 1.5 * DAYS_A_YEAR:
         labels = times.dt.year.astype(str)
     else:
         labels = times.dt.year.astype(str) + " Q" + times.dt.quarter.astype(str)

@@ -11,7 +11,7 @@ from apportion.charts import style
 from apportion.charts.change import split_bars
 from apportion.charts.waterfall import WaterfallStep, waterfall_of
 from apportion.drivers.change import ChangeResult
-from apportion.drivers.change.analysis import Cause
+from apportion.drivers.change.analysis import Cause, leading_causes
 from apportion.drivers.change.measures import DUE_TO_EFFECTIVENESS, DUE_TO_SPEND
 from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.subtotals import ALL_PAID, with_all_paid
@@ -26,7 +26,7 @@ from apportion.report.breakdown import (
     label_of,
     with_few_confounders,
 )
-from apportion.wording import interval, number, outcome, percent
+from apportion.wording import interval, listing, number, outcome, percent
 
 _RISE, _FALL = style.DIVERGING[-1][1], style.DIVERGING[0][1]
 _NEGLIGIBLE = 1e-3  # Of an interval's width. "−23 to +162M" would be read as −23M.
@@ -65,11 +65,24 @@ def headline(result: ChangeResult) -> str:
     total, before = due_to.total, due_to.versus.actual
     moved = percent(abs(total) / before) if before > 0 else outcome(abs(total))
     each = zip(result.drivers.settings.drivers, due_to.drivers.T, strict=True)
-    top = max(result.causes(each), key=lambda cause: np.sign(total) * cause.rows[0])
-    return (
-        f"{target} {'rose' if total >= 0 else 'fell'} {moved}. "
-        f"The largest part is {top.label}, at {outcome(top.rows[0], signed=True)}"
-    )
+    change = f"{target} {'rose' if total >= 0 else 'fell'} {moved} on {_compared_with(result)}"
+    if not (leading := leading_causes(result.causes(each), 1 if total >= 0 else -1)):
+        return change
+    word = ("lift" if total >= 0 else "drag") + ("s are" if leading[1:] else " is")
+    named = listing(f"{cause.label} ({outcome(abs(cause.rows[0]))})" for cause in leading)
+    bounds = (interval_of(cause.rows, result.level) for cause in leading)
+    doubt = ", but that is uncertain" * any(lower <= 0 <= upper for lower, upper in bounds)
+    return f"{change}. The largest {word} {named}{doubt}"
+
+
+def _compared_with(result: ChangeResult) -> str:
+    versus, period = result.due_to.versus.span, result.due_to.period.span
+    if abs(versus.length - period.length) <= 1:  # A leap day, or a 53rd week.
+        if versus.first == period.dated.years_from(period.first, -1):
+            return "a year earlier"
+        if versus.last + 1 == period.first:
+            return "the period before"
+    return versus.label
 
 
 def change_table(result: ChangeResult) -> Table:
@@ -110,8 +123,12 @@ def split_blocks(result: ChangeResult, breakdown: Breakdown = USUAL) -> tuple[Ch
     drawn = [row for row in breakdown.drawn(groups, due_to.drivers[0]) if split & {*row.drivers}]
     series = {title: part[0] for title, part in _split(result, drawn).items()}
     whole = _split(result, [OutlineRow("", 0, tuple(groups.drivers))])
-    more, better = (outcome(part[0, 0], signed=True) for part in whole.values())
-    finding = f"Changes in spend brought {more}, and changes in how well it worked {better}"
+    # In words, since a title may break between a sign and its currency.
+    more, better = (
+        f"{'added' if part[0, 0] >= 0 else 'took away'} {outcome(abs(part[0, 0]))}"
+        for part in whole.values()
+    )
+    finding = f"Changes in spend {more}, and changes in how well it worked {better}"
     caption = (
         "Spending more follows the response curve, so it allows for diminishing returns. Working "
         "better is what the same spend brought: through its timing, carry-over, the price of "

@@ -7,6 +7,8 @@ from datetime import date
 import pandas as pd
 
 from apportion import __version__
+from apportion.drivers import DriverResult
+from apportion.drivers.checks.overall import THE_MODEL
 from apportion.report.blocks import Format, Section, Table
 from apportion.results import Check, Claim, Verdict, worst_verdict
 from apportion.wording import count, listing
@@ -50,7 +52,10 @@ class Report:
 
     @property
     def checks(self) -> list[Check]:
-        return list(dict.fromkeys(c for section in self.shown for c in section.result.checks))
+        """Where the fit's own checks are here, the one that sums them up would count twice."""
+        every = dict.fromkeys(c for section in self.shown for c in section.result.checks)
+        has_fit = any(isinstance(section.result, DriverResult) for section in self.sections)
+        return [check for check in every if not (has_fit and check.name == THE_MODEL)]
 
     @property
     def guesses(self) -> list[str]:

@@ -36,8 +36,10 @@ def period_blocks(result: PeriodsResult, breakdown: Breakdown = USUAL) -> tuple[
     unit = drivers.settings.target + f" {drivers.records.each}" * (not in_totals)
 
     series = {label_of(row): part for row, part in breakdown.portions(groups, sizes, amounts_of)}
-    best = int(together.argmax())
-    finding = f"The drivers brought most in {labels[best]}: {outcome(together[best])} {unit}"
+    # By their means, or a month would lead for having five weeks.
+    best = int((together / factors).argmax())
+    mean = f"{outcome(together[best] / factors[best])} {drivers.settings.target}"
+    finding = f"The drivers brought most in {labels[best]}: {mean} {drivers.records.each}"
     figure = stacked_bars(labels, series, driver_colours(drivers), unit)
     chart = Chart(title, figure, f"Without the base. {_lengths(result)}".rstrip(), finding)
 

@@ -13,6 +13,8 @@ from apportion.report.breakdown import USUAL, label_of
 from apportion.report.paid_rows import figures_of, paid_rows
 from apportion.wording import bracketed, count, listing, money, outcome, percent
 
+_SAME_TOTAL = 0.005  # A total that was typed as a round figure is no decision to spend more.
+
 
 def of_contributions(result: DriverResult) -> str:
     found, drivers, target = result.contributions, result.settings.drivers, result.settings.target
@@ -28,7 +30,7 @@ def of_contributions(result: DriverResult) -> str:
         whole = f"account for {percent(share.value[0])} of {target}{bounds}"
     is_unclear = result.evidence[top] == "The data cannot tell"
     largest = "seems to matter most, but is uncertain" if is_unclear else "matters most"
-    return f"The drivers {whole}. {top} {largest}"
+    return f"The drivers {whole}{result.in_window}. {top} {largest}"
 
 
 def of_evidence(result: DriverResult) -> str:
@@ -69,7 +71,8 @@ def of_roi(returns: ReturnsResult) -> str:
     write = money if returns.value else outcome
     bounds = bracketed(lower, upper, write)
     unit = "" if returns.value else f" in {returns.drivers.settings.target}"
-    return f"{label_of(whole)}: an ROI of {write(estimate)}{unit} for each 1 spent{bounds}"
+    returned = f"{write(estimate)}{unit} for each 1 spent{bounds}"
+    return f"{label_of(whole)} returned {returned}{returns.drivers.in_window}"
 
 
 def of_best_roi(returns: ReturnsResult) -> str:
@@ -88,14 +91,25 @@ def of_shares(returns: ReturnsResult) -> str:
 
 def of_plan(result: BudgetResult) -> str:
     returns, gain = result.returns, result.row(TARGET, GAIN.key)
-    change = f"{outcome(gain.estimate, signed=True)} {result.reference.each}"
-    doubt = ", which the data cannot tell from no change" * (gain.lower < 0 < gain.upper)
-    return f"The plan changes {returns.drivers.settings.target} by {change}{doubt}"
+    moves, action = _moves(result), "The plan"
+    if abs(extra := moves.sum()) > _SAME_TOTAL * result.reference.total:
+        action = f"Spending {money(abs(extra))} {'more' if extra > 0 else 'less'}"
+    elif len(moves):
+        action = f"A shift of spend towards {moves.index[-1]}"
+    way = "raises" if gain.estimate >= 0 else "lowers"
+    change = f"{outcome(abs(gain.estimate))} {result.reference.each}"
+    doubt = ", but that is uncertain" * (gain.lower < 0 < gain.upper)
+    return f"{action} {way} {returns.drivers.settings.target} by {change}{doubt}"
+
+
+def _moves(result: BudgetResult) -> "pd.Series[float]":
+    """From the largest cut to the largest rise."""
+    moves = pd.Series(result.planned) - pd.Series(result.reference.amounts)
+    return moves[moves.abs() > 1e-6 * result.reference.total].sort_values()
 
 
 def of_moves(result: BudgetResult) -> str:
-    moves = pd.Series(result.planned) - pd.Series(result.reference.amounts)
-    moves = moves[moves.abs() > 1e-6 * result.reference.total].sort_values()
+    moves = _moves(result)
     more = [f"{money(move)} more on {name}" for name, move in moves[moves > 0].tail(1).items()]
     less = [f"{money(-move)} less on {name}" for name, move in moves[moves < 0].head(1).items()]
     if not len(moves):

@@ -11,6 +11,7 @@ from apportion.drivers.budget import ReturnsSettings
 from apportion.drivers.budget.channels import channels_of
 from apportion.drivers.budget.measures import MARGINAL_ROI, measured
 from apportion.drivers.budget.roi import marginal_effects
+from apportion.drivers.carried_in import carried_in
 from apportion.drivers.measures.catalogue import (
     DIRECT_EFFECT,
     ELASTICITY,
@@ -115,7 +116,8 @@ class Slopes:
                 " They are for a level that is the same in every record. Real spend rises and "
                 "falls, so move money by what the next 1 brings, and not by these."
             )
-        caption += " The total effect also holds whatever moves along with the driver"
+        caption += " The total effect" + " is over all dates, and" * bool(result.window)
+        caption += " also holds whatever moves along with the driver"
         if opposed := list(direct.index[direct["estimate"] * total["estimate"] < 0]):
             caption += f", which turns its sign for {listing(opposed, most=10)}"
         slopes = DIRECT_EFFECT.title, "Direct interval", TOTAL_EFFECT.title, "Total interval"
@@ -125,8 +127,11 @@ class Slopes:
     def _about_money(self) -> str:
         # A slope that rests on the prior tops the list by chance.
         unshown = {name for name, each in self.result.roi_updates.items() if each.hardly_moved}
-        shown = [row for name, row in self.marginal.items() if name not in unshown]
-        ranked = sorted(shown or self.marginal.values(), key=lambda row: -row.estimate)
+        carried = carried_in(self.result.model, self.result.records)
+        fair = [row for name, row in self.marginal.items() if name not in carried]
+        fair = fair or list(self.marginal.values())
+        shown = [row for row in fair if row.item not in unshown]
+        ranked = sorted(shown or fair, key=lambda row: -row.estimate)
         first, last = (outcome(row.estimate, signed=True) for row in (ranked[0], ranked[-1]))
         sentence = f"The next 1 spent changes {self.result.settings.target} by {first} in "
         sentence += ranked[0].item + f", and by {last} in {ranked[-1].item}" * (len(ranked) > 1)

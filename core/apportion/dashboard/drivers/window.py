@@ -24,6 +24,7 @@ from apportion.wording import count
 _Ends: TypeAlias = tuple[Moment | None, Moment | None]
 _FIELDS = ("window_from", "window_to")
 _OTHER = "Other dates"
+_QUARTERS = 4  # Those that a quarterly review looks back on.
 _MEANING = "The fit uses every record. The answers on all these pages are about those chosen here."
 
 
@@ -108,4 +109,5 @@ def _offers(records: Records) -> dict[str, _Ends]:
         if periods > 1 and not is_recent.all():
             first, _ = ends_of(records.subset(is_recent.nonzero()[0]))
             offers[f"The last {count(periods, records.calendar.unit)}"] = (first, None)
-    return offers | {label: ends_of(records.subset(at)) for label, at in stretches(records)}
+    named = dict(stretches(records)) | dict([*stretches(records, quarters=True)][-_QUARTERS:])
+    return offers | {label: ends_of(records.subset(at)) for label, at in named.items()}

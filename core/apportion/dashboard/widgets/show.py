@@ -56,7 +56,10 @@ def heading(title: str, question: str, source: str = "") -> None:
 def sentence(answer: str) -> None:
     """The answer, before any detail."""
     style = "font-size:1.2rem;line-height:1.5;border-left:4px solid #0072b2;padding:.3rem 1rem"
-    st.html(f'<p class="answer" style="{style};margin:0">{html.escape(text(answer))}</p>')
+    # A browser may end a line between a sign and a currency, and a loss then reads as a gain.
+    unbroken = r'<span style="white-space:nowrap">\g<0></span>'
+    written = re.sub(r"[+−][^\s\d]{1,4}\d", unbroken, html.escape(text(answer)))
+    st.html(f'<p class="answer" style="{style};margin:0">{written}</p>')
 
 
 def answer(result: Result, finding: str = "") -> None:

@@ -1,6 +1,6 @@
 """ROI and marginal ROI: what each driver brought back for its cost, and what more would bring."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import nan
@@ -36,6 +36,7 @@ from apportion.drivers.budget.measures import (
 from apportion.drivers.budget.settings import ReturnsSettings
 from apportion.drivers.budget.subtotals import subtotal_returns
 from apportion.drivers.budget.value import Valuation
+from apportion.drivers.carried_in import carried_in, carried_in_checks
 from apportion.drivers.checks.overall import model_check
 from apportion.drivers.checks.returns import ABOUT_RETURNS
 from apportion.drivers.measures.interval_widening import with_unknown_splits
@@ -136,6 +137,8 @@ def analyse_returns(
     value = valuation.of_drivers(paid) if settings.value or settings.value_column else None
     rows = list(_rows(drivers, channels, valuation, level))
     by_group = group_rows(drivers, channels, valuation, level) if drivers.asked.by_group else ()
+    carried = carried_in(drivers.model, drivers.records)
+    own_rows = [row for row in rows if row.item not in carried]
     # The last guess about a setting stands.
     guesses = (
         *(guess for guess in drivers.guesses if guess.setting[0] != "costs"),
@@ -151,9 +154,10 @@ def analyse_returns(
             *(c for c in drivers.checks if c.name in ABOUT_RETURNS),
             *checks,
             *valuation.checks,
+            *carried_in_checks(carried),
             *_basis_checks(drivers, channels),
         ),
-        summary=drivers.about_window(_summary(rows, drivers, value)),
+        summary=drivers.about_window(_summary(own_rows, drivers, value, carried)),
         claim=drivers.claim,
         guesses=tuple({guess.setting: guess for guess in guesses}.values()),
         drivers=drivers,
@@ -245,12 +249,16 @@ def _basis_checks(drivers: DriverResult, channels: Channels) -> Iterator[Check]:
         yield Check("No ROI", "review", seen)
 
 
-def _summary(rows: Sequence[Row], drivers: DriverResult, value: float | None) -> str:
+def _summary(
+    rows: Sequence[Row], drivers: DriverResult, value: float | None, carried: Collection[str]
+) -> str:
     def ranked(measure: Measure) -> list[Row]:
         known = (row for row in rows if row.measure == measure.key and not np.isnan(row.estimate))
         return sorted(known, key=lambda row: -row.estimate)
 
     average, marginal = ranked(ROI), ranked(MARGINAL_ROI)
+    if carried and not any(row.item in drivers.settings.drivers for row in average):
+        return f"Earlier spend bought most of the effect of {listing(carried)}, so no ROI is fair."
     if not average:
         return "No driver has both a known effect and spend above its neutral level."
     unit = f"{'' if value else f' in {drivers.settings.target}'} for each 1 spent"

@@ -32,6 +32,8 @@ from apportion.errors import InputError
 from apportion.results import Guess, Measure, Progress, Result, Row, no_progress, tidy
 from apportion.wording import bracketed, count, listing, outcome, percent
 
+_NEARLY_AS_LARGE = 0.8  # About a fifth of a part is misplaced, so the order of these may be chance.
+
 
 class Cause(NamedTuple):
     """One step from the earlier total to the later, under a label for people."""
@@ -144,6 +146,12 @@ def _causes(
     return [*causes, Cause("Unexplained", "rest", due_to.unexplained[:, 0])]
 
 
+def leading_causes(causes: Iterable[Cause], sign: int) -> list[Cause]:
+    """The largest cause in this direction, and the next if it is nearly as large."""
+    ranked = sorted((c for c in causes if sign * c.rows[0] > 0), key=lambda c: -abs(c.rows[0]))
+    return [c for c in ranked[:2] if c.rows[0] / ranked[0].rows[0] >= _NEARLY_AS_LARGE]
+
+
 def _records_label(due_to: DueTo) -> str:
     versus, period = due_to.versus.span, due_to.period.span
     extra, unit = period.periods_seen - versus.periods_seen, period.dated.calendar.unit
@@ -166,17 +174,17 @@ def _summary(drivers: DriverResult, due_to: DueTo, level: float, *, per_record: 
         f"{moved if total else 'the same as'} in {versus.span.label}."
     )
     causes = _causes(drivers, due_to, zip(drivers.settings.drivers, due_to.drivers.T, strict=True))
-    up, down = (pick(causes, key=lambda cause: cause.rows[0]) for pick in (max, min))
-    leading = [("lift", up, up.rows[0] > 0), ("drag", down, down.rows[0] < 0)]
+    ways = [("lift", 1), ("drag", -1)]
     unsure = []
-    for word, cause, exists in leading if total >= 0 else reversed(leading):
-        amount = outcome(cause.rows[0], signed=True)
-        if exists and cause is causes[-1]:
-            sentence += f" The largest {word}, {amount}, is unexplained."
-        elif exists:
+    for word, sign in ways if total >= 0 else reversed(ways):
+        for rank, cause in zip(("largest", "next"), leading_causes(causes, sign), strict=False):
+            amount = outcome(cause.rows[0], signed=True)
+            if cause is causes[-1]:
+                sentence += f" The {rank} {word}, {amount}, is unexplained."
+                continue
             lower, upper = interval_of(cause.rows, level)
             bounds = bracketed(lower, upper, outcome)
-            sentence += f" The largest {word} is {cause.label}, {amount}{bounds}."
+            sentence += f" The {rank} {word} is {cause.label}, {amount}{bounds}."
             unsure += [cause.label] * bool(lower <= 0 <= upper)
     if unsure:
         sentence += f" The data cannot tell the part of {listing(unsure)} from none."

@@ -79,7 +79,7 @@ def evidence_check(evidence: dict[str, Evidence], found: Contributions) -> Check
         if found.shares_apply and (share := lost / found.factual) > 0.1:
             seen += f" Their {percent(share)} of the target rests largely on the model's priors."
         advice = "That is not proof of no effect. Vary these more, add data, or run a lift test."
-        return Check("Evidence", "review", seen + nothing, advice)
+        return Check("Evidence", "review", f"{nothing} {seen}".strip(), advice)
     return Check("Evidence", "pass", f"The data give an answer for every driver.{nothing}")
 
 

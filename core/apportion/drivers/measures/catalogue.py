@@ -10,7 +10,6 @@ from dataclasses import replace
 import numpy as np
 
 from apportion.drivers.measures.contributions import ContributionKind, Contributions
-from apportion.drivers.measures.effects import total_effect
 from apportion.drivers.measures.increments import OVERLAP, Increments
 from apportion.drivers.model import BASES, Basis, Estimates
 from apportion.drivers.records import BASE
@@ -141,8 +140,9 @@ def table_rows(
     increments: Increments,
     found: Contributions,
     direct: Mapping[str, Estimates],
+    total: Mapping[str, Estimates],
 ) -> Iterator[Row]:
-    model, records = increments.model, increments.records
+    records = increments.records
     drivers, pairs = records.settings.drivers, list(map(pair_name, found.pairs))
 
     def rows(measure: Measure, items: Sequence[str], estimates: Estimates) -> list[Row]:
@@ -163,6 +163,6 @@ def table_rows(
         yield from rows(INDIRECT_PART, drivers, Estimates(found.paths.indirect))
     for name in drivers:
         yield from rows(DIRECT_EFFECT, [name], direct[name])
-        yield from rows(TOTAL_EFFECT, [name], total_effect(model, records, name))
+        yield from rows(TOTAL_EFFECT, [name], total[name])
     for basis, synergy in found.synergy.items():
         yield from rows(on_basis(SYNERGY, basis), pairs, Estimates(synergy))

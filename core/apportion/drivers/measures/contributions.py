@@ -98,8 +98,11 @@ def keeping(model: DriverModel, factual: Collection[str]) -> Scenario:
     return {name: level for name, level in model.neutral.items() if name not in factual}
 
 
-def contributions(model: DriverModel, records: Records) -> Contributions:
-    drivers = records.settings.drivers
+def contributions(
+    model: DriverModel, records: Records, all_dates: tuple[DriverModel, Records] | None = None
+) -> Contributions:
+    """For a window, `all_dates` has the model and the records of its groups over all dates."""
+    drivers, evidence = records.settings.drivers, all_dates or (model, records)
     places = np.array(list(combinations(range(len(drivers)), 2)), int).reshape(-1, 2)
     pairs = [(drivers[first], drivers[second]) for first, second in places]
     main = main_coalitions(drivers)
@@ -113,7 +116,7 @@ def contributions(model: DriverModel, records: Records) -> Contributions:
         joint = np.where(np.abs(joint) > 1e-11 * np.abs(worth).max(), joint, 0.0)
         type1, type2 = (with_unknown_splits(part, records) for part in (parts.type1, parts.type2))
         parts = replace(parts, type1=type1, type2=type2)
-        return parts, with_unseen_synergy(joint, model, records, places)
+        return parts, with_unseen_synergy(joint, *evidence, places, records)
 
     distinct = {basis: on(basis) for basis in model.bases}
     bases: dict[Basis, Decomposition] = {}

@@ -12,27 +12,30 @@ _CHANCE_OF_NO_PART = 0.2
 
 
 def with_unseen_synergy(
-    synergy: Floats, model: DriverModel, records: Records, pairs: Ints
+    synergy: Floats, model: DriverModel, records: Records, pairs: Ints, window: Records
 ) -> Floats:
     """Widens each pair's draws to what a plain regression could not rule out.
 
-    A model drops an interaction that the data do not show, and then is certain of it.
+    A model drops an interaction that the data do not show, and then is certain of it. The
+    regression is on all of `records`, as a few weeks could rule out nothing. Those in the `window`
+    give its size.
     """
     if not len(pairs):
         return synergy
     some = slice(None, None, -(-len(records) // _MOST_RECORDS))
     predicted = model.predict([{}])[0]
     residuals = (records.target - predicted)[some]
-    effects = np.array(
-        [_effect(model, records, name, predicted)[some] for name in records.settings.drivers]
-    )
+    inside = np.flatnonzero(records.table.index.isin(window.table.index))
+    inside = inside[:: -(-len(inside) // _MOST_RECORDS)]
+    each = (_effect(model, records, name, predicted) for name in records.settings.drivers)
+    effects, sizes = map(np.array, zip(*((e[some], e[inside]) for e in each), strict=True))
     centred = effects - effects.mean(axis=1, keepdims=True)
     squares = centred**2
     spread = squares @ squares.T - (centred @ centred.T) ** 2 / len(residuals)
     score = (centred * (residuals - residuals.mean())) @ centred.T
     noise = (squares * residuals**2) @ squares.T
     # The residuals' slope along a product of effects, and its error, times that product's mean.
-    reach = np.sqrt(score**2 + noise) / spread.clip(1e-9) * (effects @ effects.T / len(residuals))
+    reach = np.sqrt(score**2 + noise) / spread.clip(1e-9) * (sizes @ sizes.T / len(inside))
     lacking = reach[pairs[:, 0], pairs[:, 1]] ** 2 - synergy[1:].var(axis=0)
     widened: Floats = synergy + standard_errors(len(synergy))[:, None] * np.sqrt(lacking.clip(0))
     return widened

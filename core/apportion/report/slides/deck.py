@@ -58,13 +58,13 @@ class _Deck:
             for block in leading_blocks(section)
         ]
         subjects = {_as_title(finding): section.title for section, _, finding in told}
-        further = [
-            each for section in report.shown for each in (section.result.summary, *section.findings)
-        ]
-        for finding in map(_as_title, further):
-            is_said = any(finding.startswith(said) for said in subjects)
-            if len(subjects) < _FEWEST_FINDINGS and not is_said:
-                subjects[finding] = ""
+        titles = [section.title for section in report.shown]
+        for section in report.shown:
+            for finding in map(_as_title, (section.result.summary, *section.findings)):
+                is_said = any(finding.startswith(said) for said in subjects)
+                if len(subjects) < _FEWEST_FINDINGS and not is_said:
+                    subjects[finding] = section.title
+        subjects = dict(sorted(subjects.items(), key=lambda row: titles.index(row[1])))
         above = ["", *subjects.values()]
         rows = [
             [subject * (subject != last), f"{finding}."]
@@ -190,7 +190,8 @@ def _worst_first(checks: Iterable[Check]) -> list[Check]:
 
 
 def _as_title(sentence: str) -> str:
-    return sentence.removesuffix(".")
+    """A plain word, such as a column called sales, gets a capital. `tv_spend` or eBay does not."""
+    return re.sub("^[a-z]+(?= )", lambda word: word[0].capitalize(), sentence.removesuffix("."))
 
 
 def _numbered(title: str, parts: int) -> list[str]:
