@@ -3,6 +3,7 @@ from functools import partial
 import streamlit as st
 
 from apportion.analyses import change
+from apportion.analyses.budget import ANALYSIS as PLAN
 from apportion.dashboard.budget import costs, period
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import breakdown, overview, window
@@ -41,9 +42,10 @@ trust = Slot(cards, "How far to trust it", "model")
 
 # The quickest first.
 brought.show(glance.of_contributions(fitted, shown))
-returns = returned and returned.answer(
-    partial(budget.returns_of, fitted), partial(glance.of_returns, breakdown=shown)
-)
+returns = None
+if returned:
+    present = partial(glance.of_returns, breakdown=shown)
+    returns = returned.answer(partial(budget.returns_of, fitted), present)
 found: list[Result | None] = [fitted, returns]
 if changed:
     workspace.uses_data_of(change.ANALYSIS)
@@ -54,7 +56,7 @@ with guessed:
     guesses.draw_in_one_row(made, with_controls=with_controls)
 if returns:
     period.begin(returns)
-    found.append(move.answer(partial(workspace.project().result, budget.ANALYSIS), glance.of_plan))
+    found.append(move.answer(partial(workspace.project().result, PLAN), glance.of_plan))
 elif unconfirmed:
     move.note("For ROI and a plan, first say which drivers are amounts of money.")
 else:

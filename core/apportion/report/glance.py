@@ -22,7 +22,7 @@ from apportion.report.contribution_charts import waterfall
 from apportion.report.overview import VERDICTS
 from apportion.report.paid_rows import figures_of, paid_rows
 from apportion.results import CLAIMS, Check, Claim, Result, worst_verdict
-from apportion.wording import count, interval, listing, money, number, outcome, percent
+from apportion.wording import Sentence, count, interval, listing, money, number, outcome, percent
 
 # With its totals, a chart then has eleven rows at most, which can be read on a screen 720 high.
 _MOST_DRIVERS = 7
@@ -92,7 +92,7 @@ def of_change(result: ChangeResult, breakdown: Breakdown) -> Highlight:
 
 def of_plan(result: BudgetResult) -> Highlight:
     gain = measured(TARGET, GAIN, result.spending.gain, result.returns.level)
-    about = about_selection(result.reference, result.recommendation.marked)
+    about = about_selection(result.reference, Sentence(result.recommendation).marked)
     about += " The data cannot tell that from no change." * (gain.lower < 0 < gain.upper)
     return Highlight(outcome(gain.estimate, signed=True) if gain.estimate else "", about)
 
