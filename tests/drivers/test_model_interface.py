@@ -62,7 +62,7 @@ def test_a_model_does_what_it_says(name):
 
     without = [{driver: model.neutral[driver]}]
     on_data, on_model = (model.expect(without, basis=basis).rows for basis in ("data", "model"))
-    assert (len(on_data) > 1) == model.has_intervals
+    assert len(on_data) > 1
     assert np.array_equal(on_data, on_model) == (model.bases == ("data",))
 
     coming = records.table.drop(columns=records.settings.target).iloc[-4:].copy()

@@ -130,10 +130,6 @@ class DriverModel(Protocol):
         """For labels, and for `model_choice.fit`."""
 
     @property
-    def has_intervals(self) -> bool:
-        """Whether its answers carry draws."""
-
-    @property
     def has_adstock(self) -> bool:
         """Whether a record's drivers can act on later records."""
 

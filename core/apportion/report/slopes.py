@@ -20,6 +20,7 @@ from apportion.drivers.measures.catalogue import (
 )
 from apportion.errors import InputError
 from apportion.report.blocks import Format, Table
+from apportion.report.columns import written_intervals
 from apportion.results import Row
 from apportion.wording import interval, listing, number, outcome
 
@@ -100,16 +101,14 @@ class Slopes:
             {
                 "Driver": drivers,
                 DIRECT_EFFECT.title: direct["estimate"],
-                "Direct interval": list(map(interval, direct["lower"], direct["upper"])),
+                "Direct interval": written_intervals(direct),
                 STANDARDIZED.title: direct["estimate"] * numbers.std(ddof=0) / records.target.std(),
                 ELASTICITY.title: direct["estimate"] * numbers.mean() / mean,
                 TOTAL_EFFECT.title: total["estimate"],
-                "Total interval": list(map(interval, total["lower"], total["upper"])),
+                "Total interval": written_intervals(total),
             },
             index=drivers,
         )
-        if not result.model.has_intervals:
-            frame = frame.drop(columns=["Direct interval", "Total interval"])
         caption = "Slopes at each driver's mean. A driver with three or more categories has none."
         if self.marginal:
             caption += (

@@ -19,7 +19,7 @@ from apportion.triangulation.scale import Worth, counts_conversions, likely_wort
 from apportion.triangulation.settings import TriangulationSettings
 from apportion.triangulation.sources import Lift, OtherResult, lift_tests, lifts_of
 from apportion.triangulation.verdicts import ChannelEvidence, MeasuredRoi
-from apportion.wording import count, in_full, interval, listing, number
+from apportion.wording import bracketed, count, in_full, listing, number
 
 ACT_ON = Measure("act_on", "Act on it", "number", "1 for the channel's ROI to act on, or else 0.")
 NO_DRIVER = "None of them"
@@ -153,7 +153,7 @@ def _rows(channel: ChannelEvidence) -> Iterator[Row]:
 
 def advice(channel: ChannelEvidence) -> str:
     best, reason = channel.choice()
-    bounds = f" ({text})" if (text := interval(best.lower, best.upper)) else ""
+    bounds = bracketed(best.lower, best.upper)
     roi = f"the ROI of {number(best.estimate)}{bounds}"
     return f"For {channel.driver}, act on {roi} from {best.in_a_sentence}: {reason}."
 

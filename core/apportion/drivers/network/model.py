@@ -41,7 +41,6 @@ class BayesianNetwork:
     _unmatched: set[Hashable] = field(default_factory=set)
 
     name = "network"
-    has_intervals = True
     takes_lift_tests = False
     fit_summary = None
     drifting = ()

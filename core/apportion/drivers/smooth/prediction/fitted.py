@@ -41,7 +41,7 @@ class SmoothModel:
     refit_options: Mapping[str, Any]
 
     name = "smooth"
-    has_intervals = has_adstock = takes_lift_tests = True
+    has_adstock = takes_lift_tests = True
     bases: ClassVar[tuple[Basis, ...]] = ("data",)
     left_out = ()
 
