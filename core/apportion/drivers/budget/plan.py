@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
+from apportion.caching import cached_property
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget import measures
 from apportion.drivers.budget.checks import plan_checks, unused_limits

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from math import nan
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
+from apportion.caching import cached_property
 from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget.channels import (
     FINE_STRIDE,

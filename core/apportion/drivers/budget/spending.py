@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from math import nan
 
 import numpy as np
 import pandas as pd
 
 from apportion.arrays import Floats
+from apportion.caching import cached_property
 from apportion.drivers.budget.channels import FINE_STRIDE, WIDE_STRIDE
 from apportion.drivers.budget.horizon import timeline_of
 from apportion.drivers.budget.observed_range import STRAYS, supported_factors
