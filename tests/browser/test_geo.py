@@ -27,7 +27,7 @@ def test_a_test_is_designed_read_and_sent_to_the_mix_model(visitor, tmp_path):
     visitor.go("Geo test")
     visitor.main.get_by_text("Read a test").click()
     visitor.settle()
-    visitor.upload(tmp_path / "test.csv")
+    visitor.click("Use test.csv")
     visitor.click("Use the regions of the design")
     visitor.choose("Start", "2027-01-04")
     visitor.choose("Spend", "Search spend")

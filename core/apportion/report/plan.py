@@ -30,7 +30,7 @@ from apportion.report.budget import (
     returns_section,
 )
 from apportion.report.columns import without_blanks
-from apportion.wording import interval, money, outcome
+from apportion.wording import interval, listing, money, outcome
 
 _BINDS = "Limit that binds"
 _TERMS = TERMS | {
@@ -99,6 +99,11 @@ def calendar_table(spending: Spending) -> Table:
     formats |= {expected: "outcome", str(frame.columns[0]): "plain"}
     later = outcome(spending.gain_afterwards, signed=True)
     caption = f"What carries over past the last date adds {later} to the gain."
+    if national := [name for name in spending.amounts if spending.reference.is_national(name)]:
+        caption += (
+            f" National spend ({listing(national)}) is shared out by size, and does not count "
+            "towards a group's limit."
+        )
     finding = f"What to spend on each channel {spending.reference.each}"
     return Table("Spend by date", frame, caption, formats, most_printed=53, finding=finding)
 

@@ -36,6 +36,7 @@ def dataset(analysis: Analysis[Any, Any], *, wanted: str, prepare: bool = False)
         with st.container(border=True):
             st.markdown(show.literal(wanted))
             _offer_upload(key, "Upload a file", several=prepare)
+            _offer_known_files(key)
             _offer_samples(key, "Or try a sample whose true answer is known")
         files.show_refusal()
         st.stop()
@@ -80,6 +81,21 @@ def _offer_samples(key: str, invitation: str) -> None:
             if st.button(sample.title, help=sample.story, icon=":material/play_arrow:"):
                 with st.spinner("Simulating"):
                     workspace.open_sample(sample)
+
+
+def _offer_known_files(key: str) -> None:
+    """One table often serves several analyses, such as a geo test and a mix model."""
+    own = [data for data in workspace.project().datasets.values() if not data.sample]
+    known = {data.source: data.files[0] for data in own if len(data.files) == 1}
+    if not known:
+        return
+    st.caption("Or take a file that this project has")
+    with st.container(horizontal=True):
+        for place, (name, file) in enumerate(known.items()):
+            label = f"Use {show.literal(name[:80])}"
+            if st.button(label, f"{key}:known:{place}", icon=":material/table:"):
+                _adopt(key, [file])
+                st.rerun()
 
 
 def _offer_upload(key: str, label: str, *, several: bool, about: str = "") -> None:
