@@ -1,6 +1,6 @@
 """A driver analysis at a glance. Each figure and chart is that of its own page, cut to a panel."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from apportion.report.contribution_charts import waterfall
 from apportion.report.overview import VERDICTS
 from apportion.report.paid_rows import figures_of, paid_rows
 from apportion.results import CLAIMS, Check, Claim, Result, worst_verdict
-from apportion.wording import Sentence, count, interval, listing, money, number, outcome, percent
+from apportion.wording import Sentence, bracketed, count, listing, money, number, outcome, percent
 
 # With its totals, a chart then has eleven rows at most, which can be read on a screen 720 high.
 _MOST_DRIVERS = 7
@@ -46,7 +46,7 @@ def of_contributions(result: DriverResult, breakdown: Breakdown) -> Highlight:
         rows, write = amounts, partial(outcome, signed=True)
         about, scope = f"in {target} comes from the drivers", breakdown.scope(result)
     (lower,), (upper,) = Estimates(rows[:, None]).interval(result.settings.level)
-    about += f"{_range(lower, upper, write)}: {scope}"
+    about += f"{bracketed(lower, upper, write)}: {scope}"
     chart = waterfall(result, replace(breakdown, most_drawn=_MOST_DRIVERS))
     return Highlight(write(rows[0]), about, chart)
 
@@ -68,7 +68,7 @@ def of_returns(returns: ReturnsResult, breakdown: Breakdown) -> Highlight:
 
     estimate, lower, upper = figures_of(returns, ROI, total).iloc[0]
     spend = figures_of(returns, SPEND_NOW, total)["estimate"].iloc[0]
-    about = f"{roi_unit(returns)}{_range(lower, upper, number)}, "
+    about = f"{roi_unit(returns)}{bracketed(lower, upper, number)}, "
     about += f"on {money(breakdown.factor(returns.drivers) * spend)} of spend"
     about += f". The {len(rows)} largest of {len(channels)} are drawn" * (rows != channels)
     caption = f"{ROI.meaning} Lines are {returns.level:.0%} intervals."
@@ -112,7 +112,3 @@ def of_trust(checks: Sequence[Check], claim: Claim) -> Highlight:
         "fail": f"{count(len(worst), 'check')} failed: {listing(worst, most=4)}",
     }
     return Highlight(VERDICTS[verdict], f"{CLAIMS[claim]}. {found[verdict]}.")
-
-
-def _range(lower: float, upper: float, write: Callable[[float], str]) -> str:
-    return f" ({text})" if (text := interval(lower, upper, write)) else ""
