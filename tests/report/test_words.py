@@ -156,7 +156,10 @@ def test_words_are_saved_with_the_project_and_never_refit(file, tmp_path):
     project.save(tmp_path / "saved")
     opened = Project.open(tmp_path / "saved")
     assert words_of(opened, "drivers").unit("outcome") == "£"
-    assert project_report(opened, keys=["drivers"]).findings[0].startswith("Radio ")
+    opened.name = file.stem
+    report = project_report(opened, keys=["drivers"])
+    assert report.findings[0].startswith("Radio ")
+    assert report.title == "What caused the result"
 
 
 def test_the_command_words_its_report_and_not_its_table(file, tmp_path, capsys):
@@ -180,3 +183,24 @@ def test_the_workbook_keeps_an_amount_a_number_in_a_currency_format():
     assert ["tv spots", 1234.5, "€1 to €2"] in rows.iloc[:, :3].to_numpy().tolist()
     styles = zipfile.ZipFile(io.BytesIO(book)).read("xl/styles.xml").decode().replace("&quot;", "")
     assert 'formatCode="€#,##0;-€#,##0"' in styles
+
+
+@pytest.mark.parametrize(
+    ("file_name", "heading", "shown"),
+    [
+        ("meta_2026-12.csv", "Amount spent (GBP)", "Meta spend"),
+        ("TikTok costs.csv", "Cost", "TikTok costs"),
+        ("export.csv", "TV spend", "TV spend"),
+        ("export.csv", "tvspend", "tvspend"),
+        ("2026.csv", "Cost", "Cost"),
+    ],
+)
+def test_a_joined_spend_that_names_no_channel_is_shown_after_its_file(file_name, heading, shown):
+    def export(name, column):
+        return DataFile.read(name, f"Week,{column}\n2026-01-05,10\n2026-01-12,20\n".encode())
+
+    project = Project(choices={"drivers": {"target": "Sales"}})
+    project.set_data("drivers", Dataset.of([export("a.csv", "Sales"), export(file_name, heading)]))
+    assert words_of(project, "drivers").name(heading) == shown
+    project.choices["drivers:words"] = {"names": {heading: ""}}
+    assert words_of(project, "drivers").name(heading) == heading

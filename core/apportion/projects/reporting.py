@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 from apportion.analyses import KEYS, Analysis, every, load
@@ -61,7 +62,9 @@ def project_report(
         sections[home] = _with_refresh(project, sections[home])
     if not sections:
         raise InputError(" ".join(["There is no finished analysis to report.", *notes]))
-    named = DEFAULT_TITLE if project.name == UNTITLED else project.name
+    # A project is named after its first file until the user names it, and that is no title.
+    stems = (PurePath(file.name).stem for data in project.datasets.values() for file in data.files)
+    named = DEFAULT_TITLE if project.name in (UNTITLED, *stems) else project.name
     return Report(title.strip() or named, _comparable(project, sections), notes)
 
 

@@ -39,7 +39,8 @@ def period_blocks(result: PeriodsResult, breakdown: Breakdown = USUAL) -> tuple[
     # By their means, or a month would lead for having five weeks.
     best = int((together / factors).argmax())
     mean = f"{outcome(together[best] / factors[best])} {drivers.settings.target}"
-    finding = f"The drivers brought most in {labels[best]}: {mean} {drivers.records.each}"
+    finding = f"Taken {drivers.records.each}, the drivers brought most in "
+    finding += f"{labels[best]}: {mean}"
     figure = stacked_bars(labels, series, driver_colours(drivers), unit)
     chart = Chart(title, figure, f"Without the base. {_lengths(result)}".rstrip(), finding)
 
