@@ -86,3 +86,24 @@ def test_a_plan_is_made_kept_and_later_set_against_the_records(table, monkeypatc
     assert spent.loc["tv_spend", "Planned then"] == pytest.approx(
         plan.schedule["tv_spend"][:6].sum()
     )
+
+
+def test_each_choice_of_regions_keeps_its_own_amounts(table, monkeypatch, tmp_path):
+    monkeypatch.setenv("APPORTION_HOME", str(tmp_path))
+    roles = {"target": "sales", "drivers": ["tv_spend", "web_spend"], "date": "week"}
+    amounts = {"horizon": "quarter", "total": 55_000, "bounds": {"tv_spend": [25_000, 25_000]}}
+    project = Project(choices={"drivers": roles | {"group": "region"}, "budget": amounts})
+    south = table[::-1].assign(week=table["week"].to_numpy(), region="South")
+    project.load("drivers", pd.concat([table.assign(region="North"), south], ignore_index=True))
+    app = AppTest.from_function(run_page, args=(str(PAGE),), default_timeout=120)
+    app.session_state["project"] = project
+    app.run()
+
+    def plan_for(*regions):
+        assert not labelled(app.multiselect, "region").set_value(regions).run().exception
+        return project.result(ANALYSIS)
+
+    north = plan_for("North")
+    assert north.total == pytest.approx(north.reference.total)
+    whole = plan_for()
+    assert (whole.total, whole.spending.amounts["tv_spend"]) == pytest.approx((55_000, 25_000))

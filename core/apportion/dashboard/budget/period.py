@@ -1,5 +1,7 @@
 """The controls for a plan's period, its reference, and what is known of the future."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -7,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from apportion.analyses.budget import ANALYSIS
+from apportion.analyses.drivers import ANALYSIS as DRIVERS
 from apportion.dashboard.budget import costs
 from apportion.dashboard.data import later_rows
 from apportion.dashboard.shell import workspace
@@ -32,6 +35,8 @@ from apportion.wording import count
 _TYPICAL, _DATES = "typical", "dates"
 _AMOUNTS = ("total", "goal", "bounds", "limits", "start", "end")
 """They mean something for one period only, so each period keeps its own."""
+_OF_SOME_GROUPS = ("total", "goal", "bounds")
+"""These are sums over the chosen groups too. A limit names the group that it is on."""
 _OF_A_PERIOD: dict[str, Any] = {
     "reference": None,
     "future": {},
@@ -135,11 +140,27 @@ def _coming(records: Records) -> list[Any]:
     )
 
 
+def _shelf(period: Any) -> str:
+    """The name under which a period's amounts wait, for the groups that are chosen."""
+    return " @ ".join([str(period), *sorted(workspace.choices(DRIVERS.key).get("only", ()))])
+
+
+@contextmanager
+def changing_groups() -> Iterator[None]:
+    """Each choice of groups keeps its own amounts, so a country's total never goes to a region."""
+    choices, waiting = workspace.choices(ANALYSIS.key), workspace.choices("budget:periods")
+    if given := {name: choices.pop(name) for name in _OF_SOME_GROUPS if choices.get(name)}:
+        waiting[_shelf(_chosen())] = given
+    yield
+    kept = waiting.pop(_shelf(_chosen()), {})
+    choices |= {name: kept[name] for name in _OF_SOME_GROUPS if name in kept}
+
+
 def _switch(records: Records, wanted: Any) -> None:
     form, waiting = Form(ANALYSIS.key), workspace.choices("budget:periods")
     choices, defaults = form.values, BudgetSettings().model_dump(mode="json")
-    waiting[str(_chosen())] = {name: choices.get(name, defaults[name]) for name in _AMOUNTS}
-    choices |= {name: defaults[name] for name in _AMOUNTS} | waiting.pop(str(wanted), {})
+    waiting[_shelf(_chosen())] = {name: choices.get(name, defaults[name]) for name in _AMOUNTS}
+    choices |= {name: defaults[name] for name in _AMOUNTS} | waiting.pop(_shelf(wanted), {})
     choices["horizon"] = None if wanted in (_TYPICAL, _DATES) else wanted
     if wanted == _DATES and choices["end"] is None and records.calendar:
         offered = _coming(records)

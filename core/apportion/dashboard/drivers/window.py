@@ -2,12 +2,12 @@
 
 import datetime as dt
 from contextlib import suppress
-from functools import partial
 from typing import TypeAlias
 
 import streamlit as st
 
 from apportion.analyses.drivers import ANALYSIS
+from apportion.dashboard.budget import period
 from apportion.dashboard.drivers import results as drivers
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import setting_links, show
@@ -47,7 +47,11 @@ def _key(name: str) -> str:
 def _groups(records: Records) -> None:
     setting_links.in_plain_view(ANALYSIS.key, "only")
     chosen = list(workspace.project().settings(ANALYSIS).only)
-    save = partial(Aside(workspace.project().choices, ANALYSIS.key).choose, ("only",))
+
+    def save(groups: list[str]) -> None:
+        with period.changing_groups():
+            Aside(workspace.project().choices, ANALYSIS.key).choose(("only",), groups)
+
     st.multiselect(
         field_label(show.literal(records.settings.group)),
         list(records.groups),
