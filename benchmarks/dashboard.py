@@ -30,7 +30,7 @@ STOPWATCH = """() => {
     new MutationObserver(changes => changes.some(change => change.target.closest(drawn))
         && stamp("drawn")()).observe(app, {childList: true, subtree: true});
 }"""
-PAGES = ("Response curves", "Synergy", "Model", "States", "Data", "Returns", "Budget")
+PAGES = ("Overview", "Response curves", "Model", "States", "Data", "Returns", "Budget")
 
 
 def timed(visitor, name, action, *arguments):

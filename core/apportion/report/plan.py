@@ -63,6 +63,11 @@ def plan_table(result: BudgetResult) -> Table:
     ends = sum(limit.low for limit in limits), sum(limit.high for limit in limits)
     frame.loc[len(frame)] = ["All drivers", reference.total, result.total, nan, *ends, nan, ""]
     caption = f"Spend {reference.each}."
+    if fed := [name for name in reference.records.followers if name in result.planned]:
+        caption += (
+            f" The plan sets the spend of {listing(fed)} itself, so its marginal ROIs hold that "
+            "spend. On the ROI page it follows its feeders."
+        )
     return _with_change("The plan", frame, caption, slide_titles.of_moves(result))
 
 

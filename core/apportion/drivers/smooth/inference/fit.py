@@ -1,5 +1,7 @@
 """Fits every form, weighs them by their evidence, and samples those that count."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.special import softmax
 
@@ -34,10 +36,11 @@ from apportion.drivers.smooth.prediction.fitted import SmoothModel
 from apportion.drivers.smooth.prediction.posterior import FormPosterior
 from apportion.drivers.threads import each_of, one_thread
 from apportion.drivers.trials import is_costly
-from apportion.results import Progress, no_progress
+from apportion.results import Check, Progress, no_progress
 
 DRAWS = 400
 _LEAST_WEIGHT = 0.05
+_LONGER = 3  # Chains that mix slowly mostly have half the draws that they need, or more.
 _FULL = FitEffort(steps=10, tolerance=0.15, candidates=1024, sweeps=150, averages=True)
 _QUICK = FitEffort(steps=5, tolerance=0.6, candidates=256, sweeps=36, averages=False)
 _FEW_SHAPES, _MANY_RECORDS, _MANY_DRIVERS = 12, 5000, 50
@@ -78,19 +81,13 @@ def fit_smooth(
     weights /= weights.sum()
 
     progress(0.8, "Drawing the intervals")
-    counts = np.diff(np.rint(DRAWS * weights.cumsum()), prepend=0).astype(int)
-    sampled = [
-        _posterior(form, search, weight, count, effort)
-        for (form, search), weight, count in zip(rivals.items(), weights, counts, strict=True)
-        if weight
-    ]
-    leading, chains = max(sampled, key=lambda pair: pair[0].weight)
+    posteriors, mixing = _sampled(rivals, weights, effort)
+    if any(check.verdict != "pass" for check in mixing) and not is_costly(records):
+        longer = effort._replace(sweeps=_LONGER * effort.sweeps)
+        posteriors, mixing = _sampled(rivals, weights, longer)
+    leading = max(posteriors, key=lambda posterior: posterior.weight)
     checks = (
-        *(
-            ()
-            if quick
-            else sampling_check(chains, leading.encoder.variables, leading.term_evidence)
-        ),
+        *mixing,
         *convergence_check(
             float(weights @ [search.unsettled for search in rivals.values()]), leader.state
         ),
@@ -99,8 +96,22 @@ def fit_smooth(
         *lift_checks(forecasts, records),
     )
     again = {"form": leading.form, "start": modes.get(leading.form)}
-    posteriors = tuple(posterior for posterior, _ in sampled)
     return SmoothModel(records, tuple(searches), posteriors, checks, refit_options=again)
+
+
+def _sampled(
+    rivals: Mapping[ModelForm, ModeSearch], weights: Floats, effort: FitEffort
+) -> tuple[tuple[FormPosterior, ...], list[Check]]:
+    """The forms that have weight, and in a full fit how well the leading one's chains mixed."""
+    counts = np.diff(np.rint(DRAWS * weights.cumsum()), prepend=0).astype(int)
+    sampled = [
+        _posterior(form, search, weight, count, effort)
+        for (form, search), weight, count in zip(rivals.items(), weights, counts, strict=True)
+        if weight
+    ]
+    leading, chains = max(sampled, key=lambda pair: pair[0].weight)
+    mixing = sampling_check(chains, leading.encoder.variables, leading.term_evidence)
+    return tuple(posterior for posterior, _ in sampled), list(mixing) if effort.averages else []
 
 
 def _posterior(
