@@ -30,7 +30,7 @@ STOPWATCH = """() => {
     new MutationObserver(changes => changes.some(change => change.target.closest(drawn))
         && stamp("drawn")()).observe(app, {childList: true, subtree: true});
 }"""
-PAGES = ("Overview", "Response curves", "Model", "States", "Data", "Returns", "Budget")
+PAGES = ("Overview", "Response curves", "Model", "States", "Data", "ROI", "Budget")
 
 
 def timed(visitor, name, action, *arguments):
@@ -71,7 +71,7 @@ def pages(browser, address):
         ("Contributions", "a slider", main.get_by_role("slider").first.press, "PageUp"),
         ("Response curves", "0 to 100", main.get_by_role("radio", name="0 to 100").click),
         ("Response curves", "Monitors", visitor.tab, "Monitors"),
-        ("Returns", "Spend curves", visitor.tab, "Spend curves"),
+        ("ROI", "Spend curves", visitor.tab, "Spend curves"),
         ("Budget", "a typical day", visitor.choose, "Plan for", "A typical day"),
         ("Budget", "a new total", visitor.fill, "Total spend per day", 6000),
         ("Budget", "Other totals", visitor.tab, "Other totals"),

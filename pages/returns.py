@@ -12,7 +12,7 @@ from apportion.report.funnel import path_blocks
 from apportion.report.groups import has_groups
 from apportion.report.refresh import refresh_blocks
 
-drivers.heading("Returns", "What did each driver bring back for its cost?")
+drivers.heading("ROI", "What did each driver bring back for its cost?")
 window.control()
 fitted = budget.fitted()
 costs.require_money(fitted)
@@ -36,10 +36,8 @@ with answer, show.refusals():
 view = breakdown.controls(returns.drivers)
 by_group, renewed = ["By group"] * has_groups(fitted), ["Since the last data"] * bool(refresh)
 more = [*renewed, *triangulation.tabs(returns), *by_group]
-with show.open_tab(
-    "Returns", *more, "By period", "Prior and data", "Shares", "Spend curves"
-) as tab:
-    if tab == "Returns":
+with show.open_tab("ROI", *more, "By period", "Prior and data", "Shares", "Spend curves") as tab:
+    if tab == "ROI":
         show.blocks(blocks.returns_chart(returns, view), blocks.returns_table(returns, view))
         show.blocks(*path_blocks(returns, blocks.roi_unit(returns)))
         budget.true_returns(returns, view)

@@ -178,7 +178,7 @@ def test_the_page_asks_for_the_value_and_the_report_follows_it(project, monkeypa
     app.session_state["project"] = project
 
     def run(widget):
-        app.session_state["tab:Returns"] = "Other evidence"
+        app.session_state["tab:ROI"] = "Other evidence"
         assert not widget.run().exception
 
     run(app)

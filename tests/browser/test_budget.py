@@ -14,7 +14,7 @@ SAMPLE = "A lift test corrects the model"
 
 def test_pages_opened_too_early_say_what_to_do_first(visitor):
     visitor.open()
-    for page in ("Returns", "Budget", "Lift tests"):
+    for page in ("ROI", "Budget", "Lift tests"):
         visitor.go(page)
         visitor.sees("First upload a table")
 
@@ -71,7 +71,7 @@ def test_earlier_results_a_range_and_a_window_reach_every_page(visitor, tmp_path
     visitor.upload(tmp_path / "west.csv")
     visitor.choose("Holidays of", "United States")
     visitor.click("Confirm roles")
-    visitor.go("Returns")
+    visitor.go("ROI")
     visitor.unfold("Costs and value")
     visitor.fill("Value of one unit of Sales", 0.5)
     visitor.unfold("What you know")
@@ -79,7 +79,7 @@ def test_earlier_results_a_range_and_a_window_reach_every_page(visitor, tmp_path
     visitor.fill("Leaflet spend: to", 2)
     visitor.sees("must end higher")
     visitor.fill("Leaflet spend: to", 4)
-    visitor.tab("Returns")
+    visitor.tab("ROI")
     assert 3 < visitor.table(0).loc["Leaflet spend", "ROI"] < 4
     visitor.choose("Start from an earlier project", "Samples")
     visitor.click("Use its results")

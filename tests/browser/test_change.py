@@ -30,7 +30,7 @@ def test_groups_a_change_and_a_refresh(visitor, tmp_path):
     visitor.go("Data")
     visitor.unfold("preview or replace")
     visitor.upload(tmp_path / "september.csv")
-    visitor.go("Returns")
+    visitor.go("ROI")
     visitor.tab("Since the last data")
     visitor.sees("What june.csv gave")
     assert {"<b>Digital</b> (subtotal)", "All paid drivers"} <= set(visitor.table(0).index)

@@ -46,7 +46,7 @@ def test_the_retail_file_from_upload_to_a_budget_and_a_report(visitor, shared, t
     totals = plan.loc["All drivers", ["Reference", "Planned"]]
     assert totals.tolist() == pytest.approx([spent] * 2)
     sections = visitor.read_report(tmp_path)
-    expect(sections).to_have_count(2)
+    expect(sections).to_have_count(3)
     expect(sections.last).to_contain_text(answer)
 
 
@@ -169,7 +169,7 @@ def test_guesses_are_shown_and_no_entry_undoes_another(visitor, tmp_path):
     visitor.fill("Cuts", "2000 4000")
     expect(visitor.main.get_by_label("Give zero a state of its own")).to_be_checked()
 
-    visitor.go("Returns")
+    visitor.go("ROI")
     visitor.unfold("Costs and value")
     visitor.choose("Cost of tv_spend", "A price per unit")
     visitor.fill("Price of one unit of tv_spend", "$2.50")

@@ -28,6 +28,6 @@ def test_a_proposed_link_is_confirmed_and_then_shows_on_every_page(visitor, tmp_
     parts = visitor.table(1).loc["TV"]
     assert 0 < parts["Indirect"] < parts["Direct"] < parts["Contribution"]
     assert parts["Through"] == "Search"
-    visitor.go("Returns")
+    visitor.go("ROI")
     visitor.click("All are money")
     visitor.sees("ROI by path")

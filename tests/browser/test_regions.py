@@ -12,7 +12,7 @@ def test_one_choice_of_regions_reaches_every_page_and_the_report(visitor, tmp_pa
     visitor.go("Contributions")
     visitor.choose("Region", "Coast")
     assert visitor.answer().startswith("For the records in Coast:")
-    visitor.go("Returns")
+    visitor.go("ROI")
     assert visitor.table(0).loc["TV", "ROI"] == pytest.approx(cells["Coast", "TV"])
     visitor.unfold("Costs and value")
     visitor.choose("Or each record's value from", "Population")

@@ -62,7 +62,7 @@ ANALYSIS = Analysis(
     pages=(
         Page(
             "returns",
-            "Returns",
+            "ROI",
             "payments",
             "budget",
             ("costs", "fixed_spend", "value", "value_column", "roi_priors"),

@@ -36,7 +36,7 @@ class Slopes:
         self.result = result
         self.marginal: dict[str, Row] = {}
         """In the target's unit, for the drivers that were fitted as money."""
-        with suppress(InputError):  # Costs that cannot be added up are refused on Returns.
+        with suppress(InputError):  # Costs that cannot be added up are refused on the ROI page.
             channels, _ = channels_of(result, result.records.costs, ReturnsSettings())
             self.marginal = {
                 name: measured(name, MARGINAL_ROI, rows, result.settings.level)

@@ -39,7 +39,7 @@ def require_money(found: DriverResult) -> None:
     with st.form("money"):
         st.markdown(
             ":orange-badge[:material/help: Question] **Which of these drivers are amounts of "
-            "money?** Returns and plans add them up as spend."
+            "money?** ROI and plans add them up as spend."
         )
         # None is ticked at first: a count taken for money makes a plausible and wrong plan.
         ticked = [
@@ -50,7 +50,7 @@ def require_money(found: DriverResult) -> None:
         st.caption(
             f"Beside each is its mean {show.literal(found.records.each)}. Leave out impressions, "
             "rates, counts and the like. They then cost nothing, until you give them a price or "
-            "a column of costs on the Returns page."
+            "a column of costs on the ROI page."
         )
         with st.container(horizontal=True):
             some = st.form_submit_button("Confirm the spend", type="primary")

@@ -29,7 +29,7 @@ def warn_of_conflicts(returns: ReturnsResult) -> None:
         return
     if said := [advice(channel) for channel in found.channels if channel.conflicts]:
         see = (
-            f"Plans follow the mix model. See “{TAB}” on Returns"
+            f"Plans follow the mix model. See “{TAB}” on the ROI page"
             + ", and check its guesses" * bool(found.guesses)
         )
         st.warning(show.literal(f"{' '.join(said)} {see}."), icon=":material/balance:")
