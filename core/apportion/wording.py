@@ -1,6 +1,7 @@
 """Numbers and lists as they are written for people."""
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 
@@ -19,6 +20,11 @@ class Sentence(str):
         sentence = super().__new__(cls, marked.replace(MONEY_MARK, "").replace(OUTCOME_MARK, ""))
         sentence.marked = marked
         return sentence
+
+
+def unbroken(text: str) -> str:
+    """No line can end between a sign and its currency, where a loss would read as a gain."""
+    return re.sub("[+−](?=[$¢-¥₠-₿])", "\\g<0>\u2060", text)
 
 
 def money(value: float, *, signed: bool = False) -> str:

@@ -90,6 +90,36 @@ def test_the_story_comes_first_and_its_titles_are_findings():
     assert opened(report_of(blocks[0])).slides[2].shapes.title.text == "TV leads"
 
 
+def test_a_title_keeps_a_sign_with_its_amount_and_says_its_scope_beneath():
+    figure, scope = style.figure(go.Bar(y=[1, 2])), "For the records in May: "
+    loss = Chart("Loss", figure, finding=f"{scope}TV made −$5 on 2026-05-04")
+    empty = Chart("Zeros", figure, has_slide=False)
+    (section,) = report_of(loss, empty).sections
+    report = Report("Review", [replace(section, scope=scope)])
+    slides = list(opened(report).slides)
+    assert slides[2].shapes.title.text == "TV made −\u2060$5 on 2026-\u206005-\u206004"
+    texts = {shape.text for slide in slides for shape in slide.shapes if shape.has_text_frame}
+    assert "Loss. For the records in May" in texts
+    assert "Zeros" not in texts
+
+
+def test_a_deck_leads_with_paid_media_and_repeats_no_title():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.uniform(0, 10, (150, 3)), columns=["TV", "Radio", "Rain"])
+    table["Sales"] = 100 + table @ [3, 1, -3] + random.normal(size=150)
+    settings = DriverSettings(
+        target="Sales",
+        drivers=["TV", "Radio", "Rain"],
+        costs={"TV": "TV", "Radio": "Radio"},
+        neutral={"Rain": 0},
+    )
+    deck = opened(Report("Review", [drivers.section(analyse_drivers(table, settings))]))
+    titles = [slide.shapes.title.text for slide in deck.slides]
+    share = float(titles[2].removeprefix("Paid media account for ").partition("%")[0]) / 100
+    assert share == pytest.approx((3 * table.TV + table.Radio).sum() / table.Sales.sum(), abs=0.02)
+    assert len(set(titles)) == len(titles)
+
+
 def test_a_report_has_native_charts_whose_sheets_hold_what_they_show(report):
     deck = opened(report)
     waterfall, *others = charts_in(deck)

@@ -6,7 +6,7 @@ import pandas as pd
 from apportion.charts import forecast, stability
 from apportion.drivers import DriverResult
 from apportion.report.blocks import Chart, Table
-from apportion.wording import count, outcome
+from apportion.wording import count, number, outcome
 
 
 def backtest_blocks(result: DriverResult) -> tuple[Chart | Table, ...]:
@@ -27,6 +27,10 @@ def backtest_blocks(result: DriverResult) -> tuple[Chart | Table, ...]:
     swings = (frame.max(axis=1) - frame.min(axis=1)).fillna(0).to_numpy() * found.weights
     least_steady = found.drivers[int(np.nan_to_num(swings).argmax())]
     moved = f"As periods are dropped, {least_steady} moves the answer most"
+    ends = frame.iloc[found.drivers.index(least_steady)].agg(["min", "max"])
+    measure, write = ("ROI", number) if found.is_roi else ("contribution", outcome)
+    spread = f"Across these fits, the {measure} of {least_steady} runs from "
+    spread += " to ".join(map(write, ends))
     assert contest.naive
     missed = (
         f"The model's forecasts missed by {outcome(contest.error(contest.chosen))}, and "
@@ -49,6 +53,6 @@ def backtest_blocks(result: DriverResult) -> tuple[Chart | Table, ...]:
             frame,
             apart.lstrip() + " A dash means that the fit knows nothing of it." * blanks,
             dict.fromkeys(() if found.is_roi else frame.columns[1:], "outcome"),
-            finding=moved,
+            finding=spread,
         ),
     )

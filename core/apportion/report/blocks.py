@@ -31,6 +31,8 @@ class Chart:
     """What it shows, in one short sentence: the title of its slide."""
     leads: bool = False
     """Whether its slide belongs to the story, and not to the appendix."""
+    has_slide: bool = True
+    """False where it shows nothing that the section's findings do not say."""
 
     def in_words(self, words: Words) -> "Chart":
         figure = worded_figure(self.figure, words)
@@ -52,7 +54,8 @@ class Table:
     """How many rows the HTML report shows."""
     finding: str = ""
     leads: bool = False
-    """Both as for a chart."""
+    has_slide: bool = True
+    """All three as for a chart."""
     outcome_rows: Sequence[int] = ()
     """Where each row is another measure, the places of those that are amounts of the outcome."""
     units: Mapping[str, str] = field(default_factory=dict)
@@ -161,10 +164,13 @@ class Section:
     findings: tuple[str, ...] = ()
     """Plain sentences besides the result's summary, the most important first."""
     assumptions: tuple[str, ...] = ()
+    """First the one that the answer rests on most. Definitions and settings come after it."""
     channels: tuple[ChannelShare, ...] = ()
     analysis: str = ""
     """In a project's report, the key of the analysis."""
     words: Words = field(default_factory=Words)
+    scope: str = ""
+    """The words that open each sentence about a part of the records. A slide says them apart."""
 
     @cached_property
     def shown(self) -> "Section":
@@ -181,6 +187,7 @@ class Section:
             self,
             result=read,
             blocks=tuple(block.in_words(self.words) for block in self.blocks),
+            scope=say(self.scope),
             findings=tuple(map(say, self.findings)),
             assumptions=tuple(map(say, self.assumptions)),
             channels=tuple(view._replace(channel=say(view.channel)) for view in self.channels),

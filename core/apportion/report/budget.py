@@ -25,7 +25,7 @@ from apportion.report.blocks import Chart, Format, Section, Table, titled
 from apportion.report.breakdown import ABOUT_OVERLAP, USUAL, Breakdown, indented, label_of
 from apportion.report.columns import without_blanks, written_intervals
 from apportion.report.funnel import path_blocks
-from apportion.report.paid_rows import figures_of, paid_rows
+from apportion.report.paid_rows import about_carried_in, comparable, figures_of, paid_rows
 from apportion.report.periods import roi_blocks
 from apportion.samples.true_curves import TrueCurves
 from apportion.wording import MONEY_MARK, in_full, interval, listing, money, outcome
@@ -74,14 +74,14 @@ def _in_money(*columns: str) -> dict[str, Format]:
 
 
 def returns_chart(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Chart:
-    rows = paid_rows(returns, breakdown)
+    rows, undrawn = comparable(returns, paid_rows(returns, breakdown))
     names = list(map(label_of, rows))
     series = {each.title: figures_of(returns, each, rows) for each in (ROI, MARGINAL_ROI)}
     caption = (
         "ROI, the return on investment, is what the spend so far brought. Marginal ROI is what "
         "the next 1 would bring, so it shows where money should go."
     )
-    caption += f" Lines are {returns.level:.0%} intervals."
+    caption += f" Lines are {returns.level:.0%} intervals.{undrawn}"
     figure = charts.dots(
         names, series, f"ROI: {roi_unit(returns)}", mark=1 if returns.value else None
     )
@@ -107,6 +107,7 @@ def returns_table(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Table
         f"lost without the driver, and ROI is {'its value' if returns.value else 'that'} for each "
         "1 spent." + "".join(_reconciled(returns, rows, breakdown.factor(drivers)))
     )
+    caption += about_carried_in(drivers)
     if free := [name for name in returns.channels if name not in returns.paid]:
         caption += f" Without a cost: {listing(free, most=10)}."
     if any(row.is_group for row in rows) and set(returns.paid) - set(drivers.settings.drivers):
@@ -196,10 +197,12 @@ def returns_section(returns: ReturnsResult, settings: ReturnsSettings) -> Sectio
         titled(shares_chart(returns), slide_titles.of_shares(returns)),
     )
     assumptions = tuple(_cost_assumptions(returns, settings))
-    return Section("What each driver returned", returns, blocks, assumptions=assumptions)
+    title, scope = "What each driver returned", returns.drivers.about_window("")
+    return Section(title, returns, blocks, assumptions=assumptions, scope=scope)
 
 
 def _cost_assumptions(returns: ReturnsResult, settings: ReturnsSettings) -> Iterator[str]:
+    yield "The spend in the data is all that each driver cost."
     yield ROI.meaning
     said = {**settings.costs, **returns.drivers.records.costs.said}
     if spends := [name for name, cost in said.items() if cost == name]:

@@ -26,6 +26,7 @@ from apportion.report.breakdown import (
     label_of,
     with_few_confounders,
 )
+from apportion.report.paid_rows import headline_drivers
 from apportion.wording import interval, listing, number, outcome, percent
 
 _RISE, _FALL = style.DIVERGING[-1][1], style.DIVERGING[0][1]
@@ -122,8 +123,8 @@ def split_blocks(result: ChangeResult, breakdown: Breakdown = USUAL) -> tuple[Ch
     split = {name for name, is_so in zip(groups.drivers, due_to.are_split, strict=True) if is_so}
     drawn = [row for row in breakdown.drawn(groups, due_to.drivers[0]) if split & {*row.drivers}]
     series = {title: part[0] for title, part in _split(result, drawn).items()}
-    whole = _split(result, [OutlineRow("", 0, tuple(groups.drivers))])
-    # In words, since a title may break between a sign and its currency.
+    _, paid, _ = headline_drivers(result.drivers)
+    whole = _split(result, [OutlineRow("", 0, paid)])
     more, better = (
         f"{'added' if part[0, 0] >= 0 else 'took away'} {outcome(abs(part[0, 0]))}"
         for part in whole.values()
@@ -137,7 +138,7 @@ def split_blocks(result: ChangeResult, breakdown: Breakdown = USUAL) -> tuple[Ch
     figure = split_bars([row.name for row in drawn], series, _unit(result))
     chart = Chart("Spending more, or working better?", figure, caption, finding)
     rows = [row for row in groups.outline(due_to.drivers[0]) if split & {*row.drivers}]
-    return chart, _split_table(result, rows, finding)
+    return chart, _split_table(result, rows)
 
 
 def _split(result: ChangeResult, rows: Sequence[OutlineRow]) -> dict[str, Floats]:
@@ -151,8 +152,13 @@ def _split(result: ChangeResult, rows: Sequence[OutlineRow]) -> dict[str, Floats
     return {_SPENDING: spending, _WORKING: groups.summed(due_to.effectiveness, rows)}
 
 
-def _split_table(result: ChangeResult, rows: list[OutlineRow], finding: str) -> Table:
+def _split_table(result: ChangeResult, rows: list[OutlineRow]) -> Table:
     due_to, groups = result.due_to, result.drivers.channel_groups
+    by_spend, (_, paid, _) = _split(result, rows)[_SPENDING][0], headline_drivers(result.drivers)
+    are_paid = [{*row.drivers} <= {*paid} for row in rows]
+    top = int(np.where(are_paid, np.abs(np.nan_to_num(by_spend)), -1).argmax())
+    finding = f"The change in spend on {rows[top].name} mattered most: "
+    finding += outcome(by_spend[top], signed=True)
     rows += with_all_paid(groups, [], due_to.period.spends)
     columns: dict[str, object] = {"Driver": list(map(indented, rows))}
     for title, summed in _split(result, rows).items():
@@ -187,6 +193,7 @@ def section(result: ChangeResult) -> Section:
 
 
 def _assumptions(result: ChangeResult) -> Iterator[str]:
+    yield "No cause that is missing from the data changed along with a driver between the periods."
     yield "A driver's part is its contribution in the one period, less that in the other."
     unit = result.due_to.period.span.dated.calendar.unit
     yield f"Each {unit} counts whole, in the period that its date lies in."

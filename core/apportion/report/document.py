@@ -7,6 +7,7 @@ from plotly.offline import get_plotlyjs
 from apportion.report.blocks import Chart
 from apportion.report.overview import VERDICTS, Report
 from apportion.results import CLAIMS
+from apportion.wording import unbroken
 
 _AXIS = {"zerolinecolor": "#c5ccd5", "automargin": True, "title": {"standoff": 12}}
 _THEME = {
@@ -22,6 +23,7 @@ def template(name: str) -> Template:
         loader=PackageLoader("apportion.report"), autoescape=True, undefined=StrictUndefined
     )
     templates.tests["chart"] = lambda block: isinstance(block, Chart)
+    templates.filters["unbroken"] = unbroken
     return templates.get_template(name)
 
 

@@ -1,6 +1,7 @@
 """The driver analysis as charts and tables, for its pages and its section of the report."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -292,9 +293,12 @@ def section(result: DriverResult) -> Section:
     sentences = []
     if result.contributions.pairs:
         sentences.append(together := synergy_sentence(result))
+        pairs = synergy_pairs(result)
+        found = int(pairs.frame["Evidence"].isin(["Help each other", "Overlap"]).sum())
+        tally = f"The data show synergy in {found} of {count(len(pairs.frame), 'pair')}"
         blocks += [
-            titled(synergy_matrix(result), together),
-            titled(synergy_pairs(result), together),
+            replace(synergy_matrix(result), finding=together, has_slide=found > 0),
+            replace(pairs, finding=tally, has_slide=found > 0),
         ]
     if idle := [name for name, reading in result.evidence.items() if reading == "No effect"]:
         sentences.append(f"The data rule out any sizeable effect of {listing(idle)}.")
@@ -315,6 +319,7 @@ def section(result: DriverResult) -> Section:
         tuple(sorted([*sentences, slopes.sentence()], key=_NO_SYNERGY.__eq__)),
         tuple(_assumptions(result)),
         tuple(ChannelShare(str(name), method, share, result.claim) for name, share in shares),
+        scope=result.about_window(""),
     )
 
 
@@ -330,7 +335,6 @@ def _assumptions(result: DriverResult) -> Iterator[str]:
         "Date": [settings.date] if settings.date else [],
         "Group": [settings.group] if settings.group else [],
         "Size of each group": [settings.size] if settings.size else [],
-        "Columns without a role": records.unused,
         "Links": [f"{feeder} feeds {fed}" for feeder, fed in settings.feeds],
         "Known signs": [f"{name} is {sign}" for name, sign in settings.signs.items()],
         "Holidays": [countries()[settings.country]] if settings.country else [],

@@ -20,7 +20,7 @@ from apportion.report.budget import roi_unit
 from apportion.report.change import change_waterfall
 from apportion.report.contribution_charts import waterfall
 from apportion.report.overview import VERDICTS
-from apportion.report.paid_rows import figures_of, paid_rows
+from apportion.report.paid_rows import comparable, figures_of, headline_drivers, paid_rows
 from apportion.results import CLAIMS, Check, Claim, Result, worst_verdict
 from apportion.wording import Sentence, bracketed, count, listing, money, number, outcome, percent
 
@@ -37,14 +37,15 @@ class Highlight(NamedTuple):
 
 def of_contributions(result: DriverResult, breakdown: Breakdown) -> Highlight:
     target, increments = result.settings.target, result.increments
-    amounts = breakdown.factor(result) * increments.together
+    subject, _, together = headline_drivers(result)
+    amounts = breakdown.factor(result) * together
     if result.contributions.shares_apply:
-        rows, write = increments.together / increments.factual, percent
-        about = f"of {target} comes from the drivers"
+        rows, write = together / increments.factual, percent
+        about = f"of {target} comes from {subject}"
         scope = f"{outcome(amounts[0])} {breakdown.scope(result)}"
     else:
         rows, write = amounts, partial(outcome, signed=True)
-        about, scope = f"in {target} comes from the drivers", breakdown.scope(result)
+        about, scope = f"in {target} comes from {subject}", breakdown.scope(result)
     (lower,), (upper,) = Estimates(rows[:, None]).interval(result.settings.level)
     about += f"{bracketed(lower, upper, write)}: {scope}"
     chart = waterfall(result, replace(breakdown, most_drawn=_MOST_DRIVERS))
@@ -53,7 +54,7 @@ def of_contributions(result: DriverResult, breakdown: Breakdown) -> Highlight:
 
 def of_returns(returns: ReturnsResult, breakdown: Breakdown) -> Highlight:
     every = paid_rows(returns, breakdown)
-    channels = [row for row in every if row.name != ALL_PAID]
+    channels, undrawn = comparable(returns, [row for row in every if row.name != ALL_PAID])
     total = [row for row in every if row.name == ALL_PAID] or every[:1]
     spends = figures_of(returns, SPEND_NOW, channels)["estimate"]
     largest = spends.nlargest(_MOST_CAUSES).index
@@ -71,6 +72,7 @@ def of_returns(returns: ReturnsResult, breakdown: Breakdown) -> Highlight:
     about = f"{roi_unit(returns)}{bracketed(lower, upper, number)}, "
     about += f"on {money(breakdown.factor(returns.drivers) * spend)} of spend"
     about += f". The {len(rows)} largest of {len(channels)} are drawn" * (rows != channels)
+    about += f". {undrawn.strip(' .')}" * bool(undrawn)
     caption = f"{ROI.meaning} Lines are {returns.level:.0%} intervals."
     return Highlight(number(estimate), about, Chart("ROI by channel", figure, caption))
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from apportion.arrays import Floats
+from apportion.drivers import DriverResult
 from apportion.drivers.budget import ReturnsResult
 from apportion.drivers.budget.measures import (
     CONTRIBUTION,
@@ -14,6 +16,7 @@ from apportion.drivers.budget.measures import (
     SUBTOTAL_MARGINAL_ROI,
     SUBTOTAL_SPEND,
 )
+from apportion.drivers.carried_in import carried_in
 from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.catalogue import (
     CONTRIBUTION_SHARE,
@@ -21,9 +24,10 @@ from apportion.drivers.measures.catalogue import (
     SUBTOTAL_SHARE,
     SUBTOTAL_TYPE1,
 )
-from apportion.drivers.measures.subtotals import with_all_paid
+from apportion.drivers.measures.subtotals import ALL_PAID, with_all_paid
 from apportion.report.breakdown import Breakdown
 from apportion.results import Measure
+from apportion.wording import listing
 
 SUBTOTAL_OF = {
     CONTRIBUTION_SHARE: SUBTOTAL_SHARE,
@@ -45,6 +49,34 @@ def paid_rows(returns: ReturnsResult, breakdown: Breakdown | None = None) -> lis
     spends = np.array([returns.channels[name].spend or np.nan for name in groups.drivers])
     unfitted = [OutlineRow(name, 0, (name,)) for name in returns.paid if name not in groups.drivers]
     return [*with_all_paid(groups, ranked, spends), *unfitted]
+
+
+def comparable(returns: ReturnsResult, rows: list[OutlineRow]) -> tuple[list[OutlineRow], str]:
+    """The rows for a chart of ROI, and a sentence on the rest, whose ROI would dwarf them."""
+    carried = carried_in(returns.drivers.model, returns.drivers.records)
+    kept = [row for row in rows if not {*row.drivers} <= {*carried}]
+    if not kept or kept == rows:
+        return rows, ""
+    names = listing((row.name for row in rows if row not in kept), most=10)
+    return kept, f" Not drawn: {names}, whose effect was mostly bought before these dates."
+
+
+def about_carried_in(result: DriverResult) -> str:
+    """For the caption of a table of ROI."""
+    names = listing(carried_in(result.model, result.records), most=10)
+    return f" Earlier spend inflates the return of {names}." if names else ""
+
+
+def headline_drivers(result: DriverResult) -> tuple[str, tuple[str, ...], Floats]:
+    """What to call them, their names, and the draws of what they brought.
+
+    Paid drivers stand alone, or a reader takes their sum with a price rise for what media did.
+    """
+    drivers, increments = tuple(result.settings.drivers), result.increments
+    paid = tuple(name for name in drivers if name in result.records.unit_costs)
+    if paid in ((), drivers):
+        return "the drivers", drivers, increments.together
+    return "paid media", paid, increments.of([OutlineRow(ALL_PAID, 0, paid)])[:, 0]
 
 
 def figures_of(

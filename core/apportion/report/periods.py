@@ -17,7 +17,7 @@ from apportion.drivers.measures.subtotals import with_all_paid
 from apportion.drivers.model import Estimates
 from apportion.report.blocks import Chart, Format, Section, Table
 from apportion.report.breakdown import USUAL, Breakdown, about_overlap, indented, itemised, label_of
-from apportion.wording import bracketed, number, outcome
+from apportion.wording import bracketed, listing, number, outcome
 
 
 def period_blocks(result: PeriodsResult, breakdown: Breakdown = USUAL) -> tuple[Chart, Table]:
@@ -54,6 +54,9 @@ def period_blocks(result: PeriodsResult, breakdown: Breakdown = USUAL) -> tuple[
     frame = pd.DataFrame({"Driver": names, **dict(zip(labels, cells, strict=True))})
     formats: dict[str, Format] = dict.fromkeys(labels, "outcome")
     caption = f"In {unit}{drivers.in_window}.{about_overlap(portions)} {_lengths(result)}".rstrip()
+    top = int((actual / factors).argmax())
+    finding = f"Taken {drivers.records.each}, {drivers.settings.target} peaked in {labels[top]}, "
+    finding += f"at {outcome(actual[top] / factors[top])}"
     return chart, Table(f"Each {result.grain}", frame, caption, formats, {}, len(frame), finding)
 
 
@@ -92,7 +95,11 @@ def roi_blocks(
     first, last = (number(rois(rows[-1:], period)[0, 0]) for period in (periods[0], periods[-1]))
     finding = f"{label_of(rows[-1])}: ROI was {first} in {labels[0]}, and {last} in {labels[-1]}"
     title = f"ROI by {result.grain}"
-    table = Table(title, frame, caption, most_printed=len(frame), finding=finding)
+    changing = [row.name for row in rows if row.name in drifting]
+    about_drift = "The data show no channel's effect changing over time"
+    if changing:
+        about_drift = f"The effect of {listing(changing, most=4)} changes over time"
+    table = Table(title, frame, caption, most_printed=len(frame), finding=about_drift)
 
     # A line for every channel would hide the ones that matter: the whole, and those that change.
     is_asked = breakdown.every_driver or breakdown.opened

@@ -109,7 +109,7 @@ def calendar_table(spending: Spending) -> Table:
             f" National spend ({listing(national)}) is shared out by size, and does not count "
             "towards a group's limit."
         )
-    finding = f"What to spend on each channel {spending.reference.each}"
+    finding = f"The largest total on one row of the calendar is {money(frame[total].max())}"
     return Table("Spend by date", frame, caption, formats, most_printed=53, finding=finding)
 
 
@@ -195,10 +195,12 @@ def section(result: BudgetResult) -> Section:
     # Each total costs a search, which takes seconds where weeks or groups move.
     is_quick = not spending.outcome.moves_weeks and not returns.drivers.asked.by_group
     blocks += [frontier_chart(result)] if has_frontier(result) and is_quick else []
-    assumptions = (*first.assumptions, *_assumptions(result))
+    lasting = "Each driver will go on working as it did in the records."
+    assumptions = (lasting, *first.assumptions, *_assumptions(result))
     tests, advice = next_test.for_a_plan(result)
     findings = (returns.summary, *advice)
-    return Section("Where the money should go", result, (*blocks, *tests), findings, assumptions)
+    title = "Where the money should go"
+    return Section(title, result, (*blocks, *tests), findings, assumptions, scope=first.scope)
 
 
 def _largest_first(result: BudgetResult) -> list[str]:

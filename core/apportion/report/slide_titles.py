@@ -10,7 +10,7 @@ from apportion.drivers.budget import BudgetResult, ReturnsResult
 from apportion.drivers.budget.measures import EFFECT_SHARE, GAIN, ROI, SPEND_SHARE, TARGET
 from apportion.drivers.model import Estimates
 from apportion.report.breakdown import USUAL, label_of
-from apportion.report.paid_rows import figures_of, paid_rows
+from apportion.report.paid_rows import figures_of, headline_drivers, paid_rows
 from apportion.wording import bracketed, count, listing, money, outcome, percent
 
 _SAME_TOTAL = 0.005  # A total that was typed as a round figure is no decision to spend more.
@@ -20,23 +20,28 @@ def of_contributions(result: DriverResult) -> str:
     found, drivers, target = result.contributions, result.settings.drivers, result.settings.target
     if len(drivers) == 1:
         return ""  # The result's own sentence says it.
-    parts, together = result.increments.each[0], result.increments.together[0]
-    top = drivers[int(np.abs(parts).argmax())]
-    whole = f"change {target} by {outcome(together, signed=True)} {result.records.each}"
+    subject, names, together = headline_drivers(result)
+    sizes = dict(zip(drivers, np.abs(result.increments.each[0]), strict=True))
+    top = max(names, key=sizes.__getitem__)
+    whole = f"change {target} by {outcome(together[0], signed=True)} {result.records.each}"
     if found.shares_apply and found.factual > 0:
-        share = Estimates((result.increments.together / result.increments.factual)[:, None])
+        share = Estimates((together / result.increments.factual)[:, None])
         (lower,), (upper,) = share.interval(result.settings.level)
         bounds = bracketed(lower, upper, percent)
         whole = f"account for {percent(share.value[0])} of {target}{bounds}"
     is_unclear = result.evidence[top] == "The data cannot tell"
     largest = "seems to matter most, but is uncertain" if is_unclear else "matters most"
-    return f"The drivers {whole}{result.in_window}. {top} {largest}"
+    leader = f". {'Of them, ' * (len(names) < len(drivers))}{top} {largest}" * (len(names) > 1)
+    return f"{subject.capitalize()} {whole}{result.in_window}{leader}"
 
 
 def of_evidence(result: DriverResult) -> str:
     unclear = ("The data cannot tell", "No effect", "Left out")
     clear = sum(reading not in unclear for reading in result.evidence.values())
-    return f"The data show an effect for {clear} of {count(len(result.evidence), 'driver')}"
+    drivers = count(len(result.evidence), "driver")
+    if not clear and len(result.evidence) > 1:
+        return f"Taken one by one, none of the {drivers} shows a clear effect"
+    return f"The data show an effect for {clear} of {drivers}"
 
 
 def of_layers(result: DriverResult) -> str:

@@ -21,6 +21,7 @@ from apportion.drivers.measures.catalogue import (
 from apportion.errors import InputError
 from apportion.report.blocks import Format, Table
 from apportion.report.columns import written_intervals
+from apportion.report.paid_rows import about_carried_in
 from apportion.results import Row
 from apportion.wording import interval, listing, number, outcome
 
@@ -71,6 +72,7 @@ class Slopes:
             "The next 1 is spread over the records as the spend was. What it brings is the "
             "marginal ROI, before any value that you give a unit of the target."
         )
+        caption += about_carried_in(result)
         caption += "".join(list(self._against_the_curves())[:_MOST_NAMED])
         formats: dict[str, Format] = dict.fromkeys((change, bounds), "outcome")
         return Table("What more of each driver brings", frame, caption, formats, {}, len(frame))

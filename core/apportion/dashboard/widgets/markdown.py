@@ -2,9 +2,10 @@
 
 import re
 
+from apportion.wording import unbroken
+
 # Links, emoji and arrows are found after escapes are read, so a word joiner breaks them up.
-# It also keeps a line from ending between a sign and a currency, where a loss would read as a gain.
-_JOINED = re.compile(r"(?i)(:(?=[a-z/+_-])|www(?=\.)|@|[-<](?=[->])|[<>~](?==)|[+−](?=[$¢-¥₠-₿]))")
+_JOINED = re.compile(r"(?i)(:(?=[a-z/+_-])|www(?=\.)|@|[-<](?=[->])|[<>~](?==))")
 # Only what could be markup is escaped, here or beside other text.
 _MARKUP = re.compile(
     r"[\\`*\[\]{}<~$|#:]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[-+=>(]|(?<=\d)[.)](?= |$)"
@@ -13,7 +14,7 @@ _MARKUP = re.compile(
 
 def literal(text: object) -> str:
     """A user's text, safe in labels, alerts, tabs and captions."""
-    return _MARKUP.sub(r"\\\g<0>", " ".join(_JOINED.sub("\\1\u2060", str(text)).split()))
+    return _MARKUP.sub(r"\\\g<0>", " ".join(_JOINED.sub("\\1\u2060", unbroken(str(text))).split()))
 
 
 def field_label(label: str) -> str:

@@ -14,7 +14,7 @@ from apportion.report.slides.layouts import Layouts
 from apportion.report.slides.tables import Cells, evenly_cut, table_parts
 from apportion.report.slides.template import open_template, plain_template
 from apportion.results import CLAIMS, Check, Verdict
-from apportion.wording import count
+from apportion.wording import count, unbroken
 
 _VERDICT_FILLS: dict[Verdict, str] = {"fail": "#fbdfd9", "review": "#fdf0d5", "pass": "#e0f3ea"}
 _MOST_CHECKS_IN_THE_STORY = 5
@@ -79,7 +79,9 @@ class _Deck:
         self._said = " ".join(finding for _, finding in rows)
 
     def appendix(self, report: Report) -> None:
-        self.layouts.cover("Appendix", "; ".join(section.title for section in report.shown))
+        contents = "; ".join(section.title for section in report.shown)
+        source = report.notes if len(report.notes) == 1 else ()  # Too little for a slide.
+        self.layouts.cover("Appendix", ". ".join([contents, *source]))
         if compared := report.side_by_side():
             self._block(None, compared, compared.finding or compared.title)
         for section in report.shown:
@@ -87,8 +89,10 @@ class _Deck:
             unsaid = [
                 each for each in (result.summary, *section.findings) if each not in self._said
             ]
-            self._bullets(f"{section.title}: the findings in full", unsaid)
-            for block in (each for each in section.blocks if each not in leading):
+            self._findings(section, unsaid)
+            for block in (
+                each for each in section.blocks if each.has_slide and each not in leading
+            ):
                 self._block(section, block, block.finding or block.title)
             passed = sum(check.verdict == "pass" for check in result.checks)
             tally = f"{passed} of {count(len(result.checks), 'check')} passed"
@@ -96,7 +100,22 @@ class _Deck:
             guesses = (f"Guessed: {guess.sentence}" for guess in result.guesses)
             claim = f"{section.title}: {CLAIMS[result.claim].lower()}"
             self._bullets(claim, [*section.assumptions, *guesses])
-        self._bullets("About the data", [*report.notes, *self._left_out])
+        self._bullets("About the data", [*report.notes[len(source) :], *self._left_out])
+
+    def _findings(self, section: Section, findings: Sequence[str]) -> None:
+        """Under their first sentence. Those that are the title of a slide are not said twice."""
+        titles = {_as_title(block.finding) for block in section.blocks if block.has_slide}
+        text = [each for each in findings if _as_title(each) not in titles]
+        if any(section.scope and each.startswith(section.scope) for each in text):
+            text = [each.removeprefix(section.scope) for each in text]
+            text.append(f"{section.scope.rstrip(': ')}.")
+        if text:
+            lead = first_sentence(text[0])
+            rest = [text[0].removeprefix(lead).strip(), *text[1:]]
+            if _as_title(lead) in titles or not any(rest):
+                self._bullets(f"{section.title}: {count(len(text), 'more finding')}", text)
+            else:
+                self._bullets(_as_title(lead), list(filter(None, rest)))
 
     def _trust(self, report: Report) -> None:
         """The doubts that matter most, and the assumption on which each analysis rests."""
@@ -113,7 +132,10 @@ class _Deck:
 
     def _block(self, section: Section | None, block: Chart | Table, title: str) -> None:
         size, body = self.layouts.size, self.layouts.body
-        caption, terms = block.caption, []
+        caption, terms, subtitle = block.caption, [], block.title
+        if section and section.scope and title.startswith(section.scope):
+            title = title.removeprefix(section.scope)
+            subtitle += f". {section.scope.rstrip(': ')}"
         if isinstance(block, Table):
             if len(block.frame) > block.most_printed:
                 caption += f" The first {block.most_printed} of {len(block.frame):,} rows."
@@ -121,7 +143,7 @@ class _Deck:
             terms = [f"{term}: {text}" for term, text in block.terms.items() if term in block.frame]
         if section and section.result.claim == "descriptive":
             caption += f" {CLAIMS['descriptive']}."
-        caption = caption.strip()
+        caption = unbroken(caption.strip())
         above = 1.6 * LINE_HEIGHT * size * (title != block.title)
         below = text_height(caption, _CAPTION_SIZE * size, body.width) if caption else 0
         box = body.inset(top=above, bottom=below + size / 2)
@@ -136,7 +158,7 @@ class _Deck:
         for draw, heading in zip(parts, _numbered(_as_title(title), len(parts)), strict=True):
             slide = self.layouts.content(heading, notes)
             if above:
-                slide.text(body._replace(height=above), block.title, size=1.15 * size, colour=QUIET)
+                slide.text(body._replace(height=above), subtitle, size=1.15 * size, colour=QUIET)
             draw(slide, box)
             if caption:
                 foot = body.inset(top=body.height - below)
@@ -157,7 +179,8 @@ class _Deck:
         rows: list[list[str]],
         fills: Mapping[tuple[int, int], str],
     ) -> None:
-        cells = Cells([header, *rows], [PP_ALIGN.LEFT] * len(header), fills)
+        prose = [list(map(_kept_whole, row)) for row in rows]
+        cells = Cells([header, *prose], [PP_ALIGN.LEFT] * len(header), fills)
         parts = table_parts(cells, self.layouts.body, self.layouts.size) if rows else []
         for draw, heading in zip(parts, _numbered(title, len(parts)), strict=True):
             draw(self.layouts.content(heading), self.layouts.body)
@@ -172,7 +195,7 @@ class _Deck:
         size = min((self.layouts.size * s for s in _BULLET_SIZES), key=lambda size: len(cut(size)))
         parts = cut(size)
         for places, heading in zip(parts, _numbered(title, len(parts)), strict=True):
-            self.layouts.bullets(heading, [items[place] for place in places], size)
+            self.layouts.bullets(heading, [_kept_whole(items[place]) for place in places], size)
 
 
 def _cells(table: Table) -> Cells:
@@ -194,5 +217,10 @@ def _as_title(sentence: str) -> str:
     return re.sub("^[a-z]+(?= )", lambda word: word[0].capitalize(), sentence.removesuffix("."))
 
 
+def _kept_whole(text: str) -> str:
+    """A slide's line would also end within a date."""
+    return re.sub(r"(?<=\d)-(?=\d\d)", "-\u2060", unbroken(text))
+
+
 def _numbered(title: str, parts: int) -> list[str]:
-    return [title + f" ({part + 1} of {parts})" * (parts > 1) for part in range(parts)]
+    return [_kept_whole(title) + f" ({part + 1} of {parts})" * (parts > 1) for part in range(parts)]
