@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import streamlit as st
 
 from apportion.dashboard.budget import limits, period, scenarios, triangulation
@@ -35,6 +37,11 @@ except InputError as error:
     # A plan that later data have overtaken is refused, just when there is most to learn from it.
     if actuals := scenarios.actuals(kept):
         scenarios.show_actuals(actuals)
+    if reference and kept.kept:
+        with show.open_tab("The plan", "Scenarios") as tab, suppress(InputError):
+            if tab == "Scenarios":
+                st.caption("Until yours can be met, this plan has the default total and bounds.")
+                scenarios.tab(kept, period.default_plan(returns))
     with answer:
         show.refusal(error)
 with answer:

@@ -15,7 +15,13 @@ from apportion.dashboard.data import later_rows
 from apportion.dashboard.shell import workspace
 from apportion.dashboard.widgets import setting_links, show
 from apportion.dashboard.widgets.forms import Form, kept_as, typed_number
-from apportion.drivers.budget import BudgetSettings, ReturnsResult
+from apportion.drivers.budget import (
+    BudgetResult,
+    BudgetSettings,
+    ReturnsResult,
+    ReturnsSettings,
+    analyse_budget,
+)
 from apportion.drivers.budget.coming import reference_of
 from apportion.drivers.budget.horizon import (
     MOST_PERIODS,
@@ -60,11 +66,25 @@ def _chosen() -> Any:
 
 def reference(returns: ReturnsResult) -> Reference:
     """It rests on no amount, so a plan that cannot be met never stands in its way."""
-    choices = workspace.choices(ANALYSIS.key)
-    names = ("horizon", "start", "end", "reference", "future", "media_costs")
-    settings = BudgetSettings.parse({name: choices[name] for name in names if name in choices})
+    settings = _without_amounts()
     key = (returns, settings.model_dump_json())
     return workspace.remembered("reference", key, lambda: reference_of(returns, settings), most=2)
+
+
+def default_plan(returns: ReturnsResult) -> BudgetResult:
+    """For the same period, but with the reference's total and the default bounds."""
+    settings = _without_amounts()
+    key = (returns, settings.model_dump_json())
+    return workspace.remembered(
+        "default plan", key, lambda: analyse_budget(returns.drivers, settings)
+    )
+
+
+def _without_amounts() -> BudgetSettings:
+    choices = workspace.choices(ANALYSIS.key)
+    period = ("horizon", "start", "end", "reference", "future", "media_costs")
+    names = (*period, *ReturnsSettings.model_fields)
+    return BudgetSettings.parse({name: choices[name] for name in names if name in choices})
 
 
 def begin(returns: ReturnsResult) -> None:
