@@ -13,6 +13,7 @@ from apportion.drivers.channel_groups import ChannelGroups, Nesting
 from apportion.drivers.checks.data import data_checks
 from apportion.drivers.checks.fit import Evidence, evidence_check, fit_checks
 from apportion.drivers.checks.held_out import held_out_check, stability_check
+from apportion.drivers.checks.placebo import Placebo, fitted_placebo
 from apportion.drivers.checks.returns import return_checks
 from apportion.drivers.funnel.checks import bad_control_checks, funnel_checks
 from apportion.drivers.measures.base_parts import BaseParts
@@ -27,13 +28,15 @@ from apportion.drivers.measures.roi_draws import (
     updates,
 )
 from apportion.drivers.model import DriverModel, Estimates
-from apportion.drivers.model_choice import Contest, hold_contest, network_of
+from apportion.drivers.model_choice import Contest, Refits, hold_contest, network_of
 from apportion.drivers.network import BayesianNetwork
 from apportion.drivers.network.export import to_pgmpy
 from apportion.drivers.records import Records, prepare
 from apportion.drivers.settings import SELECTION, DriverSettings, Level, Moment
 from apportion.drivers.stability import Stability, stability
 from apportion.drivers.tested_groups import with_tests_located
+from apportion.drivers.threads import meanwhile, one_thread
+from apportion.drivers.trials import is_costly
 from apportion.drivers.window import selection_of, window_positions
 from apportion.errors import InputError
 from apportion.results import Check, Progress, Result, no_progress, tidy
@@ -249,16 +252,18 @@ def analyse_drivers(
     contest, refits = hold_contest(records, lambda done, doing: progress(0.05 + 0.65 * done, doing))
     model = refits.model
     progress(0.7, "Working out contributions")
-    rows, found, evidence = answers_of(model, records, table, moves := updates(model, records))
-    progress(0.85, "Running the checks")
-    steadiness = stability(refits) if records.calendar else None
+    with one_thread():
+        trials = meanwhile(lambda: _trials(refits), in_parallel=is_costly(records))
+        rows, found, evidence = answers_of(model, records, table, moves := updates(model, records))
+        progress(0.85, "Running the checks")
+        placebo, steadiness = trials()
     checks = (
         *before_fitting,
         held_out_check(records, contest),
         *([stability_check(steadiness, records)] if steadiness else []),
         *funnel_checks(model, records, found.paths),
         *bad_control_checks(records, Estimates(found.bases["data"].type1)),
-        *fit_checks(model, records, found),
+        *fit_checks(model, records, found, placebo),
         *return_checks(model, records, table, found, moves),
         evidence_check(evidence, found),
         _neutral_used(model, records),
@@ -281,6 +286,11 @@ def analyse_drivers(
         roi_updates=moves,
     )
     return selected(whole, settings)
+
+
+def _trials(refits: Refits) -> tuple[Placebo, Stability | None]:
+    records = refits.records
+    return fitted_placebo(refits.model, records), stability(refits) if records.calendar else None
 
 
 def selected(fitted: DriverResult, settings: DriverSettings) -> DriverResult:

@@ -45,3 +45,13 @@ def each_of(work: Callable[[T], R], items: Iterable[T], *, in_parallel: bool) ->
         return
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS)) as pool:
         yield from pool.map(work, items)
+
+
+def meanwhile(work: Callable[[], R], *, in_parallel: bool) -> Callable[[], R]:
+    """What waits for the result of the work, which may start now."""
+    if not in_parallel:
+        return work
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(work)
+    pool.shutdown(wait=False)
+    return future.result

@@ -6,7 +6,7 @@ import numpy as np
 
 from apportion.drivers.checks.against_smooth import against_smooth
 from apportion.drivers.checks.data import copies
-from apportion.drivers.checks.placebo import placebo_check
+from apportion.drivers.checks.placebo import Placebo, placebo_check
 from apportion.drivers.measures.contributions import Contributions
 from apportion.drivers.model import DriverModel, Estimates, interval_of, lost_in
 from apportion.drivers.records import Records
@@ -55,12 +55,14 @@ def _lies_on_both_sides(name: str, records: Records) -> bool:
     )
 
 
-def fit_checks(model: DriverModel, records: Records, found: Contributions) -> list[Check]:
+def fit_checks(
+    model: DriverModel, records: Records, found: Contributions, placebo: Placebo
+) -> list[Check]:
     return [
         _records_per_parameter(model, records),
         _copies(model, records),
         _negative_base(records, found),
-        placebo_check(model, records, found),
+        placebo_check(placebo, found),
         _type1_against_type2(records, found),
         *model.checks,
         *against_smooth(model, records),

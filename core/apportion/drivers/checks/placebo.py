@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,13 +18,22 @@ from apportion.wording import outcome, percent
 T = TypeVar("T")
 
 
-def placebo_check(model: DriverModel, records: Records, found: Contributions) -> Check:
+class Placebo(NamedTuple):
+    earned: Estimates
+    is_paid: bool
+
+
+def fitted_placebo(model: DriverModel, records: Records) -> Placebo:
     settings, trial = records.settings, records.subset(trial_positions(records))
     copied = next(name for name in records.ranked if name in settings.drivers)
     placebo = max(settings.columns, key=len) + " placebo"
     fooled = refit(model, with_placebo(trial, copied, placebo))
     worth = fooled.expect([{}, {placebo: fooled.neutral[placebo]}]).rows
-    earned = Estimates(worth[:, :1] - worth[:, 1:])
+    return Placebo(Estimates(worth[:, :1] - worth[:, 1:]), placebo in fooled.roi_priors)
+
+
+def placebo_check(placebo: Placebo, found: Contributions) -> Check:
+    earned = placebo.earned
     (lower,), (upper,) = earned.interval(0.95)
     credit = np.abs(found.bases["data"].type1[0]).sum() or np.inf
     share = abs(earned.value[0]) / credit
@@ -33,7 +42,7 @@ def placebo_check(model: DriverModel, records: Records, found: Contributions) ->
         f"{percent(share)} of what the real ones earn."
     )
     by_chance = lower <= 0 <= upper
-    if placebo in fooled.roi_priors and lower > 0:
+    if placebo.is_paid and lower > 0:
         # The prior on ROI credits any spend a little, so zero is in the interval if nearly so.
         by_chance = lower < 0.05 * credit
     if share < (0.1 if by_chance else 0.05):

@@ -68,7 +68,7 @@ def _media_share(model: DriverModel, records: Records, paid: list[str]) -> Check
     (lower,), (upper,) = share.interval(records.settings.level)
     bounds = bracketed(lower, upper, percent)
     lost = f"{percent(share.value[0])} of {records.settings.target}"
-    seen = f"Without the paid drivers, {lost} would go{bounds}."
+    seen = f"Without the paid drivers, {lost} would go over all the records{bounds}."
     if share.value[0] <= _MOST_MEDIA_SHARE:
         return Check("Media share", "pass", seen)
     seen += f" Over {_MOST_MEDIA_SHARE:.0%} is rare in an established business."
