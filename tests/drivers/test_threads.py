@@ -1,6 +1,8 @@
+import threading
+
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from apportion.drivers.threads import one_thread
+from apportion.drivers.threads import each_of, one_thread
 
 
 def threads():
@@ -16,3 +18,11 @@ def test_the_limit_holds_until_the_last_of_two_overlapping_fits_ends():
         assert threads() == {1}
         second.__exit__(None, None, None)
         assert threads() == {2}
+
+
+def test_shared_work_comes_back_in_order_and_starts_no_threads_of_its_own():
+    def work(number):
+        inner = set(each_of(lambda _: threading.get_ident(), range(4), in_parallel=True))
+        return number, inner == {threading.get_ident()}
+
+    assert list(each_of(work, range(5), in_parallel=True)) == [(n, True) for n in range(5)]

@@ -7,6 +7,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from itertools import islice
 from threading import Lock
 from typing import TypeVar
 
@@ -15,7 +17,8 @@ from threadpoolctl import threadpool_limits
 T = TypeVar("T")
 R = TypeVar("R")
 
-_MOST_WORKERS = 4  # With more, the threads mostly wait for the interpreter.
+_WORKERS = min(os.cpu_count() or 1, 4)  # More would mostly wait for the interpreter.
+_is_shared = ContextVar("is_shared", default=False)
 
 _lock = Lock()
 _limits = ExitStack()
@@ -39,12 +42,20 @@ def one_thread() -> Iterator[None]:
 
 
 def each_of(work: Callable[[T], R], items: Iterable[T], *, in_parallel: bool) -> Iterator[R]:
-    """The results in order. Threads pay only where the work is on large arrays."""
-    if not in_parallel:
+    """The results in order. Threads pay only where the work is on large arrays.
+
+    Each thread holds on to the memory that it has used, so there are no more than cores: the
+    caller takes a share, and work that is already shared starts no others.
+    """
+    if not in_parallel or _is_shared.get() or _WORKERS == 1:
         yield from map(work, items)
         return
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS)) as pool:
-        yield from pool.map(work, items)
+    waiting = iter(items)
+    with ThreadPoolExecutor(_WORKERS - 1) as pool:
+        while batch := list(islice(waiting, _WORKERS)):
+            others = [pool.submit(_shared, work, item) for item in batch[1:]]
+            yield _shared(work, batch[0])
+            yield from (future.result() for future in others)
 
 
 def meanwhile(work: Callable[[], R], *, in_parallel: bool) -> Callable[[], R]:
@@ -52,6 +63,14 @@ def meanwhile(work: Callable[[], R], *, in_parallel: bool) -> Callable[[], R]:
     if not in_parallel:
         return work
     pool = ThreadPoolExecutor(1)
-    future = pool.submit(work)
+    future = pool.submit(_shared, work)
     pool.shutdown(wait=False)
     return future.result
+
+
+def _shared(work: Callable[..., R], *given: object) -> R:
+    token = _is_shared.set(True)
+    try:
+        return work(*given)
+    finally:
+        _is_shared.reset(token)

@@ -61,8 +61,10 @@ def fit_smooth(
     `start` is that form's mode on records among which these are.
     """
     effort = _QUICK if quick else _FULL
-    if start or len(records) > _MANY_RECORDS or len(records.settings.drivers) > _MANY_DRIVERS:
+    if start or len(records) > _MANY_RECORDS:
         effort = effort._replace(shapes=_FEW_SHAPES)
+    if len(records.settings.drivers) > _MANY_DRIVERS:
+        effort = effort._replace(shapes=_FEW_SHAPES, candidates=effort.candidates // 2)
     if form and start:
         searches = {form: resumed(start, records)}
     else:
@@ -104,11 +106,13 @@ def _sampled(
 ) -> tuple[tuple[FormPosterior, ...], list[Check]]:
     """The forms that have weight, and in a full fit how well the leading one's chains mixed."""
     counts = np.diff(np.rint(DRAWS * weights.cumsum()), prepend=0).astype(int)
-    sampled = [
-        _posterior(form, search, weight, count, effort)
+    weighted = [
+        (form, search, weight, count)
         for (form, search), weight, count in zip(rivals.items(), weights, counts, strict=True)
         if weight
     ]
+    is_large = len(weighted) > 1 and is_costly(weighted[0][1].state.problem.encoder.records)
+    sampled = list(each_of(lambda each: _posterior(*each, effort), weighted, in_parallel=is_large))
     leading, chains = max(sampled, key=lambda pair: pair[0].weight)
     mixing = sampling_check(chains, leading.encoder.variables, leading.term_evidence)
     return tuple(posterior for posterior, _ in sampled), list(mixing) if effort.averages else []

@@ -94,10 +94,14 @@ def _compared(
     leaders = {form.link: searches[form].evidence for form in reversed(ranked)}
     reach = HOPELESS * effort.averages
     ranked = [form for form in ranked if searches[form].evidence >= leaders[form.link] - reach]
-    for done, form in enumerate(ranked):
+    widened = each_of(
+        lambda form: _widened(searches[form], effort, best), ranked, in_parallel=is_large
+    )
+    for done, (form, search) in enumerate(zip(ranked, widened, strict=True), 1):
         progress(0.5 + 0.05 * done / len(ranked), "Looking for bends and interactions")
-        searches[form] = _widened(searches[form], effort, rival=best)
-        best = max(best, searches[form].evidence)
+        searches[form] = search
+        # Forms that are fitted at once must not see each other, or timing would move the answer.
+        best = best if is_large else max(best, search.evidence)
     if not effort.averages:
         return searches
     progress(0.55, "Trying other kinds of carry-over")

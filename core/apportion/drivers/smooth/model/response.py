@@ -15,6 +15,7 @@ from apportion.drivers.smooth.model.saturation import hill, log_price, skewed_li
 CurveFamily = Literal["saturating", "elastic", "monotone", "straight"]
 
 SATURATION_LATENTS = 2
+_CACHED_VALUES = 60_000
 _CURVE_LATENTS = {"saturating": SATURATION_LATENTS, "elastic": 0, "monotone": 1, "straight": 0}
 
 
@@ -82,9 +83,11 @@ class Response:
         places, distinct = pd.factorize(windows.T.ravel(), use_na_sentinel=False)
         by_lag = places.reshape(windows.shape[1], -1)
         heights = np.ascontiguousarray(self.heights(distinct, latents).T)
-        values = sum(
-            weight * heights[at]
-            for weight, at in zip(adstock.weights(latents).T, by_lag, strict=True)
-            if weight.max() > 1e-12
-        )
-        return np.transpose(values)
+        weights = np.ascontiguousarray(adstock.weights(latents).T)
+        values = np.empty((len(windows), *latents.shape[:-1]))
+        # A few records at a time, so that their heights at every lag stay in the cache.
+        step = max(_CACHED_VALUES // weights.size, 1)
+        for start in range(0, len(windows), step):
+            lagged = heights.take(by_lag[:, start : start + step], axis=0)
+            np.einsum("lr...,l...->r...", lagged, weights, out=values[start : start + step])
+        return values.T

@@ -29,7 +29,8 @@ _Part: TypeAlias = tuple[tuple[int, ...], tuple[Intervention, ...]]
 """One variable or some that interact, at some settings."""
 _Values: TypeAlias = NDArray[np.floating[Any]]
 
-_RECORDS_FOR_DRAWS = 600
+_RECORDS_FOR_DRAWS, _VALUES_FOR_DRAWS = (200, 600), 18_000
+"""Questions grow with the square of the drivers, so many drivers get fewer records."""
 _CACHE_BYTES = 300e6
 _FEW_VALUES = 2000
 _MANY_PARTS = 12
@@ -316,7 +317,8 @@ class Counterfactuals:
 
     @cached_property
     def _for_draws(self) -> _View:
-        return self._view(*self._sample(_RECORDS_FOR_DRAWS), with_draws=True)
+        count = _VALUES_FOR_DRAWS // len(self.posterior.encoder.variables)
+        return self._view(*self._sample(int(np.clip(count, *_RECORDS_FOR_DRAWS))), with_draws=True)
 
     def _sample(self, count: int) -> tuple[Inputs, Floats]:
         """A weighted sample that favours large groups and unusual values, such as rare spend."""
