@@ -12,6 +12,7 @@ from apportion.analyses.drivers import ANALYSIS
 from apportion.errors import InputError
 from apportion.projects import Project
 from apportion.projects.storage import project_bytes, save_folder
+from apportion.projects.words import words_of
 
 FORMAT_1 = Path(__file__).with_name("format-1.apportion")
 
@@ -65,6 +66,24 @@ def test_a_project_keeps_the_learner_that_it_never_named(tmp_path):
     assert Project.open(tmp_path / "new").settings(ANALYSIS).network.learner == "structured"
 
 
+def test_a_file_of_format_2_opens_with_its_words_groups_links_and_kept_plan():
+    project = Project.open(FORMAT_1.with_name("format-2.apportion"))
+    settings, kept = project.settings(ANALYSIS), project.choices["what_if"]
+    assert settings.network.learner == "structured"
+    assert settings.feeds == (("TV", "Search"),)
+    assert settings.channel_groups == {"Media": ("TV", "Search")}
+    assert words_of(project, "drivers").name("TV") == "Television"
+    assert project.datasets["drivers"].files[0].reading.currencies["Sales"] == "£"
+    assert len(kept["calendars"]["Spring"]["TV"]) == 13
+    assert sum(kept["calendars"]["Spring"]["TV"]) == pytest.approx(
+        project.records["budget"].result.row("TV", "spend_planned").estimate
+    )
+    saved = project.records["drivers"].result.row("TV", "type1_data").estimate
+    assert project.result(ANALYSIS).row("TV", "type1_data").estimate == pytest.approx(
+        saved, rel=0.1
+    )
+
+
 def test_a_result_that_comes_out_differently_is_reported():
     project = Project.open(FORMAT_1)
     record = project.records["drivers"]
@@ -80,7 +99,7 @@ def test_a_result_that_comes_out_differently_is_reported():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda fields: {"format": 2}, "later Apportion"),
+        (lambda fields: {"format": 3}, "later Apportion"),
         (lambda fields: [], "damaged"),
         (lambda fields: fields | {"datasets": 5}, "damaged"),
         (lambda fields: fields | {"datasets": {}}, "damaged"),

@@ -19,7 +19,7 @@ from apportion.tables.preparation.recipe import Recipe
 from apportion.tables.preparation.steps import LoggedStep
 from apportion.tables.read.table import Reading
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "project.json"
 TableName = Annotated[str, StringConstraints(pattern=r"^tables/[0-9a-f]{32}\.parquet$")]
 
@@ -63,8 +63,6 @@ class Manifest(BaseModel):
     about: dict[str, str]
     weights: dict[str, TableName]
     results: dict[str, _Result]
-    default_learner: str = "augmented_naive"
-    """The network's, when the project was saved. Release 0.1.0 had this one, and did not say."""
 
 
 def describe(project: Contents) -> tuple[bytes, dict[str, pd.DataFrame]]:
@@ -85,7 +83,6 @@ def describe(project: Contents) -> tuple[bytes, dict[str, pd.DataFrame]]:
     manifest = Manifest(
         format=FORMAT,
         release=__version__,
-        default_learner=_default_learner(),
         name=project.name,
         datasets={
             key: _Dataset.model_validate(
@@ -132,13 +129,11 @@ def restore(manifest: Manifest, table: Callable[[str], pd.DataFrame]) -> Content
         return DataFile(saved.name, reading, saved.options)
 
     project = Contents(manifest.name, choices=manifest.choices, about=manifest.about)
-    if (
-        drivers := project.choices.get("drivers")
-    ) and manifest.default_learner != _default_learner():
-        # A project keeps the learner that it was made with, though it never named it.
+    if manifest.format == 1 and (drivers := project.choices.get("drivers")):
+        # It keeps the learner that it was made with, which was the default and so went unnamed.
         network = drivers.setdefault("network", {})
         if isinstance(network, dict):
-            network.setdefault("learner", manifest.default_learner)
+            network.setdefault("learner", "augmented_naive")
     project.weights = {key: table(name) for key, name in manifest.weights.items()}
     for key, data in manifest.datasets.items():
         parts: dict[str, Any] = {"table": table(data.table), "files": tuple(map(file, data.files))}
@@ -151,12 +146,6 @@ def restore(manifest: Manifest, table: Callable[[str], pd.DataFrame]) -> Content
         digest = project.datasets[saved.dataset].digest
         project.records[key] = Record(result, saved.dataset, digest, saved.settings, saved.release)
     return project
-
-
-def _default_learner() -> str:
-    from apportion.drivers.settings import NetworkOptions
-
-    return NetworkOptions().learner
 
 
 def damaged(why: str) -> InputError:
