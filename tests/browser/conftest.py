@@ -20,8 +20,13 @@ def address(browser, tmp_path_factory):
         yield served
 
 
+@pytest.fixture(scope="session")
+def tab(browser, address):
+    """One for all tests, as a new one takes seconds to fetch and compile Streamlit and Plotly."""
+    return Visitor(browser, address)
+
+
 @pytest.fixture
-def visitor(browser, address):
-    arrived = Visitor(browser, address)
-    yield arrived
-    arrived.page.context.close()
+def visitor(tab):
+    yield tab
+    tab.make_way()

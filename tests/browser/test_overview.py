@@ -1,16 +1,15 @@
 from playwright.sync_api import expect
 
 from apportion.samples.budget import hidden_demand
-from support.dashboard import Visitor
 
 IS_UNSCROLLED = "main => main.scrollHeight <= main.clientHeight"
 
 
-def test_an_analysis_opens_on_one_screen_that_can_be_presented(browser, address, tmp_path):
+def test_an_analysis_opens_on_one_screen_that_can_be_presented(visitor, tmp_path):
     table = hidden_demand().table[["Week", "TV", "Search", "Sales"]].tail(70)
     named = table.rename(columns={"TV": "TV spend", "Search": "<b>Search</b> spend"})
     named.to_csv(file := tmp_path / "mix.csv", index=False)
-    visitor = Visitor(browser, address, viewport={"width": 1280, "height": 720})
+    visitor.page.set_viewport_size({"width": 1280, "height": 720})
     sidebar, charts = visitor.page.get_by_test_id("stSidebar"), visitor.main.locator(".main-svg")
     visitor.open("data")
     visitor.upload(file)
@@ -40,4 +39,3 @@ def test_an_analysis_opens_on_one_screen_that_can_be_presented(browser, address,
     visitor.click("New project")
     visitor.main.get_by_role("button", name="Open", exact=True).click()
     visitor.sees("How far to trust it")
-    visitor.page.context.close()

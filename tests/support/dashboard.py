@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.error import URLError
 from urllib.request import urlopen
 
@@ -17,8 +18,9 @@ from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 120_000
 expect.set_options(timeout=PATIENCE_MS / 2)
-_STILL = """() => document.getAnimations().every(
-    each => each.playState != "running" || each.effect.getTiming().iterations == Infinity)"""
+_WATCHING = Path(__file__).with_name("watching.js")
+# A page is gone before optimised code could repay its compiling.
+_FLAGS = ["--js-flags=--max-optimized-bytecode-size=0 --no-maglev"]
 
 
 def free_port():
@@ -36,13 +38,13 @@ def serve(home, port=None, command=(sys.executable, "-m", "apportion")):
     server = subprocess.Popen([*command, "dashboard", *options], env=environment)
     address = f"http://127.0.0.1:{port}"
     try:
-        for _ in range(600):
+        for _ in range(2400):
             assert server.poll() is None, "the dashboard stopped as it started"
             try:
                 urlopen(f"{address}/_stcore/health").close()
                 break
             except (URLError, ConnectionError):
-                time.sleep(0.2)
+                time.sleep(0.05)
         else:
             raise TimeoutError("the dashboard did not start")
         yield address
@@ -54,7 +56,7 @@ def serve(home, port=None, command=(sys.executable, "-m", "apportion")):
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
         yield browser
         browser.close()
 
@@ -67,16 +69,23 @@ class Visitor:
         context = {"viewport": {"width": 1440, "height": 1000}} | context
         self.page = browser.new_context(**context).new_page()
         self.page.set_default_timeout(PATIENCE_MS)
+        self.page.add_init_script(path=_WATCHING)
         self.main = self.page.get_by_test_id("stMain")
+        self._viewport = context["viewport"]
+
+    def make_way(self):
+        """Leave the tab as a stranger would find it, but for the code that it has compiled."""
+        self.page.goto("about:blank")
+        session = self.page.context.new_cdp_session(self.page)
+        session.send("Storage.clearDataForOrigin", {"origin": self.address, "storageTypes": "all"})
+        session.detach()
+        self.page.context.clear_cookies()
+        self.page.context.clear_permissions()
+        self.page.set_viewport_size(self._viewport)
 
     def settle(self):
-        idle = self.page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]')
-        calm = 0
-        while calm < 3:
-            self.page.wait_for_timeout(120)
-            calm = calm + 1 if idle.count() else 0
-            idle.wait_for()
-        self.page.wait_for_function(_STILL)
+        now = self.page.evaluate("performance.now()")
+        self.page.wait_for_function("since => window.settled(since)", arg=now, polling=20)
         expect(self.page.get_by_test_id("stException")).to_have_count(0, timeout=1000)
 
     def open(self, path=""):
