@@ -19,6 +19,8 @@ def register(subcommands: Subcommands) -> None:
     add_repeated(parser, "--treated-group", "treated_groups", "a label of the treated there")
     add("--cooldown", type=int, help="periods after the end that count towards ROI (default 0)")
     add("--spend", help="the column of the tested channel's spend")
+    about = "whether it repeats a national amount in every region's row (default: a guess)"
+    add("--national-spend", action=argparse.BooleanOptionalAction, help=about)
     add("--spend-change", type=number, help="or the total that the test added; a cut is negative")
     parser.set_defaults(run=run_test)
 

@@ -132,6 +132,21 @@ def test_spend_that_is_new_held_back_or_unchanged():
     )
 
 
+def test_national_spend_is_shared_out_by_size():
+    sizes = TABLE[TABLE["date"] < TEST["start"]].groupby("region")["sales"].mean()
+    gone_dark = TABLE.assign(cost=(1000 + 10 * TABLE["date"].dt.day) * (1 - TABLE["on"]))
+    in_all = sum(1000 + 10 * day.day for day in pd.date_range(TEST["start"], TEST["end"]))
+    result = read(gone_dark, **TEST, spend="cost", left_out=[region_name(5)])
+    cut = in_all * sizes[TREATED].sum() / sizes.sum()
+    assert result.row("(test)", "spend_change").estimate == pytest.approx(-cut)
+    assert [guess.setting for guess in result.guesses] == [("national_spend",)]
+    own = read(gone_dark, **TEST, spend="cost", national_spend=False)
+    assert own.row("(test)", "spend_change").estimate == pytest.approx(-2 * in_all)
+    # A national total does not say where it was spent.
+    launched = TABLE.assign(cost=1000 * (TABLE["date"] >= TEST["start"]))
+    assert "roi" not in read(launched, **TEST, spend="cost").measures
+
+
 def test_a_lift_that_outlasts_the_end_is_pointed_out():
     early = read(with_test(0.2)[0], **TEST | {"end": "2026-02-24"})
     assert said(early, "Cool-down").verdict == "review"

@@ -6,15 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from apportion.arrays import Floats, Ints
+from apportion.arrays import Floats
 from apportion.drivers.settings import DriverSettings
 from apportion.errors import InputError
 from apportion.results import Guess
+from apportion.tables.kinds.national import SCOPES, is_repeated, national_sentence
 from apportion.wording import listing
-
-_MOSTLY = 0.8
-"""Of the periods. In the others, a test may have switched a national channel off in some groups."""
-_OPTIONS = {True: "National: count it once", False: "Each group's own"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +45,7 @@ class National:
             str(name)
             for name in numbers.columns
             if name not in settings.national
-            if _is_repeated(numbers[name].to_numpy(float, na_value=np.nan)[rows.index], periods)
+            if is_repeated(numbers[name].to_numpy(float, na_value=np.nan)[rows.index], periods)
         )
         return cls(frozenset({*said, *repeated}), shares)
 
@@ -62,18 +59,5 @@ class National:
     def guesses(self, money: Iterable[str], settings: DriverSettings) -> Iterator[Guess]:
         for name in dict.fromkeys(money):
             if name in self and name not in settings.national:
-                sentence = (
-                    f"“{name}” is the same in every {settings.group}, so it is taken as national. "
-                    "Its money is counted once, and shared out by size."
-                )
-                yield Guess(sentence, ("national", name), True, _OPTIONS)
-
-
-def _is_repeated(values: Floats, periods: Ints) -> bool:
-    known = ~np.isnan(values)
-    values, periods, count = values[known], periods[known], periods.max() + 1
-    least, most = np.full(count, np.inf), np.full(count, -np.inf)
-    np.minimum.at(least, periods, values)
-    np.maximum.at(most, periods, values)
-    telling = (np.bincount(periods, minlength=count) > 1) & (most > 0)
-    return bool(telling.any() and np.mean((least == most)[telling]) >= _MOSTLY)
+                sentence = national_sentence(name, settings.group)
+                yield Guess(sentence, ("national", name), True, SCOPES)

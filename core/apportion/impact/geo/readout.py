@@ -10,7 +10,6 @@ import pandas as pd
 from apportion import wording
 from apportion.arrays import Flags
 from apportion.errors import InputError
-from apportion.impact import columns
 from apportion.impact.baselines.checks import failure_text
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero
 from apportion.impact.geo import measures, placebos, spend
@@ -114,12 +113,12 @@ def analyse_geo_test(
         *lasting_lift(comparison, during, following, timeline.unit),
     ]
 
+    guesses = [*treatment.guesses, *rows.guesses]
     change = Estimate(settings.spend_change, 0.0) if settings.spend_change else None
     if settings.spend:
         progress(0.6, "Measuring the change in spend")
-        spent = rows.laid_out(columns.numbers(table, settings.spend))[kept]
-        spent[np.isnan(spent) & (panel.values == 0)] = 0.0  # No row, which was read as nothing.
-        change = spend.spend_change(panel, spent, stop, during)
+        change, about_the_column = spend.measured_change(rows, kept, panel, during, settings)
+        guesses += about_the_column
     if change:
         found.append(change.row(TEST, measures.SPEND_CHANGE, level))
         roi, about_spend = spend.incremental_roi(whole.times(settings.value), change)
@@ -136,7 +135,7 @@ def analyse_geo_test(
         checks=tuple(checks),
         summary=summary + failure_text(checks),
         claim="assumed",
-        guesses=(*treatment.guesses, *rows.guesses),
+        guesses=tuple(guesses),
         settings=settings,
         treated=treated,
         period_name=timeline.unit,

@@ -40,6 +40,8 @@ class GeoTestSettings(RegionSettings):
     """Periods after the end in which the lift may go on. They count towards ROI."""
     spend: Column | None = None
     """What each region spent in each period on the channel that was tested."""
+    national_spend: bool | None = None
+    """Whether `spend` repeats a national amount in every region's row. By default, a guess."""
     spend_change: float | None = None
     """In place of `spend`: the total that the test added. A cut is negative."""
     value: PositiveFloat = 1.0

@@ -9,18 +9,47 @@ import pandas as pd
 from apportion import wording
 from apportion.arrays import Flags, Floats
 from apportion.errors import InputError
+from apportion.impact import columns
 from apportion.impact.estimates import Estimate
 from apportion.impact.geo.comparison import compare
-from apportion.impact.panel.data import Panel
-from apportion.results import Check
+from apportion.impact.geo.settings import GeoTestSettings
+from apportion.impact.panel.data import LongTable, Panel
+from apportion.results import Check, Guess
+from apportion.tables.kinds.national import SCOPES, is_repeated, national_sentence
 
 _CLEAR = 4.0
 """Standard errors. A ratio to a change that is less clear than this has no useful bounds."""
 
 
-def spend_change(panel: Panel, spend: Floats, stop: int, counted: Flags) -> Estimate:
+def measured_change(
+    rows: LongTable, kept: Flags, panel: Panel, during: Flags, settings: GeoTestSettings
+) -> tuple[Estimate, list[Guess]]:
+    """From the column of spend. `kept` says which of the table's regions are the panel's."""
+    name, guesses = str(settings.spend), []
+    spend = rows.laid_out(columns.numbers(rows.table, name))
+    past = np.arange(len(during)) < panel.start.min()
+    is_national = settings.national_spend
+    # A long test of a national channel can fill much of a table, so the history is asked too.
+    if is_national is None and (is_national := _is_alike(spend) or _is_alike(spend[:, past])):
+        sentence = national_sentence(name, settings.region)
+        guesses.append(Guess(sentence, ("national_spend",), True, SCOPES))
+    if is_national:
+        if not (pd.DataFrame(spend[kept][:, during]).nunique() > 1).any():
+            return Estimate(0.0, 0.0), guesses
+        sizes = _means(np.abs(rows.values), past)
+        spend *= sizes[:, None] / sizes.sum()
+    spend = spend[kept]
+    spend[np.isnan(spend) & (panel.values == 0)] = 0.0  # No row, which was read as nothing.
+    return _change(panel, spend, past, during), guesses
+
+
+def _is_alike(spend: Floats) -> bool:
+    return is_repeated(spend.ravel(), np.indices(spend.shape)[1].ravel())
+
+
+def _change(panel: Panel, spend: Floats, past: Flags, counted: Flags) -> Estimate:
     """The treated regions' spend in the `counted` periods, less what they would have spent."""
-    past, treated = np.arange(len(counted)) < panel.start.min(), panel.treated
+    treated, stop = panel.treated, int(np.flatnonzero(counted)[-1]) + 1
     if np.isnan(spend[treated][:, counted]).all(axis=1).any():
         raise InputError("A treated region's spend is blank throughout the test.", setting="spend")
     had_spent = np.asarray(np.nan_to_num(spend[:, past]).any(axis=1))
