@@ -93,6 +93,14 @@ def test_a_change_too_small_to_see_is_asked_about(tested):
         assert not located.guesses
 
 
+def test_a_national_model_refuses_a_test_of_some_regions():
+    regional = stores([3], 0, groups=[3])[0]
+    national = regional.table.groupby("Week", as_index=False).sum(numeric_only=True)
+    settings = regional.settings.model_copy(update={"group": None})
+    with pytest.raises(InputError, match=r"ran only in 3, .* Fit the model by region"):
+        with_tests_located(prepare(national, settings))
+
+
 def test_the_next_test_is_of_a_large_spend_whose_roi_is_in_doubt():
     rng = np.random.default_rng(0)
     # The records pin the first ROI. They hardly show the others, but one of those is tiny.

@@ -1,5 +1,6 @@
 """Where each lift test of a panel ran: as the user says, or else as the driver's records show."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -46,7 +47,7 @@ def groups_of(test: LiftTest, records: Records) -> list[str]:
     from apportion.drivers.smooth.model.period_days import PeriodDays
 
     if test.groups and EVERYWHERE not in test.groups:
-        return groups_named(records, test.groups, "lift_tests")
+        return where_it_ran(records, test.groups, "lift_tests")
     is_numeric = records.kinds.get(test.driver) in ("numeric", "yes_no")
     if not records.groups or not is_numeric or not (days := PeriodDays.of(records)):
         return []
@@ -72,6 +73,18 @@ def groups_of(test: LiftTest, records: Records) -> list[str]:
             setting="lift_tests",
         )
     return list(names[tested])
+
+
+def where_it_ran(records: Records, names: Sequence[str], setting: str) -> list[str]:
+    """A national model would take a region that went dark for a slight cut everywhere."""
+    if not records.groups:
+        raise InputError(
+            f"The test ran only in {listing(names)}, and the mix model has no group column. It "
+            "would read a large change in a few regions as a small one everywhere, and so "
+            "misjudge the ROI. Fit the model by region.",
+            setting="group",
+        )
+    return groups_named(records, names, setting)
 
 
 def _changed(panel: pd.DataFrame, during: Flags, sizes: Floats, change: float) -> Flags | None:

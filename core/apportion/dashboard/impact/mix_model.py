@@ -13,7 +13,7 @@ from apportion.dashboard.widgets import show
 from apportion.dashboard.widgets.forms import Form
 from apportion.drivers.lift_tests import LiftTest
 from apportion.drivers.records import Records
-from apportion.drivers.window import groups_named
+from apportion.drivers.tested_groups import where_it_ran
 from apportion.errors import InputError
 from apportion.impact import GeoTestResult
 from apportion.impact.geo.measures import TEST
@@ -49,7 +49,7 @@ def _offer(result: GeoTestResult) -> None:
     if ANALYSIS.key not in project.datasets or not project.choices.get(ANALYSIS.key):
         raise InputError(f"That needs a mix model whose target is {settings.metric}.")
     records = drivers.records()
-    groups = groups_named(records, result.treated, "group") if records.groups else []
+    groups = where_it_ran(records, result.treated, "group")
     names = [name for name in records.settings.drivers if records.kinds[name] != "category"]
     form, spent = Form("geo_lift_test"), plain(settings.spend or "")
     likely = [name for name in names if plain(records.costs.money_column(name)) == spent]
@@ -69,11 +69,6 @@ def _offer(result: GeoTestResult) -> None:
         said = f"The model explains {records.settings.target}, and the test {settings.metric}."
         st.warning(
             show.literal(f"{said} Send it only if they are the same thing, in the same unit.")
-        )
-    if not groups:
-        st.caption(
-            "The model has no regions, so it will read this as a small change in national spend. "
-            "After a large change in the test regions, fit it by region instead."
         )
     is_ready = bool(driver and change)
     if third.button("Send to the mix model", icon=":material/send:", disabled=not is_ready):
