@@ -43,6 +43,7 @@ def test_from_a_total_to_a_calendar_and_an_edited_copy(visitor, tmp_path):
     assert calendar[["TV", "Search", "Social"]].sum(axis=None) == pytest.approx(380_000)
     calendar.assign(Search=9 * calendar["Search"]).to_csv(tmp_path / "<b>more.csv", index=False)
     visitor.tab("Scenarios")
+    expect(visitor.main.get_by_text("limit of yours")).to_have_count(0)  # Nothing is typed yet.
     uploader = visitor.main.get_by_test_id("stFileUploader").filter(has_text="edited calendar")
     uploader.locator("input[type=file]").set_input_files(tmp_path / "<b>more.csv")
     visitor.sees("Outside the observed range: Search")

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 from apportion.charts import style
 from apportion.charts.contributions import driver_colours
 from apportion.drivers.budget import ActualsResult, BudgetResult, Projection
+from apportion.drivers.budget.blank_dates import with_gaps
 from apportion.drivers.budget.spending import Spending
 
 
@@ -45,6 +46,7 @@ def outlook(spending: Spending, found: Projection, label: str) -> go.Figure:
     )
     by_date = records.table[target][chosen].groupby(records.times[chosen])
     past = by_date.agg("mean" if records.kinds[target] == "yes_no" else "sum")
+    past = with_gaps(past.to_frame(), records, spending.reference.groups)[target]
     past = past.tail(min(2 * len(coming), style.MOST_POINTS))
     lines = [
         ("Actual", past.index, past, {"color": style.MUTED, "width": 1.5}),
@@ -83,9 +85,10 @@ def frontier(result: BudgetResult) -> go.Figure:
 
 
 def actuals(found: ActualsResult) -> go.Figure:
-    table = found.by_date
+    records = found.returns.drivers.whole.records
+    table = with_gaps(found.by_date.set_index("date"), records, found.groups)
     traces = [
-        go.Scatter(x=table["date"], y=table[column], name=name, mode="lines+markers", line=look)
+        go.Scatter(x=table.index, y=table[column], name=name, mode="lines+markers", line=look)
         for column, name, look in (
             ("expected", "Expected then", {"color": style.MUTED, "dash": "dash"}),
             ("observed", "Actual", {"color": style.ACCENT}),

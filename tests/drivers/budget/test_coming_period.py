@@ -17,9 +17,10 @@ from apportion import (
     forecast,
     what_if,
 )
+from apportion.charts import plan as charts
 from apportion.drivers.budget import projection_of
 from apportion.report.calendar_workbook import calendar_workbook
-from apportion.report.plan import section
+from apportion.report.plan import outlook_chart, section
 from apportion.report.words import Words
 from apportion.tables import read_table
 
@@ -249,6 +250,20 @@ def test_the_workbook_reads_back_as_the_plan_and_an_edit_as_a_scenario(usual, tm
     outcome = pd.read_excel(io.BytesIO(file.read_bytes()), "Outcome", engine="calamine")
     assert outcome["Spend"].sum() == pytest.approx(usual.total)
     assert {"The calendar", "Spend by date"} <= {block.title for block in section(usual).blocks}
+
+
+def test_a_blank_target_is_a_gap_in_the_actual_line(market):
+    past = market[market["week"].isin(DATES[:30])].copy()
+    past.loc[past["week"].eq(DATES[26]) & past["region"].ne("Isle"), "sales"] = np.nan
+    past.loc[past["week"].eq(DATES[27]), "sales"] = np.nan
+    roles = {"drivers": ["search"], "date": "week", "group": "region", "model": "smooth"}
+    result = plan(analyse_drivers(past, DriverSettings(target="sales", **roles)))
+    found = against_actual(result.returns, past[past["week"] >= DATES[25]])
+    assert "leave out 5 rows" in found.summary
+    totals = past.groupby("week")["sales"].sum(min_count=3)
+    for figure in (charts.actuals(found), outlook_chart(result.spending).figure):
+        (line,) = figure.select_traces({"name": "Actual"})
+        assert list(line.y[-5:]) == pytest.approx(list(totals[-5:]), nan_ok=True)
 
 
 def test_an_earlier_plan_is_set_against_what_was_spent(market, usual):

@@ -81,7 +81,8 @@ def tab(scenarios: Scenarios, plan: BudgetResult) -> None:
     with answer:
         show.sentence(current.summary)
         budget.true_gain(current.spending)
-        budget.warn_of(current.checks[:-1])
+        if scenarios.edited or scenarios.edited_calendar:  # Else it is only the reference.
+            budget.warn_of(current.checks[:-1])
     with st.container(border=True):
         _editor(scenarios, plan, current)
     _keeper(scenarios, plan, current)

@@ -1,5 +1,6 @@
 """An earlier plan, against what was then spent and what came of it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,8 @@ class ActualsResult(Result):
     returns: ReturnsResult
     by_date: pd.DataFrame
     """The `date`, and `planned` and `actual` spend, and the `expected` and `observed` target."""
+    groups: Collection[str]
+    """Those that the plan is for."""
 
 
 def against_actual(returns: ReturnsResult, calendar: pd.DataFrame) -> ActualsResult:
@@ -84,6 +87,8 @@ def against_actual(returns: ReturnsResult, calendar: pd.DataFrame) -> ActualsRes
         miss = percent(sums["observed"] / sums["expected"] - 1, signed=True)
         summary += f", against {outcome(sums['expected'])} expected ({miss})"
     summary += f". Departing from the plan changed it by {outcome(due.estimate, signed=True)}."
+    if blanks := int((given.places(records.incomplete.dropna(subset=date)) >= 0).sum()):
+        summary += f" These figures leave out {count(blanks, 'row')} with a blank."
     return ActualsResult(
         table=tidy(found),
         checks=(returns.checks[0],),
@@ -91,6 +96,7 @@ def against_actual(returns: ReturnsResult, calendar: pd.DataFrame) -> ActualsRes
         claim=returns.claim,
         returns=returns,
         by_date=by_date.rename_axis("date").reset_index(),
+        groups=list(records.subset(rows).groups),
     )
 
 
