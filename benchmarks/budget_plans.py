@@ -1,11 +1,14 @@
 """How much of the attainable gain do plans win, and is the gain that they promise honest?
 
-    python benchmarks/budget_plans.py [--seeds 4] [--first-seed 0] [--world NAME]... [--model NAME]
+    python benchmarks/budget_plans.py [--seeds 10] [--first-seed 0] [--world NAME]... [--model NAME]
 
 Each world is fitted without its last two quarters. Plans split the total of the first of them,
 within ±50% of each driver's spend, and are judged by the function that made the data, over both.
 The attainable gain is the best that SciPy's SLSQP finds on that function from several starts, with
 each driver's pattern kept. A plan that moves money between weeks can win more than that.
+
+Each run has a seed of its own. Worlds with one seed share their spend, curves and noise, so their
+errors would not average out.
 """
 
 import argparse
@@ -81,15 +84,14 @@ def summary(runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--seeds", type=int, default=10, help="runs of each world")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--world", action="append", choices=list(WORLDS))
     parser.add_argument("--model", choices=["smooth", "network"], default="smooth")
     args = parser.parse_args()
     runs = pd.DataFrame(
         {"world": name, **score}
-        for name in args.world or QUICK
-        for seed in range(args.first_seed, args.first_seed + args.seeds)
+        for seed, name in enumerate((args.world or QUICK) * args.seeds, args.first_seed)
         for score in scores(WORLDS[name](seed), args.model)
     )
     runs = pd.concat([runs, runs.assign(world="all")])

@@ -6,7 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apportion.drivers.budget import BudgetSettings, analyse_budget, what_if
+from apportion.drivers.budget import BudgetSettings, analyse_budget, analyse_returns, what_if
+from apportion.drivers.budget.outcome import Outcome
+from apportion.drivers.budget.planner import Planner
+from apportion.drivers.budget.spending import Spending
+from apportion.drivers.budget.today import today_of
 from apportion.errors import InputError
 from apportion.report.plan import section
 
@@ -96,6 +100,14 @@ def test_a_model_without_priors_does_not_promise_the_luck_of_useless_channels(fi
     assert 0 <= np.mean(promised) < 0.5 * np.mean(modelled)
 
 
+def test_the_smooth_model_judges_the_networks_plan(both_models):
+    smooth, network = map(planned, both_models)
+    gain = network.row("(target)", "gain")
+    fair = what_if(smooth, network.planned).row("(target)", "gain_what_if")
+    assert gain.estimate == pytest.approx(fair.estimate) != network.spending.modelled_gain[0]
+    assert gain[3:] == pytest.approx(fair[3:], abs=0.1 * (fair.upper - fair.lower))
+
+
 def test_default_bounds_stay_where_the_data_speak_and_given_ones_warn(drivers, table, today):
     for share in (0.1, 1, 2):
         result = planned(drivers, total=share * sum(today.values()), reach=5)
@@ -179,6 +191,13 @@ def test_the_reports_section_shows_the_results_own_numbers(both_models):
 
 def test_a_large_networks_plan_is_as_good_as_one_searched_on_every_record(table, fit, monkeypatch):
     drivers = fit(table.sample(12_000, replace=True, random_state=0), model="network")
-    quick = planned(drivers).row("(target)", "gain").estimate
+    settings = BudgetSettings(costs=PAID)
+    reference = today_of(analyse_returns(drivers, settings))
+
+    def searched_gain():
+        planner = next(Planner.ever_freer(Outcome(reference), settings))
+        return Spending(planner.outcome, planner.split(reference.total)).gain[0]
+
+    quick = searched_gain()
     monkeypatch.setattr("apportion.drivers.budget.outcome._MOST_RECORDS", 10**9)
-    assert quick >= 0.97 * planned(drivers).row("(target)", "gain").estimate > 0
+    assert quick >= 0.97 * searched_gain() > 0

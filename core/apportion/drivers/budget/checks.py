@@ -24,10 +24,10 @@ def plan_checks(
     reference, limits, planned = spending.reference, planner.limits.named, spending.amounts
     yield Check("Reference", "pass", reference.meaning)
     yield from _certainty(spending)
-    if spending.optimism:
+    if spending.optimism.any():
         seen = (
-            "A search favours estimates that are high by chance, so "
-            f"{outcome(spending.optimism)} is taken off the model's own figure for the gain."
+            "A search favours the network's lucky steps, so the smooth model judges the gain. "
+            f"The network's own figure is {outcome(spending.modelled_gain[0], signed=True)}."
         )
         yield Check("Optimism", "pass", seen)
     yield _binding(spending, planner)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from apportion.arrays import Flags, Floats, Ints
 from apportion.caching import cached_property
 from apportion.drivers.budget.reference import Reference
 from apportion.drivers.model import DriverModel, Estimates, Responder, standard_errors
+from apportion.drivers.model_choice import fit
 
 Columns: TypeAlias = Mapping[str, Floats]
 """Some columns of the reference's table, with one row a case."""
@@ -21,6 +23,9 @@ _DOUBT_OF_TIMING = 0.25
 """A judgement. Such a gain comes from the bend of a curve and the form of its adstock, which the
 model assumes more than it learns. benchmarks/budget_plans.py scores the intervals."""
 _DRAWS_TO_SEARCH = 4  # Every fourth draw gives a standard deviation to within a tenth.
+
+_judges: WeakKeyDictionary[DriverModel, DriverModel] = WeakKeyDictionary()
+"""Each is fitted once, for all the plans of the model that it judges."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +53,23 @@ class Outcome:
 
     reference: Reference
     moves_weeks: bool = False
+    other_model: DriverModel | None = None
+    """To be asked in place of the driver analysis's own."""
     _made: dict[tuple[bool, int], Responses] = field(default_factory=dict)
 
     @property
     def model(self) -> DriverModel:
-        return self.reference.returns.drivers.whole.model
+        return self.other_model or self.reference.returns.drivers.whole.model
+
+    @cached_property
+    def judge(self) -> "Outcome | None":
+        """The same by the smooth model, if this one's steps would mislead a search."""
+        model, reference = self.model, self.reference
+        if all(model.steps(name) is None for name in reference.steered):
+            return None
+        if model not in _judges:
+            _judges[model] = fit(reference.returns.drivers.whole.records, "smooth")
+        return Outcome(reference, self.moves_weeks, _judges[model])
 
     @property
     def exact(self) -> Responses:

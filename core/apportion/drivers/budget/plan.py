@@ -1,7 +1,7 @@
 """The plan: the best split of a total, the least spend for a goal, or the most that pays."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from apportion.drivers.budget.checks import plan_checks, unused_limits
 from apportion.drivers.budget.coming import reference_of
 from apportion.drivers.budget.limits import Limit, closely
 from apportion.drivers.budget.measures import TARGET, measured
-from apportion.drivers.budget.optimism import optimism
+from apportion.drivers.budget.optimism import vetted
 from apportion.drivers.budget.outcome import Outcome
 from apportion.drivers.budget.planner import Planner
 from apportion.drivers.budget.reference import Reference
@@ -101,7 +101,7 @@ class BudgetResult(Result):
         others = totals[np.abs(totals - self.total) > 0.01 * (most - least) + 1e-9 * most]
         with one_thread():
             plans = (plan for plan in map(self.planner.split, others) if plan is not None)
-            found = [self.spending, *(_judged(self.planner, plan) for plan in plans)]
+            found = [self.spending, *(vetted(self.planner, plan) for plan in plans)]
         return sorted(found, key=lambda each: each.total)
 
 
@@ -159,16 +159,14 @@ def _planned(outcome: Outcome, settings: BudgetSettings) -> tuple[Planner, Spend
         else:
             spend = planner.split(total) if floor is None else planner.most_net_of(floor / value)
         if spend is not None:
-            return planner, _judged(planner, spend)
+            return planner, vetted(planner, spend, (floor or 0.0) / value)
     raise planner.refusal(total if settings.splits_a_total else None)
 
 
 def _reaching(planner: Planner, goal: float) -> Floats | None:
     reference, now = planner.reference, planner.outcome.expected[0]
-    spend = planner.reach(goal - now, lambda plan: float(_judged(planner, plan).gain[0]))
-    if spend is not None and (most := _judged(planner, spend).expected[0]) < goal - 1e-9 * abs(
-        goal
-    ):
+    spend = planner.reach(goal - now, lambda plan: float(vetted(planner, plan).gain[0]))
+    if spend is not None and (most := vetted(planner, spend).expected[0]) < goal - 1e-9 * abs(goal):
         raise InputError(
             f"The bounds cannot meet a goal of {closely(goal)}. The most that they allow is "
             f"{closely(most)} in {reference.records.settings.target} {reference.each}. "
@@ -176,15 +174,6 @@ def _reaching(planner: Planner, goal: float) -> Floats | None:
             setting="goal",
         )
     return spend
-
-
-def _judged(planner: Planner, spend: Floats) -> Spending:
-    found, model = Spending(planner.outcome, spend), planner.outcome.model
-    if model.roi_priors:
-        return found
-    unsearched = planner.unsearched(found.total)
-    plain = Spending(planner.outcome, spend if unsearched is None else unsearched)
-    return replace(found, optimism=optimism(found, plain, planner.limits.named))
 
 
 def _of_the_reference(outcome: Outcome) -> pd.DataFrame:

@@ -80,7 +80,7 @@ class Planner:
         growth = total / reference.total if total is not None and reference.total else 1
         target = growth * slots.of_plan(reference.spend)
         found = self._constraints(slots).with_total(total).nearest(target)
-        return None if found is None else slots.plan(found)
+        return None if found is None else self._without_rounding(slots.plan(found))
 
     @cached_property
     def total_range(self) -> tuple[float, float] | None:

@@ -31,8 +31,8 @@ class Spending:
     """Like `Reference.spend`."""
     conditions: Columns = field(default_factory=dict)
     """The free drivers that change."""
-    optimism: float = 0.0
-    """What is taken off its gain, since a search favours lucky estimates."""
+    optimism: Floats = field(default_factory=lambda: np.zeros(1))
+    """What is taken off its gain and each draw, since a search favours lucky estimates."""
 
     @property
     def reference(self) -> Reference:
@@ -187,7 +187,8 @@ class Spending:
     def _gains(self) -> Floats:
         """In each row that the model answers for. They add up to the gain."""
         gains = self.outcome.exact.by_record(self.columns)[0, 0]
-        shared: Floats = gains - self.optimism * np.abs(gains) / (np.abs(gains).sum() or 1)
+        sizes = np.abs(gains) if gains.any() else 1.0 * self.outcome.is_planned
+        shared: Floats = gains - self.optimism[0] * sizes / sizes.sum()
         return shared
 
     @property
