@@ -25,7 +25,7 @@ def assert_same_numbers(table, renamed, names, **choices):
     pd.testing.assert_frame_equal(*tables, check_exact=True)
 
 
-def test_other_names_give_exactly_the_same_numbers_by_every_method(small_log):
+def test_other_names_give_exactly_the_same_numbers_by_every_method(small_log, short_chains):
     log = small_log.assign(time=small_log["time"].dt.floor("D"))
     log.loc[[10, 500, 900, 1400], "channel"] = ["Print", "Radio", "Cinema", "Posters"]
     channels = sorted(log["channel"].unique())

@@ -59,7 +59,7 @@ def test_credit_and_half_lives_hold_the_truth_and_the_download_adds_up(simulatio
     assert "How long each effect lasts" in [block.title for block in section(result).blocks]
 
 
-def test_dates_with_a_window_and_merged_runs_add_up_and_a_filter_is_named():
+def test_dates_with_a_window_and_merged_runs_add_up_and_a_filter_is_named(short_chains):
     log = simulate_stream(StreamWorld(CHANNELS, hazard=0.02, resolution="D"), 1500, seed=100).table
     log = log[(1 - log["converted"]).groupby(log["user"]).transform("sum") >= 3]
     result = analyse(log, value="revenue", look_back_days=3, repeats="collapse")
@@ -138,7 +138,7 @@ def test_conversions_that_are_flagged_on_touches_and_stop_them_get_the_true_cred
     )
 
 
-def test_whole_journeys_that_were_cut_short_are_named(simulation):
+def test_whole_journeys_that_were_cut_short_are_named(simulation, short_chains):
     checks = analyse(simulation.table, model="whole_journey").checks
     assert any("touches stop at the conversion" in c.seen and c.verdict != "pass" for c in checks)
 

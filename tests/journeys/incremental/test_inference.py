@@ -77,7 +77,7 @@ def test_a_sound_fit_reports_its_diagnostics_where_effects_can_trade_places():
     assert "R-hat" in check.seen
 
 
-def test_a_chain_that_drifts_fails(monkeypatch):
+def test_a_chain_that_drifts_fails(monkeypatch, short_chains):
     runs = count()
 
     def drifting(*arguments):

@@ -23,6 +23,16 @@ EVERYTHING = JourneySettings(
     groups={"Email": "Direct"},
     methods=DESCRIPTIVE,
 )
+SHORT_LIVED_JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+FOR_TINY_DATA = {
+    "shuffle.partitions": 1,
+    "adaptive.enabled": "false",
+    "codegen.wholeStage": "false",
+    "codegen.factoryMode": "NO_CODEGEN",
+    "constraintPropagation.enabled": "false",
+    "ui.explainMode": "simple",
+}
+"""On so few rows, Spark's time goes on planning and compiling."""
 
 
 def prepared(rows, **more):
@@ -355,7 +365,10 @@ def test_spark_agrees_with_duckdb(log, busy_log, tmp_path, monkeypatch):
     stream.to_parquet(streamed := tmp_path / "stream.parquet", index=False)
     of_orders = JourneySettings(**COLUMNS, value="revenue", methods=["incremental"])
     sampled = EVERYTHING.model_copy(update={"sample_rows": 2000})
-    with engines.spark("local[2]"):  # One session serves all runs.
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", SHORT_LIVED_JAVA)
+    with engines.spark("local[2]") as connection:  # One session serves all runs.
+        for name, value in FOR_TINY_DATA.items():
+            connection.raw_sql(f"SET spark.sql.{name} = {value}")
         by_visit = EVERYTHING.model_copy(update={"repeats": "visits"})
         for file, settings, read, frame in (
             (folder, EVERYTHING, never_load, whole),

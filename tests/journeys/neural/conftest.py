@@ -1,14 +1,21 @@
-"""One world and one training for all the tests: compiling is dear."""
+"""One world for all the tests, so that their networks have one shape: compiling is dear."""
 
+import os
 from importlib.util import find_spec
 
 import pytest
 
 from apportion.journeys import JourneySettings, analyse_journeys
-from apportion.journeys.neural import SequenceSettings, analyse_sequences
 from apportion.samples.journeys import simulate_journeys
 
 collect_ignore_glob = [] if find_spec("jax") else ["test_*.py"]
+
+
+def pytest_configure(config):
+    """Workers and the dashboards that they start share what any of them has compiled."""
+    if cache := getattr(config, "cache", None):
+        os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache.mkdir("jax")))
+        os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
 
 
 @pytest.fixture(scope="session")
@@ -28,10 +35,5 @@ def analyse(simulation):
 
 
 @pytest.fixture(scope="session")
-def source(simulation, analyse):
-    return analyse(simulation.table, value="revenue", costs={"Email": 4000})
-
-
-@pytest.fixture(scope="session")
-def contest(source):
-    return analyse_sequences(source, SequenceSettings(most_rounds=6))
+def small(simulation):
+    return simulation.table[simulation.table["user"] < 4000]

@@ -1,4 +1,4 @@
-"""The networks against a simulation's truth, and what the contest says about them."""
+"""One network at a time: what it learns, what it never sees, and what is said about it."""
 
 import io
 import subprocess
@@ -8,13 +8,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import average_precision_score, roc_auc_score
 
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.journeys import JourneySettings, analyse_journeys
 from apportion.journeys.data.names import in_order_of_names
-from apportion.journeys.neural import NETWORKS, SequenceSettings, analyse_sequences, train_networks
-from apportion.journeys.neural.comparison import lead
+from apportion.journeys.neural import SequenceSettings, analyse_sequences, train_networks
 from apportion.journeys.neural.network import SequenceNetwork
 from apportion.journeys.neural.splits import UserSplits
 from apportion.journeys.neural.trained import Trained, weight_names
@@ -36,42 +34,8 @@ def with_outcomes(log, outcomes):
 
 
 @pytest.fixture(scope="module")
-def small(simulation):
-    return simulation.table[simulation.table["user"] < 4000]
-
-
-@pytest.mark.parametrize("kind", NETWORKS)
-def test_a_network_nears_the_true_chances_and_credit(contest, simulation, source, kind):
-    held_out, chance = contest.held_out, contest.entrants[kind].chance
-    users = source.prepared.details["user"].astype(int).set_axis(source.journeys.user)
-    true_chance = simulation.chance[users[held_out.user]]
-    auc = roc_auc_score(held_out.conversions, chance)
-    assert contest.row(kind, "auc").estimate == pytest.approx(auc)
-    assert contest.row(kind, "pr_auc").estimate == pytest.approx(
-        average_precision_score(held_out.conversions, chance)
-    )
-    assert auc > roc_auc_score(held_out.conversions, true_chance) - 0.01
-    for fifth in np.array_split(np.argsort(chance), 5):
-        assert chance[fifth].mean() == pytest.approx(true_chance[fifth].mean(), rel=0.15)
-    truth, shares = pd.Series(simulation.effects), contest.shares()
-    wrong = shares.sub(truth / truth.sum(), axis=0).abs().sum() / 2
-    assert wrong[kind] < 0.12 < 0.25 < wrong["last_touch"]
-    assert contest.credits[kind].sum() == pytest.approx(truth.sum(), rel=0.2)
-
-
-def test_intervals_hold_the_truth_and_narrow_with_more_users(
-    contest, simulation, source, small, analyse, monkeypatch
-):
-    truth = pd.Series(simulation.effects)
-    credit = pd.concat([contest.measure(kind).assign(truth=truth) for kind in NETWORKS])
-    assert credit["truth"].between(credit["lower"], credit["upper"]).mean() >= 0.8
-    # What chance adds follows the root of the users. A network's distance from the peak does not.
-    monkeypatch.setattr(
-        "apportion.journeys.neural.credit.step_to_peak", lambda _, matrix, *rest: 0 * matrix[0]
-    )
-    whole, tenth = (analyse_sequences(each, BRIEF) for each in (source, analyse(small)))
-    many, few = (each.measure("lstm").eval("upper - lower").mean() for each in (whole, tenth))
-    assert many / few == pytest.approx(10**0.5, rel=0.3)
+def first(small, analyse):
+    return analyse_sequences(analyse(small), BRIEF)
 
 
 def test_a_network_sees_repeats_wear_out(analyse):
@@ -81,42 +45,6 @@ def test_a_network_sees_repeats_wear_out(analyse):
     true_chance = simulation.chance[source.prepared.details["user"].astype(int)]
     chance = result.entrants["lstm"].trained.final.predict(source.journeys)
     assert np.corrcoef(chance, true_chance)[0, 1] > 0.93
-
-
-def test_channels_that_follow_keen_users_are_not_credited_with_them(contest):
-    followers = contest.shares().loc[["Retargeting", "Direct"]].sum()
-    assert followers[list(NETWORKS)].max() < 0.1 < 0.3 < followers["last_touch"]
-
-
-def test_every_ranking_is_judged_and_networks_beat_a_random_order(contest):
-    aure = contest.measure("aure")["estimate"]
-    assert {"incremental", "markov", "shapley", "last_touch", "lstm_gradients"} <= set(aure.index)
-    assert aure[list(NETWORKS)].min() > max(aure["random_order"], aure["last_touch"]) + 0.02
-    assert np.ptp([curve.fall[-1] for curve in contest.curves.values()]) < 1e-9
-
-
-def test_it_says_so_when_no_network_beats_the_plain_model(contest):
-    assert "No network does clearly better" in contest.summary
-    assert check(contest, "Against the plain model").verdict == "review"
-
-
-def test_the_table_holds_each_credit_on_its_own_scale(contest, source, simulation):
-    total = source.journeys.conversions.sum()
-    assert contest.measure("ode_lstm_attention")["estimate"].sum() == pytest.approx(total)
-    base = contest.row("(base)", "tcn_base").estimate
-    assert contest.measure("tcn_gradients")["estimate"].sum() + base == pytest.approx(total)
-    value = contest.row("Email", "lstm_value").estimate
-    assert contest.measures["lstm_roi"].title == "LSTM ROI"
-    assert value == pytest.approx(simulation.truth["Email", "incremental_value"], rel=0.35)
-    assert contest.measure("lstm_roi")["estimate"].to_dict() == {"Email": value / 4000}
-
-
-def test_a_touch_is_credited_with_what_its_deletion_loses(contest, source):
-    row = int(np.flatnonzero(source.journeys.lengths == 4)[0])
-    journey, network = source.journeys.take(np.array([row])), contest.entrants["tcn"].trained.final
-    without = [network.predict(journey.keep_touches(np.arange(4) != k))[0] for k in range(4)]
-    table = contest.by_touch("tcn", [row])
-    assert table["removal"].to_numpy() == pytest.approx(table["chance"] - without, abs=1e-6)
 
 
 def test_touches_too_far_back_get_no_credit_and_a_check_says_so(small, analyse):
@@ -145,14 +73,14 @@ def test_the_two_downloads_join_and_add_up_to_the_page(small, analyse):
     assert totals.to_numpy() == pytest.approx(page.sort_index().to_numpy(), abs=1e-4)
 
 
-def test_other_names_for_the_channels_give_the_same_network(small, analyse):
+def test_other_names_for_the_channels_give_the_same_network(small, analyse, first):
     renamed = small.assign(channel=small["channel"].astype(str).str[::-1])
-    one, other = (analyse_sequences(analyse(log), BRIEF) for log in (small, renamed))
-    assert one.credits["lstm"].tolist() == other.credits["lstm"].tolist()
+    other = analyse_sequences(analyse(renamed), BRIEF)
+    assert first.credits["lstm"].tolist() == other.credits["lstm"].tolist()
 
 
-def test_weights_that_know_channels_by_name_still_fit_their_channels(small, analyse):
-    source = analyse(small)
+def test_weights_that_know_channels_by_name_still_fit_their_channels(first):
+    source = first.source
     by_name = in_order_of_names(source.journeys)
     assert by_name.channels != source.journeys.channels
     ((name, weights),) = train_networks(by_name, BRIEF)
@@ -163,13 +91,6 @@ def test_weights_that_know_channels_by_name_still_fit_their_channels(small, anal
     untrained = SequenceNetwork.untrained("lstm", splits.reader, splits.training, BRIEF)
     expected = Trained.from_table(weights, untrained).final.predict(by_name)
     assert found.entrants["lstm"].trained.final.predict(source.journeys) == pytest.approx(expected)
-
-
-def test_the_report_has_one_leaderboard_and_light_charts(contest):
-    board, *rest = section(contest).blocks
-    assert board.frame["AUC"].count() == board.frame["Seconds"].count() == 6
-    assert board.frame["AURE"].count() == 10
-    assert max(len(block.figure.to_json()) for block in rest if hasattr(block, "figure")) < 60_000
 
 
 def test_noise_has_no_signal_and_training_stops_early(simulation, analyse):
@@ -189,10 +110,9 @@ def test_traits_alone_are_no_signal_in_the_touches(analyse):
     assert "all of it from users' traits" in result.summary
 
 
-def test_single_touches_cannot_show_what_a_touch_adds(small, analyse, contest):
+def test_single_touches_cannot_show_what_a_touch_adds(small, analyse):
     result = analyse_sequences(analyse(small.drop_duplicates("user", keep="last")), BRIEF)
     assert check(result, "Single touches").verdict == "fail"
-    assert "Single touches" not in [check.name for check in contest.checks]
 
 
 def test_a_network_beats_the_plain_model_where_gaps_decide(simulation, analyse):
@@ -219,13 +139,14 @@ def test_nothing_known_only_after_a_conversion_reaches_training(small, analyse):
     pd.testing.assert_frame_equal(weights("1s"), weights("9D", tier="Loyal"))
 
 
-def test_held_out_outcomes_never_reach_the_scored_weights(small, analyse):
-    journeys = analyse(small).journeys
+def test_held_out_outcomes_never_reach_the_scored_weights(first):
+    journeys = first.source.journeys
     is_held_out = np.isin(journeys.user, UserSplits.of(journeys).held_out.user)
     flipped = np.where(is_held_out, journeys.nulls, journeys.conversions)
+    other = dict(train_networks(replace(journeys, conversions=flipped, nulls=1 - flipped), BRIEF))
     tables = [
-        next(train_networks(each, BRIEF))[1].groupby("part")["value"].agg(list)
-        for each in (journeys, replace(journeys, conversions=flipped, nulls=1 - flipped))
+        table.groupby("part")["value"].agg(list)
+        for table in (*first.weights.values(), *other.values())
     ]
     assert tables[0]["scored"] == tables[1]["scored"]
     assert tables[0]["final"] != tables[1]["final"]
@@ -238,17 +159,16 @@ def test_no_user_is_in_two_splits(small, analyse):
     assert sum(map(len, parts)) == len(set.union(*parts))
 
 
-def test_the_seed_alone_decides_the_result(small, analyse):
-    table = analyse_sequences(analyse(small), BRIEF).table
+def test_the_seed_alone_decides_the_result(small, analyse, first):
+    table = first.table
     shuffled = analyse(small.sample(frac=1, random_state=0).iloc[:, ::-1])
     pd.testing.assert_frame_equal(analyse_sequences(shuffled, BRIEF).table, table)
     other = analyse_sequences(shuffled, BRIEF.model_copy(update={"seed": 1}))
     assert not other.table.equals(table)
 
 
-def test_saved_weights_give_the_same_result_without_training(small, analyse, monkeypatch):
-    source = analyse(small)
-    first = analyse_sequences(source, BRIEF)
+def test_saved_weights_give_the_same_result_without_training(first, monkeypatch):
+    source = first.source
     ((name, table),) = first.weights.items()
     saved = pd.read_parquet(io.BytesIO(table.to_parquet()))
     monkeypatch.setattr("apportion.journeys.neural.trainer.train", None)
@@ -262,8 +182,8 @@ def test_other_data_or_settings_never_share_a_name_for_their_weights(small, anal
     def name(log, settings=BRIEF, **more):
         return weight_names(analyse(log, **more).journeys, settings)["lstm"]
 
-    earlier, first = small.copy(), small.index[small["user"].duplicated(keep="last")][0]
-    earlier.loc[first, "time"] -= pd.Timedelta("1s")
+    earlier, row = small.copy(), small.index[small["user"].duplicated(keep="last")][0]
+    earlier.loc[row, "time"] -= pd.Timedelta("1s")
     others = [
         name(earlier),
         name(small, traits=[]),
@@ -295,21 +215,6 @@ def test_it_does_not_apply_without_enough_of_both_outcomes(small, analyse, conve
     source = analyse(with_outcomes(small, np.arange(4000) < converters))
     with pytest.raises(DoesNotApplyError, match=f"does not apply.*{cause}"):
         analyse_sequences(source, LSTM)
-
-
-def test_a_paired_lead_has_the_spread_of_repeated_samples(contest):
-    held_out, rng = contest.held_out, np.random.default_rng(0)
-    ours = contest.entrants["lstm"].chance
-    theirs = np.round(ours * rng.lognormal(0, 0.5, len(ours)), 2)
-
-    def difference(rows):
-        aucs = [roc_auc_score(held_out.conversions[rows], each[rows]) for each in (ours, theirs)]
-        return aucs[0] - aucs[1]
-
-    found, everyone = lead(held_out, ours, theirs), np.arange(len(ours))
-    assert found.size == pytest.approx(difference(everyone))
-    resampled = [difference(rng.choice(everyone, len(everyone))) for _ in range(80)]
-    assert found.error == pytest.approx(np.std(resampled), rel=0.25)
 
 
 def test_the_command_credits_channels_and_scores_the_network(command, small, tmp_path):

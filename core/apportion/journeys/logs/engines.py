@@ -53,7 +53,7 @@ def spark(address: str | None = None) -> Iterator[Any]:
         builder = builder.remote(address)
     elif address and not address.startswith("local"):
         builder = builder.master(address)
-    else:
+    elif is_ours:  # A session that is running keeps its owner's settings.
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         builder = builder.master(address or "local[*]").config(
             map={
