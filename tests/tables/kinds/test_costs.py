@@ -51,6 +51,13 @@ def test_an_index_beside_plain_names_is_not_money():
     assert costs({"TV": TV, "Radio": RADIO, "Promo": INDEX})["Promo"] is None
 
 
+@pytest.mark.parametrize("others", [["TV impressions"], []])
+def test_an_index_is_not_money_beside_spend_that_is_no_driver(others):
+    table = {"TV spend": TV, "TV impressions": 90 * TV, "Promo": INDEX, "Radio": RADIO}
+    assert costs(table, *others, "Promo")["Promo"] is None
+    assert costs(table, *others, "Radio")["Radio"] == "Radio"
+
+
 def test_an_exposure_costs_the_spend_of_its_own_channel():
     table = {"Channel1_spend": TV, "Channel2_spend": SEARCH, "social_S": RADIO}
     seen = {"Channel1_impression": OTHER, "Channel2 clicks": OTHER, "social_I": 300 * RADIO}

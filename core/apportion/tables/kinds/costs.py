@@ -62,11 +62,13 @@ def guess_costs(table: pd.DataFrame, drivers: Sequence[str]) -> dict[str, CostGu
     grounds: dict[str, Ground] = dict.fromkeys(drivers, "not_money")
     grounds |= {name: _ground(column) for name, column in values.items()}
     unsure = [name for name in drivers if grounds[name] in ("plain_name", "unpriced")]
-    spend_of = {n: paid for n, paid in spend_behind(table).items() if n in unsure} if unsure else {}
+    behind = spend_behind(table) if unsure else {}
+    spend_of = {name: paid for name, paid in behind.items() if name in unsure}
+    bought_with = {paid: float(table[paid].mean()) for paid in behind.values()}
     for name, paid in spend_of.items():
         is_shared = list(spend_of.values()).count(paid) > 1
         grounds[name] = "counted" if paid in drivers else "unpriced" if is_shared else "bought"
-    grounds |= dict.fromkeys(_indices(values, grounds), "not_money")
+    grounds |= dict.fromkeys(_indices(values, grounds, bought_with), "not_money")
     own = {n: n for n in drivers if grounds[n] in ("named_spend", "currency", "plain_name")}
     columns = own | {name: paid for name, paid in spend_of.items() if grounds[name] == "bought"}
     return {name: CostGuess(columns.get(name), grounds[name]) for name in drivers}
@@ -92,11 +94,19 @@ def _ground(column: "pd.Series[float]") -> Ground:
     return "plain_name" if is_plain else "not_money"
 
 
-def _indices(values: Mapping[str, "pd.Series[float]"], grounds: Mapping[str, Ground]) -> list[str]:
-    """The drivers under plain names that are on another scale than the money beside them."""
+def _indices(
+    values: Mapping[str, "pd.Series[float]"],
+    grounds: Mapping[str, Ground],
+    bought_with: Mapping[str, float],
+) -> list[str]:
+    """The drivers under plain names that are on another scale than the money beside them.
+
+    `bought_with` has the mean of each spend behind an exposure: money too, if not a driver.
+    """
     means = {name: float(column.mean()) for name, column in values.items() if column.any()}
-    named = [means[name] for name in means if grounds[name] in ("named_spend", "currency")]
-    plain = [name for name in means if grounds[name] == "plain_name"]
+    money = {name: means[name] for name in means if grounds[name] in ("named_spend", "currency")}
+    named = list({**money, **bought_with}.values())
+    plain = [name for name in means if grounds[name] == "plain_name" and name not in bought_with]
 
     def is_index(name: str) -> bool:
         column = values[name]
