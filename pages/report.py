@@ -1,9 +1,10 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
+from apportion.analyses import load
 from apportion.analyses.drivers import ANALYSIS as DRIVERS
 from apportion.dashboard.budget import costs
 from apportion.dashboard.budget import results as budget
@@ -38,6 +39,17 @@ def wait_for(keys: Sequence[str], task: str, page: str) -> None:
     show.onward(page)
 
 
+def finish(keys: Iterable[str]) -> None:
+    """Wait for these analyses' fits, and leave out all that rests on one that was stopped."""
+    for key in dict.fromkeys(load(key).root.key for key in keys):
+        with suppress(InputError):  # The report says why there is no result.
+            if not workspace.await_fit(load(key), st.empty()):
+                for resting in [each for each in titles if load(each).root.key == key]:
+                    del titles[resting]
+    if not titles:
+        st.stop()
+
+
 def show_words() -> None:
     named = {key: title for key, title in titles.items() if key in project.datasets}
     places = st.tabs(list(named.values())) if len(named) > 1 else [st.container()]
@@ -46,8 +58,8 @@ def show_words() -> None:
             words.editor(key)
 
 
-def own_template() -> bytes | None:
-    """Kept for the visit, as an uploader forgets its file when the page is left."""
+def own_template() -> tuple[str, bytes | None]:
+    """Its name and content. Kept for the visit, as an uploader forgets a file with its page."""
     kept = st.session_state.setdefault("slide template", {})
 
     def take() -> None:
@@ -61,16 +73,17 @@ def own_template() -> bytes | None:
 
     label = "A PowerPoint template, or any deck in your house style"
     file = st.file_uploader(label, ["pptx", "potx"], key="slide template:file", on_change=take)
+    st.caption("It is not saved with the project: after a reload, upload it again.")
     if "refusal" in kept:
         st.error(show.literal(kept["refusal"]))
     if "name" in kept and not file:
         st.button(f"Stop using {show.literal(kept['name'])}", on_click=kept.clear)
-    content: bytes | None = kept.get("content")
-    return content
+    return kept.get("name", ""), kept.get("content")
 
 
 if "drivers" in titles and not roles.are_confirmed(project.datasets["drivers"].table):
     wait_for(["drivers", "budget"], "confirm the role of each column", "pages/data.py")
+finish(titles.keys() & {"drivers"})
 if "drivers" in titles:
     with st.spinner("Gathering the results"), suppress(InputError):  # The report says why not.
         fitted = project.result(DRIVERS)
@@ -86,9 +99,10 @@ with sections_column:
 with st.expander("Currency, units and names", icon=":material/label:"):
     show_words()
 with st.expander("Your own slide template", icon=":material/slideshow:"):
-    template = own_template()
+    template_name, template = own_template()
+finish(keys or titles)
 with st.spinner("Gathering the results"):
-    report = project_report(project, title=title, keys=keys or titles)
+    report = project_report(project, title=title, keys=titles.keys() & (keys or titles))
 
 name = show.file_name(report.title)
 with st.container(horizontal=True):
@@ -97,9 +111,11 @@ with st.container(horizontal=True):
     )
     show.download("Download the slides", partial(slide_deck, report, template), f"{name}.pptx")
     show.download("Download the workbook", partial(workbook, report), f"{name}.xlsx")
+styled = f" They take the style of {show.literal(template_name)} until you reload."
 st.caption(
     "The report is one HTML file that works offline: print it for a PDF. The slides tell the story "
     "first and keep the details for an appendix, in charts that you can edit in PowerPoint."
+    + (styled if template else "")
 )
 
 st.subheader("Findings", anchor=False)

@@ -106,6 +106,8 @@ def test_a_stopped_fit_stays_stopped_until_it_is_started_again():
     assert fit_of(project, slow.analysis) is first
     assert not project.is_current(slow.analysis)
     slow.released.set()
+    with pytest.raises(InputError, match="You stopped"):  # As when a report asks for it.
+        project.result(slow.analysis)
     del project.fits["slow"]
     assert fit_of(project, slow.analysis).finished.wait(20)
     assert project.is_current(slow.analysis)

@@ -182,6 +182,9 @@ class Project(Contents):
         key, fingerprint = inputs.analysis.key, inputs.fingerprint
         result = self._results.get(key, {}).get(fingerprint)
         if result is None:
+            fit = self.fits.get(key)
+            if fit and fit.fingerprint == fingerprint and fit.stopping.is_set():
+                raise InputError(f"You stopped the fit of “{inputs.analysis.title}”.")
             parent = inputs.parent
             source = self._result(parent, progress) if parent else inputs.dataset.table
             with self._locks.setdefault(key, threading.Lock()):

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 SAMPLES = "Samples"
 _LONG_FIT_SECONDS = 2  # A shorter one is over before a hand reaches the button.
-_LASTING_STATE = ("page", "project", "visitor", "uploads")
+_LASTING_STATE = ("page", "project", "visitor", "uploads", "slide template")
 
 
 def library() -> Library:
@@ -162,7 +162,8 @@ def result(analysis: Analysis[S, R]) -> R:
         result(analysis.builds_on)
     slot = st.empty()
     try:
-        _await_fit(opened, analysis, slot)
+        if not await_fit(analysis, slot):
+            st.stop()
         found = opened.result(analysis)
     except InputError as error:
         slot.empty()
@@ -182,20 +183,27 @@ def for_a_page(error: InputError) -> InputError:
     return error
 
 
-def _await_fit(opened: Project, analysis: Analysis[Any, Any], slot: Any) -> None:
+def await_fit(analysis: Analysis[Any, Any], slot: Any) -> bool:
+    """Whether the fit came to its end. `slot` shows its progress, or that the user stopped it."""
+    opened, key = project(), analysis.key
     while not opened.is_current(analysis):
         fit, area = fit_of(opened, analysis), slot.container()
         bar, can_stop = area.empty(), False
         while not fit.stopping.is_set() and not fit.finished.wait(0.2):
             bar.progress(fit.progress[0], show.literal(fit.progress[1]))
             if not can_stop and (can_stop := time.monotonic() - fit.started > _LONG_FIT_SECONDS):
-                area.button("Stop", icon=":material/stop:", on_click=fit.stopping.set)
+                area.button(
+                    "Stop", key=f"stop:{key}", icon=":material/stop:", on_click=fit.stopping.set
+                )
         if fit.stopping.is_set() and opened.fingerprint(analysis) == fit.fingerprint:
-            bar.info("You stopped the fit. Change a choice, or start it again.")
-            area.button("Start again", on_click=opened.fits.pop, args=(analysis.key, None))
-            st.stop()
+            stopped = f"You stopped the fit of “{analysis.title}”."
+            bar.info(f"{stopped} Change a choice, or start it again.")
+            area.button("Start again", f"start:{key}", on_click=opened.fits.pop, args=(key, None))
+            return False
         if fit.error:
             raise fit.error
+    slot.empty()
+    return True
 
 
 def _last_project() -> Project:
