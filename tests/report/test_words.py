@@ -133,6 +133,20 @@ def test_a_chart_gets_units_and_names_as_text_even_where_a_name_was_cut():
     assert (shown.data[0].name, figure.data[0].name) == ("tv spots", "tv")
 
 
+@pytest.mark.parametrize(
+    "trace",
+    [
+        go.Bar(y=[-340_000, 2e6]),
+        go.Bar(y=[-440_000], base=[100_000]),
+        go.Scatter(y=[0.0, None], error_y={"array": [1, 1], "arrayminus": [340_000, None]}),
+    ],
+)
+def test_a_negative_tick_has_its_sign_before_its_currency(trace):
+    figure = style.amounts(style.figure(trace), y="money")
+    aliases = Chart("", figure).in_words(WORDS).figure.layout.yaxis.labelalias
+    assert (aliases["€−350k"], aliases["€−0.5M"]) == ("−€350k", "−€0.5M")
+
+
 @pytest.mark.parametrize("names", [{"a": "b"}, {"a": "TV", "b": "TV"}])
 def test_two_columns_cannot_be_shown_under_one_name(names):
     with pytest.raises(InputError, match="another column has that name"):

@@ -1,10 +1,13 @@
 """A Plotly figure in the user's words."""
 
 import html
+import math
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from apportion.charts import style
@@ -24,7 +27,11 @@ def worded_figure(figure: go.Figure, words: Words) -> go.Figure:
             title = plain_text(axis.get("title", {}).get("text", ""))
             kind = kinds.get(found[1])
             _give_unit(axis, words.unit(kind) if kind else words.units.get(title, ""), words)
-    return go.Figure(_worded(drawn, words))
+    worded = _worded(drawn, words)
+    for key, axis in worded["layout"].items():
+        if re.fullmatch(r"[xy]axis\d*", key) and axis.get("tickprefix"):
+            axis["labelalias"] = _sign_first(axis["tickprefix"], _lowest(figure, key[0]))
+    return go.Figure(worded)
 
 
 def plain_text(label: object) -> str:
@@ -38,6 +45,43 @@ def _give_unit(axis: dict[str, Any], unit: str, words: Words) -> None:
         axis["tickprefix"], axis["ticksuffix"] = map(style.literal, affixes(unit))
     elif title and unit and unit.casefold() not in words.text(plain_text(title)).casefold():
         axis["title"]["text"] = f"{_label(title, words)} ({style.literal(unit)})"
+
+
+def _lowest(figure: go.Figure, letter: str) -> float:
+    """How far any trace reaches below zero along "x" or "y", on its own."""
+    lowest = 0.0
+    for trace in (each.to_plotly_json() for each in figure.data):
+        whiskers = trace.get(f"error_{letter}", {})
+        parts = (
+            trace.get(letter),
+            trace.get("base"),
+            whiskers.get("arrayminus", whiskers.get("array")),
+        )
+        value, base, below = (
+            pd.to_numeric(np.ravel(0 if part is None else part), errors="coerce") for part in parts
+        )
+        with suppress(TypeError, ValueError):  # It holds no numbers, or not one for each point.
+            ends = np.fmin(value, value + base - np.nan_to_num(below))
+            lowest = ends.min(initial=lowest, where=np.isfinite(ends))
+    return float(lowest)
+
+
+def _sign_first(currency: str, lowest: float) -> dict[str, str]:
+    """Plotly writes £−350k, and can only be told each tick that should read −£350k.
+
+    These are the numbers of two digits within some powers of ten of `lowest`, as it spells them.
+    """
+    if not lowest:
+        return {}
+    power = math.floor(math.log10(-lowest))
+    ticks = (digits * 10.0**p for p in range(power - 2, power + 1) for digits in range(10, 100))
+    spelled = {
+        f"{tick / unit:.10g}{suffix}"
+        for tick in ticks
+        for unit, suffix in ((1, ""), (1e3, "k"), (1e6, "M"), (1e9, "B"))
+        if tick / unit < 1e4 and (tick / unit >= 0.01 or not suffix)
+    }
+    return {f"{currency}−{text}": f"−{currency}{text}" for text in sorted(spelled)}
 
 
 def _worded(part: Any, words: Words, *, is_text: bool = False) -> Any:

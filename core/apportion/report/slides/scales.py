@@ -57,7 +57,7 @@ class Scale:
         is_cents = decimals == 1 and unit == 1 and (before or after)
         digits = f"#,##0.{'0' * (2 if is_cents else decimals)}".rstrip(".")
         written = f"{before}{digits}{ending}{after}"
-        return f"{written};-{written};{before}0{'%' * (ending == '%')}{after}"
+        return f"{written};{quoted_in_format('−')}{written};{before}0{'%' * (ending == '%')}{after}"
 
     @property
     def longest_tick(self) -> int:
