@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from apportion.wording import interval, listing, number, percent
+from apportion.wording import interval, listing, number, percent, probability
 
 
 @pytest.mark.parametrize(
@@ -34,3 +34,23 @@ def test_intervals_and_lists():
         "a, b and c",
         "a, b and 3 more",
     ]
+
+
+@pytest.mark.parametrize(
+    ("ends", "text"),
+    [
+        ((-0.00335, 12_345.6), "0 to 12,346"),
+        ((37.2, 123_456), "37 to 123,456"),
+        ((-366_502, 6.24e9), "0 to 6.24B"),
+        ((-5.89e6, 725_227), "−5.89M to 725,227"),
+        ((-0.00655, 25.8), "−0.01 to 25.8"),
+        ((0.00123, 0.00456), "0.00123 to 0.00456"),
+        ((0.004, math.inf), "0.004 to –"),
+    ],
+)
+def test_a_bound_is_no_finer_than_the_other_can_bear(ends, text):
+    assert interval(*ends) == text
+
+
+def test_a_tiny_p_value_is_only_said_to_be_small():
+    assert (probability(6.33e-11), probability(0.0342)) == ("< 0.001", "0.0342")

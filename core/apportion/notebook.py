@@ -1,6 +1,6 @@
 """A result as a notebook shows it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from plotly.graph_objects import Figure
@@ -11,6 +11,10 @@ from apportion.report.document import template
 from apportion.results import CLAIMS, Measure, Result
 
 _MOST_ITEMS = 20  # Of one measure: about a screenful. A hundred drivers have 4,950 synergies.
+_WRITERS: dict[str, Callable[[float], str]] = {
+    "share": wording.percent,
+    "probability": wording.probability,
+}
 
 
 class _ShownMeasure(NamedTuple):
@@ -38,7 +42,7 @@ def _shown_measures(result: Result) -> Iterator[_ShownMeasure]:
     declared = {measure.key: measure for measure in result.declared_measures()}
     for key in result.table["measure"].unique():
         measure = declared.get(key, Measure(key, key))  # A saved result keeps no titles.
-        write = wording.percent if measure.unit in ("share", "probability") else wording.number
+        write = _WRITERS.get(measure.unit, wording.number)
         table = result.measure(key)
         rows = [
             (item, write(estimate), wording.interval(lower, upper, write))

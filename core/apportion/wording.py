@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 
 MISSING = "–"
+LEAST_P = 0.001
+"""A smaller p-value says nothing more."""
 MONEY_MARK, OUTCOME_MARK = "\u2062", "\u2063"
 """Marks of no width. A page or report puts the user's unit on the number that follows one."""
 
@@ -66,13 +68,16 @@ def percent(fraction: float, *, signed: bool = False) -> str:
     return _with_sign(f"{abs(rounded):,.1%}", rounded, signed)
 
 
+def probability(chance: float) -> str:
+    """As p-values are reported: 0.034, or < 0.001."""
+    return f"< {LEAST_P}" if chance < LEAST_P else number(chance)
+
+
 def interval(lower: float, upper: float, write: Callable[[float], str] = number) -> str:
     """'1.2 to 3.4', or nothing where there is no interval."""
     if math.isnan(lower):
         return ""
-    # An end that is zero but for rounding error would be written as −4.77e-12.
-    dust = 1e-9 * (upper - lower) if math.isfinite(upper - lower) else 0.0
-    return " to ".join(write(0.0 if abs(end) < dust else end) for end in (lower, upper))
+    return " to ".join(write(_beside(end, max(abs(lower), abs(upper)))) for end in (lower, upper))
 
 
 def bracketed(lower: float, upper: float, write: Callable[[float], str] = number) -> str:
@@ -90,6 +95,15 @@ def listing(names: Iterable[str], *, most: int = 6) -> str:
     if len(shown) > most:
         shown = [*shown[: most - 1], f"{len(shown) - most + 1} more"]
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def _beside(value: float, larger: float) -> float:
+    """No finer than the fourth digit of a far larger number: −0.00335 beside 12,000 is 0."""
+    if not abs(value) < larger / 10 < math.inf:
+        return value
+    places = 3 - math.floor(math.log10(larger))
+    # Up to a million, the larger number is written with every whole digit.
+    return round(value, max(places, 0) if larger < 1e6 else places) or 0.0
 
 
 def _with_sign(digits: str, value: float, signed: bool) -> str:

@@ -63,10 +63,12 @@ def print_result(result: "Result", args: argparse.Namespace) -> None:
 def _readable(result: "Result") -> str:
     table = result.table
     rows = [("measure", "item", "estimate", "interval")]
+    chances = {each.key for each in result.declared_measures() if each.unit == "probability"}
     for measure in table["measure"].unique():
+        write = wording.probability if measure in chances else wording.number
         for item, (estimate, lower, upper) in result.measure(measure).iterrows():
             bounds = wording.interval(lower, upper)
-            rows.append((measure, str(item), wording.number(estimate), bounds))
+            rows.append((measure, str(item), write(estimate), bounds))
     widths = [max(len(row[column]) for row in rows) for column in range(3)]
     return "\n".join(
         f"{measure:{widths[0]}}  {item:{widths[1]}}  {estimate:>{widths[2]}}  {bounds}".rstrip()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import pandas as pd
@@ -15,7 +16,9 @@ from apportion.report.words import Words, with_currency
 from apportion.results import Check, Claim, Result
 from apportion.tables.kinds.units import is_currency
 
-Format: TypeAlias = Literal["number", "percent", "plain", "money", "outcome"]
+INDENT = "\u2003"  # An em space, which neither a page nor a spreadsheet collapses.
+
+Format: TypeAlias = Literal["number", "percent", "probability", "plain", "money", "outcome"]
 """How a column of numbers is written; "plain" is for years and identifiers.
 
 "money" and "outcome" get the user's currency or unit, in a column of intervals too.
@@ -60,6 +63,13 @@ class Table:
     """Where each row is another measure, the places of those that are amounts of the outcome."""
     units: Mapping[str, str] = field(default_factory=dict)
     """The currency or unit of each column of amounts, which `in_words` fills in."""
+
+    @property
+    def subtotal_rows(self) -> list[int]:
+        """The places of the rows that have their members indented beneath them."""
+        labels = map(str, self.frame.iloc[:, :1].to_numpy().ravel())
+        depths = [len(label) - len(label.lstrip(INDENT)) for label in labels]
+        return [place for place, (own, below) in enumerate(pairwise(depths)) if below > own]
 
     def in_words(self, words: Words) -> "Table":
         units = {column: words.unit(form) for column, form in self.formats.items()}
@@ -141,6 +151,8 @@ def written(value: Any, form: Format | None) -> str:
         return text.removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else text
     if form == "plain":
         return f"{value:.15g}"
+    if form == "probability":
+        return wording.probability(value)
     return wording.percent(value) if form == "percent" else wording.number(value)
 
 

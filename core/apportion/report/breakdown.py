@@ -14,13 +14,12 @@ from apportion.drivers.channel_groups import ChannelGroups, OutlineRow
 from apportion.drivers.measures.increments import OVERLAP, ROUNDING
 from apportion.drivers.measures.subtotals import ALL_PAID
 from apportion.drivers.window import span_of
+from apportion.report.blocks import INDENT
 from apportion.wording import count
 
 MOST_DRAWN = 12
 """As many drivers as can be told apart in one chart."""
 _MOST_CONFOUNDERS = 5
-_INDENT = "\u2003"  # An em space, which neither a page nor a spreadsheet collapses.
-
 
 _LABELS = {ALL_PAID: "All paid drivers", OVERLAP: "Overlap"}
 ABOUT_OVERLAP = (
@@ -160,7 +159,7 @@ def _overlap(group: OutlineRow, whole: Floats, parts: Floats) -> list[Portion]:
 def indented(row: OutlineRow) -> str:
     """A row's label in a table that has both groups and their members."""
     is_subtotal = row.is_group and row.name != ALL_PAID and row.drivers != (OVERLAP,)
-    return _INDENT * row.depth + label_of(row) + " (subtotal)" * is_subtotal
+    return INDENT * row.depth + label_of(row) + " (subtotal)" * is_subtotal
 
 
 def with_subtotals(frame: pd.DataFrame, groups: ChannelGroups, adding: list[str]) -> pd.DataFrame:

@@ -30,7 +30,6 @@ from apportion.report.paid_rows import headline_drivers
 from apportion.wording import interval, listing, number, outcome, percent
 
 _RISE, _FALL = style.DIVERGING[-1][1], style.DIVERGING[0][1]
-_NEGLIGIBLE = 1e-3  # Of an interval's width. "−23 to +162M" would be read as −23M.
 _SPENDING, _WORKING = "Spending more", "Working better"
 
 
@@ -227,6 +226,5 @@ def _unit(result: ChangeResult) -> str:
 
 
 def _intervals(parts: Floats, level: float) -> list[str]:
-    ends = np.array(Estimates(parts).interval(level))
-    ends[np.abs(ends) < _NEGLIGIBLE * (ends[1] - ends[0])] = 0
+    ends = Estimates(parts).interval(level)
     return list(map(partial(interval, write=partial(number, signed=True)), *ends))

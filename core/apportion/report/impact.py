@@ -7,6 +7,7 @@ import pandas as pd
 
 from apportion.report.blocks import Format, Table
 from apportion.results import Measure, Result
+from apportion.wording import LEAST_P
 
 
 def with_bounds(frame: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -30,7 +31,8 @@ def terms(measures: Iterable[Measure]) -> dict[str, str]:
 
 
 def formats(measures: Iterable[Measure]) -> dict[str, Format]:
-    return {measure.title: "percent" for measure in measures if measure.unit == "share"}
+    by_unit: dict[str, Format] = {"share": "percent", "probability": "probability"}
+    return {each.title: by_unit[each.unit] for each in measures if each.unit in by_unit}
 
 
 def by_title(result: Result, *measures: Measure) -> pd.DataFrame:
@@ -49,6 +51,10 @@ def figures(title: str, result: Result, level: float, finding: str = "") -> Tabl
     titled = rows.index.map(names)
     rows.index = titled + open_ended
     frame = with_bounds(rows, "Estimate").reset_index(names="Figure")
+    # In a column of other figures, a tiny p-value can only be cut off by its label.
+    is_tiny = (titled.map(kinds) == "probability") & (frame["Estimate"] < LEAST_P)
+    frame.loc[is_tiny, "Figure"] += f" (below {LEAST_P})"
+    frame.loc[is_tiny, "Estimate"] = 0
     amounts = [place for place, name in enumerate(titled) if kinds[name] == "outcome"]
     return Table(title, frame, terms=interval_terms(level), finding=finding, outcome_rows=amounts)
 

@@ -46,7 +46,6 @@ def found(result: ShocksResult) -> Table:
         "rate": "Rate",
     }
     frame = result.shocks[list(names)].astype(dict.fromkeys(list(names)[:3], str))
-    frame = frame.round({"p_value": 3})
     terms = {
         "p": "Small where direct visits moved with the shock.",
         "Rate": "Extra referred visits ÷ extra visits.",
@@ -54,7 +53,7 @@ def found(result: ShocksResult) -> Table:
     return Table(
         "Every shock",
         frame.rename(columns=names),
-        formats={"Rate": "percent"},
+        formats={"Rate": "percent", "p": "probability"},
         terms=terms,
         finding=f"{(frame['verdict'] == VALID).sum():,} of {len(frame):,} shocks are valid",
     )
