@@ -89,6 +89,10 @@ def tidy(rows: Iterable[Row]) -> pd.DataFrame:
     return table.astype({"item": str, "measure": str} | dict.fromkeys(Row._fields[2:], float))
 
 
+def worst_first(checks: Iterable[Check]) -> list[Check]:
+    return sorted(checks, key=lambda check: ("fail", "review", "pass").index(check.verdict))
+
+
 def worst_verdict(checks: Iterable[Check]) -> Verdict:
     seen = {check.verdict for check in checks}
     return "fail" if "fail" in seen else "review" if "review" in seen else "pass"

@@ -3,6 +3,7 @@ import pytest
 
 from apportion import analyses
 from apportion.report.blocks import Chart
+from apportion.report.slides.deck import leading_blocks
 from apportion.results import no_progress
 from apportion.samples import cohort, experiment, geo, instrument, programmes, shocks, survey
 
@@ -33,8 +34,10 @@ def test_each_sample_has_a_section_in_which_names_stay_text(sample):
     assert "95% interval" in result.summary
     assert set(result.table["measure"]) <= {measure.key for measure in result.MEASURES}
     assert set(result.settings.named_columns) == set(table.columns) & {*flat(choices)}
-    blocks = analysis.section(result).blocks
+    blocks = (section := analysis.section(result)).blocks
     assert len({block.title for block in blocks}) == len(blocks)
+    leading = leading_blocks(section)
+    assert {b.title for b in blocks if b.has_slide and not b.finding} <= {b.title for b in leading}
     charts = [block for block in blocks if isinstance(block, Chart)]
     assert charts
     for chart in charts:

@@ -10,9 +10,10 @@ from bs4 import BeautifulSoup
 from apportion.charts.model_fit import actual_against_predicted
 from apportion.cli import main
 from apportion.drivers import DriverSettings, analyse_drivers
+from apportion.drivers.budget import analyse_returns
 from apportion.projects import Dataset, Project
 from apportion.projects.reporting import project_report
-from apportion.report import drivers
+from apportion.report import budget, drivers, slide_titles
 from apportion.report.blocks import ChannelShare, Section
 from apportion.report.document import html_report
 from apportion.report.overview import Report
@@ -162,3 +163,19 @@ def test_an_analysis_without_a_result_is_named_and_the_rest_reported():
         "What each driver returned",
     ]
     assert sum("is not in this report" in note for note in report.notes) == 2
+
+
+def test_a_channel_group_has_a_cost_per_outcome_and_is_what_its_slide_names():
+    random = np.random.default_rng(100)
+    table = pd.DataFrame(random.uniform(0, 10, (150, 3)), columns=["TV", "Search", "Social"])
+    table["Sales"] = 100 + table @ [3, 2, 2] + random.normal(size=150)
+    names, groups = list(table)[:3], {"Digital": ["Search", "Social"]}
+    settings = DriverSettings(
+        target="Sales", drivers=names, costs={name: name for name in names}, channel_groups=groups
+    )
+    fit = analyse_drivers(table, settings)
+    shown = budget.returns_table(analyse_returns(fit))
+    (place,) = shown.subtotal_rows
+    assert shown.frame["Driver"][place] == "Digital (subtotal)"
+    assert shown.frame["Cost per outcome"][place] == pytest.approx(1 / 2, rel=0.1)
+    assert slide_titles.of_contributions(fit).endswith("Digital matters most")

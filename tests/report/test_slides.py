@@ -120,6 +120,16 @@ def test_a_deck_leads_with_paid_media_and_repeats_no_title():
     assert len(set(titles)) == len(titles)
 
 
+def test_the_summary_does_not_repeat_the_leading_finding_in_other_words():
+    figure = style.figure(go.Bar(y=[1, 2]))
+    lead = Chart("Lead", figure, finding="TV is ahead", leads=True)
+    deck = opened(report_of(lead, Chart("Detail", figure, finding="Radio fell")))
+    slides = {slide.shapes.title.text: slide for slide in deck.slides}
+    short, full = (tables_in(slides[title])[0] for title in ("In short", "The findings in full"))
+    assert [finding for _, finding in short[1:-1]] == ["TV is ahead.", "Radio fell."]
+    assert full[1] == ["Part", "TV leads. More."]
+
+
 def test_a_report_has_native_charts_whose_sheets_hold_what_they_show(report):
     deck = opened(report)
     waterfall, *others = charts_in(deck)

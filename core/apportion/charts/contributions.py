@@ -16,8 +16,8 @@ MOST_STEPS = 400
 
 
 def driver_colours(result: DriverResult) -> dict[str, str]:
-    """Channel groups have theirs too."""
-    return style.colours((*result.settings.drivers, *result.settings.channel_groups))
+    """Channel groups are what most charts draw, so they get the clearest."""
+    return style.colours((*result.settings.channel_groups, *result.settings.drivers))
 
 
 @dataclass(frozen=True)

@@ -32,10 +32,9 @@ def backtest_blocks(result: DriverResult) -> tuple[Chart | Table, ...]:
     spread = f"Across these fits, the {measure} of {least_steady} runs from "
     spread += " to ".join(map(write, ends))
     assert contest.naive
-    missed = (
-        f"The model's forecasts missed by {outcome(contest.error(contest.chosen))}, and "
-        f"{contest.naive.name} by {outcome(contest.error_of(contest.naive.values))}"
-    )
+    own, naive = contest.error(contest.chosen), contest.error_of(contest.naive.values)
+    missed = f"The model's forecasts missed by {outcome(own)} {records.each}, "
+    missed += f"and {contest.naive.name} by {outcome(naive)}"
     apart = " These are quick fits, over all their records and "
     apart += "in the target's own unit" if found.is_roi else records.each
     apart += ": compare them with each other, and take the figure itself from the main pages."

@@ -25,7 +25,13 @@ from apportion.report.blocks import Chart, Format, Section, Table, titled
 from apportion.report.breakdown import ABOUT_OVERLAP, USUAL, Breakdown, indented, label_of
 from apportion.report.columns import without_blanks, written_intervals
 from apportion.report.funnel import path_blocks
-from apportion.report.paid_rows import about_carried_in, comparable, figures_of, paid_rows
+from apportion.report.paid_rows import (
+    about_carried_in,
+    comparable,
+    costs_per_outcome,
+    figures_of,
+    paid_rows,
+)
 from apportion.report.periods import roi_blocks
 from apportion.samples.true_curves import TrueCurves
 from apportion.wording import MONEY_MARK, in_full, interval, listing, money, outcome
@@ -98,7 +104,8 @@ def returns_table(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Table
         (MARGINAL_ROI, "Marginal interval"),
         (COST_PER_OUTCOME, "Cost interval"),
     ):
-        found = figures_of(returns, measure, rows)
+        is_cost = measure is COST_PER_OUTCOME
+        found = costs_per_outcome(returns, rows) if is_cost else figures_of(returns, measure, rows)
         factor = breakdown.factor(drivers) if measure in (SPEND_NOW, CONTRIBUTION) else 1
         columns[measure.title] = factor * found["estimate"].to_numpy()
         columns |= {bounds: written_intervals(found)} if bounds else {}
@@ -140,7 +147,7 @@ def _reconciled(returns: ReturnsResult, rows: Sequence[OutlineRow], factor: int)
 
 def shares_chart(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Chart:
     rows = [row for row in paid_rows(returns, breakdown) if row.name != ALL_PAID]
-    series = {}
+    names, series = [row.name for row in rows], {}
     for measure in (SPEND_SHARE, EFFECT_SHARE):
         shares = returns.measure(measure.key)["estimate"]
         series[measure.title] = [shares[list(row.drivers)].sum(min_count=1) for row in rows]
@@ -149,8 +156,9 @@ def shares_chart(returns: ReturnsResult, breakdown: Breakdown = USUAL) -> Chart:
         " These are shares of what the paid drivers bring, where Contributions has shares of the"
         " whole target."
     )
-    figure = charts.paired_bars([row.name for row in rows], series, "", shares=True)
-    return Chart("Share of spend against share of effect", figure, caption)
+    figure = charts.paired_bars(names, series, "", shares=True)
+    finding = slide_titles.of_shares(*(pd.Series(each, names, float) for each in series.values()))
+    return Chart("Share of spend against share of effect", figure, caption, finding)
 
 
 def spend_curves(
@@ -194,7 +202,7 @@ def returns_section(returns: ReturnsResult, settings: ReturnsSettings) -> Sectio
         *by_group(returns),
         *prior_and_posterior(returns)[:1],
         *(roi_by_period(returns, by_period(returns.drivers)) if has_periods else ()),
-        titled(shares_chart(returns), slide_titles.of_shares(returns)),
+        shares_chart(returns),
     )
     assumptions = tuple(_cost_assumptions(returns, settings))
     title, scope = "What each driver returned", returns.drivers.about_window("")

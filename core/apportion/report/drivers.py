@@ -287,9 +287,7 @@ def section(result: DriverResult) -> Section:
     slopes = Slopes(result)
     leading, *others = slopes.tables()
     blocks.append(titled(leading, slopes.sentence()))
-    blocks += [
-        titled(each, "Slopes at the mean describe the curves, not the budget") for each in others
-    ]
+    blocks += [replace(each, has_slide=False) for each in others]  # They rival the leading one.
     sentences = []
     if result.contributions.pairs:
         sentences.append(together := synergy_sentence(result))

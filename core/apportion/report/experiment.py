@@ -1,5 +1,7 @@
 """An experiment's blocks."""
 
+from math import inf
+
 import pandas as pd
 
 from apportion import wording
@@ -58,19 +60,17 @@ def over_time(result: ExperimentResult, metric: str) -> Chart:
     caption = "The shaded area between an arm and the control is its impact on one unit."
     if result.curves[metric].shape[1] > charts.MOST_ARMS_DRAWN + 1:
         caption += f" These are the {charts.MOST_ARMS_DRAWN} arms farthest from the control."
-    return Chart(
-        f"Mean {result.labels[metric]} over time", charts.arms_over_time(result, metric), caption
-    )
+    curves, label = result.curves[metric], result.labels[metric]
+    highest = curves.loc[curves.index >= result.start].mean().fillna(-inf).idxmax()
+    finding = f"During the test, {label} ran highest in {highest}"
+    return Chart(f"Mean {label} over time", charts.arms_over_time(result, metric), caption, finding)
 
 
 def comparisons(result: ExperimentResult) -> Table:
-    p_values = measures.P_VALUE, measures.P_CORRECTED
-    shown = measures.LIFT, measures.RELATIVE_LIFT, *p_values
+    shown = measures.LIFT, measures.RELATIVE_LIFT, measures.P_VALUE, measures.P_CORRECTED
     frame = _estimates(result, *shown)
     bounds = written_intervals(result.measure(measures.LIFT.key).loc[frame.index])
     frame.insert(list(frame).index(measures.LIFT.title) + 1, "Interval", bounds)
-    for name in impact.titles(p_values).values():
-        frame[name] = ["< 0.001" if p < 0.001 else wording.number(p) for p in frame[name]]
     frame["Test"] = [TEST_NAMES[result.tests[metric]] for _, metric in result.items]
     return Table(
         "Every comparison",
@@ -104,13 +104,33 @@ def returns(result: ExperimentResult) -> Table:
     free = list(dict.fromkeys(a for a, _ in result.items if cost_of(a, result.settings) == 0))
     caption = f"With a cost of 0, there is no ROI for {wording.listing(free)}." if free else ""
     amounts = (each.title + end for each in shown[:2] for end in ("", ": interval"))
-    return Table(
-        "What each arm added", frame, caption, _amounts(result, *amounts), impact.terms(shown)
-    )
+    formats, terms = _amounts(result, *amounts), impact.terms(shown)
+    return Table("What each arm added", frame, caption, formats, terms, finding=_most_added(result))
+
+
+def _most_added(result: ExperimentResult) -> str:
+    first = result.settings.metrics[0]
+    added = _of_first_metric(result, measures.INCREMENTAL)
+    if added.empty:
+        return first_sentence(result.summary)
+    arm = str(added.abs().idxmax())
+    amount = wording.outcome(added[arm], signed=True)
+    return f"In all, {arm} changed {result.labels[first]} by {amount}"
+
+
+def _of_first_metric(result: ExperimentResult, measure: Measure) -> "pd.Series[float]":
+    """By arm, where it is known."""
+    first = result.settings.metrics[0]
+    arms = {item: arm for (arm, metric), item in result.items.items() if metric == first}
+    return result.measure(measure.key)["estimate"].reindex(list(arms)).dropna().rename(index=arms)
 
 
 def arms(result: ExperimentResult) -> Table:
     frame = result.arms.set_axis(["Metric", "Arm", "Units", "Mean", "From", "To"], axis=1)
+    first = result.settings.metrics[0]
+    ranked = frame[frame["Metric"] == first].sort_values("Mean")
+    ends = (ranked.iloc[place] for place in (0, -1))
+    low, high = (f"{wording.outcome(end['Mean'])} in {end['Arm']}" for end in ends)
     frame["Metric"] = frame["Metric"].map(result.labels)
     frame = frame if len(result.settings.metrics) > 1 else frame.drop(columns="Metric")
     return Table(
@@ -119,6 +139,7 @@ def arms(result: ExperimentResult) -> Table:
         "",
         _amounts(result, "Mean", "From", "To"),
         impact.interval_terms(result.settings.level),
+        finding=f"The mean of {result.labels[first]} runs from {low} to {high}",
     )
 
 
@@ -127,9 +148,8 @@ def balance(result: ExperimentResult) -> tuple[Table, ...]:
     caption = "Differences from the control, in standard deviations. Under 0.1 is well balanced."
     most = wording.number(frame["Difference"].abs().max() if len(frame) else 0)
     finding = f"Before the test, the arms differed by at most {most} standard deviations"
-    return (
-        (Table("Balance before the test", frame, caption, finding=finding),) if len(frame) else ()
-    )
+    table = Table("Balance before the test", frame, caption, {"p": "probability"}, finding=finding)
+    return (table,) if len(frame) else ()
 
 
 def pictures(result: ExperimentResult, metric: str) -> tuple[Chart, ...]:
@@ -138,11 +158,10 @@ def pictures(result: ExperimentResult, metric: str) -> tuple[Chart, ...]:
 
 def _likeliest(result: ExperimentResult) -> str:
     first = result.settings.metrics[0]
-    arms = {item: arm for (arm, metric), item in result.items.items() if metric == first}
-    chances = result.measure(measures.CHANCE_TO_WIN.key)["estimate"].reindex(list(arms)).dropna()
+    chances = _of_first_metric(result, measures.CHANCE_TO_WIN)
     if chances.empty:
         return ""
-    best, chance = arms[str(chances.idxmax())], wording.percent(chances.max())
+    best, chance = chances.idxmax(), wording.percent(chances.max())
     return f"The chance that {best} beats {result.control} in {result.labels[first]} is {chance}"
 
 
@@ -158,7 +177,7 @@ def section(result: ExperimentResult) -> Section:
     tables = (
         titled(comparisons(result), first_sentence(result.summary)),
         titled(chances(result), _likeliest(result)),
-        titled(returns(result), next(iter(findings), "")),
+        titled(returns(result), findings[0]) if findings else returns(result),
         arms(result),
         *balance(result),
     )

@@ -6,6 +6,7 @@ from apportion.charts.forecast import forecast_after_records
 from apportion.drivers.forecast import ForecastResult
 from apportion.drivers.forecast.analysis import EXPECTED
 from apportion.report.blocks import Chart, Section, Table
+from apportion.wording import outcome
 
 _ASSUMPTIONS = (
     "The drivers and confounders will be as the future rows say.",
@@ -23,6 +24,8 @@ def section(result: ForecastResult) -> Section:
         caption = (
             f"Each {unit}'s observed value should lie in its interval {level:.0%} of the time."
         )
+    peak = table["estimate"].idxmax()
+    finding = f"The forecast is highest for {peak}, at {outcome(table['estimate'].max())}"
     blocks = (
         Chart("The forecast", forecast_after_records(result), caption),
         Table(
@@ -31,6 +34,7 @@ def section(result: ForecastResult) -> Section:
             EXPECTED.meaning,
             dict.fromkeys(frame.columns[1:], "outcome"),
             most_printed=53,
+            finding=finding,
         ),
     )
     return Section("What comes next", result, blocks, assumptions=_ASSUMPTIONS)

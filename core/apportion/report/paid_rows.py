@@ -16,6 +16,7 @@ from apportion.drivers.budget.measures import (
     SUBTOTAL_MARGINAL_ROI,
     SUBTOTAL_SPEND,
 )
+from apportion.drivers.budget.roi import cost_per_outcome
 from apportion.drivers.carried_in import carried_in
 from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.catalogue import (
@@ -26,7 +27,7 @@ from apportion.drivers.measures.catalogue import (
 )
 from apportion.drivers.measures.subtotals import ALL_PAID, with_all_paid
 from apportion.report.breakdown import Breakdown
-from apportion.results import Measure
+from apportion.results import Measure, tidy
 from apportion.wording import listing
 
 SUBTOTAL_OF = {
@@ -75,8 +76,22 @@ def headline_drivers(result: DriverResult) -> tuple[str, tuple[str, ...], Floats
     drivers, increments = tuple(result.settings.drivers), result.increments
     paid = tuple(name for name in drivers if name in result.records.unit_costs)
     if paid in ((), drivers):
-        return "the drivers", drivers, increments.together
+        return "paid media" if paid else "the drivers", drivers, increments.together
     return "paid media", paid, increments.of([OutlineRow(ALL_PAID, 0, paid)])[:, 0]
+
+
+def costs_per_outcome(returns: ReturnsResult, rows: Sequence[OutlineRow]) -> pd.DataFrame:
+    """Like `figures_of`. A row of several drivers has that of all its paid ones together."""
+    spends = {name: each.above_neutral for name, each in returns.channels.items()}
+    brought = figures_of(returns, CONTRIBUTION, rows).to_numpy()
+    costs = (
+        cost_per_outcome(
+            np.nansum([spends[name] for name in row.drivers]) or np.nan,
+            CONTRIBUTION.row(row.name, *figures),
+        )
+        for row, figures in zip(rows, brought, strict=True)
+    )
+    return tidy(costs).set_index("item").drop(columns="measure")
 
 
 def figures_of(

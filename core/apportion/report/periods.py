@@ -37,10 +37,11 @@ def period_blocks(result: PeriodsResult, breakdown: Breakdown = USUAL) -> tuple[
 
     series = {label_of(row): part for row, part in breakdown.portions(groups, sizes, amounts_of)}
     # By their means, or a month would lead for having five weeks.
-    best = int((together / factors).argmax())
-    mean = f"{outcome(together[best] / factors[best])} {drivers.settings.target}"
-    finding = f"Taken {drivers.records.each}, the drivers brought most in "
-    finding += f"{labels[best]}: {mean}"
+    compared = _whole_periods(result)
+    best = max(compared, key=lambda j: together[j] / factors[j])
+    each, target = drivers.records.each, drivers.settings.target
+    finding = f"The drivers brought most in {labels[best]}: "
+    finding += f"{outcome(together[best] / factors[best])} in {target} {each}"
     figure = stacked_bars(labels, series, driver_colours(drivers), unit)
     chart = Chart(title, figure, f"Without the base. {_lengths(result)}".rstrip(), finding)
 
@@ -54,9 +55,8 @@ def period_blocks(result: PeriodsResult, breakdown: Breakdown = USUAL) -> tuple[
     frame = pd.DataFrame({"Driver": names, **dict(zip(labels, cells, strict=True))})
     formats: dict[str, Format] = dict.fromkeys(labels, "outcome")
     caption = f"In {unit}{drivers.in_window}.{about_overlap(portions)} {_lengths(result)}".rstrip()
-    top = int((actual / factors).argmax())
-    finding = f"Taken {drivers.records.each}, {drivers.settings.target} peaked in {labels[top]}, "
-    finding += f"at {outcome(actual[top] / factors[top])}"
+    top = max(compared, key=lambda j: actual[j] / factors[j])
+    finding = f"{target} peaked in {labels[top]}, at {outcome(actual[top] / factors[top])} {each}"
     return chart, Table(f"Each {result.grain}", frame, caption, formats, {}, len(frame), finding)
 
 
@@ -92,8 +92,12 @@ def roi_blocks(
         f"In {unit}{drivers.in_window}. A steady channel's ROI still varies with how much was "
         "spent, and when. What a spend brings after the end of a period counts in the next."
     )
-    first, last = (number(rois(rows[-1:], period)[0, 0]) for period in (periods[0], periods[-1]))
-    finding = f"{label_of(rows[-1])}: ROI was {first} in {labels[0]}, and {last} in {labels[-1]}"
+    compared = _whole_periods(result)
+    first, last = (
+        f"{number(rois(rows[-1:], periods[j])[0, 0])} in {labels[j]}"
+        for j in (compared[0], compared[-1])
+    )
+    finding = f"{label_of(rows[-1])}: ROI was {first}, and {last}"
     title = f"ROI by {result.grain}"
     changing = [row.name for row in rows if row.name in drifting]
     about_drift = "The data show no channel's effect changing over time"
@@ -124,6 +128,12 @@ def section(result: PeriodsResult) -> Section:
         *roi_blocks(result, Valuation(result.drivers), settings.level, unit),
     )
     return Section(f"By {result.grain}", result, blocks)
+
+
+def _whole_periods(result: PeriodsResult) -> list[int]:
+    """Their places, if there are two: part of a year would lead for holding its high season."""
+    whole = [place for place, period in enumerate(result.periods) if not period.is_part]
+    return whole if whole[1:] else list(range(len(result.periods)))
 
 
 def _labels(result: PeriodsResult) -> list[str]:

@@ -22,7 +22,7 @@ from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.by_group import item_name
 from apportion.report import next_test, slide_titles
 from apportion.report.blocks import Chart, Format, Section, Table
-from apportion.report.breakdown import USUAL, Breakdown, with_subtotals
+from apportion.report.breakdown import MOST_DRAWN, USUAL, Breakdown, with_subtotals
 from apportion.report.budget import (
     MOST_CURVES,
     TERMS,
@@ -189,7 +189,9 @@ def frontier_table(result: BudgetResult) -> Table:
 def section(result: BudgetResult) -> Section:
     returns, spending = result.returns, result.spending
     first = returns_section(returns, result.settings)
-    blocks = [*first.blocks, plan_chart(result), plan_table(result), *other_limits(result)]
+    # Money moves between channels, also within a group, so they are drawn while they can be read.
+    moves = plan_chart(result, Breakdown(every_driver=len(result.planned) <= MOST_DRAWN))
+    blocks = [*first.blocks, moves, plan_table(result), *other_limits(result)]
     if result.reference.is_coming:
         blocks += [calendar_chart(spending), calendar_table(spending), outlook_chart(spending)]
     # Each total costs a search, which takes seconds where weeks or groups move.

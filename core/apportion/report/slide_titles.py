@@ -7,7 +7,7 @@ import pandas as pd
 
 from apportion.drivers import DriverResult
 from apportion.drivers.budget import BudgetResult, ReturnsResult
-from apportion.drivers.budget.measures import EFFECT_SHARE, GAIN, ROI, SPEND_SHARE, TARGET
+from apportion.drivers.budget.measures import GAIN, ROI, TARGET
 from apportion.drivers.model import Estimates
 from apportion.report.breakdown import USUAL, label_of
 from apportion.report.paid_rows import figures_of, headline_drivers, paid_rows
@@ -21,17 +21,21 @@ def of_contributions(result: DriverResult) -> str:
     if len(drivers) == 1:
         return ""  # The result's own sentence says it.
     subject, names, together = headline_drivers(result)
-    sizes = dict(zip(drivers, np.abs(result.increments.each[0]), strict=True))
-    top = max(names, key=sizes.__getitem__)
+    rows = USUAL.among(result.channel_groups, dict.fromkeys(names, 0.0))  # As they are drawn.
+    sizes = np.abs(result.increments.of(rows))
+    top = int(sizes[0].argmax())
+    lead = sizes[:, [top]] - np.delete(sizes, top, axis=1).max(axis=1, initial=0, keepdims=True)
     whole = f"change {target} by {outcome(together[0], signed=True)} {result.records.each}"
     if found.shares_apply and found.factual > 0:
         share = Estimates((together / result.increments.factual)[:, None])
         (lower,), (upper,) = share.interval(result.settings.level)
         bounds = bracketed(lower, upper, percent)
         whole = f"account for {percent(share.value[0])} of {target}{bounds}"
-    is_unclear = result.evidence[top] == "The data cannot tell"
-    largest = "seems to matter most, but is uncertain" if is_unclear else "matters most"
-    leader = f". {'Of them, ' * (len(names) < len(drivers))}{top} {largest}" * (len(names) > 1)
+    (least_lead,), _ = Estimates(lead).interval(result.settings.level)
+    is_unclear = result.evidence.get(rows[top].name) == "The data cannot tell" or least_lead <= 0
+    largest = "seems to matter most, but that is uncertain" if is_unclear else "matters most"
+    leader = f". {'Of them, ' * (len(names) < len(drivers))}{rows[top].name} {largest}"
+    leader *= len(rows) > 1
     return f"{subject.capitalize()} {whole}{result.in_window}{leader}"
 
 
@@ -45,9 +49,11 @@ def of_evidence(result: DriverResult) -> str:
 
 
 def of_layers(result: DriverResult) -> str:
-    spreads = result.increments_by_record.each.std(axis=0)
-    top = result.settings.drivers[int(spreads.argmax())]
-    return f"The contribution of {top} varies most" * (len(spreads) > 1)
+    rows = USUAL.rows(result.channel_groups)
+    spreads = result.increments_by_record.of(rows).std(axis=0)
+    top = rows[int(spreads.argmax())].name
+    unit = result.records.calendar.unit if result.records.calendar else "record"
+    return f"The contribution of {top} varies{' most' * (len(rows) > 1)} from {unit} to {unit}"
 
 
 def of_curves(result: DriverResult, names: list[str]) -> str:
@@ -81,12 +87,16 @@ def of_roi(returns: ReturnsResult) -> str:
 
 
 def of_best_roi(returns: ReturnsResult) -> str:
-    """The sentence of the result, without what it goes on to say of marginal ROI."""
+    """The result's own sentence, unless that ranks only the few ROIs which the data show."""
+    updates = returns.drivers.roi_updates
+    shown = [name for name, update in updates.items() if not update.hardly_moved]
+    if 0 < len(shown) < len(updates):
+        others = count(len(updates) - len(shown), "other rests", "others rest")
+        return f"The data show the ROI of {listing(shown, most=4)}; {others} mostly on the prior"
     return getattr(returns.summary, "marked", "").partition(" The next ")[0]
 
 
-def of_shares(returns: ReturnsResult) -> str:
-    spend, effect = (returns.measure(each.key)["estimate"] for each in (SPEND_SHARE, EFFECT_SHARE))
+def of_shares(spend: "pd.Series[float]", effect: "pd.Series[float]") -> str:
     if (gaps := (spend - effect).dropna()).empty:
         return ""
     name = str(gaps.idxmax())

@@ -136,6 +136,8 @@ class Slopes:
         first, last = (outcome(row.estimate, signed=True) for row in (ranked[0], ranked[-1]))
         sentence = f"The next 1 spent changes {self.result.settings.target} by {first} in "
         sentence += ranked[0].item + f", and by {last} in {ranked[-1].item}" * (len(ranked) > 1)
+        if 0 < len(shown) < len(fair):
+            sentence = f"Where the data show it, t{sentence[1:]}"
         return self.result.about_window(f"{sentence}." + " That is mostly the prior." * (not shown))
 
     def _about_units(self) -> str:

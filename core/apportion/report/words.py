@@ -23,7 +23,7 @@ NUMBER = r"[+−]?\d(?:[\d,]*\d)?(?:\.\d+)?(?:e[-+]\d+|[MBT]\b)?"
 _MARKS: dict[str, Amount] = {wording.MONEY_MARK: "money", wording.OUTCOME_MARK: "outcome"}
 _MARKED = re.compile(f"([{''.join(_MARKS)}])({NUMBER})?")
 _ONE_SPENT = re.compile(
-    r"(?<=each |next )(?=1 (?:spent|of|that|would|earns)\b)"
+    r"(?<=each |next )(?=1 (?:spent|of|that|would|earns|brings|is)\b)"
 )  # The unit of ROI.
 _WRITTEN_AFTER = ("kr", "kr.", "zł", "Kč", "₽", "₫")
 # Our own sentences use these, so a column of such a name is renamed only where it stands alone.

@@ -18,8 +18,9 @@ from apportion.report.blocks import Table
 from apportion.report.overview import VERDICTS, Report
 from apportion.report.spreadsheets import quoted_in_format
 from apportion.report.words import affixes, with_currency
-from apportion.results import CLAIMS
+from apportion.results import CLAIMS, worst_first
 from apportion.tables.kinds.units import is_currency
+from apportion.wording import unbroken
 
 MOST_ROWS = 100_000  # Of one table, so that ten of them fit in Excel's sheet of 1,048,576 rows.
 _FIRST_WIDTH, _NARROWEST, _WIDEST = 34, 15, 60  # In letters.
@@ -38,6 +39,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     # Without the indent, an interval would run into the number on its left.
     "text": {"indent": 1},
     "percent": {"num_format": "0.0%"},
+    "probability": {"num_format": '[<0.001]"< 0.001";0.000', "align": "right"},
     "date": {"num_format": "yyyy-mm-dd", "align": "left", "indent": 1},
 }
 
@@ -45,7 +47,11 @@ _STYLES: dict[str, dict[str, Any]] = {
 def workbook(report: Report) -> bytes:
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True, "remove_timezone": True}) as book:
-        styles = cache(lambda *look: book.add_format(cell_style(*look)))
+
+        @cache
+        def styles(name: str, unit: str, digits: str, is_bold: bool) -> Any:
+            return book.add_format({"bold": is_bold} | cell_style(name, unit, digits))
+
         summary = _Sheet(book, styles, "Summary")
         summary.lines([report.title], "title")
         summary.lines([report.imprint])
@@ -54,6 +60,7 @@ def workbook(report: Report) -> bytes:
         if compared := report.side_by_side():
             summary.table(compared)
         summary.part("About the data", report.notes)
+        summary.heading("Contents")
         for section in report.shown:
             sheet, result = _Sheet(book, styles, section.title), section.result
             sheet.lines([section.title], "title")
@@ -62,8 +69,11 @@ def workbook(report: Report) -> bytes:
             for block in section.blocks:
                 if isinstance(block, Table):
                     sheet.table(block)
-            checks = (f"[{c.verdict}] {c.name}: {c.seen} {c.next_step}" for c in result.checks)
-            sheet.part("Checks", list(checks))
+            checks = worst_first(result.checks)
+            sheet.part(
+                "Checks",
+                [f"{c.verdict.capitalize()}. {c.name}: {c.seen} {c.next_step}" for c in checks],
+            )
             sheet.part("Assumptions and settings", section.assumptions)
             sheet.table(
                 Table(
@@ -72,13 +82,14 @@ def workbook(report: Report) -> bytes:
                     "Under the names that the file and commands use.",
                 )
             )
+            summary.links_to(sheet, section.title)
     return file.getvalue()
 
 
 class _Sheet:
     """Writes downward. Text is only ever written as text, so no name becomes a formula."""
 
-    def __init__(self, book: Any, styles: Callable[[str, str, str], Any], title: str) -> None:
+    def __init__(self, book: Any, styles: Callable[[str, str, str, bool], Any], title: str) -> None:
         name = re.sub(r"[\[\]:*?/\\']", "", title)[:28]
         taken = {sheet.name.casefold() for sheet in book.worksheets()}
         self._sheet = book.add_worksheet(
@@ -91,6 +102,7 @@ class _Sheet:
         self._sheet.set_landscape()
         self._sheet.fit_to_pages(1, 0)
         self._styles, self._row = styles, 0
+        self._headings: list[tuple[str, int]] = []
 
     def lines(self, texts: Iterable[str], style: str = "prose") -> None:
         """Across the first columns. Excel does not fit a merged row's height, so it is set here."""
@@ -98,13 +110,25 @@ class _Sheet:
             if style == "prose":
                 self._sheet.merge_range(self._row, 0, self._row, _PROSE_COLUMNS - 1, "", None)
                 self._set_lines(len(textwrap.wrap(text, _PROSE_WIDTH)))
-            self._write([text], [(style, "")])
+            self._write([unbroken(text)], [(style, "")])
+
+    def heading(self, text: str) -> None:
+        self._row += 1
+        self._headings.append((text, self._row))
+        self.lines([text], "heading")
 
     def part(self, heading: str, texts: Sequence[str]) -> None:
         if texts:
-            self._row += 1
-            self.lines([heading], "heading")
+            self.heading(heading)
             self.lines(texts)
+
+    def links_to(self, other: "_Sheet", title: str) -> None:
+        """A row for each of its parts, as they lie hundreds of rows apart."""
+        for place, (heading, row) in enumerate(other._headings):
+            self._sheet.write_string(self._row, 0, "" if place else title)
+            target = f"internal:'{other._sheet.name}'!A{row + 1}"
+            self._sheet.write_url(self._row, 1, target, string=heading)
+            self._row += 1
 
     def table(self, table: Table) -> None:
         frame, formats = table.frame, table.numeric_formats()
@@ -120,8 +144,9 @@ class _Sheet:
             ("text header" if style == "text" else "number header", "") for style, _ in styles
         ]
         self._write(frame.columns, headers)
-        for row in frame.head(MOST_ROWS).itertuples(index=False):
-            self._write(row, styles)
+        subtotals = set(table.subtotal_rows)
+        for place, row in enumerate(frame.head(MOST_ROWS).itertuples(index=False)):
+            self._write(row, styles, is_bold=place in subtotals)
 
     def _widen(self, table: Table) -> None:
         """In too narrow a column, a text is cut off and a number shows as ###."""
@@ -136,11 +161,15 @@ class _Sheet:
     def _set_lines(self, lines: int) -> None:
         self._sheet.set_row(self._row, min(_LINE_POINTS * max(lines, 1), _TALLEST_ROW))
 
-    def _write(self, values: Iterable[Any], styles: Iterable[tuple[str, str]]) -> None:
+    def _write(
+        self, values: Iterable[Any], styles: Iterable[tuple[str, str]], *, is_bold: bool = False
+    ) -> None:
         for column, (value, (style, unit)) in enumerate(zip(values, styles, strict=True)):
             if pd.isna(value):
                 continue
-            look = self._styles("date" if isinstance(value, date) else style, unit, _digits(value))
+            look = self._styles(
+                "date" if isinstance(value, date) else style, unit, _digits(value), is_bold
+            )
             if isinstance(value, date):
                 self._sheet.write_datetime(self._row, column, value, look)
             elif isinstance(value, Real) and math.isfinite(value):
@@ -153,7 +182,7 @@ class _Sheet:
 def _digits(value: Any) -> str:
     """Chosen for each cell: in a format with conditions, LibreOffice drops a minus sign."""
     is_small = isinstance(value, float) and abs(value) < 100 and not value.is_integer()
-    return "0.00##" if is_small else "#,##0"
+    return ("0.00" if abs(value) >= 1 else "0.00##") if is_small else "#,##0"
 
 
 def cell_style(name: str, unit: str, digits: str = "#,##0.00") -> dict[str, Any]:

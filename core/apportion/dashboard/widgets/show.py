@@ -18,7 +18,7 @@ from apportion.dashboard.widgets.downloads import download as download
 from apportion.errors import DoesNotApplyError, InputError
 from apportion.report.blocks import Chart, Table
 from apportion.report.spreadsheets import csv_bytes
-from apportion.results import CLAIMS, Check, Result, Verdict, worst_verdict
+from apportion.results import CLAIMS, Check, Result, Verdict, worst_first, worst_verdict
 from apportion.wording import count
 
 MOST_ROWS = 1000
@@ -81,7 +81,7 @@ def checks(
     worst = sum(check.verdict == verdict for check in found)
     tally = tally if worst == len(found) else f"{worst} of {tally}"
     with st.expander(f"{lead}{_BADGES[verdict]} {tally}", expanded or verdict == "fail"):
-        for check in sorted(found, key=lambda check: list(_BADGES).index(check.verdict)):
+        for check in worst_first(found):
             advice = f" *{literal(check.next_step)}*" if check.next_step else ""
             name, seen = literal(check.name), literal(check.seen)
             st.markdown(f"{_BADGES[check.verdict]} **{name}** · {seen}{advice}")

@@ -13,7 +13,6 @@ from apportion.drivers.analysis import DriverResult
 from apportion.drivers.budget.channels import (
     FINE_STRIDE,
     WIDE_STRIDE,
-    Channel,
     Channels,
     channels_of,
     scenario_of,
@@ -217,7 +216,9 @@ def _rows(
         yield measured(name, CONTRIBUTION, contribution, level)
         yield measured(name, ROI, value * contribution / channel.above_neutral, level)
         yield measured(name, MARGINAL_ROI, value * marginal.get(name, unknown), level)
-        yield _cost_per_outcome(channel, measured(name, CONTRIBUTION, contribution, level))
+        yield cost_per_outcome(
+            channel.above_neutral, measured(name, CONTRIBUTION, contribution, level)
+        )
         yield SPEND_SHARE.row(name, channel.spend / total)
         share = contribution / effect if name in priced else unknown
         yield measured(name, EFFECT_SHARE, share, level)
@@ -226,11 +227,11 @@ def _rows(
     yield from subtotal_returns(drivers, channels, marginal, values, level)
 
 
-def _cost_per_outcome(channel: Channel, contribution: Row) -> Row:
+def cost_per_outcome(spend: float, contribution: Row) -> Row:
     """It has no upper bound where the contribution may be nothing."""
     outcomes = (contribution.estimate, contribution.upper, contribution.lower)
-    costs = [channel.above_neutral / size if size > 0 else nan for size in outcomes]
-    return COST_PER_OUTCOME.row(channel.name, *(costs if outcomes[0] > 0 else [nan]))
+    costs = [spend / size if size > 0 else nan for size in outcomes]
+    return COST_PER_OUTCOME.row(contribution.item, *(costs if outcomes[0] > 0 else [nan]))
 
 
 def _basis_checks(drivers: DriverResult, channels: Channels) -> Iterator[Check]:

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 
 from pptx.enum.text import PP_ALIGN
 
@@ -13,7 +14,7 @@ from apportion.report.slides.figures import drawings
 from apportion.report.slides.layouts import Layouts
 from apportion.report.slides.tables import Cells, evenly_cut, table_parts
 from apportion.report.slides.template import open_template, plain_template
-from apportion.results import CLAIMS, Check, Verdict
+from apportion.results import CLAIMS, Check, Verdict, worst_first
 from apportion.wording import count, unbroken
 
 _VERDICT_FILLS: dict[Verdict, str] = {"fail": "#fbdfd9", "review": "#fdf0d5", "pass": "#e0f3ea"}
@@ -60,16 +61,16 @@ class _Deck:
         subjects = {_as_title(finding): section.title for section, _, finding in told}
         titles = [section.title for section in report.shown]
         for section in report.shown:
-            for finding in map(_as_title, (section.result.summary, *section.findings)):
+            # The leading finding is the gist of the summary, so that would only repeat it.
+            further = [*section.findings, *(b.finding for b in section.blocks if b.has_slide)]
+            for finding in map(
+                _as_title, [section.result.summary] * (not section.blocks) + further
+            ):
                 is_said = any(finding.startswith(said) for said in subjects)
-                if len(subjects) < _FEWEST_FINDINGS and not is_said:
+                if finding and len(subjects) < _FEWEST_FINDINGS and not is_said:
                     subjects[finding] = section.title
         subjects = dict(sorted(subjects.items(), key=lambda row: titles.index(row[1])))
-        above = ["", *subjects.values()]
-        rows = [
-            [subject * (subject != last), f"{finding}."]
-            for (finding, subject), last in zip(subjects.items(), above, strict=False)
-        ]
+        rows = _by_subject([(subject, f"{finding}.") for finding, subject in subjects.items()])
         rows.append([VERDICTS[report.verdict], first_sentence(report.trust)])
         fills = {(len(rows), 0): _VERDICT_FILLS[report.verdict]}
         self._text_table("In short", ["Subject", "Finding"], rows, fills)
@@ -79,17 +80,19 @@ class _Deck:
         self._said = " ".join(finding for _, finding in rows)
 
     def appendix(self, report: Report) -> None:
-        contents = "; ".join(section.title for section in report.shown)
         source = report.notes if len(report.notes) == 1 else ()  # Too little for a slide.
-        self.layouts.cover("Appendix", ". ".join([contents, *source]))
+        self.layouts.cover("Appendix", " ".join(source) or report.title)
+        unsaid = [
+            (section.title, each)
+            for section in report.shown
+            for each in (section.result.summary, *section.findings)
+            if each not in self._said
+        ]
+        self._text_table("The findings in full", ["Subject", "Finding"], _by_subject(unsaid), {})
         if compared := report.side_by_side():
             self._block(None, compared, compared.finding or compared.title)
         for section in report.shown:
             result, leading = section.result, leading_blocks(section)
-            unsaid = [
-                each for each in (result.summary, *section.findings) if each not in self._said
-            ]
-            self._findings(section, unsaid)
             for block in (
                 each for each in section.blocks if each.has_slide and each not in leading
             ):
@@ -102,24 +105,9 @@ class _Deck:
             self._bullets(claim, [*section.assumptions, *guesses])
         self._bullets("About the data", [*report.notes[len(source) :], *self._left_out])
 
-    def _findings(self, section: Section, findings: Sequence[str]) -> None:
-        """Under their first sentence. Those that are the title of a slide are not said twice."""
-        titles = {_as_title(block.finding) for block in section.blocks if block.has_slide}
-        text = [each for each in findings if _as_title(each) not in titles]
-        if any(section.scope and each.startswith(section.scope) for each in text):
-            text = [each.removeprefix(section.scope) for each in text]
-            text.append(f"{section.scope.rstrip(': ')}.")
-        if text:
-            lead = first_sentence(text[0])
-            rest = [text[0].removeprefix(lead).strip(), *text[1:]]
-            if _as_title(lead) in titles or not any(rest):
-                self._bullets(f"{section.title}: {count(len(text), 'more finding')}", text)
-            else:
-                self._bullets(_as_title(lead), list(filter(None, rest)))
-
     def _trust(self, report: Report) -> None:
         """The doubts that matter most, and the assumption on which each analysis rests."""
-        doubts = [check for check in _worst_first(report.checks) if check.verdict != "pass"]
+        doubts = [check for check in worst_first(report.checks) if check.verdict != "pass"]
         tally = f"{len(report.checks) - len(doubts)} of {count(len(report.checks), 'check')} passed"
         shown = doubts[:_MOST_CHECKS_IN_THE_STORY]
         more = [["", f"{len(doubts) - len(shown)} more", "See the appendix."]] * (shown != doubts)
@@ -165,7 +153,7 @@ class _Deck:
                 slide.text(foot, caption, size=_CAPTION_SIZE * size, colour=QUIET, anchor="bottom")
 
     def _checks(self, title: str, checks: Iterable[Check], more: Sequence[list[str]] = ()) -> None:
-        ordered = _worst_first(checks)
+        ordered = worst_first(checks)
         rows = [
             [c.verdict.capitalize(), c.name, f"{c.seen} {c.next_step}".strip()] for c in ordered
         ]
@@ -198,6 +186,12 @@ class _Deck:
             self.layouts.bullets(heading, [_kept_whole(items[place]) for place in places], size)
 
 
+def _by_subject(findings: Sequence[tuple[str, str]]) -> list[list[str]]:
+    """A subject stands only beside its first finding."""
+    rows = pairwise([("", ""), *findings])
+    return [[subject * (subject != above), finding] for (above, _), (subject, finding) in rows]
+
+
 def _cells(table: Table) -> Cells:
     """A column of intervals is aligned as the numbers beside it are."""
     header, rows = list(map(str, table.frame.columns)), table.cells(table.most_printed)
@@ -205,11 +199,7 @@ def _cells(table: Table) -> Cells:
         PP_ALIGN.RIGHT if at and all(_FIGURE.match(row[at]) for row in rows) else PP_ALIGN.LEFT
         for at in range(len(header))
     ]
-    return Cells([header, *rows], alignments)
-
-
-def _worst_first(checks: Iterable[Check]) -> list[Check]:
-    return sorted(checks, key=lambda check: list(_VERDICT_FILLS).index(check.verdict))
+    return Cells([header, *rows], alignments, bold={row + 1 for row in table.subtotal_rows})
 
 
 def _as_title(sentence: str) -> str:

@@ -105,7 +105,9 @@ def _rooms(slide: Canvas, box: Box, found: Sequence[Subplot]) -> Iterator[Room]:
     titles = dict.fromkeys(panel.y.title for panel in found if panel.y.title)
     across = dict.fromkeys(panel.x.title for panel in found if panel.x.title)
     axes = (
-        f"{way}: {'; '.join(named)}" for way, named in (("Up", titles), ("Across", across)) if named
+        f"{way}: {'; '.join(named)}"
+        for way, named in (("Vertical axis", titles), ("Horizontal axis", across))
+        if named
     )
     slide.text(box._replace(height=LINE_HEIGHT * size), ". ".join(axes), colour=QUIET)
     box = box.inset(top=1.5 * size)

@@ -1,6 +1,6 @@
 """Tables and heat maps as native tables, cut into as many slides as they need."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +19,7 @@ from apportion.report.slides.traces import Attributes, PlotlyAxis, lines_of
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # PowerPoint's "No Style, No Grid".
 _SIDE, _TOP = 0.45, 0.28  # A cell's margins, as shares of its text's size.
 _SIZES = (1.25, 1.1, 1.0, 0.9, 0.8, 0.72)  # Text shrinks so far to fit, and then the table is cut.
+_BOLD = 1.08  # How much wider bold text is.
 _WRAPPED_PAST = 24  # Letters: a cell with more may take several lines.
 
 
@@ -30,6 +31,8 @@ class Cells:
     alignments: Sequence[PP_ALIGN]
     fills: Mapping[tuple[int, int], str] = field(default_factory=dict)
     """By row and column."""
+    bold: Collection[int] = ()
+    """The rows that are, besides the header."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +74,9 @@ class TablePart:
         paragraph.alignment = self.cells.alignments[column]
         # An empty cell would be as tall as the template's own text.
         text = " ".join(self.cells.rows[row][column].splitlines()) or " "
-        canvas.write(paragraph, text, self.size, _ink_on(fill), bold=not row)
+        canvas.write(
+            paragraph, text, self.size, _ink_on(fill), bold=not row or row in self.cells.bold
+        )
         rule = (style.BASE, 0.5) if row else (style.ACCENT, 1.25)
         looks = canvas.line_xml(*rule, tag="lnB"), canvas.fill_xml(fill)
         cell._tc.get_or_add_tcPr().extend(map(parse_xml, looks))
@@ -86,6 +91,7 @@ def table_parts(cells: Cells, box: Box, size: float) -> list[TablePart]:
 def _parts(cells: Cells, box: Box, size: float) -> Iterator[TablePart]:
     columns, margins = list(zip(*cells.rows, strict=True)), (2 * _SIDE + 0.3) * size
     most = np.array([max(text_width(text, size) for text in column) for column in columns])
+    most *= _BOLD if cells.bold else 1
     least = np.array([_least_width(column, size) for column in columns])
     least, most = np.minimum(least + margins, box.width / 2), np.maximum(most, least) + margins
     groups = [[0]]
