@@ -220,7 +220,8 @@ def prepare(table: pd.DataFrame, settings: DriverSettings) -> Records:
         raise InputError(
             f"The target “{settings.target}” never changes: nothing is left to explain."
         )
-    kept, incomplete = kept[list(settings.columns)], typed.loc[~complete, list(settings.columns)]
+    # A copy is in one piece. pandas warns of each column that is added to a hundred pieces.
+    kept, incomplete = (part[list(settings.columns)].copy() for part in (kept, typed[~complete]))
     kinds = {name: kind_of(kept[name]) for name in settings.columns if name != settings.date}
     checks += link_checks(linked, settings, kinds)
     for name in (name for name in kinds if kinds[name] == "category"):

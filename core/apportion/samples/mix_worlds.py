@@ -101,11 +101,11 @@ def mix(seed: int, recipe: Mix) -> MixWorld:
         heights |= {names[-1]: 0.0, names[-2]: -0.08}
     price = 20 * np.exp(0.05 * _persistent(rng, shape, 0.6))
 
-    table = pd.DataFrame({"date": np.tile(dates[lead:], recipe.regions)})
+    columns: dict[str, Any] = {"date": np.tile(dates[lead:], recipe.regions)}
     if recipe.regions > 1:
-        table["region"] = np.repeat([f"R{k}" for k in range(recipe.regions)], recipe.periods)
-    for name, values in (spend | {"price": price}).items():
-        table[name] = values[:, lead:].ravel()
+        columns["region"] = np.repeat([f"R{k}" for k in range(recipe.regions)], recipe.periods)
+    columns |= {name: each[:, lead:].ravel() for name, each in (spend | {"price": price}).items()}
+    table = pd.DataFrame(columns)
 
     def mean(records: pd.DataFrame) -> Floats:
         lifts = []

@@ -77,6 +77,14 @@ def test_curves_are_followed_and_named(fitted, rng):
     assert not model.patterns["pattern"].str.contains("Interaction").any()
 
 
+def test_each_of_many_peaked_curves_is_found(fitted, rng):
+    table = pd.DataFrame(rng.uniform(0, 1, (1500, 30))).add_prefix("x")
+    drivers, effects = tuple(table), np.sin(np.pi * table.to_numpy()) * (np.arange(30) < 26)
+    table["sales"] = 5 + effects.sum(axis=1) + rng.normal(0, 0.1, len(table))
+    fit = fitted(table, quick=True, drivers=drivers, neutral=dict.fromkeys(drivers, 0.0))
+    assert fit.error(effects.mean(axis=0)) < 0.05
+
+
 def test_half_life_and_delay_are_recovered(fitted, rng):
     spend = rng.gamma(2, 1, (2, 200)) * (rng.random((2, 200)) < 0.4)
     slow = np.convolve(spend[0], 0.5 ** (np.arange(30) / 2))[:200]

@@ -61,7 +61,7 @@ def by_gibbs(search, candidates, shapes):
         if term.kind == "latents"
     }
     collapsed = CollapsedLikelihood.of(state, {j: p.shapes for j, p in proposals.items()})
-    return sample(collapsed, proposals, 400, 900, np.random.default_rng(0)).effects
+    return sample(collapsed, proposals, 400, 900, 24, np.random.default_rng(0)).effects
 
 
 @pytest.fixture(scope="module")

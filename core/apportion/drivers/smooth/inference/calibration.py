@@ -59,8 +59,10 @@ def with_untested_causes(state: State) -> State:
     """They move exactly as the curves do, so they leave the mode alone and widen the posterior."""
     variables = state.problem.encoder.variables
     tested = {placed.variable for placed in state.problem.tests}
-    for term, (size, *_) in state.coefficients.items():
-        if term.kind == "curve" and variables[j := term.variables[0]].cost and j not in tested:
-            variance = (priors.UNTESTED_HIDDEN_SHARE * size) ** 2 + 1e-12
-            state = state.with_terms([Term("untested", (j,)).anchored(state.latents)], variance)
-    return state
+    variances = {
+        Term("untested", (j,)).anchored(state.latents): (priors.UNTESTED_HIDDEN_SHARE * size) ** 2
+        for term, (size, *_) in state.coefficients.items()
+        if term.kind == "curve" and variables[j := term.variables[0]].cost and j not in tested
+    }
+    state = state.with_terms(list(variances), 1.0)
+    return state.but(variances={**state.variances, **{t: v + 1e-12 for t, v in variances.items()}})

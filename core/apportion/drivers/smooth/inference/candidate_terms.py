@@ -17,6 +17,7 @@ _DECAYS = (-1.2, 0.0, 0.8, 1.5, 2.2)
 _DELAYS = (0.0, 1.4, 1.8, 2.3, 3.0)
 # A delay's grid point stands for far less of the prior than the point for no delay does.
 _DELAY_HANDICAP = 1.5
+_BENDS_ON_TRUST = 20
 _MOST_PAIRS = 12
 _MOST_DRIFTS = 10
 _MOST_TRIPLES = 3
@@ -57,19 +58,26 @@ def with_best_carry_over(state: State) -> State:
 
 
 def promising_free_forms(state: State) -> list[Term]:
-    """Fine detail is costly to try and seldom there, so the residuals must hint at it."""
+    """Fine detail is costly to try and seldom there, so the residuals must hint at it.
+
+    Among many variables they must hint at bends too, for all but the likeliest.
+    """
     terms = free_form_terms(state.problem.encoder)
+    bends = [term for term in terms if term.kind == "bends"]
     if state.problem.clusters is not None:
         # Detail could fit each cluster's shock, and so hide that there are any.
-        return [term for term in terms if term.kind != "details"]
-    scores: dict[Term, Floats] = {term: np.zeros(1) for term in terms if term.kind == "details"}
-    by_chance = dict.fromkeys(scores, 0.0)
+        return bends
+    doubted = terms if len(bends) > _BENDS_ON_TRUST else [t for t in terms if t not in bends]
+    scores: dict[Term, Floats] = {term: np.zeros(1) for term in doubted}
+    by_chance = dict.fromkeys(scores, 1e-300)
     for rows, features in state.chunks():
         for term in scores:
             weighted = features.of(term) * state.weights[rows]
             scores[term] = scores[term] + weighted @ state.residuals[rows]
             by_chance[term] += np.vdot(weighted, weighted) * state.noise.variance
-    return [t for t in terms if t not in scores or scores[t] @ scores[t] > by_chance[t]]
+    hints = {term: score @ score / by_chance[term] for term, score in scores.items()}
+    trusted = sorted(bends, key=lambda term: -hints.get(term, 0))[:_BENDS_ON_TRUST]
+    return [term for term in terms if term in trusted or hints[term] > 1]
 
 
 def promising_pairs(state: State) -> list[Term]:

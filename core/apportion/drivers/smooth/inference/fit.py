@@ -65,6 +65,7 @@ def fit_smooth(
         effort = effort._replace(shapes=_FEW_SHAPES)
     if len(records.settings.drivers) > _MANY_DRIVERS:
         effort = effort._replace(shapes=_FEW_SHAPES, candidates=effort.candidates // 2)
+        effort = effort._replace(offered=effort.offered // 2) if quick else effort
     if form and start:
         searches = {form: resumed(start, records)}
     else:
@@ -137,7 +138,7 @@ def _posterior(
         with_untested_causes(state), {j: proposal.shapes for j, proposal in proposals.items()}
     )
     sweeps = max(_QUICK.sweeps, round(effort.sweeps * weight**0.5))
-    drawn = sample(collapsed, proposals, draws, sweeps, rng)
+    drawn = sample(collapsed, proposals, draws, sweeps, effort.offered, rng)
     latent_draws = drawn.latents
     weighed = {t: search.term_evidence[t] for t in state.terms if t in search.term_evidence}
     for term, found in weighed.items():

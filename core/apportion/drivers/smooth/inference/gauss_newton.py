@@ -9,7 +9,11 @@ from scipy.linalg import solve_triangular
 
 from apportion.arrays import Floats
 from apportion.drivers.smooth.inference.linearisation import State
-from apportion.drivers.smooth.inference.normal_equations import cholesky, inverse
+from apportion.drivers.smooth.inference.normal_equations import (
+    cholesky,
+    inverse,
+    inverse_factor,
+)
 from apportion.drivers.smooth.inference.term_evidence import (
     LEAST_FREEDOM,
     TermEvidence,
@@ -272,9 +276,9 @@ def _noise_variance(state: State) -> float:
     """MacKay's update: the squared residuals over the records left by the parameters."""
     normal, precisions = state.normal(state.noise), state.prior_precisions
     products = state.with_tests(normal)
-    covariance = inverse(cholesky(products[:-1, :-1], precisions))
-    step = np.append(covariance @ (precisions * state.vector - products[:-1, -1]), 1)
-    freedom = np.sum(1 - covariance.diagonal() * precisions) + len(state.levels) - 1
+    root = inverse_factor(cholesky(products[:-1, :-1], precisions))
+    step = np.append(root @ (precisions * state.vector - products[:-1, -1]) @ root, 1)
+    freedom = np.sum(1 - np.einsum("ij,ij->j", root, root) * precisions) + len(state.levels) - 1
     left = max(len(state.problem.target) - freedom, 1)
     variance = state.noise.variance * (step @ normal.products @ step) / left
     return float(max(variance, _LEAST_NOISE**2 * np.mean(state.weights**2)))

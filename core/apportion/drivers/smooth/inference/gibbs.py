@@ -16,13 +16,17 @@ from apportion.arrays import Flags, Floats, Ints
 from apportion.drivers.smooth.inference.collapsed_likelihood import CollapsedLikelihood
 from apportion.drivers.smooth.inference.shape_basis import ShapeProposal
 from apportion.drivers.smooth.model import priors
-from apportion.drivers.smooth.model.effect_prior import HYPERPARAMETERS, EffectDistribution
+from apportion.drivers.smooth.model.effect_prior import (
+    HYPERPARAMETERS,
+    EffectDensity,
+    EffectDistribution,
+)
 from apportion.drivers.smooth.model.response import SATURATION_LATENTS
 
 _CHAINS = 16
 _EACH_CHAIN = np.arange(_CHAINS)
 _ROOT_OF_TWO_PI = (2 * np.pi) ** 0.5
-_OFFERED = 24
+_OFFERED_HYPERPARAMETERS = 12
 _OFFERED_ALONG_A_LINE = 8
 _WARM_UP = 0.2
 _PRIOR_WIDENING = 2.0
@@ -45,11 +49,13 @@ def sample(
     proposals: Mapping[int, ShapeProposal],
     draws: int,
     sweeps: int,
+    offered: int,
     rng: np.random.Generator,
 ) -> CurveDraws:
+    """Each update of a driver chooses among `offered` states."""
     if not proposals:
         return CurveDraws(np.zeros((draws + 1, 0)), {}, np.zeros((0, 0, 0)), np.zeros((draws, 0)))
-    chains = _Chains(collapsed, proposals, rng)
+    chains = _Chains(collapsed, proposals, offered, rng)
     states = [chains.sweep() for _ in range(sweeps)][round(_WARM_UP * sweeps) :]
     curves, choices, effects, hyperparameters = map(np.vstack, zip(*states, strict=True))
     # A stride that is no multiple of the chains takes draws from all of them.
@@ -87,10 +93,11 @@ class _Chains:
         self,
         collapsed: CollapsedLikelihood,
         proposals: Mapping[int, ShapeProposal],
+        offered: int,
         rng: np.random.Generator,
     ) -> None:
         state = collapsed.state
-        self.rng, self.prior = rng, state.problem.effect_prior
+        self.rng, self.offered, self.prior = rng, offered, state.problem.effect_prior
         self.precision, self.score = collapsed.precision, collapsed.score
         self.places = [collapsed.places[j] for j in proposals]
         # A curve with one candidate repeats it, so that all drivers can be handled at once.
@@ -135,8 +142,9 @@ class _Chains:
     def sweep(self) -> tuple[Floats, Ints, Floats, Floats]:
         prior = self.prior.given(self.hyperparameters).by_driver()
         offers = zip(*self._offers(prior), strict=True)
-        for i, (own, offered) in enumerate(zip(zip(*prior, strict=True), offers, strict=True)):
-            self._update_driver(i, EffectDistribution(*own), _Offers(*offered))
+        densities = zip(*prior.log_density, strict=True)
+        for i, (density, offered) in enumerate(zip(densities, offers, strict=True)):
+            self._update_driver(i, EffectDensity(*density), _Offers(*offered))
         if len(self.places) > 1:
             self._slide()
         self._update_hyperparameters()
@@ -144,20 +152,20 @@ class _Chains:
 
     def _offers(self, prior: EffectDistribution) -> _Offers:
         """Half the effects are proposed by the prior, and half by the data."""
-        rng, shape = self.rng, (len(self.places), _CHAINS, _OFFERED)
+        rng, shape = self.rng, (len(self.places), _CHAINS, self.offered)
         candidates = rng.integers(self.log_weights.shape[1], size=shape)
         is_given, given = rng.random(shape) < 0.5, prior.draw(rng, shape)
         candidates[..., 0], is_given[..., 0], given[..., 0] = self.choices.T, True, self.effects.T
         at = candidates + self.log_weights.shape[1] * np.arange(len(self.places))[:, None, None]
         curvatures = self.curvatures.take(at)
         latents = self.saturations.reshape(-1, SATURATION_LATENTS).take(at, axis=0)
-        log_weights = self.log_weights.take(at) + rng.gumbel(size=shape)
+        log_weights = self.log_weights.take(at) - np.log(rng.standard_exponential(shape))
         log_weights += priors.saturation_likeness(latents, self.usual_saturation)
         roots = np.sqrt(curvatures + self.least_precisions[:, None, None])
         shocks = rng.standard_normal(shape)
         return _Offers(candidates, curvatures, roots, shocks, is_given, given, log_weights)
 
-    def _update_driver(self, i: int, prior: EffectDistribution, offers: _Offers) -> None:
+    def _update_driver(self, i: int, log_prior: EffectDensity, offers: _Offers) -> None:
         """Shape and effect together."""
         place, roots = self.places[i], offers.roots
         self.curves[:, place] = 0
@@ -170,7 +178,7 @@ class _Chains:
         by_data = np.log(roots / _ROOT_OF_TWO_PI) - (effects * roots - centres) ** 2 / 2
         by_data[effects == 0] = -np.inf
         weights = effects * (slopes - offers.curvatures * effects / 2)
-        weights -= np.logaddexp(0, by_data - prior.log_density(effects))
+        weights -= np.logaddexp(0, by_data - log_prior(effects))
 
         at = _EACH_CHAIN, (weights + offers.log_weights).argmax(axis=1)
         self.effects[:, i], self.choices[:, i] = effects[at], offers.candidates[at]
@@ -195,7 +203,9 @@ class _Chains:
 
     def _update_hyperparameters(self) -> None:
         reach = self.rng.uniform(0.3, 1.5, (_CHAINS, 1, 1)) / np.sqrt(1 + len(self.places) / 3)
-        steps = reach * self.rng.standard_normal((_CHAINS, _OFFERED // 2, HYPERPARAMETERS))
+        steps = reach * self.rng.standard_normal(
+            (_CHAINS, _OFFERED_HYPERPARAMETERS, HYPERPARAMETERS)
+        )
         # All are drawn around one centre, the present state included.
         offered = self.hyperparameters[:, None] + steps - steps[:, :1]
         weights = self.prior.log_density(self.effects[:, None], offered)

@@ -53,6 +53,8 @@ class FitEffort(NamedTuple):
     """Whether both kinds of start are tried and the forms averaged, or the best form alone kept."""
     shapes: int = 24
     """With these, a likely curve is off by about 2% of its variation where the data say least."""
+    offered: int = 24
+    """Half as many take a third less time. Only the best-known curves then mix more slowly."""
 
 
 def searched_forms(

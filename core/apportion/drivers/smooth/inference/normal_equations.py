@@ -138,6 +138,12 @@ def cholesky(precision: Floats, priors: Floats) -> Floats:
     return factor
 
 
+def inverse_factor(factor: Floats) -> Floats:
+    """Half the work of `inverse`, which is its transpose times itself."""
+    root: Floats = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+    return root
+
+
 def inverse(factor: Floats) -> Floats:
     lower: Floats = lapack.dpotri(factor, lower=True)[0]
     whole = lower + lower.T

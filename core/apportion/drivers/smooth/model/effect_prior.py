@@ -24,6 +24,26 @@ _LOG_T_AT_ZERO = (
 _T_95 = float(stdtrit(priors.TAILS, 0.95))
 
 
+class EffectDensity(NamedTuple):
+    """A log density with its constants worked out, since a sampler asks it many times."""
+
+    at_zero: Floats
+    """The log of the chance of no effect."""
+    positive_peak: Floats
+    negative_peak: Floats
+    on_logs: Flags
+    centre: Floats
+    width: Floats
+
+    def __call__(self, effects: Floats) -> Floats:
+        magnitudes = np.abs(effects) + 1e-300
+        logs = np.log(magnitudes)
+        errors = (np.where(self.on_logs, logs, magnitudes) - self.centre) / self.width
+        falls = (priors.TAILS + 1) / 2 * np.log1p(errors * errors) + self.on_logs * logs
+        peaks = np.where(effects > 0, self.positive_peak, self.negative_peak)
+        return np.where(effects == 0, self.at_zero, peaks - falls)
+
+
 class EffectDistribution(NamedTuple):
     """The magnitude, or its logarithm, is Student's t. Fields broadcast against the effects."""
 
@@ -33,18 +53,19 @@ class EffectDistribution(NamedTuple):
     centre: Floats
     spread: Floats
 
-    def log_density(self, effects: Floats) -> Floats:
-        """At zero it is the log of the chance of no effect."""
-        magnitudes = np.abs(effects).clip(1e-300)
-        logs = np.log(magnitudes)
-        errors = (np.where(self.on_logs, logs, magnitudes) - self.centre) / self.spread
-        student = _LOG_T_AT_ZERO - (priors.TAILS + 1) / 2 * np.log1p(errors**2 / priors.TAILS)
-        signs = np.where(effects > 0, self.chance_positive, 1 - self.chance_positive)
-        chances = np.where(effects == 0, self.chance_idle, (1 - self.chance_idle) * signs)
-        shape = student - np.log(self.spread) + np.where(self.on_logs, -logs, log(2))
+    @property
+    def log_density(self) -> "EffectDensity":
         with np.errstate(divide="ignore"):
-            density: Floats = np.log(chances) + (effects != 0) * shape
-        return density
+            peak = np.log1p(-self.chance_idle) + _LOG_T_AT_ZERO - np.log(self.spread)
+            peak += np.where(self.on_logs, 0, log(2))
+            return EffectDensity(
+                np.log(self.chance_idle),
+                peak + np.log(self.chance_positive),
+                peak + np.log1p(-self.chance_positive),
+                self.on_logs,
+                self.centre,
+                self.spread * priors.TAILS**0.5,
+            )
 
     def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
         values = self.centre + self.spread * rng.standard_t(priors.TAILS, shape)

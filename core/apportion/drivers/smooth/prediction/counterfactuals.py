@@ -1,6 +1,6 @@
 """One form's answers to scenarios, put together from cached parts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
@@ -35,6 +35,8 @@ _CACHE_BYTES = 300e6
 _FEW_VALUES = 2000
 _MANY_PARTS = 12
 _ROUNDING = 1e-11
+_ALL_NEUTRAL: _Part = (), ()
+"""Stands for the parts that make every driver neutral."""
 _UNCHANGED: Blend = ((FACTUAL, 1.0),)
 
 
@@ -43,6 +45,8 @@ class _View:
     """The model on some weighted records, for the estimate alone or with the draws."""
 
     posterior: FormPosterior
+    neutral: list[tuple[_Part, float]]
+    """The parts for which `_ALL_NEUTRAL` stands."""
     inputs: Inputs
     weights: Floats
     with_draws: bool
@@ -50,32 +54,21 @@ class _View:
     """Under a sum, the mean of the terms is all that a mean target needs."""
     by_group: bool = False
     """If it is averaged: each group's part of that mean, and not their sum."""
-    neutral: frozenset[tuple[_Part, float]] = frozenset()
-    """The parts that make every driver neutral."""
     _changes: dict[_Part, _Values] = field(default_factory=dict)
     _facts: dict[tuple[int, ...], Floats] = field(default_factory=dict)
     _carried: dict[int, Floats] = field(default_factory=dict)
     _pairings: dict[tuple[int, Intervention], Floats] = field(default_factory=dict)
 
     def totals(self, parts: list[tuple[_Part, float]]) -> _Values:
-        start, neutral = self._factual, self.neutral
-        if len(parts) > _MANY_PARTS and len(neutral.symmetric_difference(parts)) < len(parts) - 2:
-            # Most questions about many drivers leave only a few of them active.
-            undone = sorted(neutral.difference(parts))
-            parts = [part for part in parts if part not in neutral] + [(p, -w) for p, w in undone]
-            start = self._at_neutral
-        return self._moved(start, parts)
-
-    def _moved(self, start: _Values, parts: list[tuple[_Part, float]]) -> _Values:
-        known, totals = self._changes, start.copy()
+        totals = self._factual.copy()
         if totals.size < _FEW_VALUES and any(weight != 1 for _, weight in parts):
             # On short rows an optimiser's time goes into the calls, so make one of many.
-            rows = [known[part] if part in known else self._change(part) for part, _ in parts]
+            rows = [self._change(part) for part, _ in parts]
             stacked = np.concatenate(rows).reshape(len(rows), -1)
             totals += np.dot([weight for _, weight in parts], stacked).reshape(totals.shape)
             return totals
         for part, weight in parts:
-            change = known[part] if part in known else self._change(part)
+            change = self._change(part)
             if weight == -1:
                 totals -= change
             else:
@@ -92,7 +85,7 @@ class _View:
         """Of a view `by_group`: how far the terms move in each group's mean record."""
         moved = np.zeros(self.posterior.levels.shape)
         for part, weight in parts:
-            moved += weight * (self._changes[part] if part in self._changes else self._change(part))
+            moved += weight * self._change(part)
         moved /= self._group_shares.clip(1e-300)
         return moved
 
@@ -128,8 +121,8 @@ class _View:
         return total + posterior.mean_of_time(self.inputs, self._rows, weights)
 
     @cached_property
-    def _at_neutral(self) -> _Values:
-        return self._moved(self._factual, sorted(self.neutral))
+    def _to_neutral(self) -> _Values:
+        return np.asarray(sum(self._change(part) for part, _ in self.neutral))
 
     @cached_property
     def _group_shares(self) -> Floats:
@@ -146,6 +139,10 @@ class _View:
         return terms
 
     def _change(self, part: _Part) -> _Values:
+        if (known := self._changes.get(part)) is not None:
+            return known
+        if part == _ALL_NEUTRAL:
+            return self._to_neutral
         change = self._values(*part) - self._fact(part[0])
         # A record that is already at the level must not move by a rounding error.
         change[np.abs(change) < _ROUNDING] = 0
@@ -251,8 +248,8 @@ class Counterfactuals:
         self._linear = posterior.link.kind == "sum"
         even = np.full(len(inputs), 1 / len(inputs))
         numbered = {v.name: (j, v) for j, v in enumerate(posterior.encoder.variables)}
-        neutral = self._parts(blends_of(posterior.encoder.records.neutral, numbered))
-        self._view = partial(_View, posterior, neutral=frozenset(neutral))
+        self._neutral = blends_of(posterior.encoder.records.neutral, numbered)
+        self._view = partial(_View, posterior, self._parts_with(self._neutral, self._neutral))
         self._records = self._view(inputs, even, with_draws=False)
         self._whole = self._view(inputs, even, True, True) if self._linear else self._records
 
@@ -291,21 +288,35 @@ class Counterfactuals:
 
     def for_groups(self) -> _View:
         """Its cache is large, so the caller keeps it only as long as it is needed."""
-        posterior, weights = self.posterior, self._records.weights
-        return _View(posterior, posterior.inputs, weights, True, averaged=True, by_group=True)
+        inputs, weights = self.posterior.inputs, self._records.weights
+        return self._view(inputs, weights, True, averaged=True, by_group=True)
 
     def predict(self, blends: Mapping[int, Blend]) -> Floats:
         totals = self._records.totals(self._parts(blends))[0]
         return self.posterior.inputs.sizes * self.posterior.link.mean(totals)
 
     def _parts(self, changed: Mapping[int, Blend]) -> list[tuple[_Part, float]]:
+        """Most questions about many drivers leave only a few active, and so start from neutral."""
+        neutral = self._neutral
+        if len(changed) > _MANY_PARTS:
+            others = {j for j, blend in changed.items() if blend != neutral.get(j)}
+            others |= neutral.keys() - changed.keys()
+            if len(others) + len(others & changed.keys()) < len(changed) - 2:
+                undone = [(part, -weight) for part, weight in self._parts_with(others, neutral)]
+                return [(_ALL_NEUTRAL, 1.0), *undone, *self._parts_with(others, changed)]
+        return self._parts_with(changed, changed)
+
+    def _parts_with(
+        self, some: Collection[int], changed: Mapping[int, Blend]
+    ) -> list[tuple[_Part, float]]:
+        """Those parts of a change in which any of `some` variables is."""
         parts: list[tuple[_Part, float]] = [
             (((j,), (setting,)), weight)
-            for j, blend in changed.items()
-            for setting, weight in blend
+            for j in sorted(some)
+            for setting, weight in changed.get(j, ())
         ]
         for variables in self._interactions:
-            if not changed.keys().isdisjoint(variables):
+            if any(j in some for j in variables) and not changed.keys().isdisjoint(variables):
                 for blend in product(*(changed.get(j, _UNCHANGED) for j in variables)):
                     settings, weights = zip(*blend, strict=True)
                     parts.append(((variables, settings), prod(weights)))

@@ -1,7 +1,9 @@
 """The fitted smooth model: its forms' answers, averaged by their weights."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, ItemsView, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain, starmap
 from typing import Any, ClassVar
 
 import numpy as np
@@ -154,10 +156,12 @@ class SmoothModel:
         # Every form has the same variables in the same order.
         variables = self.posteriors[0].encoder.variables
         numbered = {variable.name: (j, variable) for j, variable in enumerate(variables)}
-        return [
-            blends_of({name: self._shared_out(name, s[name]) for name in s}, numbered)
-            for s in scenarios
-        ]
+
+        @lru_cache(None, typed=True)
+        def blend(name: str, change: Change) -> ItemsView[int, Blend]:
+            return blends_of({name: self._shared_out(name, change)}, numbered).items()
+
+        return [dict(sorted(chain(*starmap(blend, s.items())))) for s in scenarios]
 
     def _shared_out(self, name: str, change: Change) -> Change:
         """A mean over the records that it answers for, as a mean over those of the fit."""
