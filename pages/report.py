@@ -6,7 +6,7 @@ import streamlit as st
 
 from apportion.analyses import load
 from apportion.analyses.drivers import ANALYSIS as DRIVERS
-from apportion.dashboard.budget import costs
+from apportion.dashboard.budget import costs, period
 from apportion.dashboard.budget import results as budget
 from apportion.dashboard.drivers import roles
 from apportion.dashboard.shell import workspace
@@ -19,7 +19,7 @@ from apportion.report.overview import VERDICTS
 from apportion.report.slides.deck import slide_deck
 from apportion.report.slides.template import open_template
 from apportion.report.workbook import workbook
-from apportion.wording import count, listing
+from apportion.wording import count, listing, said_together
 
 show.heading("Report", "Every analysis in this project, ready to send or print.")
 project, form = workspace.project(), Form("report")
@@ -90,6 +90,8 @@ if "drivers" in titles:
         budget.set_aside_former_drivers(fitted)
         if costs.unconfirmed(fitted):
             wait_for(["budget"], "say which drivers are amounts of money", costs.PAGE)
+        else:  # The same plan as the Overview's, whichever page was opened first.
+            period.begin(budget.returns_of(fitted))
 
 title_column, sections_column = st.columns([2, 3])
 with title_column:
@@ -121,7 +123,9 @@ st.caption(
 st.subheader("Findings", anchor=False)
 if report.guesses:
     with st.expander(f"They rest on {count(len(report.guesses), 'guess', 'guesses')}"):
-        st.markdown("\n".join(f"- {show.literal(guess)}" for guess in report.guesses))
+        st.markdown(
+            "\n".join(f"- {show.literal(guess)}" for guess in said_together(report.guesses))
+        )
 answers = (section.result.summary for section in report.shown)
 for finding in dict.fromkeys([*answers, *report.findings]):
     show.sentence(finding)

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from apportion.wording import interval, listing, number, percent, probability
+from apportion.wording import interval, listing, number, percent, probability, said_together
 
 
 @pytest.mark.parametrize(
@@ -54,3 +54,8 @@ def test_a_bound_is_no_finer_than_the_other_can_bear(ends, text):
 
 def test_a_tiny_p_value_is_only_said_to_be_small():
     assert (probability(6.33e-11), probability(0.0342)) == ("< 0.001", "0.0342")
+
+
+def test_sentences_are_said_together_only_if_nothing_is_lost():
+    said = ["“a” starts at 1.", "Dates are weeks.", "“b” starts at 2.", "“c” starts at 1."]
+    assert said_together([*said, said[1]]) == ["“a” starts at 1. Likewise “c”.", *said[1:3]]

@@ -97,6 +97,18 @@ def listing(names: Iterable[str], *, most: int = 6) -> str:
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
+def said_together(sentences: Iterable[str]) -> list[str]:
+    """Those that differ only in the “name” that opens them become one."""
+    alike: dict[str, list[str]] = {}
+    for sentence in dict.fromkeys(sentences):
+        name = sentence[: sentence.find("”") + 1] * sentence.startswith("“")
+        alike.setdefault(sentence.removeprefix(name), []).append(name)
+    return [
+        first + rest + f" Likewise {listing(others, most=len(others))}." * bool(others)
+        for rest, (first, *others) in alike.items()
+    ]
+
+
 def _beside(value: float, larger: float) -> float:
     """No finer than the fourth digit of a far larger number: −0.00335 beside 12,000 is 0."""
     if not abs(value) < larger / 10 < math.inf:

@@ -184,6 +184,10 @@ class Section:
     scope: str = ""
     """The words that open each sentence about a part of the records. A slide says them apart."""
 
+    @property
+    def guesses(self) -> list[str]:
+        return wording.said_together(guess.sentence for guess in self.result.guesses)
+
     @cached_property
     def shown(self) -> "Section":
         """As a reader sees it: all in the user's words, with a result that is only for reading."""

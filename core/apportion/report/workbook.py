@@ -65,7 +65,7 @@ def workbook(report: Report) -> bytes:
             sheet, result = _Sheet(book, styles, section.title), section.result
             sheet.lines([section.title], "title")
             sheet.lines([result.summary, *section.findings, f"{CLAIMS[result.claim]}."])
-            sheet.part("Guesses", [guess.sentence for guess in result.guesses])
+            sheet.part("Guesses", section.guesses)
             for block in section.blocks:
                 if isinstance(block, Table):
                     sheet.table(block)

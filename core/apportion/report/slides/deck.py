@@ -91,6 +91,7 @@ class _Deck:
         self._text_table("The findings in full", ["Subject", "Finding"], _by_subject(unsaid), {})
         if compared := report.side_by_side():
             self._block(None, compared, compared.finding or compared.title)
+        guessed: set[str] = set()
         for section in report.shown:
             result, leading = section.result, leading_blocks(section)
             for block in (
@@ -100,7 +101,9 @@ class _Deck:
             passed = sum(check.verdict == "pass" for check in result.checks)
             tally = f"{passed} of {count(len(result.checks), 'check')} passed"
             self._checks(f"{section.title}: {tally}", result.checks)
-            guesses = (f"Guessed: {guess.sentence}" for guess in result.guesses)
+            # An analysis that builds on another inherits its guesses.
+            guesses = [f"Guessed: {each}" for each in section.guesses if each not in guessed]
+            guessed.update(section.guesses)
             claim = f"{section.title}: {CLAIMS[result.claim].lower()}"
             self._bullets(claim, [*section.assumptions, *guesses])
         self._bullets("About the data", [*report.notes[len(source) :], *self._left_out])
