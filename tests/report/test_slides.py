@@ -14,11 +14,11 @@ from apportion.cli import main
 from apportion.drivers import DriverSettings, analyse_drivers
 from apportion.errors import InputError
 from apportion.report import drivers
-from apportion.report.blocks import Chart, Section, Table
+from apportion.report.blocks import INDENT, Chart, Section, Table
 from apportion.report.overview import Report
 from apportion.report.slides.deck import slide_deck
 from apportion.report.words import Words
-from apportion.results import Check, Result, tidy
+from apportion.results import Check, Guess, Result, tidy
 from apportion.samples.drivers import synergy
 
 NAMES = {"X1": "=1+1", "X2": "<b>R&D</b>", "X3": "bell\x07"}
@@ -128,6 +128,22 @@ def test_the_summary_does_not_repeat_the_leading_finding_in_other_words():
     short, full = (tables_in(slides[title])[0] for title in ("In short", "The findings in full"))
     assert [finding for _, finding in short[1:-1]] == ["TV is ahead.", "Radio fell."]
     assert full[1] == ["Part", "TV leads. More."]
+
+
+def test_a_long_table_is_not_cut_between_a_subtotal_and_its_members():
+    names = [f"{INDENT * (12 < row < 19)}row {row}" for row in range(30)]
+    deck = opened(report_of(Table("Long", pd.DataFrame({"Driver": names, "Total": 1.0}))))
+    parts = [part for slide in deck.slides for part in tables_in(slide) if part[0][0] == "Driver"]
+    assert [sum(row[0].startswith(INDENT) for row in part) for part in parts] in ([6, 0], [0, 6])
+
+
+def test_guesses_of_one_kind_are_said_together_and_once():
+    guesses = tuple(Guess(f"“{name}” is money.", ("costs", name), name, {}) for name in "ab")
+    (section,) = report_of().sections
+    section = replace(section, result=replace(section.result, guesses=guesses))
+    deck = opened(Report("Review", [section, replace(section, title="Other")]))
+    texts = [shape.text for slide in deck.slides for shape in slide.shapes if shape.has_text_frame]
+    assert [text for text in texts if "money" in text] == ["Guessed: “a” is money. Likewise “b”."]
 
 
 def test_a_report_has_native_charts_whose_sheets_hold_what_they_show(report):

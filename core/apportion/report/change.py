@@ -85,13 +85,14 @@ def _compared_with(result: ChangeResult) -> str:
     return versus.label
 
 
-def change_table(result: ChangeResult) -> Table:
+def change_table(result: ChangeResult, *, every_confounder: bool = True) -> Table:
     due_to, groups = result.due_to, result.drivers.channel_groups
     outline = itemised(groups.outline(due_to.drivers[0]), due_to.of)
     causes = result.causes((indented(row), part) for row, part in outline)
     others = causes[len(outline) :]
     held = sorted((c for c in others if c.kind == "confounder"), key=lambda c: -c.rows[0])
     causes = [*causes[: len(outline)], *held, *others[len(held) :]]
+    causes = causes if every_confounder else _with_few_confounders(causes)
     parts = np.column_stack([cause.rows for cause in causes])
     changes, before = np.append(parts[0], due_to.total), due_to.versus.actual
     labels = [cause.label for cause in causes]
@@ -157,7 +158,7 @@ def _split_table(result: ChangeResult, rows: list[OutlineRow]) -> Table:
     are_paid = [{*row.drivers} <= {*paid} for row in rows]
     top = int(np.where(are_paid, np.abs(np.nan_to_num(by_spend)), -1).argmax())
     finding = f"The change in spend on {rows[top].name} mattered most: "
-    finding += outcome(by_spend[top], signed=True)
+    finding += f"{outcome(by_spend[top], signed=True)} in {_unit(result)}"
     rows += with_all_paid(groups, [], due_to.period.spends)
     columns: dict[str, object] = {"Driver": list(map(indented, rows))}
     for title, summed in _split(result, rows).items():
@@ -187,7 +188,8 @@ def _split_table(result: ChangeResult, rows: list[OutlineRow]) -> Table:
 
 
 def section(result: ChangeResult) -> Section:
-    blocks = (change_waterfall(result), change_table(result), *split_blocks(result))
+    causes = change_table(result, every_confounder=False)  # Fifty holidays would fill two slides.
+    blocks = (change_waterfall(result), causes, *split_blocks(result))
     return Section("Why it changed", result, blocks, assumptions=tuple(_assumptions(result)))
 
 

@@ -283,7 +283,8 @@ def section(result: DriverResult) -> Section:
         title = "Response curves" + (f", from driver {start + 1}" if start else "")
         names = drawn[start : start + _CURVES_A_PAGE]
         panels = curve_panels(result, names, change=True, title=title)
-        blocks.append(titled(panels, slide_titles.of_curves(result, names)))
+        finding = slide_titles.of_curves(result, names, are_all=names == drawn)
+        blocks.append(titled(panels, finding))
     slopes = Slopes(result)
     leading, *others = slopes.tables()
     blocks.append(titled(leading, slopes.sentence()))

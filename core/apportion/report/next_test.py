@@ -29,7 +29,7 @@ def ranking(found: NextTestResult) -> Table:
         f"How much more {returns.drivers.settings.target} {returns.each}"
         f"{returns.drivers.in_window} the plan would bring, on average, if a channel's ROI were "
         "known exactly. It is large where much money can move and the ROI could fall either side "
-        "of the others'."
+        f"of the others'. Spend is the records' mean {returns.each}."
     )
     finding = f"{found.channel} is the channel most worth testing" if found.channel else ""
     return Table(

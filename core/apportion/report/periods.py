@@ -56,7 +56,8 @@ def period_blocks(result: PeriodsResult, breakdown: Breakdown = USUAL) -> tuple[
     formats: dict[str, Format] = dict.fromkeys(labels, "outcome")
     caption = f"In {unit}{drivers.in_window}.{about_overlap(portions)} {_lengths(result)}".rstrip()
     top = max(compared, key=lambda j: actual[j] / factors[j])
-    finding = f"{target} peaked in {labels[top]}, at {outcome(actual[top] / factors[top])} {each}"
+    finding = f"{target} averaged most in {labels[top]}: "
+    finding += f"{outcome(actual[top] / factors[top])} {each}"
     return chart, Table(f"Each {result.grain}", frame, caption, formats, {}, len(frame), finding)
 
 

@@ -21,7 +21,7 @@ from apportion.drivers.budget.spending import Spending
 from apportion.drivers.channel_groups import OutlineRow
 from apportion.drivers.measures.by_group import item_name
 from apportion.report import next_test, slide_titles
-from apportion.report.blocks import Chart, Format, Section, Table
+from apportion.report.blocks import Chart, Format, Section, Table, written
 from apportion.report.breakdown import MOST_DRAWN, USUAL, Breakdown, with_subtotals
 from apportion.report.budget import (
     MOST_CURVES,
@@ -103,13 +103,15 @@ def calendar_table(spending: Spending) -> Table:
     formats: dict[str, Format] = dict.fromkeys((*spending.amounts, total), "money")
     formats |= {expected: "outcome", str(frame.columns[0]): "plain"}
     later = outcome(spending.gain_afterwards, signed=True)
-    caption = f"What carries over past the last date adds {later} to the gain."
+    caption = f"What carries over past the last date changes the gain by {later}."
     if national := [name for name in spending.amounts if spending.reference.is_national(name)]:
         caption += (
             f" National spend ({listing(national)}) is shared out by size, and does not count "
             "towards a group's limit."
         )
-    finding = f"The largest total on one row of the calendar is {money(frame[total].max())}"
+    by_date = frame.groupby(frame.columns[0])[total].sum()
+    finding = f"Spend peaks at {money(by_date.max())}"
+    finding += f" ({written(by_date.idxmax(), None)})"
     return Table("Spend by date", frame, caption, formats, most_printed=53, finding=finding)
 
 

@@ -59,6 +59,7 @@ def prior_blocks(
     figure = charts.dots(labels, series, unit, mark=1 if returns.value else None)
     moved = len(names) - len(unmoved)
     finding = f"The data moved the ROI of {moved} of {count(len(names), 'channel')}"
+    finding = finding if moved else "The data hardly moved any ROI from its prior"
     given = returns.drivers.records.roi_ranges
     sources = {name: "Your range" if name in given else "The others" for name in names}
     moves = {name: "Hardly moved it" if name in unmoved else "Moved it" for name in names}

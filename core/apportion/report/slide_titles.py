@@ -56,9 +56,10 @@ def of_layers(result: DriverResult) -> str:
     return f"The contribution of {top} varies{' most' * (len(rows) > 1)} from {unit} to {unit}"
 
 
-def of_curves(result: DriverResult, names: list[str]) -> str:
+def of_curves(result: DriverResult, names: list[str], *, are_all: bool) -> str:
     reach = {name: float(np.ptp(result.curve(name).change.value)) for name in names}
-    top, most = max(reach, key=reach.__getitem__), " most:" * (len(names) > 1)
+    top = max(reach, key=reach.__getitem__)
+    most = (" most:" if are_all else f" most of these {len(names)}:") * (len(names) > 1)
     return f"Over its range, {top} moves {result.settings.target}{most} by {outcome(reach[top])}"
 
 
@@ -83,14 +84,19 @@ def of_roi(returns: ReturnsResult) -> str:
     bounds = bracketed(lower, upper, write)
     unit = "" if returns.value else f" in {returns.drivers.settings.target}"
     returned = f"{write(estimate)}{unit} for each 1 spent{bounds}"
-    return f"{label_of(whole)} returned {returned}{returns.drivers.in_window}"
+    updates = returns.drivers.roi_updates.values()
+    is_assumed = bool(updates) and all(update.hardly_moved for update in updates)
+    doubt = ", but that rests mostly on the prior" * is_assumed
+    return f"{label_of(whole)} returned {returned}{returns.drivers.in_window}{doubt}"
 
 
 def of_best_roi(returns: ReturnsResult) -> str:
     """The result's own sentence, unless that ranks only the few ROIs which the data show."""
     updates = returns.drivers.roi_updates
     shown = [name for name, update in updates.items() if not update.hardly_moved]
-    if 0 < len(shown) < len(updates):
+    if updates and not shown:
+        return "The data say little about any ROI, so these rest mostly on the prior"
+    if len(shown) < len(updates):
         others = count(len(updates) - len(shown), "other rests", "others rest")
         return f"The data show the ROI of {listing(shown, most=4)}; {others} mostly on the prior"
     return getattr(returns.summary, "marked", "").partition(" The next ")[0]

@@ -12,6 +12,7 @@ from pptx.util import Pt
 
 from apportion import wording
 from apportion.charts import style
+from apportion.report.blocks import INDENT
 from apportion.report.slides import canvas
 from apportion.report.slides.canvas import Box, Canvas, text_height, text_width
 from apportion.report.slides.traces import Attributes, PlotlyAxis, lines_of
@@ -33,6 +34,10 @@ class Cells:
     """By row and column."""
     bold: Collection[int] = ()
     """The rows that are, besides the header."""
+
+    def is_member(self, row: int) -> bool:
+        """Of a subtotal above it, from which a new slide should not part it."""
+        return self.rows[row][0].startswith(INDENT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +90,12 @@ class TablePart:
 def table_parts(cells: Cells, box: Box, size: float) -> list[TablePart]:
     """The fewest slides, and on them the largest text. Each repeats the header and first column."""
     tried = [list(_parts(cells, box, size * share)) for share in _SIZES]
-    return min(tried, key=lambda parts: (len(parts), parts[0].wraps_figures))
+
+    def faults(parts: Sequence[TablePart]) -> tuple[int, bool, int]:
+        torn = sum(cells.is_member(part.rows[0]) for part in parts if part.rows)
+        return len(parts), parts[0].wraps_figures, torn
+
+    return min(tried, key=faults)
 
 
 def _parts(cells: Cells, box: Box, size: float) -> Iterator[TablePart]:
@@ -109,11 +119,14 @@ def _parts(cells: Cells, box: Box, size: float) -> Iterator[TablePart]:
         by_column = dict(zip(group, widths, strict=True))
         whole = TablePart(cells, range(1, len(cells.rows)), by_column, size)
         heights = [whole.height(row) for row in whole.rows]
-        for rows in evenly_cut(heights, box.height - whole.height(0)):
+        members = {row - 1 for row in whole.rows if cells.is_member(row)}
+        for rows in evenly_cut(heights, box.height - whole.height(0), members):
             yield TablePart(cells, [row + 1 for row in rows], by_column, size)
 
 
-def evenly_cut(heights: Sequence[float], room: float) -> list[list[int]]:
+def evenly_cut(
+    heights: Sequence[float], room: float, bad_starts: Collection[int] = ()
+) -> list[list[int]]:
     """The places of the items on each of the fewest slides, with no last slide nearly empty."""
 
     def cut(limit: float) -> list[list[int]]:
@@ -124,7 +137,10 @@ def evenly_cut(heights: Sequence[float], room: float) -> list[list[int]]:
             parts[-1].append(place)
         return parts
 
-    return min((cut(room * share) for share in (0.6, 0.7, 0.8, 0.9, 1)), key=len)
+    def faults(parts: list[list[int]]) -> tuple[int, int]:
+        return len(parts), sum(part[0] in bad_starts for part in parts[1:])
+
+    return min((cut(room * share) for share in np.linspace(0.6, 1, 9)), key=faults)
 
 
 def _least_width(column: Sequence[str], size: float) -> float:
