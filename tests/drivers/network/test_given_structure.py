@@ -55,6 +55,7 @@ def test_a_bif_file_names_columns_loosely_and_leaves_out_the_rest(table, tmp_pat
     [
         (BIF.replace("tv_spend", "Print").encode(), "names Print"),
         (b"<BIF><NETWORK>", "damaged"),
+        (b"network n {\n}\nprobability ( b | a ) {\n  (x) 0.5,", "damaged"),
         (b"week,sales\n1,2\n", "XMLBIF or BIF"),
         (b"", "XMLBIF or BIF"),
         ("no such file.bif", "Cannot read"),

@@ -47,6 +47,8 @@ def _read_arcs(content: bytes) -> Arcs:
         if text.startswith("<"):
             edges = XMLBIFReader(string=text).edge_list
         else:
+            if text.count("{") > text.count("}"):  # The reader would drop the last block's arcs.
+                raise ValueError("cut short")
             # The reader overlooks a block whose closing brace is not right before a line feed.
             edges = BIFReader(string=re.sub(r"}(?!\s*;)", "}\n", text)).variable_edges
     except Exception as error:  # pgmpy's readers raise whatever their parsers meet.
