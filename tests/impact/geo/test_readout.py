@@ -220,3 +220,10 @@ def test_numbered_periods_have_charts_but_cannot_reach_the_mix_model():
     assert "The lift by year" in result.charts()
     with pytest.raises(InputError, match="needs dates"):
         result.lift_test("TV")
+
+
+def test_a_national_total_among_the_regions_is_no_control():
+    nation = TABLE.groupby("date", as_index=False)[["sales"]].sum().assign(region="Albion")
+    result = read(pd.concat([nation, TABLE], ignore_index=True), treated_at="on")
+    pd.testing.assert_frame_equal(result.table, read(treated_at="on").table)
+    assert any("“Albion”, which is the sum" in check.seen for check in result.checks)

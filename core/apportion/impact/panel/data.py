@@ -13,6 +13,7 @@ from apportion.errors import InputError
 from apportion.impact import columns
 from apportion.impact.columns import Labels
 from apportion.impact.panel.gaps import require_meaning_of_blanks, settle_gaps
+from apportion.impact.panel.total_unit import total_among
 from apportion.impact.repeats import counted_once
 from apportion.impact.timeline import Timeline, timeline_of, without_never
 from apportion.results import Check, Guess
@@ -120,6 +121,12 @@ class LongTable:
             self.checks.append(Check("Blank metric", "pass", seen))
         lacking = {period: np.isnan(place), metric: np.isnan(values)}
         kept, left_out = columns.complete_rows(lacking | ({unit: self._unit < 0} if unit else {}))
+        if (total := total_among(self._unit[kept], place[kept], values[kept])) is not None:
+            seen = f"Left out “{self.units[total]}”, which is the sum of the others."
+            left_out.append(Check("Total", "pass", seen))
+            kept &= self._unit != total
+            self._unit = np.where(self._unit == total, -1, self._unit - (self._unit > total))
+            self.units = self.units.delete(total)
         placed = (self._unit >= 0) & ~lacking[period]
         cell = self._unit * len(self.timeline) + np.where(placed, place, 0).astype(np.int64)
 
