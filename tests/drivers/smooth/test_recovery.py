@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from apportion.drivers.smooth.inference import model_selection
 from apportion.samples.mix_worlds import WORLDS, Mix, mix
 
 
@@ -83,6 +84,16 @@ def test_each_of_many_peaked_curves_is_found(fitted, rng):
     table["sales"] = 5 + effects.sum(axis=1) + rng.normal(0, 0.1, len(table))
     fit = fitted(table, quick=True, drivers=drivers, neutral=dict.fromkeys(drivers, 0.0))
     assert fit.error(effects.mean(axis=0)) < 0.05
+
+
+def test_terms_that_a_sample_chose_are_fitted_on_all_the_records(fitted, monkeypatch, rng):
+    monkeypatch.setattr(model_selection, "_TRYING_RECORDS", 5000)
+    table = pd.DataFrame(rng.uniform(0, 1, (32_000, 2)), columns=["a", "b"])
+    joint = table["a"] * table["b"]
+    table["sales"] = 3 + joint + table["b"] + rng.normal(0, 0.3, len(table))
+    fit = fitted(table, drivers=("a", "b"), neutral=dict.fromkeys("ab", 0.0))
+    assert len(fit.model.posteriors[0].inputs) == len(table)
+    assert fit.error([joint.mean(), (joint + table["b"]).mean()]) < 0.03
 
 
 def test_half_life_and_delay_are_recovered(fitted, rng):

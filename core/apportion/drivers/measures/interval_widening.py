@@ -22,11 +22,13 @@ def with_unseen_synergy(
     """
     if not len(pairs):
         return synergy
-    some = slice(None, None, -(-len(records) // _MOST_RECORDS))
+    some = _spread(np.arange(len(records)))
+    inside = _spread(np.flatnonzero(records.table.index.isin(window.table.index)))
+    if len(asked := np.union1d(some, inside)) < len(records):
+        model, records = model.within(asked), records.subset(asked)
+        some, inside = np.searchsorted(asked, some), np.searchsorted(asked, inside)
     predicted = model.predict([{}])[0]
     residuals = (records.target - predicted)[some]
-    inside = np.flatnonzero(records.table.index.isin(window.table.index))
-    inside = inside[:: -(-len(inside) // _MOST_RECORDS)]
     each = (_effect(model, records, name, predicted) for name in records.settings.drivers)
     effects, sizes = map(np.array, zip(*((e[some], e[inside]) for e in each), strict=True))
     centred = effects - effects.mean(axis=1, keepdims=True)
@@ -55,6 +57,10 @@ def with_unknown_splits(parts: Floats, records: Records) -> Floats:
         together = parts[..., 1:, places].sum(axis=-1, keepdims=True)
         parts[..., 1:, places] = together * weights / weights.sum(axis=1, keepdims=True)
     return parts
+
+
+def _spread(positions: Ints) -> Ints:
+    return positions[:: -(-len(positions) // _MOST_RECORDS)]
 
 
 def _effect(model: DriverModel, records: Records, name: str, predicted: Floats) -> Floats:

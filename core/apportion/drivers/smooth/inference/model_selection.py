@@ -42,6 +42,8 @@ _LITTLE_ADSTOCK = 0.07
 _RUN = 60
 _SAMPLED_VALUES, _LEAST_SAMPLE = 60_000, 3000
 """Records × variables, and records, on which the forms are compared. Chosen for speed."""
+_TRYING_RECORDS, _TRYING_STRIDE = 4 * CHUNK, 6
+"""Optional terms are tried on so many records, or a sixth of a larger table."""
 
 
 class FitEffort(NamedTuple):
@@ -61,21 +63,43 @@ def searched_forms(
     records: Records, forms: Sequence[ModelForm], progress: Progress, effort: FitEffort
 ) -> dict[ModelForm, ModeSearch]:
     """Every form at its mode. Where records are many, forms are compared on a sample."""
-    encoders = {sized: Encoder.of(records, sized=sized) for sized in {form.sized for form in forms}}
-    rows = _sample_of(records)
-    starts = {form: _part(first_state(encoders[form.sized], form), rows) for form in forms}
-    searches = _compared(starts, rows, progress, effort)
+    sizings, is_huge = {form.sized for form in forms}, len(records) > CHUNK
+    made = each_of(lambda sized: Encoder.of(records, sized=sized), sizings, in_parallel=is_huge)
+    encoders = dict(zip(sizings, made, strict=True))
+    variables = len(records.settings.drivers) + len(records.settings.confounders)
+    most = min(max(_SAMPLED_VALUES // variables, _LEAST_SAMPLE), CHUNK)
+    rows = _sample_of(records, most, beyond=min(2 * most, CHUNK))
+    firsts = each_of(
+        lambda form: _part(first_state(encoders[form.sized], form), rows),
+        forms,
+        in_parallel=is_huge,
+    )
+    searches = _compared(dict(zip(forms, firsts, strict=True)), rows, progress, effort)
     if rows is None:
         return searches
 
     progress(0.6, "Fitting all the records")
     winner = max(searches, key=lambda form: _log_posterior(form, searches[form]))
-    whole = ModeSearch(_reread(searches[winner].state, from_zero=winner.from_zero))
+    state = _reread(searches[winner].state, from_zero=winner.from_zero)
     # The losers are kept by name alone, with no evidence, to free their features.
-    searches = dict.fromkeys(searches, ModeSearch(whole.state))
-    # With many records the model is close to linear around its mode, and steps are costly.
-    _offer(whole, effort._replace(steps=2 if len(records) > 4 * CHUNK else 4), trial_steps=1)
-    return searches | {winner: whole}
+    searches = dict.fromkeys(searches, ModeSearch(state))
+    return searches | {winner: _on_all_records(state, effort)}
+
+
+def _on_all_records(state: State, effort: FitEffort) -> ModeSearch:
+    """With many records the model is close to linear around its mode, and steps are costly."""
+    records = state.problem.encoder.records
+    most = max(_TRYING_RECORDS, len(records) // _TRYING_STRIDE)
+    rows = _sample_of(records, most, beyond=2 * _TRYING_RECORDS)
+    search = ModeSearch(_part(state, rows))
+    if rows is None:
+        _offer(search, effort._replace(steps=2 if len(records) > _TRYING_RECORDS else 4), 1)
+        return search
+    search.run(1, effort.tolerance)
+    _offer(search, effort._replace(steps=3), 1)
+    search.state = _reread(search.state, from_zero=state.problem.inputs.from_zero)
+    search.run(4, effort.tolerance)
+    return search
 
 
 def _compared(
@@ -244,8 +268,8 @@ def _offer(search: ModeSearch, effort: FitEffort, trial_steps: int = 2) -> None:
         for t in offered
     ]
     offered += promising_step(state) + promising_drifts(state)
-    # A sample has too little of each group.
-    if len(state.problem.inputs) == len(encoder.records):
+    # A small sample has too little of each group.
+    if len(state.problem.inputs) == len(encoder.records) or state.problem.is_chunked:
         offered += promising_locals(state)
     # Time's many features are costly on a large table, and its sample has already judged them.
     if not state.problem.is_chunked:
@@ -298,11 +322,9 @@ def _starts_active(problem: Problem) -> bool:
     )
 
 
-def _sample_of(records: Records) -> Ints | None:
+def _sample_of(records: Records, most: int, beyond: int) -> Ints | None:
     """With dates, runs of consecutive records, so that correlated noise still shows."""
-    variables = len(records.settings.drivers) + len(records.settings.confounders)
-    most = min(max(_SAMPLED_VALUES // variables, _LEAST_SAMPLE), CHUNK)
-    if len(records) <= min(2 * most, CHUNK):
+    if len(records) <= beyond:
         return None
     run = _RUN if records.calendar else 1
     starts = np.random.default_rng(0).choice(len(records) // run, most // run, replace=False)

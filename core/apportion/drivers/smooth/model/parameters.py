@@ -21,6 +21,8 @@ from apportion.drivers.threads import each_of
 
 R = TypeVar("R")
 
+_MANY_FEATURES = 300
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -195,7 +197,10 @@ class Parameters:
             yield rows, Features(self.problem.encoder, inputs, self.latents)
 
     def by_chunk(self, work: Callable[[slice, Features], R]) -> Iterator[R]:
-        return each_of(lambda part: work(*part), self.chunks(), in_parallel=self.problem.is_chunked)
+        """Chunks with many features take turns, since each holds hundreds of megabytes."""
+        features = sum(len(each) for t, each in self.coefficients.items() if not t.is_of_time)
+        at_once = self.problem.is_chunked and features < _MANY_FEATURES
+        return each_of(lambda part: work(*part), self.chunks(), in_parallel=at_once)
 
     def but(self, **changes: object) -> Self:
         return replace(self, known=self._features, **changes)  # type: ignore[arg-type]

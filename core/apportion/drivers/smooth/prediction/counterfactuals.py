@@ -24,6 +24,7 @@ from apportion.drivers.smooth.prediction.scenarios import (
     is_scaled,
 )
 from apportion.drivers.smooth.prediction.timeline import FittedTimeline
+from apportion.drivers.threads import each_of
 
 _Part: TypeAlias = tuple[tuple[int, ...], tuple[Intervention, ...]]
 """One variable or some that interact, at some settings."""
@@ -162,6 +163,9 @@ class _View:
         """The sum of the terms of just these variables."""
         terms, posterior = self._terms[variables], self.posterior
 
+        def summed(features: Features) -> Floats:
+            return posterior.summed(terms, features, self._rows)
+
         def pooled(features: Features, weights: Floats) -> Floats:
             return posterior.pooled(terms, features, self._rows, weights, self.by_group)
 
@@ -170,12 +174,14 @@ class _View:
             steady = self._steady(variables[0], settings[0])
             if self.averaged:
                 return pooled(steady, self._group_shares)
-            return posterior.summed(terms, steady, self._rows)[:, self.inputs.groups]
+            return summed(steady)[:, self.inputs.groups]
         chunks = self._chunks(dict(zip(variables, settings, strict=True)))
+        is_large = len(self.inputs) > CHUNK
         if not self.averaged:
-            return np.hstack([posterior.summed(terms, part, self._rows) for _, part in chunks])
+            return np.hstack([*each_of(lambda c: summed(c[1]), chunks, in_parallel=is_large)])
         weights = cast(Floats, self._sized_weights) / self._size
-        return np.asarray(sum(pooled(features, weights[rows]) for rows, features in chunks))
+        means = each_of(lambda c: pooled(c[1], weights[c[0]]), chunks, in_parallel=is_large)
+        return np.asarray(sum(means))
 
     def _steady(self, j: int, setting: Intervention) -> Features:
         """One record a group, at a level that has always held."""

@@ -122,7 +122,7 @@ class SmoothModel:
 
     @cached_property
     def drifting(self) -> list[str]:
-        """The drivers whose effect more likely than not changes over time."""
+        """The drivers whose effect more likely than not changes over time, by a tenth or more."""
         return summary.drifting(self.posteriors)
 
     def within(self, positions: Ints) -> "SmoothModel":

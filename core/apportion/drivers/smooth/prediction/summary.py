@@ -11,6 +11,7 @@ from apportion.drivers.measures.effects import at_levels, seen_values
 from apportion.drivers.model import DriverModel
 from apportion.drivers.records import Records
 from apportion.drivers.smooth.model.forms import ModelForm
+from apportion.drivers.smooth.model.terms import Term
 from apportion.drivers.smooth.prediction.posterior import FormPosterior
 from apportion.wording import listing
 
@@ -34,6 +35,8 @@ _PATTERN_WORDS = {
     "drift": "An effect of {} that changes over time",
     "hidden": "A hidden cause that moves with {}",
 }
+_LEAST_SWING = 0.1
+"""Very many records make a smaller drift certain, though it changes no decision."""
 _LEAST_SHOWN_CHANCE = 0.5
 _LEVELS = 25
 
@@ -73,10 +76,19 @@ def drifting(posteriors: Sequence[FormPosterior]) -> list[str]:
     chances: dict[str, float] = defaultdict(float)
     for posterior in posteriors:
         for term, found in posterior.term_evidence.items():
-            if term.kind == "drift":
+            if term.kind == "drift" and _swing(posterior, term) > _LEAST_SWING:
                 name = posterior.encoder.variables[term.variables[0]].name
                 chances[name] += posterior.weight * found.chance
     return [name for name, chance in chances.items() if chance >= _LEAST_SHOWN_CHANCE]
+
+
+def _swing(posterior: FormPosterior, drift: Term) -> float:
+    """From an effect's weakest period to its strongest, as a share of its usual size."""
+    seasonality, coefficients = posterior.encoder.seasonality, posterior.coefficients
+    assert seasonality
+    waves = seasonality.drifts(np.linspace(seasonality.first, seasonality.last))
+    (curve,) = (t for t in coefficients if t.kind == "curve" and t.variables == drift.variables)
+    return float(np.ptp(coefficients[drift][0] @ waves) / abs(coefficients[curve][0].sum() or 1))
 
 
 def shapes(
