@@ -83,10 +83,19 @@ def test_a_change_names_both_of_two_equal_causes_and_what_it_is_compared_with(qu
 
 
 def test_the_best_month_is_not_merely_the_longest(quarter):
+    months = by_period(quarter.whole, "month")
+    means = {month.label: month.increments.together[0] for month in months.periods}
+    best = max(means, key=means.get)
+    largest = max(months.periods, key=lambda month: len(month.positions) * means[month.label])
+    assert best != largest.label
+    assert f"most in {best}" in Sentence(period_blocks(months)[0].finding)
+
+
+def test_the_best_month_is_not_one_week_at_the_edge_of_the_window(quarter):
     months = by_period(quarter, "month")
-    best = max(months.periods, key=lambda month: month.increments.together[0])
-    assert len(best.positions) < max(len(month.positions) for month in months.periods)
-    assert f"most in {best.label}" in Sentence(period_blocks(months)[0].finding)
+    edge = max(months.periods, key=lambda month: month.increments.together[0])
+    assert len(edge.positions) == 1
+    assert edge.label not in Sentence(period_blocks(months)[0].finding)
 
 
 def test_a_report_counts_the_checks_of_its_fit_once(quarter):

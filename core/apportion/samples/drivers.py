@@ -127,7 +127,7 @@ def true_returns(
     truth, today = true_contributions(table, expected, dict.fromkeys(spends, 0)), expected(table)
     for name, spend in spends.items():
         more = expected(table.assign(**{name: (1 + _A_LITTLE) * table[name]}))
-        truth[name, "roi"] = truth[name, "type1_data"] / spend
+        truth[name, "roi"] = float(truth[name, "type1_data"] / spend)
         truth[name, "marginal_roi"] = float((more - today).mean() / (_A_LITTLE * spend))
     together = today.mean() - truth["(base)", "base_data"]
     return truth | {("(all paid)", "subtotal_roi"): float(together / sum(spends.values()))}
