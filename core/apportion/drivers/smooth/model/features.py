@@ -84,7 +84,10 @@ class Features:
             else self.of(term)
             for term in terms
         ]
-        return np.vstack([*slopes, np.empty((spare, len(self.inputs)))])
+        # A record's slopes lie together, so that sparse products need no copy of them.
+        design = np.empty((sum(map(len, slopes)) + spare, len(self.inputs)), order="F")
+        np.concatenate([*slopes, np.zeros((spare, len(self.inputs)))], out=design)
+        return design
 
     def window(self, j: int) -> Floats:
         if j not in self.windows:
