@@ -1,5 +1,6 @@
 """The driver analysis, from a table to its result."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -311,8 +312,8 @@ def level_name(level: Level) -> str:
 
 def _neutral_used(model: DriverModel, records: Records) -> Check:
     scaled = " in an average group, and in step with its size in each"
-    levels = (
-        f"{name} at {level_name(level)}{scaled if level and name in records.sized else ''}"
-        for name, level in model.neutral.items()
-    )
-    return Check("Compared with", "pass", f"{listing(levels, most=len(model.neutral) + 1)}.")
+    names_at = defaultdict(list)
+    for name, level in model.neutral.items():
+        names_at[level_name(level) + scaled * bool(level and name in records.sized)].append(name)
+    levels = (f"{listing(names, most=len(names))} at {level}" for level, names in names_at.items())
+    return Check("Compared with", "pass", f"{'; '.join(levels)}.")
