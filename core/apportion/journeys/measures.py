@@ -48,7 +48,7 @@ HALF_LIFE = Measure(
     "effect_half_life",
     "Half-life, days",
     "number",
-    "The days after a touch by which its effect on converting has fallen to half of its peak.",
+    "The days after a touch by which the rise in converting that it gives is half of its peak.",
 )
 AUC = Measure(
     "auc",

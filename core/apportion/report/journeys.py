@@ -109,7 +109,7 @@ def effect_durations(result: JourneyResult) -> tuple[Chart | Table, ...]:
         return ()
     names = result.measure("incremental")["estimate"][rows.index].abs().nlargest(MOST_DRAWN).index
     decays = {n: effect_decay(result.incremental, result.journeys.channels.index(n)) for n in names}
-    lifts = {n: pd.Series(np.expm1(d.effects.mean(axis=0)), d.ages) for n, d in decays.items()}
+    lifts = {n: pd.Series(d.curve, d.ages) for n, d in decays.items()}
     oldest = pd.Series({name: decay.ages[-1] for name, decay in decays.items()})
     rows, rate = rows.loc[names], "hazard" if result.prepared.timelines else "odds"
     spans = [

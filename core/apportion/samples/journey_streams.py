@@ -42,6 +42,9 @@ class StreamWorld:
     resolution: str = "s"
 
 
+_ALIKE = {f"Campaign {letter}": SimulatedChannel(0.8, 2.0) for letter in "ABCD"}
+_ALIKE_AND_STRONG = dict.fromkeys(_ALIKE, SimulatedChannel(8.0, 1.0))
+
 STREAMS = {
     "stream": StreamWorld(),
     "frequency_caps": StreamWorld(frequency_cap_days=5, touches_a_day=0.4),
@@ -53,6 +56,8 @@ STREAMS = {
     "flagged": StreamWorld(is_flagged=True),
     "flagged_leaving": StreamWorld(is_flagged=True, mean_stay_days=14, hazard=0.005),
     "flagged_at_touches": StreamWorld(is_flagged=True, converts_at_touches=True, hazard=0.001),
+    "alike_leaving": StreamWorld(_ALIKE, mean_stay_days=14, hazard=0.006),
+    "alike_adding_up": StreamWorld(_ALIKE_AND_STRONG, adds_up=True, hazard=0.001),
 }
 
 

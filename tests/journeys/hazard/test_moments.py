@@ -7,6 +7,7 @@ import pytest
 from apportion.journeys import JourneySettings, prepare_journeys
 from apportion.journeys.hazard.loss import conversions_lost
 from apportion.journeys.hazard.moments import DATE, SILENCE, sample_moments
+from apportion.journeys.hazard.pace import SILENCES, fall_in_pace
 from apportion.samples.journey_streams import flagged_on_touches, simulate_stream
 from apportion.samples.journeys import COLUMNS, SHOP, simulate_journeys
 
@@ -85,3 +86,27 @@ def test_the_true_hazard_loses_the_true_conversions(world):
     without = odds[rows.exposures.journey] * np.exp(-np.bincount(rows.exposures.of_touch, pushes))
     true = [simulation.effects[name] for name in rows.channels]
     assert conversions_lost(moments, odds, without).conversions == pytest.approx(true, rel=0.1)
+
+
+@pytest.mark.parametrize("world", ["stream", "frequency_caps"])
+def test_neither_slow_users_nor_caps_pass_for_leaving(world):
+    timelines = prepared(simulate_stream(world, 10_000, seed=100).table).timelines
+    assert np.interp(14 / timelines.visit, SILENCES, fall_in_pace(timelines)) > -0.15
+
+
+def test_touches_dry_up_as_the_chance_that_a_silent_user_is_still_there():
+    pace, stay, days = 0.3, 10, np.array([5, 10, 15])
+    rng, users = np.random.default_rng(0), 20_000
+    since = np.cumsum(rng.exponential(1 / pace, (users, 30)) * (np.arange(30) > 0), axis=1)
+    day = rng.uniform(0, 60, (users, 1)) + since
+    is_seen = (since < rng.exponential(stay, (users, 1))) & (day < 60)
+    log = pd.DataFrame({"user": np.nonzero(is_seen)[0], "channel": "Ad", "converted": 0})
+    log["time"] = pd.Timestamp("2026-01-01") + pd.to_timedelta(day[is_seen], "D")
+    sales = log.drop_duplicates("user", keep="last").head(50).assign(channel=None, converted=1)
+    sales["time"] += pd.Timedelta(days=1)
+    log = pd.concat([log, sales[sales["time"] < log["time"].max()]])
+    timelines = prepared(log, model="hazard").timelines
+    ends, leaves = pace + 1 / stay, 1 / (1 + pace * stay)
+    still_there = 1 / (1 - leaves + leaves * np.exp(ends * days))
+    found = np.interp(days / timelines.visit, SILENCES, fall_in_pace(timelines))
+    assert found == pytest.approx(np.log(still_there), rel=0.2)

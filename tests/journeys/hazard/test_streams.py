@@ -8,6 +8,7 @@ from apportion.errors import InputError
 from apportion.journeys import HoldoutTest, JourneySettings, analyse_journeys
 from apportion.journeys.data.prepared import ChannelEstimates
 from apportion.journeys.holdouts import calibrated
+from apportion.journeys.incremental.decay import effect_decay
 from apportion.journeys.plausibility import implausible_credit
 from apportion.report.journeys import headline, section
 from apportion.samples.journey_streams import StreamWorld, simulate_stream
@@ -57,6 +58,13 @@ def test_credit_and_half_lives_hold_the_truth_and_the_download_adds_up(simulatio
         by_channel = listed.groupby("channel")[measure].sum()[list(result.journeys.channels)]
         assert by_channel.to_numpy() == pytest.approx(result.credit(measure))
     assert "How long each effect lasts" in [block.title for block in section(result).blocks]
+
+
+def test_a_half_life_is_where_the_drawn_curve_is_at_half_of_its_peak(result):
+    for name, listed in result.measure("effect_half_life")["estimate"].items():
+        decay = effect_decay(result.incremental, result.journeys.channels.index(name))
+        left = np.interp(listed, decay.ages, decay.curve) / decay.curve.max()
+        assert left == pytest.approx(0.5, abs=0.06)
 
 
 def test_dates_with_a_window_and_merged_runs_add_up_and_a_filter_is_named(short_chains):
@@ -153,18 +161,29 @@ def test_more_cannot_be_lost_than_exists_but_one_channel_may_do_harm(result):
     assert doubt(0.7, 0.6, -0.1) is None
 
 
-def test_a_lift_that_follows_every_touch_alike_is_credited_or_else_owned_up_to():
-    rng, users = np.random.default_rng(0), 6000
+@pytest.mark.parametrize("world", ["alike_leaving", "alike_adding_up"])
+def test_campaigns_that_are_alike_keep_their_credit(world, short_chains):
+    simulation = simulate_stream(world, 8000, seed=100)
+    result = analyse(simulation.table)
+    total = sum(simulation.effects.values())
+    assert result.credit("incremental").sum() == pytest.approx(total, rel=0.25)
+    doubts = {check.name for check in result.checks if check.verdict != "pass"}
+    assert ("After any touch" in doubts) == (world == "alike_leaving")
+
+
+def test_a_sharp_lift_after_every_touch_is_credited_though_touches_come_in_bursts():
+    """On this seed, a chain whose link is free strays, and finds half of the credit."""
+    rng, users = np.random.default_rng(3), 20_000
     user = np.repeat(np.arange(users), 1 + rng.poisson(2, users))
     day = rng.uniform(0, 40, users)[user] + rng.uniform(0, 10, len(user))
     channel = rng.choice(list("ABCD"), len(user))
     touches = pd.DataFrame({"user": user, "day": day, "channel": channel, "won": False})
-    caused = touches.sample(frac=0.03, random_state=0)
+    caused = touches.sample(frac=0.03, random_state=3)
     caused["day"] += rng.exponential(1, len(caused))
-    anyway = pd.DataFrame({"user": rng.choice(users, 200), "day": rng.uniform(0, 52, 200)})
+    anyway = pd.DataFrame({"user": rng.choice(users, 666), "day": rng.uniform(0, 52, 666)})
     log = pd.concat([touches, pd.concat([caused, anyway]).assign(channel=None, won=True)])
     log["time"] = pd.Timestamp("2026-01-01") + pd.to_timedelta(log["day"], unit="D")
     columns = {"user": "user", "time": "time", "channel": "channel", "converted": "won"}
     result = analyse_journeys(log, JourneySettings(**columns, methods=["incremental"]))
-    is_credited = result.credit("incremental").sum() > 0.8 * len(caused)
-    assert is_credited != ("After any touch" in {check.name for check in result.checks})
+    assert result.credit("incremental").sum() == pytest.approx(len(caused), rel=0.2)
+    assert result.incremental.has_converged

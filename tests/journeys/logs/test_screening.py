@@ -80,6 +80,16 @@ def test_an_id_that_stands_for_nobody_is_not_one_user(small_log, name):
     pd.testing.assert_frame_equal(found.table, analyse(small_log[~is_unknown]).table)
 
 
+@pytest.mark.parametrize("kind", [int, float, str])
+def test_user_0_is_a_person_unless_it_gathers_the_unknown(small_log, kind):
+    number = pd.factorize(small_log["user"])[0]
+    found = analyse(small_log.assign(user=number.astype(kind)))
+    assert found.journeys.lengths.sum() == len(small_log)
+    assert not found.guesses
+    gathered = analyse(small_log.assign(user=np.where(number < 300, 0, number).astype(kind)))
+    assert "user “0”" in said(gathered)["robots"]
+
+
 def test_with_dates_alone_two_visits_count_but_a_copied_export_does_not(small_log):
     dated = small_log.assign(time=small_log["time"].dt.floor("D"))
     honest = analyse(dated)

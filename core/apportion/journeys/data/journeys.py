@@ -44,6 +44,8 @@ class Journeys(Paths):
     """For each journey, its user, numbered from 0. None for grouped paths."""
     traits: pd.DataFrame | None = None
     """A row a journey, as known at its first touch: floats (NaN if blank) and categoricals."""
+    fall_in_pace: Floats | None = None
+    """Where the rows are moments between touches: their log's `hazard.pace.fall_in_pace`."""
 
     @cached_property
     def exposures(self) -> Exposures:

@@ -12,6 +12,7 @@ import pandas as pd
 from apportion.arrays import Flags, Floats, Ints
 from apportion.journeys.data.journeys import Journeys, offsets_of
 from apportion.journeys.data.timelines import Timelines
+from apportion.journeys.hazard.pace import fall_in_pace
 
 SILENCE, TENURE, DATE = CLOCKS = "(since the last touch)", "(since the first touch)", "(date)"
 """Traits of a moment, in lengths of a visit. They stand when a touch is deleted: that a user was
@@ -66,6 +67,7 @@ def sample_moments(timelines: Timelines, seed: int = 0) -> Moments:
             value=None if journeys.value is None else journeys.value[of] * conversions,
             user=None if journeys.user is None else journeys.user[of],
             traits=traits,
+            fall_in_pace=None if timelines.converts_at_touches else fall_in_pace(timelines),
         ),
         journey=of,
         is_censored=journeys.conversions == 0,

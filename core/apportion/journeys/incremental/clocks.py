@@ -4,16 +4,13 @@ import numpy as np
 
 from apportion.arrays import Floats
 from apportion.journeys.hazard.moments import DATE, SILENCE
+from apportion.journeys.hazard.pace import SILENCES
 from apportion.journeys.incremental.basis import quantile_knots
 
-SILENCES = np.array([0, 0.03, 0.1, 0.3, 1, 2.5, 5, 10, 15, 22, 33, 50, 80, 160, 320])
-"""The knots of the time since the last touch, in visits. Ten are the mean gap between touches."""
 _VISIT_STEP, _DRIFT_STEP = 0.5, 0.02
 """Variances from knot to knot. Within a visit the hazard may leap; over weeks it drifts."""
 _DATE_KNOTS = tuple(np.linspace(0, 1, 25))
 _TENURE_KNOTS = (0, 0.05, 0.15, 0.3, 0.5, 0.75, 1)
-_GONE = 7.0
-"""A log hazard so far below the usual is as good as none."""
 
 
 def clock_prior(name: str, values: Floats) -> tuple[Floats, Floats]:
@@ -30,13 +27,9 @@ def clock_prior(name: str, values: Floats) -> tuple[Floats, Floats]:
     return knots, _DRIFT_STEP * np.minimum.outer(steps, steps)
 
 
-def leaving_shapes() -> Floats:
-    """Shapes × `SILENCES`: the log chance that a user who has been silent so long is still there.
+def leaving_shapes(fall_in_pace: Floats) -> Floats:
+    """Shapes × `SILENCES`: how the log hazard falls with silence, if it falls as touches do.
 
-    Of the events that end a silence, a share are departures, which are not seen. Where users differ
-    in pace, the fall is slower.
+    That is measured with error, so it may fall a little sooner or later.
     """
-    paces = np.outer(2.0 ** np.arange(-2, 4), SILENCES / 10)
-    alike = [np.logaddexp(np.log1p(-share), np.log(share) + paces) for share in (0.05, 0.2, 0.6)]
-    unlike = [np.log1p(paces**2 / 4)]
-    return np.asarray(-_GONE * np.tanh(np.vstack([*alike, *unlike]) / _GONE))
+    return np.interp(np.outer((0.7, 0.85, 1, 1.2), SILENCES), SILENCES, fall_in_pace)

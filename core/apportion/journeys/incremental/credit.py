@@ -11,7 +11,7 @@ from apportion.journeys.data.journeys import Journeys, require_both_outcomes, su
 from apportion.journeys.data.prepared import ChannelEstimates, Credit, PreparedJourneys
 from apportion.journeys.hazard.loss import base_conversions, shares_of_conversions
 from apportion.journeys.hazard.moments import SILENCE, Moments, sample_moments
-from apportion.journeys.incremental.clocks import SILENCES
+from apportion.journeys.hazard.pace import SILENCES
 from apportion.journeys.incremental.fitting import fit_incremental, refit
 from apportion.journeys.incremental.model import IncrementalModel
 from apportion.journeys.incremental.removal import remove_each, remove_from_moments

@@ -8,6 +8,8 @@ import numpy as np
 from apportion.arrays import Floats
 from apportion.journeys.incremental.model import IncrementalModel
 
+_PIECES = 4
+
 
 class EffectDecay(NamedTuple):
     """The effect of one touch of a channel, alone in its journey, over the posterior's draws."""
@@ -15,7 +17,11 @@ class EffectDecay(NamedTuple):
     ages: Floats
     """In days."""
     effects: Floats
-    """Draws × ages, on the log hazard or the log odds. Between two ages it is a straight line."""
+    """Draws × ages: the relative rise in the hazard or the odds of a usual user."""
+
+    @property
+    def curve(self) -> Floats:
+        return np.asarray(np.median(self.effects, axis=0))
 
     def is_clear(self, level: float) -> bool:
         """Whether the interval of its mean over the ages leaves out zero."""
@@ -43,5 +49,11 @@ class EffectDecay(NamedTuple):
 
 def effect_decay(model: IncrementalModel, code: int) -> EffectDecay:
     design = model.touches
-    ages, columns = design.lone_touch(design.rank[code])
-    return EffectDecay(ages, model.draws[:, -design.width :][:, columns])
+    knots, columns = design.lone_touch(design.rank[code])
+    # A push is straight between two knots, and the rise that it gives is not.
+    places = np.arange(_PIECES * (len(knots) - 1) + 1) / _PIECES
+    shares = np.maximum(1 - np.abs(places - np.arange(len(knots))[:, None]), 0)
+    pushes = model.draws[:, -design.width :][:, columns] @ shares
+    base = np.full(pushes.size, model.mean_log_odds)
+    rises = np.expm1(model.respond(base, pushes.ravel()).log_odds - base)
+    return EffectDecay(knots @ shares, rises.reshape(pushes.shape))

@@ -32,6 +32,10 @@ _TOLERANCE, _RELATIVE_TOLERANCE = 1.5, 0.02
 """How far a step's gain in log likelihood may be from the foretold one: chosen by simulation."""
 _STEP_SWEEPS = 21
 """Enough to aim a step. Only the last run of the sampler gives draws that are kept."""
+_ASTRAY = 20.0
+"""Of log likelihood lost by the draws' mean. Sound chains lose a few, and stray ones hundreds."""
+_HOLD = 1e5
+"""Times the precision of the link's prior: enough to keep the link where it is."""
 _PATIENCE = 12, 1.5 * SOUND_SAMPLE_SIZE
 """The most runs of the sampler, and the effective draws that end them sooner. The margin is for
 the difference between the credit and what is watched in its place."""
@@ -48,7 +52,9 @@ def fit_incremental(
     mean_log_odds = float(logit((journeys.conversions.sum() + 0.5) / (journeys.weights.sum() + 1)))
     mean = np.zeros(len(traits.precision) + len(LINK_PRECISION) + touches.width)
     mean[0] = mean_log_odds
-    model = IncrementalModel(traits, touches, mean_log_odds, mean, mean[None])
+    model = IncrementalModel(
+        traits, touches, mean_log_odds, mean, mean[None], fall_in_pace=journeys.fall_in_pace
+    )
     if (stride := len(journeys.codes) // BATCH_TOUCHES) > 2:
         # The first steps are rough anyway, so they are taken on a part.
         model = refit(
@@ -94,7 +100,16 @@ def refit(
                 moved = _backtracked(model, moved, batches, before + least_gain)
             model = moved
     model = replace(model, chain=moved.chain, has_converged=has_converged)
-    return _until_mixed(model, curvature, slope, sweeps, watched)
+    # Where channels are alike, a long chain can trade all their effects for the link's bend, far
+    # beyond where the approximation holds. It is then run again with the link held.
+    for hold in (0.0, _HOLD):
+        curvature[model.link_columns, model.link_columns] += hold * LINK_PRECISION
+        mixed = _until_mixed(model, curvature, slope, sweeps, watched)
+        change = mixed.mean - model.mean
+        promised = min(0.0, float(slope @ change - change @ curvature @ change / 2))
+        if _log_likelihood(mixed, batches) > before + promised - _ASTRAY:
+            return mixed
+    return replace(mixed, has_converged=False)
 
 
 def _backtracked(
@@ -141,7 +156,7 @@ def _posterior(
     covariance = np.linalg.inv(curvature[normal, normal] + prior)
     alone, offset = covariance @ score[normal], covariance @ curvature[normal, rest]
     effects, chain = sample_effects(
-        families(model.touches, has_silences=bool(len(silences))),
+        families(model.touches, model.fall_in_pace),
         curvature[np.ix_(rest, rest)] - curvature[rest, normal] @ offset,
         score[rest] - curvature[rest, normal] @ alone,
         sweeps,

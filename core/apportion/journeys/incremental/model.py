@@ -53,6 +53,8 @@ class IncrementalModel:
     """Where the sampler stopped."""
     has_converged: bool = False
     """Whether the normal approximation, on which the draws rest, held over the fit's last step."""
+    fall_in_pace: Floats | None = None
+    """As `Journeys.fall_in_pace`: all that the base may do with silence after a visit."""
 
     def predict(self, journeys: Journeys) -> Floats:
         """Each journey's chance of converting."""
@@ -73,13 +75,17 @@ class IncrementalModel:
     def effects(self) -> Floats:
         return self.mean[-self.touches.width :]
 
+    @property
+    def link_columns(self) -> slice:
+        return slice(-self.touches.width - len(LINK_PRECISION), -self.touches.width)
+
     def base_and_push(self, columns: DesignMatrices) -> tuple[Floats, Floats]:
         base = columns.traits @ self.mean[: columns.traits.shape[1]]
         return base, columns.touches.by_journey @ self.effects
 
     def respond(self, base: Floats, push: Floats) -> LogOdds:
         """Saturation is the integral of a positive slope, so more push never lowers the chance."""
-        early, late, damping = self.mean[: -self.touches.width][-len(LINK_PRECISION) :]
+        early, late, damping = self.mean[self.link_columns]
         slope = np.exp(-early * _DEPTH - late * _DEPTH**2)
         step = _PUSHES[1] - _PUSHES[0]
         curves = np.array([slope, -_DEPTH * slope, -(_DEPTH**2) * slope])

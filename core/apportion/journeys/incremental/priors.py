@@ -21,7 +21,7 @@ SIZES = np.array([0.0, 0.07, 0.2, 0.6, 1.8, -0.07, -0.2, -0.6, -1.8])
 SPREADS = np.maximum(np.abs(SIZES) / 2, 0.004)
 _CHANNEL_SIZES = np.array([0.25, 0.1, 0.22, 0.22, 0.06, 0.04, 0.05, 0.05, 0.01])
 _EXTRA_SIZES = np.array([0.95, 0.004, 0.01, 0.01, 0.004, 0.004, 0.008, 0.008, 0.002])
-_LEAVING_SIZES = np.array([0.8, 0, 0.02, 0.12, 0.06, 0, 0, 0, 0])
+_LEAVING_SIZES = np.array([0.4, 0, 0.1, 0.5, 0, 0, 0, 0, 0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class EffectFamily:
     """Whether the sampler integrates their amounts out, which costs the cube of their number."""
 
 
-def families(design: TouchDesign, *, has_silences: bool) -> list[EffectFamily]:
+def families(design: TouchDesign, fall_in_pace: Floats | None) -> list[EffectFamily]:
     """The columns are the touches', and then those of the time since the last touch."""
     starts = design.starts[:-1].tolist()
     detailed, plain = starts[: design.detailed], starts[design.detailed :]
@@ -53,10 +53,8 @@ def families(design: TouchDesign, *, has_silences: bool) -> list[EffectFamily]:
     pairs = [int(design.pair_start(*pair)) for pair in permutations(range(design.detailed), 2)]
     orders = np.array([[1.0, 0, 0], [1, 1, 0], [0, 0, 1]])
     by_trait = list(range(design.contrast_start, design.width))
-    leaving = leaving_shapes()
-    evenly = np.full(len(leaving), 1 / len(leaving))
     found = [
-        EffectFamily([design.width] * 2 * has_silences, leaving, (evenly,), _LEAVING_SIZES, 20),
+        *([] if fall_in_pace is None else [_leaving(design.width, fall_in_pace)]),
         EffectFamily(detailed, shapes, (decay_chances, wear_chances), _CHANNEL_SIZES, 8),
         # A second effect on the same columns lets a channel take a shape that is not in the list.
         EffectFamily(detailed, shapes, (decay_chances, wear_chances), _EXTRA_SIZES, 20),
@@ -65,6 +63,14 @@ def families(design: TouchDesign, *, has_silences: bool) -> list[EffectFamily]:
         EffectFamily(by_trait, np.ones((1, 1)), (np.ones(1),), _EXTRA_SIZES, 20),
     ]
     return [family for family in found if family.starts]
+
+
+def _leaving(start: int, fall_in_pace: Floats) -> EffectFamily:
+    """Its likeliest size makes conversions fall as far as touches do."""
+    shapes = leaving_shapes(fall_in_pace) / SIZES[_LEAVING_SIZES.argmax()]
+    return EffectFamily(
+        [start], shapes, (np.full(len(shapes), 1 / len(shapes)),), _LEAVING_SIZES, 20
+    )
 
 
 def _decays(ages: Floats, typical_age: float, per_doubling: int) -> tuple[Floats, Floats]:

@@ -78,6 +78,8 @@ class Reader:
     """Short to long stretches of time, in typical ages, so that no unit of time is special."""
     width: int
     """Of a longer journey, only this many of the latest touches are read."""
+    fall_in_pace: Floats | None
+    """As `Journeys.fall_in_pace`."""
 
     @classmethod
     def learn(cls, journeys: Journeys) -> Self:
@@ -101,7 +103,8 @@ class Reader:
             or journeys.weights @ np.minimum(journeys.lengths, width) >= 0.99 * touches
         )
         places = np.arange(len(journeys.channels))
-        return cls(places, traits, clocks, typical, fade_rates, gap_spans / typical, width)
+        timing = typical, fade_rates, gap_spans / typical
+        return cls(places, traits, clocks, *timing, width, journeys.fall_in_pace)
 
     def readable(self, journeys: Journeys) -> Journeys:
         """Without the touches that are too far back, and with positions where times are lacking."""

@@ -94,7 +94,7 @@ def design(
         priors["shared fade"] = zeros(_FADES, spread=0.7)
         priors["walks"] = zeros(walks.shape[1], spread=1.0)
         # Squared, so that the baseline can only fall, and does so only where the data insist.
-        priors["leaving"] = Prior(np.full(leaving.shape[1], 0.01), 0.1)
+        priors["leaving"] = Prior(np.full(leaving.shape[1], 0.03), 0.3)
     starts = [start.ravel() for start, _ in priors.values()]
     spreads = [np.broadcast_to(spread, start.shape).ravel() for start, spread in priors.values()]
     spans = reader.fade_rates, reader.gap_spans
@@ -108,9 +108,11 @@ def design(
 def _baseline_shapes(reader: Reader) -> tuple[Floats, Floats]:
     """Incremental's priors on the clocks. The intercept is left to the traits."""
     walks = np.linalg.cholesky(np.linalg.inv(reader.clocks.precision))[:, 1:]
-    shapes, silences = leaving_shapes().T, reader.clocks.silence_columns
+    if reader.fall_in_pace is None:
+        return walks, np.zeros((len(walks), 0))
+    shapes = leaving_shapes(reader.fall_in_pace).T
     leaving = np.zeros((len(walks), shapes.shape[1]))
-    leaving[silences] = shapes[: len(silences)]
+    leaving[reader.clocks.silence_columns] = shapes
     return walks, leaving
 
 

@@ -14,6 +14,7 @@ from apportion.errors import InputError
 from apportion.journeys.data.journeys import Journeys
 from apportion.journeys.data.names import in_order_of_names
 from apportion.journeys.data.prepared import PreparedJourneys
+from apportion.journeys.hazard.moments import DATE
 from apportion.journeys.neural.settings import NETWORK_TITLES, Kind, SequenceSettings
 
 if TYPE_CHECKING:
@@ -116,6 +117,8 @@ def _digest(journeys: Journeys, by_name: bool) -> str:
         journeys, traits = in_order_of_names(journeys) if by_name else journeys, journeys.traits
         names = journeys.channels, None if traits is None else traits.dtypes.map(str).to_dict()
         digest = hashlib.sha256(repr(names).encode())
+        if traits is not None and DATE in traits:
+            digest.update(b"2")  # The version of the baseline hazard, which whole journeys lack.
         paths = journeys.codes, journeys.offsets, journeys.conversions, journeys.nulls
         rows = None if traits is None else pd.util.hash_pandas_object(traits, index=False)
         for part in (*paths, journeys.ages, journeys.user, rows):
