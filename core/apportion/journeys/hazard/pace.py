@@ -36,7 +36,7 @@ def fall_in_pace(timelines: Timelines) -> Floats:
     # Frequency caps and schedules hold touches back for a while. Only a lasting fall counts.
     rates = np.maximum.accumulate(_log_rates(touches, watched)[::-1])[::-1]
     middles = np.sqrt(_EDGES[:-1] * _EDGES[1:])
-    return np.interp(SILENCES, middles, np.maximum(rates - rates[0], -_GONE))
+    return np.asarray(np.interp(SILENCES, middles, np.maximum(rates - rates[0], -_GONE)))
 
 
 def _by_band(timelines: Timelines) -> tuple[Floats, Floats]:

@@ -38,7 +38,7 @@ def incremental_checks(fit: IncrementalCredit, journeys: Journeys) -> list[Check
         )
     if fit.base_after_touches > _MUCH_OF_THE_CREDIT * abs(fit.credit.conversions.estimate.sum()):
         seen = (
-            "Conversions fall off in the same way after any touch. That is read as users leaving, "
+            "Conversions fall off after any touch, as touches do. That is read as users leaving, "
             f"so about {number(fit.base_after_touches)} of them go to no channel. If it is the "
             "touches' effect that fades, the credit is too low by up to that many."
         )

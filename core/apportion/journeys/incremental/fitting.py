@@ -106,8 +106,8 @@ def refit(
         curvature[model.link_columns, model.link_columns] += hold * LINK_PRECISION
         mixed = _until_mixed(model, curvature, slope, sweeps, watched)
         change = mixed.mean - model.mean
-        promised = min(0.0, float(slope @ change - change @ curvature @ change / 2))
-        if _log_likelihood(mixed, batches) > before + promised - _ASTRAY:
+        foretold = float(slope @ change - change @ curvature @ change / 2)
+        if _log_likelihood(mixed, batches) > before + min(0.0, foretold) - _ASTRAY:
             return mixed
     return replace(mixed, has_converged=False)
 
