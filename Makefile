@@ -7,7 +7,9 @@ run: .venv/installed
 	$(BIN)/apportion
 
 # Two workers share the cores, so neither starts threads of its own for linear algebra.
+# The tests start many processes, and where Python writes no bytecode each would compile anew.
 test: .venv/installed
+	$(BIN)/python -m compileall -q core
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed
