@@ -93,9 +93,12 @@ class Visitor:
         self.main.get_by_role("heading").first.wait_for()
         self.settle()
 
-    def go(self, title):
-        """Follow a link in the navigation."""
+    def set_off(self, title):
+        """Follow a link in the navigation, without waiting for the page."""
         self.page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
+
+    def go(self, title):
+        self.set_off(title)
         self.settle()
 
     def click(self, name):
@@ -165,8 +168,16 @@ class Visitor:
     def upload(self, *files):
         # A shut panel is filled in last, so the first uploader to appear may be the one that joins.
         uploader = self.main.get_by_test_id("stFileUploader").filter(has_not_text="to join")
+        field = uploader.locator("input[type=file]").first.element_handle()
+        field.set_input_files(list(files))
+        # Once the server has taken or refused the files, an empty uploader replaces this one.
+        self.page.wait_for_function("field => !field.isConnected", arg=field, polling=20)
+        self.settle()
+
+    def attach(self, file):
+        """Give a file to an uploader that keeps it."""
         with self.page.expect_response(lambda response: "upload_file" in response.url):
-            uploader.locator("input[type=file]").first.set_input_files(list(files))
+            self.main.locator("input[type=file]").set_input_files(file)
         self.settle()
 
     def download(self, button):
