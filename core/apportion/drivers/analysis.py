@@ -36,11 +36,11 @@ from apportion.drivers.records import Records, prepare
 from apportion.drivers.settings import SELECTION, DriverSettings, Level, Moment
 from apportion.drivers.stability import Stability, stability
 from apportion.drivers.tested_groups import with_tests_located
-from apportion.drivers.threads import meanwhile, one_thread
 from apportion.drivers.trials import is_costly
 from apportion.drivers.window import selection_of, window_positions
 from apportion.errors import InputError
 from apportion.results import Check, Progress, Result, no_progress, tidy
+from apportion.threads import meanwhile, one_thread
 from apportion.wording import count, listing, number
 
 

@@ -13,9 +13,9 @@ from apportion.drivers.model import DriverModel
 from apportion.drivers.naive_forecast import NaiveForecast, naive_forecast
 from apportion.drivers.network import BayesianNetwork, fit_network
 from apportion.drivers.records import Records
-from apportion.drivers.threads import each_of
 from apportion.drivers.trials import Fold, folds, is_costly, known_by_then, still_drivers
 from apportion.results import Progress, no_progress
+from apportion.threads import each_of
 from apportion.wording import listing, number
 
 

@@ -22,9 +22,9 @@ from apportion.drivers.budget.roi import ReturnsResult, analyse_returns
 from apportion.drivers.budget.sentences import plan_summary, recommendation
 from apportion.drivers.budget.settings import BudgetSettings
 from apportion.drivers.budget.spending import Spending
-from apportion.drivers.threads import one_thread
 from apportion.errors import InputError
 from apportion.results import Progress, Result, Row, no_progress, tidy
+from apportion.threads import one_thread
 from apportion.wording import Sentence
 
 _FRONTIER_TOTALS = 9  # Enough to show the bend; each one costs a search.

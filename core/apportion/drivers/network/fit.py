@@ -18,8 +18,8 @@ from apportion.drivers.network.target_table import TargetTable
 from apportion.drivers.network.timeline import NetworkTimeline, Uncut
 from apportion.drivers.records import Records
 from apportion.drivers.settings import MOST_CHOSEN_STATES, MOST_STATES, StateOptions
-from apportion.drivers.threads import one_thread
 from apportion.errors import InputError
+from apportion.threads import one_thread
 
 TIME = "Trend and season"
 

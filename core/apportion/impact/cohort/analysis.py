@@ -31,6 +31,7 @@ from apportion.impact.cohort.treated_units import has_chosen_groups, treated_uni
 from apportion.impact.estimates import Estimate, bounds_text, excludes_zero, p_text
 from apportion.impact.panel.data import LongTable, Panel
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
+from apportion.threads import one_thread
 
 TREATMENT = "(treatment)"
 _BOUNDED = ["estimate", "lower", "upper"]
@@ -75,6 +76,7 @@ class _Measurement(NamedTuple):
     candidates: pd.DataFrame | None = None
 
 
+@one_thread()
 def analyse_cohort(
     table: pd.DataFrame, settings: CohortSettings, progress: Progress = no_progress
 ) -> CohortResult:

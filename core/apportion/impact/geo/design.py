@@ -26,6 +26,7 @@ from apportion.impact.geo.settings import GeoDesignSettings
 from apportion.impact.panel.data import LongTable, Panel
 from apportion.results import Check, Progress, Result, no_progress, tidy
 from apportion.tables.columns import quoted
+from apportion.threads import one_thread
 
 _USUAL_MAX_SHARE = 0.5
 """Beyond it, the test costs more and the controls are the smaller part."""
@@ -55,6 +56,7 @@ class GeoDesignResult(Result):
     """A row a pretend test: its `first` and `last` period, and its relative lift with bounds."""
 
 
+@one_thread()
 def analyse_geo_design(
     table: pd.DataFrame, settings: GeoDesignSettings, progress: Progress = no_progress
 ) -> GeoDesignResult:

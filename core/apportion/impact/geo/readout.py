@@ -29,6 +29,7 @@ from apportion.impact.panel.data import LongTable, Panel
 from apportion.impact.timeline import Timeline
 from apportion.results import Check, Progress, Result, Row, no_progress, tidy
 from apportion.tables.columns import quoted
+from apportion.threads import one_thread
 
 _BOUNDED = ["estimate", "lower", "upper"]
 
@@ -78,6 +79,7 @@ class GeoTestResult(Result):
         }
 
 
+@one_thread()
 def analyse_geo_test(
     table: pd.DataFrame, settings: GeoTestSettings, progress: Progress = no_progress
 ) -> GeoTestResult:

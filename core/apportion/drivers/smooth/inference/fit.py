@@ -34,9 +34,9 @@ from apportion.drivers.smooth.inference.shape_basis import ShapeProposal, propos
 from apportion.drivers.smooth.model.forms import ModelForm, forms_for
 from apportion.drivers.smooth.prediction.fitted import SmoothModel
 from apportion.drivers.smooth.prediction.posterior import FormPosterior
-from apportion.drivers.threads import each_of, one_thread
 from apportion.drivers.trials import is_costly
 from apportion.results import Check, Progress, no_progress
+from apportion.threads import each_of, one_thread
 
 DRAWS = 400
 _LEAST_WEIGHT = 0.05

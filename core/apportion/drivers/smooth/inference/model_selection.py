@@ -25,9 +25,9 @@ from apportion.drivers.smooth.model.forms import ModelForm
 from apportion.drivers.smooth.model.inputs import CHUNK, Encoder
 from apportion.drivers.smooth.model.parameters import Problem
 from apportion.drivers.smooth.model.terms import holiday_terms, plain_terms, time_terms
-from apportion.drivers.threads import each_of
 from apportion.drivers.trials import is_costly
 from apportion.results import Progress
+from apportion.threads import each_of
 
 HOPELESS = 15.0
 """A gap in log evidence that further steps are not expected to close."""

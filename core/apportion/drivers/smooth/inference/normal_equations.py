@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 
 from apportion.arrays import Flags, Floats, Ints
 from apportion.drivers.smooth.model.sparse_features import SparseDesign, one_a_record
-from apportion.drivers.threads import each_of
+from apportion.threads import each_of
 
 _MANY_VALUES = 200_000  # Fewer are summed in the time that it takes to start a thread.
 

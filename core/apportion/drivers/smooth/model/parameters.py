@@ -17,7 +17,7 @@ from apportion.drivers.smooth.model.lift_tests import PlacedTest
 from apportion.drivers.smooth.model.likelihood import Noise
 from apportion.drivers.smooth.model.links import Link
 from apportion.drivers.smooth.model.terms import Term
-from apportion.drivers.threads import each_of
+from apportion.threads import each_of
 
 R = TypeVar("R")
 

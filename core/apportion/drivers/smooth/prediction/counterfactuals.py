@@ -24,7 +24,7 @@ from apportion.drivers.smooth.prediction.scenarios import (
     is_scaled,
 )
 from apportion.drivers.smooth.prediction.timeline import FittedTimeline
-from apportion.drivers.threads import each_of
+from apportion.threads import each_of
 
 _Part: TypeAlias = tuple[tuple[int, ...], tuple[Intervention, ...]]
 """One variable or some that interact, at some settings."""
