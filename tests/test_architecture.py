@@ -15,6 +15,7 @@ LAYERS = [
         "results",
         "settings",
         "stats",
+        "threads",
         "wording",
         "writing",
     },
