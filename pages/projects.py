@@ -78,9 +78,8 @@ with st.container(border=True):
             st.rerun()
     for key, data in list(project.datasets.items()):
         size = f"{count(len(data.table), 'row')}, {count(data.table.shape[1], 'column')}"
-        st.markdown(
-            f":blue-badge[{show.literal(key.title())}] {show.literal(data.source)} · {size}"
-        )
+        label = key.replace("_", " ").capitalize()
+        st.markdown(f":blue-badge[{show.literal(label)}] {show.literal(data.source)} · {size}")
         record = project.records.get(key)
         if record and record.digest == data.digest:
             st.caption(f"Last result: {show.literal(record.result.summary)}")

@@ -122,12 +122,12 @@ def neutral_controls(form: Form, network: BayesianNetwork, name: str) -> None:
 
 def contributions(found: StatesPreview, name: str) -> None:
     titles = "Contribution with these states", "In the smooth model"
-    level = found.records.settings.level
+    each, level = found.records.each.capitalize(), found.records.settings.level
     for column, title, (amount, bounds) in zip(
         st.columns(2), titles, found.contributions(name), strict=True
     ):
         column.metric(title, show.literal(amount), help="Type 1: what would be lost without it.")
-        column.caption(show.literal(f"{level:.0%} interval: {bounds}" if bounds else ""))
+        column.caption(show.literal(f"{each}; {level:.0%} interval: {bounds}" if bounds else ""))
 
 
 def what_is_cut(network: BayesianNetwork, name: str) -> str:
