@@ -40,7 +40,8 @@ def test_a_synthetic_control_is_fitted_on_one_thread(key, simulate, monkeypatch)
     seen = set()
 
     def watched(*given, **named):
-        seen.update(seen or threads())
+        if not seen:  # Once, as each look scans the loaded libraries.
+            seen.update(threads())
         return cholesky(*given, **named)
 
     monkeypatch.setattr(synthetic_control, "cholesky", watched)
