@@ -12,6 +12,7 @@ def test_another_table_can_be_chosen_and_the_first_keeps_its_roles(visitor, tmp_
     visitor.sees("Choose at least one driver")
     visitor.choose("Table", "Day, Radio, Heat")
     visitor.sees("Read the table “Day, Radio, Heat”")
+    visitor.settle()  # What the last run drew stays on the page until this one ends.
     assert not visitor.main.get_by_text("Choose at least one driver").count()
     visitor.unfold("preview or replace")
     visitor.fill("Header row", 1)
